@@ -1,0 +1,19 @@
+/** The largest inputs accepted. Past one, the refusal comes before the memory is spent. */
+export const limits = {
+  rows: 100_000_000,
+  tableColumns: 20_000,
+  unpackedWorkbookBytes: 500_000_000,
+  formulaLength: 20_000,
+  formulaDepth: 100,
+  /** Levels of a factor used as a fixed effect. Grouping factors have no limit. */
+  factorLevels: 500,
+  matrixColumns: 1000,
+  /** Rows times columns of one model matrix. */
+  matrixCells: 400_000_000,
+  /** Random effects per level of one grouping factor. */
+  randomEffects: 20,
+  nodesPerDimension: 301,
+  nodesPerCluster: 200_000,
+  /** Crossed random effects that remain after the largest factor is eliminated, and share one dense block. */
+  denseEffects: 12_000,
+} as const;

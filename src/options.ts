@@ -1,0 +1,62 @@
+import type { Control } from "./control.js";
+import type { Data } from "./table/table.js";
+
+export type FamilyName = "gaussian" | "binomial" | "poisson" | "negbin" | "gamma" | "beta";
+export type LinkName = "identity" | "log" | "logit" | "probit" | "cloglog";
+export type Association = "value" | "slope" | "area";
+export type DateUnit = "days" | "weeks" | "months" | "years";
+
+interface CommonOptions extends Control {
+  /** Quadrature nodes per dimension. `auto` refines until `logLik` is within 0.001; 1 is Laplace. */
+  nodes?: "auto" | number;
+  /** A column of prior weights: Gaussian variance σ²/w, or binomial trials. */
+  weights?: string;
+  /** `~ terms` that the Gaussian error variance depends on. */
+  variance?: string;
+  varianceLink?: "log" | "identity";
+  /** `ar1(visit)` or `car1(time)`: serial correlation of Gaussian errors within a cluster. */
+  correlation?: string;
+  /** The estimate b̂ of the random effects. */
+  effects?: "mode" | "mean";
+  /** The reference level of each factor named, by column. */
+  reference?: Record<string, string>;
+  /** The unit in which dates count when a formula uses them as numbers. */
+  dateUnit?: DateUnit;
+  seed?: number;
+}
+
+export interface MixedOptions extends CommonOptions {
+  formula: string;
+  family?: FamilyName;
+  link?: LinkName;
+  method?: "REML" | "ML";
+  /** `~ terms` for the logit of the probability of a structural zero. */
+  zero?: string;
+  zeroModel?: "inflated" | "hurdle";
+  /** The column that orders a cluster's rows. */
+  time?: string;
+}
+
+export interface JointOptions extends CommonOptions {
+  /** One formula for each marker. */
+  formula: string | string[];
+  family?: FamilyName | FamilyName[];
+  link?: LinkName | LinkName[];
+  /** `Surv(stop, status) ~ terms` or `Surv(entry, stop, status) ~ terms`. */
+  event: string;
+  /** The visit-time column. */
+  time: string;
+  /** One row per subject, joined on the grouping column, when the visits do not hold the event columns. */
+  events?: Data;
+  baseline?: "spline" | "weibull" | "piecewise";
+  /** Interior knots of the baseline. */
+  knots?: number[];
+  association?: Association | Association[];
+  /** Competing risks: the status value that means censored. */
+  censored?: string | number;
+  /** What b̂ is estimated from: markers and event time, or the markers alone. */
+  information?: "all" | "markers";
+}
+
+/** Options as plain JSON: what a fit remembers, a saved model stores and a finding's fix offers. */
+export type Plain<Options> = Omit<Options, keyof Control | "events">;

@@ -2,6 +2,13 @@
 export const limits = {
   rows: 100_000_000,
   tableColumns: 20_000,
+  /** Rows times columns of a table. */
+  tableCells: 1_000_000_000,
+  /** Different texts, or different ids, in one column. */
+  distinctTexts: 16_000_000,
+  /** Characters in one row of a text file. */
+  rowLength: 10_000_000,
+  jsonBytes: 500_000_000,
   unpackedWorkbookBytes: 500_000_000,
   formulaLength: 20_000,
   formulaDepth: 100,

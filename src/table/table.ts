@@ -9,6 +9,10 @@ export interface NumberColumn {
   kind: "number" | "date";
   name: string;
   values: Float64Array;
+  /** Zeros that each value was written with and does not show: 16 × leading + trailing. Read through `labelsOf`. */
+  padding?: Uint8Array;
+  /** The cells whose text does not follow from their value (code −1 elsewhere). Read through `labelsOf`. */
+  spelled?: Labels;
 }
 
 /** Text, with levels in order of first appearance. A logical column has the levels FALSE and TRUE, in that order. */
@@ -19,11 +23,35 @@ export interface TextColumn extends Labels {
 
 export type Column = NumberColumn | TextColumn;
 
+/** Where rows stood in their file: row `rows[k]` was on line `lines[k]`, and the rows after it on the next lines. */
+export interface LineRuns {
+  rows: number[];
+  lines: number[];
+}
+
 /** Typed columns of equal length. Plain data, so that it crosses to a worker as it is. */
 export interface Table {
   rowCount: number;
   columns: Map<string, Column>;
+  lines?: LineRuns;
+  /** Names that head more than one column. Using one is an error. */
+  duplicates?: string[];
 }
 
 /** What the library accepts as data: a table, an array of row objects, or an object of columns. */
 export type Data = Table | readonly object[] | Readonly<Record<string, ArrayLike<unknown>>>;
+
+/** How a file is read, where it does not say so itself. */
+export interface ReadOptions {
+  /** The sheet of a workbook, by name or by position from 1. */
+  sheet?: string | number;
+  /** The encoding of a text file that is not UTF-8, such as `windows-1252`. */
+  encoding?: string;
+  delimiter?: string;
+  /** The decimal mark, for numbers such as 1,234. */
+  decimal?: "." | ",";
+  /** Day first or month first, for dates such as 03/04/2020. */
+  dateOrder?: "dmy" | "mdy";
+  /** More texts that mean a missing value, such as `-999`. */
+  missing?: string[];
+}

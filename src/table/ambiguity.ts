@@ -1,0 +1,110 @@
+import { InputError } from "../errors.js";
+import { NESTED } from "./builder.js";
+import { parseDate } from "./dates.js";
+import { describeRow } from "./lookup.js";
+import { parseNumber } from "./numbers.js";
+import type { Column, Table, TextColumn } from "./table.js";
+
+/** With more different numbers than this, a column is a measurement and not a set of categories. */
+const MOST_CATEGORIES = 10;
+const OPEN_CATEGORY = /^\d+ ?\+$/;
+const DETECTION_LIMIT = /^[<>≤≥]=? ?-?[\d.,]+$/;
+const WITH_UNIT = /^\p{Sc}? ?[-+]?\p{Sc}?\d[\d.,]*\s?(%|\p{Sc})?$/u;
+/** AA, Aa and aa are different on purpose. */
+const GENOTYPE = /^(([a-z])\/?\2)+$/;
+
+/** What is wrong, and the level that shows it. */
+interface Doubt {
+  level: number;
+  reason: string;
+}
+
+const isNumber = (text: string): boolean =>
+  !Number.isNaN(parseNumber(text, ".")) || !Number.isNaN(parseNumber(text, ","));
+
+function doubtNumbers({ name, levels }: TextColumn, counts: Int32Array): Doubt | undefined {
+  const numeric = levels.map(isNumber);
+  const numberLevels = numeric.filter(Boolean).length;
+  if (numberLevels === levels.length) {
+    const level = levels.findIndex((text) => parseNumber(text, ".") !== parseNumber(text, ","));
+    const reason =
+      "where the mark could be decimal or for thousands. Write all numbers alike, or set --decimal to . or ,";
+    return level < 0 ? undefined : { level, reason };
+  }
+  const asCategories = `If these are categories, write factor(${name}).`;
+  if (levels.length > MOST_CATEGORIES && levels.every((text) => WITH_UNIT.test(text))) {
+    return { level: numeric.indexOf(false), reason: `a number with a unit. Remove the unit. ${asCategories}` };
+  }
+  let numberRows = 0;
+  let textRows = 0;
+  for (let level = 0; level < levels.length; level++) {
+    if (numeric[level]) numberRows += counts[level];
+    else textRows += counts[level];
+  }
+  const isMeasurement = numberLevels > MOST_CATEGORIES && numberRows > textRows / 4;
+  const level = levels.findIndex((text, at) => !numeric[at] && (isMeasurement || !OPEN_CATEGORY.test(text)));
+  if (numberLevels === 0 || level < 0) return undefined;
+  const isRare = textRows < numberRows / Math.min(2 * numberLevels, 10) || (textRows === 1 && numberRows > 2);
+  const isCensored = DETECTION_LIMIT.test(levels[level]) && levels.some((text, at) => numeric[at] && /[.,]/.test(text));
+  if (!isMeasurement && !isRare && !isCensored) return undefined;
+  return { level, reason: `among numbers. Replace it with a number, or with NA if it is missing. ${asCategories}` };
+}
+
+function doubtDates({ name, levels }: TextColumn): Doubt | undefined {
+  const dayFirst = levels.map((text) => parseDate(text, "dmy"));
+  const monthFirst = levels.map((text) => parseDate(text, "mdy"));
+  const strays = levels.map((_, level) => Number.isNaN(dayFirst[level]) && Number.isNaN(monthFirst[level]));
+  if (strays.filter(Boolean).length >= levels.length / 2) return undefined;
+  if (strays.includes(true)) {
+    const reason = `among dates. Correct it, or make it NA. If these are categories, write factor(${name}).`;
+    return { level: strays.indexOf(true), reason };
+  }
+  if (dayFirst.some(Number.isNaN)) {
+    const reason = "which has the month first, unlike the other dates. Write all dates as 2020-04-03.";
+    return { level: dayFirst.findIndex(Number.isNaN), reason };
+  }
+  const unlike = monthFirst.findIndex(Number.isNaN);
+  if (unlike >= 0) return { level: unlike, reason: "which cannot have the month first. Check --date-order." };
+  const reason = "which could have the day or the month first. Set --date-order to dmy or mdy.";
+  return {
+    level: Math.max(
+      0,
+      dayFirst.findIndex((days, level) => days !== monthFirst[level]),
+    ),
+    reason,
+  };
+}
+
+function doubtSpelling({ levels }: TextColumn, counts: Int32Array): Doubt | undefined {
+  const seen = new Map<string, number>();
+  for (let level = 0; level < levels.length; level++) {
+    const key = levels[level].toLowerCase().replace(/\s+/g, " ");
+    const twin = seen.get(key);
+    if (twin !== undefined && !GENOTYPE.test(key)) {
+      const [rare, usual] = counts[level] <= counts[twin] ? [level, twin] : [twin, level];
+      return { level: rare, reason: `beside "${levels[usual]}". Spell them alike, or rename one if they differ.` };
+    }
+    seen.set(key, level);
+  }
+  return undefined;
+}
+
+/**
+ * Refuses a text column that was probably meant otherwise: numbers or dates with a stray text, dates and numbers that
+ * can be read in two ways, or one level in two spellings. Inside `factor()` only the spelling is in question.
+ */
+export function checkUnambiguous(table: Table, column: Column, inFactor = false): void {
+  if (column.kind !== "text") return;
+  const counts = new Int32Array(column.levels.length);
+  for (let row = 0; row < column.codes.length; row++) if (column.codes[row] >= 0) counts[column.codes[row]]++;
+  const nested = column.levels.indexOf(NESTED);
+  const doubt =
+    (nested >= 0 ? { level: nested, reason: "where a single value is needed." } : undefined) ??
+    (inFactor ? undefined : (doubtNumbers(column, counts) ?? doubtDates(column))) ??
+    doubtSpelling(column, counts);
+  if (!doubt) return;
+  const place = describeRow(table, column.codes.indexOf(doubt.level));
+  throw new InputError(
+    `Column "${column.name}", ${place}, has "${column.levels[doubt.level].slice(0, 80)}" ${doubt.reason}`,
+  );
+}

@@ -1,0 +1,81 @@
+import Papa from "papaparse";
+import { InputError } from "../errors.js";
+import { limits } from "../limits.js";
+import { GridReader } from "./grid.js";
+import type { ReadOptions, Table } from "./table.js";
+
+/** In order of preference: where both split the lines evenly, commas are decimal marks or part of the text. */
+const DELIMITERS = ["\t", ";", ",", "|"];
+const SAMPLE_LINES = 60;
+const SAMPLE_LENGTH = 30_000;
+
+function splitRows(text: string, delimiter: string, isPartial: boolean): Papa.ParseResult<string[]> {
+  return new Papa.Parser({ delimiter, newline: "\n" }).parse(text, 0, isPartial);
+}
+
+/**
+ * The delimiter that splits the most lines into the same number of cells.
+ * Papa Parse's own guess goes by the first lines alone, and is misled by a title or by decimal commas.
+ */
+function findDelimiter(text: string): string {
+  const stated = /^"?sep=(.)"?\n/i.exec(text);
+  if (stated) return stated[1];
+  const sample = text.split("\n", SAMPLE_LINES).join("\n");
+  let best = { delimiter: /^\S+( \S+)+\n\S+( \S+)+$/m.test(sample) ? " " : ",", lines: 0 };
+  for (const delimiter of DELIMITERS.filter((candidate) => sample.includes(candidate))) {
+    const linesByWidth = new Map<number, number>();
+    for (const { length } of splitRows(sample, delimiter, false).data) {
+      if (length > 1) linesByWidth.set(length, (linesByWidth.get(length) ?? 0) + 1);
+    }
+    const lines = Math.max(0, ...linesByWidth.values());
+    if (lines > best.lines) best = { delimiter, lines };
+  }
+  return best.delimiter;
+}
+
+function lineBreaks(cells: string[]): number {
+  let count = 0;
+  for (const cell of cells) if (cell.includes("\n")) count += cell.split("\n").length - 1;
+  return count;
+}
+
+/** Reads delimited text piece by piece, so that only the typed columns grow with the file. */
+export async function readDelimited(pieces: AsyncIterable<string>, options: ReadOptions): Promise<Table> {
+  const grid = new GridReader();
+  let delimiter = options.delimiter;
+  let line = 1;
+
+  /** Takes the complete rows, and returns the rest of the text. */
+  function consume(raw: string, isPartial: boolean): string {
+    // A carriage return at the very end may be half of a line end, so it waits for the next piece.
+    const text = raw.includes("\r") ? raw.replace(isPartial ? /\r\n|\r(?!$)/g : /\r\n?/g, "\n") : raw;
+    delimiter ??= findDelimiter(text);
+    const { data, errors, meta } = splitRows(text, delimiter, isPartial);
+    const badRow = errors[0]?.row ?? -1;
+    const hasQuotes = text.includes('"');
+    for (let row = 0; row < data.length; row++) {
+      if (row === badRow) throw quoteError(line);
+      grid.add(data[row], line);
+      line += hasQuotes ? 1 + lineBreaks(data[row]) : 1;
+    }
+    return text.slice(meta.cursor);
+  }
+
+  let pending = "";
+  let enough = SAMPLE_LENGTH;
+  for await (const piece of pieces) {
+    pending += piece;
+    if (pending.length < enough) continue;
+    pending = consume(pending, true);
+    if (pending.length > limits.rowLength) {
+      throw new InputError(`Line ${line} runs past ${limits.rowLength} characters, the limit. Is a quote left open?`);
+    }
+    enough = 2 * pending.length;
+  }
+  consume(pending, false);
+  return grid.finish({ ...options, delimiter });
+}
+
+function quoteError(line: number): InputError {
+  return new InputError(`Line ${line} has a quote that does not close its cell. Inside a quoted cell, write " as "".`);
+}

@@ -1,0 +1,24 @@
+import { fileChunks } from "#files";
+import { InputError } from "../errors.js";
+
+/** A path or file URL (Node only), bytes, a Blob or File, or a stream of bytes such as standard input. */
+export type Source = string | URL | Uint8Array | ArrayBuffer | Blob | AsyncIterable<Uint8Array>;
+
+const CHUNK_BYTES = 1 << 16;
+
+function* slices(bytes: Uint8Array): Iterable<Uint8Array> {
+  for (let start = 0; start < bytes.length; start += CHUNK_BYTES) yield bytes.subarray(start, start + CHUNK_BYTES);
+}
+
+/** The bytes of any source, in chunks small enough for their rows to die young in the garbage collector. */
+export async function* chunksOf(source: Source): AsyncGenerator<Uint8Array> {
+  if (typeof source === "string" || source instanceof URL) yield* fileChunks(source);
+  else if (source instanceof Uint8Array) yield* slices(source);
+  else if (source instanceof ArrayBuffer) yield* slices(new Uint8Array(source));
+  else if (source instanceof Blob) {
+    const step = 64 * CHUNK_BYTES;
+    for (let at = 0; at < source.size; at += step) yield* chunksOf(await source.slice(at, at + step).arrayBuffer());
+  } else if (source?.[Symbol.asyncIterator]) {
+    for await (const chunk of source) yield* slices(chunk);
+  } else throw new InputError("readTable takes a path, a File or Blob, bytes, or a stream of bytes.");
+}

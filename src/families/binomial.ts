@@ -1,0 +1,84 @@
+import { logNormalCdf } from "../numeric/distributions.js";
+import { incompleteBeta, LOG_TWO_PI, logFactorial } from "../numeric/special.js";
+import type { Family, NodeSums, Point } from "./family.js";
+import type { Link } from "./links.js";
+
+function evaluateLogit(point: Point): void {
+  const { y, eta } = point;
+  const odds = Math.exp(-Math.abs(eta));
+  const larger = 1 / (1 + odds);
+  const smaller = odds * larger;
+  if (point.needsKernel) point.logKernel = y * eta - Math.max(eta, 0) - Math.log1p(odds);
+  point.score = eta > 0 ? y - 1 + smaller : y - smaller;
+  point.curvature = smaller * larger;
+}
+
+function sweepLogit({ y, weight }: Point, nodes: NodeSums): void {
+  const { count, exponentials, logs, divisors, at, scores, curvatures } = nodes;
+  if (weight === 1) for (let k = 0; k < count; k++) divisors[k] *= 1 + exponentials[k];
+  else for (let k = 0; k < count; k++) logs[k] -= weight * Math.log1p(exponentials[k]);
+  if (!nodes.derivatives) return;
+  for (let k = 0; k < count; k++) {
+    const failure = 1 / (1 + exponentials[k]);
+    const success = exponentials[k] * failure;
+    scores[at + k] = weight * (y - success);
+    curvatures[at + k] = weight * success * failure;
+  }
+}
+
+/** With r = φ(x)/Φ(x), log Φ(x) has slope r and curvature r (x + r). Successes have x = η, failures x = −η. */
+function evaluateProbit(point: Point): void {
+  point.logKernel = point.score = point.curvature = 0;
+  for (let sign = -1; sign <= 1; sign += 2) {
+    const share = sign > 0 ? point.y : 1 - point.y;
+    if (share === 0) continue;
+    const x = sign * point.eta;
+    const logProbability = logNormalCdf(x);
+    const ratio = Math.exp(-0.5 * (x * x + LOG_TWO_PI) - logProbability);
+    point.logKernel += share * logProbability;
+    point.score += share * sign * ratio;
+    point.curvature += share * ratio * (x + ratio);
+  }
+}
+
+/** With h = e^η, a failure has log probability −h, and a success log(1 − e^−h). */
+function evaluateCloglog(point: Point): void {
+  const { y, eta } = point;
+  const hazard = Math.exp(Math.min(eta, 300));
+  point.logKernel = point.score = -(1 - y) * hazard;
+  point.curvature = (1 - y) * hazard;
+  if (y === 0) return;
+  const success = -Math.expm1(-hazard);
+  const ratio = eta < -30 ? 1 : hazard / success;
+  const slope = ratio * (1 - success);
+  point.logKernel += y * (eta < -30 ? eta : Math.log(success));
+  point.score += y * slope;
+  point.curvature += y * slope * (ratio - 1);
+}
+
+/** The share y of w trials that succeed: log p = log C(w, wy) + w (y log μ + (1 − y) log(1 − μ)). */
+export const binomial = (link: Link): Family => ({
+  name: "binomial",
+  link,
+  discrete: true,
+  support: { holds: (y) => y >= 0 && y <= 1, wanted: "0 or 1, or proportions with their trials as weights" },
+  logConstant(y, trials) {
+    if (y === 0 || y === 1) return 0;
+    const successes = Math.round(y * trials);
+    return logFactorial(trials) - logFactorial(successes) - logFactorial(trials - successes);
+  },
+  evaluate: link.name === "logit" ? evaluateLogit : link.name === "probit" ? evaluateProbit : evaluateCloglog,
+  sweep: link.name === "logit" ? sweepLogit : undefined,
+  variance: (mean) => mean * (1 - mean),
+  cdf({ y, eta, weight }) {
+    if (y >= 1) return 1;
+    const successes = Math.round(y * weight);
+    const failure = 1 - link.inverse(eta);
+    if (successes === 0) return weight === 1 ? failure : failure ** weight;
+    return incompleteBeta(failure, weight - successes, successes + 1);
+  },
+  draw({ eta, weight }, random) {
+    const trials = Math.max(1, Math.round(weight));
+    return random.binomial(trials, link.inverse(eta)) / trials;
+  },
+});

@@ -1,0 +1,72 @@
+/**
+ * C = A B for the small matrices of one cluster, in 2 × 4 tiles held in registers.
+ * A(i, k) is at `leftAt` + i × `leftRow` + k × `leftStep`; B(k, j) is at k × `rightStep` + j × `rightColumn`;
+ * C is `rows` × `columns`, row-major from `outAt`.
+ */
+export function smallProduct(
+  rows: number,
+  columns: number,
+  inner: number,
+  left: Float64Array,
+  leftAt: number,
+  leftRow: number,
+  leftStep: number,
+  right: Float64Array,
+  rightStep: number,
+  rightColumn: number,
+  out: Float64Array,
+  outAt: number,
+): void {
+  for (let i = 0; i < rows; i += 2) {
+    // A tile that overhangs the edge repeats the last row or column, and so writes the same sums twice.
+    const down = i + 1 < rows ? 1 : 0;
+    const below = down * leftRow;
+    for (let j = 0; j < columns; j += 4) {
+      const last = columns - 1 - j;
+      const second = last < 1 ? last : 1;
+      const third = last < 2 ? last : 2;
+      const fourth = last < 3 ? last : 3;
+      const secondAt = second * rightColumn;
+      const thirdAt = third * rightColumn;
+      const fourthAt = fourth * rightColumn;
+      let a0 = 0;
+      let a1 = 0;
+      let a2 = 0;
+      let a3 = 0;
+      let b0 = 0;
+      let b1 = 0;
+      let b2 = 0;
+      let b3 = 0;
+      for (
+        let k = 0, from = leftAt + i * leftRow, at = j * rightColumn;
+        k < inner;
+        k++, from += leftStep, at += rightStep
+      ) {
+        const a = left[from];
+        const b = left[from + below];
+        const r0 = right[at];
+        const r1 = right[at + secondAt];
+        const r2 = right[at + thirdAt];
+        const r3 = right[at + fourthAt];
+        a0 += a * r0;
+        a1 += a * r1;
+        a2 += a * r2;
+        a3 += a * r3;
+        b0 += b * r0;
+        b1 += b * r1;
+        b2 += b * r2;
+        b3 += b * r3;
+      }
+      const upper = outAt + i * columns + j;
+      const lower = upper + down * columns;
+      out[upper] = a0;
+      out[upper + second] = a1;
+      out[upper + third] = a2;
+      out[upper + fourth] = a3;
+      out[lower] = b0;
+      out[lower + second] = b1;
+      out[lower + third] = b2;
+      out[lower + fourth] = b3;
+    }
+  }
+}

@@ -10,6 +10,8 @@ export const limits = {
   rowLength: 10_000_000,
   jsonBytes: 500_000_000,
   unpackedWorkbookBytes: 500_000_000,
+  /** Rows times columns of the rectangle around a sheet's values. */
+  sheetCells: 50_000_000,
   formulaLength: 20_000,
   formulaDepth: 100,
   /** Levels of a factor used as a fixed effect. Grouping factors have no limit. */

@@ -7,28 +7,35 @@ import type { Data, ReadOptions, Table } from "./table.js";
 const isRecord = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
 const isList = (value: unknown): value is ArrayLike<unknown> => isRecord(value) && typeof value.length === "number";
 
-function collect(name: string, cells: ArrayLike<unknown>): RawColumn {
-  if (cells instanceof Float64Array || cells instanceof Int32Array) {
-    return { kind: "number", name, values: new Float64Array(cells), markIsDecimal: false, hasNumbers: true };
+function collect(name: string, chunks: ArrayLike<unknown>[], rowCount: number): RawColumn {
+  if (chunks.length === 1 && (chunks[0] instanceof Float64Array || chunks[0] instanceof Int32Array)) {
+    return { kind: "number", name, values: new Float64Array(chunks[0]), markIsDecimal: false, hasNumbers: true };
   }
-  const builder = new ColumnBuilder(name, cells.length);
-  for (let row = 0; row < cells.length; row++) builder.addValue(cells[row]);
+  const builder = new ColumnBuilder(name, rowCount);
+  for (const cells of chunks) for (let row = 0; row < cells.length; row++) builder.addValue(cells[row]);
   return builder.finish();
+}
+
+/** A table from named columns that come in consecutive pieces. */
+export function fromChunks(columns: [string, ArrayLike<unknown>[]][], rowCount: number, options: ReadOptions): Table {
+  const raw = columns.map(([name, chunks]) => {
+    const length = chunks.reduce((total, cells) => total + cells.length, 0);
+    if (length !== rowCount)
+      throw new InputError(`Column "${name}" has ${length} values, but the data have ${rowCount} rows.`);
+    return collect(name, chunks, rowCount);
+  });
+  return assembleTable(rowCount, inferColumns(raw, options));
 }
 
 /** A table from named lists of cells. */
 export function fromColumns(columns: [string, unknown][], options: ReadOptions): Table {
-  let rowCount = 0;
-  const raw = columns.map(([name, cells], position) => {
+  const lists = columns.map(([name, cells]): [string, ArrayLike<unknown>[]] => {
     if (!isList(cells)) throw new InputError(`Column "${name}" must be an array of values.`);
-    if (position === 0) rowCount = cells.length;
-    checkTableSize(rowCount, columns.length);
-    if (cells.length !== rowCount) {
-      throw new InputError(`Column "${name}" has ${cells.length} values, but "${columns[0][0]}" has ${rowCount}.`);
-    }
-    return collect(name, cells);
+    return [name, [cells]];
   });
-  return assembleTable(rowCount, inferColumns(raw, options));
+  const rowCount = lists[0]?.[1][0].length ?? 0;
+  checkTableSize(rowCount, lists.length);
+  return fromChunks(lists, rowCount, options);
 }
 
 /** A table from row objects. A key that a row lacks is missing there. */

@@ -19,6 +19,21 @@ export async function* chunksOf(source: Source): AsyncGenerator<Uint8Array> {
     const step = 64 * CHUNK_BYTES;
     for (let at = 0; at < source.size; at += step) yield* chunksOf(await source.slice(at, at + step).arrayBuffer());
   } else if (source?.[Symbol.asyncIterator]) {
-    for await (const chunk of source) yield* slices(chunk);
+    for await (const chunk of source)
+      yield* slices(typeof chunk === "string" ? new TextEncoder().encode(chunk) : chunk);
   } else throw new InputError("readTable takes a path, a File or Blob, bytes, or a stream of bytes.");
+}
+
+export async function joinBytes(
+  chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
+): Promise<Uint8Array<ArrayBuffer>> {
+  const all: Uint8Array[] = [];
+  for await (const chunk of chunks) all.push(chunk);
+  const bytes = new Uint8Array(all.reduce((total, chunk) => total + chunk.length, 0));
+  let at = 0;
+  for (const chunk of all) {
+    bytes.set(chunk, at);
+    at += chunk.length;
+  }
+  return bytes;
 }

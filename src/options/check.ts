@@ -1,0 +1,33 @@
+import { InputError } from "../errors.js";
+import type { JointOptions, MixedOptions } from "../options.js";
+import { checkAgainst } from "../table/option-spec.js";
+import { READ_OPTIONS } from "../table/read-options.js";
+import { MODEL_OPTIONS, type ModelKind } from "./specs.js";
+
+/** Names the place where an option belongs, for one that is known but not to this kind of model. */
+function checkPlace(kind: ModelKind, name: string): void {
+  const isNamed = (spec: { name: string }) => spec.name === name;
+  if (MODEL_OPTIONS[kind].some(isNamed)) return;
+  const other = kind === "mixed" ? "joint" : "mixed";
+  if (MODEL_OPTIONS[other].some(isNamed))
+    throw new InputError(`Option ${name} is for ${other} models, not ${kind} ones.`);
+  if (READ_OPTIONS.some(isNamed)) throw new InputError(`Option ${name} belongs to readTable, not to the fit.`);
+}
+
+/** Refuses unknown options, bad values, and options that would have no effect. What depends on the data is checked later. */
+export function checkOptions(kind: ModelKind, options: unknown): void {
+  for (const [name, value] of Object.entries(typeof options === "object" ? (options ?? {}) : {})) {
+    if (value !== undefined) checkPlace(kind, name);
+  }
+  checkAgainst(MODEL_OPTIONS[kind], options);
+  const { variance, varianceLink, zero, zeroModel, baseline, knots } = options as Partial<MixedOptions & JointOptions>;
+  if (varianceLink === "identity" && !variance) {
+    throw new InputError('Option varianceLink needs the option variance, such as "~ time".');
+  }
+  if (zeroModel === "hurdle" && !zero) {
+    throw new InputError('Option zeroModel needs the option zero, such as "~ 1".');
+  }
+  if (baseline === "weibull" && knots?.length) {
+    throw new InputError("Option knots is for a spline or piecewise baseline. A weibull baseline has none.");
+  }
+}

@@ -1,0 +1,164 @@
+import { limits } from "../limits.js";
+import type { OptionSpec } from "../table/option-spec.js";
+
+export type ModelKind = "mixed" | "joint";
+
+const formula: OptionSpec = {
+  name: "formula",
+  type: "text",
+  required: true,
+  placeholder: "formula",
+  help: "the model in lme4's syntax, such as 'y ~ time + (time | id)'",
+};
+const family: OptionSpec = {
+  name: "family",
+  type: "choice",
+  choices: ["gaussian", "binomial", "poisson", "negbin", "gamma", "beta"],
+  default: "gaussian",
+  help: "the distribution of the response",
+};
+const link: OptionSpec = {
+  name: "link",
+  type: "choice",
+  choices: ["identity", "log", "logit", "probit", "cloglog"],
+  help: "the link function, if not the family's usual one",
+};
+
+const errorModel: OptionSpec[] = [
+  { name: "weights", type: "column", help: "prior weights: Gaussian variance σ²/w, or binomial trials" },
+  {
+    name: "variance",
+    type: "text",
+    placeholder: "terms",
+    help: "what the Gaussian error variance depends on, such as '~ time'",
+  },
+  {
+    name: "varianceLink",
+    type: "choice",
+    choices: ["log", "identity"],
+    default: "log",
+    help: "the scale on which the error variance is linear",
+  },
+  {
+    name: "correlation",
+    type: "text",
+    placeholder: "structure",
+    help: "serial correlation of Gaussian errors: 'ar1(visit)' or 'car1(time)'",
+  },
+];
+
+const general = (effects: string): OptionSpec[] => [
+  { name: "reference", type: "pairs", placeholder: "column=level", help: "the reference level of a factor" },
+  {
+    name: "dateUnit",
+    type: "choice",
+    choices: ["days", "weeks", "months", "years"],
+    help: "the unit in which dates count as time",
+  },
+  {
+    name: "nodes",
+    type: "integer",
+    choices: ["auto"],
+    range: [1, limits.nodesPerDimension],
+    default: "auto",
+    placeholder: "count",
+    help: "quadrature nodes per dimension; 1 is Laplace",
+  },
+  {
+    name: "effects",
+    type: "choice",
+    choices: ["mode", "mean"],
+    default: effects,
+    help: "the posterior summary that estimates the random effects",
+  },
+  { name: "seed", type: "integer", help: "the seed for anything random; runs repeat without it too" },
+];
+
+/** Every option of a fit, in the order that help and forms show them. */
+export const MODEL_OPTIONS: Record<ModelKind, readonly OptionSpec[]> = {
+  mixed: [
+    formula,
+    family,
+    link,
+    {
+      name: "method",
+      type: "choice",
+      choices: ["REML", "ML"],
+      default: "REML",
+      help: "how a Gaussian model is fitted; all others use ML",
+    },
+    { name: "time", type: "column", help: "the column that orders a cluster's rows" },
+    ...errorModel,
+    {
+      name: "zero",
+      type: "text",
+      placeholder: "terms",
+      help: "the logit of the probability of a structural zero, such as '~ 1'",
+    },
+    {
+      name: "zeroModel",
+      type: "choice",
+      choices: ["inflated", "hurdle"],
+      default: "inflated",
+      help: "whether the count part can give zeros too, or cannot",
+    },
+    ...general("mode"),
+  ],
+  joint: [
+    { ...formula, list: "also", help: "one model for each marker, such as 'y ~ time + (time | id)'" },
+    {
+      name: "event",
+      type: "text",
+      required: true,
+      placeholder: "formula",
+      help: "the event model, 'Surv(stop, status) ~ x' or 'Surv(entry, stop, status) ~ x'",
+    },
+    { name: "time", type: "column", required: true, help: "the column of visit times" },
+    {
+      name: "events",
+      type: "table",
+      placeholder: "file",
+      help: "one row per subject, if the visits lack the event columns",
+    },
+    { ...family, list: "also", help: "the distribution of each marker" },
+    { ...link, list: "also" },
+    {
+      name: "baseline",
+      type: "choice",
+      choices: ["spline", "weibull", "piecewise"],
+      default: "spline",
+      help: "the baseline hazard",
+    },
+    {
+      name: "knots",
+      type: "number",
+      list: "only",
+      placeholder: "times",
+      help: "the baseline's interior knots, if not at quantiles of the event times",
+    },
+    {
+      name: "association",
+      type: "choice",
+      choices: ["value", "slope", "area"],
+      list: "also",
+      default: "value",
+      help: "what of the marker drives the hazard",
+    },
+    {
+      name: "censored",
+      type: "text",
+      numeric: true,
+      placeholder: "status",
+      help: "competing risks: the status that means censored; every other is a cause",
+    },
+    {
+      name: "information",
+      type: "choice",
+      choices: ["all", "markers"],
+      default: "all",
+      help: "whether the event time informs the random effects too",
+    },
+    ...errorModel,
+    ...general("mean"),
+  ],
+};

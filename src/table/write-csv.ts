@@ -1,0 +1,43 @@
+import { labelsOf } from "./labels.js";
+import type { Column } from "./table.js";
+
+/** A column to write: one of a table, which keeps its spelling, or any list of values. */
+export type OutputColumn = Column | { name: string; cells: ArrayLike<unknown> };
+
+const ROWS_PER_PIECE = 500;
+
+/** A spreadsheet would run text that starts so as a formula, unless it is a plain number. */
+const FORMULA = /^(?![-+]?[\d.]+(e[-+]?\d+)?$)\s*[=+\-@＝＋－＠]|^[\t\r]/i;
+
+function textCell(text: string): string {
+  const inert = FORMULA.test(text) ? `'${text}` : text;
+  // Semicolons and tabs are quoted as well, because some spreadsheets split on them.
+  return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+}
+
+function cellWriter(column: OutputColumn): (row: number) => string {
+  if ("cells" in column) {
+    const { cells } = column;
+    return (row) => {
+      const value = cells[row];
+      if (typeof value === "number") return Number.isNaN(value) ? "NA" : `${value}`;
+      return value === null || value === undefined ? "NA" : textCell(String(value));
+    };
+  }
+  const { codes, levels } = labelsOf(column);
+  const texts = levels.map(textCell);
+  return (row) => (codes[row] < 0 ? "NA" : texts[codes[row]]);
+}
+
+/** CSV text in pieces, so that no more than one is in memory. Numbers keep every digit; missing values are NA. */
+export function* csvPieces(columns: OutputColumn[], rowCount: number): Iterable<string> {
+  yield `${columns.map(({ name }) => textCell(name)).join(",")}\n`;
+  const writers = columns.map(cellWriter);
+  for (let start = 0; start < rowCount; start += ROWS_PER_PIECE) {
+    let piece = "";
+    for (let row = start; row < Math.min(start + ROWS_PER_PIECE, rowCount); row++) {
+      for (let at = 0; at < writers.length; at++) piece += writers[at](row) + (at + 1 < writers.length ? "," : "\n");
+    }
+    yield piece;
+  }
+}

@@ -1,3 +1,29 @@
+/** Arithmetic on table columns, with whatever was learned from the data, such as a mean, written in as a constant. */
+export type Recipe =
+  | { kind: "constant"; value: number }
+  /** A date column counts in units of `days` days. */
+  | { kind: "column"; name: string; days?: number }
+  /** 1 where the column holds one of these texts, else 0. */
+  | { kind: "among"; name: string; levels: string[] }
+  | { kind: "operation"; name: string; operands: Recipe[] };
+
+/** Functions that turn one number into several columns. */
+export type Basis =
+  /** p₋₁ = 0, p₀ = 1, pₖ₊₁ = (x − centresₖ) pₖ − ratiosₖ pₖ₋₁; column k is pₖ₊₁ / lengthsₖ. */
+  | { kind: "poly"; centres: number[]; ratios: number[]; lengths: number[] }
+  | { kind: "ns" | "bs"; lower: number; upper: number; knots: number[]; degree: number; intercept: boolean };
+
+/** Something that terms are products of: `x`, `ns(year, 2)`, `factor(period)`. */
+export interface Input {
+  label: string;
+  recipe: Recipe;
+  basis?: Basis;
+  /** A factor's levels, the reference first. */
+  levels?: string[];
+  /** The recipe gives 0 and 1, for the levels FALSE and TRUE. */
+  logical?: boolean;
+}
+
 /** One term of a model matrix. */
 export interface CodedTerm {
   /** As R prints it: `(Intercept)`, `ns(year, 2)`, `sex:year`. */
@@ -6,6 +32,10 @@ export interface CodedTerm {
   columns: number[];
   /** The table columns that it reads. */
   variables: string[];
+  /** Its places in the coding's `inputs`. */
+  inputs: number[];
+  /** The matrix column, or −1, of each combination of its inputs' levels and columns; the first varies fastest. */
+  slots: number[];
 }
 
 /** How rows become a model matrix. It remembers levels, knots and centring, and is plain JSON. */
@@ -15,6 +45,11 @@ export interface Coding {
   /** Columns dropped because earlier ones determine them. */
   aliased: string[];
   terms: CodedTerm[];
-  /** Every table column read, offsets included, with its levels in coding order when it serves as a factor. */
-  variables: { name: string; levels?: string[] }[];
+  /**
+   * Every table column read, offsets included, with its levels in coding order when it serves as a factor, and the
+   * days in one unit when it holds dates.
+   */
+  variables: { name: string; levels?: string[]; days?: number }[];
+  inputs: Input[];
+  offset?: Recipe;
 }

@@ -1,4 +1,4 @@
-import type { Coding } from "../formula/coding.js";
+import type { Coding, Input } from "../formula/coding.js";
 import type { Matrix } from "../numeric/matrix.js";
 import type { MixedOptions, Plain } from "../options.js";
 import type { Table } from "../table/table.js";
@@ -20,13 +20,16 @@ export interface GroupCoding {
 /** All that is needed to code new rows as the fitting rows were. Plain JSON, with no row of the data. */
 export interface MixedCoding {
   options: Plain<MixedOptions>;
-  /** `levels` are those of a two-level text response: failure, then success. */
-  response: { label: string; columns: string[]; levels?: string[] };
+  /** `levels` are those of a two-level text response: failure, then success. `cbind` has two inputs, all else one. */
+  response: { label: string; columns: string[]; levels?: string[]; inputs: Input[] };
   fixed: Coding;
   /** In the order of the formula. */
   groups: GroupCoding[];
   variance?: Coding;
   zero?: Coding;
+  /** `group` is a place in `groups`. */
+  serial?: { kind: "ar1" | "car1"; group: number; position: Input };
+  time?: Input;
 }
 
 /** What the fitted means of some rows depend on. */
@@ -44,12 +47,14 @@ export interface Grouping {
   index: Int32Array;
 }
 
-/** A mixed model's data as numbers, in the user's units and the data's order. */
+/** A mixed model's data as numbers, in the user's units and the data's order. Read only: arrays may be the table's. */
 export interface Design extends Predictors {
   coding: MixedCoding;
   table: Table;
   /** The 0-based table rows in use, ascending. Every other array has one entry for each. */
   rows: Int32Array;
+  /** How many rows were left out for a missing value, and for a weight or a number of trials of zero. */
+  dropped: { missing: number; weightless: number };
   /** Binomial responses are proportions. */
   y: Float64Array;
   /** Prior weights or binomial trials, all positive. Absent when all are 1. */

@@ -1,0 +1,123 @@
+import { InputError } from "../errors.js";
+import { limits } from "../limits.js";
+import { type Matrix, zeros } from "../numeric/matrix.js";
+import { expandBasis } from "./basis.js";
+import type { CodedTerm, Coding, Input } from "./coding.js";
+import { type Dual, evaluate } from "./evaluate.js";
+import { type Frame, rowCount } from "./frame.js";
+import { codeFactor } from "./levels.js";
+
+/** Some rows, coded. */
+export interface Coded {
+  matrix: Matrix;
+  /** Read only. */
+  offset?: Float64Array;
+  /** The derivatives in the frame's varied column, when it asks for them. An absent offset is zero. */
+  derivative?: { matrix: Matrix; offset?: Float64Array };
+}
+
+/** Each row's place along a term's slots, as `places[codes[i]]`. */
+interface Cells {
+  codes: Int32Array;
+  places: Int32Array;
+}
+
+function evaluateInput(input: Input, frame: Frame): Cells | Dual[] {
+  if (input.levels) return codeFactor(input, frame);
+  const value = evaluate(input.recipe, frame, input.label);
+  return input.basis ? expandBasis(input.basis, value) : [value];
+}
+
+function multiply(left: Dual | undefined, right: Dual): Dual {
+  if (!left) return right;
+  const [a, b] = [left.values, right.values];
+  const values = new Float64Array(a.length);
+  for (let i = 0; i < a.length; i++) values[i] = a[i] * b[i];
+  if (!left.slopes && !right.slopes) return { values };
+  const slopes = new Float64Array(a.length);
+  for (let i = 0; i < a.length; i++) {
+    if (left.slopes && b[i] !== 0) slopes[i] += left.slopes[i] * b[i];
+    if (right.slopes && a[i] !== 0) slopes[i] += right.slopes[i] * a[i];
+  }
+  return { values, slopes };
+}
+
+function crossCells(left: Cells | undefined, right: Cells, stride: number, levels: number): Cells {
+  if (!left) return { codes: right.codes, places: right.places.map((place) => place * stride) };
+  const codes = new Int32Array(left.codes.length);
+  for (let i = 0; i < codes.length; i++) codes[i] = left.places[left.codes[i]] + stride * right.places[right.codes[i]];
+  return { codes, places: new Int32Array(stride * levels).map((_, place) => place) };
+}
+
+/** Writes `source`, or ones, into one column. */
+function fillColumn({ rows, columns, values }: Matrix, column: number, source?: Float64Array): void {
+  if (source) for (let i = 0; i < rows; i++) values[i * columns + column] = source[i];
+  else for (let i = 0; i < rows; i++) values[i * columns + column] = 1;
+}
+
+/** Writes `source`, or ones, into the column that each row's level picks. */
+function scatter(
+  { rows, columns, values }: Matrix,
+  codes: Int32Array,
+  targets: Int32Array,
+  source?: Float64Array,
+): void {
+  for (let i = 0; i < rows; i++) {
+    const column = targets[codes[i]];
+    if (column >= 0) values[i * columns + column] = source ? source[i] : 1;
+  }
+}
+
+/** A row is zero in all of a term's columns but those of its own levels, so only these are written. */
+function fillTerm(term: CodedTerm, coding: Coding, inputs: (Cells | Dual[])[], shift: number, coded: Coded): void {
+  let cells: Cells | undefined;
+  let products: { slot: number; dual?: Dual }[] = [{ slot: 0 }];
+  let stride = 1;
+  for (const place of term.inputs) {
+    const input = inputs[place];
+    if (Array.isArray(input)) {
+      products = input.flatMap((column, k) =>
+        products.map(({ slot, dual }) => ({ slot: slot + k * stride, dual: multiply(dual, column) })),
+      );
+      stride *= input.length;
+    } else {
+      const levels = (coding.inputs[place].levels as string[]).length;
+      cells = crossCells(cells, input, stride, levels);
+      stride *= levels;
+    }
+  }
+  for (const { slot, dual } of products) {
+    const target = (place: number) => (term.slots[slot + place] >= 0 ? term.slots[slot + place] + shift : -1);
+    const write = (matrix: Matrix, source?: Float64Array) => {
+      if (cells) scatter(matrix, cells.codes, cells.places.map(target), source);
+      else if (target(0) >= 0) fillColumn(matrix, target(0), source);
+    };
+    write(coded.matrix, dual?.values);
+    if (coded.derivative && dual?.slopes) write(coded.derivative.matrix, dual.slopes);
+  }
+}
+
+/** The model matrix of the frame's rows, which have no missing values. Several codings stand side by side. */
+export function applyCoding(codings: Coding | Coding[], frame: Frame): Coded {
+  const parts = [codings].flat();
+  const rows = rowCount(frame);
+  const width = parts.reduce((total, { names }) => total + names.length, 0);
+  if (rows * width > limits.matrixCells) {
+    throw new InputError(
+      `The model matrix has ${rows} rows and ${width} columns; the limit is ${limits.matrixCells} cells.`,
+    );
+  }
+  const coded: Coded = { matrix: zeros(rows, width) };
+  if (frame.vary?.derivative) coded.derivative = { matrix: zeros(rows, width) };
+  let shift = 0;
+  for (const coding of parts) {
+    const inputs = coding.inputs.map((input) => evaluateInput(input, frame));
+    for (const term of coding.terms) fillTerm(term, coding, inputs, shift, coded);
+    shift += coding.names.length;
+    if (!coding.offset) continue;
+    const { values, slopes } = evaluate(coding.offset, frame, "The offset");
+    coded.offset = values;
+    if (coded.derivative) coded.derivative.offset = slopes;
+  }
+  return coded;
+}

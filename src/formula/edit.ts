@@ -1,0 +1,55 @@
+import { groupName, groupsOf } from "./groups.js";
+import { parseExpression, parseFormula } from "./parse.js";
+import { print, printName } from "./print.js";
+import { childrenOf, type Expression, type Span } from "./syntax.js";
+import { expandTerms } from "./terms.js";
+
+/** Replaces spans that are in order and do not overlap. The rest of the text stays as the user wrote it. */
+function splice(formula: string, spans: Pick<Span, "start" | "end">[], text: string): string {
+  return spans.reduceRight((edited, { start, end }) => edited.slice(0, start) + text + edited.slice(end), formula);
+}
+
+function summands(node: Expression): Expression[] {
+  return node.kind === "binary" && node.operator === "+" ? [...summands(node.left), node.right] : [node];
+}
+
+/** Adds a fixed term, after the other fixed terms. */
+export function addTerm(formula: string, term: string): string {
+  const { right } = parseFormula(formula);
+  const parts = summands(right);
+  const last = parts.findLast((part) => expandTerms(part).bars.length === 0);
+  if (!last) return splice(formula, [{ start: right.end, end: right.end }], ` + ${term}`);
+  if (last.kind === "number" && last.value === 1) return splice(formula, [last], term);
+  return splice(formula, [{ start: last.end, end: last.end }], ` + ${term}`);
+}
+
+/**
+ * Replaces an input of the fixed terms, such as `year` by `ns(year, 3)`, in its interactions too. Random terms and the
+ * insides of other calls stay. If the formula has no such input, the replacement is added.
+ */
+export function replaceInput(formula: string, input: string, replacement: string): string {
+  const label = print(parseExpression(input));
+  const find = (node: Expression): Expression[] => {
+    if (node.kind === "name" || node.kind === "call") return print(node) === label ? [node] : [];
+    return node.kind === "binary" && node.operator[0] === "|" ? [] : childrenOf(node).flatMap(find);
+  };
+  const found = find(parseFormula(formula).right);
+  return found.length > 0 ? splice(formula, found, replacement) : addTerm(formula, replacement);
+}
+
+/** Gives the grouping factor named a random slope in `term`, correlated with its other effects. */
+export function addRandomSlope(formula: string, term: string, group: string): string {
+  const { right } = parseFormula(formula);
+  for (const bar of expandTerms(right).bars) {
+    const groups = groupsOf(bar.right);
+    if (!groups.some((each) => groupName(each) === group)) continue;
+    const effects = formula.slice(bar.left.start, bar.left.end);
+    const widened = effects === "1" ? term : `${effects} + ${term}`;
+    if (groups.length === 1) return splice(formula, [bar.left], widened);
+    const apart = groups.map(
+      (each) => `${groupName(each) === group ? widened : effects} ${bar.operator} ${each.map(print).join(":")}`,
+    );
+    return splice(formula, [bar], apart.join(") + ("));
+  }
+  return splice(formula, [{ start: right.end, end: right.end }], ` + (0 + ${term} | ${printName(group)})`);
+}

@@ -1,0 +1,166 @@
+import { InputError } from "../errors.js";
+import { limits } from "../limits.js";
+import type { Matrix } from "../numeric/matrix.js";
+import { aliasedColumns } from "./aliasing.js";
+import { applyCoding, type Coded } from "./apply.js";
+import { basisWidth } from "./basis.js";
+import type { CodedTerm, Coding, Input, Recipe } from "./coding.js";
+import { columnsRead } from "./evaluate.js";
+import { completeLevels } from "./given-levels.js";
+import { learnBasis } from "./learn-basis.js";
+import { isFactor, learnFactor } from "./levels.js";
+import { print } from "./print.js";
+import { learnRecipe, type Sample } from "./recipe.js";
+import { type Expression, formulaError } from "./syntax.js";
+import type { Terms } from "./terms.js";
+
+/** A coding, with the rows that it was learned from already coded. */
+export interface Learned extends Coded {
+  coding: Coding;
+}
+
+interface Settings {
+  /** The column names of the same model as fitted elsewhere. */
+  given?: string[];
+  /** What is left of the limit on one grouping factor's random effects. */
+  mostColumns?: number;
+}
+
+/** Combinations of levels in one term, those that contrasts leave out included. */
+const MOST_SLOTS = 64 * limits.matrixColumns;
+
+function learnInput(node: Expression, sample: Sample): Input {
+  if (node.kind === "call" && ["poly", "ns", "bs"].includes(node.name)) return learnBasis(node, sample);
+  if (!isFactor(node, sample.table)) return { label: print(node), recipe: learnRecipe(node, sample) };
+  const input = learnFactor(node, sample);
+  if (sample.estimable !== false && input.levels?.length === 1) {
+    const only = JSON.stringify(input.levels[0]);
+    throw formulaError(node, `${input.label} is ${only} in every row used, so its effect cannot be estimated.`);
+  }
+  return input;
+}
+
+/**
+ * R's rule: a factor in a term loses its reference level if the rest of the term is empty or lies within an earlier
+ * term. Without an intercept, the first factor met keeps all its levels.
+ */
+function contrastsOf(products: number[][], isFactorAt: (place: number) => boolean, intercept: boolean): boolean[][] {
+  let spanned = intercept;
+  return products.map((product, t) =>
+    product.map((place) => {
+      if (!isFactorAt(place)) return false;
+      const isFirst = !spanned;
+      spanned = true;
+      const within = (earlier: number[]) => product.every((other) => other === place || earlier.includes(other));
+      return !isFirst && (product.length === 1 || products.slice(0, t).some(within));
+    }),
+  );
+}
+
+function suffixesOf({ levels, basis }: Input): string[] {
+  const width = basis ? basisWidth(basis) : 1;
+  return levels ?? Array.from({ length: width }, (_, k) => (width === 1 ? "" : String(k + 1)));
+}
+
+function tooWide(label: string): InputError {
+  return new InputError(
+    `With the term ${label}, the model matrix passes the limit of ${limits.matrixColumns} columns.`,
+  );
+}
+
+/** Appends a term's columns to `names`. */
+function layOutTerm(inputs: Input[], product: number[], contrasts: boolean[], names: string[]): CodedTerm {
+  const label = product.map((place) => inputs[place].label).join(":") || "(Intercept)";
+  let cells: (string | undefined)[] = [product.length === 0 ? label : ""];
+  product.forEach((place, k) => {
+    const suffixes = suffixesOf(inputs[place]);
+    if (cells.length * suffixes.length > MOST_SLOTS) throw tooWide(label);
+    const stem = (k === 0 ? "" : ":") + inputs[place].label;
+    cells = suffixes.flatMap((suffix, level) =>
+      cells.map((cell) => (cell === undefined || (contrasts[k] && level === 0) ? undefined : cell + stem + suffix)),
+    );
+  });
+  const slots = cells.map((cell) => (cell === undefined ? -1 : names.push(cell) - 1));
+  if (names.length > limits.matrixColumns) throw tooWide(label);
+  const variables = new Set(product.flatMap((place) => columnsRead(inputs[place].recipe).map(({ name }) => name)));
+  return { label, columns: slots.filter((slot) => slot >= 0), variables: [...variables], inputs: product, slots };
+}
+
+function variablesOf(inputs: Input[], offset: Recipe | undefined): Coding["variables"] {
+  const variables = new Map<string, Coding["variables"][number]>();
+  for (const { recipe, levels } of offset ? [...inputs, { recipe: offset, levels: undefined }] : inputs) {
+    for (const leaf of columnsRead(recipe)) {
+      const variable = variables.get(leaf.name) ?? { name: leaf.name };
+      if (leaf === recipe && leaf.kind === "column" && levels) variable.levels = levels.filter(Boolean);
+      else if (leaf.kind === "column" && leaf.days) variable.days = leaf.days;
+      variables.set(leaf.name, variable);
+    }
+  }
+  return [...variables.values()];
+}
+
+/** Removes columns from a coding and, in place, from its matrix. */
+function dropColumns({ coding, matrix, offset }: Learned, dropped: number[]): Learned {
+  const kept = [...coding.names.keys()].filter((column) => !dropped.includes(column));
+  const terms = coding.terms.map((term) => {
+    const slots = term.slots.map((slot) => (slot < 0 ? slot : kept.indexOf(slot)));
+    return { ...term, slots, columns: slots.filter((slot) => slot >= 0) };
+  });
+  const { rows, columns, values } = matrix;
+  let at = 0;
+  for (let i = 0; i < rows; i++) for (let k = 0; k < kept.length; k++) values[at++] = values[i * columns + kept[k]];
+  const named = (list: number[]) => list.map((column) => coding.names[column]);
+  return {
+    coding: { ...coding, terms, names: named(kept), aliased: named(dropped) },
+    matrix: { rows, columns: kept.length, values: values.subarray(0, at) },
+    offset,
+  };
+}
+
+/** A model fitted elsewhere lacks its aliased columns. A few rows cannot tell those from forgotten parameters. */
+function aliasedElsewhere(matrix: Matrix, names: string[], given: string[]): number[] {
+  if (matrix.rows <= matrix.columns || names.every((name) => given.includes(name))) return [];
+  const aliased = aliasedColumns(matrix);
+  return aliased.some((column) => given.includes(names[column])) ? [] : aliased;
+}
+
+/**
+ * Learns levels, knots and centring from the sample's rows, which have no missing values, and drops aliased columns.
+ * Random terms are left to the caller.
+ */
+export function learnCoding(terms: Terms, sample: Sample, { given, mostColumns }: Settings = {}): Learned {
+  const used = [...new Set(terms.products.flat())].sort((a, b) => a - b);
+  const products = terms.products.map((product) => product.map((place) => used.indexOf(place)));
+  let inputs = used.map((place) => learnInput(terms.inputs[place], sample));
+  const contrasts = contrastsOf(products, (place) => inputs[place].levels !== undefined, terms.intercept);
+  if (given) inputs = completeLevels(inputs, products, contrasts, given, sample);
+
+  const names: string[] = [];
+  const coded = terms.intercept ? [layOutTerm(inputs, [], [], names)] : [];
+  for (const [t, product] of products.entries()) coded.push(layOutTerm(inputs, product, contrasts[t], names));
+  if (mostColumns !== undefined && names.length > mostColumns) {
+    throw formulaError(
+      terms.whole,
+      `These ${names.length} columns pass the limit of ${limits.randomEffects} random effects for one grouping factor.`,
+    );
+  }
+  if (new Set(names).size < names.length) {
+    const twice = names.find((name, column) => names.indexOf(name) < column);
+    throw formulaError(
+      terms.whole,
+      `Two columns of the model would both be named ${twice}. Rename a column or a level.`,
+    );
+  }
+  const offsets = terms.offsets.map((node) => learnRecipe(node, sample));
+  const offset =
+    offsets.length === 0
+      ? undefined
+      : offsets.reduce((sum, next) => ({ kind: "operation", name: "+", operands: [sum, next] }));
+  const coding: Coding = { names, aliased: [], terms: coded, variables: variablesOf(inputs, offset), inputs };
+  if (offset) coding.offset = offset;
+
+  const learned = { coding, ...applyCoding(coding, sample) };
+  const { matrix } = learned;
+  const aliased = sample.estimable === false ? aliasedElsewhere(matrix, names, given ?? names) : aliasedColumns(matrix);
+  return aliased.length > 0 ? dropColumns(learned, aliased) : learned;
+}

@@ -1,0 +1,152 @@
+import { InputError } from "../errors.js";
+import type { Family } from "../families/family.js";
+import { chooseFamily } from "../families/index.js";
+import type { Input } from "../formula/coding.js";
+import { type Frame, frameOn } from "../formula/frame.js";
+import { learnCoding } from "../formula/learn.js";
+import { checkReferences } from "../formula/levels.js";
+import { parseFormula } from "../formula/parse.js";
+import { print } from "../formula/print.js";
+import { columnRecipe, columnsOf, learnRecipe, type Sample } from "../formula/recipe.js";
+import { formulaError } from "../formula/syntax.js";
+import { expandTerms, expressionsOf, type Terms } from "../formula/terms.js";
+import type { MixedOptions, Plain } from "../options.js";
+import { requireColumn } from "../table/lookup.js";
+import type { Table } from "../table/table.js";
+import type { Design, MixedCoding } from "./design.js";
+import { checkEstimable } from "./design-estimable.js";
+import { codeGroup, learnGroup, planGroups } from "./design-groups.js";
+import { learnResponse, readWeights } from "./design-response.js";
+import { codeObservations, usableRows } from "./design-rows.js";
+import { finestGroup, parseCorrelation } from "./design-serial.js";
+
+export interface DesignSettings {
+  /** False when the parameters come from elsewhere, so that one row is enough. */
+  estimable?: boolean;
+  /** The 0-based table rows to choose from, ascending. */
+  rows?: Int32Array;
+  /** Those parameters, as `parameters()` lists them. Their terms tell the levels that the data lack. */
+  names?: readonly { component: string; term: string; group?: string }[];
+  /** `reference` may name factors of other submodels, so the caller runs `checkReferences` on them all. */
+  sharesReference?: boolean;
+}
+
+function checkCombination(options: Plain<MixedOptions>, { name }: Family): void {
+  for (const option of ["variance", "correlation"] as const) {
+    if (options[option] !== undefined && name !== "gaussian") {
+      throw new InputError(`${option} describes Gaussian errors, so it cannot be combined with the ${name} family.`);
+    }
+  }
+  if (options.method === "REML" && name !== "gaussian") {
+    throw new InputError(`method REML is for Gaussian models. The ${name} family is fitted by ML.`);
+  }
+  if (options.varianceLink !== undefined && options.variance === undefined) {
+    throw new InputError('varianceLink needs a variance formula, such as variance: "~ time".');
+  }
+}
+
+/** The formula of `variance` or `zero`. */
+function sideTerms(option: string, text: string | undefined): Terms | undefined {
+  if (text === undefined) return undefined;
+  const { response, right } = parseFormula(text);
+  if (response) throw formulaError(response, `The ${option} formula has nothing before its ~.`);
+  const terms = expandTerms(right);
+  const stray = terms.bars[0] ?? terms.offsets[0];
+  if (stray) throw formulaError(stray, `The ${option} formula cannot hold a random term or an offset.`);
+  if (!terms.intercept && terms.products.length === 0) throw formulaError(right, `The ${option} formula has no terms.`);
+  return terms;
+}
+
+/** Reads the options' formulas, and finds every column that they use. */
+function plan(table: Table, options: Plain<MixedOptions>) {
+  const { response, right } = parseFormula(options.formula);
+  if (!response) throw formulaError(right, "The formula needs a response before its ~.");
+  const fixed = expandTerms(right);
+  const groups = planGroups(fixed.bars, table);
+  const variance = sideTerms("variance", options.variance);
+  const zero = sideTerms("zero", options.zero);
+  const serial = options.correlation === undefined ? undefined : parseCorrelation(options.correlation);
+  const [time, weights] = [options.time, options.weights].map((name) =>
+    name === undefined ? name : requireColumn(table, name),
+  );
+  const allTerms = [fixed, ...groups.flatMap(({ bars }) => bars.map(({ terms }) => terms)), variance, zero];
+  const predictors = allTerms.flatMap((terms) => (terms ? expressionsOf(terms) : []));
+  const columns = [
+    ...columnsOf([response, ...predictors, ...(serial ? [serial.position] : [])], table),
+    ...groups.flatMap((group) => group.columns),
+    ...[time, weights].filter((column) => column !== undefined),
+  ];
+  // A misspelt column inside a removed term would leave that term in without a word.
+  columnsOf(fixed.inputs, table);
+  const label = print(response);
+  const itself = predictors.find((node) => print(node) === label);
+  if (itself) throw formulaError(itself, `${label} is the response, so it cannot also be a predictor.`);
+  if (groups.length === 0) throw formulaError(right, "The formula has no random term, such as (1 | id).");
+  return { response, fixed, groups, variance, zero, serial, time, columns };
+}
+
+function givenNames({ names }: DesignSettings, component: string, group?: string): string[] | undefined {
+  const terms = names
+    ?.filter((entry) => entry.component === component && (group === undefined || entry.group === group))
+    .map(({ term }) => term);
+  return group === undefined
+    ? terms
+    : terms?.filter((term) => term.startsWith("var(")).map((term) => term.slice(4, -1));
+}
+
+export function inputsOf({ response, fixed, groups, variance, zero }: MixedCoding): Input[] {
+  return [response, fixed, ...groups.flatMap(({ parts }) => parts), variance, zero].flatMap(
+    (part) => part?.inputs ?? [],
+  );
+}
+
+/** A table and a model's options, as the numbers that the likelihood takes. */
+export function buildDesign(table: Table, options: Plain<MixedOptions>, settings: DesignSettings = {}): Design {
+  const family = chooseFamily(options);
+  checkCombination(options, family);
+  const planned = plan(table, options);
+  const { reference, dateUnit } = options;
+  const sampleOf = (frame: Frame): Sample => ({ ...frame, reference, dateUnit, estimable: settings.estimable });
+  const responseOn = (frame: Frame) => learnResponse(planned.response, family, sampleOf(frame));
+  const isWeighted =
+    options.weights !== undefined || (planned.response.kind === "call" && planned.response.name === "cbind");
+  const weigh = (frame: Frame) =>
+    isWeighted ? readWeights(responseOn(frame), options.weights, family, frame) : undefined;
+  const { rows, dropped, weights } = usableRows(table, planned.columns, weigh, settings.rows);
+
+  const sample = sampleOf(frameOn(table, rows));
+  const learn = (terms: Terms, component: string) =>
+    learnCoding(terms, sample, { given: givenNames(settings, component) });
+  const response = responseOn(sample);
+  const fixed = learn(planned.fixed, "fixed");
+  const random = planned.groups.map((group) => learnGroup(group, sample, givenNames(settings, "random", group.name)));
+  const variance = planned.variance && learn(planned.variance, "variance");
+  const zero = planned.zero && learn(planned.zero, "zero");
+  const coding: MixedCoding = { options, response, fixed: fixed.coding, groups: random.map((group) => group.coding) };
+  const groups = coding.groups.map((group) => codeGroup(group, sample));
+  if (variance) coding.variance = variance.coding;
+  if (zero) coding.zero = zero.coding;
+  if (planned.time) coding.time = { label: planned.time.name, recipe: columnRecipe(planned.time, sample) };
+  if (planned.serial) {
+    const { kind, position } = planned.serial;
+    const recipe = learnRecipe(position, sample);
+    coding.serial = { kind, group: finestGroup(groups, coding.groups), position: { label: print(position), recipe } };
+  }
+  if (!settings.sharesReference) checkReferences(reference, inputsOf(coding), table);
+
+  const design: Design = {
+    coding,
+    table,
+    rows,
+    dropped,
+    groups,
+    fixed: fixed.matrix,
+    offset: fixed.offset,
+    random: random.map(({ matrix }) => matrix),
+    variance: variance?.matrix,
+    zero: zero?.matrix,
+    ...codeObservations(coding, family, sample, groups, weights),
+  };
+  if (settings.estimable !== false) checkEstimable(design, family);
+  return design;
+}

@@ -1,0 +1,66 @@
+import { InputError } from "../errors.js";
+import type { Family } from "../families/family.js";
+import type { Design } from "./design.js";
+
+function isConstant(values: Float64Array): boolean {
+  for (let i = 1; i < values.length; i++) if (values[i] !== values[0]) return false;
+  return true;
+}
+
+function checkResponse({ y, coding, fixed }: Design, family: Family): void {
+  const { label, levels } = coding.response;
+  // Without a dispersion to estimate, a constant inside the range is just a mean.
+  const isEdge = y[0] === 0 || (family.name === "binomial" && y[0] === 1);
+  if (isConstant(y) && (isEdge || !["binomial", "poisson"].includes(family.name))) {
+    throw new InputError(
+      `The response ${label} is ${levels?.[y[0]] ?? y[0]} in every row used, so there is nothing to model.`,
+    );
+  }
+  if (coding.zero && !y.includes(0)) {
+    throw new InputError(
+      `The response ${label} has no zeros, so the zero part cannot be estimated. Leave out the option zero.`,
+    );
+  }
+  if (y.length <= fixed.columns) {
+    throw new InputError(
+      `The formula has ${fixed.columns} fixed effects, which ${y.length} rows are too few to estimate.`,
+    );
+  }
+}
+
+function checkGroups({ groups, coding, y, weights, serial }: Design, family: Family): void {
+  groups.forEach(({ levels, index }, g) => {
+    const { name, names } = coding.groups[g];
+    if (levels.length < 2) {
+      throw new InputError(
+        `The grouping factor ${name} has one level, ${levels[0]}, in the rows used. A variance needs at least two.`,
+      );
+    }
+    if (levels.length === y.length) {
+      // Unequal weights tell the two variances apart, and counts or trials leave room for extra variation.
+      const likeError = family.name === "gaussian" && (!weights || isConstant(weights));
+      if (names.includes("(Intercept)") && (likeError || (family.name === "binomial" && !weights))) {
+        throw new InputError(
+          `Each level of ${name} has one row, so its variance cannot be told apart from the variation between rows.`,
+        );
+      }
+      if (serial?.group === g)
+        throw new InputError(`Each level of ${name} has one row, so correlation cannot be estimated.`);
+    }
+    for (let h = 0; h < g; h++) {
+      const other = coding.groups[h];
+      const shared = names.find((effect) => other.names.includes(effect));
+      if (!shared || groups[h].levels.length !== levels.length) continue;
+      if (groups[h].index.some((level, i) => level !== index[i])) continue;
+      throw new InputError(
+        `${other.name} and ${name} group the rows in the same way, so their variances of ${shared} cannot be told apart. Keep one.`,
+      );
+    }
+  });
+}
+
+/** Refuses data that cannot determine the model, where that shows without fitting it. */
+export function checkEstimable(design: Design, family: Family): void {
+  checkGroups(design, family);
+  checkResponse(design, family);
+}

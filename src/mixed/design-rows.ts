@@ -1,0 +1,124 @@
+import { InputError } from "../errors.js";
+import type { Family } from "../families/family.js";
+import { chooseFamily } from "../families/index.js";
+import { applyCoding } from "../formula/apply.js";
+import type { Coding } from "../formula/coding.js";
+import { columnsRead, evaluate } from "../formula/evaluate.js";
+import { completeRows, type Frame, frameOn } from "../formula/frame.js";
+import { requireColumn } from "../table/lookup.js";
+import type { Column, Table } from "../table/table.js";
+import type { Design, GroupCoding, Grouping, MixedCoding, Predictors } from "./design.js";
+import { codeGroup } from "./design-groups.js";
+import { codeResponse, readWeights } from "./design-response.js";
+import { codeSerial } from "./design-serial.js";
+
+function noRowsLeft(table: Table, columns: Column[], among?: Int32Array): InputError {
+  if ((among?.length ?? table.rowCount) === 0) return new InputError("The data have no rows.");
+  const counts = [...new Set(columns)].map((column) => ({
+    name: column.name,
+    count: completeRows(table, [column], among).length,
+  }));
+  const empty = counts.filter(({ count }) => count === 0).map(({ name }) => name);
+  const gappy = counts.filter(({ count }) => count < (among?.length ?? table.rowCount)).map(({ name }) => name);
+  const cause =
+    empty.length > 0 ? `every row lacks ${empty.join(" and ")}` : `each row lacks one of ${gappy.join(", ")}`;
+  return new InputError(`No row is left once those with missing values are dropped: ${cause}.`);
+}
+
+/** The rows that have all the columns and a positive weight, with their weights. */
+export function usableRows(
+  table: Table,
+  columns: Column[],
+  weigh: (frame: Frame) => Float64Array | undefined,
+  among?: Int32Array,
+): Pick<Design, "rows" | "dropped" | "weights"> {
+  const complete = completeRows(table, columns, among);
+  if (complete.length === 0) throw noRowsLeft(table, columns, among);
+  const weights = weigh(frameOn(table, complete));
+  const missing = (among?.length ?? table.rowCount) - complete.length;
+  if (!weights?.includes(0)) return { rows: complete, weights, dropped: { missing, weightless: 0 } };
+  const rows = complete.filter((_, i) => weights[i] > 0);
+  if (rows.length === 0) throw new InputError("No row is left: the weights or the trials are all zero.");
+  return {
+    rows,
+    weights: weights.filter((weight) => weight > 0),
+    dropped: { missing, weightless: complete.length - rows.length },
+  };
+}
+
+/** What a design holds beside its model matrices. */
+export function codeObservations(
+  coding: MixedCoding,
+  family: Family,
+  frame: Frame,
+  groups: Grouping[],
+  weights?: Float64Array,
+): Pick<Design, "y" | "weights" | "serial" | "time"> {
+  const { response, serial, time } = coding;
+  return {
+    ...codeResponse(response, weights, family, frame),
+    serial: serial && codeSerial(serial, groups[serial.group], coding.groups[serial.group].name, frame),
+    time: time && evaluate(time.recipe, frame, time.label).values,
+  };
+}
+
+function predictorNames({ fixed, groups, zero }: MixedCoding): string[] {
+  const codings: Coding[] = [fixed, ...groups.flatMap(({ parts }) => parts), ...(zero ? [zero] : [])];
+  return codings.flatMap(({ variables }) => variables.map(({ name }) => name));
+}
+
+function applyPredictors({ fixed, groups, zero }: MixedCoding, frame: Frame): Predictors {
+  const { matrix, offset } = applyCoding(fixed, frame);
+  const random = groups.map(({ parts }) => applyCoding(parts, frame).matrix);
+  return { fixed: matrix, offset, random, zero: zero && applyCoding(zero, frame).matrix };
+}
+
+/** New rows, which need no response or grouping column. Those with a missing predictor are left out of `rows`. */
+export function codePredictors(coding: MixedCoding, table: Table): Predictors & { rows: Int32Array } {
+  const rows = completeRows(
+    table,
+    predictorNames(coding).map((name) => requireColumn(table, name)),
+  );
+  return { rows, ...applyPredictors(coding, frameOn(table, rows)) };
+}
+
+/** Each row's level of a grouping factor, spelled as in `Grouping.levels`. A missing id is refused. */
+export function groupLabels(group: GroupCoding, table: Table, rows: Int32Array): string[] {
+  const { levels, index } = codeGroup(group, { table, rows });
+  return Array.from(index, (level) => levels[level]);
+}
+
+/** New rows with their responses, coded as the fitting rows were. `among` ascends. */
+export function codeDesign(coding: MixedCoding, table: Table, among?: Int32Array): Design {
+  const { options, response, variance, serial, time } = coding;
+  const family = chooseFamily(options);
+  const names = [
+    ...response.columns,
+    ...predictorNames(coding),
+    ...coding.groups.flatMap(({ columns }) => columns),
+    ...[
+      ...(variance?.variables ?? []),
+      ...[serial?.position, time].flatMap((input) => (input ? columnsRead(input.recipe) : [])),
+    ].map(({ name }) => name),
+    ...(options.weights === undefined ? [] : [options.weights]),
+  ];
+  const columns = names.map((name) => requireColumn(table, name));
+  const { rows, dropped, weights } = usableRows(
+    table,
+    columns,
+    (frame) => readWeights(response, options.weights, family, frame),
+    among,
+  );
+  const frame = frameOn(table, rows);
+  const groups = coding.groups.map((group) => codeGroup(group, frame));
+  return {
+    coding,
+    table,
+    rows,
+    dropped,
+    groups,
+    variance: variance && applyCoding(variance, frame).matrix,
+    ...applyPredictors(coding, frame),
+    ...codeObservations(coding, family, frame, groups, weights),
+  };
+}

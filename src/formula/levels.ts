@@ -62,7 +62,8 @@ function readFactor({ label, recipe, logical }: Input, frame: Frame): Labels & {
     return { ...readLabels(frame, column), numeric: false };
   }
   const { values } = evaluate(recipe, frame, label);
-  if (!logical) return { ...labelNumbers(values, label), numeric: true };
+  if (!logical || (column?.kind === "number" && values.some((value) => value !== 0 && value !== 1)))
+    return { ...labelNumbers(values, label), numeric: true };
   return { codes: new Int32Array(values), levels: ["FALSE", "TRUE"], numeric: false };
 }
 

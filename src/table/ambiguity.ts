@@ -9,7 +9,7 @@ import type { Column, Table, TextColumn } from "./table.js";
 const MOST_CATEGORIES = 10;
 const OPEN_CATEGORY = /^\d+ ?\+$/;
 const DETECTION_LIMIT = /^[<>≤≥]=? ?-?[\d.,]+$/;
-const WITH_UNIT = /^\p{Sc}? ?[-+]?\p{Sc}?\d[\d.,]*\s?(%|\p{Sc})?$/u;
+const WITH_UNIT = /^[-+]?[$€£¥]? ?\d[\d.,]*\s?[%$€£¥]?$/;
 /** AA, Aa and aa are different on purpose. */
 const GENOTYPE = /^(([a-z])\/?\2)+$/;
 
@@ -75,10 +75,19 @@ function doubtDates({ name, levels }: TextColumn): Doubt | undefined {
   };
 }
 
+/** A text without what typing leaves to chance: letter case and width, spacing, unseen characters, a final period. */
+const looseSpelling = (text: string): string =>
+  text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\S ]|[^ -\uffff]|[\u200b\u00ad]/g, " ")
+    .replace(/ +/g, " ")
+    .replace(/[ .]+$/, "");
+
 function doubtSpelling({ levels }: TextColumn, counts: Int32Array): Doubt | undefined {
   const seen = new Map<string, number>();
   for (let level = 0; level < levels.length; level++) {
-    const key = levels[level].toLowerCase().replace(/\s+/g, " ");
+    const key = looseSpelling(levels[level]);
     const twin = seen.get(key);
     if (twin !== undefined && !GENOTYPE.test(key)) {
       const [rare, usual] = counts[level] <= counts[twin] ? [level, twin] : [twin, level];

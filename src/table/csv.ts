@@ -33,6 +33,13 @@ function findDelimiter(text: string): string {
   return best.delimiter;
 }
 
+/** Removes spaces between a delimiter and an opening quote, which would make the quotes part of the text. */
+function unpadQuotes(text: string, delimiter: string): string {
+  return text.replace(/"[^"]*(?:"|$)| +(?=")/g, (match, at) =>
+    match[0] === " " && text[at - 1] === delimiter ? "" : match,
+  );
+}
+
 function lineBreaks(cells: string[]): number {
   let count = 0;
   for (const cell of cells) if (cell.includes("\n")) count += cell.split("\n").length - 1;
@@ -42,14 +49,18 @@ function lineBreaks(cells: string[]): number {
 /** Reads delimited text piece by piece, so that only the typed columns grow with the file. */
 export async function readDelimited(pieces: AsyncIterable<string>, options: ReadOptions): Promise<Table> {
   const grid = new GridReader();
-  let delimiter = options.delimiter;
+  let delimiter = options.delimiter === "tab" || options.delimiter === "\\t" ? "\t" : options.delimiter;
+  if (delimiter !== undefined && !/^[^"\r\n]$/.test(delimiter)) {
+    throw new InputError(`Option delimiter must be one character, or "tab", not "${delimiter}".`);
+  }
   let line = 1;
 
   /** Takes the complete rows, and returns the rest of the text. */
   function consume(raw: string, isPartial: boolean): string {
     // A carriage return at the very end may be half of a line end, so it waits for the next piece.
-    const text = raw.includes("\r") ? raw.replace(isPartial ? /\r\n|\r(?!$)/g : /\r\n?/g, "\n") : raw;
+    let text = raw.includes("\r") ? raw.replace(isPartial ? /\r\n|\r(?!$)/g : /\r\n?/g, "\n") : raw;
     delimiter ??= findDelimiter(text);
+    if (text.includes(`${delimiter} "`)) text = unpadQuotes(text, delimiter);
     const { data, errors, meta } = splitRows(text, delimiter, isPartial);
     const badRow = errors[0]?.row ?? -1;
     const hasQuotes = text.includes('"');

@@ -4,16 +4,15 @@ import { fromColumns, fromRows } from "./convert.js";
 import { GridReader } from "./grid.js";
 import type { ReadOptions, Table } from "./table.js";
 
-/** A string, or an integer too long for a double. */
-const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
+/** A string, or what JSON.parse would spoil: Python's NaN, and an integer too long for a double. */
+const STRING_OR_INEXACT = /"[^"\\]*(?:\\.[^"\\]*)*"|NaN|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
 
 const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 function parse(text: string, what: string): unknown {
-  // JSON.parse would round ids past 2^53, so those are quoted first.
-  const exact = /[:,[]\s*-?\d{16}/.test(text)
-    ? text.replace(STRING_OR_LONG_INTEGER, (token) => (token.startsWith('"') ? token : `"${token}"`))
+  const exact = /[:,[]\s*(-?\d{16}|NaN)/.test(text)
+    ? text.replace(STRING_OR_INEXACT, (token) => (token.startsWith('"') ? token : `"${token}"`))
     : text;
   try {
     return JSON.parse(exact);

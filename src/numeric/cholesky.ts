@@ -28,7 +28,7 @@ export function semidefiniteFactor(matrix: Float64Array, size: number, tolerance
       let remainder = matrix[i * size + j];
       for (let k = 0; k < j; k++) remainder -= factor[i * size + k] * factor[j * size + k];
       if (j === i) {
-        if (!(remainder >= -tolerance * variance)) return undefined;
+        if (remainder < -tolerance * Math.abs(variance)) return undefined;
         factor[i * size + i] = remainder > 1e-15 * variance ? Math.sqrt(remainder) : 0;
       } else if (factor[j * size + j] > 0) factor[i * size + j] = remainder / factor[j * size + j];
       else if (remainder ** 2 > tolerance * variance * matrix[j * size + j]) return undefined;
@@ -61,11 +61,16 @@ export function solve(factor: Float64Array, size: number, vector: Float64Array, 
   solveUpper(factor, size, vector, at);
 }
 
-/** L⁻¹. Its rows rₖ are a root of the inverse: (LLᵀ)⁻¹ = Σ rₖ rₖᵀ. */
-export function invertLower(factor: Float64Array, size: number, out: Float64Array = new Float64Array(size * size)) {
+/** L⁻¹, written from `at`. Its rows rₖ are a root of the inverse: (LLᵀ)⁻¹ = Σ rₖ rₖᵀ. */
+export function invertLower(
+  factor: Float64Array,
+  size: number,
+  out: Float64Array = new Float64Array(size * size),
+  at = 0,
+) {
   for (let i = 0; i < size; i++) {
-    for (let j = 0; j < size; j++) out[i * size + j] = i === j ? 1 : 0;
-    solveUpper(factor, size, out, i * size);
+    for (let j = 0; j < size; j++) out[at + i * size + j] = i === j ? 1 : 0;
+    solveUpper(factor, size, out, at + i * size);
   }
   return out;
 }

@@ -37,8 +37,7 @@ export function times(
 }
 
 /** The product A B. */
-export function multiply(left: Matrix, right: Matrix): Matrix {
-  const product = zeros(left.rows, right.columns);
+export function multiply(left: Matrix, right: Matrix, product: Matrix = zeros(left.rows, right.columns)): Matrix {
   const inner = left.columns;
   const width = right.columns;
   for (let i = 0; i < left.rows; i++) {
@@ -105,4 +104,22 @@ export function crossProduct({ rows, columns, values }: Matrix, weights?: Float6
 export function mirror(square: Float64Array, size: number): Float64Array {
   for (let i = 0; i < size; i++) for (let j = 0; j < i; j++) square[j * size + i] = square[i * size + j];
   return square;
+}
+
+/** Aᵀv, added to `out`. */
+export function addTransposed(
+  { rows, columns, values }: Matrix,
+  vector: Float64Array,
+  out: Float64Array,
+): Float64Array {
+  for (let i = 0, at = 0; i < rows; i++) {
+    const weight = vector[i];
+    for (let j = 0; j < columns; j++) out[j] += weight * values[at++];
+  }
+  return out;
+}
+
+/** Aᵀv/n: least squares, when the columns of A are orthogonal with mean square 1. */
+export function project(matrix: Matrix, vector: Float64Array): Float64Array {
+  return addTransposed(matrix, vector, new Float64Array(matrix.columns)).map((total) => total / matrix.rows);
 }

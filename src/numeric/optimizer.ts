@@ -24,6 +24,8 @@ export interface Objective {
   readonly newton?: boolean;
   /** Makes the numerical integrals accurate at the point last evaluated. True if that changed the objective. */
   refine?(position: Position): Awaitable<boolean>;
+  /** Replaces the test of whether the Newton step that remains is short enough to stop. */
+  arrived?(decrement: number, step: Float64Array): boolean;
   /** How far the value may fall in a step that the gradient calls uphill. */
   readonly noise?: number;
 }
@@ -53,7 +55,7 @@ export async function maximize(objective: Objective, start: Float64Array, contro
   const size = start.length;
   let here = await visit(objective, start.slice());
   let information: Float64Array = new Float64Array(size * size);
-  let source: "approximate" | "observed" | "updated" = "observed";
+  let source = "observed" as "approximate" | "observed" | "updated";
   const observe = async (): Promise<void> => {
     information = await (objective.information?.(here) ??
       differenceInformation(objective.evaluate.bind(objective), here));
@@ -92,7 +94,7 @@ export async function maximize(objective: Objective, start: Float64Array, contro
         continue;
       }
     }
-    const arrived = hasArrived(decrement, newtonStep, here.point);
+    const arrived = objective.arrived?.(decrement, newtonStep) ?? hasArrived(decrement, newtonStep, here.point);
     const crawling = source === "updated" && decrement > lastDecrement / 2;
     if (source !== "observed" && (arrived || crawling || faltering)) {
       await observe();

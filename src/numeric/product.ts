@@ -23,9 +23,9 @@ export function smallProduct(
     const below = down * leftRow;
     for (let j = 0; j < columns; j += 4) {
       const last = columns - 1 - j;
-      const second = last < 1 ? last : 1;
-      const third = last < 2 ? last : 2;
-      const fourth = last < 3 ? last : 3;
+      const second = Math.min(last, 1);
+      const third = Math.min(last, 2);
+      const fourth = Math.min(last, 3);
       const secondAt = second * rightColumn;
       const thirdAt = third * rightColumn;
       const fourthAt = fourth * rightColumn;

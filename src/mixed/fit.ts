@@ -1,0 +1,141 @@
+import type { Control } from "../control.js";
+import { InputError } from "../errors.js";
+import { type Matrix, zeros } from "../numeric/matrix.js";
+import { maximize, type Optimum } from "../numeric/optimizer.js";
+import type { Design } from "./design.js";
+import { OneFactorGaussian } from "./gaussian/one-factor.js";
+import { gaussianStart, maximizeGaussian, userCovariance } from "./gaussian/solve.js";
+import type { GaussianLikelihood, IntegratedLikelihood, Integration } from "./likelihood.js";
+import { type Estimates, layoutOf, type Parameters, pack, unpack } from "./parameters.js";
+import { oneFactorQuadrature } from "./quadrature/one-factor.js";
+import { fromUser, type Standard, standardize, toUser } from "./standard.js";
+import { generalizedStart } from "./start.js";
+import { judge, type Verdict } from "./verdict.js";
+
+/** What a fit concluded, without its data. Plain data, in the user's units. */
+export interface MixedResult extends Verdict {
+  /** `given` if the parameters came from elsewhere; there are then no directions. */
+  method: "REML" | "ML" | "given";
+  estimates: Estimates;
+  logLik: number;
+  /** The number of free parameters. */
+  parameterCount: number;
+  integration: Integration;
+  /** Gaussian: the slope of Cov β̂ along each direction of the variance parameters, for Satterthwaite's df. */
+  covarianceSlopes?: Float64Array[];
+}
+
+export interface MixedFit extends MixedResult {
+  kind: "mixed";
+  design: Design;
+}
+
+export interface FitSettings extends Control {
+  /** Where to start, in the user's units. It skips the check for separation. */
+  start?: Parameters;
+}
+
+export const parametersOf = ({ design, estimates }: MixedFit): Parameters =>
+  unpack(layoutOf(design.coding), estimates.values);
+
+export const isRestricted = ({ coding: { options } }: Design): boolean =>
+  (options.family ?? "gaussian") === "gaussian" && options.method !== "ML";
+
+export async function gaussianLikelihood(standard: Standard): Promise<GaussianLikelihood> {
+  const restricted = isRestricted(standard.design);
+  if (standard.random.length === 1) return new OneFactorGaussian(standard, restricted);
+  return (await import("./several/index.js")).severalGaussian(standard, restricted);
+}
+
+export async function integratedLikelihood(standard: Standard): Promise<IntegratedLikelihood> {
+  const nodes = standard.design.coding.options.nodes ?? "auto";
+  if (standard.random.length === 1) return oneFactorQuadrature(standard, nodes);
+  return (await import("./several/index.js")).severalIntegrated(standard, nodes);
+}
+
+/** Maximizes the likelihood of a design. */
+export async function fitDesign(design: Design, settings: FitSettings = {}): Promise<MixedFit> {
+  const standard = standardize(design);
+  const start = settings.start && warmStart(standard, settings.start);
+  const fit = standard.family.name === "gaussian" ? fitGaussian : fitGeneralized;
+  return { kind: "mixed", design, ...(await fit(standard, start, settings)) };
+}
+
+/** A standardized point near the given parameters. A variance of exactly zero is a stationary point, so it is lifted. */
+export function warmStart({ layout, scaling }: Standard, parameters: Parameters): Float64Array {
+  const start = fromUser(scaling, parameters);
+  for (const { rows, values } of start.factors) for (let a = 0; a < rows; a++) values[a * rows + a] ||= 0.1;
+  return pack(layout, start);
+}
+
+async function fitGaussian(
+  standard: Standard,
+  start: Float64Array | undefined,
+  control: Control,
+): Promise<MixedResult> {
+  const { design, layout, scaling, y, fixed } = standard;
+  const likelihood = await gaussianLikelihood(standard);
+  const optimum = await maximizeGaussian(
+    likelihood,
+    start ?? gaussianStart(standard, likelihood.errorShare()),
+    control,
+  );
+  if (!optimum) throw unusableStart(design);
+  const restricted = isRestricted(design);
+  // The Jacobians of standardizing: the response's unit and, for REML, the change of basis in log|XᵀV⁻¹X|.
+  let logLik = optimum.value - (y.length - (restricted ? fixed.columns : 0)) * Math.log(scaling.unit);
+  for (let c = 0; restricted && c < fixed.columns; c++) logLik += Math.log(scaling.fixed.values[c * fixed.columns + c]);
+  const verdict = judge(standard, optimum);
+  const still = unpack(layout, new Float64Array(layout.size));
+  const directions = [
+    ...rowsOf(optimum.fixedRoot).map((row) => ({ ...still, fixed: row })),
+    ...rowsOf(optimum.root).map((row) => unpack(layout, row)),
+  ];
+  return {
+    ...verdict,
+    method: restricted ? "REML" : "ML",
+    estimates: userEstimates(standard, { ...unpack(layout, optimum.point), fixed: optimum.fixed }, directions),
+    logLik,
+    parameterCount: fixed.columns + layout.size,
+    integration: { description: "exact" },
+    covarianceSlopes: optimum.covarianceSlopes.map((slope) => userCovariance(standard, slope)),
+  };
+}
+
+async function fitGeneralized(
+  standard: Standard,
+  start: Float64Array | undefined,
+  control: Control,
+): Promise<MixedResult> {
+  const { layout } = standard;
+  const likelihood = await integratedLikelihood(standard);
+  const optimum: Optimum = await maximize(likelihood, start ?? (await generalizedStart(standard)), control);
+  if (!Number.isFinite(optimum.value)) throw unusableStart(standard.design);
+  const integration = likelihood.integration();
+  const verdict = judge(standard, optimum, integration);
+  const directions = rowsOf(optimum.root).map((row) => unpack(layout, row));
+  return {
+    ...verdict,
+    method: "ML",
+    estimates: userEstimates(standard, unpack(layout, optimum.point), directions),
+    logLik: optimum.value,
+    parameterCount: layout.size,
+    integration,
+  };
+}
+
+const rowsOf = ({ rows, columns, values }: Matrix): Float64Array[] =>
+  Array.from({ length: rows }, (_, k) => values.subarray(k * columns, (k + 1) * columns));
+
+function userEstimates({ design, scaling }: Standard, parameters: Parameters, slopes: Parameters[]): Estimates {
+  const layout = layoutOf(design.coding);
+  const directions = zeros(slopes.length, layout.size);
+  for (const [k, slope] of slopes.entries())
+    directions.values.set(pack(layout, toUser(scaling, slope, 0)), k * layout.size);
+  return { values: pack(layout, toUser(scaling, parameters)), directions };
+}
+
+const unusableStart = ({ coding }: Design): InputError =>
+  new InputError(
+    `The likelihood of ${coding.response.label} cannot be evaluated: the values overflow. Check the response, the weights and any offset, which belongs on the scale of the link.`,
+  );

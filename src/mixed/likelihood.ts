@@ -1,0 +1,37 @@
+import type { Objective, Position } from "../numeric/optimizer.js";
+
+/** How the random effects were integrated out. */
+export interface Integration {
+  /** One phrase for the user, such as "adaptive quadrature, 7 to 35 nodes". */
+  description: string;
+  /** An estimate of the error in `logLik`, where there is one. */
+  error?: number;
+}
+
+/** A non-Gaussian log-likelihood, constants included, over the whole of a standardized design's layout. */
+export interface IntegratedLikelihood extends Objective {
+  integration(): Integration;
+}
+
+/** β̂ and its covariance (XᵀV⁻¹X)⁻¹, both triangles. */
+export interface FixedSolution {
+  estimates: Float64Array;
+  covariance: Float64Array;
+}
+
+/** The observed information at a point, with β̂ there and its derivative in each variance parameter. */
+export interface Sensitivity {
+  information: Float64Array;
+  solution: FixedSolution;
+  slopes: FixedSolution[];
+}
+
+/** A Gaussian log-likelihood, restricted or not, over the variance parameters; β is solved for at each point. */
+export interface GaussianLikelihood extends Objective {
+  /** A guess at the share of the standardized response's variance that is error. */
+  errorShare(): number;
+  /** At the point last evaluated. */
+  solution(): FixedSolution;
+  /** At the point last evaluated. By default, from differences. */
+  sensitivity?(position: Position): Sensitivity | Promise<Sensitivity>;
+}

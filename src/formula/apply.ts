@@ -49,27 +49,33 @@ function crossCells(left: Cells | undefined, right: Cells, stride: number, level
   return { codes, places: new Int32Array(stride * levels).map((_, place) => place) };
 }
 
-/** Writes `source`, or ones, into one column. */
-function fillColumn({ rows, columns, values }: Matrix, column: number, source?: Float64Array): void {
-  if (source) for (let i = 0; i < rows; i++) values[i * columns + column] = source[i];
-  else for (let i = 0; i < rows; i++) values[i * columns + column] = 1;
+/** Numbers, or ones, that go into one column, or into the column that each row's level picks. */
+interface Write {
+  matrix: Matrix;
+  source?: Float64Array;
+  codes?: Int32Array;
+  targets: Int32Array;
 }
 
-/** Writes `source`, or ones, into the column that each row's level picks. */
-function scatter(
-  { rows, columns, values }: Matrix,
-  codes: Int32Array,
-  targets: Int32Array,
-  source?: Float64Array,
-): void {
-  for (let i = 0; i < rows; i++) {
-    const column = targets[codes[i]];
-    if (column >= 0) values[i * columns + column] = source ? source[i] : 1;
+/** Rows are written in tiles that fit the cache, so that the matrix passes through memory once and not once a term. */
+const TILE = 512;
+
+function write({ matrix: { columns, values }, source, codes, targets }: Write, from: number, to: number): void {
+  if (codes) {
+    for (let i = from; i < to; i++) {
+      const column = targets[codes[i]];
+      if (column >= 0) values[i * columns + column] = source ? source[i] : 1;
+    }
+    return;
   }
+  const column = targets[0];
+  if (column < 0) return;
+  if (source) for (let i = from; i < to; i++) values[i * columns + column] = source[i];
+  else for (let i = from; i < to; i++) values[i * columns + column] = 1;
 }
 
 /** A row is zero in all of a term's columns but those of its own levels, so only these are written. */
-function fillTerm(term: CodedTerm, coding: Coding, inputs: (Cells | Dual[])[], shift: number, coded: Coded): void {
+function writesOf(term: CodedTerm, coding: Coding, inputs: (Cells | Dual[])[], shift: number, coded: Coded): Write[] {
   let cells: Cells | undefined;
   let products: { slot: number; dual?: Dual }[] = [{ slot: 0 }];
   let stride = 1;
@@ -86,15 +92,14 @@ function fillTerm(term: CodedTerm, coding: Coding, inputs: (Cells | Dual[])[], s
       stride *= levels;
     }
   }
+  const writes: Write[] = [];
   for (const { slot, dual } of products) {
     const target = (place: number) => (term.slots[slot + place] >= 0 ? term.slots[slot + place] + shift : -1);
-    const write = (matrix: Matrix, source?: Float64Array) => {
-      if (cells) scatter(matrix, cells.codes, cells.places.map(target), source);
-      else if (target(0) >= 0) fillColumn(matrix, target(0), source);
-    };
-    write(coded.matrix, dual?.values);
-    if (coded.derivative && dual?.slopes) write(coded.derivative.matrix, dual.slopes);
+    const [codes, targets] = [cells?.codes, (cells?.places ?? new Int32Array(1)).map(target)];
+    writes.push({ matrix: coded.matrix, source: dual?.values, codes, targets });
+    if (coded.derivative && dual?.slopes) writes.push({ matrix: coded.derivative.matrix, source: dual.slopes, codes, targets });
   }
+  return writes;
 }
 
 /** The model matrix of the frame's rows, which have no missing values. Several codings stand side by side. */
@@ -109,15 +114,17 @@ export function applyCoding(codings: Coding | Coding[], frame: Frame): Coded {
   }
   const coded: Coded = { matrix: zeros(rows, width) };
   if (frame.vary?.derivative) coded.derivative = { matrix: zeros(rows, width) };
+  const writes: Write[] = [];
   let shift = 0;
   for (const coding of parts) {
     const inputs = coding.inputs.map((input) => evaluateInput(input, frame));
-    for (const term of coding.terms) fillTerm(term, coding, inputs, shift, coded);
+    for (const term of coding.terms) writes.push(...writesOf(term, coding, inputs, shift, coded));
     shift += coding.names.length;
     if (!coding.offset) continue;
     const { values, slopes } = evaluate(coding.offset, frame, "The offset");
     coded.offset = values;
     if (coded.derivative) coded.derivative.offset = slopes;
   }
+  for (let from = 0; from < rows; from += TILE) for (const each of writes) write(each, from, Math.min(rows, from + TILE));
   return coded;
 }

@@ -65,6 +65,11 @@ export function readLabels({ rows }: Frame, column: Column): Labels {
   return { codes: taken, levels };
 }
 
+function hasNaN(values: Float64Array): boolean {
+  for (let i = 0; i < values.length; i++) if (Number.isNaN(values[i])) return true;
+  return false;
+}
+
 function keepNumbers(rows: Int32Array, count: number, values: Float64Array): number {
   let kept = 0;
   for (let i = 0; i < count; i++) if (!Number.isNaN(values[rows[i]])) rows[kept++] = rows[i];
@@ -83,6 +88,7 @@ export function completeRows(table: Table, columns: Iterable<Column>, among?: In
   if (!among) for (let i = 0; i < rows.length; i++) rows[i] = i;
   let count = rows.length;
   for (const column of new Set(columns)) {
+    if (!among && !(isText(column) ? column.codes.includes(-1) : hasNaN(column.values))) continue;
     count = isText(column) ? keepTexts(rows, count, column.codes) : keepNumbers(rows, count, column.values);
   }
   return count === rows.length ? rows : rows.slice(0, count);

@@ -1,4 +1,5 @@
 import { dot, type Matrix } from "../numeric/matrix.js";
+import type { Alias } from "./coding.js";
 
 const BLOCK = 64;
 /** R's tolerance, but on the spread of a column's non-zero entries, so that the origin of time does not matter. */
@@ -34,7 +35,7 @@ function absorb(factor: Float64Array, block: Float64Array, size: number): void {
  * The columns that earlier ones determine, which R drops. A QR factorization takes rows from all over the matrix, and
  * stops as soon as those show every column to be independent: usually after the first few dozen.
  */
-export function aliasedColumns({ rows, columns: size, values }: Matrix): number[] {
+export function aliasedColumns({ rows, columns: size, values }: Matrix): Alias[] {
   const factor = new Float64Array(size * size);
   const block = new Float64Array(size * BLOCK);
   const sums = new Float64Array(size);
@@ -64,21 +65,25 @@ export function aliasedColumns({ rows, columns: size, values }: Matrix): number[
     if (clear === size) return [];
   }
 
-  const aliased: number[] = [];
-  const directions: { direction: Float64Array; noise: number }[] = [];
+  const aliases: Alias[] = [];
+  // `weights` make each direction from the columns.
+  const directions: { direction: Float64Array; weights: Float64Array; noise: number }[] = [];
   for (let j = 0; j < size; j++) {
     const column = factor.subarray(j * size, (j + 1) * size);
+    const mix = new Float64Array(j + 1).fill(1, j);
     let allowed = tolerance(j);
     // Gram–Schmidt keeps its accuracy only when done twice.
-    for (const { direction, noise } of [...directions, ...directions]) {
+    for (const { direction, weights, noise } of [...directions, ...directions]) {
       const along = dot(direction, column);
       allowed += Math.abs(along) * noise;
       for (let i = 0; i <= j; i++) column[i] -= along * direction[i];
+      for (let i = 0; i < weights.length; i++) mix[i] -= along * weights[i];
     }
     const left = Math.sqrt(dot(column, column));
+    const unit = (vector: Float64Array) => vector.map((value) => value / left);
     const noise = (INHERITED * Math.sqrt(squares[j])) / left;
-    if (left > allowed) directions.push({ direction: column.map((value) => value / left), noise });
-    else aliased.push(j);
+    if (left > allowed) directions.push({ direction: unit(column), weights: unit(mix), noise });
+    else aliases.push({ column: j, weights: [...mix], slack: (100 * allowed) / Math.sqrt(counts[j] || 1) });
   }
-  return aliased;
+  return aliases;
 }

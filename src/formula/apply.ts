@@ -1,6 +1,6 @@
 import { InputError } from "../errors.js";
 import { limits } from "../limits.js";
-import { type Matrix, zeros } from "../numeric/matrix.js";
+import { dot, type Matrix, zeros } from "../numeric/matrix.js";
 import { expandBasis } from "./basis.js";
 import type { CodedTerm, Coding, Input } from "./coding.js";
 import { type Dual, evaluate } from "./evaluate.js";
@@ -97,7 +97,8 @@ function writesOf(term: CodedTerm, coding: Coding, inputs: (Cells | Dual[])[], s
     const target = (place: number) => (term.slots[slot + place] >= 0 ? term.slots[slot + place] + shift : -1);
     const [codes, targets] = [cells?.codes, (cells?.places ?? new Int32Array(1)).map(target)];
     writes.push({ matrix: coded.matrix, source: dual?.values, codes, targets });
-    if (coded.derivative && dual?.slopes) writes.push({ matrix: coded.derivative.matrix, source: dual.slopes, codes, targets });
+    if (coded.derivative && dual?.slopes)
+      writes.push({ matrix: coded.derivative.matrix, source: dual.slopes, codes, targets });
   }
   return writes;
 }
@@ -125,6 +126,22 @@ export function applyCoding(codings: Coding | Coding[], frame: Frame): Coded {
     coded.offset = values;
     if (coded.derivative) coded.derivative.offset = slopes;
   }
-  for (let from = 0; from < rows; from += TILE) for (const each of writes) write(each, from, Math.min(rows, from + TILE));
+  for (let from = 0; from < rows; from += TILE)
+    for (const each of writes) write(each, from, Math.min(rows, from + TILE));
   return coded;
+}
+
+/**
+ * The frame's rows whose linear predictor the fitting rows did not determine, such as those in an empty cell of an
+ * interaction. Coding them would take an aliased column's coefficient to be 0, which is an arbitrary choice.
+ */
+export function undeterminedRows(coding: Coding, frame: Frame): number[] {
+  if (!coding.complete) return [];
+  const { rows, columns, values } = applyCoding({ ...coding, ...coding.complete }, frame).matrix;
+  const found: number[] = [];
+  for (let i = 0; i < rows; i++) {
+    const row = values.subarray(i * columns);
+    if (coding.complete.aliases.some(({ weights, slack }) => Math.abs(dot(weights, row)) > slack)) found.push(i);
+  }
+  return found;
 }

@@ -38,6 +38,13 @@ export interface CodedTerm {
   slots: number[];
 }
 
+/** A column that earlier ones determine: in every row, the weighted sum of it and them is 0, to within `slack`. */
+export interface Alias {
+  column: number;
+  weights: number[];
+  slack: number;
+}
+
 /** How rows become a model matrix. It remembers levels, knots and centring, and is plain JSON. */
 export interface Coding {
   /** The matrix columns, as R names them. */
@@ -52,4 +59,6 @@ export interface Coding {
   variables: { name: string; levels?: string[]; days?: number }[];
   inputs: Input[];
   offset?: Recipe;
+  /** The columns before any were dropped, and how those depend on the others. */
+  complete?: { names: string[]; terms: CodedTerm[]; aliases: Alias[] };
 }

@@ -4,7 +4,7 @@ import type { Matrix } from "../numeric/matrix.js";
 import { aliasedColumns } from "./aliasing.js";
 import { applyCoding, type Coded } from "./apply.js";
 import { basisWidth } from "./basis.js";
-import type { CodedTerm, Coding, Input, Recipe } from "./coding.js";
+import type { Alias, CodedTerm, Coding, Input, Recipe } from "./coding.js";
 import { columnsRead } from "./evaluate.js";
 import { completeLevels } from "./given-levels.js";
 import { learnBasis } from "./learn-basis.js";
@@ -100,7 +100,8 @@ function variablesOf(inputs: Input[], offset: Recipe | undefined): Coding["varia
 }
 
 /** Removes columns from a coding and, in place, from its matrix. */
-function dropColumns({ coding, matrix, offset }: Learned, dropped: number[]): Learned {
+function dropColumns({ coding, matrix, offset }: Learned, aliases: Alias[]): Learned {
+  const dropped = aliases.map(({ column }) => column);
   const kept = [...coding.names.keys()].filter((column) => !dropped.includes(column));
   const terms = coding.terms.map((term) => {
     const slots = term.slots.map((slot) => (slot < 0 ? slot : kept.indexOf(slot)));
@@ -111,17 +112,23 @@ function dropColumns({ coding, matrix, offset }: Learned, dropped: number[]): Le
   for (let i = 0; i < rows; i++) for (let k = 0; k < kept.length; k++) values[at++] = values[i * columns + kept[k]];
   const named = (list: number[]) => list.map((column) => coding.names[column]);
   return {
-    coding: { ...coding, terms, names: named(kept), aliased: named(dropped) },
+    coding: {
+      ...coding,
+      terms,
+      names: named(kept),
+      aliased: named(dropped),
+      complete: { names: coding.names, terms: coding.terms, aliases },
+    },
     matrix: { rows, columns: kept.length, values: values.subarray(0, at) },
     offset,
   };
 }
 
 /** A model fitted elsewhere lacks its aliased columns. A few rows cannot tell those from forgotten parameters. */
-function aliasedElsewhere(matrix: Matrix, names: string[], given: string[]): number[] {
+function aliasedElsewhere(matrix: Matrix, names: string[], given: string[]): Alias[] {
   if (matrix.rows <= matrix.columns || names.every((name) => given.includes(name))) return [];
   const aliased = aliasedColumns(matrix);
-  return aliased.some((column) => given.includes(names[column])) ? [] : aliased;
+  return aliased.some(({ column }) => given.includes(names[column])) ? [] : aliased;
 }
 
 /**

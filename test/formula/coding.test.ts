@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { applyCoding } from "../../src/formula/apply.js";
+import { applyCoding, undeterminedRows } from "../../src/formula/apply.js";
 import { timeBreaks } from "../../src/formula/breaks.js";
 import { learnCoding } from "../../src/formula/learn.js";
 import { sortTexts } from "../../src/formula/levels.js";
@@ -88,6 +88,16 @@ describe("aliased columns", () => {
     ["~ day + I(stamp - 1.7e9)", ["I(stamp - 1.7e+09)"]],
     ["~ same + year + I(0 * year) + rare", ["same", "I(0 * year)"]],
   ])("%s", (formula, aliased) => expect(learn(formula, { table: data }).coding.aliased).toEqual(aliased));
+});
+
+test("rows that break the relation between aliased columns are found", () => {
+  const { coding } = learn("~ x + t + I(x - t) + a * b", {
+    table,
+    rows: Int32Array.from([...fromR.data.a.keys()].filter((i) => fromR.data.a[i] !== "b" || fromR.data.b[i] !== "lo")),
+  });
+  expect(coding.aliased).toEqual(["I(x - t)", "ab:blo"]);
+  const later = toTable({ x: [1, 20, 3], t: [5, 1, 0], a: ["b", "A", "b"], b: ["Hi", "lo", "lo"] });
+  expect(undeterminedRows(coding, { table: later })).toEqual([2]);
 });
 
 test("ASCII levels sort as the collator sorts them", () => {

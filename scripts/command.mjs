@@ -1,0 +1,48 @@
+// Bundles the command for a quick start: one CommonJS file, with V8's compiled code stored beside it.
+import { execFileSync } from "node:child_process";
+import { chmodSync, copyFileSync } from "node:fs";
+import { build } from "esbuild";
+
+/** Large dependencies that most runs do without. Each becomes a file of its own, which is loaded when first needed. */
+const LARGE = /^(@observablehq\/plot|linkedom|read-excel-file|fflate|hyparquet|@uwdata\/flechette|lz4js)/;
+
+const common = {
+  bundle: true,
+  minify: true,
+  format: "cjs",
+  platform: "node",
+  mainFields: ["module", "main"],
+  target: "es2023",
+  outdir: "dist/node",
+  outExtension: { ".js": ".cjs" },
+  legalComments: "none",
+  metafile: true,
+  logLevel: "warning",
+};
+
+export async function buildCommand() {
+  const apart = {};
+  const keepApart = {
+    name: "keep large dependencies apart",
+    setup({ onResolve }) {
+      onResolve({ filter: LARGE }, async ({ path }) => {
+        const name = `vendor/${path.replace(/\W+/g, "-").replace(/^-/, "")}`;
+        apart[name] = path;
+        return { path: `./${name}.cjs`, external: true };
+      });
+    },
+  };
+  const command = await build({
+    ...common,
+    entryPoints: { command: "src/cli/main.ts" },
+    plugins: [keepApart],
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "commandUrl" },
+    banner: { js: '"use strict";const commandUrl = require("node:url").pathToFileURL(__filename).href;' },
+  });
+  const vendor = await build({ ...common, entryPoints: apart });
+  copyFileSync("src/cli/bin.cjs", "dist/node/mixlens.cjs");
+  chmodSync("dist/node/mixlens.cjs", 0o755);
+  execFileSync(process.execPath, ["scripts/compile-command.cjs"], { stdio: ["ignore", "ignore", "inherit"] });
+  return [command, vendor];
+}

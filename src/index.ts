@@ -1,1 +1,20 @@
+export {
+  fitMixed,
+  fromParameters,
+  type GivenOptions,
+  type MixedModel,
+  type SimulateOptions,
+} from "./api/mixed-model.js";
+export type { Control, Progress } from "./control.js";
 export { InputError } from "./errors.js";
+export type { GivenEffect, GivenParameter } from "./mixed/given.js";
+export type { Parameter } from "./mixed/parameter-table.js";
+export type { MixedStatistics, Statistics } from "./mixed/statistics.js";
+export type { JointOptions, MixedOptions } from "./options.js";
+export type { RandomEffect } from "./residuals/effects-table.js";
+export type { Target } from "./residuals/means.js";
+export type { Observations } from "./residuals/observations.js";
+export type { Prediction, PredictOptions } from "./residuals/predict.js";
+export { toTable } from "./table/convert.js";
+export { readTable } from "./table/read.js";
+export type { Data, Table } from "./table/table.js";

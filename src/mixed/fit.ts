@@ -28,6 +28,8 @@ export interface MixedResult extends Verdict {
 export interface MixedFit extends MixedResult {
   kind: "mixed";
   design: Design;
+  /** Random effects that came with given parameters, for each factor; NaN where there was none. */
+  givenEffects?: Float64Array[];
 }
 
 export interface FitSettings extends Control {
@@ -57,8 +59,8 @@ export async function integratedLikelihood(standard: Standard): Promise<Integrat
 export async function fitDesign(design: Design, settings: FitSettings = {}): Promise<MixedFit> {
   const standard = standardize(design);
   const start = settings.start && warmStart(standard, settings.start);
-  const fit = standard.family.name === "gaussian" ? fitGaussian : fitGeneralized;
-  return { kind: "mixed", design, ...(await fit(standard, start, settings)) };
+  const solve = standard.family.name === "gaussian" ? fitGaussian : fitGeneralized;
+  return { kind: "mixed", design, ...(await solve(standard, start, settings)) };
 }
 
 /** A standardized point near the given parameters. A variance of exactly zero is a stationary point, so it is lifted. */

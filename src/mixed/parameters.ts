@@ -1,3 +1,4 @@
+import type { Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
 import { type Matrix, zeros } from "../numeric/matrix.js";
 import type { MixedCoding } from "./design.js";
@@ -22,6 +23,17 @@ export interface Parameters {
 export interface Estimates {
   values: Float64Array;
   directions: Matrix;
+}
+
+/** All that predicts one response, of a mixed model or of a marker. It needs no row of the data. */
+export interface ResponseModel {
+  coding: MixedCoding;
+  family: Family;
+  parameters: Parameters;
+  /** A root of the parameters' covariance; empty when that is unknown. */
+  directions: Parameters[];
+  /** See `MixedResult`. */
+  covarianceSlopes?: Float64Array[];
 }
 
 interface Span {
@@ -113,6 +125,21 @@ export function pack(layout: Layout, parameters: Parameters): Float64Array {
 }
 
 /** Each row of `directions`, unpacked. */
-export function unpackDirections(layout: Layout, { rows, columns, values }: Matrix): Parameters[] {
+function unpackDirections(layout: Layout, { rows, columns, values }: Matrix): Parameters[] {
   return Array.from({ length: rows }, (_, k) => unpack(layout, values.subarray(k * columns, (k + 1) * columns)));
+}
+
+export function responseModel(
+  coding: MixedCoding,
+  { estimates, covarianceSlopes }: { estimates: Estimates; covarianceSlopes?: Float64Array[] },
+): ResponseModel {
+  const layout = layoutOf(coding);
+  const directions = unpackDirections(layout, estimates.directions);
+  return {
+    coding,
+    family: chooseFamily(coding.options),
+    parameters: unpack(layout, estimates.values),
+    directions,
+    covarianceSlopes,
+  };
 }

@@ -1,9 +1,9 @@
-import { take, takeRows, times, zeros } from "../../numeric/matrix.js";
+import { times, zeros } from "../../numeric/matrix.js";
 import { LOG_TWO_PI } from "../../numeric/special.js";
 import { sortByCluster } from "../clusters.js";
 import type { Design } from "../design.js";
 import type { Effects } from "../effects.js";
-import { ErrorModel, errorDesign } from "../error-model.js";
+import { whitenInOrder } from "./whitening.js";
 import type { Parameters } from "../parameters.js";
 
 export interface Filtered {
@@ -15,20 +15,19 @@ export interface Filtered {
 }
 
 /**
- * Takes each cluster's rows one at a time, in order of `time` or the serial position, updating the normal posterior of
+ * Takes each cluster's rows one at a time, in order of `time` or else of the data, updating the normal posterior of
  * b. Its covariance is carried as a root SSᵀ (Potter's update), which survives errors far smaller than the effects.
  */
 export function filterGaussian(design: Design, parameters: Parameters): Filtered {
-  const clusters = sortByCluster(design.groups[0], design.serial?.positions ?? design.time);
+  const clusters = sortByCluster(design.groups[0], design.time);
   const { order, starts } = clusters;
-  const errors = new ErrorModel(errorDesign(design, clusters));
-  errors.set(parameters);
+  const errors = whitenInOrder(design, parameters, clusters);
   const residuals = times(design.fixed, parameters.fixed, design.offset);
   for (let j = 0; j < residuals.length; j++) residuals[j] = design.y[j] - residuals[j];
-  const white = errors.whiten(take(residuals, order), 1);
+  const white = errors.apply({ rows: order.length, columns: 1, values: residuals });
   const factor = parameters.factors[0];
   const { rows: q, columns: width } = factor;
-  const random = errors.whiten(takeRows(design.random[0], order).values, q);
+  const random = errors.apply(design.random[0]);
 
   const estimates = zeros(starts.length - 1, q);
   const covariances = zeros(starts.length - 1, q * q);

@@ -1,0 +1,94 @@
+import { buildDesign } from "../mixed/design-build.js";
+import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
+import { checkEntries, type GivenEffect, type GivenParameter, givenFit } from "../mixed/given.js";
+import { type Parameter, parameterTable } from "../mixed/parameter-table.js";
+import { responseModel } from "../mixed/parameters.js";
+import { type MixedStatistics, mixedStatistics } from "../mixed/statistics.js";
+import { seededRandom } from "../numeric/random.js";
+import { checkOptions } from "../options/check.js";
+import type { MixedOptions } from "../options.js";
+import { effectsTable, type RandomEffect } from "../residuals/effects-table.js";
+import type { KnownClusters } from "../residuals/known-clusters.js";
+import { mixedClusters, mixedEffects, mixedObservations } from "../residuals/mixed.js";
+import type { Observations } from "../residuals/observations.js";
+import { checkLevel, type Prediction, type PredictOptions, predictMeans } from "../residuals/predict.js";
+import { drawResponses } from "../residuals/simulate.js";
+import { toTable } from "../table/convert.js";
+import type { Data } from "../table/table.js";
+
+export interface GivenOptions extends MixedOptions {
+  /** As `parameters()` returns them. */
+  parameters: GivenParameter[];
+  /** Estimated from the data when absent. */
+  randomEffects?: GivenEffect[];
+}
+
+export interface SimulateOptions {
+  seed?: number;
+  /** `marginal`, the default, draws new random effects; `conditional` keeps the estimated ones. */
+  target?: "marginal" | "conditional";
+}
+
+/** A mixed model with its data. */
+export class MixedModel {
+  readonly kind = "mixed";
+  #clusters: Promise<KnownClusters> | undefined;
+
+  /** @internal */
+  constructor(readonly fit: MixedFit) {}
+
+  statistics(): MixedStatistics {
+    return mixedStatistics(this.fit);
+  }
+
+  parameters({ level }: { level?: number } = {}): Parameter[] {
+    return parameterTable(responseModel(this.fit.design.coding, this.fit), checkLevel(level));
+  }
+
+  /** The three fitted means and the residuals of each row used. A column is computed when it is first read. */
+  observations(): Promise<Observations> {
+    return mixedObservations(this.fit);
+  }
+
+  async randomEffects(): Promise<RandomEffect[]> {
+    const { coding, groups } = this.fit.design;
+    return effectsTable(
+      coding.groups.map((group, g) => ({ ...group, levels: groups[g].levels })),
+      await mixedEffects(this.fit),
+    );
+  }
+
+  /** One of the three fitted means for new rows. */
+  async predict(data: Data, options: PredictOptions): Promise<Prediction> {
+    const model = responseModel(this.fit.design.coding, this.fit);
+    return predictMeans(model, toTable(data), options, () => (this.#clusters ??= mixedClusters(this.fit)));
+  }
+
+  /** A new response for each row used, on the scale of the formula's left side; binomial ones as proportions. */
+  async simulate({ seed, target }: SimulateOptions = {}): Promise<{ row: Int32Array; response: Float64Array }> {
+    const { design } = this.fit;
+    const effects = target === "conditional" ? (await mixedEffects(this.fit)).estimates : undefined;
+    const random = seededRandom(seed ?? design.coding.options.seed);
+    return {
+      row: design.rows.map((row) => row + 1),
+      response: drawResponses(design, parametersOf(this.fit), random, effects),
+    };
+  }
+}
+
+/** Fits a linear or generalized linear mixed model. */
+export async function fitMixed(data: Data, options: MixedOptions): Promise<MixedModel> {
+  checkOptions("mixed", options);
+  const { signal, onProgress, ...plain } = options;
+  return new MixedModel(await fitDesign(buildDesign(toTable(data), plain), { signal, onProgress }));
+}
+
+/** Makes a model from estimates obtained elsewhere, with no fitting. */
+export async function fromParameters(data: Data, options: GivenOptions): Promise<MixedModel> {
+  const { parameters, randomEffects, signal: _signal, onProgress: _onProgress, ...plain } = options ?? {};
+  checkOptions("mixed", plain);
+  checkEntries("parameters", parameters, ["component", "term"]);
+  if (randomEffects) checkEntries("randomEffects", randomEffects, ["group", "term"]);
+  const design = buildDesign(toTable(data), plain, { estimable: false, names: parameters });
+  return new MixedModel(givenFit(design, parameters, randomEffects));
+}

@@ -1,0 +1,51 @@
+import { type Effects, estimateEffects } from "../mixed/effects.js";
+import { type MixedFit, parametersOf } from "../mixed/fit.js";
+import { filterGaussian } from "../mixed/gaussian/filter.js";
+import { layoutOf, unpack } from "../mixed/parameters.js";
+import { type KnownClusters, knownClusters } from "./known-clusters.js";
+import { type Observations, observe } from "./observations.js";
+import { sequentialResiduals } from "./sequential.js";
+
+const posteriors = new WeakMap<MixedFit, Promise<Effects>>();
+
+const kindOf = ({ design }: MixedFit) => design.coding.options.effects ?? "mode";
+
+function posteriorOf(fit: MixedFit): Promise<Effects> {
+  const posterior = posteriors.get(fit) ?? estimateEffects(fit.design, parametersOf(fit), kindOf(fit));
+  posteriors.set(fit, posterior);
+  return posterior;
+}
+
+/** b̂ as the `effects` option asks, or as it was given. Computed once for a fit, and shared: do not write to it. */
+export async function mixedEffects(fit: MixedFit): Promise<Effects> {
+  const posterior = await posteriorOf(fit);
+  const { givenEffects } = fit;
+  if (!givenEffects) return posterior;
+  const estimates = posterior.estimates.map((matrix, g) => ({
+    ...matrix,
+    values: givenEffects[g].map((given, i) => (Number.isNaN(given) ? matrix.values[i] : given)),
+  }));
+  return { ...posterior, estimates };
+}
+
+export async function mixedObservations(fit: MixedFit): Promise<Observations> {
+  const { design } = fit;
+  const { family = "gaussian", seed } = design.coding.options;
+  const parameters = parametersOf(fit);
+  const sequential = () =>
+    family === "gaussian"
+      ? filterGaussian(design, parameters).innovations
+      : sequentialResiduals(design, parameters, seed);
+  return observe(design, parameters, await mixedEffects(fit), {
+    posterior: await posteriorOf(fit),
+    sequential: design.groups.length === 1 ? sequential : undefined,
+  });
+}
+
+export async function mixedClusters(fit: MixedFit): Promise<KnownClusters> {
+  const { design, estimates } = fit;
+  const layout = layoutOf(design.coding);
+  const estimate = async (values: Float64Array) =>
+    (await estimateEffects(design, unpack(layout, values), kindOf(fit))).estimates;
+  return knownClusters(design, await mixedEffects(fit), estimates, estimate);
+}

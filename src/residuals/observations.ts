@@ -1,0 +1,116 @@
+import { chooseFamily } from "../families/index.js";
+import type { Design } from "../mixed/design.js";
+import type { Effects } from "../mixed/effects.js";
+import { errorDesign, errorVariances } from "../mixed/error-model.js";
+import type { Parameters } from "../mixed/parameters.js";
+import { leaveOneOut } from "./leave-one-out.js";
+import { averaged, meansOf, pluggedIn, variancesOf, zeroEffect } from "./means.js";
+import { posteriorSpread } from "./posterior-spread.js";
+
+/** One entry for each row used. Binomial responses are on the proportion scale. */
+export interface Observations {
+  /** The 1-based row of the data. */
+  row: Int32Array;
+  observed: Float64Array;
+  /** g⁻¹(xβ̂ + z b̂): the mean for this cluster. */
+  fitted_conditional: Float64Array;
+  /** ∫ g⁻¹(xβ̂ + z b) φ(b; 0, D̂) db: the mean over all clusters. */
+  fitted_marginal: Float64Array;
+  /** g⁻¹(xβ̂): the mean for a cluster whose effects are zero. */
+  fitted_zero: Float64Array;
+  resid_conditional: Float64Array;
+  resid_marginal: Float64Array;
+  /** `resid_conditional` over the row's fitted conditional SD. Shrunk, since b̂ has seen the row. */
+  std_conditional: Float64Array;
+  /** Gaussian: `resid_conditional` / √(σ̂² + z V̂ zᵀ). */
+  std_predictive?: Float64Array;
+  /** `resid_marginal` over the marginal SD of y. */
+  std_marginal: Float64Array;
+  /** Gaussian: y less its mean given all other data, over its SD. */
+  std_loo?: Float64Array;
+  /** One grouping factor: Φ⁻¹ P(Y ≤ y | the cluster's earlier rows). */
+  std_sequential?: Float64Array;
+}
+
+/** What the columns that do not depend on the reported b̂ need. Each is left out without its entry. */
+export interface Extras {
+  /** The exact normal posterior given the responses alone, for `std_loo`. */
+  posterior?: Effects;
+  sequential?: () => Float64Array;
+}
+
+/** An object whose properties are computed when first read, so that a column that nobody wants costs nothing. */
+export function lazyColumns<Columns extends object>(
+  makers: { [Name in keyof Columns]: (() => Columns[Name]) | undefined },
+): Columns {
+  const columns = {} as Columns;
+  for (const [name, make] of Object.entries<(() => unknown) | undefined>(makers)) {
+    if (!make) continue;
+    const set = (value: unknown) => Object.defineProperty(columns, name, { value, writable: true });
+    Object.defineProperty(columns, name, {
+      enumerable: true,
+      configurable: true,
+      set,
+      get: () => set(make())[name as keyof Columns],
+    });
+  }
+  return columns;
+}
+
+function difference(left: Float64Array, right: Float64Array): Float64Array {
+  const result = new Float64Array(left.length);
+  for (let i = 0; i < left.length; i++) result[i] = left[i] - right[i];
+  return result;
+}
+
+/** Overwrites `variances` with residual / SD. A fitted probability that rounds to the response has residual 0. */
+function overSd(residuals: Float64Array, variances: Float64Array): Float64Array {
+  for (let i = 0; i < residuals.length; i++) variances[i] = residuals[i] && residuals[i] / Math.sqrt(variances[i]);
+  return variances;
+}
+
+/** The fitted means and residuals of one response, for a mixed model or a marker of a joint one. */
+export function observe(
+  design: Design,
+  parameters: Parameters,
+  effects: Effects,
+  { posterior, sequential }: Extras = {},
+): Observations {
+  const { y, weights } = design;
+  const family = chooseFamily(design.coding.options);
+  const gaussian = family.name === "gaussian";
+  const conditional = () => pluggedIn(design, parameters, effects.estimates);
+  const errors = (extra?: (row: number) => number): Float64Array => {
+    const variances = errorVariances(errorDesign(design), parameters.variance);
+    for (let i = 0; extra && i < y.length; i++) variances[i] += extra(i);
+    return variances;
+  };
+  const marginalVariances = (): Float64Array => {
+    if (family.name === "binomial" && !weights) return columns.fitted_marginal.map((mean) => mean * (1 - mean));
+    const linear = averaged(design, parameters);
+    return gaussian ? errors((row) => linear.spread?.[row] ?? 0) : variancesOf(family, linear, weights);
+  };
+  const predictive = (): Float64Array => {
+    const spread = posteriorSpread(design, effects);
+    return overSd(
+      columns.resid_conditional,
+      errors((row) => spread(row, row)),
+    );
+  };
+  const columns: Observations = lazyColumns<Observations>({
+    row: () => design.rows.map((row) => row + 1),
+    observed: () => y.slice(),
+    fitted_conditional: () => meansOf(family, conditional()),
+    fitted_marginal: () => meansOf(family, (gaussian ? zeroEffect : averaged)(design, parameters)),
+    fitted_zero: () => meansOf(family, zeroEffect(design, parameters)),
+    resid_conditional: () => difference(y, columns.fitted_conditional),
+    resid_marginal: () => difference(y, columns.fitted_marginal),
+    std_conditional: () =>
+      overSd(columns.resid_conditional, gaussian ? errors() : variancesOf(family, conditional(), weights)),
+    std_predictive: gaussian ? predictive : undefined,
+    std_marginal: () => overSd(columns.resid_marginal, marginalVariances()),
+    std_loo: gaussian && posterior ? () => leaveOneOut(design, parameters, posterior) : undefined,
+    std_sequential: sequential,
+  });
+  return columns;
+}

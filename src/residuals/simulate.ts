@@ -1,0 +1,45 @@
+import { Point } from "../families/family.js";
+import { chooseFamily } from "../families/index.js";
+import { sortByCluster } from "../mixed/clusters.js";
+import type { Design } from "../mixed/design.js";
+import { ErrorModel, errorDesign } from "../mixed/error-model.js";
+import type { Parameters } from "../mixed/parameters.js";
+import { type Matrix, multiply, transpose, zeros } from "../numeric/matrix.js";
+import type { Random } from "../numeric/random.js";
+import { aim, pluggedIn } from "./means.js";
+
+/** b = Λu for each of `levels` clusters, as rows. */
+export function drawEffects(factor: Matrix, levels: number, random: Random): Matrix {
+  const standard = zeros(levels, factor.columns);
+  for (let k = 0; k < standard.values.length; k++) standard.values[k] = random.normal();
+  return multiply(standard, transpose(factor));
+}
+
+/** A response for each row of the design, given the effects; by default, new ones. */
+export function drawResponses(
+  design: Design,
+  parameters: Parameters,
+  random: Random,
+  effects = design.groups.map(({ levels }, group) => drawEffects(parameters.factors[group], levels.length, random)),
+): Float64Array {
+  const family = chooseFamily(design.coding.options);
+  const linear = pluggedIn(design, parameters, effects);
+  const { weights, serial } = design;
+  const y = linear.eta;
+  if (family.name !== "gaussian") {
+    const point = new Point();
+    for (let i = 0; i < y.length; i++) {
+      if (weights) point.weight = weights[i];
+      y[i] = family.draw(aim(point, linear, i), random);
+    }
+    return y;
+  }
+  const clusters = serial && sortByCluster(design.groups[serial.group], serial.positions);
+  const errors = new ErrorModel(errorDesign(design, clusters));
+  errors.set(parameters);
+  for (let j = 0, error = 0; j < y.length; j++) {
+    error = (random.normal() + (serial ? errors.carries[j] * error : 0)) / errors.scales[j];
+    y[clusters ? clusters.order[j] : j] += error;
+  }
+  return y;
+}

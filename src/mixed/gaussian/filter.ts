@@ -3,8 +3,8 @@ import { LOG_TWO_PI } from "../../numeric/special.js";
 import { sortByCluster } from "../clusters.js";
 import type { Design } from "../design.js";
 import type { Effects } from "../effects.js";
-import { whitenInOrder } from "./whitening.js";
 import type { Parameters } from "../parameters.js";
+import { whitenInOrder } from "./whitening.js";
 
 export interface Filtered {
   effects: Effects;

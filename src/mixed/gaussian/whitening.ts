@@ -52,7 +52,8 @@ export function whitenInOrder(design: Design, parameters: Parameters, clusters: 
     for (let j = 0; j < order.length; j++) for (let c = 0; c < columns; c++) values[j * columns + c] *= scales[j];
     sides.forEach((side, s) => {
       for (let j = 0; j < order.length; j++) {
-        for (let c = 0; weights[s][j] && c < columns; c++) values[j * columns + c] -= weights[s][j] * matrix.values[side[order[j]] * columns + c];
+        for (let c = 0; weights[s][j] && c < columns; c++)
+          values[j * columns + c] -= weights[s][j] * matrix.values[side[order[j]] * columns + c];
       }
     });
     return values;

@@ -1,0 +1,40 @@
+import { InputError } from "../errors.js";
+import type { MixedFit } from "../mixed/fit.js";
+import { responseModel } from "../mixed/parameters.js";
+import { mixedStatistics } from "../mixed/statistics.js";
+import { mixedClusters } from "../residuals/mixed.js";
+import { seal } from "../saved/envelope.js";
+import { type Field, isObject } from "../saved/field.js";
+import { mixedFile } from "../saved/mixed.js";
+import { matricesOf, refuseIdsInTerms } from "../saved/response.js";
+
+export interface SaveOptions {
+  /** Whether to include each cluster's id and random effects, which conditional predictions need. */
+  effects?: boolean;
+}
+
+function wantsEffects(options: unknown = {}): boolean {
+  if (isObject(options)) {
+    const { effects = false, ...others } = options;
+    if (typeof effects === "boolean" && Object.keys(others).length === 0) return effects;
+  }
+  throw new InputError("save gives JSON text and writes no file. Its one option is { effects: true } or false.");
+}
+
+/** What is written is read back first, so that no file is handed out that would later be refused. */
+function write<Contents>(kind: string, file: Field<Contents>, contents: Contents): string {
+  const json = file.write(contents) as object;
+  file.read(json, "");
+  return seal({ kind, ...json });
+}
+
+export async function saveMixed(fit: MixedFit, options?: SaveOptions): Promise<string> {
+  const { coding } = fit.design;
+  const withEffects = wantsEffects(options);
+  if (!withEffects) refuseIdsInTerms(coding.groups, matricesOf(coding));
+  return write("mixed", mixedFile(), {
+    statistics: mixedStatistics(fit),
+    model: responseModel(coding, fit),
+    effects: withEffects ? await mixedClusters(fit) : undefined,
+  });
+}

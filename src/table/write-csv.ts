@@ -1,8 +1,8 @@
-import { labelsOf } from "./labels.js";
+import { spell } from "./labels.js";
 import type { Column } from "./table.js";
 
-/** A column to write: one of a table, which keeps its spelling, or any list of values. */
-export type OutputColumn = Column | { name: string; cells: ArrayLike<unknown> };
+/** A column to write: a list of values, or some rows of a table's column, which keep their spelling. */
+export type OutputColumn = { name: string } & ({ cells: ArrayLike<unknown> } | { column: Column; rows: Int32Array });
 
 const ROWS_PER_PIECE = 500;
 
@@ -15,18 +15,25 @@ function textCell(text: string): string {
   return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
-function cellWriter(column: OutputColumn): (row: number) => string {
-  if ("cells" in column) {
-    const { cells } = column;
+function cellWriter(output: OutputColumn): (row: number) => string {
+  if ("cells" in output) {
+    const { cells } = output;
     return (row) => {
       const value = cells[row];
       if (typeof value === "number") return Number.isNaN(value) ? "NA" : `${value}`;
+      if (typeof value === "boolean") return value ? "TRUE" : "FALSE";
       return value === null || value === undefined ? "NA" : textCell(String(value));
     };
   }
-  const { codes, levels } = labelsOf(column);
-  const texts = levels.map(textCell);
-  return (row) => (codes[row] < 0 ? "NA" : texts[codes[row]]);
+  const { column, rows } = output;
+  if ("codes" in column) {
+    const texts = column.levels.map(textCell);
+    return (row) => texts[column.codes[rows[row]]] ?? "NA";
+  }
+  return (row) => {
+    if (Number.isNaN(column.values[rows[row]])) return "NA";
+    return column.spelled ? textCell(spell(column, rows[row])) : spell(column, rows[row]);
+  };
 }
 
 /** CSV text in pieces, so that no more than one is in memory. Numbers keep every digit; missing values are NA. */

@@ -246,6 +246,12 @@ test("reading can be aborted", () =>
 
 test("written CSV keeps every digit, and no text becomes a formula", () => {
   const { columns } = toTable({ "=id": ["007", "-3", "=1+1", '@a,"b"', "-1+cmd"] });
-  const written = csvPieces([...columns.values(), { name: "y", cells: [0.1 + 0.2, -1, Number.NaN, 1e-9, 2] }], 5);
+  const written = csvPieces(
+    [
+      { name: "=id", column: columns.get("=id"), rows: Int32Array.of(0, 1, 2, 3, 4) },
+      { name: "y", cells: [0.1 + 0.2, -1, Number.NaN, 1e-9, 2] },
+    ],
+    5,
+  );
   expect([...written].join("")).toBe(`'=id,y\n007,0.30000000000000004\n-3,-1\n'=1+1,NA\n"'@a,""b""",1e-9\n'-1+cmd,2\n`);
 });

@@ -3,7 +3,7 @@ const UNPRINTABLE = /[^\n -~\u00a0-\u2027\u202f-\u2065\u206a-\uffff]/g;
 const ZERO_WIDTH = /[\u0300-\u036f]|[\u200b-\u200f]|[\ufe00-\ufe0f]/g;
 const DOUBLE_WIDTH = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60]/g;
 
-export const LINE_WIDTH = 100;
+const LINE_WIDTH = 100;
 
 /** Text that only shows: what a terminal would obey is spelled as in JSON. */
 export function printable(text: string): string {
@@ -55,3 +55,8 @@ export function joinSections(sections: string[][]): string {
     .map((lines) => lines.join("\n"))
     .join("\n\n")}\n`;
 }
+
+/** Lines under a title, or nothing if there are none. */
+export const section = (title: string, lines: string[]): string[] => (lines.length > 0 ? [title, ...lines] : []);
+
+export const bullets = (sentences: string[]): string[] => sentences.flatMap((sentence) => wrap(sentence, "  - "));

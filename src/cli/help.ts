@@ -1,0 +1,48 @@
+import { joinSections, wrap } from "../report/terminal/text.js";
+import { flagOf } from "../table/option-spec.js";
+import type { Flag } from "./arguments.js";
+import { COMMANDS, type Command } from "./commands.js";
+
+const HELP_COLUMN = 30;
+
+function entry(name: string, text: string): string[] {
+  const lead = `  ${name}  `;
+  return lead.length <= HELP_COLUMN
+    ? wrap(text, lead.padEnd(HELP_COLUMN))
+    : [lead.trimEnd(), ...wrap(text, " ".repeat(HELP_COLUMN))];
+}
+
+function flagEntry(flag: Flag): string[] {
+  const { name, type, help, placeholder, choices, list } = flag;
+  const value = type === "switch" ? "" : ` ${(placeholder ?? (type === "choice" ? "name" : type)).toUpperCase()}`;
+  const notes = [
+    flag.required && "required",
+    flag.default && `default ${flag.default}`,
+    type === "pairs" || (list && type === "text") ? "repeat for more" : list && "separate several by commas",
+  ].filter(Boolean);
+  const values = type === "choice" ? `: ${choices?.join(" | ")}` : "";
+  return entry(flagOf(name) + value, help + values + (notes.length > 0 ? ` (${notes.join("; ")})` : ""));
+}
+
+const exampleLines = (examples: string[]): string[] => ["Examples", ...examples.map((example) => `  ${example}`)];
+const EXIT_STATUS = ["Exit status: 0 done, 1 the fit did not converge, 2 bad input or usage."];
+
+export function commandHelp(name: string, { operands, summary, details, groups, examples }: Command): string {
+  return joinSections([
+    [`Usage: mixlens ${name} ${operands} [options]`.replace("  ", " ")],
+    wrap(`${summary} ${details ?? ""}`.trim()),
+    ...Object.entries(groups).map(([title, flags]) => [title, ...flags.flatMap(flagEntry)]),
+    exampleLines(examples),
+    EXIT_STATUS,
+  ]);
+}
+
+export function generalHelp(): string {
+  return joinSections([
+    ["Usage: mixlens COMMAND [options]"],
+    ["Fits mixed models and joint longitudinal–survival models, and says how well they fit."],
+    ["Commands", ...[...COMMANDS].flatMap(([name, { operands, summary }]) => entry(`${name} ${operands}`, summary))],
+    exampleLines([...COMMANDS.values()].map(({ examples }) => examples[0])),
+    ["Run mixlens COMMAND --help for a command's options, and mixlens --version for the version.", ...EXIT_STATUS],
+  ]);
+}

@@ -1,0 +1,61 @@
+import { readFileSync } from "node:fs";
+import { InputError } from "../errors.js";
+import { fileError } from "../table/files.node.js";
+import { labelsOf } from "../table/labels.js";
+import { findColumn, requireColumn } from "../table/lookup.js";
+import { readTable } from "../table/read.js";
+import type { ReadOptions, Table } from "../table/table.js";
+import { onProgress } from "./console.js";
+
+/** Runs `read`, and names the file in whatever it refuses. */
+export async function naming<Result>(path: string, read: () => Result | Promise<Result>): Promise<Result> {
+  try {
+    return await read();
+  } catch (error) {
+    if (!(error instanceof InputError) || error.message.includes(`"${path}"`)) throw error;
+    throw new InputError(`${path === "-" ? "standard input" : path}: ${error.message}`);
+  }
+}
+
+/** The table in a file, or in standard input for `-`. */
+export function readData(path: string, options: ReadOptions): Promise<Table> {
+  return naming(path, () => readTable(path === "-" ? process.stdin : path, { ...options, onProgress }));
+}
+
+export function readText(path: string): string {
+  try {
+    return new TextDecoder().decode(readFileSync(path === "-" ? 0 : path));
+  } catch (error) {
+    throw fileError("read", path, error);
+  }
+}
+
+/** A table's rows as `{ ...fields, estimate }`, with the fields as text. */
+function entriesOf(table: Table, fields: string[]): object[] {
+  const texts = fields.flatMap((field) => {
+    const column = findColumn(table, field);
+    return column ? [{ field, ...labelsOf(column) }] : [];
+  });
+  const estimates = requireColumn(table, "estimate");
+  return Array.from({ length: table.rowCount }, (_, row) => ({
+    ...Object.fromEntries(texts.map(({ field, codes, levels }) => [field, levels[codes[row]]])),
+    estimate: "values" in estimates ? estimates.values[row] : Number(estimates.levels[estimates.codes[row]]),
+  }));
+}
+
+/** Estimates from another program: a table of parameters, or JSON as `--json` prints it, perhaps with `randomEffects`. */
+export function readEstimates(path: string): Promise<{ parameters: unknown; randomEffects?: unknown }> {
+  return naming(path, async () => {
+    if (!/\.json$/i.test(path))
+      return { parameters: entriesOf(await readData(path, {}), ["component", "term", "group"]) };
+    const text = readText(path);
+    try {
+      const json = JSON.parse(text);
+      return Array.isArray(json)
+        ? { parameters: json }
+        : { parameters: json.parameters, randomEffects: json.randomEffects };
+    } catch (error) {
+      throw new InputError(`The file is not a JSON list of parameters: ${(error as Error).message}`);
+    }
+  });
+}

@@ -1,0 +1,58 @@
+import { readFileSync } from "node:fs";
+import { InputError } from "../errors.js";
+import { nearest } from "../table/nearest.js";
+import { parseArguments } from "./arguments.js";
+import { COMMANDS, type Command } from "./commands.js";
+import { print, printError } from "./console.js";
+import { EXIT } from "./exit.js";
+import { commandHelp, generalHelp } from "./help.js";
+import { packageFile } from "./package-file.js";
+
+const isHelp = (word: string): boolean => word === "--help" || word === "-h";
+
+function findCommand(name: string): Command {
+  const command = COMMANDS.get(name);
+  if (command) return command;
+  const suggestion = nearest(name, COMMANDS.keys());
+  const help = suggestion ? `Did you mean ${suggestion}?` : `The commands are: ${[...COMMANDS.keys()].join(", ")}.`;
+  throw new InputError(`There is no command "${name}". ${help}`);
+}
+
+async function dispatch([name, ...args]: string[]): Promise<number> {
+  if (name === undefined) {
+    printError(generalHelp().trimEnd());
+    return EXIT.badInput;
+  }
+  if (name === "--version" || name === "-V") {
+    print(`${JSON.parse(readFileSync(packageFile("package.json"), "utf8")).version}\n`);
+  } else if (name === "help" || isHelp(name)) {
+    print(args.length > 0 ? commandHelp(args[0], findCommand(args[0])) : generalHelp());
+  } else if (args.some(isHelp)) {
+    print(commandHelp(name, findCommand(name)));
+  } else {
+    const command = findCommand(name);
+    const parsed = parseArguments(name, args, Object.values(command.groups).flat());
+    const [least, most] = command.operandCount;
+    const usage = `Usage: mixlens ${name} ${command.operands} [options]`;
+    if (parsed.operands.length < least) throw new InputError(`A file is missing. ${usage}`);
+    if (parsed.operands.length > most) {
+      throw new InputError(
+        `"${parsed.operands[most]}" is not expected here. Put quotes around a formula, or a name with spaces. ${usage}`,
+      );
+    }
+    return command.run(parsed);
+  }
+  return EXIT.done;
+}
+
+/** Runs the command, and gives its exit status. */
+export async function main(args: string[]): Promise<number> {
+  try {
+    return await dispatch(args);
+  } catch (error) {
+    // By name, because an error from a worker has lost its class.
+    const { name, message, stack } = error as Error;
+    printError(name === "InputError" ? `mixlens: ${message}` : `mixlens: a fault in mixlens itself.\n${stack}`);
+    return name === "InputError" ? EXIT.badInput : EXIT.fault;
+  }
+}

@@ -1,0 +1,42 @@
+import { alignPoints, formatNumber, percent } from "./numbers.js";
+import type { TerminalColumn } from "./text.js";
+
+export function textColumn<Row>(title: string, rows: readonly Row[], cell: (row: Row) => unknown): TerminalColumn {
+  return { title, cells: rows.map((row) => String(cell(row) ?? "")), isText: true };
+}
+
+export function numberColumn<Row>(title: string, rows: readonly Row[], cell: (row: Row) => string): TerminalColumn {
+  return { title, cells: alignPoints(rows.map(cell)) };
+}
+
+export interface Estimate {
+  estimate: number;
+  se?: number;
+  lower?: number;
+  upper?: number;
+}
+
+/** Estimates with their standard errors and intervals, each row to the precision of its own uncertainty. */
+export function estimateColumns(rows: readonly Estimate[], level: number, title = "estimate"): TerminalColumn[] {
+  const column = (heading: string, key: keyof Estimate) =>
+    numberColumn(heading, rows, (row) => formatNumber(row[key], row.se));
+  return [
+    column(title, "estimate"),
+    column("SE", "se"),
+    column(percent((1 - level) / 2), "lower"),
+    column(percent((1 + level) / 2), "upper"),
+  ];
+}
+
+/** The estimate and its interval on another scale, such as an odds ratio. */
+export function mapEstimate({ estimate, lower, upper }: Estimate, f: (value: number) => number): Estimate {
+  return {
+    estimate: f(estimate),
+    ...(lower !== undefined && upper !== undefined && { lower: f(lower), upper: f(upper) }),
+  };
+}
+
+/** What a row belongs to, in models with several markers or causes. */
+export function ownerColumns(rows: readonly { marker?: number; cause?: string }[]): TerminalColumn[] {
+  return [textColumn("marker", rows, (row) => row.marker), textColumn("cause", rows, (row) => row.cause)];
+}

@@ -1,0 +1,84 @@
+import { chooseFamily } from "../../families/index.js";
+import type { JointDesign } from "../../joint/design.js";
+import type { JointFit } from "../../joint/result.js";
+import type { MixedCoding } from "../../mixed/design.js";
+import type { MixedFit } from "../../mixed/fit.js";
+import type { Statistics } from "../../mixed/statistics.js";
+import { counted, formatNumber } from "./numbers.js";
+import { wrap } from "./text.js";
+
+type Fact = [label: string, text: string | undefined | false];
+
+function responseFacts({ options }: MixedCoding): Fact[] {
+  const { name, link } = chooseFamily(options);
+  return [
+    ["Formula", options.formula],
+    ["Family", `${name}, ${link.name} link`],
+    ["Weights", options.weights],
+    ["Variance", options.variance],
+    ["Correlation", options.correlation],
+    ["Zeros", options.zero && `${options.zeroModel ?? "inflated"}, ${options.zero}`],
+  ];
+}
+
+function eventFacts({ coding, cause, droppedSubjects, states }: JointDesign): Fact[] {
+  const { baseline, causes, associations } = coding;
+  const knots = baseline.knots.map((knot) => Number(formatNumber(knot))).join(", ");
+  const events = causes.map((status, at) => {
+    const count = cause.reduce((total, own) => total + (own === at ? 1 : 0), 0);
+    return counted(count, "event") + (causes.length > 1 ? ` with status ${status}` : "");
+  });
+  const dropped = droppedSubjects > 0 ? `; ${counted(droppedSubjects, "subject")} dropped for missing values` : "";
+  return [
+    ["Event", coding.options.event],
+    [
+      "Hazard",
+      `${baseline.kind} baseline${knots && ` with knots at ${knots}`}; tied to the marker's ${associations.join(" and ")}`,
+    ],
+    ["Subjects", `${counted(cause.length, "subject")}, ${events.join(", ")}${dropped}`],
+    ["Carried", states.carried.length > 0 && `${states.carried.join(", ")}: the last value holds until the next visit`],
+  ];
+}
+
+function dateFact(codings: MixedCoding[]): Fact {
+  const dated = codings.flatMap(({ fixed }) => fixed.variables.filter(({ days }) => days).map(({ name }) => name));
+  const unit = codings[0].options.dateUnit ?? "days";
+  return ["Dates", dated.length > 0 && `${[...new Set(dated)].join(", ")} in ${unit} since 1970-01-01`];
+}
+
+function verdict({ converged, singular, singularTerms, method }: Statistics): string {
+  const terms = singularTerms.map(({ group, term }) => `${term} in ${group}`).join(", ");
+  const boundary = singular ? `singular: no variance of its own is left for ${terms}` : "not singular";
+  if (method === "given") return `not fitted; ${boundary}`;
+  return converged ? `converged; ${boundary}` : "DID NOT CONVERGE: do not rely on the numbers below";
+}
+
+/** What was fitted, to what, how, and with what outcome. */
+export function overviewSection(fit: MixedFit | JointFit, statistics: Statistics): string[] {
+  const { n, dropped, groups, logLik, aic, bic, method, integration, aliased } = statistics;
+  const codings = fit.kind === "mixed" ? [fit.design.coding] : fit.design.coding.markers;
+  const levels = groups.map(({ name, levels }) => `${counted(levels, "level")} of ${name}`);
+  const reason =
+    fit.kind === "mixed" && fit.design.dropped.weightless > 0 ? "missing values or zero weight" : "missing values";
+  const likelihood = `${method === "REML" ? "restricted " : ""}log-likelihood ${logLik.toFixed(2)}`;
+  const facts: Fact[] = [
+    ...codings.flatMap(responseFacts),
+    ...(fit.kind === "joint" ? eventFacts(fit.design) : []),
+    [
+      "Data",
+      [
+        `${counted(n, "row")} used, ${dropped > 0 ? `${dropped} dropped for ${reason}` : "none dropped"}`,
+        ...levels,
+      ].join("; "),
+    ],
+    dateFact(codings),
+    ["Aliased", aliased.length > 0 && `${aliased.join(", ")}: dropped, as earlier columns determine them`],
+    ["Integration", integration],
+    ["Fit", Number.isFinite(logLik) && `${likelihood}, AIC ${aic.toFixed(2)}, BIC ${bic.toFixed(2)}`],
+    ["Verdict", verdict(statistics)],
+  ];
+  return [
+    `${fit.kind === "mixed" ? "Mixed" : "Joint"} model, ${method === "given" ? "with given parameters" : `fitted by ${method}`}`,
+    ...facts.flatMap(([label, text]) => (text ? wrap(text, `  ${label.padEnd(13)}`) : [])),
+  ];
+}

@@ -1,0 +1,131 @@
+import { chooseFamily } from "../../families/index.js";
+import type { MixedCoding } from "../../mixed/design.js";
+import { covarianceTerm, type Parameter } from "../../mixed/parameter-table.js";
+import { estimateColumns, mapEstimate, numberColumn, ownerColumns, textColumn } from "./columns.js";
+import { formatFixed, formatNumber, formatP } from "./numbers.js";
+import { layOut, section, type TerminalColumn } from "./text.js";
+
+function coefficientColumns(rows: Parameter[], level: number): TerminalColumn[] {
+  return [
+    textColumn("term", rows, (row) => row.term),
+    ...estimateColumns(rows, level),
+    numberColumn("df", rows, (row) => formatFixed(row.df, 1)),
+    numberColumn(rows.some((row) => row.df) ? "t" : "z", rows, (row) => formatFixed(row.statistic, 2)),
+    numberColumn("p", rows, (row) => formatP(row.p)),
+  ];
+}
+
+/** The coefficients of one response: its mean, its zero part and its error variance. */
+export function responseSections(coding: MixedCoding, rows: Parameter[], level: number): string[][] {
+  const { options, response, groups } = coding;
+  const link = chooseFamily(options).link.name;
+  const table = (component: Parameter["component"]) =>
+    layOut(
+      coefficientColumns(
+        rows.filter((row) => row.component === component),
+        level,
+      ),
+    );
+  // Only under the identity link is a cluster's effect also the population's.
+  const scale =
+    link === "identity" ? "" : ` (${link} scale, conditional on ${groups.map(({ name }) => name).join(" and ")})`;
+  return [
+    section(`Fixed effects on ${response.label}${scale}`, table("fixed")),
+    section(`Logit of the probability of a ${options.zeroModel === "hurdle" ? "" : "structural "}zero`, table("zero")),
+    section(`Error variance of ${response.label} (${options.varianceLink ?? "log"} scale)`, table("variance")),
+  ];
+}
+
+interface Effect {
+  group: string;
+  term: string;
+  variance: Parameter;
+  /** With each effect before it in its group, where they may correlate. */
+  correlations: (number | undefined)[];
+}
+
+function effectsOf(group: string, rows: Parameter[]): Effect[] {
+  const variances = rows.filter(({ term }) => term.startsWith("var("));
+  const names = variances.map(({ term }) => term.slice("var(".length, -1));
+  return variances.map((variance, a) => ({
+    group: a === 0 ? group : "",
+    term: names[a],
+    variance,
+    correlations: variances.slice(0, a).map((other, b) => {
+      const covariance = rows.find(({ term }) => term === covarianceTerm(names, a, b));
+      return covariance && covariance.estimate / Math.sqrt(variance.estimate * other.estimate);
+    }),
+  }));
+}
+
+/** D as standard deviations and correlations. */
+export function randomSection(parameters: Parameter[], level: number): string[] {
+  const rows = parameters.filter(({ component }) => component === "random");
+  const effects = [...new Set(rows.map(({ group = "" }) => group))].flatMap((name) =>
+    effectsOf(
+      name,
+      rows.filter(({ group }) => group === name),
+    ),
+  );
+  const widest = Math.max(0, ...effects.map(({ correlations }) => correlations.length));
+  return section(
+    "Random effects",
+    layOut([
+      textColumn("group", effects, ({ group }) => group),
+      textColumn("term", effects, ({ term }) => term),
+      numberColumn("variance", effects, ({ variance }) => formatNumber(variance.estimate)),
+      ...estimateColumns(
+        effects.map(({ variance }) => mapEstimate(variance, Math.sqrt)),
+        level,
+        "SD",
+      ),
+      ...Array.from({ length: widest }, (_, b) =>
+        numberColumn(b === 0 ? "corr" : "", effects, ({ correlations }) => formatFixed(correlations[b], 2)),
+      ),
+    ]),
+  );
+}
+
+const MEANINGS: Record<string, string> = {
+  sigma: "error SD",
+  theta: "variance μ + μ²/θ",
+  shape: "variance μ²/shape",
+  precision: "variance μ(1 − μ)/(1 + precision)",
+  phi: "correlation one unit apart",
+};
+
+export function errorSection(parameters: Parameter[], level: number): string[] {
+  const rows = parameters.filter(({ component }) => component === "dispersion" || component === "correlation");
+  const terms = textColumn("term", rows, ({ term }) => `${term} (${MEANINGS[term]})`);
+  return section("Errors", layOut([...ownerColumns(rows), terms, ...estimateColumns(rows, level)]));
+}
+
+/** The event submodel of a joint model. */
+export function eventSections(parameters: Parameter[], level: number, baseline: string): string[][] {
+  const rows = parameters.filter(({ component }) => component === "event" || component === "association");
+  const named = rows.map((row) => (row.component === "association" ? { ...row, term: `marker ${row.term}` } : row));
+  const ratios = named.map((row) => mapEstimate(row, Math.exp));
+  const baselines = parameters.filter(({ component }) => component === "baseline" && baseline !== "spline");
+  return [
+    section(
+      "Event model (log hazard, conditional on the markers)",
+      layOut([...ownerColumns(named), ...coefficientColumns(named, level)]),
+    ),
+    section(
+      "Hazard ratios",
+      layOut([
+        ...ownerColumns(named),
+        textColumn("term", named, ({ term }) => term),
+        ...estimateColumns(ratios, level, "ratio"),
+      ]),
+    ),
+    section(
+      `Baseline hazard (${baseline})`,
+      layOut([
+        ...ownerColumns(baselines),
+        textColumn("term", baselines, ({ term }) => term),
+        ...estimateColumns(baselines, level),
+      ]),
+    ),
+  ];
+}

@@ -1,0 +1,41 @@
+import type { JointFit } from "../../joint/result.js";
+import type { MixedCoding } from "../../mixed/design.js";
+import type { MixedFit } from "../../mixed/fit.js";
+import type { Observations } from "../../residuals/observations.js";
+import { findColumn } from "../../table/lookup.js";
+import type { Table } from "../../table/table.js";
+import { csvPieces, type OutputColumn } from "../../table/write-csv.js";
+
+/** The columns that tell a response's rows apart: its clusters, its time, then its predictors. */
+export function identifyingNames({ groups, options, fixed, zero, variance }: MixedCoding): string[] {
+  const codings = [fixed, ...groups.flatMap(({ parts }) => parts), zero, variance];
+  return [
+    ...groups.flatMap(({ columns }) => columns),
+    ...(options.time ? [options.time] : []),
+    ...codings.flatMap((coding) => coding?.variables.map(({ name }) => name) ?? []),
+  ];
+}
+
+/** CSV of the named columns of the data, at the 0-based `rows`, beside computed ones. */
+export function besideData(table: Table, names: string[], rows: Int32Array, computed: object): Iterable<string> {
+  const { row, ...results } = computed as Record<string, ArrayLike<unknown>>;
+  const listed = (columns: object) => Object.entries(columns).map(([name, cells]): OutputColumn => ({ name, cells }));
+  const own = [...new Set(names.flatMap((name) => findColumn(table, name) ?? []))].map((column): OutputColumn => {
+    const name = Object.hasOwn(computed, column.name) ? `data_${column.name}` : column.name;
+    return { name, column, rows };
+  });
+  return csvPieces([...listed({ row }), ...own, ...listed(results)], rows.length);
+}
+
+/** CSV of the fitted values and residuals. Columns of the data that the model does not use stay out of it. */
+export function rowsCsv(fit: MixedFit | JointFit, observations: Observations): Iterable<string> {
+  const designs = fit.kind === "mixed" ? [fit.design] : fit.design.markers;
+  const names = designs.flatMap(({ coding }) => identifyingNames(coding));
+  if (fit.kind === "joint") names.splice(1, 0, fit.design.coding.time);
+  return besideData(
+    designs[0].table,
+    names,
+    observations.row.map((row) => row - 1),
+    observations,
+  );
+}

@@ -3,7 +3,7 @@ import { take } from "../numeric/matrix.js";
 import { checkUnambiguous } from "../table/ambiguity.js";
 import { labelsOf } from "../table/labels.js";
 import { describeRow, requireColumn } from "../table/lookup.js";
-import type { Column, Labels, Table } from "../table/table.js";
+import type { Column, Labels, Table, TextColumn } from "../table/table.js";
 
 /** The rows on which a formula is evaluated. */
 export interface Frame {
@@ -28,7 +28,7 @@ export function describe({ table, rows }: Frame, i: number): string {
   return describeRow(table, rows ? rows[i] : i);
 }
 
-export function isText(column: Column): column is Column & Labels {
+export function isText(column: Column): column is TextColumn {
   return column.kind === "text" || column.kind === "logical";
 }
 

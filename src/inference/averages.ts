@@ -1,0 +1,277 @@
+import { checkpoint } from "../control.js";
+import { InputError } from "../errors.js";
+import { type Link, links } from "../families/links.js";
+import { undeterminedRows } from "../formula/apply.js";
+import type { Design, Predictors } from "../mixed/design.js";
+import { codePredictors } from "../mixed/design-rows.js";
+import type { ResponseModel } from "../mixed/parameters.js";
+import { satterthwaite } from "../mixed/satterthwaite.js";
+import { criticalValue, twoSidedP } from "../numeric/distributions.js";
+import { dot, multiply } from "../numeric/matrix.js";
+import { meanSlopes } from "../residuals/mean-slopes.js";
+import { checkLevel, linkInterval } from "../residuals/predict.js";
+import { toTable } from "../table/convert.js";
+import { requireColumn } from "../table/lookup.js";
+import { checkAgainst } from "../table/option-spec.js";
+import { designsOf, type Fit, responsesOf } from "./fits.js";
+import { AVERAGE_OPTIONS, type AverageOptions, type Value } from "./options.js";
+import {
+  columnLike,
+  type Population,
+  populationOf,
+  readValue,
+  type Variable,
+  valuesOf,
+  variablesOf,
+} from "./population.js";
+
+export interface Average {
+  /** The columns that were set. A contrast leaves out the one that it compares. */
+  at: Record<string, Value>;
+  /** NaN where the data do not determine it. */
+  estimate: number;
+  se: number;
+  /** Satterthwaite's, for a Gaussian mixed model. */
+  df?: number;
+  lower: number;
+  upper: number;
+}
+
+export interface Contrast extends Average {
+  kind: "difference" | "ratio" | "odds ratio";
+  /** The mean at `value`, less or over that at `versus`. */
+  value: Value;
+  versus: Value;
+  p: number;
+}
+
+/** Population-averaged means, with their differences and ratios. */
+export interface Averages {
+  target: "marginal";
+  /** The left side of the formula, whose scale the means are on. */
+  response: string;
+  over: "rows" | "clusters" | "grid" | "data";
+  level: number;
+  /** The columns that were set; the first varies fastest. */
+  columns: string[];
+  compare?: string;
+  means: Average[];
+  contrasts: Contrast[];
+  notes: string[];
+}
+
+/** A quantity with its slopes along the directions of the estimates and, for degrees of freedom, in β. */
+interface Estimate {
+  value: number;
+  slopes: Float64Array;
+  byFixed: Float64Array;
+}
+
+interface Setting {
+  variable: Variable;
+  values: Value[];
+}
+
+const MOST_MEANS = 2000;
+const MOST_PAIRS = 20_000;
+
+function settingsOf({ by = [], at = {} }: AverageOptions, design: Design): Setting[] {
+  if (typeof at !== "object" || at === null || Array.isArray(at)) {
+    throw new InputError("Option at must be columns with their values, such as { time: [0, 6] }.");
+  }
+  const variables = variablesOf(design.coding);
+  const asked: [string, Value | Value[] | undefined][] = [
+    ...[by].flat().map((name): [string, undefined] => [name, undefined]),
+    ...Object.entries(at),
+  ];
+  const settings = new Map<Variable, Setting>();
+  for (const [name, given] of asked) {
+    const column = requireColumn(design.table, name);
+    const variable = variables.find((candidate) => candidate.name === column.name);
+    if (!variable) {
+      const known = variables.map((each) => each.name).join(", ") || "no column";
+      throw new InputError(
+        `The mean of ${design.coding.response.label} does not depend on ${name}. It depends on ${known}.`,
+      );
+    }
+    const values = given === undefined ? [] : [given].flat().map((value) => readValue(value, variable, design.table));
+    if (given !== undefined && values.length === 0) throw new InputError(`Option at gives no value for ${name}.`);
+    settings.set(variable, { variable, values: [...new Set(values)] });
+  }
+  return [...settings.values()].map(({ variable, values }) => ({
+    variable,
+    values: values.length ? values : valuesOf(variable, design),
+  }));
+}
+
+/** With the identity link, the mean of the rows' means is the mean of their average row. */
+function averageRow({ fixed, offset }: Predictors, weights: Float64Array): Predictors {
+  const row = multiply({ rows: 1, columns: weights.length, values: weights }, fixed);
+  return { fixed: row, offset: offset && Float64Array.of(dot(weights, offset)), random: [] };
+}
+
+function averageAt(model: ResponseModel, design: Design, population: Population, at: Average["at"]): Estimate {
+  const { coding, family, directions } = model;
+  const table = { ...population.table, columns: new Map(population.table.columns) };
+  for (const [name, value] of Object.entries(at)) {
+    table.columns.set(
+      name,
+      columnLike(requireColumn(design.table, name), [value], table.rowCount, () => 0),
+    );
+  }
+  const isLinear = family.link.name === "identity";
+  const coded = codePredictors(coding, table);
+  const predictors = isLinear ? averageRow(coded, population.weights) : coded;
+  const isDetermined = [coding.fixed, coding.zero].every(
+    (part) => !part || undeterminedRows(part, { table }).length === 0,
+  );
+  const weights = (isLinear ? Float64Array.of(1) : population.weights).map((weight) =>
+    isDetermined ? weight : Number.NaN,
+  );
+  const { means, along } = meanSlopes(
+    model,
+    predictors,
+    predictors.random.map(() => "average"),
+  );
+  return {
+    value: dot(weights, means),
+    slopes: Float64Array.from(directions, (_, k) => dot(weights, along(k))),
+    byFixed: isLinear ? predictors.fixed.values : new Float64Array(0),
+  };
+}
+
+/** g(first) − g(second), by the delta method. */
+function difference(link: Link, first: Estimate, second: Estimate): Estimate {
+  const [a, b] = [first, second].map(({ value }) =>
+    link.name === "identity" ? 1 : 1 / (link.name === "log" ? value : value * (1 - value)),
+  );
+  const combine = (part: "slopes" | "byFixed") => first[part].map((slope, k) => a * slope - b * second[part][k]);
+  return {
+    value: link.apply(first.value) - link.apply(second.value),
+    slopes: combine("slopes"),
+    byFixed: combine("byFixed"),
+  };
+}
+
+function uncertainty({ slopes, byFixed }: Estimate, { covarianceSlopes }: ResponseModel, level: number) {
+  const variance = slopes.length ? dot(slopes, slopes) : Number.NaN;
+  const df = covarianceSlopes && variance > 0 ? satterthwaite(covarianceSlopes, variance, byFixed) : undefined;
+  return { se: Math.sqrt(variance), df, reach: criticalValue(level, df) * Math.sqrt(variance) };
+}
+
+/** The contrasts that mean something for this response. A ratio of transformed values, such as logarithms, does not. */
+function scalesOf({ family, coding }: ResponseModel, { y }: Design): [Contrast["kind"], Link][] {
+  const scales: [Contrast["kind"], Link][] = [["difference", links.identity]];
+  const isAmount = coding.response.inputs[0].recipe.kind === "column" && y.every((value) => value >= 0);
+  if (family.name !== "gaussian" || isAmount) scales.push(["ratio", links.log]);
+  if (family.name === "binomial") scales.push(["odds ratio", links.logit]);
+  return scales;
+}
+
+function comparedPlace({ compare }: AverageOptions, settings: Setting[], { table }: Design): number {
+  if (compare === undefined) return settings.findIndex(({ values }) => values.length > 1);
+  const { name } = requireColumn(table, compare);
+  const place = settings.findIndex(({ variable, values }) => variable.name === name && values.length > 1);
+  if (place >= 0) return place;
+  throw new InputError(`To compare ${compare}, name it in by, or give it several values in at.`);
+}
+
+/** The cells, later then earlier, that differ only in the setting at `place`. */
+function pairsOf(settings: Setting[], place: number, count: number, all: boolean): [number, number][] {
+  if (place < 0) return [];
+  const stride = settings.slice(0, place).reduce((product, { values }) => product * values.length, 1);
+  const { length } = settings[place].values;
+  if (all && (count * (length - 1)) / 2 > MOST_PAIRS)
+    throw new InputError(`That is more than ${MOST_PAIRS} pairs, the limit.`);
+  const pairs: [number, number][] = [];
+  for (let cell = 0; cell < count; cell++) {
+    const position = Math.floor(cell / stride) % length;
+    if (position > 0 && !all) continue;
+    for (let later = 1; position + later < length; later++) pairs.push([cell + later * stride, cell]);
+  }
+  return pairs;
+}
+
+function notesOn(fit: Fit, design: Design, settings: Setting[], means: Average[]): string[] {
+  const notes: string[] = [];
+  if (!fit.converged) notes.push("The fit did not converge, so these means cannot be relied on.");
+  if (means.some(({ estimate }) => Number.isNaN(estimate))) {
+    notes.push("Some means are left out: they need a combination of values that the fitted data say nothing about.");
+  }
+  for (const { variable, values } of settings) {
+    const column = requireColumn(design.table, variable.name);
+    if (column.kind !== "number") continue;
+    const reaches = (sign: number) => (value: Value) =>
+      design.rows.some((row) => sign * (column.values[row] - Number(value)) >= 0);
+    const outside = values.filter((value) => !reaches(1)(value) || !reaches(-1)(value));
+    if (outside.length) notes.push(`${variable.name} = ${outside.join(", ")} is outside the range of the data.`);
+  }
+  if (fit.kind === "joint") {
+    notes.push("These are the means of a cohort in which nobody dies or drops out, not the means among survivors.");
+  }
+  return notes;
+}
+
+/**
+ * Population-averaged means: with the chosen columns set in every row, the marginal mean of each row, averaged.
+ * Standard errors are by the delta method over all parameters, D included, with the rows taken as fixed.
+ */
+export async function averageMeans(fit: Fit, options: AverageOptions = {}): Promise<Averages> {
+  checkAgainst(AVERAGE_OPTIONS, { ...options, at: undefined });
+  const { marker = 1, data } = options;
+  const level = checkLevel(options.level);
+  const [model, design] = [responsesOf(fit)[marker - 1], designsOf(fit)[marker - 1]];
+  if (!model) throw new InputError(`The model has no marker ${marker}.`);
+  if (data && options.over) throw new InputError("Give data or over, not both: each says what to average over.");
+  // Subjects who stay longer have more visits, and a joint model exists because they are not like the others.
+  const over = options.over ?? (fit.kind === "joint" ? "clusters" : "rows");
+  const settings = settingsOf(options, design);
+  const count = settings.reduce((product, { values }) => product * values.length, 1);
+  if (count > MOST_MEANS) throw new InputError(`That is ${count} means; the limit is ${MOST_MEANS}.`);
+  const place = comparedPlace(options, settings, design);
+  const pairs = pairsOf(settings, place, count, options.pairs === "all");
+  const columns = settings.map(({ variable }) => variable.name);
+  const free = variablesOf(design.coding).filter(({ name }) => !columns.includes(name));
+  const population = populationOf(design, free, data ? toTable(data) : over);
+
+  const cells = settings.reduce<Average["at"][]>(
+    (before, { variable, values }) =>
+      values.flatMap((value) => before.map((at) => ({ ...at, [variable.name]: value }))),
+    [{}],
+  );
+  const estimates: Estimate[] = [];
+  for (const at of cells) {
+    await checkpoint(options, { task: "Averaging", done: estimates.length, total: count });
+    estimates.push(averageAt(model, design, population, at));
+  }
+  const means = estimates.map((each, cell): Average => {
+    const { se, df, reach } = uncertainty(each, model, level);
+    const [lower, upper] = linkInterval(model.family.link, each.value, reach);
+    return { at: cells[cell], estimate: each.value, se, ...(df && { df }), lower, upper };
+  });
+  const compare = columns[place];
+  const contrasts = scalesOf(model, design).flatMap(([kind, link]) =>
+    pairs.map(([later, earlier]): Contrast => {
+      const change = difference(link, estimates[later], estimates[earlier]);
+      const { se, df, reach } = uncertainty(change, model, level);
+      const back = kind === "difference" ? (value: number) => value : Math.exp;
+      const estimate = back(change.value);
+      const { [compare]: value, ...at } = cells[later];
+      return {
+        kind,
+        at,
+        value,
+        versus: cells[earlier][compare],
+        estimate,
+        se: kind === "difference" ? se : se * estimate,
+        ...(df && { df }),
+        lower: back(change.value - reach),
+        upper: back(change.value + reach),
+        p: twoSidedP(change.value / se, df),
+      };
+    }),
+  );
+  const notes = notesOn(fit, design, settings, means);
+  const response = design.coding.response.label;
+  return { target: "marginal", response, over: data ? "data" : over, level, columns, compare, means, contrasts, notes };
+}

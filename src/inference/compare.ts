@@ -1,0 +1,169 @@
+import { InputError } from "../errors.js";
+import { chooseFamily } from "../families/index.js";
+import type { Design } from "../mixed/design.js";
+import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
+import { mixedStatistics } from "../mixed/statistics.js";
+import { chiSquareTail } from "../numeric/distributions.js";
+import { checkAgainst } from "../table/option-spec.js";
+import { designsOf, type Fit, requireMaximum } from "./fits.js";
+import { type Nesting, nestingOf, sameNumbers } from "./nesting.js";
+import { COMPARE_OPTIONS, type CompareOptions } from "./options.js";
+
+export interface ComparedModel {
+  /** The 1-based position among the models given. */
+  model: number;
+  formula: string;
+  parameterCount: number;
+  logLik: number;
+  aic: number;
+  bic: number;
+  /** The likelihood-ratio test against the largest of the other models that is a special case of this one. */
+  against?: number;
+  statistic?: number;
+  df?: number;
+  /** Whether that case is on the boundary, so that `p` comes from a mixture of χ² distributions. */
+  boundary?: boolean;
+  p?: number;
+}
+
+export interface Comparison {
+  method: "REML" | "ML";
+  /** Whether REML fits were fitted again by ML. */
+  refitted: boolean;
+  /** From the fewest parameters to the most. */
+  models: ComparedModel[];
+  notes: string[];
+}
+
+/** Log-likelihoods are this accurate, so a larger model may fall this far short of a smaller one. */
+const SLACK = 0.01;
+
+/** The same model by maximum likelihood. */
+export async function byMaximumLikelihood(fit: MixedFit, { signal, onProgress }: CompareOptions): Promise<MixedFit> {
+  if (fit.method !== "REML") return fit;
+  const { coding } = fit.design;
+  const design = { ...fit.design, coding: { ...coding, options: { ...coding.options, method: "ML" as const } } };
+  return fitDesign(design, { start: parametersOf(fit), signal, onProgress });
+}
+
+function requireSameRows(first: Design, other: Design, place: number): void {
+  const refuse = (reason: string) => new InputError(`Models 1 and ${place} cannot be compared: ${reason}`);
+  const isSameTable = first.table.rowCount === other.table.rowCount;
+  if (first.y.length !== other.y.length || (isSameTable && !sameNumbers(first.rows, other.rows))) {
+    throw refuse(
+      `they were fitted to different rows (${first.y.length} and ${other.y.length}). Drop the rows that either lacks a value for, and fit both again.`,
+    );
+  }
+  const [from, to] = [first, other].map(({ coding }) => chooseFamily(coding.options));
+  const trials = (design: Design) => (design.coding.options.family === "binomial" ? design.weights : undefined);
+  if (!sameNumbers(first.y, other.y) || !sameNumbers(trials(first), trials(other))) {
+    const labels = [first, other].map(({ coding }) => coding.response.label);
+    throw refuse(
+      labels[0] === labels[1]
+        ? "they were fitted to different rows."
+        : `their responses differ (${labels.join(" and ")}).`,
+    );
+  }
+  if (from.discrete !== to.discrete) throw refuse(`${from.name} and ${to.name} give a density and a probability.`);
+}
+
+function requireComparable(fits: Fit[]): void {
+  if (!Array.isArray(fits) || fits.length < 2)
+    throw new InputError("A comparison needs an array of two or more models.");
+  const nodesOf = (fit: Fit) => fit.design.coding.options.nodes ?? "auto";
+  const [first] = fits;
+  for (const [k, fit] of fits.entries()) {
+    requireMaximum(fit, "Comparisons");
+    const designs = designsOf(fit);
+    if (fit.kind !== first.kind || designs.length !== designsOf(first).length) {
+      throw new InputError(`Models 1 and ${k + 1} cannot be compared: they are likelihoods of different outcomes.`);
+    }
+    for (const [m, design] of designs.entries()) requireSameRows(designsOf(first)[m], design, k + 1);
+    if (
+      nodesOf(fit) !== nodesOf(first) &&
+      [fit, first].every(({ integration }) => integration.description !== "exact")
+    ) {
+      throw new InputError(
+        `Models 1 and ${k + 1} have different nodes, so their likelihoods are different approximations. Use the same.`,
+      );
+    }
+  }
+}
+
+/** A restricted likelihood depends on how the fixed effects are scaled, so only the very same matrix will do. */
+function canStayRestricted(fits: Fit[]): boolean {
+  const [first] = designsOf(fits[0]);
+  const columnsOf = ({ coding, fixed }: Design) =>
+    new Map(coding.fixed.names.map((name, j) => [name, fixed.values.filter((_, at) => at % fixed.columns === j)]));
+  const wanted = columnsOf(first);
+  return fits.every((fit) => {
+    const [design] = designsOf(fit);
+    if (fit.method !== "REML" || design.fixed.columns !== wanted.size || !sameNumbers(design.offset, first.offset))
+      return false;
+    return [...columnsOf(design)].every(([name, column]) => sameNumbers(wanted.get(name), column));
+  });
+}
+
+function nestingBetween(small: Fit, large: Fit): Nesting {
+  if (small.parameterCount >= large.parameterCount) return undefined;
+  return small.kind === "mixed" && large.kind === "mixed" ? nestingOf(small.design, large.design) : undefined;
+}
+
+/**
+ * On the boundary, P = ½ P(χ² with df − 1) + ½ P(χ² with df). That is the limit for one such constraint (Stram and Lee),
+ * and an upper bound for several (Kodde and Palm).
+ */
+function tail(statistic: number, df: number, boundary: boolean): number {
+  if (statistic < 1e-6) return 1;
+  if (!boundary) return chiSquareTail(statistic, df);
+  return (chiSquareTail(statistic, df) + (df > 1 ? chiSquareTail(statistic, df - 1) : 0)) / 2;
+}
+
+function describe(fit: Fit, model: number): ComparedModel {
+  const { parameterCount, logLik, aic, bic } = mixedStatistics(fit as MixedFit);
+  return { model, formula: [fit.design.coding.options.formula].flat().join("; "), parameterCount, logLik, aic, bic };
+}
+
+/** AIC and BIC of models of the same rows, and likelihood-ratio tests between those that are nested. */
+export async function compareFits(given: Fit[], options: CompareOptions = {}): Promise<Comparison> {
+  checkAgainst(COMPARE_OPTIONS, options);
+  requireComparable(given);
+  const restricted = options.method !== "ML" && given[0].method === "REML" && canStayRestricted(given);
+  const fits: Fit[] = [];
+  for (const fit of given)
+    fits.push(restricted || fit.kind === "joint" ? fit : await byMaximumLikelihood(fit, options));
+  for (const fit of fits) requireMaximum(fit, "Comparisons");
+  const refitted = fits.some((fit, k) => fit !== given[k]);
+  const notes = refitted
+    ? ["REML fits were fitted again by ML: restricted likelihoods compare only with the same fixed effects."]
+    : [];
+
+  const order = [...fits.keys()].sort((a, b) => fits[a].parameterCount - fits[b].parameterCount);
+  const models = order.map((k, place): ComparedModel => {
+    const row = describe(fits[k], k + 1);
+    for (const smaller of order.slice(0, place).reverse()) {
+      const nesting = nestingBetween(fits[smaller], fits[k]);
+      if (!nesting) continue;
+      const gain = fits[k].logLik - fits[smaller].logLik;
+      const pair = `model ${k + 1} against model ${smaller + 1}`;
+      if (gain < -SLACK) {
+        notes.push(
+          `There is no test of ${pair}: its likelihood is lower, so it is at a local maximum or was approximated differently.`,
+        );
+        return row;
+      }
+      if (nesting.boundary > 1)
+        notes.push(`The p-value of ${pair} is an upper bound, as several parameters are on the boundary.`);
+      const [statistic, df, boundary] = [
+        Math.max(0, 2 * gain),
+        row.parameterCount - fits[smaller].parameterCount,
+        nesting.boundary > 0,
+      ];
+      return { ...row, against: smaller + 1, statistic, df, boundary, p: tail(statistic, df, boundary) };
+    }
+    if (place > 0)
+      notes.push(`No smaller model is a special case of model ${k + 1}, so it has AIC and BIC but no test.`);
+    return row;
+  });
+  return { method: restricted ? "REML" : "ML", refitted, models, notes };
+}

@@ -1,0 +1,117 @@
+import trigamma from "@stdlib/math-base-special-trigamma";
+import type { Control } from "../control.js";
+import { InputError } from "../errors.js";
+import type { Family } from "../families/family.js";
+import { chooseFamily } from "../families/index.js";
+import type { Design } from "../mixed/design.js";
+import { errorDesign, errorVariances } from "../mixed/error-model.js";
+import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
+import type { Parameters } from "../mixed/parameters.js";
+import { times } from "../numeric/matrix.js";
+import { addSpread, averaged, meansOf } from "../residuals/means.js";
+import type { Fit } from "./fits.js";
+
+/** The variance of the linear predictor and the noise around it, taken apart (Nakagawa and Schielzeth; Johnson). */
+export interface Shares {
+  /** Of xβ over the rows, without offsets. */
+  fixed: number;
+  /** Each factor's mean z D zᵀ, and its share of all but `fixed`. */
+  random: { group: string; variance: number; icc: number }[];
+  /** The errors' variance, or that of the family on the link's scale, with any factor that has a level for each row. */
+  residual: number;
+  icc: number;
+  r2Marginal: number;
+  r2Conditional: number;
+}
+
+export interface Explained extends Shares {
+  scale: "response" | "link";
+  notes: string[];
+}
+
+const LATENT: Record<string, number> = { logit: Math.PI ** 2 / 3, probit: 1, cloglog: Math.PI ** 2 / 6 };
+
+const mean = (values: Float64Array): number => values.reduce((total, value) => total + value, 0) / values.length;
+
+/** The marginal mean under the model with an intercept for its only fixed effect, and no zero part in the mean. */
+async function typicalCount(fit: MixedFit, control: Control): Promise<number> {
+  const { design } = fit;
+  if (fit.method === "given")
+    return mean(meansOf(chooseFamily({ family: "poisson" }), averaged(design, parametersOf(fit))));
+  const rows = design.y.length;
+  const terms = [{ label: "(Intercept)", columns: [0], variables: [], inputs: [], slots: [0] }];
+  const coding = { ...design.coding, fixed: { names: ["(Intercept)"], aliased: [], terms, variables: [], inputs: [] } };
+  const fixed = { rows, columns: 1, values: new Float64Array(rows).fill(1) };
+  const bare = await fitDesign({ ...design, coding, fixed }, control);
+  return mean(meansOf(chooseFamily({ family: "poisson" }), averaged(bare.design, parametersOf(bare))));
+}
+
+function noiseOf(design: Design, { name, link }: Family, parameters: Parameters, typical: number): number {
+  const dispersion = Math.exp(parameters.logDispersion);
+  switch (name) {
+    case "gaussian":
+      return mean(errorVariances(errorDesign(design), parameters.variance));
+    case "binomial":
+      return LATENT[link.name];
+    case "poisson":
+      return Math.log1p(1 / typical);
+    case "negbin":
+      return Math.log1p(1 / typical + 1 / dispersion);
+    case "gamma":
+      return Math.log1p(1 / dispersion);
+    case "beta":
+      return trigamma(typical * dispersion) + trigamma((1 - typical) * dispersion);
+  }
+}
+
+/** The shares as a function of the parameters. What the family's noise takes from the mean is held at the fit's. */
+export async function sharesFunction(fit: MixedFit, control: Control): Promise<(parameters: Parameters) => Shares> {
+  const { design } = fit;
+  const family = chooseFamily(design.coding.options);
+  const count = design.y.length;
+  const typical = ["poisson", "negbin"].includes(family.name) ? await typicalCount(fit, control) : mean(design.y);
+  const work = new Float64Array(count);
+  return (parameters) => {
+    const centre = mean(times(design.fixed, parameters.fixed, undefined, work));
+    const fixed = work.reduce((total, value) => total + (value - centre) ** 2, 0) / Math.max(1, count - 1);
+    let residual = noiseOf(design, family, parameters, typical);
+    const factors = design.coding.groups.flatMap(({ name }, g) => {
+      addSpread(work.fill(0), design.random[g], parameters.factors[g]);
+      if (count === 1 || design.groups[g].levels.length < count) return [{ group: name, variance: mean(work) }];
+      residual += mean(work);
+      return [];
+    });
+    const between = factors.reduce((total, { variance }) => total + variance, 0);
+    return {
+      fixed,
+      random: factors.map((factor) => ({ ...factor, icc: factor.variance / (between + residual) })),
+      residual,
+      icc: between / (between + residual),
+      r2Marginal: fixed / (fixed + between + residual),
+      r2Conditional: (fixed + between) / (fixed + between + residual),
+    };
+  };
+}
+
+/** The intraclass correlation, and the marginal and conditional R². */
+export async function explainedVariance(fit: Fit, control: Control = {}): Promise<Explained> {
+  if (fit.kind !== "mixed") throw new InputError("ICC and R² are for mixed models, not joint ones.");
+  const { coding, weights } = fit.design;
+  const { name } = chooseFamily(coding.options);
+  const remarks: [unknown, string][] = [
+    [!fit.converged, "The fit did not converge, so these shares cannot be relied on."],
+    [
+      coding.groups.some(({ names }) => names.join() !== "(Intercept)"),
+      "With random slopes the correlation depends on the rows; the ICC is for an average one.",
+    ],
+    [coding.serial, "The ICC leaves out the serial correlation of the errors."],
+    [coding.zero, "These describe the count part, without the zero part."],
+    [weights && name === "binomial", "These are for a single trial."],
+  ];
+  const notes = remarks.filter(([applies]) => applies).map(([, note]) => note);
+  return {
+    scale: name === "gaussian" ? "response" : "link",
+    ...(await sharesFunction(fit, control))(parametersOf(fit)),
+    notes,
+  };
+}

@@ -1,0 +1,92 @@
+import { chooseFamily } from "../families/index.js";
+import { aliasedColumns } from "../formula/aliasing.js";
+import type { Design } from "../mixed/design.js";
+import { type Matrix, zeros } from "../numeric/matrix.js";
+
+/** That one model is a special case of another, with the number of its constraints that are on the other's boundary. */
+export type Nesting = { boundary: number } | undefined;
+
+export function sameNumbers(left?: ArrayLike<number>, right?: ArrayLike<number>): boolean {
+  if (!left || !right || left === right) return left === right;
+  for (let i = 0; i < left.length; i++) if (left[i] !== right[i]) return false;
+  return left.length === right.length;
+}
+
+export const columnOf = (values: Float64Array): Matrix => ({ rows: values.length, columns: 1, values });
+
+/** Whether the columns of `inner` are combinations of those of `outer`, however either was written. */
+export function spans(outer: Matrix, inner: Matrix): boolean {
+  if (inner.columns > outer.columns && outer.columns > 0) return false;
+  const width = outer.columns + inner.columns;
+  const both = zeros(outer.rows, width);
+  for (let i = 0; i < outer.rows; i++) {
+    for (let j = 0; j < outer.columns; j++) both.values[i * width + j] = outer.values[i * outer.columns + j];
+    for (let j = 0; j < inner.columns; j++)
+      both.values[i * width + outer.columns + j] = inner.values[i * inner.columns + j];
+  }
+  return aliasedColumns(both).filter(({ column }) => column >= outer.columns).length === inner.columns;
+}
+
+export function takeColumns({ rows, columns, values }: Matrix, kept: number[]): Matrix {
+  const taken = zeros(rows, kept.length);
+  for (let i = 0, at = 0; i < rows; i++) for (const column of kept) taken.values[at++] = values[i * columns + column];
+  return taken;
+}
+
+/** Whether every mean that the small model can have, the large one can have. */
+export function meanIsNested(small: Design, large: Design): boolean {
+  if (!spans(large.fixed, small.fixed)) return false;
+  if (sameNumbers(small.offset, large.offset)) return true;
+  return spans(large.fixed, columnOf(small.y.map((_, i) => (small.offset?.[i] ?? 0) - (large.offset?.[i] ?? 0))));
+}
+
+function blocksOf({ coding, random, groups }: Design): { index: Int32Array; matrix: Matrix }[] {
+  return coding.groups.flatMap(({ blocks }, g) => {
+    let end = 0;
+    return blocks.map((size) => {
+      end += size;
+      const matrix = takeColumns(
+        random[g],
+        Array.from({ length: size }, (_, k) => end - size + k),
+      );
+      return { index: groups[g].index, matrix };
+    });
+  });
+}
+
+/** Each block of correlated effects must lie within one of the large model's, on the same clusters. */
+function effectsAreNested(small: Design, large: Design): boolean {
+  const outer = blocksOf(large);
+  return blocksOf(small).every(({ index, matrix }) =>
+    outer.some((block) => sameNumbers(block.index, index) && spans(block.matrix, matrix)),
+  );
+}
+
+function errorsAreNested(small: Design, large: Design): boolean {
+  const [few, many] = [small.serial, large.serial];
+  if (few && !(many && few.kind === many.kind && sameNumbers(few.positions, many.positions))) return false;
+  if (few && many && !sameNumbers(small.groups[few.group].index, large.groups[many.group].index)) return false;
+  if (!large.variance && !small.variance) return true;
+  const constant = columnOf(small.y.map(() => 1));
+  const linkOf = ({ coding }: Design) => coding.options.varianceLink ?? "log";
+  if (small.variance && !spans(constant, small.variance) && linkOf(small) !== linkOf(large)) return false;
+  return spans(large.variance ?? constant, small.variance ?? constant);
+}
+
+function zerosAreNested(small: Design, large: Design): boolean {
+  const isHurdle = ({ coding }: Design) => coding.options.zeroModel === "hurdle";
+  return isHurdle(small) === isHurdle(large) && (!small.zero || (!!large.zero && spans(large.zero, small.zero)));
+}
+
+/** For two designs on the same rows. */
+export function nestingOf(small: Design, large: Design): Nesting {
+  const [from, to] = [small, large].map(({ coding }) => chooseFamily(coding.options));
+  const addsDispersion = from.name === "poisson" && to.name === "negbin";
+  if ((from.name !== to.name && !addsDispersion) || from.link.name !== to.link.name) return undefined;
+  if (!sameNumbers(small.weights, large.weights)) return undefined;
+  if (![meanIsNested, effectsAreNested, errorsAreNested, zerosAreNested].every((holds) => holds(small, large)))
+    return undefined;
+  const effects = ({ random }: Design) => random.reduce((total, { columns }) => total + columns, 0);
+  const others = [addsDispersion, large.zero && !small.zero, large.serial?.kind === "car1" && !small.serial];
+  return { boundary: effects(large) - effects(small) + others.filter(Boolean).length };
+}

@@ -1,0 +1,143 @@
+import { differenceInformation } from "../numeric/information.js";
+import { maximize, type Objective, type Optimum, type Position } from "../numeric/optimizer.js";
+
+/** A function g of the optimizer's point, which writes its gradient. */
+export type Quantity = (point: Float64Array, gradient: Float64Array) => number;
+
+/** A point on a profile: the quantity's value, and how far the log-likelihood is there below its maximum. */
+export interface Probe {
+  value: number;
+  drop: number;
+  converged: boolean;
+}
+
+/** The penalty's curvature, as a multiple of the profile's at its peak. */
+const STIFFNESS = 100;
+const TOLERANCE = 1e-3;
+const MOST_PROBES = 40;
+
+/** ℓ − (g − `target`)²/(2 `width`²). */
+function penalized(likelihood: Objective, quantity: Quantity, target: number, width: number, size: number): Objective {
+  const slopes = new Float64Array(size);
+  const own = { value: 0, gradient: new Float64Array(size) };
+  const penalty = (point: Float64Array, gradient: Float64Array) => {
+    const excess = (quantity(point, slopes) - target) / width;
+    for (let i = 0; i < size; i++) gradient[i] = (-excess * slopes[i]) / width;
+    return (-excess * excess) / 2;
+  };
+  const unpenalized = (position: Position): Position => ({
+    ...position,
+    value: own.value,
+    gradient: own.gradient.slice(),
+  });
+  const evaluate = likelihood.evaluate.bind(likelihood);
+  return {
+    newton: likelihood.newton,
+    get noise() {
+      return likelihood.noise;
+    },
+    async evaluate(point, gradient) {
+      own.value = await evaluate(point, own.gradient);
+      const total = own.value + penalty(point, gradient);
+      for (let i = 0; i < size; i++) gradient[i] += own.gradient[i];
+      return total;
+    },
+    approximateInformation: () =>
+      likelihood
+        .approximateInformation?.()
+        ?.map((value, at) => value + (slopes[at % size] * slopes[Math.floor(at / size)]) / width ** 2),
+    async information(position) {
+      const bare = unpenalized(position);
+      const information = await (likelihood.information?.(bare) ?? differenceInformation(evaluate, bare));
+      const gradient = new Float64Array(size);
+      penalty(position.point, gradient);
+      const bend = await differenceInformation(penalty, { ...position, gradient });
+      return information.map((value, at) => value + bend[at]);
+    },
+    refine: likelihood.refine && ((position) => likelihood.refine?.(unpenalized(position)) ?? false),
+  };
+}
+
+/** How far the quantity moves when the point moves a standard error: its own, also where its slope is zero. */
+export function scaleOf(quantity: Quantity, { point, root }: Optimum): number {
+  const unused = new Float64Array(point.length);
+  const centre = quantity(point, unused);
+  let squares = 0;
+  for (let k = 0; k < root.rows; k++) {
+    const moved = (sign: number) =>
+      quantity(
+        point.map((value, i) => value + sign * root.values[k * point.length + i]),
+        unused,
+      );
+    squares += ((moved(1) - centre) ** 2 + (moved(-1) - centre) ** 2) / 2;
+  }
+  return Math.sqrt(squares);
+}
+
+/**
+ * Probes the profile of any smooth quantity without a change of parameters. Whatever maximizes the likelihood less a
+ * penalty on g alone also maximizes the likelihood among points with that g, so it is exactly on the profile, near the
+ * target. A target beyond the quantity's range gives the end of the range.
+ */
+export function penaltyProbe(likelihood: Objective, optimum: Optimum, quantity: Quantity, scale: number) {
+  const size = optimum.point.length;
+  const width = scale / Math.sqrt(STIFFNESS);
+  const unused = new Float64Array(size);
+  const visited = [{ target: quantity(optimum.point, unused), point: optimum.point }];
+  return async (target: number): Promise<Probe> => {
+    // The start is on the line through the two nearest points, if the target is between them or not far beyond.
+    const [near, next] = visited.toSorted((a, b) => Math.abs(a.target - target) - Math.abs(b.target - target));
+    const share = next ? (target - near.target) / (next.target - near.target) : 0;
+    const guess =
+      Math.abs(share) < 0.5 && next
+        ? near.point.map((value, i) => value + share * (next.point[i] - value))
+        : near.point;
+    const objective = penalized(likelihood, quantity, target, width, size);
+    let found = await maximize(objective, guess);
+    if (!found.converged) found = await maximize(objective, Number.isFinite(found.value) ? found.point : near.point);
+    if (found.converged) visited.push({ target, point: found.point });
+    const value = quantity(found.point, unused);
+    return {
+      value,
+      drop: optimum.value - found.value - ((value - target) / width) ** 2 / 2,
+      converged: found.converged,
+    };
+  };
+}
+
+/**
+ * Where √(2 × drop) reaches `z`, going from the estimate in multiples of `step`. That root is nearly linear, so secants
+ * find it in a few probes. The answer is `end` if the profile stays higher all the way there, and NaN if it is lost.
+ */
+export async function findLimit(
+  probe: (target: number) => Promise<Probe>,
+  estimate: number,
+  step: number,
+  z: number,
+  end: number,
+): Promise<number> {
+  let inside = { steps: 0, root: 0, value: estimate };
+  let outside: typeof inside | undefined;
+  let last = inside;
+  for (let tries = 0, steps = z; tries < MOST_PROBES; tries++) {
+    const { value, drop, converged } = await probe(estimate + steps * step);
+    const here = { steps, root: Math.sqrt(2 * Math.max(0, drop)), value };
+    const share = (z - here.root) / (last.root - here.root);
+    if (converged && Math.abs(here.root - z) < TOLERANCE)
+      return value + (Math.abs(share) < 1 ? share * (last.value - value) : 0);
+    // A search that stopped short understates the profile, which settles the matter only if it is inside even so.
+    if (here.root < z) {
+      const isLevel = !outside && steps > 100 && here.root - inside.root < TOLERANCE;
+      if (isLevel || Math.abs(value - end) < 1e-6 * Math.abs(step)) return end;
+      inside = here;
+    } else outside = here;
+    const secant = steps + share * (last.steps - steps);
+    if (!outside) steps = secant > steps ? Math.min(secant, 4 * steps) : 4 * steps;
+    else if (outside.steps - inside.steps < 1e-6 * outside.steps) return converged ? value : Number.NaN;
+    else
+      steps =
+        secant > inside.steps && secant < outside.steps && tries % 5 < 4 ? secant : (inside.steps + outside.steps) / 2;
+    last = here;
+  }
+  return outside ? Number.NaN : end;
+}

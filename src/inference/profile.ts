@@ -1,0 +1,142 @@
+import {
+  fitDesign,
+  gaussianLikelihood,
+  integratedLikelihood,
+  type MixedFit,
+  parametersOf,
+  warmStart,
+} from "../mixed/fit.js";
+import { layoutOf, pack, unpack } from "../mixed/parameters.js";
+import { standardize, toUser } from "../mixed/standard.js";
+import { dot, type Matrix, times, transpose } from "../numeric/matrix.js";
+import { maximize, type Objective } from "../numeric/optimizer.js";
+import type { Task } from "../threads/queue.js";
+import type { Fit } from "./fits.js";
+import { takeColumns } from "./nesting.js";
+import { findLimit, penaltyProbe, type Quantity, scaleOf } from "./profile-search.js";
+import { type Reported, reportedOf } from "./reported.js";
+
+/** A likelihood over standardized parameters, with the affine map from those to the layout of a fit's estimates. */
+interface Surface {
+  likelihood: Objective;
+  start: Float64Array;
+  toValues(point: Float64Array): Float64Array;
+}
+
+async function surfaceOf(fit: Fit): Promise<Surface> {
+  const standard = standardize((fit as MixedFit).design);
+  const layout = layoutOf(standard.design.coding);
+  return {
+    likelihood: await (standard.family.name === "gaussian" ? gaussianLikelihood : integratedLikelihood)(standard),
+    start: warmStart(standard, parametersOf(fit as MixedFit)),
+    toValues: (point) => pack(layout, toUser(standard.scaling, unpack(standard.layout, point))),
+  };
+}
+
+/** A Gaussian likelihood solves for β, so a coefficient is held by moving its column into the offset. */
+async function coefficientLimits(fit: MixedFit, column: number, z: number): Promise<number[]> {
+  const { design, estimates, logLik } = fit;
+  const { coding, fixed, offset } = design;
+  const others = [...coding.fixed.names.keys()].filter((j) => j !== column);
+  const names = others.map((j) => coding.fixed.names[j]);
+  const reduced = {
+    ...design,
+    fixed: takeColumns(fixed, others),
+    coding: { ...coding, fixed: { ...coding.fixed, names } },
+  };
+  const start = { ...parametersOf(fit), fixed: new Float64Array(others.length) };
+  const probe = async (value: number) => {
+    const held = design.y.map((_, i) => (offset?.[i] ?? 0) + value * fixed.values[i * fixed.columns + column]);
+    const refit = await fitDesign({ ...reduced, offset: held }, { start });
+    return { value, drop: logLik - refit.logLik, converged: refit.converged };
+  };
+  const se = Math.hypot(...takeColumns(estimates.directions, [column]).values);
+  const limit = (side: number) =>
+    findLimit(probe, estimates.values[column], side * se, z, side * Number.POSITIVE_INFINITY);
+  return [await limit(-1), await limit(1)];
+}
+
+/** The surface's map as values = `origin` + `slopes` × point. */
+function linearize({ start, toValues }: Surface): { origin: Float64Array; slopes: Matrix } {
+  const origin = toValues(start.map(() => 0));
+  const columns = Array.from(start, (_, i) => [
+    ...toValues(start.map((_, j) => +(i === j))).map((value, k) => value - origin[k]),
+  ]);
+  return {
+    origin,
+    slopes: transpose({ rows: start.length, columns: origin.length, values: Float64Array.from(columns.flat()) }),
+  };
+}
+
+/** The quantity to profile for one reported row, and the map from its values to the row's. */
+function quantityOf(
+  surface: Surface,
+  reported: Reported,
+  row: number,
+): { quantity: Quantity; report(value: number): number } {
+  const { origin, slopes } = linearize(surface);
+  const size = slopes.columns;
+  const rowOf = (k: number) => slopes.values.subarray(k * size, (k + 1) * size);
+  const steps = origin.map((_, k) => 1e-5 * Math.sqrt(dot(rowOf(k), rowOf(k))));
+  const at = (values: Float64Array, k: number, value: number) => reported.at(values.with(k, value))[row];
+  // Away from the estimates, where a variance of zero could hide what the row depends on.
+  const generic = times(
+    slopes,
+    surface.start.map((value, i) => value + 0.1 + 0.01 * i),
+    origin,
+  );
+  const entries = [...origin.keys()].filter(
+    (k) => at(generic, k, generic[k] + 1e3 * steps[k]) !== at(generic, k, generic[k]),
+  );
+  if (entries.length === 1 && reported.labels[row].component !== "random") {
+    // An interval maps through a monotone function, and the parameter's own scale has no ends.
+    const [k] = entries;
+    const quantity: Quantity = (point, gradient) => {
+      gradient.set(rowOf(k));
+      return origin[k] + dot(rowOf(k), point);
+    };
+    return { quantity, report: (value) => at(generic, k, value) };
+  }
+  const quantity: Quantity = (point, gradient) => {
+    const values = times(slopes, point, origin);
+    gradient.fill(0);
+    for (const k of entries) {
+      const slope = (at(values, k, values[k] + steps[k]) - at(values, k, values[k] - steps[k])) / (2 * steps[k]);
+      for (let i = 0; i < size; i++) gradient[i] += slope * slopes.values[k * size + i];
+    }
+    return reported.at(values)[row];
+  };
+  return { quantity, report: (value) => value };
+}
+
+async function limitsOf(fit: Fit, reported: Reported, row: number, z: number, sides = [-1, 1]): Promise<number[]> {
+  const { component, term } = reported.labels[row];
+  if (fit.kind === "mixed" && fit.covarianceSlopes && component === "fixed") return coefficientLimits(fit, row, z);
+  // Where a variance may be zero, its correlations may be anything.
+  for (const variance of reported.variances.get(row) ?? []) {
+    if ((await limitsOf(fit, reported, variance, z, [-1]))[0] === 0) return [-1, 1];
+  }
+  // A likelihood remembers modes and nodes, so each row has its own and does not depend on which ran before it.
+  const surface = await surfaceOf(fit);
+  const optimum = await maximize(surface.likelihood, surface.start);
+  const { quantity, report } = quantityOf(surface, reported, row);
+  const estimate = quantity(optimum.point, new Float64Array(optimum.point.length));
+  const scale = scaleOf(quantity, optimum);
+  const limits: number[] = [];
+  for (const side of sides) {
+    const isVariance = component === "random" && term.startsWith("var(");
+    const end = reported.variances.has(row) ? side : isVariance && side < 0 ? 0 : side * Number.POSITIVE_INFINITY;
+    const probe = penaltyProbe(surface.likelihood, optimum, quantity, scale);
+    limits.push(report(scale > 0 ? await findLimit(probe, estimate, side * scale, z, end) : end));
+  }
+  return limits[0] > limits[1] ? limits.reverse() : limits;
+}
+
+/** Each job gives the two limits of one reported row of a maximum-likelihood fit, where the deviance has risen by z². */
+export const profileTask: Task<{ fit: Fit; rows: number[]; z: number }, number[]> = {
+  name: "profile",
+  start({ fit, rows, z }) {
+    const reported = reportedOf(fit);
+    return (job) => limitsOf(fit, reported, rows[job], z);
+  },
+};

@@ -1,0 +1,44 @@
+import { type Endpoint, wrap } from "comlink";
+import { spawn } from "#spawn";
+import { InputError } from "../errors.js";
+import type { Service } from "./serve.js";
+
+export { cores } from "#spawn";
+
+/** A started worker, as each platform provides it. */
+export interface Thread {
+  endpoint: Endpoint;
+  /** Settles if the worker cannot load, or dies. */
+  ended: Promise<undefined>;
+  stop(): void;
+}
+
+/** A worker that runs one task. If it is lost, its calls give nothing, and the jobs can be run elsewhere. */
+export interface Helper {
+  alive: boolean;
+  start(name: string, shared: unknown): Promise<true | undefined>;
+  run(jobs: number[]): Promise<unknown[] | undefined>;
+  stop(): void;
+}
+
+/** An error keeps its name on the way from a worker, but not its class. */
+function restore(error: unknown): never {
+  throw error instanceof Error && error.name === "InputError" ? new InputError(error.message) : error;
+}
+
+export function createHelper(): Helper | undefined {
+  const thread = spawn();
+  if (!thread) return undefined;
+  const service = wrap<Service>(thread.endpoint);
+  const lost = thread.ended.then(() => {
+    helper.alive = false;
+    return undefined;
+  });
+  const helper: Helper = {
+    alive: true,
+    start: (name, shared) => Promise.race([service.start(name, shared).catch(restore), lost]),
+    run: (jobs) => Promise.race([service.run(jobs).catch(restore), lost]),
+    stop: thread.stop,
+  };
+  return helper;
+}

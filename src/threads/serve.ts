@@ -1,0 +1,33 @@
+import { expose } from "comlink";
+import { parent } from "#spawn";
+import type { Task } from "./queue.js";
+
+/** What a worker offers. */
+export interface Service {
+  start(name: string, shared: unknown): true;
+  run(jobs: number[]): Promise<unknown[]>;
+}
+
+/** Inside a worker, runs jobs of these tasks for the thread that started it. */
+export function serve(tasks: Task<never, unknown>[]): void {
+  let run: (job: number) => unknown;
+  let previous: Promise<unknown[]> = Promise.resolve([]);
+  const service: Service = {
+    start(name, shared) {
+      const task = tasks.find((candidate) => candidate.name === name);
+      if (!task) throw new Error(`The worker has no task ${name}.`);
+      run = task.start(shared as never);
+      return true;
+    },
+    // One batch after another, since a task's jobs may share buffers.
+    run(jobs) {
+      previous = previous.then(async () => {
+        const results: unknown[] = [];
+        for (const job of jobs) results.push(await run(job));
+        return results;
+      });
+      return previous;
+    },
+  };
+  expose(service, parent());
+}

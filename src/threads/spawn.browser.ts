@@ -1,0 +1,18 @@
+import type { Endpoint } from "comlink";
+import type { Thread } from "./helper.js";
+
+export const cores = (): number => navigator.hardwareConcurrency ?? 1;
+
+/** Nothing where the worker's file cannot be had: in a page that is one file, or from another origin. */
+export function spawn(): Thread | undefined {
+  try {
+    const worker = new Worker(new URL("./worker.js", import.meta.url), { type: "module" });
+    const ended = new Promise<undefined>((resolve) => worker.addEventListener("error", () => resolve(undefined)));
+    return { endpoint: worker, ended, stop: () => worker.terminate() };
+  } catch {
+    return undefined;
+  }
+}
+
+/** Inside a worker, the thread that started it. */
+export const parent = (): Endpoint => self as Endpoint;

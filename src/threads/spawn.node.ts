@@ -1,0 +1,23 @@
+import { availableParallelism } from "node:os";
+import { type MessagePort, parentPort, Worker } from "node:worker_threads";
+import type { Endpoint } from "comlink";
+import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
+import type { Thread } from "./helper.js";
+
+export const cores = availableParallelism;
+
+export function spawn(): Thread | undefined {
+  try {
+    // The parent's flags, such as --eval, are not meant for the worker.
+    const worker = new Worker(new URL("./worker.js", import.meta.url), { execArgv: [] });
+    const ended = new Promise<undefined>((resolve) => {
+      for (const event of ["error", "exit"]) worker.on(event, () => resolve(undefined));
+    });
+    return { endpoint: nodeEndpoint(worker), ended, stop: () => void worker.terminate() };
+  } catch {
+    return undefined;
+  }
+}
+
+/** Inside a worker, the thread that started it. */
+export const parent = (): Endpoint => nodeEndpoint(parentPort as MessagePort);

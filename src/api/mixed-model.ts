@@ -1,3 +1,7 @@
+import type { Control } from "../control.js";
+import type { Explained } from "../inference/index.js";
+import { Model } from "./model.js";
+import type { SaveOptions } from "./saved-write.js";
 import { buildDesign } from "../mixed/design-build.js";
 import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
 import { checkEntries, type GivenEffect, type GivenParameter, givenFit } from "../mixed/given.js";
@@ -6,7 +10,7 @@ import { responseModel } from "../mixed/parameters.js";
 import { type MixedStatistics, mixedStatistics } from "../mixed/statistics.js";
 import { seededRandom } from "../numeric/random.js";
 import { checkOptions } from "../options/check.js";
-import type { MixedOptions } from "../options.js";
+import type { MixedOptions, Plain } from "../options.js";
 import { effectsTable, type RandomEffect } from "../residuals/effects-table.js";
 import type { KnownClusters } from "../residuals/known-clusters.js";
 import { mixedClusters, mixedEffects, mixedObservations } from "../residuals/mixed.js";
@@ -30,12 +34,14 @@ export interface SimulateOptions {
 }
 
 /** A mixed model with its data. */
-export class MixedModel {
+export class MixedModel extends Model<MixedFit> {
   readonly kind = "mixed";
   #clusters: Promise<KnownClusters> | undefined;
 
-  /** @internal */
-  constructor(readonly fit: MixedFit) {}
+  /** The options that it was fitted with. */
+  get options(): Plain<MixedOptions> {
+    return structuredClone(this.fit.design.coding.options);
+  }
 
   statistics(): MixedStatistics {
     return mixedStatistics(this.fit);
@@ -73,6 +79,16 @@ export class MixedModel {
       row: design.rows.map((row) => row + 1),
       response: drawResponses(design, parametersOf(this.fit), random, effects),
     };
+  }
+
+  /** The intraclass correlations, and the marginal and conditional R². */
+  async explained(control?: Control): Promise<Explained> {
+    return (await import("../inference/index.js")).explainedVariance(this.fit, control);
+  }
+
+  /** The model as JSON text for `loadModel`. It holds no row of the data. */
+  async save(options?: SaveOptions): Promise<string> {
+    return (await import("./saved-write.js")).saveMixed(this.fit, options);
   }
 }
 

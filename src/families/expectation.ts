@@ -10,6 +10,8 @@ const REACH = 7;
 /** E f(η + s z) for a standard normal z, where f grows at most as exp(`growth` × η). */
 export function expectation(f: (eta: number) => number, eta: number, sd: number, growth: number): number {
   if (sd === 0) return f(eta);
+  // Only a function that grows comes here with so large an SD, and exp(sd²/2) overflows.
+  if (!(sd < 40)) return sd * Number.POSITIVE_INFINITY;
   const step = Math.min(0.6, STEP / sd);
   let total = 0;
   for (let k = -Math.ceil(REACH / step); k * step < REACH + growth * sd; k++) {

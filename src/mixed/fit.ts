@@ -77,11 +77,8 @@ async function fitGaussian(
 ): Promise<MixedResult> {
   const { design, layout, scaling, y, fixed } = standard;
   const likelihood = await gaussianLikelihood(standard);
-  const optimum = await maximizeGaussian(
-    likelihood,
-    start ?? gaussianStart(standard, likelihood.errorShare()),
-    control,
-  );
+  const guess = start ?? gaussianStart(standard, likelihood.errorShare());
+  const optimum = await maximizeGaussian(likelihood, start ?? likelihood.start?.(guess) ?? guess, control);
   if (!optimum) throw unusableStart(design);
   const restricted = isRestricted(design);
   // The Jacobians of standardizing: the response's unit and, for REML, the change of basis in log|XᵀV⁻¹X|.
@@ -113,14 +110,14 @@ async function fitGeneralized(
   const likelihood = await integratedLikelihood(standard);
   const optimum: Optimum = await maximize(likelihood, start ?? (await generalizedStart(standard)), control);
   if (!Number.isFinite(optimum.value)) throw unusableStart(standard.design);
-  const integration = likelihood.integration();
+  const { correction = 0, ...integration } = likelihood.integration();
   const verdict = judge(standard, optimum, integration);
   const directions = rowsOf(optimum.root).map((row) => unpack(layout, row));
   return {
     ...verdict,
     method: "ML",
     estimates: userEstimates(standard, unpack(layout, optimum.point), directions),
-    logLik: optimum.value,
+    logLik: optimum.value + correction,
     parameterCount: layout.size,
     integration,
   };

@@ -6,6 +6,8 @@ export interface Integration {
   description: string;
   /** An estimate of the error in `logLik`, where there is one. */
   error?: number;
+  /** What finer rules add to the maximum found. */
+  correction?: number;
 }
 
 /** A non-Gaussian log-likelihood, constants included, over the whole of a standardized design's layout. */
@@ -30,6 +32,8 @@ export interface Sensitivity {
 export interface GaussianLikelihood extends Objective {
   /** A guess at the share of the standardized response's variance that is error. */
   errorShare(): number;
+  /** A better start than the general one. */
+  start?(guess: Float64Array): Float64Array;
   /** At the point last evaluated. */
   solution(): FixedSolution;
   /** At the point last evaluated. By default, from differences. */

@@ -63,7 +63,7 @@ export function transformedRow(
   if (!rawSe) return { ...label, estimate };
   const reach = criticalValue(level) * rawSe;
   const ends = [f(raw - reach), f(raw + reach)];
-  const se = (rawSe * Math.abs(f(raw + 1e-4) - f(raw - 1e-4))) / 2e-4;
+  const se = rawSe * (Math.abs(f(raw + 1e-4) - f(raw - 1e-4)) / 2e-4);
   return { ...label, estimate, se, lower: Math.min(...ends), upper: Math.max(...ends) };
 }
 

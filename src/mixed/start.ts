@@ -28,7 +28,7 @@ export async function generalizedStart(standard: Standard): Promise<Float64Array
     times(fixed, start.fixed, offset, working);
     const variance =
       y.reduce((total, value, i) => total + (value - family.link.inverse(working[i])) ** 2, 0) / y.length;
-    start.logDispersion = Math.log(Math.min(Math.max(family.dispersion.guess(mean, variance), 0.1), 1e12));
+    start.logDispersion = Math.log(Math.min(Math.max(family.dispersion.guess(mean, variance), 1), 1e12));
   }
   if (zero) {
     const share = (y.filter((value) => value === 0).length + 0.5) / (y.length + 1);

@@ -4,6 +4,12 @@ import { identity } from "./matrix.js";
 export function symmetricEigen(matrix: Float64Array, size: number): { values: Float64Array; vectors: Float64Array } {
   const work = matrix.slice();
   const vectors = identity(size).values;
+  diagonalize(work, vectors, size);
+  return { values: Float64Array.from({ length: size }, (_, i) => work[i * size + i]), vectors };
+}
+
+/** Rotates the symmetric `work` until it is diagonal, and the rows of `vectors` with it. */
+export function diagonalize(work: Float64Array, vectors: Float64Array, size: number): void {
   for (let sweep = 0, rotated = true; rotated && sweep < 50; sweep++) {
     rotated = false;
     for (let i = 1; i < size; i++) {
@@ -21,7 +27,6 @@ export function symmetricEigen(matrix: Float64Array, size: number): { values: Fl
       }
     }
   }
-  return { values: Float64Array.from({ length: size }, (_, i) => work[i * size + i]), vectors };
 }
 
 function rotate(values: Float64Array, first: number, second: number, stride: number, count: number, tangent: number) {

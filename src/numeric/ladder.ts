@@ -9,6 +9,8 @@ export const integrationTolerance = (logLik: number): number => Math.max(1e-3, 1
 export class NodeLadder {
   /** The sum over clusters of the last change in the log integral: as a rule, more than the error that is left. */
   error = Number.NaN;
+  /** What the next finer counts add to the sum of the log integrals. */
+  correction = 0;
   private readonly rungs: Uint8Array;
   private readonly top: number;
 
@@ -31,29 +33,36 @@ export class NodeLadder {
   }
 
   /**
-   * Shares `tolerance` among the clusters, and raises each until the last change is within its share.
-   * Errors oscillate, so two counts can agree by accident: the change before must be small too. True if any rose.
+   * Shares `tolerance` among the clusters, and climbs with each until the last change is within its share. Errors
+   * oscillate, so two counts can agree by accident: the change before must be small too. The cluster keeps the count
+   * below the last, whose error is then known. True if any count rose.
    */
   refine(tolerance: number, logIntegral: (cluster: number, count: number) => number): boolean {
     const { rungs, top } = this;
     const share = tolerance / rungs.length;
     let raised = false;
     this.error = top > 0 ? 0 : Number.NaN;
+    this.correction = 0;
     for (let cluster = 0; cluster < rungs.length && top > 0; cluster++) {
-      let rung = Math.max(0, rungs[cluster] - 2);
+      let rung = Math.max(0, rungs[cluster] - 1);
       let value = logIntegral(cluster, COUNTS[rung]);
       let change = Number.POSITIVE_INFINITY;
-      while (rung < top) {
-        const before = change;
+      let settled = false;
+      while (!settled && rung < top) {
+        const before = Math.abs(change);
         const finer = logIntegral(cluster, COUNTS[++rung]);
-        change = Math.abs(finer - value);
+        change = finer - value;
         value = finer;
-        const settled = (change < share && before < 30 * share) || change < share / 100;
-        if (settled && rung >= rungs[cluster]) break;
+        settled = Math.abs(change) < (before < 30 * share ? share : share / 100) && rung >= rungs[cluster];
+      }
+      // Five nodes can give the value and still miss the information, which is a small difference of large moments.
+      if (settled && rung > Math.max(rungs[cluster], 2)) {
+        rung--;
+        this.correction += change;
       }
       raised ||= rung > rungs[cluster];
       rungs[cluster] = rung;
-      this.error += change;
+      this.error += Math.abs(change);
     }
     return raised;
   }

@@ -43,7 +43,9 @@ export interface Optimum extends Inversion {
 
 const MAX_ITERATIONS = 200;
 /** Newton decrements gᵀH⁻¹g: twice the log-likelihood still to gain, or the squared distance in standard errors. */
-const CONVERGED = 1e-6;
+const CONVERGED = 1e-8;
+/** A gain below this is not worth leaving a saddle or a plateau for. */
+const NEGLIGIBLE = 1e-6;
 const NEAR = 1;
 
 /**
@@ -84,7 +86,7 @@ export async function maximize(objective: Objective, start: Float64Array, contro
     const newtonStep = applyRoot(root, here.gradient);
     const decrement = dot(newtonStep, here.gradient);
 
-    if (sinceRefined > NEAR && (decrement < NEAR || faltering)) {
+    if ((sinceRefined > NEAR && decrement < NEAR) || (sinceRefined > 0 && faltering)) {
       sinceRefined = 0;
       if (await objective.refine?.(here)) {
         here = await visit(objective, here.point, information);
@@ -102,11 +104,14 @@ export async function maximize(objective: Objective, start: Float64Array, contro
       continue;
     }
 
-    const step = arrived ? saddle && uphill(saddle, here) : boundedStep(information, here, newtonStep);
-    const next = step && (await search(objective, here, step, arrived ? CONVERGED : -noiseOf(objective, here)));
+    // Newton steps leave a saddle only by doubling their distance from it, so they get a push.
+    const push = saddle && decrement < NEAR ? uphill(saddle, here) : undefined;
+    const bounded = boundedStep(information, here, newtonStep);
+    const step = arrived ? push : push ? moveBy(bounded, push, 0.5) : bounded;
+    const next = step && (await search(objective, here, step, arrived ? NEGLIGIBLE : -noiseOf(objective, here)));
     if (!next) {
       if (arrived) return finish(true, iteration, moveBy(here.point, newtonStep, 1), here.value + decrement / 2);
-      if (source === "observed" && sinceRefined <= NEAR) return finish(decrement < 1e-4, iteration);
+      if (source === "observed" && (sinceRefined === 0 || !objective.refine)) return finish(decrement < 1e-4, iteration);
       here = await visit(objective, here.point, information);
       faltering = true;
       continue;
@@ -119,7 +124,8 @@ export async function maximize(objective: Objective, start: Float64Array, contro
     const agreement = dot(taken, change) / slope;
     const shortened = slope < 0.5 * decrement;
     faltering = shortened && (decrement < 100 || iteration > 6);
-    sinceRefined += Math.abs(slope);
+    // With little data a step of under a standard error can still be a long one.
+    sinceRefined += Math.abs(slope) + 10 * reach(taken, here.point);
     lastDecrement = decrement;
     here = next;
     if (objective.newton) await observe();
@@ -146,7 +152,8 @@ const moveBy = (point: Float64Array, step: Float64Array, length: number): Float6
 /** With much data, a step of a few hundredths of a standard error is too short for the information to change. */
 function hasArrived(decrement: number, step: Float64Array, point: Float64Array): boolean {
   if (decrement < CONVERGED) return true;
-  return decrement < 1e-3 && step.every((change, i) => Math.abs(change) < 3e-4 * (0.3 + Math.abs(point[i])));
+  const muchData = decrement > 1e3 * dot(step, step);
+  return muchData && decrement < 1e-3 && step.every((change, i) => Math.abs(change) < 3e-4 * (0.3 + Math.abs(point[i])));
 }
 
 /** The largest change that a step makes, as a share of what is allowed. */

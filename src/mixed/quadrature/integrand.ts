@@ -28,6 +28,7 @@ export class Integrand {
   /** Each row's ηⱼ and aⱼ. A caller may move them between calls. */
   readonly predictor: Float64Array;
   readonly loadings: Matrix;
+  readonly zeroLogits: Float64Array | undefined;
   /** Each cluster's û and L⁻¹, kept between passes. */
   readonly modes: Float64Array;
   readonly roots: Float64Array;
@@ -50,7 +51,6 @@ export class Integrand {
     dispersionScores: this.nodes,
   };
 
-  private readonly zeroLogits: Float64Array | undefined;
   private readonly exponentials: GridExponentials;
   private readonly gradient: Float64Array;
   private readonly step: Float64Array;

@@ -138,7 +138,8 @@ class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
   }
 
   integration(): Integration {
-    return { description: describeNodes(this.ladder.range(), this.integrand.dimension), error: this.ladder.error };
+    const { ladder, integrand } = this;
+    return { description: describeNodes(ladder.range(), integrand.dimension), error: ladder.error, correction: ladder.correction };
   }
 }
 

@@ -1,0 +1,38 @@
+import { InputError } from "../errors.js";
+import type { AverageOptions, Averages, CompareOptions, Comparison, IntervalOptions, Intervals, TermTest, TermTestOptions } from "../inference/index.js";
+import type { JointFit } from "../joint/result.js";
+import type { MixedFit } from "../mixed/fit.js";
+
+const inference = () => import("../inference/index.js");
+
+/** What mixed and joint models both offer. The code behind each method is loaded when it is first called. */
+export abstract class Model<Fit extends MixedFit | JointFit = MixedFit | JointFit> {
+  /** `fit` is the library's own record, and may change in any release. */
+  constructor(readonly fit: Fit) {}
+
+  /** Population-averaged means at chosen covariate values, with their differences and ratios. */
+  async averages(options?: AverageOptions): Promise<Averages> {
+    return (await inference()).averageMeans(this.fit, options);
+  }
+
+  /** One test for each term, over all its columns. */
+  async termTests(options?: TermTestOptions): Promise<TermTest[]> {
+    return (await inference()).testTerms(this.fit, options);
+  }
+
+  /** Profile-likelihood or parametric-bootstrap intervals. */
+  async intervals(options?: IntervalOptions): Promise<Intervals> {
+    return (await inference()).intervals(this.fit, options);
+  }
+}
+
+/** AIC, BIC and likelihood-ratio tests of models fitted to the same rows. */
+export async function compareModels(models: Model[], options?: CompareOptions): Promise<Comparison> {
+  if (!Array.isArray(models) || !models.every((model) => model instanceof Model)) {
+    throw new InputError("compareModels takes a list of fitted models.");
+  }
+  return (await inference()).compareFits(
+    models.map(({ fit }) => fit),
+    options,
+  );
+}

@@ -5,8 +5,26 @@ export {
   type MixedModel,
   type SimulateOptions,
 } from "./api/mixed-model.js";
+export { compareModels, type Model } from "./api/model.js";
+export { loadModel, type SavedMixedModel, type SavedModel } from "./api/saved.js";
+export type { SaveOptions } from "./api/saved-write.js";
 export type { Control, Progress } from "./control.js";
 export { InputError } from "./errors.js";
+export type {
+  Average,
+  AverageOptions,
+  Averages,
+  ComparedModel,
+  CompareOptions,
+  Comparison,
+  Contrast,
+  Explained,
+  Interval,
+  IntervalOptions,
+  Intervals,
+  TermTest,
+  TermTestOptions,
+} from "./inference/index.js";
 export type { GivenEffect, GivenParameter } from "./mixed/given.js";
 export type { Parameter } from "./mixed/parameter-table.js";
 export type { MixedStatistics, Statistics } from "./mixed/statistics.js";
@@ -17,4 +35,6 @@ export type { Observations } from "./residuals/observations.js";
 export type { Prediction, PredictOptions } from "./residuals/predict.js";
 export { toTable } from "./table/convert.js";
 export { readTable } from "./table/read.js";
+export type { ReadOptions } from "./table/read-options.js";
+export type { Source } from "./table/source.js";
 export type { Data, Table } from "./table/table.js";

@@ -1,7 +1,5 @@
 import type { Control } from "../control.js";
 import type { Explained } from "../inference/index.js";
-import { Model } from "./model.js";
-import type { SaveOptions } from "./saved-write.js";
 import { buildDesign } from "../mixed/design-build.js";
 import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
 import { checkEntries, type GivenEffect, type GivenParameter, givenFit } from "../mixed/given.js";
@@ -19,6 +17,8 @@ import { checkLevel, type Prediction, type PredictOptions, predictMeans } from "
 import { drawResponses } from "../residuals/simulate.js";
 import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
+import { Model } from "./model.js";
+import type { SaveOptions } from "./saved-write.js";
 
 export interface GivenOptions extends MixedOptions {
   /** As `parameters()` returns them. */

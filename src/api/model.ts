@@ -1,5 +1,14 @@
 import { InputError } from "../errors.js";
-import type { AverageOptions, Averages, CompareOptions, Comparison, IntervalOptions, Intervals, TermTest, TermTestOptions } from "../inference/index.js";
+import type {
+  AverageOptions,
+  Averages,
+  CompareOptions,
+  Comparison,
+  IntervalOptions,
+  Intervals,
+  TermTest,
+  TermTestOptions,
+} from "../inference/index.js";
 import type { JointFit } from "../joint/result.js";
 import type { MixedFit } from "../mixed/fit.js";
 

@@ -111,7 +111,8 @@ export async function maximize(objective: Objective, start: Float64Array, contro
     const next = step && (await search(objective, here, step, arrived ? NEGLIGIBLE : -noiseOf(objective, here)));
     if (!next) {
       if (arrived) return finish(true, iteration, moveBy(here.point, newtonStep, 1), here.value + decrement / 2);
-      if (source === "observed" && (sinceRefined === 0 || !objective.refine)) return finish(decrement < 1e-4, iteration);
+      if (source === "observed" && (sinceRefined === 0 || !objective.refine))
+        return finish(decrement < 1e-4, iteration);
       here = await visit(objective, here.point, information);
       faltering = true;
       continue;
@@ -153,7 +154,9 @@ const moveBy = (point: Float64Array, step: Float64Array, length: number): Float6
 function hasArrived(decrement: number, step: Float64Array, point: Float64Array): boolean {
   if (decrement < CONVERGED) return true;
   const muchData = decrement > 1e3 * dot(step, step);
-  return muchData && decrement < 1e-3 && step.every((change, i) => Math.abs(change) < 3e-4 * (0.3 + Math.abs(point[i])));
+  return (
+    muchData && decrement < 1e-3 && step.every((change, i) => Math.abs(change) < 3e-4 * (0.3 + Math.abs(point[i])))
+  );
 }
 
 /** The largest change that a step makes, as a share of what is allowed. */

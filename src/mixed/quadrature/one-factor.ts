@@ -139,7 +139,11 @@ class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
 
   integration(): Integration {
     const { ladder, integrand } = this;
-    return { description: describeNodes(ladder.range(), integrand.dimension), error: ladder.error, correction: ladder.correction };
+    return {
+      description: describeNodes(ladder.range(), integrand.dimension),
+      error: ladder.error,
+      correction: ladder.correction,
+    };
   }
 }
 

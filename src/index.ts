@@ -35,6 +35,5 @@ export type { Observations } from "./residuals/observations.js";
 export type { Prediction, PredictOptions } from "./residuals/predict.js";
 export { toTable } from "./table/convert.js";
 export { readTable } from "./table/read.js";
-export type { ReadOptions } from "./table/read-options.js";
 export type { Source } from "./table/source.js";
-export type { Data, Table } from "./table/table.js";
+export type { Data, ReadOptions, Table } from "./table/table.js";

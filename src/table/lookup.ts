@@ -42,7 +42,8 @@ export function requireColumn(table: Table, name: string): Column {
 }
 
 /** Where a user finds the 0-based row: "line 12" in a file that has lines, "row 11" otherwise. */
-export function describeRow({ lines }: Table, row: number): string {
+export function describeRow({ lines, rowNames }: Table, row: number): string {
+  if (rowNames) return `${rowNames.prefix} ${rowNames.names[row]}`;
   if (!lines) return `row ${row + 1}`;
   const run = lines.rows.findLastIndex((first) => first <= row);
   return `line ${lines.lines[run] + row - lines.rows[run]}`;

@@ -34,6 +34,8 @@ export interface Table {
   rowCount: number;
   columns: Map<string, Column>;
   lines?: LineRuns;
+  /** What messages call the rows, such as "id S017", where they are not those of the user's data. */
+  rowNames?: { prefix: string; names: string[] };
   /** Names that head more than one column. Using one is an error. */
   duplicates?: string[];
 }

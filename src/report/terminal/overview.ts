@@ -5,7 +5,6 @@ import type { MixedCoding } from "../../mixed/design.js";
 import type { MixedFit } from "../../mixed/fit.js";
 import type { Statistics } from "../../mixed/statistics.js";
 import { counted, formatNumber } from "./numbers.js";
-import { wrap } from "./text.js";
 
 type Fact = [label: string, text: string | undefined | false];
 
@@ -54,7 +53,7 @@ function verdict({ converged, singular, singularTerms, method }: Statistics): st
 }
 
 /** What was fitted, to what, how, and with what outcome. */
-export function overviewSection(fit: MixedFit | JointFit, statistics: Statistics): string[] {
+export function overviewFacts(fit: MixedFit | JointFit, statistics: Statistics): [label: string, text: string][] {
   const { n, dropped, groups, logLik, aic, bic, method, integration, aliased } = statistics;
   const codings = fit.kind === "mixed" ? [fit.design.coding] : fit.design.coding.markers;
   const levels = groups.map(({ name, levels }) => `${counted(levels, "level")} of ${name}`);
@@ -77,8 +76,5 @@ export function overviewSection(fit: MixedFit | JointFit, statistics: Statistics
     ["Fit", Number.isFinite(logLik) && `${likelihood}, AIC ${aic.toFixed(2)}, BIC ${bic.toFixed(2)}`],
     ["Verdict", verdict(statistics)],
   ];
-  return [
-    `${fit.kind === "mixed" ? "Mixed" : "Joint"} model, ${method === "given" ? "with given parameters" : `fitted by ${method}`}`,
-    ...facts.flatMap(([label, text]) => (text ? wrap(text, `  ${label.padEnd(13)}`) : [])),
-  ];
+  return facts.filter((fact): fact is [string, string] => Boolean(fact[1]));
 }

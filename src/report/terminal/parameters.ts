@@ -1,9 +1,11 @@
 import { chooseFamily } from "../../families/index.js";
+import type { JointFit } from "../../joint/result.js";
 import type { MixedCoding } from "../../mixed/design.js";
+import type { MixedFit } from "../../mixed/fit.js";
 import { covarianceTerm, type Parameter } from "../../mixed/parameter-table.js";
 import { estimateColumns, mapEstimate, numberColumn, ownerColumns, textColumn } from "./columns.js";
 import { formatFixed, formatNumber, formatP } from "./numbers.js";
-import { layOut, section, type TerminalColumn } from "./text.js";
+import { filledTable, type TerminalColumn, type TextTable } from "./text.js";
 
 function coefficientColumns(rows: Parameter[], level: number): TerminalColumn[] {
   return [
@@ -16,11 +18,11 @@ function coefficientColumns(rows: Parameter[], level: number): TerminalColumn[] 
 }
 
 /** The coefficients of one response: its mean, its zero part and its error variance. */
-export function responseSections(coding: MixedCoding, rows: Parameter[], level: number): string[][] {
+function responseTables(coding: MixedCoding, rows: Parameter[], level: number): TextTable[] {
   const { options, response, groups } = coding;
   const link = chooseFamily(options).link.name;
   const table = (component: Parameter["component"]) =>
-    layOut(
+    (
       coefficientColumns(
         rows.filter((row) => row.component === component),
         level,
@@ -30,9 +32,9 @@ export function responseSections(coding: MixedCoding, rows: Parameter[], level: 
   const scale =
     link === "identity" ? "" : ` (${link} scale, conditional on ${groups.map(({ name }) => name).join(" and ")})`;
   return [
-    section(`Fixed effects on ${response.label}${scale}`, table("fixed")),
-    section(`Logit of the probability of a ${options.zeroModel === "hurdle" ? "" : "structural "}zero`, table("zero")),
-    section(`Error variance of ${response.label} (${options.varianceLink ?? "log"} scale)`, table("variance")),
+    ...filledTable(`Fixed effects on ${response.label}${scale}`, table("fixed")),
+    ...filledTable(`Logit of the probability of a ${options.zeroModel === "hurdle" ? "" : "structural "}zero`, table("zero")),
+    ...filledTable(`Error variance of ${response.label} (${options.varianceLink ?? "log"} scale)`, table("variance")),
   ];
 }
 
@@ -59,7 +61,7 @@ function effectsOf(group: string, rows: Parameter[]): Effect[] {
 }
 
 /** D as standard deviations and correlations. */
-export function randomSection(parameters: Parameter[], level: number): string[] {
+function randomTable(parameters: Parameter[], level: number): TextTable[] {
   const rows = parameters.filter(({ component }) => component === "random");
   const effects = [...new Set(rows.map(({ group = "" }) => group))].flatMap((name) =>
     effectsOf(
@@ -68,9 +70,9 @@ export function randomSection(parameters: Parameter[], level: number): string[] 
     ),
   );
   const widest = Math.max(0, ...effects.map(({ correlations }) => correlations.length));
-  return section(
+  return filledTable(
     "Random effects",
-    layOut([
+    [
       textColumn("group", effects, ({ group }) => group),
       textColumn("term", effects, ({ term }) => term),
       numberColumn("variance", effects, ({ variance }) => formatNumber(variance.estimate)),
@@ -82,7 +84,7 @@ export function randomSection(parameters: Parameter[], level: number): string[] 
       ...Array.from({ length: widest }, (_, b) =>
         numberColumn(b === 0 ? "corr" : "", effects, ({ correlations }) => formatFixed(correlations[b], 2)),
       ),
-    ]),
+    ],
   );
 }
 
@@ -94,38 +96,49 @@ const MEANINGS: Record<string, string> = {
   phi: "correlation one unit apart",
 };
 
-export function errorSection(parameters: Parameter[], level: number): string[] {
+function errorTable(parameters: Parameter[], level: number): TextTable[] {
   const rows = parameters.filter(({ component }) => component === "dispersion" || component === "correlation");
   const terms = textColumn("term", rows, ({ term }) => `${term} (${MEANINGS[term]})`);
-  return section("Errors", layOut([...ownerColumns(rows), terms, ...estimateColumns(rows, level)]));
+  return filledTable("Errors", [...ownerColumns(rows), terms, ...estimateColumns(rows, level)]);
 }
 
 /** The event submodel of a joint model. */
-export function eventSections(parameters: Parameter[], level: number, baseline: string): string[][] {
+function eventTables(parameters: Parameter[], level: number, baseline: string): TextTable[] {
   const rows = parameters.filter(({ component }) => component === "event" || component === "association");
   const named = rows.map((row) => (row.component === "association" ? { ...row, term: `marker ${row.term}` } : row));
   const ratios = named.map((row) => mapEstimate(row, Math.exp));
   const baselines = parameters.filter(({ component }) => component === "baseline" && baseline !== "spline");
   return [
-    section(
+    ...filledTable(
       "Event model (log hazard, conditional on the markers)",
-      layOut([...ownerColumns(named), ...coefficientColumns(named, level)]),
+      [...ownerColumns(named), ...coefficientColumns(named, level)],
     ),
-    section(
+    ...filledTable(
       "Hazard ratios",
-      layOut([
+      [
         ...ownerColumns(named),
         textColumn("term", named, ({ term }) => term),
         ...estimateColumns(ratios, level, "ratio"),
-      ]),
+      ],
     ),
-    section(
+    ...filledTable(
       `Baseline hazard (${baseline})`,
-      layOut([
+      [
         ...ownerColumns(baselines),
         textColumn("term", baselines, ({ term }) => term),
         ...estimateColumns(baselines, level),
-      ]),
+      ],
     ),
+  ];
+}
+
+/** Every table of estimates that this kind of fit has. */
+export function parameterTables(fit: MixedFit | JointFit, parameters: Parameter[], level: number): TextTable[] {
+  const codings = fit.kind === "mixed" ? [fit.design.coding] : fit.design.coding.markers;
+  return [
+    ...codings.flatMap((coding, at) => responseTables(coding, parameters.filter(({ marker = 1 }) => marker === at + 1), level)),
+    ...randomTable(parameters, level),
+    ...errorTable(parameters, level),
+    ...(fit.kind === "joint" ? eventTables(parameters, level, fit.design.coding.baseline.kind) : []),
   ];
 }

@@ -32,20 +32,32 @@ export interface TerminalColumn {
   isText?: boolean;
 }
 
-/** Aligned columns under their titles. A column with nothing in it is left out. */
-export function layOut(columns: TerminalColumn[]): string[] {
-  const padded = columns
-    .filter(({ cells }) => cells.some((cell) => cell !== ""))
-    .map(({ title, cells, isText }) => {
-      const texts = [title, ...cells].map((cell) => printable(cell).replaceAll("\n", "\\n"));
-      const widths = texts.map(widthOf);
-      const widest = widths.reduce((a, b) => Math.max(a, b));
-      return texts.map((text, at) => {
-        const gap = " ".repeat(widest - widths[at]);
-        return isText ? text + gap : gap + text;
-      });
+/** A table as text, for the terminal and the report alike. */
+export interface TextTable {
+  title: string;
+  columns: TerminalColumn[];
+  note?: string;
+}
+
+/** The table without its empty columns, in a list that is empty if all are. */
+export function filledTable(title: string, columns: TerminalColumn[], note?: string): TextTable[] {
+  const filled = columns.filter(({ cells }) => cells.some((cell) => cell !== ""));
+  return filled.length > 0 ? [{ title, columns: filled, ...(note && { note }) }] : [];
+}
+
+/** A table's lines, its columns aligned. */
+export function layOut({ title, columns, note }: TextTable): string[] {
+  const padded = columns.map(({ title, cells, isText }) => {
+    const texts = [title, ...cells].map((cell) => printable(cell).replaceAll("\n", "\\n"));
+    const widths = texts.map(widthOf);
+    const widest = widths.reduce((a, b) => Math.max(a, b));
+    return texts.map((text, at) => {
+      const gap = " ".repeat(widest - widths[at]);
+      return isText ? text + gap : gap + text;
     });
-  return (padded[0] ?? []).map((_, row) => `  ${padded.map((texts) => texts[row]).join("  ")}`.trimEnd());
+  });
+  const rows = padded[0].map((_, row) => `  ${padded.map((texts) => texts[row]).join("  ")}`.trimEnd());
+  return [title, ...rows, ...(note ? wrap(note, "  ") : [])];
 }
 
 /** Sections, each a list of lines, with a blank line between those that have any. */
@@ -55,8 +67,5 @@ export function joinSections(sections: string[][]): string {
     .map((lines) => lines.join("\n"))
     .join("\n\n")}\n`;
 }
-
-/** Lines under a title, or nothing if there are none. */
-export const section = (title: string, lines: string[]): string[] => (lines.length > 0 ? [title, ...lines] : []);
 
 export const bullets = (sentences: string[]): string[] => sentences.flatMap((sentence) => wrap(sentence, "  - "));

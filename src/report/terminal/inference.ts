@@ -1,0 +1,109 @@
+import type { Averages, Comparison, Explained, Intervals, TermTest } from "../../inference/index.js";
+import { estimateColumns, numberColumn, ownerColumns, textColumn } from "./columns.js";
+import { counted, formatFixed, formatNumber, formatP } from "./numbers.js";
+import { filledTable, type TextTable } from "./text.js";
+
+const POPULATIONS = {
+  rows: "the rows used",
+  clusters: "the clusters, each counting once",
+  grid: "a balanced grid",
+  data: "the rows given",
+};
+
+/** Population-averaged means, and their contrasts. */
+export function averageTables({
+  response,
+  over,
+  level,
+  columns,
+  compare,
+  means,
+  contrasts,
+  notes,
+}: Averages): TextTable[] {
+  const settings = (rows: Averages["means"], names: string[]) =>
+    names.map((name) => textColumn(name, rows, ({ at }) => at[name]));
+  const note = [
+    `Averaged over the random effects, and over the other covariates in ${POPULATIONS[over]}.`,
+    ...notes,
+  ].join(" ");
+  return [
+    ...filledTable(
+      `Marginal means of ${response}`,
+      [...settings(means, columns), ...estimateColumns(means, level)],
+      note,
+    ),
+    ...filledTable(`Marginal contrasts by ${compare}`, [
+      textColumn("contrast", contrasts, ({ kind }) => kind),
+      textColumn(compare ?? "", contrasts, ({ value, versus }) => `${value} vs ${versus}`),
+      ...settings(
+        contrasts,
+        columns.filter((name) => name !== compare),
+      ),
+      ...estimateColumns(contrasts, level),
+      numberColumn("p", contrasts, ({ p }) => formatP(p)),
+    ]),
+  ];
+}
+
+export function termTestTables(tests: TermTest[], type: number): TextTable[] {
+  return filledTable(`Wald tests of terms (type ${type})`, [
+    ...ownerColumns(tests),
+    textColumn("part", tests, ({ component }) => component),
+    textColumn("term", tests, ({ term }) => term),
+    textColumn("test", tests, ({ test }) => test),
+    numberColumn("statistic", tests, ({ statistic }) => formatFixed(statistic, 2)),
+    numberColumn("df", tests, ({ df }) => String(df)),
+    numberColumn("error df", tests, ({ denominatorDf }) => formatFixed(denominatorDf, 1)),
+    numberColumn("p", tests, ({ p }) => formatP(p)),
+  ]);
+}
+
+export function intervalTables({ method, level, replicates = 0, parameters, notes }: Intervals): TextTable[] {
+  return filledTable(
+    method === "profile"
+      ? "Profile-likelihood intervals"
+      : `Parametric-bootstrap intervals (${counted(replicates, "refit")})`,
+    [
+      ...ownerColumns(parameters),
+      textColumn("part", parameters, ({ component }) => component),
+      textColumn("group", parameters, ({ group }) => group),
+      textColumn("term", parameters, ({ term }) => term),
+      ...estimateColumns(parameters, level),
+    ],
+    notes.join(" "),
+  );
+}
+
+export function explainedTables({ scale, random, icc, r2Marginal, r2Conditional, notes }: Explained): TextTable[] {
+  const rows: [string, number][] = [
+    ...(random.length > 1 ? random.map(({ group, icc }): [string, number] => [`ICC of ${group}`, icc]) : []),
+    ["ICC", icc],
+    ["marginal R² (fixed effects)", r2Marginal],
+    ["conditional R² (fixed and random effects)", r2Conditional],
+  ];
+  return filledTable(
+    `Variance explained (${scale} scale)`,
+    [textColumn("measure", rows, ([name]) => name), numberColumn("share", rows, ([, share]) => formatFixed(share, 4))],
+    notes.join(" "),
+  );
+}
+
+export function comparisonTables({ method, models, notes }: Comparison): TextTable[] {
+  return filledTable(
+    `Comparison by ${method}`,
+    [
+      textColumn("model", models, ({ model }) => model),
+      numberColumn("parameters", models, ({ parameterCount }) => String(parameterCount)),
+      numberColumn("logLik", models, ({ logLik }) => formatFixed(logLik, 2)),
+      numberColumn("AIC", models, ({ aic }) => formatFixed(aic, 2)),
+      numberColumn("BIC", models, ({ bic }) => formatFixed(bic, 2)),
+      textColumn("against", models, ({ against }) => against),
+      numberColumn("chi-square", models, ({ statistic }) => formatNumber(statistic)),
+      numberColumn("df", models, ({ df }) => formatFixed(df, 0)),
+      numberColumn("p", models, ({ p }) => formatP(p)),
+      textColumn("", models, ({ boundary }) => (boundary ? "on the boundary" : "")),
+    ],
+    notes.join(" "),
+  );
+}

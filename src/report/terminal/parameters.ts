@@ -22,18 +22,19 @@ function responseTables(coding: MixedCoding, rows: Parameter[], level: number): 
   const { options, response, groups } = coding;
   const link = chooseFamily(options).link.name;
   const table = (component: Parameter["component"]) =>
-    (
-      coefficientColumns(
-        rows.filter((row) => row.component === component),
-        level,
-      ),
+    coefficientColumns(
+      rows.filter((row) => row.component === component),
+      level,
     );
   // Only under the identity link is a cluster's effect also the population's.
   const scale =
     link === "identity" ? "" : ` (${link} scale, conditional on ${groups.map(({ name }) => name).join(" and ")})`;
   return [
     ...filledTable(`Fixed effects on ${response.label}${scale}`, table("fixed")),
-    ...filledTable(`Logit of the probability of a ${options.zeroModel === "hurdle" ? "" : "structural "}zero`, table("zero")),
+    ...filledTable(
+      `Logit of the probability of a ${options.zeroModel === "hurdle" ? "" : "structural "}zero`,
+      table("zero"),
+    ),
     ...filledTable(`Error variance of ${response.label} (${options.varianceLink ?? "log"} scale)`, table("variance")),
   ];
 }
@@ -70,22 +71,19 @@ function randomTable(parameters: Parameter[], level: number): TextTable[] {
     ),
   );
   const widest = Math.max(0, ...effects.map(({ correlations }) => correlations.length));
-  return filledTable(
-    "Random effects",
-    [
-      textColumn("group", effects, ({ group }) => group),
-      textColumn("term", effects, ({ term }) => term),
-      numberColumn("variance", effects, ({ variance }) => formatNumber(variance.estimate)),
-      ...estimateColumns(
-        effects.map(({ variance }) => mapEstimate(variance, Math.sqrt)),
-        level,
-        "SD",
-      ),
-      ...Array.from({ length: widest }, (_, b) =>
-        numberColumn(b === 0 ? "corr" : "", effects, ({ correlations }) => formatFixed(correlations[b], 2)),
-      ),
-    ],
-  );
+  return filledTable("Random effects", [
+    textColumn("group", effects, ({ group }) => group),
+    textColumn("term", effects, ({ term }) => term),
+    numberColumn("variance", effects, ({ variance }) => formatNumber(variance.estimate)),
+    ...estimateColumns(
+      effects.map(({ variance }) => mapEstimate(variance, Math.sqrt)),
+      level,
+      "SD",
+    ),
+    ...Array.from({ length: widest }, (_, b) =>
+      numberColumn(b === 0 ? "corr" : "", effects, ({ correlations }) => formatFixed(correlations[b], 2)),
+    ),
+  ]);
 }
 
 const MEANINGS: Record<string, string> = {
@@ -109,26 +107,20 @@ function eventTables(parameters: Parameter[], level: number, baseline: string): 
   const ratios = named.map((row) => mapEstimate(row, Math.exp));
   const baselines = parameters.filter(({ component }) => component === "baseline" && baseline !== "spline");
   return [
-    ...filledTable(
-      "Event model (log hazard, conditional on the markers)",
-      [...ownerColumns(named), ...coefficientColumns(named, level)],
-    ),
-    ...filledTable(
-      "Hazard ratios",
-      [
-        ...ownerColumns(named),
-        textColumn("term", named, ({ term }) => term),
-        ...estimateColumns(ratios, level, "ratio"),
-      ],
-    ),
-    ...filledTable(
-      `Baseline hazard (${baseline})`,
-      [
-        ...ownerColumns(baselines),
-        textColumn("term", baselines, ({ term }) => term),
-        ...estimateColumns(baselines, level),
-      ],
-    ),
+    ...filledTable("Event model (log hazard, conditional on the markers)", [
+      ...ownerColumns(named),
+      ...coefficientColumns(named, level),
+    ]),
+    ...filledTable("Hazard ratios", [
+      ...ownerColumns(named),
+      textColumn("term", named, ({ term }) => term),
+      ...estimateColumns(ratios, level, "ratio"),
+    ]),
+    ...filledTable(`Baseline hazard (${baseline})`, [
+      ...ownerColumns(baselines),
+      textColumn("term", baselines, ({ term }) => term),
+      ...estimateColumns(baselines, level),
+    ]),
   ];
 }
 
@@ -136,7 +128,13 @@ function eventTables(parameters: Parameter[], level: number, baseline: string): 
 export function parameterTables(fit: MixedFit | JointFit, parameters: Parameter[], level: number): TextTable[] {
   const codings = fit.kind === "mixed" ? [fit.design.coding] : fit.design.coding.markers;
   return [
-    ...codings.flatMap((coding, at) => responseTables(coding, parameters.filter(({ marker = 1 }) => marker === at + 1), level)),
+    ...codings.flatMap((coding, at) =>
+      responseTables(
+        coding,
+        parameters.filter(({ marker = 1 }) => marker === at + 1),
+        level,
+      ),
+    ),
     ...randomTable(parameters, level),
     ...errorTable(parameters, level),
     ...(fit.kind === "joint" ? eventTables(parameters, level, fit.design.coding.baseline.kind) : []),

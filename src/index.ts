@@ -1,3 +1,4 @@
+export { fitJoint, type JointModel, type MarkerPredictOptions } from "./api/joint-model.js";
 export {
   fitMixed,
   fromParameters,
@@ -25,11 +26,15 @@ export type {
   TermTest,
   TermTestOptions,
 } from "./inference/index.js";
+export type { JointStatistics } from "./joint/statistics.js";
 export type { GivenEffect, GivenParameter } from "./mixed/given.js";
 export type { Parameter } from "./mixed/parameter-table.js";
 export type { MixedStatistics, Statistics } from "./mixed/statistics.js";
 export type { JointOptions, MixedOptions } from "./options.js";
 export type { RandomEffect } from "./residuals/effects-table.js";
+export type { JointObservations } from "./residuals/joint-observations.js";
+export type { JointSimulation } from "./residuals/joint-simulate.js";
+export type { Subjects } from "./residuals/joint-subjects.js";
 export type { Target } from "./residuals/means.js";
 export type { Observations } from "./residuals/observations.js";
 export type { Prediction, PredictOptions } from "./residuals/predict.js";

@@ -125,9 +125,9 @@ export function packJoint(layout: JointLayout, parameters: JointParameters): Flo
   const { at, size, effects, rows, columns } = layout.factor;
   const factor = jointFactor(parameters).values;
   for (let k = 0; k < size; k++) values[at + k] = factor[rows[k] * effects + columns[k]];
-  layout.causes.forEach((spans, cause) => {
+  parameters.causes.forEach((cause, c) => {
     for (const name of ["baseline", "covariates", "associations"] as const) {
-      values.set(parameters.causes[cause][name], spans[name].at);
+      values.set(cause[name], layout.causes[c][name].at);
     }
   });
   return values;

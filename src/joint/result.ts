@@ -1,7 +1,8 @@
+import { chooseFamily } from "../families/index.js";
 import type { Integration } from "../mixed/likelihood.js";
-import type { Estimates } from "../mixed/parameters.js";
+import type { Estimates, ResponseModel } from "../mixed/parameters.js";
 import type { Verdict } from "../mixed/verdict.js";
-import type { JointDesign } from "./design.js";
+import type { JointCoding, JointDesign } from "./design.js";
 import { type JointParameters, jointLayout, unpackJoint } from "./parameters.js";
 
 /** What a joint fit concluded, without its data. Plain data, in the user's units and the order of `jointLayout`. */
@@ -21,3 +22,23 @@ export interface JointFit extends JointResult {
 
 export const jointParametersOf = ({ design, estimates }: JointFit): JointParameters =>
   unpackJoint(jointLayout(design.coding), estimates.values);
+
+/** Each row of the estimates' `directions`, unpacked. */
+export function jointDirectionsOf(coding: JointCoding, { directions }: Estimates): JointParameters[] {
+  const layout = jointLayout(coding);
+  return Array.from({ length: directions.rows }, (_, k) =>
+    unpackJoint(layout, directions.values.subarray(k * directions.columns)),
+  );
+}
+
+/** Each marker as the response of a mixed model, with the uncertainty of the joint estimates. */
+export function markerModels(coding: JointCoding, estimates: Estimates): ResponseModel[] {
+  const { markers } = unpackJoint(jointLayout(coding), estimates.values);
+  const directions = jointDirectionsOf(coding, estimates);
+  return coding.markers.map((marker, m) => ({
+    coding: marker,
+    family: chooseFamily(marker.options),
+    parameters: markers[m],
+    directions: directions.map((direction) => direction.markers[m]),
+  }));
+}

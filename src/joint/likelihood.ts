@@ -1,0 +1,241 @@
+import { limits } from "../limits.js";
+import type { Integration } from "../mixed/likelihood.js";
+import { describeNodes } from "../mixed/quadrature/one-factor.js";
+import { differenceInformation, ScoreSums } from "../numeric/information.js";
+import { integrationTolerance } from "../numeric/ladder.js";
+import { take } from "../numeric/matrix.js";
+import type { Objective, Position } from "../numeric/optimizer.js";
+import { exposureOf, type Histories } from "./integral/histories.js";
+import { LouisInformation } from "./integral/information.js";
+import { JointIntegrand, ROUGH } from "./integral/integrand.js";
+import { AxisLadder } from "./integral/ladder.js";
+import { featureStandardizer, type JointStandard } from "./standard.js";
+
+/** The rule in time is checked on about this many subjects, against one this much finer, and grows up to a limit. */
+const CHECKED_SUBJECTS = 320;
+const FINER = 1.5;
+const FINEST = 12;
+/** The most that one subject's integral may be off, however few subjects share the tolerance. */
+const LARGEST_SHARE = 1e-5;
+
+/** What else a pass over the subjects feeds. */
+interface Observers {
+  information?: LouisInformation;
+  onScore?(subject: number, score: Float64Array): void;
+}
+
+/** The subjects' whole histories; then, with delayed entry, their being event-free at entry. */
+function historiesOf(standard: JointStandard, own: Int32Array, fineness: number): Histories {
+  const { design, markers } = standard;
+  const { entry, stop, cause } = design;
+  const length = own.length * (entry ? 2 : 1);
+  const subjects = new Int32Array(length);
+  const to = new Float64Array(length);
+  const causes = new Int32Array(length).fill(-1);
+  subjects.set(own);
+  to.set(take(stop, own));
+  causes.set(own.map((subject) => cause[subject]));
+  if (entry) {
+    subjects.set(own, own.length);
+    to.set(take(entry, own), own.length);
+  }
+  return {
+    visits: markers.map(({ starts }) => ({
+      from: subjects.map((subject) => starts[subject]),
+      to: subjects.map((subject, i) => starts[i < own.length ? subject + 1 : subject]),
+    })),
+    exposure: exposureOf(design, { subjects, to }, causes, fineness, featureStandardizer(standard)),
+  };
+}
+
+/**
+ * ℓ = Σᵢ log ∫ p(yᵢ | u) p(Tᵢ, δᵢ | u) φ(u) du − log ∫ P(T > entryᵢ | u) φ(u) du, over standardized parameters.
+ * Its gradient is the posterior mean of the score, which is exact once the quadrature is.
+ */
+export class JointLikelihood implements Objective {
+  noise = 0.05;
+  /** What one more rung of nodes for every subject adds to the value, with the Jacobian of the markers' units. */
+  correction: number;
+
+  private integrand: JointIntegrand;
+  private fineness = 1;
+  private error = Number.NaN;
+  private readonly jacobian: number;
+  private readonly subjects: Int32Array;
+  /** Each history's nodes on each axis, and how many axes it had when last seen. */
+  private readonly counts: Uint16Array;
+  private readonly actives: Uint8Array;
+  private readonly scores: ScoreSums;
+  private readonly score: Float64Array;
+  private readonly entryScore: Float64Array;
+  private mostNodes = 0;
+
+  constructor(
+    private readonly standard: JointStandard,
+    private readonly nodes: "auto" | number,
+  ) {
+    const { design, layout, markers } = standard;
+    const { effects } = layout.factor;
+    this.subjects = design.cause.map((_, subject) => subject);
+    this.integrand = this.integrandOf(this.subjects, 1);
+    this.counts = new Uint16Array(this.integrand.modes.length).fill(nodes === "auto" ? 3 : nodes);
+    this.actives = new Uint8Array(this.counts.length / effects);
+    const skewed = markers.some(({ family }) => family.name !== "gaussian") ? Math.min(effects, 2) : 1;
+    for (let at = 0; nodes === "auto" && at < this.counts.length; at += effects) this.counts.fill(5, at, at + skewed);
+    this.scores = new ScoreSums(layout.size);
+    this.score = new Float64Array(layout.size + 1);
+    this.entryScore = new Float64Array(layout.size + 1);
+    this.jacobian = -markers.reduce((total, { y, scaling }) => total + y.length * Math.log(scaling.unit), 0);
+    this.correction = this.jacobian;
+  }
+
+  private integrandOf(subjects: Int32Array, fineness: number): JointIntegrand {
+    const { design, layout, rows } = this.standard;
+    const histories = historiesOf(this.standard, subjects, fineness);
+    if (subjects === this.subjects) {
+      // The most nodes that keep a pass to about a second.
+      const cells = rows.reduce((total, { family, y }) => total + (family.name === "gaussian" ? 0 : y.length), 0);
+      const perNode = cells + histories.exposure.features.rows * design.coding.causes.length;
+      this.mostNodes = Math.min(limits.nodesPerCluster / 2, Math.max(2000, 1e8 / perNode));
+    }
+    return new JointIntegrand(design.coding, layout, rows, histories);
+  }
+
+  evaluate(point: Float64Array, gradient: Float64Array, { information, onScore }: Observers = {}): number {
+    const { score, entryScore, scores, subjects } = this;
+    const hasEntry = this.standard.design.entry !== undefined;
+    let total = this.integrand.set(point);
+    scores.clear();
+    for (let subject = 0; subject < subjects.length && Number.isFinite(total); subject++) {
+      total += this.visit(subject, score, information);
+      if (hasEntry) {
+        total -= this.visit(subjects.length + subject, entryScore, information);
+        for (let i = 0; i < score.length; i++) score[i] -= entryScore[i];
+      }
+      scores.add(score);
+      onScore?.(subject, score);
+    }
+    gradient.set(scores.total);
+    return total;
+  }
+
+  private visit(history: number, score: Float64Array, information?: LouisInformation): number {
+    const { integrand } = this;
+    if (!integrand.place(history, ROUGH)) return Number.NaN;
+    const value = integrand.integrate(this.counts, history * integrand.grid.dimension, true);
+    this.actives[history] = integrand.grid.active;
+    integrand.writeScore(score);
+    information?.add(history < this.subjects.length ? 1 : -1);
+    return value;
+  }
+
+  /** The value alone, on `count` nodes for each axis, centred on modes as exact as `tolerance` makes them. */
+  valueOn(point: Float64Array, count: number, tolerance: number): number {
+    const { integrand, subjects, actives } = this;
+    const counts = new Uint16Array(integrand.grid.dimension).fill(count);
+    let total = integrand.set(point);
+    for (let history = 0; history < actives.length && Number.isFinite(total); history++) {
+      const value = integrand.place(history, tolerance) ? integrand.integrate(counts, 0) : Number.NaN;
+      total += history < subjects.length ? value : -value;
+    }
+    return total;
+  }
+
+  approximateInformation(): Float64Array | undefined {
+    return this.scores.information();
+  }
+
+  /** Differences for the error models and dispersions spare each its second derivatives. */
+  information({ point }: Pick<Position, "point">): Promise<Float64Array> {
+    const { modes } = this.integrand;
+    const louis = new LouisInformation(this.integrand);
+    const gradient = new Float64Array(point.length);
+    // From the same modes, every pass places its grids in the same way, and the gradient is smooth.
+    const before = modes.slice();
+    this.evaluate(point, gradient, { information: louis });
+    const others = this.standard.layout.markers
+      .flatMap(({ variance, serial, dispersion }) => [variance, serial, dispersion])
+      .flatMap(({ at, size }) => Array.from({ length: size }, (_, i) => at + i));
+    const evaluate = (nearby: Float64Array, moved: Float64Array): number => {
+      modes.set(before);
+      return this.evaluate(nearby, moved);
+    };
+    return differenceInformation(evaluate, { point, gradient }, others, louis.total());
+  }
+
+  refine({ point, value }: Pick<Position, "point" | "value">): boolean {
+    const tolerance = integrationTolerance(value + this.jacobian);
+    const fineness = this.fineness;
+    const timeError = this.refineTime(point, tolerance / 3);
+    if (this.nodes !== "auto") return this.fineness > fineness;
+
+    const { integrand, counts, subjects, actives } = this;
+    const ladder = new AxisLadder(integrand, this.mostNodes);
+    const share = Math.min(tolerance / actives.length, LARGEST_SHARE);
+    let raised = this.fineness > fineness;
+    this.error = timeError;
+    this.correction = this.jacobian;
+    for (let history = 0; history < actives.length; history++) {
+      if (!integrand.place(history, ROUGH)) continue;
+      if (ladder.climb(counts, history * integrand.grid.dimension, share)) raised = true;
+      this.error += ladder.error;
+      this.correction += history < subjects.length ? ladder.correction : -ladder.correction;
+    }
+    this.noise = Math.max(tolerance, this.error);
+    return raised;
+  }
+
+  /** Makes the rule in time finer until a finer one changes little, and returns that change. Leaves `point` set. */
+  private refineTime(point: Float64Array, tolerance: number): number {
+    const { subjects, counts, actives } = this;
+    const size = this.integrand.grid.dimension;
+    const stride = Math.ceil(subjects.length / CHECKED_SUBJECTS);
+    const sample = subjects.filter((subject) => subject % stride === 0);
+    const originals =
+      actives.length > subjects.length ? [...sample, ...sample.map((i) => i + subjects.length)] : sample;
+    const valuesOf = (integrand: JointIntegrand, isSample: boolean): Float64Array => {
+      integrand.set(point);
+      return Float64Array.from(originals, (original, i) => {
+        const history = isSample ? i : original;
+        for (let a = 0; a < size; a++) integrand.modes[history * size + a] = modes[original * size + a];
+        return integrand.place(history, ROUGH) ? integrand.integrate(counts, original * size) : Number.NaN;
+      });
+    };
+    const modes = this.integrand.modes.slice();
+    const first = this.fineness;
+    let values = valuesOf(this.integrand, false);
+    let error = 0;
+    for (; ; this.fineness *= FINER) {
+      const finer = valuesOf(this.integrandOf(sample, FINER * this.fineness), true);
+      error =
+        (finer.reduce((total, value, i) => total + Math.abs(value - values[i]), 0) * subjects.length) / sample.length;
+      if (!(error > tolerance) || FINER * this.fineness > FINEST) break;
+      values = finer;
+    }
+    if (this.fineness > first) {
+      this.integrand = this.integrandOf(subjects, this.fineness);
+      this.integrand.modes.set(modes);
+      this.integrand.set(point);
+    }
+    return error;
+  }
+
+  /** `count` is the nodes of `valueOn`, if that is what was maximized. */
+  integration(count?: number): Integration {
+    if (count === 1) return { description: "Laplace approximation" };
+    const { counts, actives, nodes, error } = this;
+    const { effects } = this.standard.layout.factor;
+    let [fewest, most, axes] = [Number.POSITIVE_INFINITY, 0, 0];
+    actives.forEach((active, history) => {
+      axes = Math.max(axes, active);
+      for (let a = 0; a < active; a++) {
+        fewest = Math.min(fewest, counts[history * effects + a]);
+        most = Math.max(most, counts[history * effects + a]);
+      }
+    });
+    if (axes === 0) return { description: "exact", error };
+    const rest = axes < effects ? `, and exact in the other ${effects - axes}` : "";
+    const description = describeNodes([count ?? fewest, count ?? most], axes) + rest;
+    return nodes === "auto" ? { description, error } : { description };
+  }
+}

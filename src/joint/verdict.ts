@@ -1,0 +1,117 @@
+import { InputError } from "../errors.js";
+import type { Integration } from "../mixed/likelihood.js";
+import type { Verdict } from "../mixed/verdict.js";
+import { integrationTolerance } from "../numeric/ladder.js";
+import type { Optimum } from "../numeric/optimizer.js";
+import { baselineTerms } from "./baseline.js";
+import { effectNames, type Span } from "./parameters.js";
+import type { JointStandard } from "./standard.js";
+
+/** A diagonal entry of Λ counts as zero if removing it costs about a millionth of a unit of log-likelihood. */
+const NEGLIGIBLE = 1e-5;
+/** A standardized parameter with a standard error past this is not determined by the data. */
+const VAGUE = 1e3;
+
+const ADVICE = {
+  association:
+    "An association needs a marker whose value, slope or area differs between subjects in a way that the event's covariates and the other associations do not already give: a slope needs a random slope.",
+  covariate: "A covariate must vary within strata, and needs events at each of its levels. Remove it, or merge levels.",
+  baseline: "A baseline needs events between its knots. Use fewer knots or strata, or the weibull baseline.",
+  marker: "Simplify the marker's model.",
+};
+
+/** Every standardized parameter's name and kind. It stands for that column less what earlier ones give. */
+function describeParameters({
+  design: { coding },
+  layout,
+}: JointStandard): { name: string; kind: keyof typeof ADVICE }[] {
+  const described = Array.from({ length: layout.size }, () => ({ name: "", kind: "marker" as keyof typeof ADVICE }));
+  const fill = ({ at, size }: Span, kind: keyof typeof ADVICE, name: (i: number) => string): void => {
+    for (let i = 0; i < size; i++) described[at + i] = { name: name(i), kind };
+  };
+  layout.markers.forEach(({ fixed, variance, serial, dispersion }, m) => {
+    const { label } = coding.markers[m].response;
+    fill(fixed, "marker", (i) => `${coding.markers[m].fixed.names[i]} in ${label}`);
+    for (const span of [variance, serial, dispersion]) fill(span, "marker", () => `the errors of ${label}`);
+  });
+  fill(layout.factor, "marker", (e) => `the variance of ${effectNames(coding)[layout.factor.rows[e]]}`);
+  layout.causes.forEach(({ baseline, covariates, associations }, cause) => {
+    const which = coding.causes.length > 1 ? ` for cause ${coding.causes[cause]}` : "";
+    const { length } = coding.associations;
+    fill(baseline, "baseline", (i) => `the baseline's ${baselineTerms(coding)[i]}${which}`);
+    fill(covariates, "covariate", (i) => `the event's ${coding.covariates.names[i]}${which}`);
+    fill(associations, "association", (i) => {
+      const { label } = coding.markers[Math.floor(i / length)].response;
+      return `the association with the ${coding.associations[i % length]} of ${label}${which}`;
+    });
+  });
+  return described;
+}
+
+/** Names the parameters that move most along a direction in which the likelihood is level or rises for ever. */
+export function unidentified(standard: JointStandard, direction: Float64Array): InputError {
+  const largest = Math.max(...direction.map(Math.abs));
+  const moving = describeParameters(standard).filter((_, i) => Math.abs(direction[i]) > 0.03 * largest);
+  // The baseline makes up for whatever else moves, so it is to blame only when it moves alone.
+  const kind = (["association", "covariate", "baseline", "marker"] as const).find((each) =>
+    moving.some((parameter) => parameter.kind === each),
+  );
+  const blamed = moving.filter((parameter) => kind === "baseline" || parameter.kind !== "baseline");
+  const names = [...new Set(blamed.map(({ name }) => name))].slice(0, 6).join(" and ");
+  return new InputError(
+    `The data cannot identify ${names}: there is no single finite estimate. ${ADVICE[kind ?? "marker"]}`,
+  );
+}
+
+/** Reads the optimum, and sets the diagonal entries of Λ that are on the boundary to exactly zero. */
+export function judgeJoint(standard: JointStandard, optimum: Optimum, integration: Integration): Verdict {
+  const { layout, design, markers } = standard;
+  const { coding, states, droppedSubjects } = design;
+  const { point, information, converged, root, flat } = optimum;
+  const { at, size, rows, columns } = layout.factor;
+  const verdict: Verdict = { converged, singular: [], notes: [] };
+  for (let e = 0, i = at; e < size; e++, i++) {
+    const isZero = Math.abs(point[i]) < 0.05 && point[i] ** 2 * Math.abs(information[i * layout.size + i]) < NEGLIGIBLE;
+    if (rows[e] !== columns[e] || !isZero) continue;
+    point[i] = 0;
+    verdict.singular.push({ group: coding.markers[0].groups[0].name, term: effectNames(coding)[rows[e]] });
+  }
+
+  // Λ can turn freely where D is singular, and an error model may be on a boundary of its own.
+  const events = layout.causes[0].baseline.at;
+  const directions = Array.from({ length: root.rows }, (_, k) =>
+    root.values.subarray(k * root.columns, (k + 1) * root.columns),
+  );
+  const strays = (direction: Float64Array, limit: number) =>
+    direction.subarray(events).some((value) => Math.abs(value) > limit);
+  const loose =
+    flat.find((direction) => strays(direction, 0.05)) ?? directions.find((direction) => strays(direction, VAGUE));
+  if (loose) throw unidentified(standard, loose);
+
+  const { notes } = verdict;
+  layout.markers.forEach(({ dispersion, serial }, m) => {
+    const { label } = coding.markers[m].response;
+    if (markers[m].family.name === "negbin" && point[dispersion.at] > 11) {
+      notes.push(`theta has no finite estimate: ${label} varies no more than Poisson counts, so use that family.`);
+    }
+    if (markers[m].errors.serial?.kind === "car1" && point[serial.at] > 2.6) {
+      notes.push(`phi is on its boundary, 0: successive errors of ${label} show no positive correlation.`);
+    }
+  });
+  if (states.carried.length) {
+    notes.push(
+      `Between visits the hazard takes ${states.carried.join(", ")} at the value last recorded. A function of ${coding.time} belongs in the formula as one, so that it moves between visits.`,
+    );
+  }
+  if (droppedSubjects) {
+    notes.push(
+      `${droppedSubjects} subject${droppedSubjects > 1 ? "s were" : " was"} dropped for a missing event time, status or covariate.`,
+    );
+  }
+  if (integration.error && integration.error > 10 * integrationTolerance(optimum.value)) {
+    notes.push(
+      `The quadrature reached its largest grid, and the log-likelihood may be off by ${integration.error.toPrecision(2)}.`,
+    );
+  }
+  return verdict;
+}

@@ -1,0 +1,75 @@
+import { batches } from "../joint/batches.js";
+import type { JointDesign } from "../joint/design.js";
+import { type JointParameters, jointLayout, type Span, unpackJoint } from "../joint/parameters.js";
+import { Posteriors } from "../joint/posterior.js";
+import { type JointFit, jointParametersOf } from "../joint/result.js";
+import type { Effects } from "../mixed/effects.js";
+import { take, zeros } from "../numeric/matrix.js";
+import type { JointOptions } from "../options.js";
+import { type KnownClusters, knownClusters } from "./known-clusters.js";
+
+type Choice = Pick<JointOptions, "effects" | "information">;
+
+/** The posterior of all markers' effects together, as the effects of one grouping factor. */
+export function estimateJointEffects(
+  design: JointDesign,
+  parameters: JointParameters,
+  { effects = "mean", information }: Choice,
+): Effects {
+  const size = jointLayout(design.coding).factor.effects;
+  const estimates = zeros(design.ids.length, size);
+  const covariances = zeros(design.ids.length, size * size);
+  for (const subjects of batches(design.ids.length)) {
+    const outcome =
+      information === "markers"
+        ? { eventFree: new Float64Array(subjects.length) }
+        : { eventFree: take(design.stop, subjects), causes: subjects.map((subject) => design.cause[subject]) };
+    const posteriors = new Posteriors(design, { subjects, ...outcome });
+    posteriors.set(parameters);
+    subjects.forEach((subject, query) => {
+      const { estimate, covariance } = posteriors.moments(query, effects);
+      estimates.values.set(estimate, subject * size);
+      covariances.values.set(covariance, subject * size * size);
+    });
+  }
+  return { estimates: [estimates], covariances: [covariances] };
+}
+
+const remembered = new WeakMap<JointFit, Effects>();
+
+/** b̂ as the options `effects` and `information` ask. Computed once for a fit, and shared: do not write to it. */
+export function jointEffects(fit: JointFit): Effects {
+  const effects =
+    remembered.get(fit) ?? estimateJointEffects(fit.design, jointParametersOf(fit), fit.design.coding.options);
+  remembered.set(fit, effects);
+  return effects;
+}
+
+function ownEffects({ estimates: [all], covariances: [covariance] }: Effects, { at, size }: Span): Effects {
+  const estimates = zeros(all.rows, size);
+  const covariances = zeros(all.rows, size * size);
+  for (let subject = 0; subject < all.rows; subject++) {
+    for (let a = 0; a < size; a++) {
+      const from = subject * all.columns + at + a;
+      estimates.values[subject * size + a] = all.values[from];
+      for (let b = 0; b < size; b++) {
+        covariances.values[(subject * size + a) * size + b] = covariance.values[from * all.columns + at + b];
+      }
+    }
+  }
+  return { estimates: [estimates], covariances: [covariances] };
+}
+
+/** One marker's part of the joint effects. */
+export const markerEffects = ({ coding }: JointDesign, effects: Effects, marker: number): Effects =>
+  ownEffects(effects, jointLayout(coding).markers[marker].effects);
+
+/** What a conditional prediction of one marker needs. */
+export function markerClusters(fit: JointFit, marker: number): Promise<KnownClusters> {
+  const { design, estimates } = fit;
+  const layout = jointLayout(design.coding);
+  const estimate = (values: Float64Array) =>
+    markerEffects(design, estimateJointEffects(design, unpackJoint(layout, values), design.coding.options), marker)
+      .estimates;
+  return knownClusters(design.markers[marker], markerEffects(design, jointEffects(fit), marker), estimates, estimate);
+}

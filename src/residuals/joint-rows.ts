@@ -1,0 +1,155 @@
+import { Point } from "../families/family.js";
+import { batches } from "../joint/batches.js";
+import type { JointDesign } from "../joint/design.js";
+import type { GaussianPart } from "../joint/integral/gaussian-part.js";
+import { exposureOf, type Histories } from "../joint/integral/histories.js";
+import { type ExtraRow, JointIntegrand } from "../joint/integral/integrand.js";
+import { AxisLadder } from "../joint/integral/ladder.js";
+import { lineAt } from "../joint/integral/part.js";
+import { type JointParameters, jointLayout, packJoint } from "../joint/parameters.js";
+import { sortedMarker } from "../joint/posterior.js";
+import { take } from "../numeric/matrix.js";
+import { seededRandom } from "../numeric/random.js";
+import { familyScore, gaussianScore, type LineDensity } from "./joint-tails.js";
+
+const MODE_TOLERANCE = 1e-4;
+const TOLERANCE = 1e-4;
+const MOST_NODES = 5000;
+/** A linear predictor is observed with this share of its SD as noise, to read off its density. */
+const SHARPNESS = 1e-3;
+
+/** The posterior of one line in u, such as a row's linear predictor, in each of some histories. */
+class LinePosterior {
+  readonly integrand: JointIntegrand;
+  private readonly ladder: AxisLadder;
+  private readonly counts: Uint16Array;
+
+  constructor(
+    { coding }: JointDesign,
+    parameters: JointParameters,
+    markers: ReturnType<typeof sortedMarker>[],
+    histories: Histories,
+  ) {
+    const layout = jointLayout(coding);
+    this.integrand = new JointIntegrand(
+      coding,
+      layout,
+      markers.map(({ rows }) => rows),
+      histories,
+    );
+    this.integrand.set(packJoint(layout, parameters));
+    this.ladder = new AxisLadder(this.integrand, MOST_NODES);
+    this.counts = new Uint16Array(layout.factor.effects);
+  }
+
+  /** NaN where the history has no finite likelihood. */
+  moments(history: number, line: Float64Array, extra?: ExtraRow): { mean: number; variance: number } {
+    const { integrand, counts } = this;
+    const { grid } = integrand;
+    if (!integrand.place(history, MODE_TOLERANCE, extra)) return { mean: Number.NaN, variance: Number.NaN };
+    this.ladder.climb(counts.fill(3).fill(5, 0, 1), 0, TOLERANCE);
+    integrand.integrate(counts, 0);
+    grid.summarize();
+    let shift = 0;
+    let square = 0;
+    for (let a = 1; a < line.length; a++) {
+      shift += line[a] * grid.moments[a];
+      for (let b = 1; b < line.length; b++) square += line[a] * line[b] * grid.moments[a * line.length + b];
+    }
+    return { mean: lineAt(line, 0, grid.mode) + shift, variance: Math.max(0, square - shift * shift) };
+  }
+
+  /** The distribution of the line, with standard normal noise added if `noisy`. */
+  density(history: number, line: Float64Array, noisy: boolean): LineDensity {
+    const { integrand, counts } = this;
+    const { mean, variance } = this.moments(history, line);
+    const sd = Math.sqrt(variance + (noisy ? 1 : 0));
+    if (integrand.grid.active === 0 || !(variance > 1e-12)) return { mean, sd };
+    const noise = noisy ? 1 : SHARPNESS * sd;
+    const extra: ExtraRow = { line: line.map((value) => value / noise), sign: 1 };
+    const logDensity = (z: number): number => {
+      extra.line[0] = (line[0] - mean - z * sd) / noise;
+      return integrand.place(history, MODE_TOLERANCE, extra) ? integrand.integrate(counts, 0) : Number.NaN;
+    };
+    return { mean, sd, logDensity };
+  }
+}
+
+/**
+ * Φ⁻¹ P(Y ≤ y | the subject's earlier rows, and its being event-free at this one). Rows at one time count in the order
+ * of the markers, then of the data. Under a correct model these are independent N(0, 1), however informative the dropout.
+ */
+export function sequentialJointResiduals(
+  design: JointDesign,
+  parameters: JointParameters,
+  marker: number,
+): Float64Array {
+  const markers = design.markers.map(sortedMarker);
+  const { rows, order, times } = markers[marker];
+  const { index } = design.markers[marker].groups[0];
+  const random = seededRandom(design.coding.options.seed, marker);
+  const point = new Point();
+  point.dispersion = Math.exp(parameters.markers[marker].logDispersion);
+  const residuals = new Float64Array(order.length);
+  for (const batch of batches(order.length)) {
+    const subjects = batch.map((row) => index[order[row]]);
+    const visits = markers.map((other, m) => ({
+      from: subjects.map((subject) => other.starts[subject]),
+      to: batch.map((row, i) => {
+        if (m === marker) return row;
+        let end = other.starts[subjects[i]];
+        const isEarlier = (time: number) => (m < marker ? time <= times[row] : time < times[row]);
+        while (end < other.starts[subjects[i] + 1] && isEarlier(other.times[end])) end++;
+        return end;
+      }),
+    }));
+    const exposure = exposureOf(
+      design,
+      { subjects, to: take(times, batch) },
+      batch.map(() => -1),
+      1,
+    );
+    const posterior = new LinePosterior(design, parameters, markers, { visits, exposure });
+    batch.forEach((row, history) => {
+      const gaussian = rows.family.name === "gaussian";
+      const density = posterior.density(history, posterior.integrand.markers[marker].lineOf(row), gaussian);
+      point.y = rows.y[row];
+      point.weight = rows.errors.weights?.[row] ?? 1;
+      residuals[order[row]] = gaussian
+        ? gaussianScore(density)
+        : familyScore(density, rows.family, point, random.uniform());
+    });
+  }
+  return residuals;
+}
+
+/** A Gaussian marker's y less its mean given the subject's other visits and its event time, over its SD. */
+export function leaveOneOutResiduals(design: JointDesign, parameters: JointParameters, marker: number): Float64Array {
+  const markers = design.markers.map(sortedMarker);
+  const { order, starts } = markers[marker];
+  const residuals = new Float64Array(order.length);
+  for (const subjects of batches(design.ids.length)) {
+    const visits = markers.map((other) => ({
+      from: other.starts.subarray(subjects[0]),
+      to: other.starts.subarray(subjects[0] + 1),
+    }));
+    const causes = subjects.map((subject) => design.cause[subject]);
+    const exposure = exposureOf(design, { subjects, to: take(design.stop, subjects) }, causes, 1);
+    const posterior = new LinePosterior(design, parameters, markers, { visits, exposure });
+    const part = posterior.integrand.markers[marker] as GaussianPart;
+    const { scales, carries } = part.errors;
+    subjects.forEach((subject, history) => {
+      for (let row = starts[subject]; row < starts[subject + 1]; row++) {
+        // The error given its neighbours: it enters its own whitened row, and under serial correlation the next.
+        const carry = carries[row + 1] ?? 0;
+        const next = part.lineOf(carry ? row + 1 : row);
+        const line = part
+          .lineOf(row)
+          .map((value, a) => (scales[row] * value - carry * next[a]) / Math.hypot(scales[row], carry));
+        const { mean, variance } = posterior.moments(history, line, { line, sign: -1 });
+        residuals[order[row]] = -mean / Math.sqrt(1 + variance);
+      }
+    });
+  }
+  return residuals;
+}

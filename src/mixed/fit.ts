@@ -5,6 +5,7 @@ import { maximize, type Optimum } from "../numeric/optimizer.js";
 import type { Design } from "./design.js";
 import { OneFactorGaussian } from "./gaussian/one-factor.js";
 import { gaussianStart, maximizeGaussian, userCovariance } from "./gaussian/solve.js";
+import { checkIdentifiable } from "./identifiable.js";
 import type { GaussianLikelihood, IntegratedLikelihood, Integration } from "./likelihood.js";
 import { type Estimates, layoutOf, type Parameters, pack, unpack } from "./parameters.js";
 import { oneFactorQuadrature } from "./quadrature/one-factor.js";
@@ -58,6 +59,7 @@ export async function integratedLikelihood(standard: Standard): Promise<Integrat
 /** Maximizes the likelihood of a design. */
 export async function fitDesign(design: Design, settings: FitSettings = {}): Promise<MixedFit> {
   const standard = standardize(design);
+  checkIdentifiable(standard);
   const start = settings.start && warmStart(standard, settings.start);
   const solve = standard.family.name === "gaussian" ? fitGaussian : fitGeneralized;
   return { kind: "mixed", design, ...(await solve(standard, start, settings)) };

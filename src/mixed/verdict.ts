@@ -58,6 +58,7 @@ function refuseUnidentified({ layout, design }: Standard, { information, root, f
     let variance = 0;
     for (let k = 0; k < root.rows; k++) variance += root.values[k * size + i] ** 2;
     return (
+      variance > 1e5 ||
       (variance > 30 && variance * information[i * size + i] > 1e4) ||
       flat.some((direction) => Math.abs(direction[i]) > 0.05)
     );

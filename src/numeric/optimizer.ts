@@ -82,8 +82,13 @@ export async function maximize(objective: Objective, start: Float64Array, contro
   for (let iteration = 1; iteration <= MAX_ITERATIONS; iteration++) {
     await checkpoint(control, { task: "Fitting", done: iteration });
     if (!information.every(Number.isFinite)) return finish(false, iteration);
-    const { root, saddle } = invertInformation(information, size);
-    const newtonStep = applyRoot(root, here.gradient);
+    const { root, flat, saddle } = invertInformation(information, size);
+    const { gradient } = here;
+    // A direction with no curvature still counts if it has a slope.
+    const newtonStep = flat.reduce(
+      (step, along) => moveBy(step, along, 100 * dot(along, gradient)),
+      applyRoot(root, gradient),
+    );
     const decrement = dot(newtonStep, here.gradient);
 
     if ((sinceRefined > NEAR && decrement < NEAR) || (sinceRefined > 0 && faltering)) {

@@ -2,17 +2,16 @@ import type { Family, Point } from "../families/family.js";
 import type { Design } from "../mixed/design.js";
 import type { Parameters } from "../mixed/parameters.js";
 import { integrandAt } from "../mixed/quadrature/effects.js";
-import { type Integrand, ROUGH } from "../mixed/quadrature/integrand.js";
+import { EXACT, type Integrand } from "../mixed/quadrature/integrand.js";
 import { normalCdf, normalQuantile } from "../numeric/distributions.js";
 import { type Grid, gaussHermite, hermiteGrid } from "../numeric/quadrature.js";
 import { seededRandom } from "../numeric/random.js";
 
-/** Nodes per dimension, by the number of random effects. */
-const NODES = [0, 21, 11, 7, 5, 4];
-/** A row with this many times the information of all before it is too sharp for their grid. */
-const SHARP = 4;
-/** The grid is placed anew when the information has grown by this factor, or the posterior has moved off its centre. */
-const STALE = 3;
+/** Nodes per dimension by the number of random effects: the usual grid, and one for a row that says much. */
+const USUAL = [0, 15, 11, 7, 5, 4];
+const FINE = [0, 101, 45, 21, 11, 7];
+/** A grid of K nodes follows a posterior until it is K/4 times as precise as when the grid was placed. */
+const capacity = ({ axis }: Grid): number => Math.max(axis.length / 4, 1.5);
 
 /** Φ⁻¹ of a probability, kept finite where it rounds to 0 or 1. */
 export const normalScore = (probability: number): number =>
@@ -24,10 +23,10 @@ export const normalScore = (probability: number): number =>
  */
 export function sequentialResiduals(design: Design, parameters: Parameters, seed?: number): Float64Array {
   const { integrand, order } = integrandAt(design, parameters);
-  const { dimension, rows } = integrand;
+  const { rows } = integrand;
   const random = seededRandom(seed);
   const residuals = new Float64Array(order.length);
-  const filter = new GridFilter(integrand, hermiteGrid(dimension, NODES[dimension] ?? (dimension < 10 ? 3 : 2)));
+  const filter = new GridFilter(integrand);
   for (let cluster = 0; cluster < rows.starts.length - 1; cluster++) {
     for (let row = rows.starts[cluster]; row < rows.starts[cluster + 1]; row++) {
       residuals[order[row]] = normalScore(filter.next(cluster, row, rows.family.discrete ? random.uniform() : 0));
@@ -38,65 +37,87 @@ export function sequentialResiduals(design: Design, parameters: Parameters, seed
 
 /** Carries a cluster's posterior along its rows, as weights on a grid that is placed again whenever it is outgrown. */
 class GridFilter {
+  private readonly usual: Grid;
+  private readonly fine: Grid;
+  private grid: Grid;
+  /** The current row's η at each node, with its posterior mean and variance. */
   private readonly etas: Float64Array;
-  private growth = 0;
+  private mean = 0.5;
+  private variance = 0.5;
+  /** How much more precise, or how far off centre, the posterior is than when the grid was placed. */
+  private growth = 0.5;
 
-  constructor(
-    private readonly integrand: Integrand,
-    private readonly grid: Grid,
-  ) {
-    this.etas = new Float64Array(grid.count);
+  constructor(private readonly integrand: Integrand) {
+    const { dimension } = integrand;
+    const fewest = dimension < 10 ? 3 : 2;
+    this.grid = this.usual = hermiteGrid(dimension, USUAL[dimension] ?? fewest);
+    this.fine = hermiteGrid(dimension, FINE[dimension] ?? fewest);
+    this.etas = new Float64Array(this.fine.count);
   }
 
   /** P(Y ≤ y) − `share` × P(Y = y) given the rows before, after which the row is taken in. */
   next(cluster: number, row: number, share: number): number {
-    const { integrand, etas } = this;
-    const { dimension, rows } = integrand;
-    const { family } = rows;
-    const { count } = this.grid;
-    if (row === rows.starts[cluster] || this.growth > STALE) {
-      integrand.locate(cluster, ROUGH, row);
-      integrand.integrate(cluster, this.grid, false, row);
-      this.growth = 1;
+    const { integrand } = this;
+    const { family, starts } = integrand.rows;
+    if (row === starts[cluster] || this.growth > capacity(this.grid)) this.place(cluster, row, this.usual);
+    this.spread(row);
+    const narrowing = 1 + this.variance * steepness(family, integrand.select(cluster, row));
+    if (narrowing > capacity(this.fine)) {
+      this.growth = Number.POSITIVE_INFINITY;
+      return sharpProbability(family, integrand.point, this.mean, Math.sqrt(this.variance), share);
     }
-    const { nodes, posterior } = integrand;
-    for (let k = 0; k < count; k++) etas[k] = integrand.predictor[row];
+    if (
+      narrowing * this.growth > capacity(this.grid) ||
+      (this.grid === this.fine && 2 * narrowing < capacity(this.usual))
+    ) {
+      this.place(cluster, row, narrowing > capacity(this.usual) ? this.fine : this.usual);
+      this.spread(row);
+    }
+    const point = integrand.select(cluster, row);
+    return family.name === "binomial" && point.weight === 1
+      ? this.nextTrial(family, point.y, share)
+      : this.nextResponse(family, point, share);
+  }
+
+  private place(cluster: number, row: number, grid: Grid): void {
+    this.integrand.locate(cluster, EXACT, row);
+    this.integrand.integrate(cluster, grid, false, row);
+    this.grid = grid;
+    this.growth = 1;
+  }
+
+  private spread(row: number): void {
+    const { etas } = this;
+    const { dimension, nodes, posterior, predictor, loadings } = this.integrand;
+    const { count } = this.grid;
+    for (let k = 0; k < count; k++) etas[k] = predictor[row];
     for (let a = 0; a < dimension; a++) {
-      const loading = integrand.loadings.values[row * dimension + a];
+      const loading = loadings.values[row * dimension + a];
       for (let k = 0; k < count; k++) etas[k] += loading * nodes[a * count + k];
     }
     let mean = 0;
     let variance = 0;
     for (let k = 0; k < count; k++) mean += posterior[k] * etas[k];
-    for (let k = 0; k < count; k++) variance += posterior[k] * (etas[k] - mean) ** 2;
+    for (let k = 0; k < count; k++) variance += posterior[k] * (etas[k] - mean) * (etas[k] - mean);
+    this.mean = mean;
+    this.variance = variance;
+  }
 
-    const point = integrand.select(cluster, row);
+  private nextResponse(family: Family, point: Point, share: number): number {
+    const { etas } = this;
+    const { posterior } = this.integrand;
     const { y, weight } = point;
-    if (family.name === "binomial" && weight === 1 && variance < 4 * SHARP) return this.nextTrial(family, y, share);
-    point.eta = mean;
-    family.evaluate(point);
-    const steepest = family.name === "binomial" ? weight / 4 : family.discrete ? y : 0;
-    const information = Math.max(
-      point.curvature * weight,
-      Math.min(steepest, y ** 2 / family.variance(y, point.dispersion) || steepest),
-    );
-    if (information * variance > SHARP) {
-      this.growth = Number.POSITIVE_INFINITY;
-      return sharpProbability(family, point, mean, Math.sqrt(variance), share);
-    }
-
     const constant = family.logConstant(y, weight, point.dispersion);
-    const trials = family.name === "binomial" ? weight : 1;
+    const isMass = weight === 1 || family.name === "binomial";
     let probability = 0;
     let total = 0;
-    for (let k = 0; k < count; k++) {
+    for (let k = 0; k < this.grid.count; k++) {
       if (posterior[k] < 1e-14) posterior[k] = 0;
       if (posterior[k] === 0) continue;
       point.eta = etas[k];
       family.evaluate(point);
       const likelihood = Math.exp(constant + weight * point.logKernel);
-      probability +=
-        posterior[k] * (family.cdf(point) - share * (trials === weight ? likelihood : massOf(family, point)));
+      probability += posterior[k] * (family.cdf(point) - share * (isMass ? likelihood : massOf(family, point)));
       posterior[k] *= likelihood;
       total += posterior[k];
     }
@@ -110,7 +131,7 @@ class GridFilter {
     const { posterior } = this.integrand;
     const logit = link.name === "logit";
     let total = 0;
-    for (let k = 0; k < etas.length; k++) {
+    for (let k = 0; k < this.grid.count; k++) {
       const success = logit ? 1 / (1 + Math.exp(-etas[k])) : link.inverse(etas[k]);
       posterior[k] *= y ? success : 1 - success;
       total += posterior[k];
@@ -136,6 +157,16 @@ class GridFilter {
       this.growth = Math.max(this.growth, 1 / Math.max(square - mean * mean, 1e-9), mean * mean);
     }
   }
+}
+
+/** The information about η in a response near y: P(Y ≤ y) falls over about one over its square root. */
+function steepness(family: Family, { y, weight, dispersion }: Point): number {
+  const bounded = family.link.name !== "log";
+  const mean = !family.discrete ? y : bounded ? (y * weight + 0.5) / (weight + 1) : y + 1;
+  const eta = family.link.apply(mean);
+  const slope = (family.link.inverse(eta + 1e-4) - mean) / 1e-4;
+  // A skewed density has a side steeper than its variance suggests.
+  return (weight * slope * slope) / family.variance(mean, dispersion) + (family.link.name === "logit" ? 0 : 0.5);
 }
 
 /** P(Y = y) at the point's η. A prior weight is no part of the distribution, but a number of trials is. */

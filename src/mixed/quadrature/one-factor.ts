@@ -129,11 +129,13 @@ class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
 
   refine({ value }: Position): boolean {
     const { integrand, ladder } = this;
-    const tolerance = integrationTolerance(value);
+    const clusters = this.standard.starts.length - 1;
+    // The same error moves the estimates by more standard errors when clusters are few, and costs little to remove.
+    const tolerance = (integrationTolerance(value) * clusters) / (clusters + 500);
     const raised = ladder.refine(tolerance, (cluster, count) =>
       integrand.integrate(cluster, hermiteGrid(integrand.dimension, count), false),
     );
-    this.noise = Math.max(tolerance, ladder.error || 0) / 10;
+    this.noise = Math.max(integrationTolerance(value), ladder.error || 0) / 10;
     return raised;
   }
 

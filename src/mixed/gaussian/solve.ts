@@ -82,6 +82,7 @@ export async function maximizeGaussian(
     evaluate: (point, gradient) => likelihood.evaluate(point, gradient),
     approximateInformation: () => likelihood.approximateInformation?.(),
     newton: likelihood.newton,
+    arrived: likelihood.arrived?.bind(likelihood),
     async information(position) {
       sensitivity = await (likelihood.sensitivity?.(position) ?? differenceSensitivity(likelihood, position));
       return sensitivity.information;

@@ -143,10 +143,12 @@ export class PosteriorScores {
     }
   }
 
-  information(): Float64Array {
+  /** Of the clusters added since `clear`, which hold the rows `from` to `to`. */
+  information(from = 0, to = this.rowCurvatures.length): Float64Array {
     const { fixed } = this.integrand.rows;
     const { size } = this.layout;
-    const products = crossProduct(fixed, this.rowCurvatures);
+    const rows = { rows: to - from, columns: fixed.columns, values: fixed.values.subarray(from * fixed.columns) };
+    const products = crossProduct(rows, this.rowCurvatures.subarray(from));
     const information = this.sum.slice();
     for (let i = 0; i < fixed.columns; i++)
       for (let j = 0; j <= i; j++) information[i * size + j] += products[i * fixed.columns + j];

@@ -8,6 +8,7 @@ import { gaussianStart, maximizeGaussian, userCovariance } from "./gaussian/solv
 import { checkIdentifiable } from "./identifiable.js";
 import type { GaussianLikelihood, IntegratedLikelihood, Integration } from "./likelihood.js";
 import { type Estimates, layoutOf, type Parameters, pack, unpack } from "./parameters.js";
+import { pilotStart } from "./pilot.js";
 import { oneFactorQuadrature } from "./quadrature/one-factor.js";
 import { fromUser, type Standard, standardize, toUser } from "./standard.js";
 import { generalizedStart } from "./start.js";
@@ -60,7 +61,7 @@ export async function integratedLikelihood(standard: Standard): Promise<Integrat
 export async function fitDesign(design: Design, settings: FitSettings = {}): Promise<MixedFit> {
   const standard = standardize(design);
   checkIdentifiable(standard);
-  const start = settings.start && warmStart(standard, settings.start);
+  const start = settings.start ? warmStart(standard, settings.start) : await pilotStart(standard, settings);
   const solve = standard.family.name === "gaussian" ? fitGaussian : fitGeneralized;
   return { kind: "mixed", design, ...(await solve(standard, start, settings)) };
 }

@@ -2,7 +2,7 @@ import type { Control } from "../../control.js";
 import { InputError } from "../../errors.js";
 import { semidefiniteFactor } from "../../numeric/cholesky.js";
 import { differenceInformation } from "../../numeric/information.js";
-import { identity, type Matrix, multiply, transpose } from "../../numeric/matrix.js";
+import { type Matrix, multiply, transpose } from "../../numeric/matrix.js";
 import { maximize, type Objective, type Optimum, type Position } from "../../numeric/optimizer.js";
 import { errorVariances } from "../error-model.js";
 import type { FixedSolution, GaussianLikelihood, Sensitivity } from "../likelihood.js";
@@ -18,7 +18,7 @@ export interface GaussianOptimum extends Optimum {
   covarianceSlopes: Matrix[];
 }
 
-/** Errors with their guessed share of the variance, and the rest spread evenly over the effects. */
+/** Errors with their guessed share of the variance, and the rest shared by the factors, mostly by their first effects. */
 export function gaussianStart({ layout, errors, design }: Standard, errorShare: number): Float64Array {
   if (errorShare < 1e-24) {
     const { response, groups } = design.coding;
@@ -27,13 +27,8 @@ export function gaussianStart({ layout, errors, design }: Standard, errorShare: 
     );
   }
   const start = unpack(layout, new Float64Array(layout.size));
-  const effects = layout.factors.reduce((total, factor) => total + factor.effects, 0);
-  const sd = Math.sqrt(Math.max(1 - errorShare, 0.1) / effects);
-  start.factors = start.factors.map(({ rows }) => ({
-    rows,
-    columns: rows,
-    values: identity(rows).values.map((one) => one * sd),
-  }));
+  const sd = Math.sqrt(Math.max(1 - errorShare, 0.1) / layout.factors.length);
+  for (const { rows, values } of start.factors) for (let a = 0; a < rows; a++) values[a * rows + a] = a ? sd / 3 : sd;
   const level = errors.variance && errors.link === "identity" ? errorShare : Math.log(errorShare);
   start.variance = (errors.variance ? constantCoefficients(errors.variance) : Float64Array.of(1)).map(
     (one) => one * level,

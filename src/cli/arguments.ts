@@ -1,11 +1,13 @@
 import { parseArgs } from "node:util";
 import { InputError } from "../errors.js";
 import { nearest } from "../table/nearest.js";
-import { flagOf, type OptionSpec } from "../table/option-spec.js";
+import { checkAgainst, flagOf, type OptionSpec } from "../table/option-spec.js";
 
-/** An option of the library, or one of the command's own, which may also be a switch that takes no value. */
+/** An option of the library, or one of the command's own. A `switch` takes no value; a `separator` starts a variant. */
 export interface Flag extends Omit<OptionSpec, "type"> {
-  type: OptionSpec["type"] | "switch";
+  type: OptionSpec["type"] | "switch" | "separator";
+  /** It has no effect without one of these. */
+  needs?: string[];
 }
 
 export type Values = Record<string, unknown>;
@@ -13,16 +15,20 @@ export type Values = Record<string, unknown>;
 export interface Arguments {
   operands: string[];
   values: Values;
+  /** The flags after each separator. */
+  variants: Values[];
 }
 
-function pairsOf(flag: Flag, texts: string[]): Record<string, string> {
-  return Object.fromEntries(
-    texts.map((text) => {
-      const at = text.indexOf("=");
-      if (at < 1) throw new InputError(`${flagOf(flag.name)} takes ${flag.placeholder}, not "${text}".`);
-      return [text.slice(0, at).trim(), text.slice(at + 1).trim()];
-    }),
-  );
+function pairsOf({ name, placeholder }: Flag, texts: string[]): Record<string, string> {
+  const pairs = new Map<string, string>();
+  for (const text of texts) {
+    const [, column, value] = /^([^=]+)=(.*)$/s.exec(text)?.map((part) => part.trim()) ?? [];
+    if (!column) throw new InputError(`${flagOf(name)} takes ${placeholder}, not "${text}".`);
+    if (pairs.has(column))
+      throw new InputError(`${flagOf(name)} names "${column}" more than once. It takes ${placeholder}.`);
+    pairs.set(column, value);
+  }
+  return Object.fromEntries(pairs);
 }
 
 /** A flag's texts as the value that the library takes. What does not convert is left for the library to refuse. */
@@ -45,16 +51,33 @@ function unknownFlag(typed: string, command: string, flags: readonly Flag[]): In
     flags.map(({ name }) => flagOf(name).slice(2)),
   );
   const help = suggestion ? `Did you mean --${suggestion}?` : `See mixlens ${command} --help.`;
-  return new InputError(`mixlens ${command} has no option ${typed}. ${help}`);
+  return new InputError(`The ${command} command has no option ${typed}. ${help}`);
 }
+
+/** Converts and checks the flags given, so that a slip is noticed before any work is done. */
+function readValues(texts: Map<Flag, string[]>): Values {
+  const values = Object.fromEntries([...texts].map(([flag, given]) => [flag.name, convert(flag, given)]));
+  for (const flag of texts.keys()) {
+    const { name, type, needs } = flag;
+    if (needs && !needs.some((other) => other in values)) {
+      throw new InputError(`${flagOf(name)} needs ${needs.map(flagOf).join(" or ")}.`);
+    }
+    if (type !== "switch" && type !== "separator" && type !== "table") {
+      checkAgainst([{ ...flag, type, name: flagOf(name) }], { [flagOf(name)]: values[name] });
+    }
+  }
+  return values;
+}
+
+export const takesValue = ({ type }: Flag): boolean => type !== "switch" && type !== "separator";
 
 export function parseArguments(command: string, args: string[], flags: readonly Flag[]): Arguments {
   const byName = new Map(flags.map((flag) => [flagOf(flag.name).slice(2), flag]));
   const options = Object.fromEntries(
-    [...byName].map(([name, { type }]) => [name, { type: type === "switch" ? "boolean" : "string" } as const]),
+    [...byName].map(([name, flag]) => [name, { type: takesValue(flag) ? "string" : "boolean" } as const]),
   );
   const operands: string[] = [];
-  const texts = new Map<Flag, string[]>();
+  const parts = [new Map<Flag, string[]>()];
   // Not strict, so that values may start with a minus and the messages are ours.
   for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
     if (token.kind === "positional") operands.push(token.value);
@@ -62,17 +85,18 @@ export function parseArguments(command: string, args: string[], flags: readonly 
     const flag = byName.get(token.name);
     if (!flag) throw unknownFlag(args[token.index].split("=")[0], command, flags);
     const { value, rawName, inlineValue } = token;
-    if (flag.type === "switch" && value !== undefined) throw new InputError(`${rawName} takes no value.`);
-    if (flag.type !== "switch" && (value === undefined || (!inlineValue && value.startsWith("--")))) {
+    if (!takesValue(flag) && value !== undefined) throw new InputError(`${rawName} takes no value.`);
+    if (takesValue(flag) && (value === undefined || (!inlineValue && value.startsWith("--")))) {
       throw new InputError(`${rawName} needs a value: ${flag.help}.`);
     }
-    texts.set(flag, [...(texts.get(flag) ?? []), value ?? ""]);
+    const texts = parts[parts.length - 1];
+    if (flag.type === "separator") parts.push(new Map());
+    else texts.set(flag, [...(texts.get(flag) ?? []), value ?? ""]);
   }
-  for (const flag of flags) {
-    if (flag.required && !texts.has(flag))
-      throw new InputError(`mixlens ${command} needs ${flagOf(flag.name)}: ${flag.help}.`);
-  }
-  return { operands, values: Object.fromEntries([...texts].map(([flag, given]) => [flag.name, convert(flag, given)])) };
+  const lacking = flags.find((flag) => flag.required && !parts[0].has(flag));
+  if (lacking) throw new InputError(`The ${command} command needs ${flagOf(lacking.name)}: ${lacking.help}.`);
+  const [values, ...variants] = parts.map(readValues);
+  return { operands, values, variants };
 }
 
 /** The values that belong to these flags. */

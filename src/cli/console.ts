@@ -50,3 +50,7 @@ export function printError(text: string): void {
   clearProgress();
   process.stderr.write(`${printable(text)}\n`);
 }
+
+export function printJson(value: object): void {
+  print(`${JSON.stringify(value, null, 2)}\n`);
+}

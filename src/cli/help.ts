@@ -1,6 +1,6 @@
 import { joinSections, wrap } from "../report/terminal/text.js";
 import { flagOf } from "../table/option-spec.js";
-import type { Flag } from "./arguments.js";
+import { type Flag, takesValue } from "./arguments.js";
 import { COMMANDS, type Command } from "./commands.js";
 
 const HELP_COLUMN = 30;
@@ -14,13 +14,13 @@ function entry(name: string, text: string): string[] {
 
 function flagEntry(flag: Flag): string[] {
   const { name, type, help, placeholder, choices, list } = flag;
-  const value = type === "switch" ? "" : ` ${(placeholder ?? (type === "choice" ? "name" : type)).toUpperCase()}`;
+  const value = !takesValue(flag) ? "" : ` ${(placeholder ?? (type === "choice" ? "name" : type)).toUpperCase()}`;
   const notes = [
     flag.required && "required",
     flag.default && `default ${flag.default}`,
     type === "pairs" || (list && type === "text") ? "repeat for more" : list && "separate several by commas",
   ].filter(Boolean);
-  const values = type === "choice" ? `: ${choices?.join(" | ")}` : "";
+  const values = type === "choice" ? `: ${choices?.join(choices.length > 2 ? ", " : " or ")}` : "";
   return entry(flagOf(name) + value, help + values + (notes.length > 0 ? ` (${notes.join("; ")})` : ""));
 }
 

@@ -4,7 +4,9 @@ import { fileError } from "../table/files.node.js";
 import { labelsOf } from "../table/labels.js";
 import { findColumn, requireColumn } from "../table/lookup.js";
 import { readTable } from "../table/read.js";
+import { READ_OPTIONS } from "../table/read-options.js";
 import type { ReadOptions, Table } from "../table/table.js";
+import { pick, type Values } from "./arguments.js";
 import { onProgress } from "./console.js";
 
 /** Runs `read`, and names the file in whatever it refuses. */
@@ -20,6 +22,12 @@ export async function naming<Result>(path: string, read: () => Result | Promise<
 /** The table in a file, or in standard input for `-`. */
 export function readData(path: string, options: ReadOptions): Promise<Table> {
   return naming(path, () => readTable(path === "-" ? process.stdin : path, { ...options, onProgress }));
+}
+
+/** The table that --events names, read as the data are but for its sheet. */
+export async function readEvents(values: Values): Promise<Table | undefined> {
+  const { events, eventsSheet } = values as { events?: string; eventsSheet?: string };
+  return events === undefined ? undefined : readData(events, { ...pick(values, READ_OPTIONS), sheet: eventsSheet });
 }
 
 export function readText(path: string): string {

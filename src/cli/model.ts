@@ -1,19 +1,30 @@
+import type { JointModel } from "../api/joint-model.js";
 import { fitMixed, fromParameters, type GivenOptions, type MixedModel } from "../api/mixed-model.js";
 import { checkOptions } from "../options/check.js";
-import { MODEL_OPTIONS, type ModelKind } from "../options/specs.js";
-import type { MixedOptions } from "../options.js";
-import { READ_OPTIONS } from "../table/read-options.js";
+import type { ModelKind } from "../options/specs.js";
+import type { JointOptions, MixedOptions } from "../options.js";
+import type { Table } from "../table/table.js";
 import { pick, type Values } from "./arguments.js";
 import { onProgress } from "./console.js";
-import { readData, readEstimates } from "./inputs.js";
+import { EITHER_MODEL_FLAGS } from "./flags.js";
+import { readEstimates, readEvents } from "./inputs.js";
 
-export type Model = MixedModel;
+export type Model = MixedModel | JointModel;
 
-/** Reads the data, and fits the model that the flags describe or takes its parameters as given. */
-export async function makeModel(kind: ModelKind, file: string, values: Values): Promise<Model> {
-  const options = { ...pick(values, MODEL_OPTIONS[kind]), onProgress };
-  checkOptions(kind, options);
-  const data = await readData(file, pick(values, READ_OPTIONS));
+/** The options of the fit among the flags, checked. `events` is still a file name, so it is left out. */
+export function modelOptions(kind: ModelKind, values: Values): Values {
+  const { events, ...options } = pick(values, EITHER_MODEL_FLAGS);
+  checkOptions(kind, events === undefined ? options : { ...options, events: [] });
+  return options;
+}
+
+/** Fits the model that the flags describe, or takes its parameters as given. */
+export async function makeModel(kind: ModelKind, data: Table, values: Values): Promise<Model> {
+  const options = { ...modelOptions(kind, values), onProgress };
+  if (kind === "joint") {
+    const { fitJoint } = await import("../api/joint-model.js");
+    return fitJoint(data, { ...options, events: await readEvents(values) } as JointOptions);
+  }
   if (values.parameters === undefined) return fitMixed(data, options as MixedOptions);
   return fromParameters(data, { ...options, ...(await readEstimates(values.parameters as string)) } as GivenOptions);
 }

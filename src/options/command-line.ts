@@ -2,6 +2,14 @@ import { flagOf, type OptionSpec } from "../table/option-spec.js";
 import { READ_OPTIONS } from "../table/read-options.js";
 import { MODEL_OPTIONS, type ModelKind } from "./specs.js";
 
+/** The sheet of the events table, which only the command needs: the library is given that table already read. */
+export const EVENTS_SHEET: OptionSpec = {
+  name: "eventsSheet",
+  type: "text",
+  placeholder: "name",
+  help: "the sheet of the --events workbook",
+};
+
 /** One word for a POSIX shell. */
 const quoted = (word: string): string =>
   /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
@@ -17,7 +25,7 @@ function flagValues({ type }: OptionSpec, value: unknown): string[] {
 /** The command that runs this fit. `options` may hold those of `readTable` too, and `events` as a file name. */
 export function commandLine(kind: ModelKind, file: string, options: object): string {
   const words = ["mixlens", kind === "mixed" ? "fit" : "joint", /^-./.test(file) ? `./${file}` : file];
-  for (const spec of [...MODEL_OPTIONS[kind], ...READ_OPTIONS]) {
+  for (const spec of [...MODEL_OPTIONS[kind], ...READ_OPTIONS, EVENTS_SHEET]) {
     const value = (options as Record<string, unknown>)[spec.name];
     if (value !== undefined) for (const text of flagValues(spec, value)) words.push(flagOf(spec.name), text);
   }

@@ -22,7 +22,7 @@ export const READ_OPTIONS: readonly OptionSpec[] = [
     type: "choice",
     choices: [".", ","],
     placeholder: "mark",
-    help: "the decimal mark, where 1,234 could be read two ways",
+    help: "where 1,234 could be read two ways, the decimal mark",
   },
   {
     name: "dateOrder",

@@ -18,8 +18,9 @@ export interface Estimate {
 
 /** Estimates with their standard errors and intervals, each row to the precision of its own uncertainty. */
 export function estimateColumns(rows: readonly Estimate[], level: number, title = "estimate"): TerminalColumn[] {
+  const scaleOf = ({ se, lower = Number.NaN, upper = Number.NaN }: Estimate) => se ?? upper - lower;
   const column = (heading: string, key: keyof Estimate) =>
-    numberColumn(heading, rows, (row) => formatNumber(row[key], row.se));
+    numberColumn(heading, rows, (row) => formatNumber(row[key], scaleOf(row)));
   return [
     column(title, "estimate"),
     column("SE", "se"),

@@ -7,7 +7,7 @@ import type { Table } from "../../table/table.js";
 import { csvPieces, type OutputColumn } from "../../table/write-csv.js";
 
 /** The columns that tell a response's rows apart: its clusters, its time, then its predictors. */
-export function identifyingNames({ groups, options, fixed, zero, variance }: MixedCoding): string[] {
+function identifyingNames({ groups, options, fixed, zero, variance }: MixedCoding): string[] {
   const codings = [fixed, ...groups.flatMap(({ parts }) => parts), zero, variance];
   return [
     ...groups.flatMap(({ columns }) => columns),
@@ -16,10 +16,15 @@ export function identifyingNames({ groups, options, fixed, zero, variance }: Mix
   ];
 }
 
+const listed = (columns: object): OutputColumn[] => Object.entries(columns).map(([name, cells]) => ({ name, cells }));
+
+/** CSV of columns that are all as long as the first. */
+export const columnsCsv = (columns: object): Iterable<string> =>
+  csvPieces(listed(columns), Object.values(columns)[0].length);
+
 /** CSV of the named columns of the data, at the 0-based `rows`, beside computed ones. */
 export function besideData(table: Table, names: string[], rows: Int32Array, computed: object): Iterable<string> {
   const { row, ...results } = computed as Record<string, ArrayLike<unknown>>;
-  const listed = (columns: object) => Object.entries(columns).map(([name, cells]): OutputColumn => ({ name, cells }));
   const own = [...new Set(names.flatMap((name) => findColumn(table, name) ?? []))].map((column): OutputColumn => {
     const name = Object.hasOwn(computed, column.name) ? `data_${column.name}` : column.name;
     return { name, column, rows };

@@ -1,0 +1,91 @@
+import { InputError } from "../errors.js";
+import type { AverageOptions, Averages, Explained, IntervalOptions, Intervals, TermTest } from "../inference/index.js";
+import type { TextTable } from "../report/terminal/text.js";
+import { requireColumn } from "../table/lookup.js";
+import type { Table } from "../table/table.js";
+import { onProgress } from "./console.js";
+import type { Model } from "./model.js";
+
+export interface AnswerFlags extends Pick<AverageOptions, "pairs" | "over" | "marker" | "level"> {
+  means?: true;
+  by?: string[];
+  at?: Record<string, string>;
+  contrast?: string;
+  tests?: true;
+  testType?: 2 | 3;
+  intervals?: IntervalOptions["method"];
+  term?: string[];
+  replicates?: number;
+  seed?: number;
+  threads?: number;
+  explained?: true;
+}
+
+/** What was asked for beyond the fit, under the keys that --json gives it. */
+export interface Answers {
+  means?: Averages;
+  tests?: TermTest[];
+  intervals?: Intervals;
+  explained?: Explained;
+}
+
+/** Refuses before the fit what would otherwise fail after it. */
+export function checkAnswerFlags(
+  { by = [], at = {}, contrast, intervals, replicates }: AnswerFlags,
+  data: Table,
+): void {
+  for (const name of [...by, ...Object.keys(at), ...(contrast ? [contrast] : [])]) requireColumn(data, name);
+  if (replicates !== undefined && intervals !== "bootstrap")
+    throw new InputError("--replicates needs --intervals bootstrap.");
+}
+
+function averageOptions({
+  means,
+  by = [],
+  at = {},
+  contrast,
+  pairs,
+  over,
+  marker,
+  level,
+}: AnswerFlags): AverageOptions | undefined {
+  const isSet = contrast === undefined || by.includes(contrast) || Object.hasOwn(at, contrast);
+  const factors = isSet ? by : [contrast, ...by];
+  const values = Object.entries(at).map(([name, list]) => [name, list.split(",").map((value) => value.trim())]);
+  if (!means && factors.length + values.length === 0) return undefined;
+  return {
+    by: factors.length > 0 ? factors : undefined,
+    at: Object.fromEntries(values),
+    compare: contrast,
+    pairs,
+    over,
+    marker,
+    level,
+  };
+}
+
+export async function findAnswers(model: Model, flags: AnswerFlags): Promise<Answers> {
+  const { intervals: method, term: terms, replicates, seed, threads, level } = flags;
+  const answers: Answers = {};
+  const averages = averageOptions(flags);
+  if (averages) answers.means = await model.averages({ ...averages, onProgress });
+  if (flags.tests) answers.tests = await model.termTests({ type: flags.testType });
+  if (flags.explained && model.kind === "mixed") answers.explained = await model.explained();
+  if (method) {
+    const draws = method === "bootstrap" && { replicates, seed };
+    answers.intervals = await model.intervals({ method, terms, level, threads, onProgress, ...draws });
+  }
+  return answers;
+}
+
+export async function answerTables(answers: Answers, { testType = 2 }: AnswerFlags): Promise<TextTable[]> {
+  if (Object.keys(answers).length === 0) return [];
+  const { means, tests, explained, intervals } = answers;
+  const tables = await import("../report/terminal/inference.js");
+  return [
+    means && tables.averageTables(means),
+    tests && tables.termTestTables(tests, testType),
+    explained && tables.explainedTables(explained),
+    intervals && tables.intervalTables(intervals),
+  ].flatMap((some) => some ?? []);
+}

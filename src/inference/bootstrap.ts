@@ -1,6 +1,6 @@
 import { InputError } from "../errors.js";
 import type { Design } from "../mixed/design.js";
-import { fitDesign, type MixedFit } from "../mixed/fit.js";
+import { fitDesign } from "../mixed/fit.js";
 import type { Parameters } from "../mixed/parameters.js";
 import { seededRandom } from "../numeric/random.js";
 import { drawResponses } from "../residuals/simulate.js";
@@ -13,24 +13,22 @@ export const withoutTable = (design: Design): Design => ({
 });
 
 /** Each job draws new effects and responses from the fit, and gives the estimates from them, or nothing if there are none. */
-export const bootstrapTask: Task<
-  { design: Design; parameters: Parameters; seed?: number },
-  MixedFit["estimates"]["values"] | undefined
-> = {
-  name: "bootstrap",
-  start:
-    ({ design, parameters, seed }) =>
-    async (replicate) => {
-      const y = drawResponses(design, parameters, seededRandom(seed, replicate));
-      try {
-        const { converged, estimates } = await fitDesign({ ...design, y }, { start: parameters });
-        return converged ? estimates.values : undefined;
-      } catch (error) {
-        if (error instanceof InputError) return undefined;
-        throw error;
-      }
-    },
-};
+export const bootstrapTask: Task<{ design: Design; parameters: Parameters; seed?: number }, Float64Array | undefined> =
+  {
+    name: "bootstrap",
+    start:
+      ({ design, parameters, seed }, signal) =>
+      async (replicate) => {
+        const y = drawResponses(design, parameters, seededRandom(seed, replicate));
+        try {
+          const { converged, estimates } = await fitDesign({ ...design, y }, { start: parameters, signal });
+          return converged ? estimates.values : undefined;
+        } catch (error) {
+          if (error instanceof InputError) return undefined;
+          throw error;
+        }
+      },
+  };
 
 /** The equal-tailed interval, from the order statistics at (n + 1)p. Undefined values are left out. */
 export function percentileInterval(draws: Float64Array, level: number): number[] {

@@ -1,12 +1,14 @@
 import { InputError } from "../errors.js";
 import { chooseFamily } from "../families/index.js";
+import type { JointDesign } from "../joint/design.js";
+import { jointStatistics } from "../joint/statistics.js";
 import type { Design } from "../mixed/design.js";
 import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
 import { mixedStatistics } from "../mixed/statistics.js";
 import { chiSquareTail } from "../numeric/distributions.js";
 import { checkAgainst } from "../table/option-spec.js";
 import { designsOf, type Fit, requireMaximum } from "./fits.js";
-import { type Nesting, nestingOf, sameNumbers } from "./nesting.js";
+import { jointNestingOf, type Nesting, nestingOf, sameNumbers } from "./nesting.js";
 import { COMPARE_OPTIONS, type CompareOptions } from "./options.js";
 
 export interface ComparedModel {
@@ -67,6 +69,13 @@ function requireSameRows(first: Design, other: Design, place: number): void {
   if (from.discrete !== to.discrete) throw refuse(`${from.name} and ${to.name} give a density and a probability.`);
 }
 
+function requireSameOutcomes(first: JointDesign, other: JointDesign, place: number): void {
+  if ((["entry", "stop", "cause"] as const).every((part) => sameNumbers(first[part], other[part]))) return;
+  throw new InputError(
+    `Models 1 and ${place} cannot be compared: they were fitted to different subjects or events (${first.ids.length} and ${other.ids.length} subjects).`,
+  );
+}
+
 function requireComparable(fits: Fit[]): void {
   if (!Array.isArray(fits) || fits.length < 2)
     throw new InputError("A comparison needs an array of two or more models.");
@@ -78,6 +87,7 @@ function requireComparable(fits: Fit[]): void {
     if (fit.kind !== first.kind || designs.length !== designsOf(first).length) {
       throw new InputError(`Models 1 and ${k + 1} cannot be compared: they are likelihoods of different outcomes.`);
     }
+    if (fit.kind === "joint" && first.kind === "joint") requireSameOutcomes(first.design, fit.design, k + 1);
     for (const [m, design] of designs.entries()) requireSameRows(designsOf(first)[m], design, k + 1);
     if (
       nodesOf(fit) !== nodesOf(first) &&
@@ -106,6 +116,7 @@ function canStayRestricted(fits: Fit[]): boolean {
 
 function nestingBetween(small: Fit, large: Fit): Nesting {
   if (small.parameterCount >= large.parameterCount) return undefined;
+  if (small.kind === "joint" && large.kind === "joint") return jointNestingOf(small.design, large.design);
   return small.kind === "mixed" && large.kind === "mixed" ? nestingOf(small.design, large.design) : undefined;
 }
 
@@ -120,8 +131,16 @@ function tail(statistic: number, df: number, boundary: boolean): number {
 }
 
 function describe(fit: Fit, model: number): ComparedModel {
-  const { parameterCount, logLik, aic, bic } = mixedStatistics(fit as MixedFit);
-  return { model, formula: [fit.design.coding.options.formula].flat().join("; "), parameterCount, logLik, aic, bic };
+  const { parameterCount, logLik, aic, bic } = fit.kind === "mixed" ? mixedStatistics(fit) : jointStatistics(fit);
+  const event = fit.kind === "joint" ? fit.design.coding.options.event : [];
+  return {
+    model,
+    formula: [fit.design.coding.options.formula, event].flat().join("; "),
+    parameterCount,
+    logLik,
+    aic,
+    bic,
+  };
 }
 
 /** AIC and BIC of models of the same rows, and likelihood-ratio tests between those that are nested. */

@@ -1,5 +1,7 @@
 import { chooseFamily } from "../families/index.js";
 import { aliasedColumns } from "../formula/aliasing.js";
+import { applyCoding } from "../formula/apply.js";
+import type { JointDesign } from "../joint/design.js";
 import type { Design } from "../mixed/design.js";
 import { type Matrix, zeros } from "../numeric/matrix.js";
 
@@ -89,4 +91,35 @@ export function nestingOf(small: Design, large: Design): Nesting {
   const effects = ({ random }: Design) => random.reduce((total, { columns }) => total + columns, 0);
   const others = [addsDispersion, large.zero && !small.zero, large.serial?.kind === "car1" && !small.serial];
   return { boundary: effects(large) - effects(small) + others.filter(Boolean).length };
+}
+
+function covariatesAreNested(small: JointDesign, large: JointDesign): boolean {
+  const [few, many] = [small, large].map(({ coding }) => coding.covariates);
+  // Columns that change with time have no one value for a subject, and are matched by how they were made.
+  const isTimed = [few, many].some(({ coding }) => coding.variables.some(({ name }) => name === large.coding.time));
+  if (isTimed) {
+    const recipes = new Set(many.coding.inputs.map((input) => JSON.stringify(input)));
+    return (
+      few.names.every((name) => many.names.includes(name)) &&
+      few.coding.inputs.every((input) => recipes.has(JSON.stringify(input))) &&
+      JSON.stringify(few.coding.offset) === JSON.stringify(many.coding.offset)
+    );
+  }
+  const [inner, outer] = [small, large].map(({ coding, subjects }) =>
+    applyCoding(coding.covariates.coding, { table: subjects }),
+  );
+  return spans(outer.matrix, inner.matrix) && sameNumbers(inner.offset, outer.offset);
+}
+
+/** For two joint designs with the same subjects, visits and outcomes. */
+export function jointNestingOf(small: JointDesign, large: JointDesign): Nesting {
+  const [few, many] = [small.coding, large.coding];
+  const isBaselineNested =
+    few.baseline.kind === many.baseline.kind &&
+    few.baseline.knots.every((knot) => many.baseline.knots.includes(knot)) &&
+    (few.strata.labels.length === 1 || sameNumbers(small.strata, large.strata));
+  if (!isBaselineNested || !few.associations.every((name) => many.associations.includes(name))) return undefined;
+  if (!covariatesAreNested(small, large)) return undefined;
+  const markers = small.markers.map((marker, m) => nestingOf(marker, large.markers[m]));
+  return markers.reduce((total, nesting) => total && nesting && { boundary: total.boundary + nesting.boundary });
 }

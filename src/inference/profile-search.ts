@@ -1,5 +1,6 @@
 import { differenceInformation } from "../numeric/information.js";
 import { maximize, type Objective, type Optimum, type Position } from "../numeric/optimizer.js";
+import type { Surface } from "./surface.js";
 
 /** A function g of the optimizer's point, which writes its gradient. */
 export type Quantity = (point: Float64Array, gradient: Float64Array) => number;
@@ -9,12 +10,16 @@ export interface Probe {
   value: number;
   drop: number;
   converged: boolean;
+  /** The random effects are so large there that each cluster's responses are all but determined. */
+  hasRunAway?: boolean;
 }
 
 /** The penalty's curvature, as a multiple of the profile's at its peak. */
 const STIFFNESS = 100;
 const TOLERANCE = 1e-3;
 const MOST_PROBES = 40;
+/** On a logit or log scale, a profile that is still high at this SD sets no limit of any use, and is slow to follow. */
+const RUNAWAY_SD = 15;
 
 /** ℓ − (g − `target`)²/(2 `width`²). */
 function penalized(likelihood: Objective, quantity: Quantity, target: number, width: number, size: number): Objective {
@@ -79,7 +84,13 @@ export function scaleOf(quantity: Quantity, { point, root }: Optimum): number {
  * penalty on g alone also maximizes the likelihood among points with that g, so it is exactly on the profile, near the
  * target. A target beyond the quantity's range gives the end of the range.
  */
-export function penaltyProbe(likelihood: Objective, optimum: Optimum, quantity: Quantity, scale: number) {
+export function penaltyProbe(
+  { likelihood, linkSd }: Surface,
+  optimum: Optimum,
+  quantity: Quantity,
+  scale: number,
+  signal?: AbortSignal,
+) {
   const size = optimum.point.length;
   const width = scale / Math.sqrt(STIFFNESS);
   const unused = new Float64Array(size);
@@ -93,15 +104,14 @@ export function penaltyProbe(likelihood: Objective, optimum: Optimum, quantity: 
         ? near.point.map((value, i) => value + share * (next.point[i] - value))
         : near.point;
     const objective = penalized(likelihood, quantity, target, width, size);
-    let found = await maximize(objective, guess);
-    if (!found.converged) found = await maximize(objective, Number.isFinite(found.value) ? found.point : near.point);
+    let found = await maximize(objective, guess, { signal });
+    if (!found.converged)
+      found = await maximize(objective, Number.isFinite(found.value) ? found.point : near.point, { signal });
     if (found.converged) visited.push({ target, point: found.point });
     const value = quantity(found.point, unused);
-    return {
-      value,
-      drop: optimum.value - found.value - ((value - target) / width) ** 2 / 2,
-      converged: found.converged,
-    };
+    const drop = optimum.value - found.value - ((value - target) / width) ** 2 / 2;
+    const hasRunAway = linkSd(found.point) > Math.max(RUNAWAY_SD, 3 * linkSd(optimum.point));
+    return { value, drop, converged: found.converged, hasRunAway };
   };
 }
 
@@ -120,7 +130,7 @@ export async function findLimit(
   let outside: typeof inside | undefined;
   let last = inside;
   for (let tries = 0, steps = z; tries < MOST_PROBES; tries++) {
-    const { value, drop, converged } = await probe(estimate + steps * step);
+    const { value, drop, converged, hasRunAway } = await probe(estimate + steps * step);
     const here = { steps, root: Math.sqrt(2 * Math.max(0, drop)), value };
     const share = (z - here.root) / (last.root - here.root);
     if (converged && Math.abs(here.root - z) < TOLERANCE)
@@ -128,7 +138,9 @@ export async function findLimit(
     // A search that stopped short understates the profile, which settles the matter only if it is inside even so.
     if (here.root < z) {
       const isLevel = !outside && steps > 100 && here.root - inside.root < TOLERANCE;
-      if (isLevel || Math.abs(value - end) < 1e-6 * Math.abs(step)) return end;
+      if (hasRunAway || Math.abs(value - end) < 1e-6 * Math.abs(step)) return end;
+      // A value that no longer follows the target is at an edge, such as a variance function that touches zero.
+      if (isLevel) return Math.abs(value - inside.value) < Math.abs(step) && !Number.isFinite(end) ? value : end;
       inside = here;
     } else outside = here;
     const secant = steps + share * (last.steps - steps);

@@ -1,40 +1,15 @@
-import {
-  fitDesign,
-  gaussianLikelihood,
-  integratedLikelihood,
-  type MixedFit,
-  parametersOf,
-  warmStart,
-} from "../mixed/fit.js";
-import { layoutOf, pack, unpack } from "../mixed/parameters.js";
-import { standardize, toUser } from "../mixed/standard.js";
+import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
 import { dot, type Matrix, times, transpose } from "../numeric/matrix.js";
-import { maximize, type Objective } from "../numeric/optimizer.js";
+import { maximize } from "../numeric/optimizer.js";
 import type { Task } from "../threads/queue.js";
 import type { Fit } from "./fits.js";
 import { takeColumns } from "./nesting.js";
 import { findLimit, penaltyProbe, type Quantity, scaleOf } from "./profile-search.js";
 import { type Reported, reportedOf } from "./reported.js";
-
-/** A likelihood over standardized parameters, with the affine map from those to the layout of a fit's estimates. */
-interface Surface {
-  likelihood: Objective;
-  start: Float64Array;
-  toValues(point: Float64Array): Float64Array;
-}
-
-async function surfaceOf(fit: Fit): Promise<Surface> {
-  const standard = standardize((fit as MixedFit).design);
-  const layout = layoutOf(standard.design.coding);
-  return {
-    likelihood: await (standard.family.name === "gaussian" ? gaussianLikelihood : integratedLikelihood)(standard),
-    start: warmStart(standard, parametersOf(fit as MixedFit)),
-    toValues: (point) => pack(layout, toUser(standard.scaling, unpack(standard.layout, point))),
-  };
-}
+import { type Surface, surfaceOf } from "./surface.js";
 
 /** A Gaussian likelihood solves for β, so a coefficient is held by moving its column into the offset. */
-async function coefficientLimits(fit: MixedFit, column: number, z: number): Promise<number[]> {
+async function coefficientLimits(fit: MixedFit, column: number, z: number, signal?: AbortSignal): Promise<number[]> {
   const { design, estimates, logLik } = fit;
   const { coding, fixed, offset } = design;
   const others = [...coding.fixed.names.keys()].filter((j) => j !== column);
@@ -47,7 +22,7 @@ async function coefficientLimits(fit: MixedFit, column: number, z: number): Prom
   const start = { ...parametersOf(fit), fixed: new Float64Array(others.length) };
   const probe = async (value: number) => {
     const held = design.y.map((_, i) => (offset?.[i] ?? 0) + value * fixed.values[i * fixed.columns + column]);
-    const refit = await fitDesign({ ...reduced, offset: held }, { start });
+    const refit = await fitDesign({ ...reduced, offset: held }, { start, signal });
     return { value, drop: logLik - refit.logLik, converged: refit.converged };
   };
   const se = Math.hypot(...takeColumns(estimates.directions, [column]).values);
@@ -109,16 +84,24 @@ function quantityOf(
   return { quantity, report: (value) => value };
 }
 
-async function limitsOf(fit: Fit, reported: Reported, row: number, z: number, sides = [-1, 1]): Promise<number[]> {
+async function limitsOf(
+  fit: Fit,
+  reported: Reported,
+  row: number,
+  z: number,
+  signal?: AbortSignal,
+  sides = [-1, 1],
+): Promise<number[]> {
   const { component, term } = reported.labels[row];
-  if (fit.kind === "mixed" && fit.covarianceSlopes && component === "fixed") return coefficientLimits(fit, row, z);
+  if (fit.kind === "mixed" && fit.covarianceSlopes && component === "fixed")
+    return coefficientLimits(fit, row, z, signal);
   // Where a variance may be zero, its correlations may be anything.
   for (const variance of reported.variances.get(row) ?? []) {
-    if ((await limitsOf(fit, reported, variance, z, [-1]))[0] === 0) return [-1, 1];
+    if ((await limitsOf(fit, reported, variance, z, signal, [-1]))[0] === 0) return [-1, 1];
   }
   // A likelihood remembers modes and nodes, so each row has its own and does not depend on which ran before it.
   const surface = await surfaceOf(fit);
-  const optimum = await maximize(surface.likelihood, surface.start);
+  const optimum = await maximize(surface.likelihood, surface.start, { signal });
   const { quantity, report } = quantityOf(surface, reported, row);
   const estimate = quantity(optimum.point, new Float64Array(optimum.point.length));
   const scale = scaleOf(quantity, optimum);
@@ -126,7 +109,7 @@ async function limitsOf(fit: Fit, reported: Reported, row: number, z: number, si
   for (const side of sides) {
     const isVariance = component === "random" && term.startsWith("var(");
     const end = reported.variances.has(row) ? side : isVariance && side < 0 ? 0 : side * Number.POSITIVE_INFINITY;
-    const probe = penaltyProbe(surface.likelihood, optimum, quantity, scale);
+    const probe = penaltyProbe(surface, optimum, quantity, scale, signal);
     limits.push(report(scale > 0 ? await findLimit(probe, estimate, side * scale, z, end) : end));
   }
   return limits[0] > limits[1] ? limits.reverse() : limits;
@@ -135,8 +118,8 @@ async function limitsOf(fit: Fit, reported: Reported, row: number, z: number, si
 /** Each job gives the two limits of one reported row of a maximum-likelihood fit, where the deviance has risen by z². */
 export const profileTask: Task<{ fit: Fit; rows: number[]; z: number }, number[]> = {
   name: "profile",
-  start({ fit, rows, z }) {
+  start({ fit, rows, z }, signal) {
     const reported = reportedOf(fit);
-    return (job) => limitsOf(fit, reported, rows[job], z);
+    return (job) => limitsOf(fit, reported, rows[job], z, signal);
   },
 };

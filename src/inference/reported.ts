@@ -1,3 +1,4 @@
+import { jointParameterTable } from "../joint/parameter-table.js";
 import { type Parameter, parameterTable } from "../mixed/parameter-table.js";
 import { responseModel } from "../mixed/parameters.js";
 import { zeros } from "../numeric/matrix.js";
@@ -17,7 +18,9 @@ export interface Reported {
 export function reportedOf(fit: Fit): Reported {
   const table = (values: Float64Array): Parameter[] => {
     const estimates = { values, directions: zeros(0, values.length) };
-    return fit.kind === "mixed" ? parameterTable(responseModel(fit.design.coding, { estimates })) : [];
+    return fit.kind === "mixed"
+      ? parameterTable(responseModel(fit.design.coding, { estimates }))
+      : jointParameterTable(fit.design.coding, estimates);
   };
   const labels: Label[] = table(fit.estimates.values).map(({ estimate: _, ...label }) => label);
   const diagonal = [...labels.entries()].filter(

@@ -1,10 +1,10 @@
 import { InputError } from "../errors.js";
 import { basisWidth } from "../formula/basis.js";
 import type { CodedTerm, Coding } from "../formula/coding.js";
-import { type JointFit, jointParametersOf } from "../joint/result.js";
+import { type JointFit, jointDirectionsOf, jointParametersOf } from "../joint/result.js";
 import type { Parameter } from "../mixed/parameter-table.js";
 import { checkAgainst } from "../table/option-spec.js";
-import { type Fit, jointDirections, requireMaximum, responsesOf } from "./fits.js";
+import { type Fit, requireMaximum, responsesOf } from "./fits.js";
 import { TERM_TEST_OPTIONS, type TermTestOptions } from "./options.js";
 import { type Coefficients, type WaldTest, waldTest } from "./wald.js";
 
@@ -77,7 +77,7 @@ function testCoding(coding: Coding, coefficients: Coefficients, type: number, es
 
 function eventTests(fit: JointFit, type: number): TermTest[] {
   const { covariates, causes, markers, associations } = fit.design.coding;
-  const directions = jointDirections(fit);
+  const directions = jointDirectionsOf(fit.design.coding, fit.estimates);
   return jointParametersOf(fit).causes.flatMap((parameters, c) => {
     const part = (name: "covariates" | "associations"): Coefficients => ({
       estimates: parameters[name],

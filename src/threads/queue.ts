@@ -4,8 +4,8 @@ import type { Helper } from "./helper.js";
 /** Work that comes in numbered jobs. `Shared` and `Result` are plain data. Workers find it by name in worker.ts. */
 export interface Task<Shared, Result> {
   name: string;
-  /** Called once on each thread. */
-  start(shared: Shared): (job: number) => Result | Promise<Result>;
+  /** Called once on each thread. A worker gets no signal: it is stopped from outside. */
+  start(shared: Shared, signal?: AbortSignal): (job: number) => Result | Promise<Result>;
 }
 
 export interface QueueSettings extends Control {
@@ -81,7 +81,7 @@ export async function runJobs<Shared, Result>(
   }
 
   try {
-    const run = task.start(shared);
+    const run = task.start(shared, settings.signal);
     let spent = 0;
     while (done < count) {
       await checkpoint(settings, { task: label, done, total: count });

@@ -1,0 +1,60 @@
+import { InputError } from "../errors.js";
+import { ENOUGH_NODES } from "../joint/few-nodes.js";
+import { JointLikelihood } from "../joint/likelihood.js";
+import { jointLayout, packJoint, unpackJoint } from "../joint/parameters.js";
+import { type JointFit, jointParametersOf } from "../joint/result.js";
+import { fromUserJoint, standardizeJoint, toUserJoint } from "../joint/standard.js";
+import { gaussianLikelihood, integratedLikelihood, type MixedFit, parametersOf, warmStart } from "../mixed/fit.js";
+import { layoutOf, pack, unpack } from "../mixed/parameters.js";
+import { standardize, toUser } from "../mixed/standard.js";
+import { dot, type Matrix } from "../numeric/matrix.js";
+import type { Objective } from "../numeric/optimizer.js";
+import type { Fit } from "./fits.js";
+
+/** A fit's likelihood over standardized parameters. */
+export interface Surface {
+  likelihood: Objective;
+  /** At or near the maximum. */
+  start: Float64Array;
+  /** The affine map to the layout of the fit's estimates. */
+  toValues(point: Float64Array): Float64Array;
+  /** The SD of z b in a typical row of a response that is not Gaussian; else 0. */
+  linkSd(point: Float64Array): number;
+}
+
+const sdOf = (factors: Matrix[]): number =>
+  Math.sqrt(factors.reduce((total, { values }) => total + dot(values, values), 0));
+
+async function mixedSurface(fit: MixedFit): Promise<Surface> {
+  const standard = standardize(fit.design);
+  const layout = layoutOf(fit.design.coding);
+  const isGaussian = standard.family.name === "gaussian";
+  return {
+    likelihood: await (isGaussian ? gaussianLikelihood : integratedLikelihood)(standard),
+    start: warmStart(standard, parametersOf(fit)),
+    toValues: (point) => pack(layout, toUser(standard.scaling, unpack(standard.layout, point))),
+    linkSd: (point) => (isGaussian ? 0 : sdOf(unpack(standard.layout, point).factors)),
+  };
+}
+
+function jointSurface(fit: JointFit): Surface {
+  const { coding } = fit.design;
+  const { nodes = "auto" } = coding.options;
+  if (nodes !== "auto" && nodes < ENOUGH_NODES) {
+    throw new InputError(`Profile intervals of a joint model need nodes "auto", or at least ${ENOUGH_NODES}.`);
+  }
+  const parameters = jointParametersOf(fit);
+  const standard = standardizeJoint(fit.design, parameters.markers);
+  const layout = jointLayout(coding);
+  const isCurved = coding.markers.map(({ options }) => (options.family ?? "gaussian") !== "gaussian");
+  return {
+    likelihood: new JointLikelihood(standard, nodes),
+    start: fromUserJoint(standard, parameters),
+    toValues: (point) => packJoint(layout, toUserJoint(standard, point)),
+    linkSd: (point) =>
+      sdOf(unpackJoint(standard.layout, point).markers.flatMap(({ factors }, m) => (isCurved[m] ? factors : []))),
+  };
+}
+
+export const surfaceOf = async (fit: Fit): Promise<Surface> =>
+  fit.kind === "mixed" ? mixedSurface(fit) : jointSurface(fit);

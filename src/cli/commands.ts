@@ -1,4 +1,5 @@
 import { MODEL_OPTIONS } from "../options/specs.js";
+import { THREADS } from "../table/option-spec.js";
 import { READ_OPTIONS } from "../table/read-options.js";
 import type { Arguments, Flag } from "./arguments.js";
 import { runFit } from "./fit.js";
@@ -80,7 +81,7 @@ const compare: Command = {
   details: "Repeat --formula for mixed models that differ only in that, or separate any models by --vs.",
   groups: {
     Models: [flags.VERSUS_FLAG, ...flags.EITHER_MODEL_FLAGS],
-    Output: [flags.JSON_FLAG],
+    Output: [flags.JSON_FLAG, THREADS],
     Reading: flags.JOINT_READ_FLAGS,
   },
   examples: [

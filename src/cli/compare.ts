@@ -5,7 +5,7 @@ import { comparisonTables } from "../report/terminal/inference.js";
 import { joinSections, layOut } from "../report/terminal/text.js";
 import { READ_OPTIONS } from "../table/read-options.js";
 import { type Arguments, pick, type Values } from "./arguments.js";
-import { onProgress, print, printError, printJson } from "./console.js";
+import { controlOf, print, printError, printJson } from "./console.js";
 import { EXIT } from "./exit.js";
 import { readData } from "./inputs.js";
 import { type Model, makeModel, modelOptions } from "./model.js";
@@ -35,7 +35,7 @@ export async function runCompare(parsed: Arguments): Promise<number> {
     printError(`mixlens: model ${models.length} did not converge, so nothing is compared.`);
     return EXIT.notConverged;
   }
-  const comparison = await compareModels(models, { onProgress });
+  const comparison = await compareModels(models, controlOf(shared));
   const commands = candidates.map((flags, at) => `  ${at + 1}  ${commandLine(kindOf(flags), file, flags)}`);
   if (shared.json) printJson(comparison);
   else print(joinSections([["Models", ...commands], ...comparisonTables(comparison).map(layOut)]));

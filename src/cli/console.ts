@@ -1,5 +1,5 @@
 import { fstatSync, writeSync } from "node:fs";
-import type { Progress } from "../control.js";
+import type { Control, Progress } from "../control.js";
 import { printable } from "../report/terminal/text.js";
 import { fileError } from "../table/files.node.js";
 
@@ -17,7 +17,10 @@ export function onProgress({ task, done, total }: Progress): void {
   process.stderr.write(`${CLEAR_LINE}${task}: ${done}${total === undefined ? "" : ` of ${total}`}`);
 }
 
-export function clearProgress(): void {
+/** What the command hands to every long call. */
+export const controlOf = ({ threads }: { threads?: unknown }): Control => ({ onProgress, threads }) as Control;
+
+function clearProgress(): void {
   if (lastDrawn > 0) process.stderr.write(CLEAR_LINE);
   lastDrawn = 0;
 }

@@ -1,5 +1,6 @@
 import { EVENTS_SHEET } from "../options/command-line.js";
 import { MODEL_OPTIONS } from "../options/specs.js";
+import { THREADS } from "../table/option-spec.js";
 import { READ_OPTIONS } from "../table/read-options.js";
 import type { Flag } from "./arguments.js";
 
@@ -13,13 +14,6 @@ const marker: Flag = {
   default: "1",
   needs: ["means", "by", "at", "contrast"],
   help: "the marker whose means are wanted",
-};
-const threads: Flag = {
-  name: "threads",
-  type: "integer",
-  range: [1, 256],
-  placeholder: "count",
-  help: "the most threads to use, if not one for each core",
 };
 
 export const OUTPUT_FLAGS: Flag[] = [
@@ -86,7 +80,7 @@ const ANSWER_FLAGS: Flag[] = [
     placeholder: "count",
     help: "bootstrap refits",
   },
-  threads,
+  THREADS,
 ];
 
 export const MIXED_ANSWER_FLAGS: Flag[] = [

@@ -5,7 +5,7 @@ import type { ModelKind } from "../options/specs.js";
 import type { JointOptions, MixedOptions } from "../options.js";
 import type { Table } from "../table/table.js";
 import { pick, type Values } from "./arguments.js";
-import { onProgress } from "./console.js";
+import { controlOf } from "./console.js";
 import { EITHER_MODEL_FLAGS } from "./flags.js";
 import { readEstimates, readEvents } from "./inputs.js";
 
@@ -20,7 +20,7 @@ export function modelOptions(kind: ModelKind, values: Values): Values {
 
 /** Fits the model that the flags describe, or takes its parameters as given. */
 export async function makeModel(kind: ModelKind, data: Table, values: Values): Promise<Model> {
-  const options = { ...modelOptions(kind, values), onProgress };
+  const options = { ...modelOptions(kind, values), ...controlOf(values) };
   if (kind === "joint") {
     const { fitJoint } = await import("../api/joint-model.js");
     return fitJoint(data, { ...options, events: await readEvents(values) } as JointOptions);

@@ -12,6 +12,7 @@ const REASONS: Record<string, string> = {
   EROFS: "the disk is read-only",
   ENOSPC: "the disk is full",
   EDQUOT: "the disk is full",
+  EFBIG: "the file would be larger than the system allows",
   EBUSY: "another program has it open",
 };
 

@@ -20,6 +20,14 @@ export interface OptionSpec {
   default?: string;
 }
 
+export const THREADS: OptionSpec = {
+  name: "threads",
+  type: "integer",
+  range: [1, 256],
+  placeholder: "count",
+  help: "the most threads to use, if not one for each core",
+};
+
 /** `varianceLink` is `--variance-link`. */
 export const flagOf = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
@@ -77,12 +85,12 @@ function checkValue(spec: OptionSpec, value: unknown): void {
   }
 }
 
-/** Refuses unknown names, missing required options and bad values. `signal` and `onProgress` are always allowed. */
+/** Refuses unknown names, missing required options and bad values. Those of `Control` are always allowed. */
 export function checkAgainst(specs: readonly OptionSpec[], options: unknown): void {
   if (!isRecord(options)) throw new InputError("The options must be an object of names and values.");
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined) continue;
-    const spec = specs.find((candidate) => candidate.name === name);
+    const spec = name === THREADS.name ? THREADS : specs.find((candidate) => candidate.name === name);
     if (spec) checkValue(spec, value);
     else if (name === "signal") {
       if (!(value instanceof AbortSignal)) throw new InputError("Option signal must be an AbortSignal.");

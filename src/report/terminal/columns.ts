@@ -39,5 +39,5 @@ export function mapEstimate({ estimate, lower, upper }: Estimate, f: (value: num
 
 /** What a row belongs to, in models with several markers or causes. */
 export function ownerColumns(rows: readonly { marker?: number; cause?: string }[]): TerminalColumn[] {
-  return [textColumn("marker", rows, (row) => row.marker), textColumn("cause", rows, (row) => row.cause)];
+  return [textColumn("cause", rows, (row) => row.cause), textColumn("marker", rows, (row) => row.marker)];
 }

@@ -7,7 +7,7 @@ export function formatNumber(value: number | undefined, scale?: number): string 
   if (value === undefined || Number.isNaN(value)) return "";
   if (value === 0 || !Number.isFinite(value)) return String(value).replace("Infinity", "Inf");
   const place = orderOf(scale && Number.isFinite(scale) ? scale : value) - DIGITS + 1;
-  if (place >= -7 && Math.abs(value) < 1e12) return value.toFixed(Math.max(0, -place));
+  if (place >= -9 && Math.abs(value) < 1e12) return value.toFixed(Math.max(0, -place));
   return value.toExponential(Math.min(Math.max(orderOf(value) - place, 1), 15));
 }
 

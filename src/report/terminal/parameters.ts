@@ -111,7 +111,7 @@ function eventTables(parameters: Parameter[], level: number, baseline: string): 
       ...ownerColumns(named),
       ...coefficientColumns(named, level),
     ]),
-    ...filledTable("Hazard ratios", [
+    ...filledTable("Hazard ratios, for one unit more", [
       ...ownerColumns(named),
       textColumn("term", named, ({ term }) => term),
       ...estimateColumns(ratios, level, "ratio"),

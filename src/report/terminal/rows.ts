@@ -24,12 +24,12 @@ export const columnsCsv = (columns: object): Iterable<string> =>
 
 /** CSV of the named columns of the data, at the 0-based `rows`, beside computed ones. */
 export function besideData(table: Table, names: string[], rows: Int32Array, computed: object): Iterable<string> {
-  const { row, ...results } = computed as Record<string, ArrayLike<unknown>>;
+  const { row, marker, ...results } = computed as Record<string, ArrayLike<unknown>>;
   const own = [...new Set(names.flatMap((name) => findColumn(table, name) ?? []))].map((column): OutputColumn => {
     const name = Object.hasOwn(computed, column.name) ? `data_${column.name}` : column.name;
     return { name, column, rows };
   });
-  return csvPieces([...listed({ row }), ...own, ...listed(results)], rows.length);
+  return csvPieces([...listed(marker ? { row, marker } : { row }), ...own, ...listed(results)], rows.length);
 }
 
 /** CSV of the fitted values and residuals. Columns of the data that the model does not use stay out of it. */

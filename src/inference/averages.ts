@@ -75,13 +75,13 @@ interface Setting {
 const MOST_MEANS = 2000;
 const MOST_PAIRS = 20_000;
 
-function settingsOf({ by = [], at = {} }: AverageOptions, design: Design): Setting[] {
+function settingsOf({ by = [], at = {}, compare }: AverageOptions, design: Design): Setting[] {
   if (typeof at !== "object" || at === null || Array.isArray(at)) {
     throw new InputError("Option at must be columns with their values, such as { time: [0, 6] }.");
   }
   const variables = variablesOf(design.coding);
   const asked: [string, Value | Value[] | undefined][] = [
-    ...[by].flat().map((name): [string, undefined] => [name, undefined]),
+    ...[by, compare ?? []].flat().map((name): [string, undefined] => [name, undefined]),
     ...Object.entries(at),
   ];
   const settings = new Map<Variable, Setting>();
@@ -173,7 +173,7 @@ function comparedPlace({ compare }: AverageOptions, settings: Setting[], { table
   const { name } = requireColumn(table, compare);
   const place = settings.findIndex(({ variable, values }) => variable.name === name && values.length > 1);
   if (place >= 0) return place;
-  throw new InputError(`To compare ${compare}, name it in by, or give it several values in at.`);
+  throw new InputError(`To compare ${compare}, it needs several values.`);
 }
 
 /** The cells, later then earlier, that differ only in the setting at `place`. */

@@ -10,7 +10,7 @@ export interface AverageOptions extends Control {
   by?: string | string[];
   /** Columns to set to these values. */
   at?: Record<string, Value | Value[]>;
-  /** The column whose values are contrasted. By default, the first that has several. */
+  /** The column whose values are contrasted: its levels, unless `at` has it. By default, the first with several. */
   compare?: string;
   /** Each value against the first, or every pair. */
   pairs?: "first" | "all";

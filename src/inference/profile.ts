@@ -1,10 +1,10 @@
 import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
 import { dot, type Matrix, times, transpose } from "../numeric/matrix.js";
-import { maximize } from "../numeric/optimizer.js";
+
 import type { Task } from "../threads/queue.js";
 import type { Fit } from "./fits.js";
 import { takeColumns } from "./nesting.js";
-import { findLimit, penaltyProbe, type Quantity, scaleOf } from "./profile-search.js";
+import { climb, findLimit, penaltyProbe, type Quantity, scaleOf } from "./profile-search.js";
 import { type Reported, reportedOf } from "./reported.js";
 import { type Surface, surfaceOf } from "./surface.js";
 
@@ -43,12 +43,16 @@ function linearize({ start, toValues }: Surface): { origin: Float64Array; slopes
   };
 }
 
-/** The quantity to profile for one reported row, and the map from its values to the row's. */
-function quantityOf(
-  surface: Surface,
-  reported: Reported,
-  row: number,
-): { quantity: Quantity; report(value: number): number } {
+/** The quantity to profile for one reported row. */
+interface Profiled {
+  quantity: Quantity;
+  /** The row's value, from the quantity's. */
+  report(value: number): number;
+  /** A change that counts as large, where the likelihood is too flat to say. */
+  largeChange: number;
+}
+
+function quantityOf(surface: Surface, reported: Reported, row: number): Profiled {
   const { origin, slopes } = linearize(surface);
   const size = slopes.columns;
   const rowOf = (k: number) => slopes.values.subarray(k * size, (k + 1) * size);
@@ -70,7 +74,7 @@ function quantityOf(
       gradient.set(rowOf(k));
       return origin[k] + dot(rowOf(k), point);
     };
-    return { quantity, report: (value) => at(generic, k, value) };
+    return { quantity, report: (value) => at(generic, k, value), largeChange: Math.hypot(...rowOf(k)) };
   }
   const quantity: Quantity = (point, gradient) => {
     const values = times(slopes, point, origin);
@@ -81,7 +85,7 @@ function quantityOf(
     }
     return reported.at(values)[row];
   };
-  return { quantity, report: (value) => value };
+  return { quantity, report: (value) => value, largeChange: Number.POSITIVE_INFINITY };
 }
 
 async function limitsOf(
@@ -101,16 +105,16 @@ async function limitsOf(
   }
   // A likelihood remembers modes and nodes, so each row has its own and does not depend on which ran before it.
   const surface = await surfaceOf(fit);
-  const optimum = await maximize(surface.likelihood, surface.start, { signal });
-  const { quantity, report } = quantityOf(surface, reported, row);
+  const optimum = await climb(surface.likelihood, surface.start, signal);
+  const { quantity, report, largeChange } = quantityOf(surface, reported, row);
   const estimate = quantity(optimum.point, new Float64Array(optimum.point.length));
-  const scale = scaleOf(quantity, optimum);
+  const scale = Math.min(scaleOf(quantity, optimum) || largeChange, largeChange);
   const limits: number[] = [];
   for (const side of sides) {
     const isVariance = component === "random" && term.startsWith("var(");
     const end = reported.variances.has(row) ? side : isVariance && side < 0 ? 0 : side * Number.POSITIVE_INFINITY;
     const probe = penaltyProbe(surface, optimum, quantity, scale, signal);
-    limits.push(report(scale > 0 ? await findLimit(probe, estimate, side * scale, z, end) : end));
+    limits.push(report(Number.isFinite(scale) ? await findLimit(probe, estimate, side * scale, z, end) : end));
   }
   return limits[0] > limits[1] ? limits.reverse() : limits;
 }

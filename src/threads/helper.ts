@@ -17,7 +17,7 @@ export interface Thread {
 export interface Helper {
   alive: boolean;
   start(name: string, shared: unknown): Promise<true | undefined>;
-  run(jobs: number[]): Promise<unknown[] | undefined>;
+  run(jobs: unknown[]): Promise<unknown[] | undefined>;
   stop(): void;
 }
 

@@ -1,11 +1,11 @@
 import { type Control, checkpoint } from "../control.js";
 import type { Helper } from "./helper.js";
 
-/** Work that comes in numbered jobs. `Shared` and `Result` are plain data. Workers find it by name in worker.ts. */
-export interface Task<Shared, Result> {
+/** Work that comes in jobs. `Shared`, `Job` and `Result` are plain data. Workers find it by name in worker.ts. */
+export interface Task<Shared, Result, Job = number> {
   name: string;
   /** Called once on each thread. A worker gets no signal: it is stopped from outside. */
-  start(shared: Shared, signal?: AbortSignal): (job: number) => Result | Promise<Result>;
+  start(shared: Shared, signal?: AbortSignal): (job: Job) => Result | Promise<Result>;
 }
 
 export interface QueueSettings extends Control {

@@ -5,12 +5,12 @@ import type { Task } from "./queue.js";
 /** What a worker offers. */
 export interface Service {
   start(name: string, shared: unknown): true;
-  run(jobs: number[]): Promise<unknown[]>;
+  run(jobs: unknown[]): Promise<unknown[]>;
 }
 
 /** Inside a worker, runs jobs of these tasks for the thread that started it. */
-export function serve(tasks: Task<never, unknown>[]): void {
-  let run: (job: number) => unknown;
+export function serve(tasks: Task<never, unknown, never>[]): void {
+  let run: (job: never) => unknown;
   let previous: Promise<unknown[]> = Promise.resolve([]);
   const service: Service = {
     start(name, shared) {
@@ -23,7 +23,7 @@ export function serve(tasks: Task<never, unknown>[]): void {
     run(jobs) {
       previous = previous.then(async () => {
         const results: unknown[] = [];
-        for (const job of jobs) results.push(await run(job));
+        for (const job of jobs) results.push(await run(job as never));
         return results;
       });
       return previous;

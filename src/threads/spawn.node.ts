@@ -1,15 +1,18 @@
 import { availableParallelism } from "node:os";
-import { type MessagePort, parentPort, Worker } from "node:worker_threads";
+import { type MessagePort, parentPort, Worker, workerData } from "node:worker_threads";
 import type { Endpoint } from "comlink";
 import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
 import type { Thread } from "./helper.js";
 
-export const cores = availableParallelism;
+const NAME = "mixlens";
+
+/** One inside a worker of ours, whose work has been shared out already. */
+export const cores = (): number => (workerData === NAME ? 1 : availableParallelism());
 
 export function spawn(): Thread | undefined {
   try {
     // The parent's flags, such as --eval, are not meant for the worker.
-    const worker = new Worker(new URL("./worker.js", import.meta.url), { execArgv: [] });
+    const worker = new Worker(new URL("./worker.js", import.meta.url), { execArgv: [], workerData: NAME });
     const ended = new Promise<undefined>((resolve) => {
       for (const event of ["error", "exit"]) worker.on(event, () => resolve(undefined));
     });

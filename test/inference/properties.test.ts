@@ -21,7 +21,7 @@ describe("averaged means", () => {
 
   test("at fixed values are the marginal predictions", async () => {
     const model = await fitMixed(toenail, options);
-    const { means, contrasts } = await averageMeans(model.fit, { by: "treatment", at: { time: "6" } });
+    const { means, contrasts } = await averageMeans(model.fit, { compare: "treatment", at: { time: "6" } });
     const predicted = await model.predict(
       means.map(({ at }) => at),
       { target: "marginal" },
@@ -89,7 +89,7 @@ describe("averaged means", () => {
     [{ by: "time" }, /Choose some/],
     [{ at: { treatment: "placebo" } }, /"placebo".*"itraconazole"/],
     [{ at: { time: "soon" } }, /takes a number/],
-    [{ at: { time: 6 }, compare: "treatment" }, /name it in by/],
+    [{ at: { time: 6 }, compare: "time" }, /several values/],
     [{ ovre: "grid" }, /Did you mean over/],
     [{ marker: 2 }, /no marker 2/],
   ])("refuse %j", async (settings, message) => {
@@ -166,6 +166,13 @@ describe("profiles", () => {
       const held = await fitTo(seizures, `y ~ offset(${limit} * post) + trt + (post | subject)`, { family: "negbin" });
       expect(2 * (fitted.logLik - held.logLik)).toBeCloseTo(criticalValue(0.9) ** 2, 2);
     }
+  });
+
+  test("have no limit on the side where the likelihood is flat", async () => {
+    const counts = { id: sleep.Subject, y: sleep.Days.map((day, i) => 3 + (day % 2) + (Math.floor(i / 10) % 3) * 4) };
+    const fitted = await fitTo(counts, "y ~ (1 | id)", { family: "negbin" });
+    const [{ lower, upper }] = (await intervals(fitted, { terms: "theta" })).parameters;
+    expect([lower > 10 && lower < 1e4, upper]).toEqual([true, Number.POSITIVE_INFINITY]);
   });
 
   test("do not depend on units", async () => {

@@ -1,14 +1,9 @@
-import { InputError } from "../../errors.js";
-import type { Design } from "../design.js";
-import type { Effects } from "../effects.js";
-import type { GaussianLikelihood, IntegratedLikelihood } from "../likelihood.js";
-import type { Parameters } from "../parameters.js";
+import type { GaussianLikelihood } from "../likelihood.js";
 import type { Standard } from "../standard.js";
+import { SeveralGaussian } from "./gaussian.js";
 
-const refuse = (): never => {
-  throw new InputError("A model can have only one grouping factor.");
-};
+export { severalEffects } from "./effects.js";
+export { severalIntegrated } from "./integrated.js";
 
-export const severalGaussian: (standard: Standard, restricted: boolean) => GaussianLikelihood = refuse;
-export const severalIntegrated: (standard: Standard, nodes: "auto" | number) => IntegratedLikelihood = refuse;
-export const severalEffects: (design: Design, parameters: Parameters, kind: "mode" | "mean") => Effects = refuse;
+export const severalGaussian = (standard: Standard, restricted: boolean): GaussianLikelihood =>
+  new SeveralGaussian(standard, restricted);

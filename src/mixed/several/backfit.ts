@@ -1,0 +1,61 @@
+import type { Standard } from "../standard.js";
+import type { Structure } from "./structure.js";
+
+const SWEEPS = 4;
+/** Variances start at no less than this share of the error's, since zero is a stationary point. */
+const FLOOR = 2e-3;
+
+/**
+ * Rough variances of the errors and of each column of Z, with no factorization. Each column in turn, coarsest factor
+ * first, is fitted to what the others leave as if it were the only one.
+ */
+export function backfit({ y, errors }: Standard, { factors, effects, size }: Structure, random: Float64Array) {
+  const { weights } = errors;
+  const width = random.length / y.length;
+  const residuals = y.slice();
+  const estimates = new Float64Array(size);
+  const sums = new Float64Array(size);
+  const squares = new Float64Array(size);
+  const variances = new Float64Array(width).fill(1 / width);
+  const freedoms = new Float64Array(width);
+  const coarsestFirst = factors.toSorted((left, right) => left.firsts.length - right.firsts.length);
+  let errorVariance = 1;
+
+  const fitColumn = (column: number, levels: Int32Array): void => {
+    for (const effect of levels) sums[effect] = squares[effect] = 0;
+    for (let j = 0, at = column; j < y.length; j++, at += width) {
+      const scaled = weights ? weights[j] * random[at] : random[at];
+      sums[effects[at]] += scaled * (residuals[j] + random[at] * estimates[effects[at]]);
+      squares[effects[at]] += scaled * random[at];
+    }
+    for (let round = 0; round < 5; round++) {
+      let total = 0;
+      freedoms[column] = 0;
+      for (const effect of levels) {
+        const shrink = 1 / (squares[effect] + errorVariance / variances[column]);
+        total += (sums[effect] * shrink) ** 2;
+        freedoms[column] += squares[effect] * shrink;
+      }
+      variances[column] = Math.max(total / freedoms[column] || 0, FLOOR * errorVariance);
+    }
+    for (const effect of levels) {
+      const estimate = sums[effect] / (squares[effect] + errorVariance / variances[column]);
+      sums[effect] = estimate - estimates[effect];
+      estimates[effect] = estimate;
+    }
+    for (let j = 0, at = column; j < y.length; j++, at += width) residuals[j] -= random[at] * sums[effects[at]];
+  };
+
+  for (let sweep = 0; sweep < SWEEPS; sweep++) {
+    for (const { column, dimension, firsts } of coarsestFirst)
+      for (let a = 0; a < dimension; a++)
+        fitColumn(
+          column + a,
+          firsts.map((first) => first + a),
+        );
+    let total = 0;
+    for (let j = 0; j < y.length; j++) total += (weights ? weights[j] : 1) * residuals[j] ** 2;
+    errorVariance = total / Math.max(y.length - freedoms.reduce((sum, freedom) => sum + freedom), y.length / 10);
+  }
+  return { errorVariance, variances };
+}

@@ -1,0 +1,88 @@
+import { NodeLadder } from "../../numeric/ladder.js";
+import type { Layout, Parameters } from "../parameters.js";
+import { affordableNodes } from "../quadrature/one-factor.js";
+import { Innermost } from "./innermost.js";
+import type { Rows } from "./joint-density.js";
+import type { Nesting } from "./nesting.js";
+import type { NodeCounts } from "./node-counts.js";
+import { OuterTier, type TierIntegrals } from "./outer-tier.js";
+
+/** Node counts that refine themselves, for each tier. Undefined if even 5 nodes in each dimension are too many. */
+export function affordableLadders({ tiers }: Nesting, dimensions: number[]): NodeCounts[] | undefined {
+  const most = affordableNodes(tiers[tiers.length - 1].starts);
+  const perDimension = most ** (1 / dimensions.reduce((total, dimension) => total + dimension));
+  if (perDimension < 5) return undefined;
+  return tiers.map(({ group, levels }, depth) => {
+    const nodes = perDimension ** dimensions[group];
+    // The innermost clusters know the least and so need the most nodes, which are also the cheapest.
+    return new NodeLadder(levels.length, dimensions[group], 5, depth === tiers.length - 1 ? 4 * nodes : nodes);
+  });
+}
+
+/** Nested adaptive quadrature: given a cluster's effects, the clusters within it are independent. */
+export class Hierarchy {
+  readonly innermost: Innermost;
+  /** Outermost first. */
+  readonly outer: OuterTier[] = [];
+  /** How many variables the tiers take derivatives in, and where each parameter of the layout is among them. */
+  readonly size: number;
+  readonly places: number[];
+
+  constructor(
+    rows: Rows,
+    layout: Layout,
+    readonly nesting: Nesting,
+    readonly counts: NodeCounts[],
+  ) {
+    const { tiers } = nesting;
+    const last = tiers.length - 1;
+    const innermost = new Innermost(rows, layout, nesting, counts[last]);
+    const { above, layout: own } = innermost;
+    this.innermost = innermost;
+    this.size = layout.size + above.length;
+    this.places = Array.from({ length: layout.size }, (_, i) => i);
+    const put = (span: { at: number; size: number }, at: number): void => {
+      for (let e = 0; e < span.size; e++) this.places[span.at + e] = at + e;
+    };
+    put(layout.zero, own.zero.at);
+    put(layout.dispersion, own.dispersion.at);
+    put(layout.factors[tiers[last].group], own.factors[0].at);
+    for (let depth = last - 1, at = own.size, end = above.length; depth >= 0; depth--) {
+      const factor = layout.factors[tiers[depth].group];
+      const first = end - factor.effects;
+      const places = { size: this.size, effects: rows.fixed.columns + first, factor: { ...factor, at } };
+      const below = this.outer[0] ?? innermost;
+      this.outer.unshift(new OuterTier(tiers[depth].starts, below, above.subarray(first, end), places, counts[depth]));
+      put(factor, at);
+      [at, end] = [at + factor.size, first];
+    }
+  }
+
+  set(parameters: Parameters): void {
+    const factors = this.nesting.tiers.map(({ group }) => parameters.factors[group]);
+    this.innermost.set({ ...parameters, factors: factors.slice(-1) });
+    for (const [depth, tier] of this.outer.entries()) tier.factor = factors[depth].values;
+  }
+
+  /** Raises each tier's node counts, innermost first, with the tiers above at their modes. True if any rose. */
+  refine(tolerance: number): boolean {
+    const { tiers } = this.nesting;
+    const integrals: TierIntegrals[] = [...this.outer, this.innermost];
+    let raised = false;
+    for (let depth = tiers.length - 1; depth >= 0; depth--) {
+      const located = tiers.map(() => -1);
+      const enter = (level: number, cluster: number): void => {
+        if (level < 0 || located[level] === cluster) return;
+        enter(level - 1, tiers[level].parents[cluster]);
+        integrals[level].locate(cluster);
+        located[level] = cluster;
+      };
+      const rose = this.counts[depth].refine(tolerance / tiers.length, (cluster, count) => {
+        enter(depth, cluster);
+        return integrals[depth].integrate(cluster, count);
+      });
+      raised ||= rose;
+    }
+    return raised;
+  }
+}

@@ -1,0 +1,45 @@
+import { InputError } from "../../errors.js";
+import { limits } from "../../limits.js";
+import { NodeLadder } from "../../numeric/ladder.js";
+import type { IntegratedLikelihood } from "../likelihood.js";
+import { affordableNodes } from "../quadrature/one-factor.js";
+import type { Standard } from "../standard.js";
+import { CorrectedLaplace } from "./corrected.js";
+import { affordableLadders } from "./hierarchy.js";
+import { Laplace } from "./laplace.js";
+import { NestedQuadrature } from "./nested.js";
+import { nestingOf } from "./nesting.js";
+import { fixedCounts } from "./node-counts.js";
+
+/** The likelihood of a non-Gaussian model with several grouping factors: by default, the best that is affordable. */
+export function severalIntegrated(standard: Standard, nodes: "auto" | number): IntegratedLikelihood {
+  if (nodes === 1) return new Laplace(standard);
+  const { design, order, starts, random, primary } = standard;
+  const dimensions = random.map(({ columns }) => columns);
+  const nesting = nestingOf(
+    design.groups.map(({ levels, index }) => ({ levels, index: order.map((row) => index[row]) })),
+  );
+  if (nodes !== "auto") {
+    checkCount(nodes, nesting ? dimensions.reduce((total, dimension) => total + dimension) : dimensions[primary]);
+    const counts = fixedCounts(nodes);
+    return nesting
+      ? new NestedQuadrature(standard, nesting, Array(dimensions.length).fill(counts))
+      : new CorrectedLaplace(standard, counts);
+  }
+  const ladders = nesting && affordableLadders(nesting, dimensions);
+  if (ladders) return new NestedQuadrature(standard, nesting, ladders);
+  const inner = dimensions[primary];
+  const most = affordableNodes(starts) / 10;
+  if (5 ** inner > most) return new Laplace(standard);
+  return new CorrectedLaplace(standard, new NodeLadder(starts.length - 1, inner, inner > 1 ? 5 : 7, most));
+}
+
+function checkCount(nodes: number, dimension: number): void {
+  // Two nodes cannot measure the variance of a score, which the curvature of the outer effects is made of.
+  if (nodes === 2) throw new InputError("With several grouping factors, nodes is 1, or 3 and more.");
+  if (nodes > limits.nodesPerDimension || nodes ** dimension > limits.nodesPerCluster) {
+    throw new InputError(
+      `${nodes} nodes for each of ${dimension} random effects is too many. The limits are ${limits.nodesPerDimension} for each effect and ${limits.nodesPerCluster} in all.`,
+    );
+  }
+}

@@ -1,0 +1,93 @@
+import { type Family, Point } from "../../families/family.js";
+import { times } from "../../numeric/matrix.js";
+import type { Predictors } from "../design.js";
+import type { Parameters } from "../parameters.js";
+import { addEffects, fillLoadings, sumByEffect } from "./loadings.js";
+import type { Surface } from "./mode-search.js";
+import { Precision } from "./precision.js";
+import type { Structure } from "./structure.js";
+
+/** Responses and predictors, in the order of a `Structure`. */
+export interface Rows extends Predictors {
+  family: Family;
+  y: Float64Array;
+  weights?: Float64Array;
+}
+
+/** h(u) = Σⱼ log p(yⱼ | xⱼβ + aⱼ·u) − ‖u‖²/2, over all the effects at once. */
+export class JointDensity implements Surface {
+  readonly precision: Precision;
+  readonly point = new Point();
+  /** Each row's xⱼβ and aⱼ. */
+  readonly fixedPart: Float64Array;
+  readonly loadings: Float64Array;
+  /** Where last measured: each row's η, and its weighted score and curvature. */
+  readonly predictor: Float64Array;
+  readonly scores: Float64Array;
+  readonly curvatures: Float64Array;
+  /** log |−h″| where last factored; NaN if h is not concave there. */
+  logDeterminant = Number.NaN;
+  private readonly zeroLogits: Float64Array | undefined;
+
+  constructor(
+    readonly rows: Rows,
+    readonly structure: Structure,
+  ) {
+    const count = rows.y.length;
+    this.precision = new Precision(structure);
+    this.fixedPart = new Float64Array(count);
+    this.loadings = new Float64Array(structure.effects.length);
+    this.predictor = new Float64Array(count);
+    this.scores = new Float64Array(count);
+    this.curvatures = new Float64Array(count);
+    this.zeroLogits = rows.zero && new Float64Array(count);
+  }
+
+  set({ fixed, zero, factors, logDispersion }: Parameters): void {
+    const { rows } = this;
+    times(rows.fixed, fixed, rows.offset, this.fixedPart);
+    fillLoadings(this.structure, rows.random, factors, this.loadings);
+    if (rows.zero) times(rows.zero, zero, undefined, this.zeroLogits);
+    this.point.dispersion = Math.exp(logDispersion);
+  }
+
+  /** Puts a row into `point`, as last measured. */
+  select(row: number): Point {
+    const { point, zeroLogits } = this;
+    const { y, weights } = this.rows;
+    point.eta = this.predictor[row];
+    point.y = y[row];
+    if (weights) point.weight = weights[row];
+    if (zeroLogits) point.zeroLogit = zeroLogits[row];
+    return point;
+  }
+
+  measure(effects: Float64Array, gradient: Float64Array, refactor: boolean): boolean {
+    const { structure, precision, loadings, predictor, scores, curvatures, point } = this;
+    const { family } = this.rows;
+    predictor.set(this.fixedPart);
+    addEffects(structure, loadings, effects, 1, predictor);
+    point.needsKernel = this.zeroLogits !== undefined;
+    for (let j = 0; j < predictor.length; j++) {
+      family.evaluate(this.select(j));
+      scores[j] = point.weight * point.score;
+      curvatures[j] = point.weight * point.curvature;
+    }
+    point.needsKernel = true;
+    sumByEffect(structure, loadings, scores, 1, gradient);
+    for (let i = 0; i < effects.length; i++) gradient[i] -= effects[i];
+    if (!refactor) return true;
+    this.logDeterminant = precision.factor(loadings, curvatures);
+    return Number.isFinite(this.logDeterminant) || this.factorConcave();
+  }
+
+  /** Factors the curvature without the negative part that a mixture can have. */
+  factorConcave(): boolean {
+    const concave = this.curvatures.map((curvature) => Math.max(curvature, 0));
+    return Number.isFinite(this.precision.factor(this.loadings, concave));
+  }
+
+  solve(vector: Float64Array): void {
+    this.precision.solve(vector, 1);
+  }
+}

@@ -1,0 +1,123 @@
+import { constantTerm } from "../../families/constant.js";
+import { HigherDerivatives } from "../../families/higher-derivatives.js";
+import { addTransposed, dot } from "../../numeric/matrix.js";
+import type { IntegratedLikelihood, Integration } from "../likelihood.js";
+import { unpack } from "../parameters.js";
+import type { Standard } from "../standard.js";
+import { JointDensity } from "./joint-density.js";
+import { addEffects, addFactorGradient, sumByEffect } from "./loadings.js";
+import { ModeSearch } from "./mode-search.js";
+import { structureOf } from "./structure.js";
+import { addBoundaryCurvature, workingInformation } from "./working-information.js";
+
+/**
+ * Laplace's approximation h(û) − ½ log|H| with H = −h″(û), and its exact gradient. With tⱼ = aⱼᵀH⁻¹aⱼ and cⱼ a row's
+ * curvature, the determinant moves by −½ tⱼ dcⱼ − cⱼ (H⁻¹aⱼ)·daⱼ, and the mode by H⁻¹ dh′.
+ */
+export class Laplace implements IntegratedLikelihood {
+  readonly noise = 1e-6;
+  private readonly density: JointDensity;
+  private readonly search: ModeSearch;
+  private readonly constant: ReturnType<typeof constantTerm>;
+  private readonly higher = new HigherDerivatives();
+  /** Slopes of the likelihood in each row's loadings, η and zero logit. */
+  private readonly byLoading: Float64Array;
+  private readonly byEta: Float64Array;
+  private readonly byZero: Float64Array;
+  /** Slopes of each row's score in the log dispersion and the zero logit. */
+  private readonly scoreSlopes: Float64Array;
+  /** H⁻¹ times the slope of the likelihood in the mode, and what that adds to each row's η. */
+  private readonly response: Float64Array;
+  private readonly shifts: Float64Array;
+  private last!: { point: Float64Array; gradient: Float64Array };
+
+  constructor(private readonly standard: Standard) {
+    const structure = structureOf(standard.design, standard, standard.primary);
+    const count = standard.y.length;
+    this.density = new JointDensity(standard, structure);
+    this.search = new ModeSearch(this.density, structure.size);
+    this.constant = constantTerm(standard.family, standard.y, standard.weights);
+    this.byLoading = new Float64Array(structure.effects.length);
+    this.byEta = new Float64Array(count);
+    this.byZero = new Float64Array(count);
+    this.scoreSlopes = new Float64Array(2 * count);
+    this.response = new Float64Array(structure.size);
+    this.shifts = new Float64Array(count);
+  }
+
+  evaluate(point: Float64Array, gradient: Float64Array): number {
+    const { standard, density, search } = this;
+    const { layout, fixed, zero } = standard;
+    density.set(unpack(layout, point));
+    if (!search.find() || !Number.isFinite(density.logDeterminant)) return Number.NaN;
+    const constant = this.constant(density.point.dispersion);
+    const { kernel, byDispersion } = this.differentiateAtMode();
+    const throughMode = this.followMode();
+
+    gradient.fill(0);
+    addTransposed(fixed, this.byEta, gradient);
+    if (zero) addTransposed(zero, this.byZero, gradient.subarray(layout.zero.at));
+    addFactorGradient(standard, density.structure, this.byLoading, gradient);
+    if (layout.dispersion.size) gradient[layout.dispersion.at] = constant.score + byDispersion + throughMode;
+    this.last = { point: point.slice(), gradient: gradient.slice() };
+    return constant.value + kernel - 0.5 * (dot(search.mode, search.mode) + density.logDeterminant);
+  }
+
+  /** With the mode held still. Leaves H⁻¹aⱼ in `byLoading`, and the determinant's part alone in `byEta`. */
+  private differentiateAtMode(): { kernel: number; byDispersion: number } {
+    const { density, higher, byLoading, byEta, byZero, scoreSlopes } = this;
+    const { precision, loadings } = density;
+    const { family } = this.standard;
+    const width = loadings.length / byEta.length;
+    precision.invert();
+    precision.multiplyRows(loadings, byLoading);
+    let kernel = 0;
+    let byDispersion = 0;
+    for (let j = 0, at = 0; j < byEta.length; j++) {
+      let leverage = 0;
+      for (const end = at + width; at < end; at++) leverage += loadings[at] * byLoading[at];
+      const point = density.select(j);
+      higher.evaluate(family, point);
+      const { weight } = point;
+      kernel += weight * point.logKernel;
+      byEta[j] = -0.5 * weight * leverage * higher.curvatureByEta;
+      byZero[j] = weight * (point.zeroScore - 0.5 * leverage * higher.curvatureByZero);
+      byDispersion += weight * (point.dispersionScore - 0.5 * leverage * higher.curvatureByDispersion);
+      scoreSlopes[2 * j] = weight * higher.scoreByDispersion;
+      scoreSlopes[2 * j + 1] = weight * higher.scoreByZero;
+    }
+    return { kernel, byDispersion };
+  }
+
+  /** Completes the rows' slopes with the motion of the mode. Returns what that adds to the dispersion's. */
+  private followMode(): number {
+    const { density, byLoading, byEta, byZero, scoreSlopes, response, shifts } = this;
+    const { structure, loadings, scores, curvatures } = density;
+    const { mode, gradient } = this.search;
+    const { effects } = structure;
+    const width = structure.inner + structure.outer;
+    sumByEffect(structure, loadings, byEta, 1, response);
+    for (let i = 0; i < response.length; i++) response[i] += gradient[i];
+    density.solve(response);
+    addEffects(structure, loadings, response, 1, shifts.fill(0));
+    let byDispersion = 0;
+    for (let j = 0, at = 0; j < byEta.length; j++) {
+      byEta[j] += scores[j] - curvatures[j] * shifts[j];
+      byDispersion += shifts[j] * scoreSlopes[2 * j];
+      byZero[j] += shifts[j] * scoreSlopes[2 * j + 1];
+      for (const end = at + width; at < end; at++)
+        byLoading[at] =
+          byEta[j] * mode[effects[at]] + scores[j] * response[effects[at]] - curvatures[j] * byLoading[at];
+    }
+    return byDispersion;
+  }
+
+  approximateInformation(): Float64Array {
+    const { standard, density, search, last } = this;
+    return addBoundaryCurvature(standard, last, workingInformation(standard, density, search.mode));
+  }
+
+  integration(): Integration {
+    return { description: "Laplace approximation" };
+  }
+}

@@ -1,0 +1,70 @@
+import { dot } from "../../numeric/matrix.js";
+
+/** A log density over the effects. */
+export interface Surface {
+  /** Writes the gradient at `effects`; with `refactor`, also factors the curvature there. False if either fails. */
+  measure(effects: Float64Array, gradient: Float64Array, refactor: boolean): boolean;
+  /** Overwrites a vector with its product by the inverse of the curvature last factored. */
+  solve(vector: Float64Array): void;
+}
+
+/** A Newton decrement that leaves no trace in differences of the likelihood's gradient. */
+const EXACT = 1e-13;
+/** An old factor is kept for as long as each step leaves at most this share of the decrement. */
+const SLOW = 0.02;
+
+/** Newton's method for the mode, from where it last was. A factorization is dear, so old ones serve while they can. */
+export class ModeSearch {
+  readonly mode: Float64Array;
+  /** What remains of the gradient at `mode`. */
+  readonly gradient: Float64Array;
+  private readonly step: Float64Array;
+  private readonly lastFound: Float64Array;
+  private factored = false;
+
+  constructor(
+    private readonly surface: Surface,
+    size: number,
+  ) {
+    this.mode = new Float64Array(size);
+    this.gradient = new Float64Array(size);
+    this.step = new Float64Array(size);
+    this.lastFound = new Float64Array(size);
+  }
+
+  /** If true, the surface was last measured and factored at the mode. */
+  find(): boolean {
+    const { mode, lastFound } = this;
+    this.factored = this.climb();
+    if (this.factored) lastFound.set(mode);
+    else mode.set(lastFound);
+    return this.factored;
+  }
+
+  private climb(): boolean {
+    const { surface, mode, gradient, step } = this;
+    let fresh = !this.factored;
+    if (!surface.measure(mode, gradient, fresh)) return false;
+    for (let iteration = 0, last = Number.POSITIVE_INFINITY; iteration < 200; iteration++) {
+      step.set(gradient);
+      surface.solve(step);
+      const decrement = dot(step, gradient);
+      if (!(decrement < 1e300)) return false;
+      const rate = decrement / last;
+      // Rounding sets a floor that grows with the data's information.
+      if (fresh && (decrement < EXACT || (decrement < 1e-7 && rate > 0.25))) return true;
+      const expected: number = decrement * (fresh || iteration === 0 ? decrement : rate);
+      fresh = expected < EXACT || rate > SLOW;
+      last = decrement;
+      for (let i = 0; i < mode.length; i++) mode[i] += step[i];
+      // Halves a step that overshoots, judged by the slope at its end, which costs no logarithm.
+      for (let length = 0.5; ; length /= 2) {
+        const measured = surface.measure(mode, gradient, fresh);
+        if (measured && (decrement < 1e-7 || dot(step, gradient) > -0.5 * decrement)) break;
+        if (length < 1e-15) return false;
+        for (let i = 0; i < mode.length; i++) mode[i] -= length * step[i];
+      }
+    }
+    return false;
+  }
+}

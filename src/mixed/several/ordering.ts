@@ -1,0 +1,88 @@
+import { limits } from "../../limits.js";
+
+/** Sets of indexes, end to end: set i is `members`[`starts`[i] … `starts`[i + 1] − 1]. */
+export interface Sets {
+  starts: Int32Array;
+  members: Int32Array;
+}
+
+/** The order in which to eliminate the nodes of a graph. */
+export interface Ordering {
+  order: number[];
+  /** The later neighbours of each node when its turn comes. The nodes past these share one dense block. */
+  neighbours: Int32Array[];
+}
+
+/** The tile is about ten times as fast as scattered updates, so it wins once a column is this full. */
+const DENSE_SHARE = 0.3;
+/** A dense block smaller than this does not repay starting the kernel. */
+const SMALLEST_DENSE = 48;
+
+/**
+ * Minimum degree on a union of cliques, whose nodes stand for `sizes` effects each. Eliminating a node merges its
+ * cliques into one. A degree is counted again only when its node reaches the head of the queue.
+ */
+export function minimumDegree({ starts, members }: Sets, sizes: Uint8Array): Ordering {
+  const given = starts.length - 1;
+  const cliquesOf = Array.from(sizes, (): number[] => []);
+  for (let clique = 0; clique < given; clique++) {
+    if (starts[clique + 1] - starts[clique] < 2) continue;
+    for (let at = starts[clique]; at < starts[clique + 1]; at++) cliquesOf[members[at]].push(clique);
+  }
+  const merged = new Uint8Array(given + sizes.length);
+  const order: number[] = [];
+  const neighbours: Int32Array[] = [];
+  const seen = new Int32Array(sizes.length);
+  const found = new Int32Array(sizes.length);
+  let visit = 0;
+  let count = 0;
+
+  /** Leaves the node's neighbours in `found`. */
+  const degreeOf = (node: number): number => {
+    const mark = ++visit;
+    let degree = 0;
+    let total = 0;
+    seen[node] = mark;
+    for (const clique of cliquesOf[node]) {
+      if (merged[clique]) continue;
+      const list = clique < given ? members : neighbours[clique - given];
+      const end = clique < given ? starts[clique + 1] : list.length;
+      for (let at = clique < given ? starts[clique] : 0; at < end; at++) {
+        const other = list[at];
+        if (seen[other] === mark) continue;
+        seen[other] = mark;
+        found[total++] = other;
+        degree += sizes[other];
+      }
+    }
+    count = total;
+    return degree;
+  };
+
+  let remaining = sizes.reduce((total, size) => total + size, 0);
+  let room = limits.denseEffects ** 2 / 2;
+  const queue: number[][] = [Array.from(sizes, (_, node) => node)];
+  for (let least = 0; least < queue.length; least++) {
+    const waiting = queue[least] ?? [];
+    for (let k = 0; k < waiting.length; k++) {
+      const node = waiting[k];
+      const degree = degreeOf(node);
+      if (degree > least) {
+        queue[degree] ??= [];
+        queue[degree].push(node);
+        continue;
+      }
+      room -= degree * sizes[node];
+      const crowded = degree > DENSE_SHARE * Math.min(remaining, limits.denseEffects) || room < 0;
+      if (crowded && remaining >= SMALLEST_DENSE) {
+        return { order: order.concat(waiting.slice(k), queue.slice(least + 1).flat()), neighbours };
+      }
+      for (const clique of cliquesOf[node]) merged[clique] = 1;
+      for (let at = 0; at < count; at++) cliquesOf[found[at]].push(given + order.length);
+      neighbours.push(found.slice(0, count));
+      order.push(node);
+      remaining -= sizes[node];
+    }
+  }
+  return { order, neighbours };
+}

@@ -1,0 +1,238 @@
+import { addTransposed } from "../../numeric/matrix.js";
+import type { Standard } from "../standard.js";
+import { addFactorGradient, multiplyOuterRows, sumByEffect } from "./loadings.js";
+import type { ModeSearch } from "./mode-search.js";
+import type { OuterDensity } from "./outer-density.js";
+
+/** Forward differences of this size spare each family its third derivatives. */
+const STEP = 1e-6;
+
+/**
+ * The gradient of g(v̂) − ½ log|H| with H = −g″(v̂), for nodes held still. With M a cluster's rows' aᵀH⁻¹a, its part of
+ * d log|H| is the change in E t, where t = Σⱼ Mⱼⱼcⱼ − (s − E s)ᵀM(s − E s). That is
+ * Cov(t, d log p) + E Σⱼ (Mⱼⱼ dcⱼ − 2rⱼ dsⱼ), with r = M(s − E s).
+ */
+export class OuterGradient {
+  /** Slopes in each row's loadings, η and zero logit, and in the log dispersion. */
+  private readonly byLoading: Float64Array;
+  private readonly byEta: Float64Array;
+  private readonly byZero: Float64Array;
+  private byDispersion = 0;
+  /** Each row's H⁻¹aⱼ and Mⱼⱼ. */
+  private readonly responses: Float64Array;
+  private readonly leverages: Float64Array;
+  private readonly moved: Float64Array;
+  /** For one cluster: H⁻¹ times its deviations, then −½(tₖ − E t) and pₖ. */
+  private products: Float64Array = new Float64Array(0);
+  private tilts: Float64Array = this.products;
+  private weights: Float64Array = this.products;
+  /** For its rows and nodes: r, s, c, and the slope in η. */
+  private pulls: Float64Array = this.products;
+  private scores: Float64Array = this.products;
+  private curvatures: Float64Array = this.products;
+  private slopes: Float64Array = this.products;
+
+  constructor(
+    private readonly standard: Standard,
+    private readonly density: OuterDensity,
+  ) {
+    const count = standard.y.length;
+    this.byLoading = new Float64Array(density.loadings.length);
+    this.responses = new Float64Array(density.loadings.length);
+    this.byEta = new Float64Array(count);
+    this.byZero = new Float64Array(count);
+    this.leverages = new Float64Array(count);
+    this.moved = new Float64Array(density.structure.size);
+  }
+
+  /** Writes the gradient at the mode just found. */
+  write({ mode, gradient: remainder }: ModeSearch, gradient: Float64Array): void {
+    const { density, moved, byEta, byLoading } = this;
+    const { structure, loadings } = density;
+    const { starts, matrix } = structure;
+    const [own, determinant] = [gradient.slice().fill(0), gradient.slice().fill(0)];
+    const sum = (effects: Float64Array, out: Float64Array, visit: (cluster: number) => void): void => {
+      this.byDispersion = 0;
+      byLoading.fill(0);
+      for (let cluster = 0; cluster < starts.length - 1; cluster++) {
+        density.integrate(cluster);
+        visit(cluster);
+      }
+      this.collect(effects, out);
+    };
+    const plain = (cluster: number) => this.addPlain(cluster);
+    sum(mode, own, plain);
+    matrix.invert();
+    multiplyOuterRows(structure, loadings, this.responses);
+    sum(mode, determinant, (cluster) => this.addDeterminant(cluster));
+
+    // The mode's motion adds the slope of g's own gradient along H⁻¹ times the likelihood's slope in v.
+    sumByEffect(structure, loadings, byEta, 1, moved).fill(0, matrix.size);
+    for (let i = 0; i < matrix.size; i++) moved[i] += remainder[i];
+    density.solve(moved);
+    for (let i = 0; i < matrix.size; i++) moved[i] = mode[i] + STEP * moved[i];
+    density.move(moved);
+    sum(moved, gradient.fill(0), plain);
+    density.move(mode);
+    for (let i = 0; i < own.length; i++) gradient[i] = own[i] + determinant[i] + (gradient[i] - own[i]) / STEP;
+  }
+
+  private collect(effects: Float64Array, out: Float64Array): void {
+    const { standard, byEta, byLoading } = this;
+    const { layout, fixed, zero } = standard;
+    const { structure } = this.density;
+    const { inner, outer } = structure;
+    for (let j = 0, at = inner; j < byEta.length; j++, at += inner)
+      for (const end = at + outer; at < end; at++) byLoading[at] += byEta[j] * effects[structure.effects[at]];
+    addTransposed(fixed, byEta, out);
+    if (zero) addTransposed(zero, this.byZero, out.subarray(layout.zero.at));
+    addFactorGradient(standard, structure, byLoading, out);
+    if (layout.dispersion.size) out[layout.dispersion.at] += this.byDispersion;
+  }
+
+  /** The slopes of log Iᵢ. */
+  private addPlain(cluster: number): void {
+    const { posterior, sums } = this.density.integrand;
+    this.weighOthers(cluster, posterior);
+    this.sumNodes(cluster, sums.scores, posterior);
+  }
+
+  /** Sets the slopes in the dispersion and the zero logits to sums of the nodes' scores. */
+  private weighOthers(cluster: number, weights: Float64Array): void {
+    const { zeroScores, sums } = this.density.integrand;
+    const { count, dispersionScores } = sums;
+    const { starts, zero } = this.standard;
+    for (let k = 0; k < count; k++) this.byDispersion += weights[k] * dispersionScores[k];
+    for (let j = starts[cluster], at = 0; zero && j < starts[cluster + 1]; j++) {
+      this.byZero[j] = 0;
+      for (let k = 0; k < count; k++) this.byZero[j] += weights[k] * zeroScores[at++];
+    }
+  }
+
+  /** From the slopes in each row's η at each node, to those in its η and its inner loadings. */
+  private sumNodes(cluster: number, slopes: Float64Array, weights: Float64Array): void {
+    const { nodes, sums } = this.density.integrand;
+    const { count } = sums;
+    const { starts, inner, outer } = this.density.structure;
+    for (let j = starts[cluster], at = 0; j < starts[cluster + 1]; j++, at += count) {
+      for (let a = 0; a < inner; a++) {
+        let total = 0;
+        let moment = 0;
+        for (let k = 0; k < count; k++) {
+          const slope = weights[k] * slopes[at + k];
+          total += slope;
+          moment += slope * nodes[a * count + k];
+        }
+        this.byEta[j] = total;
+        this.byLoading[j * (inner + outer) + a] = moment;
+      }
+    }
+  }
+
+  /** The slopes of the cluster's part of −½ log|H|. */
+  private addDeterminant(cluster: number): void {
+    const { density, leverages } = this;
+    const { integrand } = density;
+    const { point, predictor, zeroLogits, sums } = integrand;
+    const { count } = sums;
+    const from = this.standard.starts[cluster];
+    const to = this.standard.starts[cluster + 1];
+    this.tilt(cluster);
+    const { tilts, weights, pulls, scores, curvatures, slopes } = this;
+    for (let k = 0; k < count; k++) tilts[k] *= weights[k];
+    this.weighOthers(cluster, tilts);
+    for (let k = 0; k < count; k++) tilts[k] = weights[k] && tilts[k] / weights[k];
+
+    this.integrateShifted(cluster, predictor);
+    for (let j = from, at = 0; j < to; j++) {
+      for (let k = 0, scale = (0.5 * leverages[j]) / STEP; k < count; k++, at++)
+        slopes[at] =
+          tilts[k] * scores[at] - pulls[at] * curvatures[at] - scale * (sums.curvatures[at] - curvatures[at]);
+    }
+    this.sumNodes(cluster, slopes, weights);
+    if (zeroLogits) {
+      this.integrateShifted(cluster, zeroLogits);
+      for (let j = from; j < to; j++) this.byZero[j] += this.change(j, (j - from) * count);
+    }
+    if (this.standard.layout.dispersion.size) {
+      const { dispersion } = point;
+      point.dispersion *= Math.exp(STEP);
+      density.integrate(cluster);
+      point.dispersion = dispersion;
+      for (let j = from; j < to; j++) this.byDispersion += this.change(j, (j - from) * count);
+    }
+  }
+
+  /** Finds r and −½(t − E t), keeps s and c, and sets the slopes of −½ log|H| in the outer loadings themselves. */
+  private tilt(cluster: number): void {
+    const { density, responses, byLoading } = this;
+    const { loadings, integrand } = density;
+    const { starts, inner, outer, slots, rowSlots, matrix } = density.structure;
+    const { posterior, sums } = integrand;
+    const { count } = sums;
+    density.spread(cluster);
+    this.reserve();
+    const { products, tilts, weights, pulls, scores, curvatures } = this;
+    const first = slots.starts[cluster];
+    const size = slots.starts[cluster + 1] - first;
+    const { deviations, rootWeights } = density;
+    matrix.multiply(slots.members, first, size, deviations, 0, count, products);
+    for (let k = 0; k < count; k++) {
+      const inverse = rootWeights[k] && 1 / rootWeights[k];
+      for (let at = k; at < size * count; at += count) products[at] *= inverse;
+      weights[k] = posterior[k];
+      tilts[k] = 0;
+    }
+    for (let j = starts[cluster], at = 0; j < starts[cluster + 1]; j++, at += count) {
+      const mean = density.scores[j];
+      let leverage = 0;
+      for (let k = 0; k < count; k++) pulls[at + k] = 0;
+      for (let a = 0, own = j * (inner + outer) + inner; a < outer; a++, own++) {
+        let covariance = 0;
+        for (let k = 0, slot = (rowSlots[j * outer + a] - first) * count; k < count; k++) {
+          pulls[at + k] += loadings[own] * products[slot + k];
+          covariance += weights[k] * (sums.scores[at + k] - mean) * products[slot + k];
+        }
+        leverage += loadings[own] * responses[own];
+        byLoading[own] = covariance - density.curvatures[j] * responses[own];
+      }
+      this.leverages[j] = leverage;
+      for (let k = 0; k < count; k++) {
+        scores[at + k] = sums.scores[at + k];
+        curvatures[at + k] = sums.curvatures[at + k];
+        tilts[k] += 0.5 * ((scores[at + k] - mean) * pulls[at + k] - leverage * curvatures[at + k]);
+      }
+    }
+    let mean = 0;
+    for (let k = 0; k < count; k++) mean += weights[k] * tilts[k];
+    for (let k = 0; k < count; k++) tilts[k] -= mean;
+  }
+
+  private integrateShifted(cluster: number, values: Float64Array): void {
+    const { starts } = this.standard;
+    for (let j = starts[cluster]; j < starts[cluster + 1]; j++) values[j] += STEP;
+    this.density.integrate(cluster);
+    for (let j = starts[cluster]; j < starts[cluster + 1]; j++) values[j] -= STEP;
+  }
+
+  /** E(rⱼ dsⱼ − ½ Mⱼⱼ dcⱼ) over the step just taken, for the row whose nodes start at `at`. */
+  private change(row: number, at: number): number {
+    const { weights, pulls, scores, curvatures } = this;
+    const { sums } = this.density.integrand;
+    let total = 0;
+    for (let k = 0, i = at; k < sums.count; k++, i++) {
+      const bend = 0.5 * this.leverages[row] * (sums.curvatures[i] - curvatures[i]);
+      total += weights[k] * (pulls[i] * (sums.scores[i] - scores[i]) - bend);
+    }
+    return total / STEP;
+  }
+
+  private reserve(): void {
+    const { deviations, rootWeights, integrand } = this.density;
+    if (this.tilts.length < rootWeights.length)
+      [this.products, this.tilts, this.weights] = [deviations.slice(), rootWeights.slice(), rootWeights.slice()];
+    const { scores } = integrand.sums;
+    if (this.pulls.length < scores.length)
+      [this.pulls, this.scores, this.curvatures, this.slopes] = Array.from({ length: 4 }, () => scores.slice());
+  }
+}

@@ -1,0 +1,71 @@
+import { crossProduct, mirror, zeros } from "../../numeric/matrix.js";
+import type { Standard } from "../standard.js";
+import type { JointDensity } from "./joint-density.js";
+import { addEffects, sumByEffect } from "./loadings.js";
+
+/**
+ * A stand-in for the information: the average information of the linear model that matches the density at `effects`,
+ * where it is factored. β has the columns of X, and entry (r, c) of Λ the column √2 z_r u_c. The zero part and the
+ * dispersion have the squares of their rows' scores.
+ */
+export function workingInformation(standard: Standard, density: JointDensity, effects: Float64Array): Float64Array {
+  const { layout, fixed, random } = standard;
+  const { structure, loadings } = density;
+  const { size } = layout;
+  const width = structure.inner + structure.outer;
+  const weights = density.curvatures.map((curvature) => Math.max(curvature, 0));
+  const columns = zeros(fixed.rows, size);
+  const { values } = columns;
+  for (let j = 0, p = fixed.columns; j < fixed.rows; j++)
+    for (let c = 0; c < p; c++) values[j * size + c] = fixed.values[j * p + c];
+  layout.factors.forEach(({ at, rows, columns: coordinates, effects: q }, group) => {
+    const z = random[group].values;
+    rows.forEach((row, e) => {
+      const column = structure.factors[group].column + coordinates[e];
+      for (let j = 0; j < fixed.rows; j++)
+        values[j * size + at + e] = Math.SQRT2 * z[j * q + row] * effects[structure.effects[j * width + column]];
+    });
+  });
+
+  const absorbed = zeros(structure.size, size);
+  const weighted = new Float64Array(loadings.length);
+  for (let j = 0, at = 0; j < fixed.rows; j++)
+    for (let a = 0; a < width; a++, at++) weighted[at] = weights[j] * loadings[at];
+  density.precision.solve(sumByEffect(structure, weighted, values, size, absorbed.values), size);
+  addEffects(structure, loadings, absorbed.values, size, values, -1);
+  const penalties = crossProduct(absorbed);
+  const information = crossProduct(columns, weights).map((value, at) => value + penalties[at]);
+  if (layout.zero.size || layout.dispersion.size) addSquaredScores(standard, density, information);
+  return mirror(information, size);
+}
+
+function addSquaredScores({ layout, family, y, zero }: Standard, density: JointDensity, information: Float64Array) {
+  const { size, dispersion } = layout;
+  const { at, size: count } = layout.zero;
+  for (let j = 0; j < y.length; j++) {
+    const point = density.select(j);
+    family.evaluate(point);
+    const { weight, dispersionScore, zeroScore } = point;
+    const constantScore = family.constantScore?.(y[j], weight, point.dispersion) ?? 0;
+    if (dispersion.size)
+      information[dispersion.at * (size + 1)] += (weight * dispersionScore + constantScore) ** 2 / weight;
+    for (let c = 0; zero && c < count; c++) {
+      const scaled = weight * zeroScore ** 2 * zero.values[j * count + c];
+      for (let d = 0; d <= c; d++) information[(at + c) * size + at + d] += scaled * zero.values[j * count + d];
+    }
+  }
+}
+
+/** As a variance falls to zero so does its average information, and the curvature of D = ΛΛᵀ is what remains. */
+export function addBoundaryCurvature(
+  { layout }: Standard,
+  { point, gradient }: { point: Float64Array; gradient: Float64Array },
+  information: Float64Array,
+): Float64Array {
+  for (const { at, rows, columns } of layout.factors) {
+    for (let e = 0, i = at; e < rows.length; e++, i++)
+      if (rows[e] === columns[e] && gradient[i] * point[i] < 0)
+        information[i * layout.size + i] -= gradient[i] / point[i];
+  }
+  return information;
+}

@@ -35,6 +35,10 @@ export class TiledMatrix {
     return HEADER + row * this.stride + 4;
   }
 
+  clear(): void {
+    for (let i = 0; i < this.padded; i++) this.values.fill(0, this.rowAt(i) + i, this.rowAt(i) + this.padded);
+  }
+
   /** Returns the log determinant, which is not finite unless the matrix is positive definite. */
   factor(): number {
     const { values, size, padded, stride } = this;

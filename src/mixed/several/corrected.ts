@@ -14,14 +14,14 @@ import type { NodeCounts } from "./node-counts.js";
 import { OuterDensity } from "./outer-density.js";
 import { OuterGradient } from "./outer-gradient.js";
 import { structureOf } from "./structure.js";
-import { addBoundaryCurvature, workingInformation } from "./working-information.js";
+import { steerVariances, workingInformation } from "./working-information.js";
 
 /**
  * Quadrature over the factor with the most levels, and so the least information in each, given all the other effects;
  * then Laplace's approximation over those, around the mode of what the quadrature leaves.
  */
 export class CorrectedLaplace implements IntegratedLikelihood {
-  noise = 0.01;
+  noise: number;
   private readonly density: OuterDensity;
   private readonly search: ModeSearch;
   private readonly slopes: OuterGradient;
@@ -33,6 +33,8 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     private readonly standard: Standard,
     private readonly counts: NodeCounts,
   ) {
+    // Until the counts are refined, and for good if they are fixed, the value follows the gradient only roughly.
+    this.noise = 1e-4 * standard.y.length;
     const structure = structureOf(standard.design, standard, standard.primary);
     this.density = new OuterDensity(standard, structure, counts);
     this.search = new ModeSearch(this.density, structure.size);
@@ -59,7 +61,7 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     effects.set(density.integrand.modes, density.structure.matrix.size);
     working.set(unpack(standard.layout, last.point));
     if (!working.measure(effects, effects.slice(), true)) return undefined;
-    return addBoundaryCurvature(standard, last, workingInformation(standard, working, effects));
+    return steerVariances(standard.layout, last, workingInformation(standard, working, effects));
   }
 
   async information(position: Position): Promise<Float64Array> {
@@ -75,7 +77,7 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     const raised = this.counts.refine(tolerance, (cluster, count) =>
       integrand.integrate(cluster, hermiteGrid(integrand.dimension, count), false),
     );
-    this.noise = Math.max(tolerance, this.counts.error || 0) / 10;
+    if (Number.isFinite(this.counts.error)) this.noise = Math.max(tolerance, this.counts.error);
     return raised;
   }
 
@@ -84,6 +86,9 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     const names = design.coding.groups.map(({ name }) => name);
     const [inner] = names.splice(primary, 1);
     const nodes = describeNodes(this.counts.range(), this.density.structure.inner);
-    return { description: `${nodes}, over ${inner}; Laplace approximation over ${names.join(", ")}` };
+    return {
+      description: `${nodes}, over ${inner}; Laplace approximation over ${names.join(", ")}`,
+      correction: this.counts.correction,
+    };
   }
 }

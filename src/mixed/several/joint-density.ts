@@ -2,7 +2,7 @@ import { type Family, Point } from "../../families/family.js";
 import { times } from "../../numeric/matrix.js";
 import type { Predictors } from "../design.js";
 import type { Parameters } from "../parameters.js";
-import { addEffects, fillLoadings, sumByEffect } from "./loadings.js";
+import { addEffects, fillLoadings, sideBySide, sumByEffect } from "./loadings.js";
 import type { Surface } from "./mode-search.js";
 import { Precision } from "./precision.js";
 import type { Structure } from "./structure.js";
@@ -18,7 +18,8 @@ export interface Rows extends Predictors {
 export class JointDensity implements Surface {
   readonly precision: Precision;
   readonly point = new Point();
-  /** Each row's xⱼβ and aⱼ. */
+  /** Each row's zⱼ, xⱼβ and aⱼ. */
+  readonly random: Float64Array;
   readonly fixedPart: Float64Array;
   readonly loadings: Float64Array;
   /** Where last measured: each row's η, and its weighted score and curvature. */
@@ -35,6 +36,7 @@ export class JointDensity implements Surface {
   ) {
     const count = rows.y.length;
     this.precision = new Precision(structure);
+    this.random = sideBySide(structure, rows.random);
     this.fixedPart = new Float64Array(count);
     this.loadings = new Float64Array(structure.effects.length);
     this.predictor = new Float64Array(count);
@@ -46,7 +48,7 @@ export class JointDensity implements Surface {
   set({ fixed, zero, factors, logDispersion }: Parameters): void {
     const { rows } = this;
     times(rows.fixed, fixed, rows.offset, this.fixedPart);
-    fillLoadings(this.structure, rows.random, factors, this.loadings);
+    fillLoadings(this.structure, this.random, factors, this.loadings);
     if (rows.zero) times(rows.zero, zero, undefined, this.zeroLogits);
     this.point.dispersion = Math.exp(logDispersion);
   }
@@ -78,13 +80,10 @@ export class JointDensity implements Surface {
     for (let i = 0; i < effects.length; i++) gradient[i] -= effects[i];
     if (!refactor) return true;
     this.logDeterminant = precision.factor(loadings, curvatures);
-    return Number.isFinite(this.logDeterminant) || this.factorConcave();
-  }
-
-  /** Factors the curvature without the negative part that a mixture can have. */
-  factorConcave(): boolean {
-    const concave = this.curvatures.map((curvature) => Math.max(curvature, 0));
-    return Number.isFinite(this.precision.factor(this.loadings, concave));
+    if (Number.isFinite(this.logDeterminant)) return true;
+    // Without the negative curvature that a mixture can have, a step still leads uphill.
+    const concave = curvatures.map((curvature) => Math.max(curvature, 0));
+    return Number.isFinite(precision.factor(loadings, concave));
   }
 
   solve(vector: Float64Array): void {

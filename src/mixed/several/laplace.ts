@@ -8,7 +8,7 @@ import { JointDensity } from "./joint-density.js";
 import { addEffects, addFactorGradient, sumByEffect } from "./loadings.js";
 import { ModeSearch } from "./mode-search.js";
 import { structureOf } from "./structure.js";
-import { addBoundaryCurvature, workingInformation } from "./working-information.js";
+import { steerVariances, workingInformation } from "./working-information.js";
 
 /**
  * Laplace's approximation h(û) − ½ log|H| with H = −h″(û), and its exact gradient. With tⱼ = aⱼᵀH⁻¹aⱼ and cⱼ a row's
@@ -57,7 +57,7 @@ export class Laplace implements IntegratedLikelihood {
     gradient.fill(0);
     addTransposed(fixed, this.byEta, gradient);
     if (zero) addTransposed(zero, this.byZero, gradient.subarray(layout.zero.at));
-    addFactorGradient(standard, density.structure, this.byLoading, gradient);
+    addFactorGradient(layout, density.structure, density.random, this.byLoading, gradient);
     if (layout.dispersion.size) gradient[layout.dispersion.at] = constant.score + byDispersion + throughMode;
     this.last = { point: point.slice(), gradient: gradient.slice() };
     return constant.value + kernel - 0.5 * (dot(search.mode, search.mode) + density.logDeterminant);
@@ -114,7 +114,7 @@ export class Laplace implements IntegratedLikelihood {
 
   approximateInformation(): Float64Array {
     const { standard, density, search, last } = this;
-    return addBoundaryCurvature(standard, last, workingInformation(standard, density, search.mode));
+    return steerVariances(standard.layout, last, workingInformation(standard, density, search.mode));
   }
 
   integration(): Integration {

@@ -1,41 +1,38 @@
 // Passes over the rows' loadings: the numbers by which the effects u enter the linear predictor, ηⱼ = xⱼβ + aⱼ·u.
-import { type Matrix, zeros } from "../../numeric/matrix.js";
-import type { Standard } from "../standard.js";
+import type { Matrix } from "../../numeric/matrix.js";
+import type { Layout } from "../parameters.js";
 import type { Structure } from "./structure.js";
 
-/** Writes each row's loadings aⱼ = Λᵀzⱼ, all factors side by side. */
+/** Z for all factors side by side, as a row's effects are. */
+export function sideBySide({ inner, outer, factors, effects }: Structure, random: Matrix[]): Float64Array {
+  const joined = new Float64Array(effects.length);
+  factors.forEach(({ column }, group) => {
+    const { rows, columns, values } = random[group];
+    for (let j = 0; j < rows; j++)
+      for (let a = 0; a < columns; a++) joined[j * (inner + outer) + column + a] = values[j * columns + a];
+  });
+  return joined;
+}
+
+/** Writes each row's loadings aⱼ = Λᵀzⱼ. */
 export function fillLoadings(
   { inner, outer, factors }: Structure,
-  random: Matrix[],
+  random: Float64Array,
   lambdas: Matrix[],
   out: Float64Array,
 ) {
   const width = inner + outer;
-  factors.forEach(({ column, dimension }, group) => {
-    const { rows, columns, values } = random[group];
+  factors.forEach(({ column, dimension: q }, group) => {
     const lambda = lambdas[group].values;
-    for (let b = 0; b < dimension; b++) {
-      for (let j = 0, to = column + b, scale = lambda[b]; j < rows; j++, to += width)
-        out[to] = values[j * columns] * scale;
-      for (let a = 1; a < columns; a++) {
-        const scale = lambda[a * dimension + b];
-        for (let j = 0, to = column + b; scale && j < rows; j++, to += width)
-          out[to] += values[j * columns + a] * scale;
+    for (let b = 0; b < q; b++) {
+      for (let at = column, scale = lambda[b]; at < out.length; at += width) out[at + b] = random[at] * scale;
+      for (let a = 1; a < q; a++) {
+        const scale = lambda[a * q + b];
+        if (scale) for (let at = column; at < out.length; at += width) out[at + b] += random[at + a] * scale;
       }
     }
   });
   return out;
-}
-
-/** Z for all factors, side by side as loadings are. */
-export function sideBySide({ inner, outer, factors }: Structure, random: Matrix[]): Matrix {
-  const joined = zeros(random[0].rows, inner + outer);
-  factors.forEach(({ column }, group) => {
-    const { rows, columns, values } = random[group];
-    for (let j = 0; j < rows; j++)
-      for (let a = 0; a < columns; a++) joined.values[j * joined.columns + column + a] = values[j * columns + a];
-  });
-  return joined;
 }
 
 /** Writes AᵀV, with a row for each effect. A has the rows' loadings, and V has `count` columns. */
@@ -48,6 +45,11 @@ export function sumByEffect(
 ): Float64Array {
   const width = inner + outer;
   out.fill(0);
+  if (count === 1) {
+    for (let at = 0, j = 0; at < effects.length; j++)
+      for (const end = at + width, value = vectors[j]; at < end; at++) out[effects[at]] += loadings[at] * value;
+    return out;
+  }
   for (let at = 0, from = 0; at < effects.length; from += count) {
     for (const end = at + width; at < end; at++) {
       const loading = loadings[at];
@@ -67,10 +69,11 @@ export function addEffects(
   sign = 1,
 ): Float64Array {
   const width = inner + outer;
-  for (let at = 0, to = 0; at < effects.length; to += count) {
-    for (const end = at + width; at < end; at++) {
-      const loading = sign * loadings[at];
-      for (let c = 0, from = effects[at] * count; c < count; c++) out[to + c] += loading * vectors[from + c];
+  for (let row = 0, to = 0; row < effects.length; row += width) {
+    for (let c = 0; c < count; c++) {
+      let total = 0;
+      for (let at = row; at < row + width; at++) total += loadings[at] * vectors[effects[at] * count + c];
+      out[to++] += sign * total;
     }
   }
   return out;
@@ -107,18 +110,18 @@ export function multiplyOuterRows(structure: Structure, loadings: Float64Array, 
 
 /** Adds to a gradient what follows from its slopes in the loadings. */
 export function addFactorGradient(
-  { layout, random }: Standard,
+  layout: Layout,
   { inner, outer, factors }: Structure,
+  random: Float64Array,
   byLoading: Float64Array,
   gradient: Float64Array,
 ): void {
   const width = inner + outer;
-  layout.factors.forEach(({ at, rows, columns, effects: q }, group) => {
-    const z = random[group].values;
+  layout.factors.forEach(({ at, rows, columns }, group) => {
     rows.forEach((row, e) => {
       let total = 0;
-      for (let from = row, to = factors[group].column + columns[e]; from < z.length; from += q, to += width)
-        total += z[from] * byLoading[to];
+      for (let j = factors[group].column, column = columns[e]; j < random.length; j += width)
+        total += random[j + row] * byLoading[j + column];
       gradient[at + e] += total;
     });
   });

@@ -15,7 +15,7 @@ const STEP = 1e-6;
 /** The likelihood of nested factors, by quadrature within quadrature. Each pass gives the information too. */
 export class NestedQuadrature implements IntegratedLikelihood {
   readonly newton = true;
-  noise = 0.01;
+  noise: number;
   private readonly hierarchy: Hierarchy;
   private readonly derivatives: Derivatives;
   private readonly constant: ReturnType<typeof constantTerm>;
@@ -26,6 +26,8 @@ export class NestedQuadrature implements IntegratedLikelihood {
     counts: NodeCounts[],
   ) {
     this.hierarchy = new Hierarchy(standard, standard.layout, nesting, counts);
+    // Until the counts are refined, and for good if they are fixed, the value follows the gradient only roughly.
+    this.noise = 1e-3 * standard.y.length;
     const { size } = this.hierarchy;
     this.derivatives = { gradient: new Float64Array(size), information: new Float64Array(size * size) };
     this.constant = constantTerm(standard.family, standard.y, standard.weights);
@@ -59,7 +61,7 @@ export class NestedQuadrature implements IntegratedLikelihood {
   refine({ value }: Position): boolean {
     const tolerance = integrationTolerance(value);
     const raised = this.hierarchy.refine(tolerance);
-    this.noise = Math.max(tolerance, this.error() || 0) / 10;
+    if (Number.isFinite(this.error())) this.noise = Math.max(tolerance, this.error()) / 10;
     return raised;
   }
 

@@ -1,9 +1,10 @@
+import { smallProduct } from "../../numeric/product.js";
 import { hermiteGrid } from "../../numeric/quadrature.js";
 import { largestCluster } from "../clusters.js";
 import type { Parameters } from "../parameters.js";
 import { Integrand, ROUGH } from "../quadrature/integrand.js";
 import type { Standard } from "../standard.js";
-import { addEffects, addOuterRows, fillLoadings, sumByEffect } from "./loadings.js";
+import { addEffects, addOuterRows, fillLoadings, sideBySide, sumByEffect } from "./loadings.js";
 import type { Surface } from "./mode-search.js";
 import type { NodeCounts } from "./node-counts.js";
 import type { Structure } from "./structure.js";
@@ -18,6 +19,8 @@ const DRIFT = 0.01;
  */
 export class OuterDensity implements Surface {
   readonly integrand: Integrand;
+  /** Each row's zⱼ and aⱼ. */
+  readonly random: Float64Array;
   readonly loadings: Float64Array;
   /** Where last measured: Σᵢ log Iᵢ, and each row's E s and E c. */
   logIntegrals = Number.NaN;
@@ -35,27 +38,31 @@ export class OuterDensity implements Surface {
   /** Each row's η when its cluster's nodes were placed. */
   private readonly placedAt: Float64Array;
   private readonly mostSlots: number;
+  /** Room for one cluster's slots, squared. */
+  readonly block: Float64Array;
 
   constructor(
-    private readonly standard: Standard,
+    standard: Standard,
     readonly structure: Structure,
     private readonly counts: NodeCounts,
   ) {
     const count = standard.y.length;
     const { effects, slots } = structure;
     this.integrand = new Integrand(standard, standard.primary);
+    this.random = sideBySide(structure, standard.random);
     this.loadings = new Float64Array(effects.length);
     this.scores = new Float64Array(count);
     this.curvatures = new Float64Array(count);
     this.fixedPart = new Float64Array(count);
     this.placedAt = new Float64Array(count);
     this.mostSlots = largestCluster(slots.starts);
+    this.block = new Float64Array(this.mostSlots ** 2);
   }
 
   set(parameters: Parameters): void {
     this.integrand.set(parameters);
     this.fixedPart.set(this.integrand.predictor);
-    fillLoadings(this.structure, this.standard.random, parameters.factors, this.loadings);
+    fillLoadings(this.structure, this.random, parameters.factors, this.loadings);
     if (!this.held) this.placedAt.fill(Number.NaN);
   }
 
@@ -79,7 +86,14 @@ export class OuterDensity implements Surface {
       this.spread(cluster);
       const from = slots.starts[cluster];
       const { count } = this.integrand.sums;
-      matrix.subtractOuter(slots.members, from, slots.starts[cluster + 1] - from, this.deviations, 0, count);
+      const size = slots.starts[cluster + 1] - from;
+      const { deviations, block } = this;
+      // The lower triangle alone, in strips that each end on the diagonal.
+      for (let a = 0; a < size; a += 4) {
+        const end = Math.min(a + 4, size);
+        smallProduct(end - a, end, count, deviations, a * count, count, 1, deviations, 1, count, block, 0);
+        for (let i = a; i < end; i++) matrix.subtractRow(slots.members, from, i, block, (i - a) * end);
+      }
     }
     this.logIntegrals = total;
     sumByEffect(structure, loadings, this.scores, 1, gradient).fill(0, matrix.size);

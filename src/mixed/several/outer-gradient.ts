@@ -1,4 +1,5 @@
 import { addTransposed } from "../../numeric/matrix.js";
+import { smallProduct } from "../../numeric/product.js";
 import type { Standard } from "../standard.js";
 import { addFactorGradient, multiplyOuterRows, sumByEffect } from "./loadings.js";
 import type { ModeSearch } from "./mode-search.js";
@@ -86,7 +87,7 @@ export class OuterGradient {
       for (const end = at + outer; at < end; at++) byLoading[at] += byEta[j] * effects[structure.effects[at]];
     addTransposed(fixed, byEta, out);
     if (zero) addTransposed(zero, this.byZero, out.subarray(layout.zero.at));
-    addFactorGradient(standard, structure, byLoading, out);
+    addFactorGradient(layout, structure, this.density.random, byLoading, out);
     if (layout.dispersion.size) out[layout.dispersion.at] += this.byDispersion;
   }
 
@@ -176,7 +177,8 @@ export class OuterGradient {
     const first = slots.starts[cluster];
     const size = slots.starts[cluster + 1] - first;
     const { deviations, rootWeights } = density;
-    matrix.multiply(slots.members, first, size, deviations, 0, count, products);
+    matrix.readBlock(slots.members, first, size, density.block);
+    smallProduct(size, count, size, density.block, 0, size, 1, deviations, count, 1, products, 0);
     for (let k = 0; k < count; k++) {
       const inverse = rootWeights[k] && 1 / rootWeights[k];
       for (let at = k; at < size * count; at += count) products[at] *= inverse;

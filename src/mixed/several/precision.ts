@@ -1,7 +1,7 @@
 import { cholesky, invertLower } from "../../numeric/cholesky.js";
-import { largestCluster } from "../clusters.js";
+import { cliquesOf } from "./cliques.js";
 import { addOuterRows, multiplyOuterRows } from "./loadings.js";
-import { search } from "./sparse.js";
+import { search, type Update } from "./sparse.js";
 import type { Structure } from "./structure.js";
 
 /**
@@ -16,7 +16,7 @@ export class Precision {
   private readonly innerInverse: Float64Array;
   private readonly crossInverse: Float64Array;
   private readonly square: Float64Array;
-  private readonly product: Float64Array;
+  private readonly update: Update;
 
   constructor(private readonly structure: Structure) {
     const { starts, inner, slots } = structure;
@@ -25,7 +25,7 @@ export class Precision {
     this.innerInverse = new Float64Array(this.roots.length);
     this.crossInverse = new Float64Array(this.couplings.length);
     this.square = new Float64Array(inner * inner);
-    this.product = new Float64Array(largestCluster(slots.starts) * inner);
+    this.update = { cliques: cliquesOf(slots, structure.matrix.size), vectors: this.couplings, rank: inner };
   }
 
   /** Returns log |H|, which is not finite unless H is positive definite. */
@@ -57,9 +57,8 @@ export class Precision {
           couplings[at + a] = total;
         }
       }
-      matrix.subtractOuter(slots.members, from, to - from, couplings, from * q, q);
     }
-    return 2 * logarithm + matrix.factor();
+    return 2 * logarithm + matrix.factor(this.update);
   }
 
   /** Overwrites X, which has `width` columns, with H⁻¹X. */
@@ -97,18 +96,17 @@ export class Precision {
 
   /** With Σ the outer block of H⁻¹, a cluster's other blocks are −ΣGL⁻¹ and L⁻ᵀ(I + GᵀΣG)L⁻¹. */
   invert(): void {
-    const { roots, couplings, innerInverse, crossInverse, square, product } = this;
+    const { roots, couplings, innerInverse, crossInverse, square } = this;
     const { inner: q, slots, matrix } = this.structure;
-    matrix.invert();
+    matrix.invert({ ...this.update, out: crossInverse.fill(0) });
     for (let cluster = 0, root = 0; cluster < slots.starts.length - 1; cluster++, root += q * q) {
       const from = slots.starts[cluster];
       const count = slots.starts[cluster + 1] - from;
-      matrix.multiply(slots.members, from, count, couplings, from * q, q, product);
       for (let b = 0; b < q; b++) {
-        for (let at = 0; at < count * q; at += q) {
+        for (let at = from * q; at < (from + count) * q; at += q) {
           let total = 0;
-          for (let c = b; c < q; c++) total -= product[at + c] * roots[root + c * q + b];
-          crossInverse[from * q + at + b] = total;
+          for (let c = b; c < q; c++) total -= crossInverse[at + c] * roots[root + c * q + b];
+          crossInverse[at + b] = total;
         }
         for (let a = 0; a < q; a++) {
           let total = roots[root + a * q + b];
@@ -157,8 +155,7 @@ export class Precision {
       const within = low - matrix.size - cluster * q;
       return within >= 0 ? this.innerInverse[high * q + within] : undefined;
     }
-    const end = slots.starts[cluster + 1];
-    const at = search(slots.members, slots.starts[cluster], end, low);
-    return at < end && slots.members[at] === low ? this.crossInverse[at * q + (high % q)] : undefined;
+    const at = search(slots.members, slots.starts[cluster], slots.starts[cluster + 1], low);
+    return at < 0 ? undefined : this.crossInverse[at * q + (high % q)];
   }
 }

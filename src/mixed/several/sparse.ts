@@ -1,174 +1,118 @@
 import { TiledMatrix } from "../../numeric/tile.js";
+import { addProducts, type Cliques, cliquesOf, subtractProducts } from "./cliques.js";
 import type { Sets } from "./ordering.js";
 
-const NO_BASE = -(2 ** 30);
-
-/** The place of `value` in an ascending list that holds it between `from` and `to`, or else of the next one up. */
+/** The place of `value` in an ascending list between `from` and `to`; −1 if it is not there. */
 export function search(list: Int32Array, from: number, to: number, value: number): number {
-  let [low, high] = [from, to];
-  while (low < high) {
+  let low = from;
+  for (let high = to; low < high; ) {
     const middle = (low + high) >> 1;
     if (list[middle] < value) low = middle + 1;
     else high = middle;
   }
-  return low;
+  return low < to && list[low] === value ? low : -1;
 }
 
 /**
- * A positive definite matrix whose first columns are sparse and whose last share a dense block. `columns` lists, for
- * each sparse one, its own index and then the later rows of its Cholesky factor. A clique is an ascending run of
- * indexes, any two of which have an entry.
+ * A positive definite matrix whose first columns are sparse and whose last share a dense block. `pattern` lists, for
+ * each sparse one, its own index and then the later rows of its Cholesky factor.
  */
 export class SparseMatrix {
   /** The entries: of the matrix until `factor`, and of its inverse after `invert`. */
   readonly values: Float64Array;
   private readonly sparse: number;
+  private readonly columns: Cliques;
   private readonly dense: TiledMatrix | undefined;
   private readonly sparseAt: number;
+  /** Where in `values` a sparse column is spread out to be worked on. */
+  private readonly workAt: number;
   private readonly factorValues: Float64Array;
-  /** A column with no gaps has row i at its base + i; the others have NO_BASE. */
-  private readonly bases: Int32Array;
-  private readonly places: Int32Array;
-  private readonly product: Float64Array;
+  private readonly products: Float64Array;
 
   constructor(
     readonly size: number,
-    private readonly columns: Sets,
+    pattern: Sets,
   ) {
-    const { starts, members } = columns;
-    const sparse = starts.length - 1;
-    const dense = size > sparse ? new TiledMatrix(size - sparse, members.length) : undefined;
-    this.sparse = sparse;
-    this.dense = dense;
-    this.values = dense?.values ?? new Float64Array(members.length);
-    this.sparseAt = dense?.spareAt ?? 0;
-    this.factorValues = new Float64Array(members.length);
-    this.bases = new Int32Array(size);
-    for (let j = 0; j < size; j++) {
-      if (dense && j >= sparse) this.bases[j] = dense.rowAt(j - sparse) - sparse;
-      else this.bases[j] = starts[j + 1] - starts[j] === size - j ? this.sparseAt + starts[j] - j : NO_BASE;
-    }
-    this.places = new Int32Array(size);
-    this.product = new Float64Array(size);
+    const entries = pattern.members.length;
+    this.sparse = pattern.starts.length - 1;
+    this.columns = cliquesOf(pattern, size, 1);
+    this.dense = size > this.sparse ? new TiledMatrix(size - this.sparse, entries + size) : undefined;
+    this.values = this.dense?.values ?? new Float64Array(entries + size);
+    this.sparseAt = this.dense?.spareAt ?? 0;
+    this.workAt = this.sparseAt + entries;
+    this.factorValues = new Float64Array(entries);
+    this.products = new Float64Array(entries);
   }
 
   /** Where entry (i, j) is in `values`; −1 if it is not kept. */
   placeOf(i: number, j: number): number {
     const column = Math.min(i, j);
     const row = Math.max(i, j);
-    if (this.bases[column] !== NO_BASE) return this.bases[column] + row;
+    const { dense, sparse, sparseAt } = this;
+    if (dense && column >= sparse) return dense.rowAt(column - sparse) + row - sparse;
     const { starts, members } = this.columns;
+    if (starts[column + 1] - starts[column] === this.size - column) return sparseAt + starts[column] + row - column;
     const at = search(members, starts[column], starts[column + 1], row);
-    return at < starts[column + 1] && members[at] === row ? this.sparseAt + at : -1;
+    return at < 0 ? -1 : sparseAt + at;
   }
 
   setIdentity(): void {
-    this.values.fill(0);
+    this.dense?.clear();
+    this.values.fill(0, this.sparseAt);
     for (let j = 0; j < this.size; j++) this.values[this.placeOf(j, j)] = 1;
   }
 
-  /** Subtracts GGᵀ on a clique of `count` indexes. G has a row of `rank` numbers for each, from `at`. */
-  subtractOuter(
-    clique: Int32Array,
-    from: number,
-    count: number,
-    vectors: Float64Array,
-    at: number,
-    rank: number,
-  ): void {
-    const { values, bases } = this;
-    for (let a = 0; a < count; a++) {
-      const gapped = bases[clique[from + a]] === NO_BASE;
-      const rows = gapped ? this.locate(clique, from, a, count) : clique;
-      const first = gapped ? 0 : from;
-      const base = gapped ? 0 : bases[clique[from + a]];
-      const left = at + a * rank;
-      if (rank === 1) {
-        const value = vectors[left];
-        for (let b = a; b < count; b++) values[base + rows[first + b]] -= value * vectors[at + b];
-        continue;
-      }
-      for (let b = a, right = left; b < count; b++, right += rank) {
-        let total = 0;
-        for (let k = 0; k < rank; k++) total += vectors[left + k] * vectors[right + k];
-        values[base + rows[first + b]] -= total;
-      }
-    }
-  }
-
-  /** Writes the product of the clique's entries with G, laid out as in `subtractOuter`, to the start of `out`. */
-  multiply(
-    clique: Int32Array,
-    from: number,
-    count: number,
-    vectors: Float64Array,
-    at: number,
-    rank: number,
-    out: Float64Array,
-  ): void {
-    const { values, bases } = this;
-    for (let k = 0; k < count * rank; k++) out[k] = 0;
-    for (let a = 0; a < count; a++) {
-      const gapped = bases[clique[from + a]] === NO_BASE;
-      const rows = gapped ? this.locate(clique, from, a, count) : clique;
-      const first = gapped ? 0 : from;
-      const base = gapped ? 0 : bases[clique[from + a]];
-      for (let k = 0; k < rank; k++) {
-        const value = vectors[at + a * rank + k];
-        let total = values[base + rows[first + a]] * value;
-        for (let b = a + 1, to = b * rank + k; b < count; b++, to += rank) {
-          const entry = values[base + rows[first + b]];
-          total += entry * vectors[at + to];
-          out[to] += entry * value;
-        }
-        out[a * rank + k] += total;
-      }
-    }
-  }
-
-  /** The places of the clique's entries in the column of its member `a`. */
-  private locate(clique: Int32Array, from: number, a: number, count: number): Int32Array {
-    const { places, sparseAt } = this;
+  /** Puts row i of a column at i + the place returned. */
+  private open(column: number): number {
+    if (column >= this.sparse) return this.placeOf(column, column) - column;
+    const { values, sparseAt, workAt } = this;
     const { starts, members } = this.columns;
-    for (let b = a, at = starts[clique[from + a]]; b < count; b++, at++) {
-      while (members[at] < clique[from + b]) at++;
-      places[b] = sparseAt + at;
-    }
-    return places;
+    for (let at = starts[column]; at < starts[column + 1]; at++) values[workAt + members[at]] = values[sparseAt + at];
+    return workAt;
   }
 
-  /** Cholesky's factorization. Returns the log determinant, which is not finite unless that succeeds. */
-  factor(): number {
-    const { values, factorValues, sparseAt } = this;
-    const { starts, members } = this.columns;
+  /**
+   * Cholesky's factorization, column by column, after taking each of the cliques' GGᵀ from the matrix.
+   * Returns the log determinant, which is not finite unless that succeeds.
+   */
+  factor(less?: Update): number {
+    const { values, factorValues, columns } = this;
+    const { starts, members } = columns;
     let logarithm = 0;
-    for (let j = 0; j < this.sparse; j++) {
-      const pivot = values[sparseAt + starts[j]];
-      const inverse = 1 / Math.sqrt(pivot);
-      logarithm += Math.log(pivot);
-      for (let at = starts[j]; at < starts[j + 1]; at++) factorValues[at] = values[sparseAt + at] * inverse;
-      const below = starts[j] + 1;
-      this.subtractOuter(members, below, starts[j + 1] - below, factorValues, below, 1);
+    for (let j = 0; j < this.size; j++) {
+      const base = this.open(j);
+      if (less) subtractProducts(less.cliques, j, values, base, less.vectors, less.rank);
+      subtractProducts(columns, j, values, base, factorValues, 1);
+      if (j >= this.sparse) continue;
+      const inverse = 1 / Math.sqrt(values[base + j]);
+      logarithm += Math.log(values[base + j]);
+      for (let at = starts[j]; at < starts[j + 1]; at++) factorValues[at] = values[base + members[at]] * inverse;
     }
     return logarithm + (this.dense?.factor() ?? 0);
   }
 
-  /** The inverse's entries on the pattern of the factor, last column first (Takahashi's recurrence). */
-  invert(): void {
-    const { values, factorValues, sparseAt, product } = this;
-    const { starts, members } = this.columns;
+  /**
+   * The inverse's entries on the pattern of the factor, last column first (Takahashi's recurrence).
+   * Adds each of the cliques' G, multiplied by its block of the inverse, to `out`.
+   */
+  invert(times?: Update & { out: Float64Array }): void {
+    const { values, factorValues, sparseAt, products, columns } = this;
+    const { starts } = columns;
     this.dense?.invert();
-    for (let j = this.sparse - 1; j >= 0; j--) {
-      const below = starts[j] + 1;
-      const count = starts[j + 1] - below;
-      const inverse = 1 / factorValues[starts[j]];
-      this.multiply(members, below, count, factorValues, below, 1, product);
-      let total = 1;
-      for (let b = 0; b < count; b++) {
-        total += product[b] * factorValues[below + b];
-        values[sparseAt + below + b] = -inverse * product[b];
+    products.fill(0);
+    for (let j = this.size - 1; j >= 0; j--) {
+      if (j < this.sparse) {
+        const inverse = 1 / factorValues[starts[j]];
+        let total = 1;
+        for (let at = starts[j] + 1; at < starts[j + 1]; at++) {
+          total += products[at] * factorValues[at];
+          values[sparseAt + at] = -inverse * products[at];
+        }
+        values[sparseAt + starts[j]] = total * inverse * inverse;
       }
-      values[sparseAt + starts[j]] = total * inverse * inverse;
+      const base = this.open(j);
+      addProducts(columns, j, values, base, factorValues, 1, products);
+      if (times) addProducts(times.cliques, j, values, base, times.vectors, times.rank, times.out);
     }
   }
 
@@ -177,21 +121,41 @@ export class SparseMatrix {
     const { factorValues, sparse } = this;
     const { starts, members } = this.columns;
     for (let j = 0; j < sparse; j++) {
-      for (let c = 0; c < width; c++) {
+      for (let c = 0, end = starts[j + 1]; c < width; c++) {
         const value = vectors[j * width + c] / factorValues[starts[j]];
         vectors[j * width + c] = value;
-        for (let at = starts[j] + 1; at < starts[j + 1]; at++)
-          vectors[members[at] * width + c] -= factorValues[at] * value;
+        for (let at = starts[j] + 1; at < end; at++) vectors[members[at] * width + c] -= factorValues[at] * value;
       }
     }
     this.dense?.solve(vectors, sparse * width, width);
     for (let j = sparse - 1; j >= 0; j--) {
-      for (let c = 0; c < width; c++) {
+      for (let c = 0, end = starts[j + 1]; c < width; c++) {
         let rest = vectors[j * width + c];
-        for (let at = starts[j] + 1; at < starts[j + 1]; at++)
-          rest -= factorValues[at] * vectors[members[at] * width + c];
+        for (let at = starts[j] + 1; at < end; at++) rest -= factorValues[at] * vectors[members[at] * width + c];
         vectors[j * width + c] = rest / factorValues[starts[j]];
       }
     }
   }
+
+  /** Subtracts numbers from the entries between member `a` of a clique and the members up to it. */
+  subtractRow(clique: Int32Array, from: number, a: number, row: Float64Array, at: number): void {
+    const { values } = this;
+    for (let b = 0; b <= a; b++) values[this.placeOf(clique[from + b], clique[from + a])] -= row[at + b];
+  }
+
+  /** Copies the entries of a clique to a square block. */
+  readBlock(clique: Int32Array, from: number, count: number, block: Float64Array): void {
+    const { values } = this;
+    for (let a = 0; a < count; a++) {
+      for (let b = 0; b <= a; b++)
+        block[a * count + b] = block[b * count + a] = values[this.placeOf(clique[from + b], clique[from + a])];
+    }
+  }
+}
+
+/** A matrix G for each clique, with a row of `rank` numbers for each member. */
+export interface Update {
+  cliques: Cliques;
+  vectors: Float64Array;
+  rank: number;
 }

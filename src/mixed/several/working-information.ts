@@ -1,4 +1,5 @@
 import { crossProduct, mirror, zeros } from "../../numeric/matrix.js";
+import type { Layout } from "../parameters.js";
 import type { Standard } from "../standard.js";
 import type { JointDensity } from "./joint-density.js";
 import { addEffects, sumByEffect } from "./loadings.js";
@@ -56,16 +57,29 @@ function addSquaredScores({ layout, family, y, zero }: Standard, density: JointD
   }
 }
 
-/** As a variance falls to zero so does its average information, and the curvature of D = ΛΛᵀ is what remains. */
-export function addBoundaryCurvature(
-  { layout }: Standard,
+/**
+ * Mends an average information I where it would make a poor step. Were m effects known, with mean square s, the best
+ * λ would be √s, and the curvature that leads there is μ + √(μI/2), with μ = m/λ² = I/2 − (∂ℓ/∂λ)/λ. That is I at the
+ * optimum, and also right as a variance falls to zero, where I vanishes.
+ */
+export function steerVariances(
+  { size, factors }: Layout,
   { point, gradient }: { point: Float64Array; gradient: Float64Array },
   information: Float64Array,
 ): Float64Array {
-  for (const { at, rows, columns } of layout.factors) {
-    for (let e = 0, i = at; e < rows.length; e++, i++)
-      if (rows[e] === columns[e] && gradient[i] * point[i] < 0)
-        information[i * layout.size + i] -= gradient[i] / point[i];
+  for (const { at, rows, columns } of factors) {
+    for (let e = 0, i = at; e < rows.length; e++, i++) {
+      const average = information[i * size + i];
+      const level = Math.max(average / 2 - (gradient[i] / point[i] || 0), average / 4);
+      const steered = level + Math.sqrt((level * average) / 2);
+      if (rows[e] === columns[e] && steered > average) information[i * size + i] = steered;
+      else if (rows[e] === columns[e] && average > 0) {
+        for (let j = 0, scale = Math.sqrt(steered / average); j < size; j++) {
+          information[i * size + j] *= scale;
+          information[j * size + i] *= scale;
+        }
+      }
+    }
   }
   return information;
 }

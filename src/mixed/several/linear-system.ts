@@ -1,0 +1,149 @@
+import { cholesky, invert, logDeterminant, solve } from "../../numeric/cholesky.js";
+import { crossProduct, dot, type Matrix, times, zeros } from "../../numeric/matrix.js";
+import { smallProduct } from "../../numeric/product.js";
+import type { ErrorModel } from "../error-model.js";
+import { addEffects, fillLoadings, sumByEffect } from "./loadings.js";
+import { Precision } from "./precision.js";
+import type { Structure } from "./structure.js";
+
+/** With a diagonal entry of Λ below this, dividing by Λ would lose digits. */
+const SMALL_PIVOT = 1e-3;
+
+/**
+ * The mixed model equations on whitened rows, whose covariance is V = I + AAᵀ with A = ZΛ. With H = I + AᵀA and
+ * U = H⁻¹Aᵀ[X y]: |V| = |H|, V⁻¹[X y] = [X y] − AU, and AᵀV⁻¹[X y] = U.
+ */
+export class LinearSystem {
+  readonly precision: Precision;
+  /** Z and [X y], whitened. */
+  readonly random: Float64Array;
+  readonly data: Matrix;
+  /** What `solve` leaves: A, U, and ZᵀV⁻¹[X y]. */
+  readonly loadings: Float64Array;
+  readonly effects: Matrix;
+  readonly sums: Matrix;
+  /** (−β̂, 1), which turns [X y] into r, and (XᵀV⁻¹X)⁻¹. */
+  readonly contrast: Float64Array;
+  readonly covariance: Float64Array;
+  /** û and V⁻¹r. */
+  readonly modes: Float64Array;
+  readonly residuals: Float64Array;
+  /** Zᵀ[X y] and [X y]ᵀ[X y]: but for the residual, all that is needed of the rows' X. */
+  private readonly totals: Float64Array;
+  private products: Float64Array = new Float64Array(0);
+
+  constructor(
+    readonly structure: Structure,
+    private readonly given: { random: Float64Array; data: Matrix },
+  ) {
+    const { rows, columns } = given.data;
+    this.precision = new Precision(structure);
+    this.random = new Float64Array(given.random.length);
+    this.data = zeros(rows, columns);
+    this.loadings = new Float64Array(given.random.length);
+    this.effects = zeros(structure.size, columns);
+    this.sums = zeros(structure.size, columns);
+    this.contrast = new Float64Array(columns);
+    this.covariance = new Float64Array((columns - 1) ** 2);
+    this.modes = new Float64Array(structure.size);
+    this.residuals = new Float64Array(rows);
+    this.totals = new Float64Array(structure.size * columns);
+  }
+
+  whiten(errors: ErrorModel): void {
+    const { structure, given, random, data } = this;
+    errors.whiten(given.random, structure.inner + structure.outer, random);
+    errors.whiten(given.data.values, data.columns, data.values);
+    sumByEffect(structure, random, data.values, data.columns, this.totals);
+    this.products = crossProduct(data);
+  }
+
+  /** log|V|, log|XᵀV⁻¹X| and rᵀV⁻¹r; undefined if rounding has left a matrix that is not positive definite. */
+  solve(lambdas: Matrix[]): { logVolume: number; logNormal: number; squares: number } | undefined {
+    const { structure, precision, loadings, effects, contrast, modes, residuals } = this;
+    const width = effects.columns;
+    const p = width - 1;
+    const logVolume = precision.factor(fillLoadings(structure, this.random, lambdas, loadings));
+    if (!Number.isFinite(logVolume)) return undefined;
+    const projected = this.project(lambdas, this.sums.values);
+    effects.values.set(projected);
+    precision.solve(effects.values, width);
+
+    const products = new Float64Array(width * width);
+    smallProduct(width, width, effects.rows, projected, 0, 1, width, effects.values, width, 1, products, 0);
+    for (let at = 0; at < products.length; at++) products[at] = this.products[at] - products[at];
+    const normal = this.covariance.map((_, at) => products[at + Math.floor(at / p)]);
+    if (!cholesky(normal, p)) return undefined;
+    for (let c = 0; c <= p; c++) contrast[c] = c < p ? -products[p * width + c] : 1;
+    solve(normal, p, contrast);
+    invert(normal, p, this.covariance);
+
+    // A sum of explicit squares keeps its digits when the errors are small beside the effects.
+    times(effects, contrast, undefined, modes);
+    addEffects(structure, loadings, modes, 1, times(this.data, contrast, undefined, residuals), -1);
+    this.findSums(lambdas);
+    return { logVolume, logNormal: logDeterminant(normal, p), squares: dot(residuals, residuals) + dot(modes, modes) };
+  }
+
+  /** Writes Aᵀ[X y]. */
+  private project(lambdas: Matrix[], out: Float64Array): Float64Array {
+    const { totals } = this;
+    const width = this.effects.columns;
+    out.fill(0);
+    this.structure.factors.forEach(({ dimension: q, firsts }, group) => {
+      for (let a = 0; a < q; a++) {
+        for (let b = 0; b <= a; b++) {
+          const scale = lambdas[group].values[a * q + b];
+          for (const first of firsts)
+            for (let c = 0; c < width; c++) out[(first + b) * width + c] += scale * totals[(first + a) * width + c];
+        }
+      }
+    });
+    return out;
+  }
+
+  /** ZᵀV⁻¹[X y] is Λ⁻ᵀU, which spares a pass over the rows unless Λ is near singular. */
+  private findSums(lambdas: Matrix[]): void {
+    const { structure, effects } = this;
+    const { values: sums, columns: width } = this.sums;
+    if (
+      lambdas.some(({ rows, values }) =>
+        values.some((value, at) => at % (rows + 1) === 0 && Math.abs(value) < SMALL_PIVOT),
+      )
+    ) {
+      const rest = addEffects(structure, this.loadings, effects.values, width, this.data.values.slice(), -1);
+      sumByEffect(structure, this.random, rest, width, sums);
+      return;
+    }
+    structure.factors.forEach(({ dimension: q, firsts }, group) => {
+      const lambda = lambdas[group].values;
+      for (const first of firsts) {
+        for (let a = q - 1; a >= 0; a--) {
+          for (let c = 0; c < width; c++) {
+            let rest = effects.values[(first + a) * width + c];
+            for (let b = a + 1; b < q; b++) rest -= lambda[b * q + a] * sums[(first + b) * width + c];
+            sums[(first + a) * width + c] = rest / lambda[a * q + a];
+          }
+        }
+      }
+    });
+  }
+}
+
+/** xᵀMy, for vectors that start at the given places. */
+export function bilinear(
+  matrix: Float64Array,
+  size: number,
+  x: Float64Array,
+  xAt: number,
+  y: Float64Array,
+  yAt: number,
+) {
+  let total = 0;
+  for (let c = 0; c < size; c++) {
+    let inner = 0;
+    for (let d = 0; d < size; d++) inner += matrix[c * size + d] * y[yAt + d];
+    total += x[xAt + c] * inner;
+  }
+  return total;
+}

@@ -63,13 +63,6 @@ function penalized(likelihood: Objective, quantity: Quantity, target: number, wi
   };
 }
 
-/** Maximizes. Where the likelihood is flat, the last step gains nothing and may be of any length, so it is not taken. */
-export async function climb(objective: Objective, start: Float64Array, signal?: AbortSignal): Promise<Optimum> {
-  const optimum = await maximize(objective, start, { signal });
-  const { point, evaluated } = optimum;
-  return { ...optimum, point: point.map((value, i) => (Math.abs(value - evaluated[i]) > 2 ? evaluated[i] : value)) };
-}
-
 /** How far the quantity moves when the point moves a standard error: its own, also where its slope is zero. */
 export function scaleOf(quantity: Quantity, { point, root }: Optimum): number {
   const unused = new Float64Array(point.length);
@@ -111,9 +104,9 @@ export function penaltyProbe(
         ? near.point.map((value, i) => value + share * (next.point[i] - value))
         : near.point;
     const objective = penalized(likelihood, quantity, target, width, size);
-    let found = await climb(objective, guess, signal);
+    let found = await maximize(objective, guess, { signal });
     if (!found.converged)
-      found = await climb(objective, Number.isFinite(found.value) ? found.point : near.point, signal);
+      found = await maximize(objective, Number.isFinite(found.value) ? found.point : near.point, { signal });
     if (found.converged) visited.push({ target, point: found.point });
     const value = quantity(found.point, unused);
     const drop = optimum.value - found.value - ((value - target) / width) ** 2 / 2;

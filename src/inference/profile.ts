@@ -1,10 +1,11 @@
 import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
 import { dot, type Matrix, times, transpose } from "../numeric/matrix.js";
+import { maximize } from "../numeric/optimizer.js";
 
 import type { Task } from "../threads/queue.js";
 import type { Fit } from "./fits.js";
 import { takeColumns } from "./nesting.js";
-import { climb, findLimit, penaltyProbe, type Quantity, scaleOf } from "./profile-search.js";
+import { findLimit, penaltyProbe, type Quantity, scaleOf } from "./profile-search.js";
 import { type Reported, reportedOf } from "./reported.js";
 import { type Surface, surfaceOf } from "./surface.js";
 
@@ -105,7 +106,9 @@ async function limitsOf(
   }
   // A likelihood remembers modes and nodes, so each row has its own and does not depend on which ran before it.
   const surface = await surfaceOf(fit);
-  const optimum = await climb(surface.likelihood, surface.start, signal);
+  const optimum = await maximize(surface.likelihood, surface.start, { signal });
+  // The start is the maximum already. A long move from it was along a flat direction, and too far to come back from.
+  optimum.point = optimum.point.map((value, i) => (Math.abs(value - surface.start[i]) > 2 ? surface.start[i] : value));
   const { quantity, report, largeChange } = quantityOf(surface, reported, row);
   const estimate = quantity(optimum.point, new Float64Array(optimum.point.length));
   const scale = Math.min(scaleOf(quantity, optimum) || largeChange, largeChange);

@@ -22,6 +22,6 @@ export function onFewNodes(finer: JointLikelihood, count: number): Objective {
       }
       return value;
     },
-    information: (position) => finer.information(position),
+    information: ({ point }) => finer.information(finer.measure(point)),
   };
 }

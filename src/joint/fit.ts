@@ -6,6 +6,7 @@ import { maximize } from "../numeric/optimizer.js";
 import type { JointDesign } from "./design.js";
 import { ENOUGH_NODES, onFewNodes } from "./few-nodes.js";
 import { JointLikelihood } from "./likelihood.js";
+import { JointObjective } from "./objective.js";
 import { type JointParameters, jointLayout, packJoint } from "./parameters.js";
 import type { JointFit } from "./result.js";
 import { fromUserJoint, standardizeJoint, toUserJoint } from "./standard.js";
@@ -35,7 +36,7 @@ export async function fitJointDesign(design: JointDesign, settings: JointSetting
 
   const isFew = nodes !== "auto" && nodes < ENOUGH_NODES;
   const likelihood = new JointLikelihood(standard, isFew ? Math.max(nodes, 5) : nodes);
-  let optimum = await maximize(likelihood, start, settings);
+  let optimum = await maximize(new JointObjective(standard, likelihood), start, settings);
   if (!Number.isFinite(optimum.value)) {
     throw new InputError(
       "The joint likelihood cannot be evaluated: the values overflow. Check the offsets and the weights.",

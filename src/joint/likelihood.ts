@@ -4,7 +4,6 @@ import { describeNodes } from "../mixed/quadrature/one-factor.js";
 import { differenceInformation, ScoreSums } from "../numeric/information.js";
 import { integrationTolerance } from "../numeric/ladder.js";
 import { take } from "../numeric/matrix.js";
-import type { Objective, Position } from "../numeric/optimizer.js";
 import { exposureOf, type Histories } from "./integral/histories.js";
 import { LouisInformation } from "./integral/information.js";
 import { JointIntegrand, ROUGH } from "./integral/integrand.js";
@@ -16,12 +15,21 @@ const CHECKED_SUBJECTS = 320;
 const FINER = 1.5;
 const FINEST = 12;
 /** The most that one subject's integral may be off, however few subjects share the tolerance. */
-const LARGEST_SHARE = 1e-5;
+const LARGEST_SHARE = 2e-5;
 
 /** What else a pass over the subjects feeds. */
 interface Observers {
   information?: LouisInformation;
   onScore?(subject: number, score: Float64Array): void;
+}
+
+/** A pass's results, with the modes that it started from. */
+export interface Measured {
+  point: Float64Array;
+  value: number;
+  gradient: Float64Array;
+  modes: Float64Array;
+  information: LouisInformation;
 }
 
 /** The subjects' whole histories; then, with delayed entry, their being event-free at entry. */
@@ -52,8 +60,10 @@ function historiesOf(standard: JointStandard, own: Int32Array, fineness: number)
  * ℓ = Σᵢ log ∫ p(yᵢ | u) p(Tᵢ, δᵢ | u) φ(u) du − log ∫ P(T > entryᵢ | u) φ(u) du, over standardized parameters.
  * Its gradient is the posterior mean of the score, which is exact once the quadrature is.
  */
-export class JointLikelihood implements Objective {
-  noise = 0.05;
+export class JointLikelihood {
+  /** How far the value may be from one that the gradient belongs to. */
+  uncertainty = 0.01;
+  readonly scores: ScoreSums;
   /** What one more rung of nodes for every subject adds to the value, with the Jacobian of the markers' units. */
   correction: number;
 
@@ -65,7 +75,6 @@ export class JointLikelihood implements Objective {
   /** Each history's nodes on each axis, and how many axes it had when last seen. */
   private readonly counts: Uint16Array;
   private readonly actives: Uint8Array;
-  private readonly scores: ScoreSums;
   private readonly score: Float64Array;
   private readonly entryScore: Float64Array;
   private mostNodes = 0;
@@ -141,48 +150,50 @@ export class JointLikelihood implements Objective {
     return total;
   }
 
-  approximateInformation(): Float64Array | undefined {
-    return this.scores.information();
+  /** A pass that also sums what the information needs. */
+  measure(point: Float64Array, onScore?: Observers["onScore"]): Measured {
+    const information = new LouisInformation(this.integrand);
+    const gradient = new Float64Array(point.length);
+    const modes = this.integrand.modes.slice();
+    return { point, gradient, modes, information, value: this.evaluate(point, gradient, { information, onScore }) };
   }
 
-  /** Differences for the error models and dispersions spare each its second derivatives. */
-  information({ point }: Pick<Position, "point">): Promise<Float64Array> {
-    const { modes } = this.integrand;
-    const louis = new LouisInformation(this.integrand);
-    const gradient = new Float64Array(point.length);
-    // From the same modes, every pass places its grids in the same way, and the gradient is smooth.
-    const before = modes.slice();
-    this.evaluate(point, gradient, { information: louis });
+  /** The observed information. Differences for the error models and dispersions spare each its second derivatives. */
+  information({ point, gradient, modes, information }: Measured): Promise<Float64Array> {
     const others = this.standard.layout.markers
       .flatMap(({ variance, serial, dispersion }) => [variance, serial, dispersion])
-      .flatMap(({ at, size }) => Array.from({ length: size }, (_, i) => at + i));
+      .flatMap(({ at, size }) => Array.from({ length: size }, (_, i) => at + i))
+      .filter((parameter) => !information.covers(parameter));
     const evaluate = (nearby: Float64Array, moved: Float64Array): number => {
-      modes.set(before);
+      // From the same modes, every pass places its grids in the same way, and the gradient is smooth.
+      this.integrand.modes.set(modes);
       return this.evaluate(nearby, moved);
     };
-    return differenceInformation(evaluate, { point, gradient }, others, louis.total());
+    return differenceInformation(evaluate, { point, gradient }, others, information.total());
   }
 
-  refine({ point, value }: Pick<Position, "point" | "value">): boolean {
+  /** Makes the rules in time and over the effects accurate at a point. Returns how far that moved the value. */
+  refine(point: Float64Array, value: number): number {
     const tolerance = integrationTolerance(value + this.jacobian);
-    const fineness = this.fineness;
+    const { fineness } = this;
     const timeError = this.refineTime(point, tolerance / 3);
-    if (this.nodes !== "auto") return this.fineness > fineness;
+    let moved = this.fineness > fineness ? Number.POSITIVE_INFINITY : 0;
+    if (this.nodes !== "auto") return moved;
 
     const { integrand, counts, subjects, actives } = this;
     const ladder = new AxisLadder(integrand, this.mostNodes);
     const share = Math.min(tolerance / actives.length, LARGEST_SHARE);
-    let raised = this.fineness > fineness;
     this.error = timeError;
     this.correction = this.jacobian;
     for (let history = 0; history < actives.length; history++) {
       if (!integrand.place(history, ROUGH)) continue;
-      if (ladder.climb(counts, history * integrand.grid.dimension, share)) raised = true;
+      ladder.climb(counts, history * integrand.grid.dimension, share);
+      moved += ladder.moved;
       this.error += ladder.error;
       this.correction += history < subjects.length ? ladder.correction : -ladder.correction;
     }
-    this.noise = Math.max(tolerance, this.error);
-    return raised;
+    this.uncertainty = Math.max(tolerance, this.error);
+    return moved;
   }
 
   /** Makes the rule in time finer until a finer one changes little, and returns that change. Leaves `point` set. */

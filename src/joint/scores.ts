@@ -27,16 +27,16 @@ export async function jointScores(design: JointDesign, parameters: JointParamete
   const gradient = new Float64Array(layout.size);
   const rough = likelihood.evaluate(point, gradient);
   if (!Number.isFinite(rough)) throw new InputError("The parameters give the data no finite likelihood.");
-  likelihood.refine({ point, value: rough });
+  likelihood.refine(point, rough);
   const scores = zeros(design.ids.length, layout.size);
-  const value = likelihood.evaluate(point, gradient, {
-    onScore: (subject, score) => scores.values.set(score.subarray(0, layout.size), subject * layout.size),
-  });
+  const measured = likelihood.measure(point, (subject, score) =>
+    scores.values.set(score.subarray(0, layout.size), subject * layout.size),
+  );
   return {
     layout,
-    logLik: value + likelihood.correction,
+    logLik: measured.value + likelihood.correction,
     scores,
-    information: await likelihood.information({ point }),
+    information: await likelihood.information(measured),
     toUser: (direction) => toUserJoint(standard, direction, 0),
   };
 }

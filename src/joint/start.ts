@@ -2,13 +2,14 @@ import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
 import { fitDesign, parametersOf } from "../mixed/fit.js";
 import type { Parameters } from "../mixed/parameters.js";
-import { dot, type Matrix, mirror, zeros } from "../numeric/matrix.js";
+import { cholesky } from "../numeric/cholesky.js";
+import { dot, type Matrix, mirror, multiply, zeros } from "../numeric/matrix.js";
 import { maximize, type Objective } from "../numeric/optimizer.js";
 import type { JointDesign } from "./design.js";
 import { featureColumns } from "./hazard-rows.js";
 import { type Exposure, exposureOf } from "./integral/histories.js";
 import { JointIntegrand, ROUGH } from "./integral/integrand.js";
-import { jointLayout, unpackJoint } from "./parameters.js";
+import { jointFactor, jointLayout, unpackJoint } from "./parameters.js";
 import { featureStandardizer, type JointStandard } from "./standard.js";
 import { unidentified } from "./verdict.js";
 
@@ -28,10 +29,10 @@ export async function separateFits(design: JointDesign, { signal }: Control): Pr
   return fitted;
 }
 
-/** Each subject's mode of u given its markers alone. */
-function markerModes({ design, layout, markers, rows }: JointStandard, point: Float64Array): Float64Array {
+/** The integrands of the subjects' markers alone. */
+function markerIntegrand({ design, layout, markers, rows }: JointStandard): JointIntegrand {
   const count = design.ids.length;
-  const integrand = new JointIntegrand(design.coding, layout, rows, {
+  return new JointIntegrand(design.coding, layout, rows, {
     visits: markers.map(({ starts }) => ({ from: starts, to: starts.subarray(1) })),
     exposure: {
       starts: new Int32Array(count + 1),
@@ -40,16 +41,44 @@ function markerModes({ design, layout, markers, rows }: JointStandard, point: Fl
       strata: design.strata,
     },
   });
-  integrand.set(point);
-  for (let subject = 0; subject < count; subject++) integrand.locate(subject, ROUGH);
-  return integrand.modes;
+}
+
+const EM_STEPS = 12;
+const EM_SUBJECTS = 2000;
+
+/** Brings in the correlations between markers by EM steps, D ← Λ E(uuᵀ) Λᵀ, on each posterior's normal approximation. */
+function correlateMarkers({ design, layout }: JointStandard, integrand: JointIntegrand, point: Float64Array): void {
+  const { at, effects: size, rows, columns } = layout.factor;
+  const { mode, root } = integrand.grid;
+  const stride = Math.ceil(design.ids.length / EM_SUBJECTS);
+  for (let step = 0; step < EM_STEPS; step++) {
+    const second = zeros(size, size);
+    let count = 0;
+    integrand.set(point);
+    for (let subject = 0; subject < design.ids.length; subject += stride) {
+      if (!integrand.place(subject, ROUGH)) continue;
+      count++;
+      for (let e = 0; e < rows.length; e++) {
+        let total = mode[rows[e]] * mode[columns[e]];
+        for (let a = 0; a < size; a++) total += root[a * size + rows[e]] * root[a * size + columns[e]];
+        second.values[rows[e] * size + columns[e]] += total;
+      }
+    }
+    if (!cholesky(second.values, size)) return;
+    const factor = multiply(jointFactor(unpackJoint(layout, point)), second).values;
+    for (let e = 0; e < rows.length; e++) point[at + e] = factor[rows[e] * size + columns[e]] / Math.sqrt(count);
+  }
 }
 
 /** The offset, baseline and covariates of each row, then each link's value with the subject's effects plugged in. */
-function plugIn(standard: JointStandard, point: Float64Array, { starts, features }: Exposure): Matrix {
+function plugIn(
+  standard: JointStandard,
+  point: Float64Array,
+  modes: Float64Array,
+  { starts, features }: Exposure,
+): Matrix {
   const { design, layout } = standard;
   const { links } = featureColumns(design.coding);
-  const modes = markerModes(standard, point);
   const { markers } = unpackJoint(layout, point);
   const size = layout.factor.effects;
   const kept = links[0].at;
@@ -133,12 +162,13 @@ function hazardRegression(
 async function regressEvents(
   standard: JointStandard,
   point: Float64Array,
+  modes: Float64Array,
   fineness: number,
 ): Promise<Float64Array | undefined> {
   const { design, layout } = standard;
   const intervals = { subjects: design.cause.map((_, subject) => subject), from: design.entry, to: design.stop };
   const exposure = exposureOf(design, intervals, design.cause, fineness, featureStandardizer(standard));
-  const plugged = plugIn(standard, point, exposure);
+  const plugged = plugIn(standard, point, modes, exposure);
   for (const [cause, { baseline, associations }] of layout.causes.entries()) {
     const size = associations.at + associations.size - baseline.at;
     const objective = hazardRegression(
@@ -163,7 +193,13 @@ async function regressEvents(
 
 /** Completes a point that has the markers' parameters. Refuses an event model that has no finite estimate. */
 export async function startEvents(standard: JointStandard, point: Float64Array): Promise<void> {
+  const integrand = markerIntegrand(standard);
+  if (standard.markers.length > 1) correlateMarkers(standard, integrand, point);
+  integrand.set(point);
+  for (let subject = 0; subject < standard.design.ids.length; subject++) integrand.locate(subject, ROUGH);
+  const { modes } = integrand;
   // A coarse rule in time can itself leave a parameter free, so a fine one has the last word.
-  const direction = (await regressEvents(standard, point, 0.55)) && (await regressEvents(standard, point, 3));
+  const direction =
+    (await regressEvents(standard, point, modes, 0.55)) && (await regressEvents(standard, point, modes, 3));
   if (direction) throw unidentified(standard, direction);
 }

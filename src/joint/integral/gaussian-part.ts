@@ -10,6 +10,8 @@ import { addRow, type Expansion, Part, type ScoreNodes } from "./part.js";
 /** A Gaussian marker: −½ Σ ηⱼ², where ηⱼ is minus a whitened error. It is quadratic in u, so it needs no nodes. */
 export class GaussianPart extends Part {
   readonly errors: ErrorModel;
+  /** The place of log σ² among the parameters, or −1 if the variance has a formula. */
+  readonly scale: number;
   /** E eⱼ² and E eⱼeⱼ₋₁ of the errors before whitening. */
   private readonly squares: Float64Array;
   private readonly lags: Float64Array;
@@ -26,6 +28,7 @@ export class GaussianPart extends Part {
   ) {
     super(new Float64Array(rows.features.values.length), coefficients, grid);
     this.errors = new ErrorModel(rows.errors);
+    this.scale = rows.errors.variance ? -1 : layout.variance.at;
     this.squares = new Float64Array(rows.y.length);
     this.lags = new Float64Array(rows.y.length);
     this.plainLine = new Float64Array(this.lineWidth);

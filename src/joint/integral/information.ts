@@ -1,6 +1,7 @@
 import { mirror } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
 import type { Coefficients } from "./coefficients.js";
+import { GaussianPart } from "./gaussian-part.js";
 import { withRoom } from "./grid.js";
 import type { JointIntegrand } from "./integrand.js";
 import type { Part } from "./part.js";
@@ -14,7 +15,7 @@ interface TermSums {
 
 /**
  * The observed information E(−S′) − Var S, with S the score given u and moments over its posterior (Louis 1982).
- * The rows and columns of the error models' parameters and of dispersions are left at zero.
+ * Of the error models and dispersions it covers only log σ² of a constant variance: the others' entries are left at zero.
  */
 export class LouisInformation {
   private readonly size: number;
@@ -24,6 +25,9 @@ export class LouisInformation {
   /** The place of ūₐū_b among the monomials. */
   private readonly pairs: Int32Array;
   private readonly pairCount: number;
+  /** The markers with one error variance, and for each log σ² its E(−S′). */
+  private readonly scaled: GaussianPart[];
+  private readonly scaleCurvatures: Float64Array;
   private readonly values: Float64Array;
   private readonly tile: Float64Array;
   private scores: Float64Array = new Float64Array(0);
@@ -37,6 +41,8 @@ export class LouisInformation {
     const { theta, grid, markers, hazards } = integrand;
     const width = grid.dimension + 1;
     this.size = theta.length - 1;
+    this.scaled = markers.filter((part): part is GaussianPart => part instanceof GaussianPart && part.scale >= 0);
+    this.scaleCurvatures = new Float64Array(this.size);
     this.nodes = new FullNodes(grid);
     this.variance = new Float64Array(this.size ** 2);
     this.tile = new Float64Array(2 * theta.length);
@@ -53,6 +59,11 @@ export class LouisInformation {
     this.values = new Float64Array(Math.max(...all.map(({ features }) => features.length)));
   }
 
+  /** Whether a parameter of an error model is covered. */
+  covers(parameter: number): boolean {
+    return this.scaled.some(({ scale }) => scale === parameter);
+  }
+
   /** Adds the history whose score was just written, with a sign. */
   add(sign: number): void {
     const { nodes, size } = this;
@@ -65,6 +76,7 @@ export class LouisInformation {
       this.addNodeScores(part);
       this.addCurvature(part, sign);
     }
+    for (const part of this.scaled) if (part.count > 0) this.addScale(part);
     this.addVariance(sign);
   }
 
@@ -91,7 +103,7 @@ export class LouisInformation {
     const { theta, grid } = this.integrand;
     const { width, features, latents, firsts, seconds } = part.coefficients;
     this.features = withRoom(this.features, width * count);
-    this.scratch = withRoom(this.scratch, width * (count + grid.dimension));
+    this.scratch = withRoom(this.scratch, (width + grid.dimension) * (grid.count + grid.dimension));
     const totals = this.features;
     part.featureScores(nodes, totals, this.scratch);
     for (let t = 0; t < features.length; t++) {
@@ -107,6 +119,22 @@ export class LouisInformation {
         }
       }
     }
+  }
+
+  /** The score of log σ² is ½ Σ ηⱼ² less a constant, and so is minus its derivative. */
+  private addScale({ lines, count: rows, scale }: GaussianPart): void {
+    const { scores, scratch: gram } = this;
+    const { count, points, weights } = this.nodes;
+    const width = this.integrand.grid.dimension + 1;
+    smallProduct(width, width, rows, lines, 0, 1, width, lines, width, 1, gram, 0);
+    const to = scale * count;
+    for (let a = 0; a < width; a++) {
+      for (let b = 0; b <= a; b++) {
+        const entry = gram[a * width + b] * (a === b ? 0.5 : 1);
+        for (let k = 0; k < count; k++) scores[to + k] += entry * points[a * count + k] * points[b * count + k];
+      }
+    }
+    for (let k = 0; k < count; k++) this.scaleCurvatures[scale] += weights[k] * scores[to + k];
   }
 
   private addVariance(sign: number): void {
@@ -183,6 +211,14 @@ export class LouisInformation {
           add(seconds[t], seconds[s], bySecond * theta[firsts[s]]);
         }
       }
+    }
+    // Every other score of a marker is proportional to 1/σ².
+    for (const { scale, coefficients } of this.scaled) {
+      add(scale, scale, this.scaleCurvatures[scale]);
+      (this.sums.get(coefficients) as TermSums).score.forEach((score, t) => {
+        add(scale, coefficients.firsts[t], score);
+        add(coefficients.firsts[t], scale, score);
+      });
     }
     return information;
   }

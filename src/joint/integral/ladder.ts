@@ -12,6 +12,8 @@ export class AxisLadder {
   /** The sum of those changes after the last `climb`, by size and with their signs. */
   error = 0;
   correction = 0;
+  /** How far it moved the log integral. */
+  moved = 0;
 
   constructor(
     private readonly integrand: JointIntegrand,
@@ -20,11 +22,12 @@ export class AxisLadder {
     this.changes = new Float64Array(integrand.grid.dimension);
   }
 
-  /** For the history last placed, whose counts start at `at`. The axis with the largest change goes first. True if any rose. */
-  climb(counts: Uint16Array, at: number, tolerance: number): boolean {
+  /** For the history last placed, whose counts start at `at`. The axis with the largest change goes first. */
+  climb(counts: Uint16Array, at: number, tolerance: number): void {
     const { integrand, changes } = this;
     const { active } = integrand.grid;
     let value = integrand.integrate(counts, at);
+    const first = value;
     let nodes = integrand.grid.count;
     for (let a = 0; a < active; a++) changes[a] = this.oneRungUp(counts, at, a) - value;
     let previous = -1;
@@ -47,7 +50,7 @@ export class AxisLadder {
       changes[axis] = this.oneRungUp(counts, at, axis) - value;
       previous = axis;
     }
-    return previous >= 0;
+    this.moved = Math.abs(value - first);
   }
 
   private oneRungUp(counts: Uint16Array, at: number, axis: number): number {

@@ -107,12 +107,12 @@ export abstract class Part {
   }
 
   /** Writes Σⱼ sⱼFⱼ at each of the `nodes`, with a row for each feature. */
-  featureScores({ count, sources }: ScoreNodes, out: Float64Array, scratch: Float64Array): void {
+  featureScores({ count, isGrid, sources }: ScoreNodes, out: Float64Array, scratch: Float64Array): void {
     const { width } = this.coefficients;
     const { count: own } = this.grid;
-    const target = count === own ? out : scratch;
+    const target = isGrid ? out : scratch;
     smallProduct(width, own, this.count, this.features, this.from * width, 1, width, this.scores, own, 1, target, 0);
-    for (let f = 0; target === scratch && f < width; f++) {
+    for (let f = 0; !isGrid && f < width; f++) {
       for (let k = 0; k < count; k++) out[f * count + k] = scratch[f * own + sources[k]];
     }
   }
@@ -124,6 +124,8 @@ export abstract class Part {
 /** Nodes that cover every direction. Each repeats a node of the grid in the active ones. */
 export interface ScoreNodes {
   count: number;
+  /** True if they are the grid's own, and `sources` is not needed. */
+  isGrid: boolean;
   sources: Int32Array;
   /** (1, v), entry a of node k at a × count + k. */
   points: Float64Array;

@@ -1,6 +1,10 @@
 import { type AdaptedGrid, withRoom } from "./grid.js";
 import type { ScoreNodes } from "./part.js";
 
+/** Most nodes of a large grid are in its corners. Those with less posterior weight than this are left out. */
+const MANY_NODES = 200;
+const NEGLIGIBLE = 1e-10;
+
 /**
  * Extends a grid to the F directions in which the posterior is exactly normal. In their coordinates z, the square of a
  * score is a polynomial of degree 4, whose terms of degree 4 do not depend on the other coordinates. So each node
@@ -8,6 +12,7 @@ import type { ScoreNodes } from "./part.js";
  */
 export class FullNodes implements ScoreNodes {
   count = 0;
+  isGrid = true;
   sources = new Int32Array(0);
   points: Float64Array = new Float64Array(0);
   /** Some are negative. */
@@ -21,23 +26,32 @@ export class FullNodes implements ScoreNodes {
   update(): void {
     const { count, dimension, active, posterior, points } = this.grid;
     const flat = dimension - active;
-    if (flat === 0) {
+    const least = count > MANY_NODES ? NEGLIGIBLE : 0;
+    let kept = 0;
+    for (let k = 0; k < count; k++) if (posterior[k] >= least) kept++;
+    this.isGrid = flat === 0 && kept === count;
+    if (this.isGrid) {
       this.count = count;
       this.points = points;
       this.weights = posterior;
       return;
     }
-    this.count = 2 * flat * (count + flat + 1) + 1;
+    this.count = flat === 0 ? kept : 2 * flat * (kept + flat + 1) + 1;
     this.points = this.ownPoints = withRoom(this.ownPoints, this.count * (dimension + 1));
     this.weights = this.ownWeights = withRoom(this.ownWeights, this.count);
     if (this.sources.length < this.count) this.sources = new Int32Array(this.weights.length);
     this.filled = 0;
+    if (flat === 0) {
+      for (let k = 0; k < count; k++) if (posterior[k] >= least) this.push(k, posterior[k], 0, 0, 0, 0);
+      return;
+    }
     const centre = count >> 1;
     const [near, far] = [Math.sqrt(3), Math.sqrt(flat)];
     this.push(centre, 1 + (flat * (flat - 7)) / 18, 0, 0, 0, 0);
     for (let a = active; a < dimension; a++) {
       for (let sign = -1; sign <= 1; sign += 2) {
-        for (let k = 0; k < count; k++) this.push(k, posterior[k] / (2 * flat), a, sign * far, a, 0);
+        for (let k = 0; k < count; k++)
+          if (posterior[k] >= least) this.push(k, posterior[k] / (2 * flat), a, sign * far, a, 0);
         this.push(centre, -1 / (2 * flat), a, sign * far, a, 0);
         this.push(centre, (4 - flat) / 18, a, sign * near, a, 0);
         for (let b = active; b < a; b++) {

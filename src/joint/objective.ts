@@ -1,0 +1,80 @@
+import { applyRoot, invertInformation } from "../numeric/information.js";
+import { dot } from "../numeric/matrix.js";
+import type { Objective, Position } from "../numeric/optimizer.js";
+import type { JointLikelihood, Measured } from "./likelihood.js";
+import type { JointStandard } from "./standard.js";
+
+/** With fewer subjects than this for each parameter, the scores' outer product is too poor a guide. */
+const MANY_SUBJECTS = 80;
+/** Further from the optimum than this Newton decrement, and while the value still climbs, refining can wait. */
+const FAR = 5;
+/** The rules stay good while no standardized parameter but a baseline's moves further than this. */
+const SMALL_MOVE = 0.08;
+/** A last Newton step this short, and under a twentieth of a standard error, leaves the information as it is. */
+const LAST_STEP = 5e-4;
+const LAST_DECREMENT = 2.5e-3;
+
+/** Spends as few passes over the subjects as it can on maximizing the likelihood. */
+export class JointObjective implements Objective {
+  noise = 0.05;
+  private readonly hasManySubjects: boolean;
+  /** Whether the optimizer is likely to ask for the information at the next point, so that one pass can give both. */
+  private wantsInformation: boolean;
+  private measured: Measured | undefined;
+  private lastStep = Number.NaN;
+  private lastValue = Number.NEGATIVE_INFINITY;
+  private refinedAt: Float64Array | undefined;
+
+  constructor(
+    private readonly standard: JointStandard,
+    private readonly likelihood: JointLikelihood,
+  ) {
+    this.hasManySubjects = standard.design.ids.length >= MANY_SUBJECTS * standard.layout.size;
+    this.wantsInformation = !this.hasManySubjects;
+  }
+
+  evaluate(point: Float64Array, gradient: Float64Array): number {
+    this.measured = this.wantsInformation ? this.likelihood.measure(point) : undefined;
+    this.wantsInformation = false;
+    if (!this.measured) return this.likelihood.evaluate(point, gradient);
+    gradient.set(this.measured.gradient);
+    return this.measured.value;
+  }
+
+  approximateInformation(): Float64Array | undefined {
+    return this.hasManySubjects ? this.likelihood.scores.information() : undefined;
+  }
+
+  information({ point }: Position): Promise<Float64Array> {
+    const { likelihood, measured } = this;
+    this.measured = undefined;
+    return likelihood.information(measured?.point === point ? measured : likelihood.measure(point));
+  }
+
+  arrived(decrement: number, step: Float64Array): boolean {
+    const length = step.reduce((most, change) => Math.max(most, Math.abs(change)), 0);
+    // Steps shrink about as fast as the last one did.
+    const shrinkage = Math.min(1, length / this.lastStep);
+    this.wantsInformation = length * shrinkage < LAST_STEP && decrement * shrinkage ** 2 < LAST_DECREMENT;
+    this.lastStep = length;
+    return decrement < 1e-8 || (length < LAST_STEP && decrement < LAST_DECREMENT);
+  }
+
+  refine({ point, value, gradient, guess }: Position): boolean {
+    const { likelihood, refinedAt, lastValue } = this;
+    const { size, causes } = this.standard.layout;
+    this.lastValue = value;
+    const decrement = guess ? dot(gradient, applyRoot(invertInformation(guess, size).root, gradient)) : 0;
+    if (decrement > FAR && value > lastValue + 1) return false;
+    const isBaseline = (i: number) =>
+      causes.some(({ baseline }) => i >= baseline.at && i < baseline.at + baseline.size);
+    if (refinedAt?.every((before, i) => Math.abs(point[i] - before) < SMALL_MOVE || isBaseline(i))) return false;
+    this.refinedAt = point;
+    this.measured = undefined;
+    const moved = likelihood.refine(point, value);
+    // Where another step is coming anyway, a slight change can wait for it to be seen.
+    const isSlight = moved < 0.05 * Math.min(decrement, 1) && decrement > 0.01;
+    this.noise = Math.max(likelihood.uncertainty, isSlight ? moved : 0);
+    return moved > 0 && !isSlight;
+  }
+}

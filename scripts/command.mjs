@@ -1,4 +1,5 @@
 // Bundles the command for a quick start: one CommonJS file, with V8's compiled code stored beside it.
+// The library for `require` is made in the same way.
 import { execFileSync } from "node:child_process";
 import { chmodSync, copyFileSync } from "node:fs";
 import { build } from "esbuild";
@@ -34,11 +35,11 @@ export async function buildCommand() {
   };
   const command = await build({
     ...common,
-    entryPoints: { command: "src/cli/main.ts" },
+    entryPoints: { command: "src/cli/main.ts", index: "src/index.ts" },
     plugins: [keepApart],
     supported: { "dynamic-import": false },
-    define: { "import.meta.url": "commandUrl" },
-    banner: { js: '"use strict";const commandUrl = require("node:url").pathToFileURL(__filename).href;' },
+    define: { "import.meta.url": "fileUrl" },
+    banner: { js: '"use strict";const fileUrl = require("node:url").pathToFileURL(__filename).href;' },
   });
   const vendor = await build({ ...common, entryPoints: apart });
   copyFileSync("src/cli/bin.cjs", "dist/node/mixlens.cjs");

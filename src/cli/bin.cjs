@@ -10,7 +10,8 @@ const nodeBuild = [process.version, process.platform, process.arch, statSync(pro
 const cacheFile = join(__dirname, `command-${nodeBuild}.cache`);
 
 const script = new Script(`(function (module, require, __filename) {${readFileSync(filename, "utf8")}\n})`, {
-  filename,
+  // Not the whole path, which would be stored with the compiled code.
+  filename: "command.cjs",
   cachedData: existsSync(cacheFile) ? readFileSync(cacheFile) : undefined,
 });
 const command = { exports: {} };

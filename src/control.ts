@@ -9,6 +9,8 @@ export interface Progress {
 export interface Control {
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
+  /** The most threads to use; by default, one for each core. Results do not depend on it, and small work uses one. */
+  threads?: number;
 }
 
 const PAUSE_EVERY_MS = 50;

@@ -95,13 +95,22 @@ export class MixedModel extends Model<MixedFit> {
 /** Fits a linear or generalized linear mixed model. */
 export async function fitMixed(data: Data, options: MixedOptions): Promise<MixedModel> {
   checkOptions("mixed", options);
-  const { signal, onProgress, ...plain } = options;
-  return new MixedModel(await fitDesign(buildDesign(toTable(data), plain), { signal, onProgress }));
+  const { signal, onProgress, threads, ...plain } = options;
+  return new MixedModel(
+    await fitDesign(buildDesign(toTable(data), structuredClone(plain)), { signal, onProgress, threads }),
+  );
 }
 
 /** Makes a model from estimates obtained elsewhere, with no fitting. */
 export async function fromParameters(data: Data, options: GivenOptions): Promise<MixedModel> {
-  const { parameters, randomEffects, signal: _signal, onProgress: _onProgress, ...plain } = options ?? {};
+  const {
+    parameters,
+    randomEffects,
+    signal: _signal,
+    onProgress: _onProgress,
+    threads: _threads,
+    ...plain
+  } = options ?? {};
   checkOptions("mixed", plain);
   checkEntries("parameters", parameters, ["component", "term"]);
   if (randomEffects) checkEntries("randomEffects", randomEffects, ["group", "term"]);

@@ -1,7 +1,7 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
 import { type Matrix, zeros } from "../numeric/matrix.js";
-import { maximize, type Optimum } from "../numeric/optimizer.js";
+import { maximize } from "../numeric/optimizer.js";
 import type { Design } from "./design.js";
 import { OneFactorGaussian } from "./gaussian/one-factor.js";
 import { gaussianStart, maximizeGaussian, userCovariance } from "./gaussian/solve.js";
@@ -9,7 +9,8 @@ import { checkIdentifiable } from "./identifiable.js";
 import type { GaussianLikelihood, IntegratedLikelihood, Integration } from "./likelihood.js";
 import { type Estimates, layoutOf, type Parameters, pack, unpack } from "./parameters.js";
 import { pilotStart } from "./pilot.js";
-import { oneFactorQuadrature } from "./quadrature/one-factor.js";
+import { oneFactorQuadrature, planQuadrature } from "./quadrature/one-factor.js";
+import { isWorthSharding, shardedQuadrature } from "./quadrature/sharded.js";
 import { fromUser, type Standard, standardize, toUser } from "./standard.js";
 import { generalizedStart } from "./start.js";
 import { judge, type Verdict } from "./verdict.js";
@@ -51,17 +52,21 @@ export async function gaussianLikelihood(standard: Standard): Promise<GaussianLi
   return (await import("./several/index.js")).severalGaussian(standard, restricted);
 }
 
-export async function integratedLikelihood(standard: Standard): Promise<IntegratedLikelihood> {
+/** With `control`, a large one is spread over threads, and must be stopped. */
+export async function integratedLikelihood(standard: Standard, control?: Control): Promise<IntegratedLikelihood> {
   const nodes = standard.design.coding.options.nodes ?? "auto";
-  if (standard.random.length === 1) return oneFactorQuadrature(standard, nodes);
-  return (await import("./several/index.js")).severalIntegrated(standard, nodes);
+  if (standard.random.length > 1) return (await import("./several/index.js")).severalIntegrated(standard, nodes);
+  const plan = planQuadrature(standard, nodes);
+  return control && isWorthSharding(standard, plan)
+    ? shardedQuadrature(standard, plan, control.threads)
+    : oneFactorQuadrature(standard, plan);
 }
 
 /** Maximizes the likelihood of a design. */
 export async function fitDesign(design: Design, settings: FitSettings = {}): Promise<MixedFit> {
   const standard = standardize(design);
   checkIdentifiable(standard);
-  const start = settings.start ? warmStart(standard, settings.start) : await pilotStart(standard, settings);
+  const start = settings.start && warmStart(standard, settings.start);
   const solve = standard.family.name === "gaussian" ? fitGaussian : fitGeneralized;
   return { kind: "mixed", design, ...(await solve(standard, start, settings)) };
 }
@@ -80,8 +85,11 @@ async function fitGaussian(
 ): Promise<MixedResult> {
   const { design, layout, scaling, y, fixed } = standard;
   const likelihood = await gaussianLikelihood(standard);
-  const guess = start ?? gaussianStart(standard, likelihood.errorShare());
-  const optimum = await maximizeGaussian(likelihood, start ?? likelihood.start?.(guess) ?? guess, control);
+  const coldStart = async (): Promise<Float64Array> => {
+    const guess = gaussianStart(standard, likelihood.errorShare());
+    return likelihood.start?.(guess) ?? (await pilotStart(standard, control)) ?? guess;
+  };
+  const optimum = await maximizeGaussian(likelihood, start ?? (await coldStart()), control);
   if (!optimum) throw unusableStart(design);
   const restricted = isRestricted(design);
   // The Jacobians of standardizing: the response's unit and, for REML, the change of basis in log|XᵀV⁻¹X|.
@@ -110,10 +118,13 @@ async function fitGeneralized(
   control: Control,
 ): Promise<MixedResult> {
   const { layout } = standard;
-  const likelihood = await integratedLikelihood(standard);
-  const optimum: Optimum = await maximize(likelihood, start ?? (await generalizedStart(standard)), control);
+  const likelihood = await integratedLikelihood(standard, control);
+  const search = async () => {
+    const first = start ?? (await pilotStart(standard, control)) ?? (await generalizedStart(standard));
+    return { optimum: await maximize(likelihood, first, control), ...(await likelihood.integration()) };
+  };
+  const { optimum, correction = 0, ...integration } = await search().finally(() => likelihood.stop?.());
   if (!Number.isFinite(optimum.value)) throw unusableStart(standard.design);
-  const { correction = 0, ...integration } = likelihood.integration();
   const verdict = judge(standard, optimum, integration);
   const directions = rowsOf(optimum.root).map((row) => unpack(layout, row));
   return {

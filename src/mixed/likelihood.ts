@@ -12,7 +12,9 @@ export interface Integration {
 
 /** A non-Gaussian log-likelihood, constants included, over the whole of a standardized design's layout. */
 export interface IntegratedLikelihood extends Objective {
-  integration(): Integration;
+  integration(): Integration | Promise<Integration>;
+  /** Ends the threads that it holds. */
+  stop?(): void;
 }
 
 /** β̂ and its covariance (XᵀV⁻¹X)⁻¹, both triangles. */

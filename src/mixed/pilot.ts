@@ -3,7 +3,7 @@ import { InputError } from "../errors.js";
 import { maximize, type Objective } from "../numeric/optimizer.js";
 import { OneFactorGaussian } from "./gaussian/one-factor.js";
 import { gaussianStart } from "./gaussian/solve.js";
-import { oneFactorQuadrature } from "./quadrature/one-factor.js";
+import { oneFactorQuadrature, planQuadrature } from "./quadrature/one-factor.js";
 import type { Standard } from "./standard.js";
 import { generalizedStart } from "./start.js";
 import { subsetClusters } from "./subset.js";
@@ -47,7 +47,8 @@ export async function pilotStart(standard: Standard, control: Control): Promise<
 }
 
 async function roughProblem(sample: Standard): Promise<[Objective, Float64Array]> {
-  if (sample.family.name !== "gaussian") return [oneFactorQuadrature(sample, "auto"), await generalizedStart(sample)];
+  if (sample.family.name !== "gaussian")
+    return [oneFactorQuadrature(sample, planQuadrature(sample, "auto")), await generalizedStart(sample)];
   const likelihood = new OneFactorGaussian(sample, false);
   return [likelihood, gaussianStart(sample, likelihood.errorShare())];
 }

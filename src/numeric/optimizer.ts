@@ -115,7 +115,7 @@ export async function maximize(objective: Objective, start: Float64Array, contro
     const step = arrived ? push : push ? moveBy(bounded, push, 0.5) : bounded;
     const next = step && (await search(objective, here, step, arrived ? NEGLIGIBLE : -noiseOf(objective, here)));
     if (!next) {
-      if (arrived) return finish(true, iteration, moveBy(here.point, newtonStep, 1), here.value + decrement / 2);
+      if (arrived) return finish(true, iteration, moveBy(here.point, bounded, 1), here.value + decrement / 2);
       if (source === "observed" && (sinceRefined === 0 || !objective.refine))
         return finish(decrement < 1e-4, iteration);
       here = await visit(objective, here.point, information);
@@ -178,7 +178,7 @@ function uphill(direction: Float64Array, { point, gradient }: Position): Float64
 function boundedStep(information: Float64Array, { point, gradient }: Position, newtonStep: Float64Array): Float64Array {
   const size = point.length;
   let step = newtonStep;
-  let ridge = dot(step, gradient) / dot(step, step);
+  let ridge = Math.max(dot(step, gradient) / dot(step, step), 1e-9);
   for (let tries = 0; reach(step, point) > 1 && tries < 60; tries++, ridge *= 3) {
     const damped = information.map((value, at) => (at % (size + 1) ? value : value + ridge));
     step = applyRoot(invertInformation(damped, size).root, gradient);

@@ -7,9 +7,8 @@ import type { Position } from "../../numeric/optimizer.js";
 import { hermiteGrid } from "../../numeric/quadrature.js";
 import { largestCluster } from "../clusters.js";
 import type { IntegratedLikelihood, Integration } from "../likelihood.js";
-import { unpack } from "../parameters.js";
-import type { Standard } from "../standard.js";
-import { EXACT, Integrand, ROUGH } from "./integrand.js";
+import { type Layout, unpack } from "../parameters.js";
+import { type ClusteredRows, EXACT, Integrand, ROUGH } from "./integrand.js";
 import { NodeMotion } from "./node-motion.js";
 import { PosteriorScores } from "./scores.js";
 
@@ -19,21 +18,54 @@ export function affordableNodes(starts: Int32Array): number {
   return Math.min(limits.nodesPerCluster, Math.max(2500, 3e8 / rows), Math.max(25, 1e8 / largestCluster(starts)));
 }
 
-/** The likelihood of a non-Gaussian model with one grouping factor. */
-export function oneFactorQuadrature(standard: Standard, nodes: "auto" | number): IntegratedLikelihood {
-  const dimension = standard.random[0].columns;
-  const most = affordableNodes(standard.starts);
-  if (nodes === "auto") {
-    return 5 ** dimension <= most
-      ? new RefinedQuadrature(standard, most)
-      : new FixedQuadrature(standard, 3 ** dimension <= most ? 3 : 1);
-  }
-  if (nodes > limits.nodesPerDimension || nodes ** dimension > limits.nodesPerCluster) {
+/** What is decided from all the clusters, and holds for any part of them. */
+export interface Plan {
+  nodes: "auto" | number;
+  mostNodes: number;
+  clusters: number;
+}
+
+export interface QuadratureRows extends ClusteredRows {
+  layout: Layout;
+}
+
+/** The nodes in use, in a form that sums over parts. */
+interface NodeReport extends Omit<Integration, "description"> {
+  range: [number, number];
+  dimension: number;
+}
+
+export function planQuadrature({ starts, random }: ClusteredRows, asked: "auto" | number): Plan {
+  const dimension = random[0].columns;
+  const mostNodes = affordableNodes(starts);
+  if (asked !== "auto" && (asked > limits.nodesPerDimension || asked ** dimension > limits.nodesPerCluster)) {
     throw new InputError(
-      `${nodes} nodes for each of ${dimension} random effects is too many. The limits are ${limits.nodesPerDimension} for each effect and ${limits.nodesPerCluster} in all.`,
+      `${asked} nodes for each of ${dimension} random effects is too many. The limits are ${limits.nodesPerDimension} for each effect and ${limits.nodesPerCluster} in all.`,
     );
   }
-  return new FixedQuadrature(standard, nodes);
+  const fewer = 3 ** dimension <= mostNodes ? 3 : 1;
+  return {
+    nodes: asked === "auto" && 5 ** dimension > mostNodes ? fewer : asked,
+    mostNodes,
+    clusters: starts.length - 1,
+  };
+}
+
+/** The likelihood of a non-Gaussian model with one grouping factor, or of some of its clusters. */
+export function oneFactorQuadrature(
+  rows: QuadratureRows,
+  plan: Plan,
+): IntegratedLikelihood & { summary(): NodeReport } {
+  return plan.nodes === "auto" ? new RefinedQuadrature(rows, plan) : new FixedQuadrature(rows, plan.nodes);
+}
+
+export function integrationOf(parts: NodeReport[]): Integration {
+  const counts = parts.flatMap(({ range }) => range);
+  const range: [number, number] = [Math.min(...counts), Math.max(...counts)];
+  const description = range[1] === 1 ? "Laplace approximation" : describeNodes(range, parts[0].dimension);
+  if (parts[0].error === undefined) return { description };
+  const sum = (name: "error" | "correction") => parts.reduce((total, part) => total + (part[name] ?? 0), 0);
+  return { description, error: sum("error"), correction: sum("correction") };
 }
 
 abstract class Quadrature {
@@ -41,15 +73,21 @@ abstract class Quadrature {
   protected readonly scores: PosteriorScores;
   private readonly constant: ReturnType<typeof constantTerm>;
 
-  constructor(protected readonly standard: Standard) {
-    this.integrand = new Integrand(standard);
-    this.scores = new PosteriorScores(this.integrand, standard.layout);
-    this.constant = constantTerm(standard.family, standard.y, standard.weights);
+  constructor(protected readonly rows: QuadratureRows) {
+    this.integrand = new Integrand(rows);
+    this.scores = new PosteriorScores(this.integrand, rows.layout);
+    this.constant = constantTerm(rows.family, rows.y, rows.weights);
+  }
+
+  abstract summary(): NodeReport;
+
+  integration(): Integration {
+    return integrationOf([this.summary()]);
   }
 
   /** One pass over the clusters. `visit` returns a cluster's log integral, having added to the gradient. */
   protected pass(point: Float64Array, gradient: Float64Array, visit: (cluster: number) => number): number {
-    const { layout, starts } = this.standard;
+    const { layout, starts } = this.rows;
     this.integrand.set(unpack(layout, point));
     const constant = this.constant(this.integrand.point.dispersion);
     gradient.fill(0);
@@ -63,13 +101,13 @@ abstract class Quadrature {
 /** The same number of nodes for every cluster, with the gradient of that very approximation. */
 class FixedQuadrature extends Quadrature implements IntegratedLikelihood {
   readonly noise = 1e-6;
-  private readonly motion = new NodeMotion(this.integrand, this.standard.layout);
+  private readonly motion = new NodeMotion(this.integrand, this.rows.layout);
 
   constructor(
-    standard: Standard,
+    rows: QuadratureRows,
     private readonly count: number,
   ) {
-    super(standard);
+    super(rows);
   }
 
   evaluate(point: Float64Array, gradient: Float64Array): number {
@@ -84,9 +122,8 @@ class FixedQuadrature extends Quadrature implements IntegratedLikelihood {
     });
   }
 
-  integration(): Integration {
-    const { count, integrand } = this;
-    return { description: count === 1 ? "Laplace approximation" : describeNodes([count, count], integrand.dimension) };
+  summary(): NodeReport {
+    return { range: [this.count, this.count], dimension: this.integrand.dimension };
   }
 }
 
@@ -96,9 +133,12 @@ class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
   noise = 0.01;
   private readonly ladder: NodeLadder;
 
-  constructor(standard: Standard, mostNodes: number) {
-    super(standard);
-    this.ladder = new NodeLadder(standard.starts.length - 1, this.integrand.dimension, 5, mostNodes);
+  constructor(
+    rows: QuadratureRows,
+    private readonly plan: Plan,
+  ) {
+    super(rows);
+    this.ladder = new NodeLadder(rows.starts.length - 1, this.integrand.dimension, 5, plan.mostNodes);
   }
 
   evaluate(point: Float64Array, gradient: Float64Array): number {
@@ -120,7 +160,7 @@ class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
 
   /** Differences for the zero part and the dispersion spare each family its second derivatives in them. */
   information(position: Position): Promise<Float64Array> {
-    const { zero, dispersion } = this.standard.layout;
+    const { zero, dispersion } = this.rows.layout;
     const others = [zero, dispersion].flatMap(({ at, size }) => Array.from({ length: size }, (_, i) => at + i));
     const evaluate = (point: Float64Array, gradient: Float64Array) =>
       this.pass(point, gradient, (cluster) => this.onPlacedNodes(cluster, gradient));
@@ -129,9 +169,9 @@ class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
 
   refine({ value }: Position): boolean {
     const { integrand, ladder } = this;
-    const clusters = this.standard.starts.length - 1;
+    const clusters = this.rows.starts.length - 1;
     // The same error moves the estimates by more standard errors when clusters are few, and costs little to remove.
-    const tolerance = (integrationTolerance(value) * clusters) / (clusters + 500);
+    const tolerance = (integrationTolerance(value) * clusters) / (this.plan.clusters + 500);
     const raised = ladder.refine(tolerance, (cluster, count) =>
       integrand.integrate(cluster, hermiteGrid(integrand.dimension, count), false),
     );
@@ -139,10 +179,11 @@ class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
     return raised;
   }
 
-  integration(): Integration {
+  summary(): NodeReport {
     const { ladder, integrand } = this;
     return {
-      description: describeNodes(ladder.range(), integrand.dimension),
+      range: ladder.range(),
+      dimension: integrand.dimension,
       error: ladder.error,
       correction: ladder.correction,
     };

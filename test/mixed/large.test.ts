@@ -16,7 +16,10 @@ test("a fit on threads, started from a sample, is the same on any number of them
   const standard = standardize(buildDesign(data, options));
   expect(isWorthSharding(standard, planQuadrature(standard, "auto"))).toBe(true);
 
-  const [one, three] = [await fitMixed(data, { ...options, threads: 1 }), await fitMixed(data, { ...options, threads: 3 })];
+  const [one, three] = [
+    await fitMixed(data, { ...options, threads: 1 }),
+    await fitMixed(data, { ...options, threads: 3 }),
+  ];
   expect(three.parameters()).toEqual(one.parameters());
   expect(three.statistics()).toEqual(one.statistics());
 
@@ -27,7 +30,9 @@ test("a fit on threads, started from a sample, is the same on any number of them
 
 test("a level that the sample misses does not spoil the start", async () => {
   const options = { formula: "y ~ t + site + (1 | id)", family: "binomial" };
-  const rows = clustered(options, { clusters: 2500, visits: 3 }).map((row, i) => (i >= 100 && i < 112 ? { ...row, site: "rare", y: i % 2 } : { ...row, site: "common" }));
+  const rows = clustered(options, { clusters: 2500, visits: 3 }).map((row, i) =>
+    i >= 100 && i < 112 ? { ...row, site: "rare", y: i % 2 } : { ...row, site: "common" },
+  );
   const model = await fitMixed(rows, options);
   expect(model.statistics().converged).toBe(true);
   expect(model.parameters().find(({ term }) => term === "siterare").se).toBeLessThan(1.5);

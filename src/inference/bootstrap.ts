@@ -21,7 +21,7 @@ export const bootstrapTask: Task<{ design: Design; parameters: Parameters; seed?
       async (replicate) => {
         const y = drawResponses(design, parameters, seededRandom(seed, replicate));
         try {
-          const { converged, estimates } = await fitDesign({ ...design, y }, { start: parameters, signal });
+          const { converged, estimates } = await fitDesign({ ...design, y }, { start: parameters, signal, threads: 1 });
           return converged ? estimates.values : undefined;
         } catch (error) {
           if (error instanceof InputError) return undefined;

@@ -78,7 +78,7 @@ async function bootstrapIntervals(fit: MixedFit, options: IntervalOptions, level
   const reported = reportedOf(fit);
   const labels = [...reported.labels, ...SHARES.map((term) => ({ component: "explained" as const, term }))];
   const rows = chosenRows(labels, options.terms);
-  const sharesAt = await sharesFunction(fit, { signal, onProgress });
+  const sharesAt = await sharesFunction(fit, { signal, onProgress, threads });
   const layout = layoutOf(fit.design.coding);
   const valuesAt = (values: Float64Array) => {
     const shares = sharesAt(unpack(layout, values));

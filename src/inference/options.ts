@@ -40,7 +40,6 @@ export interface IntervalOptions extends Control {
   terms?: string | string[];
   replicates?: number;
   seed?: number;
-  threads?: number;
 }
 
 const level: OptionSpec = { name: "level", type: "number", help: "the confidence level", default: "0.95" };

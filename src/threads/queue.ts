@@ -9,8 +9,6 @@ export interface Task<Shared, Result, Job = number> {
 }
 
 export interface QueueSettings extends Control {
-  /** The most threads to use. By default, as many as there are cores. */
-  threads?: number;
   /** What progress reports call the work. */
   label: string;
   /** A guess at one job's duration, so that slow jobs need not wait for the first to show it. */

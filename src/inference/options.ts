@@ -1,5 +1,5 @@
 import type { Control } from "../control.js";
-import type { OptionSpec } from "../table/option-spec.js";
+import { type OptionSpec, THREADS } from "../table/option-spec.js";
 import type { Data } from "../table/table.js";
 
 /** A level, a number, or a date as `2020-03-01`. */
@@ -80,6 +80,6 @@ export const INTERVAL_OPTIONS: OptionSpec[] = [
     help: "the number of bootstrap refits",
   },
   { name: "seed", type: "integer", help: "the seed of the bootstrap" },
-  { name: "threads", type: "integer", range: [1, 256], help: "the most threads to use; by default, one for each core" },
+  THREADS,
   level,
 ];

@@ -1,6 +1,7 @@
 import { InputError } from "../errors.js";
 import { ENOUGH_NODES } from "../joint/few-nodes.js";
 import { JointLikelihood } from "../joint/likelihood.js";
+import { JointObjective } from "../joint/objective.js";
 import { jointLayout, packJoint, unpackJoint } from "../joint/parameters.js";
 import { type JointFit, jointParametersOf } from "../joint/result.js";
 import { fromUserJoint, standardizeJoint, toUserJoint } from "../joint/standard.js";
@@ -48,7 +49,7 @@ function jointSurface(fit: JointFit): Surface {
   const layout = jointLayout(coding);
   const isCurved = coding.markers.map(({ options }) => (options.family ?? "gaussian") !== "gaussian");
   return {
-    likelihood: new JointLikelihood(standard, nodes),
+    likelihood: new JointObjective(standard, new JointLikelihood(standard, nodes)),
     start: fromUserJoint(standard, parameters),
     toValues: (point) => packJoint(layout, toUserJoint(standard, point)),
     linkSd: (point) =>

@@ -30,7 +30,7 @@ export interface QuadratureRows extends ClusteredRows {
 }
 
 /** The nodes in use, in a form that sums over parts. */
-interface NodeReport extends Omit<Integration, "description"> {
+export interface NodeReport extends Omit<Integration, "description"> {
   range: [number, number];
   dimension: number;
 }

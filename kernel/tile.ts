@@ -1,17 +1,17 @@
 // AssemblyScript: dense Cholesky factor, solves and inverse, on one SIMD tile.
 //
 // The matrix has `size` rows, a multiple of 4, each of `size` + 4 numbers, from byte 128. The factor L takes the lower
-// triangle. The upper one, moved 4 columns to the right, holds A on entry and A⁻¹ after `invert`.
+// triangle. The upper one, moved 4 columns to the right, holds A on entry and A⁻¹ after `invertDense`.
 
 const MATRIX: usize = 128;
 /** Rows worked on together, so that they stay in the cache while the others stream past. */
 const PANEL: usize = 32;
 
-function lower(stride: usize, row: usize, column: usize): usize {
+export function lower(stride: usize, row: usize, column: usize): usize {
   return MATRIX + row * stride + column * 8;
 }
 
-function upper(stride: usize, row: usize, column: usize): usize {
+export function upper(stride: usize, row: usize, column: usize): usize {
   return lower(stride, row, column + 4);
 }
 
@@ -79,7 +79,7 @@ function factorBlock(stride: usize, i: usize, j: usize): void {
 }
 
 /** Unless A is positive definite, the diagonal of L comes out zero or NaN. */
-export function factor(size: usize): void {
+export function factorDense(size: usize): void {
   const stride = (size + 4) * 8;
   for (let first: usize = 0; first < size; first += PANEL) {
     const end = min(first + PANEL, size);
@@ -109,7 +109,7 @@ function squareBlock(stride: usize, size: usize, i: usize, j: usize): void {
   }
 }
 
-export function invert(size: usize): void {
+export function invertDense(size: usize): void {
   const stride = (size + 4) * 8;
   for (let first: usize = 0; first < size; first += PANEL) {
     for (let j = first; j < size; j += 4) {
@@ -124,7 +124,7 @@ export function invert(size: usize): void {
 }
 
 /** Overwrites the four rows that follow the matrix, each a vector x, with A⁻¹x. */
-export function solve(size: usize): void {
+export function solveDense(size: usize): void {
   const stride = (size + 4) * 8;
   for (let j: usize = 0; j < size; j += 4) {
     tile(lower(stride, size, 0), lower(stride, j, 0), stride, j);

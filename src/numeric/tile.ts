@@ -1,71 +1,129 @@
-import { TILE } from "./tile.generated.js";
+import { KERNEL } from "./tile.generated.js";
 
-type Routine = (size: number) => void;
+/** Sets of indexes, end to end: set i is `members`[`starts`[i] … `starts`[i + 1] − 1]. */
+export interface Sets {
+  starts: Int32Array;
+  members: Int32Array;
+}
 
-/** The kernel keeps its tile's 16 products before the matrix, and solves for this many vectors at a time. */
+interface Kernel {
+  prepare(size: number, sparse: number, entries: number, from: number): void;
+  factor(): void;
+  invert(): void;
+  solve(): void;
+}
+
+/** The kernel keeps its tile's 16 products before the dense block, and solves for this many vectors at a time. */
 const HEADER = 16;
 const BATCH = 4;
+const PAGE_BYTES = 65_536;
 
 let compiled: WebAssembly.Module | undefined;
 
-/** A dense positive definite matrix in the memory of the SIMD kernel, kernel/tile.ts. */
+/** Where the arrays of kernel/sparse.ts lie, counted in numbers of 8 bytes. */
+function memoryLayout(size: number, sparse: number, entries: number) {
+  const padded = 4 * Math.ceil((size - sparse) / 4);
+  const stride = padded + 4;
+  const sparseAt = HEADER + (padded + BATCH) * stride;
+  const workAt = sparseAt + entries;
+  const indexesAt = workAt + BATCH * size + entries;
+  return { padded, stride, sparseAt, workAt, indexesAt, bytes: 8 * indexesAt + 4 * (sparse + size + 2 + 3 * entries) };
+}
+
+/** Whether a matrix with so many columns, sparse columns and entries in them can be addressed by the kernel. */
+export const fitsKernel = (size: number, sparse: number, entries: number): boolean =>
+  memoryLayout(size, sparse, entries).bytes < 2 ** 32 - PAGE_BYTES;
+
+/**
+ * A positive definite matrix whose first columns are sparse and whose last share a dense block, in the memory of the
+ * SIMD kernel. `pattern` lists, for each sparse column, its own index and then the later rows of its Cholesky factor.
+ */
 export class TiledMatrix {
-  /** The kernel's memory. The numbers from `spareAt` on are the caller's. */
+  /** The entries: of the matrix until `factor`, and of its inverse after `invert`. */
   readonly values: Float64Array;
-  readonly spareAt: number;
-  private readonly padded: number;
-  private readonly stride: number;
-  private readonly kernel: Record<"factor" | "invert" | "solve", Routine>;
+  private readonly work: Float64Array;
+  private readonly sparse: number;
+  private readonly layout: ReturnType<typeof memoryLayout>;
+  private readonly kernel: Kernel;
 
   constructor(
-    private readonly size: number,
-    spare = 0,
+    readonly size: number,
+    private readonly pattern: Sets,
   ) {
-    this.padded = 4 * Math.ceil(size / 4);
-    this.stride = this.padded + 4;
-    this.spareAt = HEADER + (this.padded + BATCH) * this.stride;
-    const memory = new WebAssembly.Memory({ initial: Math.ceil((this.spareAt + spare) / 8192) });
-    compiled ??= new WebAssembly.Module(Uint8Array.from(atob(TILE), (byte) => byte.charCodeAt(0)));
-    this.kernel = new WebAssembly.Instance(compiled, { env: { memory } }).exports as typeof this.kernel;
-    this.values = new Float64Array(memory.buffer, 0, this.spareAt + spare);
+    const { starts, members } = pattern;
+    this.sparse = starts.length - 1;
+    this.layout = memoryLayout(size, this.sparse, members.length);
+    const { sparseAt, workAt, indexesAt, bytes } = this.layout;
+    const memory = new WebAssembly.Memory({ initial: Math.ceil(bytes / PAGE_BYTES) });
+    compiled ??= new WebAssembly.Module(Uint8Array.from(atob(KERNEL), (byte) => byte.charCodeAt(0)));
+    this.kernel = new WebAssembly.Instance(compiled, { env: { memory } }).exports as unknown as Kernel;
+    this.values = new Float64Array(memory.buffer, 0, workAt);
+    this.work = new Float64Array(memory.buffer, 8 * workAt, BATCH * size);
+    const indexes = new Int32Array(memory.buffer, 8 * indexesAt);
+    indexes.set(starts);
+    indexes.set(members, starts.length);
+    this.kernel.prepare(size, this.sparse, members.length, 8 * sparseAt);
   }
 
-  /** Entry (i, j) with i ≤ j, of the matrix before `factor` and of its inverse after `invert`, is at rowAt(i) + j. */
-  rowAt(row: number): number {
-    return HEADER + row * this.stride + 4;
+  /** Where entry (i, j) is in `values`; −1 if it is not kept. */
+  placeOf(i: number, j: number): number {
+    const column = Math.min(i, j);
+    const row = Math.max(i, j);
+    const { sparse, layout } = this;
+    if (column >= sparse) return HEADER + (column - sparse) * layout.stride + 4 + row - sparse;
+    const { starts, members } = this.pattern;
+    let low = starts[column];
+    for (let high = starts[column + 1] - 1; low < high; ) {
+      const middle = (low + high) >> 1;
+      if (members[middle] < row) low = middle + 1;
+      else high = middle;
+    }
+    return members[low] === row ? layout.sparseAt + low : -1;
   }
 
-  clear(): void {
-    for (let i = 0; i < this.padded; i++) this.values.fill(0, this.rowAt(i) + i, this.rowAt(i) + this.padded);
+  setIdentity(): void {
+    const { values, sparse } = this;
+    const { padded, stride, sparseAt } = this.layout;
+    values.fill(0, sparseAt);
+    for (let j = 0; j < sparse; j++) values[sparseAt + this.pattern.starts[j]] = 1;
+    for (let i = 0, diagonal = HEADER + 4; i < padded; i++, diagonal += stride + 1) {
+      values.fill(0, diagonal, diagonal + padded - i);
+      values[diagonal] = 1;
+    }
   }
 
-  /** Returns the log determinant, which is not finite unless the matrix is positive definite. */
+  /** Cholesky's factorization. Returns the log determinant, which is not finite unless that succeeds. */
   factor(): number {
-    const { values, size, padded, stride } = this;
-    for (let i = size; i < padded; i++) values[this.rowAt(i) + i] = 1;
-    this.kernel.factor(padded);
+    const { work } = this;
+    this.kernel.factor();
     let logarithm = 0;
-    for (let i = 0; i < size; i++) logarithm += Math.log(values[HEADER + i * stride + i]);
-    return 2 * logarithm;
+    let product = 1;
+    for (let j = 0; j < this.size; j++) {
+      product *= work[j];
+      if (product > 1e-100 && product < 1e100) continue;
+      logarithm += Math.log(product);
+      product = 1;
+    }
+    return 2 * (logarithm + Math.log(product));
   }
 
-  /** The factor survives it. */
+  /** Finds the inverse's entries on the pattern of the factor, which survives it. */
   invert(): void {
-    this.kernel.invert(this.padded);
+    this.kernel.invert();
   }
 
-  /** Overwrites X, which has `width` columns and starts at `at`, with A⁻¹X. */
-  solve(vectors: Float64Array, at: number, width: number): void {
-    const { values, size, padded, stride } = this;
-    const batchAt = HEADER + padded * stride;
+  /** Overwrites X, which has `width` columns, with A⁻¹X. */
+  solve(vectors: Float64Array, width = 1): Float64Array {
+    const { work, size } = this;
     for (let first = 0; first < width; first += BATCH) {
       const count = Math.min(BATCH, width - first);
-      values.fill(0, batchAt, this.spareAt);
+      work.fill(0);
       for (let c = 0; c < count; c++)
-        for (let i = 0; i < size; i++) values[batchAt + c * stride + i] = vectors[at + i * width + first + c];
-      this.kernel.solve(padded);
+        for (let i = 0; i < size; i++) work[i * BATCH + c] = vectors[i * width + first + c];
+      this.kernel.solve();
       for (let c = 0; c < count; c++)
-        for (let i = 0; i < size; i++) vectors[at + i * width + first + c] = values[batchAt + c * stride + i];
+        for (let i = 0; i < size; i++) vectors[i * width + first + c] = work[i * BATCH + c];
     }
+    return vectors;
   }
 }

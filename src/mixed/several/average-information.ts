@@ -16,8 +16,7 @@ export function averageInformation(
 ) {
   const { structure, random, loadings, modes, residuals, contrast } = system;
   const { size } = layout;
-  const { effects } = structure;
-  const width = structure.inner + structure.outer;
+  const { effects, width } = structure;
   const p = contrast.length - 1;
   const sums = times(system.sums, contrast);
   const variates = zeros(residuals.length, size);
@@ -46,8 +45,8 @@ export function averageInformation(
       values[j * size + at + c] = variance ? scaled * variance.values[j * count + c] : scaled;
   }
 
-  const absorbed = zeros(structure.size, size);
-  system.precision.solve(sumByEffect(structure, loadings, values, size, absorbed.values), size);
+  const absorbed = zeros(structure.matrix.size, size);
+  structure.matrix.solve(sumByEffect(structure, loadings, values, size, absorbed.values), size);
   addEffects(structure, loadings, absorbed.values, size, values, -1);
   const penalties = crossProduct(absorbed);
   const information = crossProduct(variates).map((value, place) => {

@@ -1,7 +1,7 @@
 import type { Standard } from "../standard.js";
 import type { Structure } from "./structure.js";
 
-const SWEEPS = 4;
+const SWEEPS = 3;
 /** Variances start at no less than this share of the error's, since zero is a stationary point. */
 const FLOOR = 2e-3;
 
@@ -9,9 +9,12 @@ const FLOOR = 2e-3;
  * Rough variances of the errors and of each column of Z, with no factorization. Each column in turn, coarsest factor
  * first, is fitted to what the others leave as if it were the only one.
  */
-export function backfit({ y, errors }: Standard, { factors, effects, size }: Structure, random: Float64Array) {
+export function backfit(
+  { y, errors }: Standard,
+  { factors, effects, width, matrix: { size } }: Structure,
+  random: Float64Array,
+) {
   const { weights } = errors;
-  const width = random.length / y.length;
   const residuals = y.slice();
   const estimates = new Float64Array(size);
   const sums = new Float64Array(size);
@@ -20,14 +23,12 @@ export function backfit({ y, errors }: Standard, { factors, effects, size }: Str
   const freedoms = new Float64Array(width);
   const coarsestFirst = factors.toSorted((left, right) => left.firsts.length - right.firsts.length);
   let errorVariance = 1;
+  const weighted = weights ? random.map((value, at) => value * weights[Math.floor(at / width)]) : random;
+  for (let at = 0; at < random.length; at++) squares[effects[at]] += weighted[at] * random[at];
 
   const fitColumn = (column: number, levels: Int32Array): void => {
-    for (const effect of levels) sums[effect] = squares[effect] = 0;
-    for (let j = 0, at = column; j < y.length; j++, at += width) {
-      const scaled = weights ? weights[j] * random[at] : random[at];
-      sums[effects[at]] += scaled * (residuals[j] + random[at] * estimates[effects[at]]);
-      squares[effects[at]] += scaled * random[at];
-    }
+    for (const effect of levels) sums[effect] = squares[effect] * estimates[effect];
+    addProducts(effects, weighted, residuals, column, sums);
     for (let round = 0; round < 5; round++) {
       let total = 0;
       freedoms[column] = 0;
@@ -43,7 +44,7 @@ export function backfit({ y, errors }: Standard, { factors, effects, size }: Str
       sums[effect] = estimate - estimates[effect];
       estimates[effect] = estimate;
     }
-    for (let j = 0, at = column; j < y.length; j++, at += width) residuals[j] -= random[at] * sums[effects[at]];
+    subtractEffects(effects, random, sums, column, residuals);
   };
 
   for (let sweep = 0; sweep < SWEEPS; sweep++) {
@@ -58,4 +59,26 @@ export function backfit({ y, errors }: Standard, { factors, effects, size }: Str
     errorVariance = total / Math.max(y.length - freedoms.reduce((sum, freedom) => sum + freedom), y.length / 10);
   }
   return { errorVariance, variances };
+}
+
+function addProducts(
+  effects: Int32Array,
+  random: Float64Array,
+  residuals: Float64Array,
+  column: number,
+  sums: Float64Array,
+) {
+  for (let j = 0, at = column, width = random.length / residuals.length; j < residuals.length; j++, at += width)
+    sums[effects[at]] += random[at] * residuals[j];
+}
+
+function subtractEffects(
+  effects: Int32Array,
+  random: Float64Array,
+  changes: Float64Array,
+  column: number,
+  residuals: Float64Array,
+) {
+  for (let j = 0, at = column, width = random.length / residuals.length; j < residuals.length; j++, at += width)
+    residuals[j] -= random[at] * changes[effects[at]];
 }

@@ -37,7 +37,7 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     this.noise = 1e-4 * standard.y.length;
     const structure = structureOf(standard.design, standard, standard.primary);
     this.density = new OuterDensity(standard, structure, counts);
-    this.search = new ModeSearch(this.density, structure.size);
+    this.search = new ModeSearch(this.density, structure.matrix.size);
     this.slopes = new OuterGradient(standard, this.density);
     this.working = new JointDensity(standard, structure);
     this.constant = constantTerm(standard.family, standard.y, standard.weights);
@@ -58,7 +58,7 @@ export class CorrectedLaplace implements IntegratedLikelihood {
   approximateInformation(): Float64Array | undefined {
     const { standard, density, working, last } = this;
     const effects = this.search.mode.slice();
-    effects.set(density.integrand.modes, density.structure.matrix.size);
+    effects.set(density.integrand.modes);
     working.set(unpack(standard.layout, last.point));
     if (!working.measure(effects, effects.slice(), true)) return undefined;
     return steerVariances(standard.layout, last, workingInformation(standard, working, effects));

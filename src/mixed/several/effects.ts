@@ -8,7 +8,7 @@ import { ErrorModel, errorDesign } from "../error-model.js";
 import { layoutOf, type Parameters } from "../parameters.js";
 import { affordableLadders, Hierarchy } from "./hierarchy.js";
 import { JointDensity, type Rows } from "./joint-density.js";
-import { sumByEffect } from "./loadings.js";
+import { assemble, sumByEffect } from "./loadings.js";
 import { ModeSearch } from "./mode-search.js";
 import { nestedMoments } from "./nested-moments.js";
 import { nestingOf } from "./nesting.js";
@@ -69,33 +69,27 @@ function atMode(design: Design, parameters: Parameters): Posterior {
   const primary = primaryGroup(design);
   const clusters = sortByCluster(design.groups[primary], design.serial?.positions);
   const structure = structureOf(design, clusters, primary);
+  const { matrix } = structure;
   const density = new JointDensity(rowsOf(design, parameters, clusters.order), structure);
-  const { precision, loadings, rows, fixedPart } = density;
-  const search = new ModeSearch(density, structure.size);
+  const { loadings, rows, fixedPart } = density;
+  const search = new ModeSearch(density, matrix.size);
   const { mode } = search;
   density.set(parameters);
   if (rows.family.name === "gaussian") {
     const errors = new ErrorModel(errorDesign(design, clusters));
     errors.set(parameters);
     const residuals = rows.y.map((y, j) => y - fixedPart[j]);
-    if (!Number.isFinite(precision.factor(errors.whiten(loadings, structure.inner + structure.outer))))
+    if (!Number.isFinite(assemble(structure, errors.whiten(loadings, structure.width)).factor()))
       throw impossible(design);
     density.solve(sumByEffect(structure, loadings, errors.whiten(residuals, 1), 1, mode));
   } else if (!search.find()) throw impossible(design);
-  precision.invert();
+  matrix.invert();
 
   let solved = { column: -1, values: mode };
   const inverseAt = (row: number, column: number): number => {
-    const known = precision.inverseAt(row, column);
-    if (known !== undefined) return known;
-    if (solved.column !== column)
-      solved = {
-        column,
-        values: precision.solve(
-          mode.map((_, i) => +(i === column)),
-          1,
-        ),
-      };
+    const place = matrix.placeOf(row, column);
+    if (place >= 0) return matrix.values[place];
+    if (solved.column !== column) solved = { column, values: matrix.solve(mode.map((_, i) => +(i === column))) };
     return solved.values[row];
   };
   /** Σ_c Λ(term, c) f(u_c). */

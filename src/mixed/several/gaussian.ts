@@ -9,7 +9,7 @@ import type { Standard } from "../standard.js";
 import { averageInformation } from "./average-information.js";
 import { backfit } from "./backfit.js";
 import { bilinear, LinearSystem } from "./linear-system.js";
-import { addEffects, addFactorGradient, fillLoadings, sideBySide } from "./loadings.js";
+import { addEffects, addFactorGradient, fillLoadings, multiplyRows, sideBySide } from "./loadings.js";
 import { structureOf } from "./structure.js";
 import { steerVariances } from "./working-information.js";
 
@@ -84,7 +84,7 @@ export class SeveralGaussian implements GaussianLikelihood {
     const squares = solved.squares / sigma ** 2;
     const freedom = standard.y.length - (restricted ? standard.fixed.columns : 0);
 
-    system.precision.invert();
+    system.structure.matrix.invert();
     const moments = this.secondMoments(sigma);
     this.writeFactorScore(moments, sigma, gradient);
     if (varying) this.addErrorScore(moments, lambdas, gradient);
@@ -119,10 +119,10 @@ export class SeveralGaussian implements GaussianLikelihood {
 
   /** σ ∂ℓ/∂Λ is the sum over levels of (ZᵀV⁻¹[X y]) Ω Uᵀ, less Σⱼ zⱼ(H⁻¹aⱼ)ᵀ. */
   private writeFactorScore(moments: Float64Array, sigma: number, gradient: Float64Array): void {
-    const { structure, precision, random, loadings, sums, effects } = this.system;
+    const { structure, random, loadings, sums, effects } = this.system;
     const { layout } = this.standard;
     const width = effects.columns;
-    addFactorGradient(layout, structure, random, precision.multiplyRows(loadings, this.responses), gradient.fill(0));
+    addFactorGradient(layout, structure, random, multiplyRows(structure, loadings, this.responses), gradient.fill(0));
     layout.factors.forEach(({ at, rows, columns }, group) => {
       rows.forEach((row, e) => {
         let total = -gradient[at + e];
@@ -143,11 +143,11 @@ export class SeveralGaussian implements GaussianLikelihood {
   /** From the errors' second moments given the data. Serial neighbours share a cluster, and so all their effects. */
   private addErrorScore(moments: Float64Array, lambdas: Matrix[], gradient: Float64Array): void {
     const { errors, given } = this;
-    const { structure, precision, effects } = this.system;
+    const { structure, effects } = this.system;
     const { rows, columns, values } = given.data;
-    const width = structure.inner + structure.outer;
+    const { width } = structure;
     const loadings = fillLoadings(structure, given.random, lambdas, new Float64Array(given.random.length));
-    const responses = precision.multiplyRows(loadings, this.responses);
+    const responses = multiplyRows(structure, loadings, this.responses);
     const residuals = addEffects(structure, loadings, effects.values, columns, values.slice(), -1);
     const expectedProduct = (j: number, k: number): number => {
       let total = bilinear(moments, columns, residuals, j * columns, residuals, k * columns);

@@ -2,9 +2,8 @@ import { type Family, Point } from "../../families/family.js";
 import { times } from "../../numeric/matrix.js";
 import type { Predictors } from "../design.js";
 import type { Parameters } from "../parameters.js";
-import { addEffects, fillLoadings, sideBySide, sumByEffect } from "./loadings.js";
+import { addEffects, assemble, fillLoadings, sideBySide, sumByEffect } from "./loadings.js";
 import type { Surface } from "./mode-search.js";
-import { Precision } from "./precision.js";
 import type { Structure } from "./structure.js";
 
 /** Responses and predictors, in the order of a `Structure`. */
@@ -16,7 +15,6 @@ export interface Rows extends Predictors {
 
 /** h(u) = Σⱼ log p(yⱼ | xⱼβ + aⱼ·u) − ‖u‖²/2, over all the effects at once. */
 export class JointDensity implements Surface {
-  readonly precision: Precision;
   readonly point = new Point();
   /** Each row's zⱼ, xⱼβ and aⱼ. */
   readonly random: Float64Array;
@@ -35,7 +33,6 @@ export class JointDensity implements Surface {
     readonly structure: Structure,
   ) {
     const count = rows.y.length;
-    this.precision = new Precision(structure);
     this.random = sideBySide(structure, rows.random);
     this.fixedPart = new Float64Array(count);
     this.loadings = new Float64Array(structure.effects.length);
@@ -65,7 +62,7 @@ export class JointDensity implements Surface {
   }
 
   measure(effects: Float64Array, gradient: Float64Array, refactor: boolean): boolean {
-    const { structure, precision, loadings, predictor, scores, curvatures, point } = this;
+    const { structure, loadings, predictor, scores, curvatures, point } = this;
     const { family } = this.rows;
     predictor.set(this.fixedPart);
     addEffects(structure, loadings, effects, 1, predictor);
@@ -79,14 +76,14 @@ export class JointDensity implements Surface {
     sumByEffect(structure, loadings, scores, 1, gradient);
     for (let i = 0; i < effects.length; i++) gradient[i] -= effects[i];
     if (!refactor) return true;
-    this.logDeterminant = precision.factor(loadings, curvatures);
+    this.logDeterminant = assemble(structure, loadings, curvatures).factor();
     if (Number.isFinite(this.logDeterminant)) return true;
     // Without the negative curvature that a mixture can have, a step still leads uphill.
     const concave = curvatures.map((curvature) => Math.max(curvature, 0));
-    return Number.isFinite(precision.factor(loadings, concave));
+    return Number.isFinite(assemble(structure, loadings, concave).factor());
   }
 
   solve(vector: Float64Array): void {
-    this.precision.solve(vector, 1);
+    this.structure.matrix.solve(vector);
   }
 }

@@ -5,7 +5,7 @@ import type { IntegratedLikelihood, Integration } from "../likelihood.js";
 import { unpack } from "../parameters.js";
 import type { Standard } from "../standard.js";
 import { JointDensity } from "./joint-density.js";
-import { addEffects, addFactorGradient, sumByEffect } from "./loadings.js";
+import { addEffects, addFactorGradient, multiplyRows, sumByEffect } from "./loadings.js";
 import { ModeSearch } from "./mode-search.js";
 import { structureOf } from "./structure.js";
 import { steerVariances, workingInformation } from "./working-information.js";
@@ -35,13 +35,13 @@ export class Laplace implements IntegratedLikelihood {
     const structure = structureOf(standard.design, standard, standard.primary);
     const count = standard.y.length;
     this.density = new JointDensity(standard, structure);
-    this.search = new ModeSearch(this.density, structure.size);
+    this.search = new ModeSearch(this.density, structure.matrix.size);
     this.constant = constantTerm(standard.family, standard.y, standard.weights);
     this.byLoading = new Float64Array(structure.effects.length);
     this.byEta = new Float64Array(count);
     this.byZero = new Float64Array(count);
     this.scoreSlopes = new Float64Array(2 * count);
-    this.response = new Float64Array(structure.size);
+    this.response = new Float64Array(structure.matrix.size);
     this.shifts = new Float64Array(count);
   }
 
@@ -66,11 +66,11 @@ export class Laplace implements IntegratedLikelihood {
   /** With the mode held still. Leaves H⁻¹aⱼ in `byLoading`, and the determinant's part alone in `byEta`. */
   private differentiateAtMode(): { kernel: number; byDispersion: number } {
     const { density, higher, byLoading, byEta, byZero, scoreSlopes } = this;
-    const { precision, loadings } = density;
+    const { structure, loadings } = density;
     const { family } = this.standard;
-    const width = loadings.length / byEta.length;
-    precision.invert();
-    precision.multiplyRows(loadings, byLoading);
+    const { width } = structure;
+    structure.matrix.invert();
+    multiplyRows(structure, loadings, byLoading);
     let kernel = 0;
     let byDispersion = 0;
     for (let j = 0, at = 0; j < byEta.length; j++) {
@@ -94,8 +94,7 @@ export class Laplace implements IntegratedLikelihood {
     const { density, byLoading, byEta, byZero, scoreSlopes, response, shifts } = this;
     const { structure, loadings, scores, curvatures } = density;
     const { mode, gradient } = this.search;
-    const { effects } = structure;
-    const width = structure.inner + structure.outer;
+    const { effects, width } = structure;
     sumByEffect(structure, loadings, byEta, 1, response);
     for (let i = 0; i < response.length; i++) response[i] += gradient[i];
     density.solve(response);

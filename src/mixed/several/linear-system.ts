@@ -2,8 +2,7 @@ import { cholesky, invert, logDeterminant, solve } from "../../numeric/cholesky.
 import { crossProduct, dot, type Matrix, times, zeros } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
 import type { ErrorModel } from "../error-model.js";
-import { addEffects, fillLoadings, sumByEffect } from "./loadings.js";
-import { Precision } from "./precision.js";
+import { addEffects, assemble, fillLoadings, sumByEffect } from "./loadings.js";
 import type { Structure } from "./structure.js";
 
 /** With a diagonal entry of Λ below this, dividing by Λ would lose digits. */
@@ -14,7 +13,6 @@ const SMALL_PIVOT = 1e-3;
  * U = H⁻¹Aᵀ[X y]: |V| = |H|, V⁻¹[X y] = [X y] − AU, and AᵀV⁻¹[X y] = U.
  */
 export class LinearSystem {
-  readonly precision: Precision;
   /** Z and [X y], whitened. */
   readonly random: Float64Array;
   readonly data: Matrix;
@@ -37,22 +35,21 @@ export class LinearSystem {
     private readonly given: { random: Float64Array; data: Matrix },
   ) {
     const { rows, columns } = given.data;
-    this.precision = new Precision(structure);
     this.random = new Float64Array(given.random.length);
     this.data = zeros(rows, columns);
     this.loadings = new Float64Array(given.random.length);
-    this.effects = zeros(structure.size, columns);
-    this.sums = zeros(structure.size, columns);
+    this.effects = zeros(structure.matrix.size, columns);
+    this.sums = zeros(structure.matrix.size, columns);
     this.contrast = new Float64Array(columns);
     this.covariance = new Float64Array((columns - 1) ** 2);
-    this.modes = new Float64Array(structure.size);
+    this.modes = new Float64Array(structure.matrix.size);
     this.residuals = new Float64Array(rows);
-    this.totals = new Float64Array(structure.size * columns);
+    this.totals = new Float64Array(structure.matrix.size * columns);
   }
 
   whiten(errors: ErrorModel): void {
     const { structure, given, random, data } = this;
-    errors.whiten(given.random, structure.inner + structure.outer, random);
+    errors.whiten(given.random, structure.width, random);
     errors.whiten(given.data.values, data.columns, data.values);
     sumByEffect(structure, random, data.values, data.columns, this.totals);
     this.products = crossProduct(data);
@@ -60,14 +57,14 @@ export class LinearSystem {
 
   /** log|V|, log|XᵀV⁻¹X| and rᵀV⁻¹r; undefined if rounding has left a matrix that is not positive definite. */
   solve(lambdas: Matrix[]): { logVolume: number; logNormal: number; squares: number } | undefined {
-    const { structure, precision, loadings, effects, contrast, modes, residuals } = this;
+    const { structure, loadings, effects, contrast, modes, residuals } = this;
     const width = effects.columns;
     const p = width - 1;
-    const logVolume = precision.factor(fillLoadings(structure, this.random, lambdas, loadings));
+    const logVolume = assemble(structure, fillLoadings(structure, this.random, lambdas, loadings)).factor();
     if (!Number.isFinite(logVolume)) return undefined;
     const projected = this.project(lambdas, this.sums.values);
     effects.values.set(projected);
-    precision.solve(effects.values, width);
+    structure.matrix.solve(effects.values, width);
 
     const products = new Float64Array(width * width);
     smallProduct(width, width, effects.rows, projected, 0, 1, width, effects.values, width, 1, products, 0);

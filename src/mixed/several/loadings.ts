@@ -4,24 +4,23 @@ import type { Layout } from "../parameters.js";
 import type { Structure } from "./structure.js";
 
 /** Z for all factors side by side, as a row's effects are. */
-export function sideBySide({ inner, outer, factors, effects }: Structure, random: Matrix[]): Float64Array {
+export function sideBySide({ width, factors, effects }: Structure, random: Matrix[]): Float64Array {
   const joined = new Float64Array(effects.length);
   factors.forEach(({ column }, group) => {
     const { rows, columns, values } = random[group];
     for (let j = 0; j < rows; j++)
-      for (let a = 0; a < columns; a++) joined[j * (inner + outer) + column + a] = values[j * columns + a];
+      for (let a = 0; a < columns; a++) joined[j * width + column + a] = values[j * columns + a];
   });
   return joined;
 }
 
 /** Writes each row's loadings aⱼ = Λᵀzⱼ. */
 export function fillLoadings(
-  { inner, outer, factors }: Structure,
+  { width, factors }: Structure,
   random: Float64Array,
   lambdas: Matrix[],
   out: Float64Array,
 ) {
-  const width = inner + outer;
   factors.forEach(({ column, dimension: q }, group) => {
     const lambda = lambdas[group].values;
     for (let b = 0; b < q; b++) {
@@ -37,13 +36,12 @@ export function fillLoadings(
 
 /** Writes AᵀV, with a row for each effect. A has the rows' loadings, and V has `count` columns. */
 export function sumByEffect(
-  { inner, outer, effects }: Structure,
+  { width, effects }: Structure,
   loadings: Float64Array,
   vectors: Float64Array,
   count: number,
   out: Float64Array,
 ): Float64Array {
-  const width = inner + outer;
   out.fill(0);
   if (count === 1) {
     for (let at = 0, j = 0; at < effects.length; j++)
@@ -61,14 +59,13 @@ export function sumByEffect(
 
 /** Adds `sign` × AU to the rows of `out`. U has a row of `count` numbers for each effect. */
 export function addEffects(
-  { inner, outer, effects }: Structure,
+  { width, effects }: Structure,
   loadings: Float64Array,
   vectors: Float64Array,
   count: number,
   out: Float64Array,
   sign = 1,
 ): Float64Array {
-  const width = inner + outer;
   for (let row = 0, to = 0; row < effects.length; row += width) {
     for (let c = 0; c < count; c++) {
       let total = 0;
@@ -79,44 +76,49 @@ export function addEffects(
   return out;
 }
 
-/** Adds Σⱼ wⱼaⱼaⱼᵀ over the outer effects to `matrix`. */
-export function addOuterRows(structure: Structure, loadings: Float64Array, weights?: Float64Array): void {
-  const { inner, outer, rowPlaces } = structure;
-  const { values } = structure.matrix;
-  for (let j = 0, pair = 0, at = inner; pair < rowPlaces.length; j++, at += inner + outer) {
-    for (let a = 0; a < outer; a++) {
-      const scaled = weights ? weights[j] * loadings[at + a] : loadings[at + a];
-      for (let b = 0; b <= a; b++) values[rowPlaces[pair++]] += scaled * loadings[at + b];
-    }
-  }
+/** Sets `matrix` to H = I + Σⱼ wⱼaⱼaⱼᵀ. */
+export function assemble(structure: Structure, loadings: Float64Array, weights?: Float64Array) {
+  structure.matrix.setIdentity();
+  return addRows(structure, loadings, weights);
 }
 
-/** Writes each row's outer loadings, multiplied by their entries in `matrix`, to the same places in `out`. */
-export function multiplyOuterRows(structure: Structure, loadings: Float64Array, out: Float64Array): void {
-  const { inner, outer, rowPlaces } = structure;
-  const { values } = structure.matrix;
-  for (let pair = 0, at = inner; pair < rowPlaces.length; at += inner + outer) {
-    for (let a = 0; a < outer; a++) {
-      let total = 0;
-      for (let b = 0; b < a; b++) {
-        const entry = values[rowPlaces[pair++]];
-        total += entry * loadings[at + b];
-        out[at + b] += entry * loadings[at + a];
-      }
-      out[at + a] = total + values[rowPlaces[pair++]] * loadings[at + a];
+/** Adds Σⱼ wⱼaⱼaⱼᵀ to `matrix`. */
+export function addRows({ width, rowPlaces, matrix }: Structure, loadings: Float64Array, weights?: Float64Array) {
+  const { values } = matrix;
+  for (let j = 0, pair = 0, row = 0; row < loadings.length; j++, row += width) {
+    for (let a = row; a < row + width; a++) {
+      const scaled = weights ? weights[j] * loadings[a] : loadings[a];
+      for (let b = row; b <= a; b++) values[rowPlaces[pair++]] += scaled * loadings[b];
     }
   }
+  return matrix;
+}
+
+/** Once `matrix` is inverted: writes H⁻¹aⱼ at the effects of row j, for every row, laid out as the loadings are. */
+export function multiplyRows({ width, rowPlaces, matrix }: Structure, loadings: Float64Array, out: Float64Array) {
+  const { values } = matrix;
+  for (let pair = 0, row = 0; row < loadings.length; row += width) {
+    for (let a = row; a < row + width; a++) {
+      let total = 0;
+      for (let b = row; b < a; b++) {
+        const entry = values[rowPlaces[pair++]];
+        total += entry * loadings[b];
+        out[b] += entry * loadings[a];
+      }
+      out[a] = total + values[rowPlaces[pair++]] * loadings[a];
+    }
+  }
+  return out;
 }
 
 /** Adds to a gradient what follows from its slopes in the loadings. */
 export function addFactorGradient(
   layout: Layout,
-  { inner, outer, factors }: Structure,
+  { width, factors }: Structure,
   random: Float64Array,
   byLoading: Float64Array,
   gradient: Float64Array,
 ): void {
-  const width = inner + outer;
   layout.factors.forEach(({ at, rows, columns }, group) => {
     rows.forEach((row, e) => {
       let total = 0;

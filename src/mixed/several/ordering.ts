@@ -1,22 +1,15 @@
 import { limits } from "../../limits.js";
-
-/** Sets of indexes, end to end: set i is `members`[`starts`[i] … `starts`[i + 1] − 1]. */
-export interface Sets {
-  starts: Int32Array;
-  members: Int32Array;
-}
+import type { Sets } from "../../numeric/tile.js";
 
 /** The order in which to eliminate the nodes of a graph. */
 export interface Ordering {
   order: number[];
   /** The later neighbours of each node when its turn comes. The nodes past these share one dense block. */
-  neighbours: Int32Array[];
+  neighbours: Sets;
 }
 
 /** The tile is about ten times as fast as scattered updates, so it wins once a column is this full. */
 const DENSE_SHARE = 0.3;
-/** A dense block smaller than this does not repay starting the kernel. */
-const SMALLEST_DENSE = 48;
 
 /**
  * Minimum degree on a union of cliques, whose nodes stand for `sizes` effects each. Eliminating a node merges its
@@ -37,13 +30,14 @@ export function minimumDegree({ starts, members }: Sets, sizes: Uint8Array): Ord
   let visit = 0;
   let count = 0;
 
-  /** Leaves the node's neighbours in `found`. */
-  const degreeOf = (node: number): number => {
+  /** Leaves the node's neighbours in `found`. The count may stop once it is past `enough`. */
+  const degreeOf = (node: number, enough: number): number => {
     const mark = ++visit;
     let degree = 0;
     let total = 0;
     seen[node] = mark;
     for (const clique of cliquesOf[node]) {
+      if (degree > enough) break;
       if (merged[clique]) continue;
       const list = clique < given ? members : neighbours[clique - given];
       const end = clique < given ? starts[clique + 1] : list.length;
@@ -60,22 +54,22 @@ export function minimumDegree({ starts, members }: Sets, sizes: Uint8Array): Ord
   };
 
   let remaining = sizes.reduce((total, size) => total + size, 0);
-  let room = limits.denseEffects ** 2 / 2;
+  let room = limits.denseEffects ** 2 / 4;
   const queue: number[][] = [Array.from(sizes, (_, node) => node)];
   for (let least = 0; least < queue.length; least++) {
     const waiting = queue[least] ?? [];
     for (let k = 0; k < waiting.length; k++) {
       const node = waiting[k];
-      const degree = degreeOf(node);
+      const full = DENSE_SHARE * Math.min(remaining, limits.denseEffects);
+      const degree = degreeOf(node, Math.max(full, least));
       if (degree > least) {
         queue[degree] ??= [];
         queue[degree].push(node);
         continue;
       }
       room -= degree * sizes[node];
-      const crowded = degree > DENSE_SHARE * Math.min(remaining, limits.denseEffects) || room < 0;
-      if (crowded && remaining >= SMALLEST_DENSE) {
-        return { order: order.concat(waiting.slice(k), queue.slice(least + 1).flat()), neighbours };
+      if (degree > full || room < 0) {
+        return { order: order.concat(waiting.slice(k), queue.slice(least + 1).flat()), neighbours: joined(neighbours) };
       }
       for (const clique of cliquesOf[node]) merged[clique] = 1;
       for (let at = 0; at < count; at++) cliquesOf[found[at]].push(given + order.length);
@@ -84,5 +78,13 @@ export function minimumDegree({ starts, members }: Sets, sizes: Uint8Array): Ord
       remaining -= sizes[node];
     }
   }
-  return { order, neighbours };
+  return { order, neighbours: joined(neighbours) };
+}
+
+function joined(lists: Int32Array[]): Sets {
+  const starts = new Int32Array(lists.length + 1);
+  for (const [i, list] of lists.entries()) starts[i + 1] = starts[i] + list.length;
+  const members = new Int32Array(starts[lists.length]);
+  for (const [i, list] of lists.entries()) members.set(list, starts[i]);
+  return { starts, members };
 }

@@ -1,10 +1,11 @@
+import { zeros } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
 import { hermiteGrid } from "../../numeric/quadrature.js";
 import { largestCluster } from "../clusters.js";
 import type { Parameters } from "../parameters.js";
 import { Integrand, ROUGH } from "../quadrature/integrand.js";
 import type { Standard } from "../standard.js";
-import { addEffects, addOuterRows, fillLoadings, sideBySide, sumByEffect } from "./loadings.js";
+import { addEffects, addRows, assemble, fillLoadings, sideBySide, sumByEffect } from "./loadings.js";
 import type { Surface } from "./mode-search.js";
 import type { NodeCounts } from "./node-counts.js";
 import type { Structure } from "./structure.js";
@@ -15,7 +16,7 @@ const DRIFT = 0.01;
 /**
  * g(v) = Σᵢ log Iᵢ(v) − ‖v‖²/2 over the outer effects v, where Iᵢ is cluster i's integral over its inner ones, by
  * quadrature. With s and c the rows' scores and curvatures, log Iᵢ has slope E s and curvature diag(E c) − Var s in η.
- * Vectors of effects have places for the inner ones, which stay zero.
+ * The inner effects have loadings of zero here, so that they stay at zero and leave the matrix alone.
  */
 export class OuterDensity implements Surface {
   readonly integrand: Integrand;
@@ -32,6 +33,8 @@ export class OuterDensity implements Surface {
   deviations: Float64Array = new Float64Array(0);
   /** √pₖ, for the posterior weights pₖ of the nodes. */
   rootWeights: Float64Array = this.deviations;
+  /** Each of its outer effects' slot. */
+  readonly slotOf: Int32Array;
   /** If true, no node moves, so that nearby points are evaluated by one smooth function. */
   held = false;
   private readonly fixedPart: Float64Array;
@@ -42,7 +45,7 @@ export class OuterDensity implements Surface {
   readonly block: Float64Array;
 
   constructor(
-    standard: Standard,
+    private readonly standard: Standard,
     readonly structure: Structure,
     private readonly counts: NodeCounts,
   ) {
@@ -54,15 +57,22 @@ export class OuterDensity implements Surface {
     this.scores = new Float64Array(count);
     this.curvatures = new Float64Array(count);
     this.fixedPart = new Float64Array(count);
+    this.slotOf = new Int32Array(structure.matrix.size);
     this.placedAt = new Float64Array(count);
     this.mostSlots = largestCluster(slots.starts);
     this.block = new Float64Array(this.mostSlots ** 2);
   }
 
   set(parameters: Parameters): void {
+    const { primary } = this.standard;
     this.integrand.set(parameters);
     this.fixedPart.set(this.integrand.predictor);
-    fillLoadings(this.structure, this.random, parameters.factors, this.loadings);
+    fillLoadings(
+      this.structure,
+      this.random,
+      parameters.factors.map((factor, group) => (group === primary ? zeros(factor.rows, factor.columns) : factor)),
+      this.loadings,
+    );
     if (!this.held) this.placedAt.fill(Number.NaN);
   }
 
@@ -74,7 +84,7 @@ export class OuterDensity implements Surface {
 
   measure(effects: Float64Array, gradient: Float64Array, refactor: boolean): boolean {
     const { structure, loadings } = this;
-    const { starts, slots, matrix } = structure;
+    const { starts, matrix } = structure;
     this.move(effects);
     if (refactor) matrix.setIdentity();
     let total = 0;
@@ -82,33 +92,40 @@ export class OuterDensity implements Surface {
       if (!this.held && !this.place(cluster)) return false;
       total += this.integrate(cluster);
       this.average(cluster);
-      if (!refactor) continue;
-      this.spread(cluster);
-      const from = slots.starts[cluster];
-      const { count } = this.integrand.sums;
-      const size = slots.starts[cluster + 1] - from;
-      const { deviations, block } = this;
-      // The lower triangle alone, in strips that each end on the diagonal.
-      for (let a = 0; a < size; a += 4) {
-        const end = Math.min(a + 4, size);
-        smallProduct(end - a, end, count, deviations, a * count, count, 1, deviations, 1, count, block, 0);
-        for (let i = a; i < end; i++) matrix.subtractRow(slots.members, from, i, block, (i - a) * end);
-      }
+      if (refactor) this.subtractVariance(cluster);
     }
     this.logIntegrals = total;
-    sumByEffect(structure, loadings, this.scores, 1, gradient).fill(0, matrix.size);
+    sumByEffect(structure, loadings, this.scores, 1, gradient);
     for (let i = 0; i < matrix.size; i++) gradient[i] -= effects[i];
     if (!refactor || !Number.isFinite(total)) return Number.isFinite(total);
-    addOuterRows(structure, loadings, this.curvatures);
-    this.logDeterminant = matrix.factor();
-    if (Number.isFinite(this.logDeterminant)) return true;
-    matrix.setIdentity();
-    addOuterRows(structure, loadings, this.curvatures.map(Math.abs));
-    return Number.isFinite(matrix.factor());
+    this.logDeterminant = addRows(structure, loadings, this.curvatures).factor();
+    // Without the variances, and the negative curvature that a mixture can have, a step still leads uphill.
+    return (
+      Number.isFinite(this.logDeterminant) ||
+      Number.isFinite(assemble(structure, loadings, this.curvatures.map(Math.abs)).factor())
+    );
+  }
+
+  private subtractVariance(cluster: number): void {
+    this.spread(cluster);
+    const { deviations, block } = this;
+    const { slots, matrix } = this.structure;
+    const { count } = this.integrand.sums;
+    const from = slots.starts[cluster];
+    const size = slots.starts[cluster + 1] - from;
+    // The lower triangle alone, in strips that each end on the diagonal.
+    for (let first = 0; first < size; first += 4) {
+      const end = Math.min(first + 4, size);
+      smallProduct(end - first, end, count, deviations, first * count, count, 1, deviations, 1, count, block, 0);
+      for (let a = first; a < end; a++)
+        for (let b = 0; b <= a; b++)
+          matrix.values[matrix.placeOf(slots.members[from + b], slots.members[from + a])] -=
+            block[(a - first) * end + b];
+    }
   }
 
   solve(vector: Float64Array): void {
-    this.structure.matrix.solve(vector, 1);
+    this.structure.matrix.solve(vector);
   }
 
   private place(cluster: number): boolean {
@@ -148,20 +165,21 @@ export class OuterDensity implements Surface {
   spread(cluster: number): void {
     const { posterior, sums } = this.integrand;
     const { count, scores } = sums;
-    const { starts, inner, outer, slots, rowSlots } = this.structure;
+    const { starts, inner, width, effects, slots } = this.structure;
     if (this.rootWeights.length < count) {
       this.rootWeights = new Float64Array(count);
       this.deviations = new Float64Array(count * this.mostSlots);
     }
-    const { deviations, rootWeights, loadings } = this;
+    const { deviations, rootWeights, loadings, slotOf } = this;
     const first = slots.starts[cluster];
+    for (let at = first; at < slots.starts[cluster + 1]; at++) slotOf[slots.members[at]] = at - first;
     for (let k = 0; k < count; k++) rootWeights[k] = Math.sqrt(posterior[k]);
     deviations.fill(0, 0, (slots.starts[cluster + 1] - first) * count);
     for (let j = starts[cluster], at = 0; j < starts[cluster + 1]; j++, at += count) {
       const mean = this.scores[j];
-      for (let a = 0; a < outer; a++) {
-        const loading = loadings[j * (inner + outer) + inner + a];
-        const to = (rowSlots[j * outer + a] - first) * count;
+      for (let own = j * width + inner; own < (j + 1) * width; own++) {
+        const loading = loadings[own];
+        const to = slotOf[effects[own]] * count;
         for (let k = 0; k < count; k++) deviations[to + k] += loading * rootWeights[k] * (scores[at + k] - mean);
       }
     }

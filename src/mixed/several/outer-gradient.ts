@@ -1,7 +1,7 @@
 import { addTransposed } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
 import type { Standard } from "../standard.js";
-import { addFactorGradient, multiplyOuterRows, sumByEffect } from "./loadings.js";
+import { addFactorGradient, multiplyRows, sumByEffect } from "./loadings.js";
 import type { ModeSearch } from "./mode-search.js";
 import type { OuterDensity } from "./outer-density.js";
 
@@ -43,7 +43,7 @@ export class OuterGradient {
     this.byEta = new Float64Array(count);
     this.byZero = new Float64Array(count);
     this.leverages = new Float64Array(count);
-    this.moved = new Float64Array(density.structure.size);
+    this.moved = new Float64Array(density.structure.matrix.size);
   }
 
   /** Writes the gradient at the mode just found. */
@@ -64,11 +64,11 @@ export class OuterGradient {
     const plain = (cluster: number) => this.addPlain(cluster);
     sum(mode, own, plain);
     matrix.invert();
-    multiplyOuterRows(structure, loadings, this.responses);
+    multiplyRows(structure, loadings, this.responses);
     sum(mode, determinant, (cluster) => this.addDeterminant(cluster));
 
     // The mode's motion adds the slope of g's own gradient along H⁻¹ times the likelihood's slope in v.
-    sumByEffect(structure, loadings, byEta, 1, moved).fill(0, matrix.size);
+    sumByEffect(structure, loadings, byEta, 1, moved);
     for (let i = 0; i < matrix.size; i++) moved[i] += remainder[i];
     density.solve(moved);
     for (let i = 0; i < matrix.size; i++) moved[i] = mode[i] + STEP * moved[i];
@@ -82,9 +82,10 @@ export class OuterGradient {
     const { standard, byEta, byLoading } = this;
     const { layout, fixed, zero } = standard;
     const { structure } = this.density;
-    const { inner, outer } = structure;
-    for (let j = 0, at = inner; j < byEta.length; j++, at += inner)
-      for (const end = at + outer; at < end; at++) byLoading[at] += byEta[j] * effects[structure.effects[at]];
+    const { inner, width } = structure;
+    for (let j = 0; j < byEta.length; j++)
+      for (let at = j * width + inner; at < (j + 1) * width; at++)
+        byLoading[at] += byEta[j] * effects[structure.effects[at]];
     addTransposed(fixed, byEta, out);
     if (zero) addTransposed(zero, this.byZero, out.subarray(layout.zero.at));
     addFactorGradient(layout, structure, this.density.random, byLoading, out);
@@ -114,7 +115,7 @@ export class OuterGradient {
   private sumNodes(cluster: number, slopes: Float64Array, weights: Float64Array): void {
     const { nodes, sums } = this.density.integrand;
     const { count } = sums;
-    const { starts, inner, outer } = this.density.structure;
+    const { starts, inner, width } = this.density.structure;
     for (let j = starts[cluster], at = 0; j < starts[cluster + 1]; j++, at += count) {
       for (let a = 0; a < inner; a++) {
         let total = 0;
@@ -125,7 +126,7 @@ export class OuterGradient {
           moment += slope * nodes[a * count + k];
         }
         this.byEta[j] = total;
-        this.byLoading[j * (inner + outer) + a] = moment;
+        this.byLoading[j * width + a] = moment;
       }
     }
   }
@@ -168,7 +169,7 @@ export class OuterGradient {
   private tilt(cluster: number): void {
     const { density, responses, byLoading } = this;
     const { loadings, integrand } = density;
-    const { starts, inner, outer, slots, rowSlots, matrix } = density.structure;
+    const { starts, inner, width, effects, slots, matrix } = density.structure;
     const { posterior, sums } = integrand;
     const { count } = sums;
     density.spread(cluster);
@@ -176,9 +177,12 @@ export class OuterGradient {
     const { products, tilts, weights, pulls, scores, curvatures } = this;
     const first = slots.starts[cluster];
     const size = slots.starts[cluster + 1] - first;
-    const { deviations, rootWeights } = density;
-    matrix.readBlock(slots.members, first, size, density.block);
-    smallProduct(size, count, size, density.block, 0, size, 1, deviations, count, 1, products, 0);
+    const { deviations, rootWeights, block, slotOf } = density;
+    for (let a = 0; a < size; a++)
+      for (let b = 0; b <= a; b++)
+        block[a * size + b] = block[b * size + a] =
+          matrix.values[matrix.placeOf(slots.members[first + b], slots.members[first + a])];
+    smallProduct(size, count, size, block, 0, size, 1, deviations, count, 1, products, 0);
     for (let k = 0; k < count; k++) {
       const inverse = rootWeights[k] && 1 / rootWeights[k];
       for (let at = k; at < size * count; at += count) products[at] *= inverse;
@@ -189,9 +193,9 @@ export class OuterGradient {
       const mean = density.scores[j];
       let leverage = 0;
       for (let k = 0; k < count; k++) pulls[at + k] = 0;
-      for (let a = 0, own = j * (inner + outer) + inner; a < outer; a++, own++) {
+      for (let own = j * width + inner; own < (j + 1) * width; own++) {
         let covariance = 0;
-        for (let k = 0, slot = (rowSlots[j * outer + a] - first) * count; k < count; k++) {
+        for (let k = 0, slot = slotOf[effects[own]] * count; k < count; k++) {
           pulls[at + k] += loadings[own] * products[slot + k];
           covariance += weights[k] * (sums.scores[at + k] - mean) * products[slot + k];
         }

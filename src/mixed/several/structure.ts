@@ -1,39 +1,37 @@
 import { InputError } from "../../errors.js";
 import { limits } from "../../limits.js";
+import { fitsKernel, type Sets, TiledMatrix } from "../../numeric/tile.js";
 import type { Clusters } from "../clusters.js";
 import type { Design } from "../design.js";
-import { minimumDegree, type Ordering, type Sets } from "./ordering.js";
-import { SparseMatrix } from "./sparse.js";
+import { minimumDegree } from "./ordering.js";
 
 /**
- * Which effects act on which rows. Rows are sorted by the clusters of the primary factor, whose effects are the
- * inner ones; all others are outer. Effects are numbered outer first, in the order of their elimination.
+ * Which effects act on which rows. Rows are sorted by the clusters of the primary factor, whose effects are the inner
+ * ones; all others are outer. Effects are numbered in the order of their elimination, inner ones first.
  */
 export interface Structure {
   starts: Int32Array;
-  /** How many effects there are in all, and how many inner and outer ones act on a row. */
-  size: number;
+  /** How many effects act on a row, and how many of those are inner. */
+  width: number;
   inner: number;
-  outer: number;
-  /** For each factor: its first column among a row's effects, inner ones first, and each level's first effect. */
+  /** For each factor: its first column among a row's effects, and each level's first effect. */
   factors: { column: number; dimension: number; firsts: Int32Array }[];
-  /** Each row's `inner` + `outer` effects. */
+  /** Each row's effects. */
   effects: Int32Array;
   /** The outer effects that each cluster meets, ascending. */
   slots: Sets;
-  /** Where each row's outer effects are in `slots.members`. */
-  rowSlots: Int32Array;
-  /** The precision of the outer effects once the inner ones are integrated out. */
-  matrix: SparseMatrix;
-  /** Where each pair of a row's outer effects is in `matrix`: a lower triangle for each row. */
+  /** The precision of all the effects, and where each pair of a row's effects is in it: a triangle for each row. */
+  matrix: TiledMatrix;
   rowPlaces: Int32Array;
 }
 
-export function structureOf(design: Design, clusters: Clusters, primary: number): Structure {
-  const dimensions = design.random.map(({ columns }) => columns);
-  const { order, starts } = clusters;
+export function structureOf(design: Design, { order, starts }: Clusters, primary: number): Structure {
   const { groups } = design;
-  const others = groups.map((_, group) => group).filter((group) => group !== primary);
+  const dimensions = design.random.map(({ columns }) => columns);
+  const inner = dimensions[primary];
+  const clusterCount = starts.length - 1;
+  // The graph to be ordered has a node for each level of the other factors, and a clique for each cluster.
+  const others = [...groups.keys()].filter((group) => group !== primary);
   const nodeAt = [0];
   for (const group of others) nodeAt.push(nodeAt[nodeAt.length - 1] + groups[group].levels.length);
   const sizes = new Uint8Array(nodeAt[others.length]);
@@ -46,18 +44,25 @@ export function structureOf(design: Design, clusters: Clusters, primary: number)
   const cliques = distinctByCluster(nodes, others.length, starts, sizes.length);
   const ordering = minimumDegree(cliques, sizes);
   const firstOf = new Int32Array(sizes.length);
-  let outerSize = 0;
+  let size = clusterCount * inner;
   for (const node of ordering.order) {
-    firstOf[node] = outerSize;
-    outerSize += sizes[node];
+    firstOf[node] = size;
+    size += sizes[node];
   }
-  const denseSize = outerSize - (firstOf[ordering.order[ordering.neighbours.length]] ?? outerSize);
-  if (denseSize > limits.denseEffects) throw tooDense(design, denseSize);
 
-  const inner = dimensions[primary];
+  const slots = effectsOf(cliques, firstOf, sizes);
+  const blocks = [
+    { later: slots, sizeOf: () => inner },
+    { later: effectsOf(ordering.neighbours, firstOf, sizes), sizeOf: (turn: number) => sizes[ordering.order[turn]] },
+  ];
+  const columnStarts = countEntries(blocks);
+  const sparse = columnStarts.length - 1;
+  if (size - sparse > limits.denseEffects || !fitsKernel(size, sparse, columnStarts[sparse]))
+    throw tooDense(design, size - sparse);
+  const matrix = new TiledMatrix(size, listEntries(blocks, Int32Array.from(columnStarts)));
+
   const factors: Structure["factors"] = [];
-  const innerFirsts = starts.slice(1).map((_, cluster) => outerSize + cluster * inner);
-  factors[primary] = { column: 0, dimension: inner, firsts: innerFirsts };
+  factors[primary] = { column: 0, dimension: inner, firsts: starts.slice(1).map((_, cluster) => cluster * inner) };
   let width = inner;
   others.forEach((group, k) => {
     factors[group] = {
@@ -70,19 +75,21 @@ export function structureOf(design: Design, clusters: Clusters, primary: number)
   const effects = new Int32Array(order.length * width);
   factors.forEach(({ column, dimension, firsts }, group) => {
     const { index } = groups[group];
-    for (let j = 0; j < order.length; j++)
-      for (let a = 0; a < dimension; a++) effects[j * width + column + a] = firsts[index[order[j]]] + a;
+    for (let a = 0; a < dimension; a++)
+      for (let j = 0, at = column + a, step = width; j < order.length; j++, at += step)
+        effects[at] = firsts[index[order[j]]] + a;
   });
-  const matrix = new SparseMatrix(outerSize, sparseColumns(ordering, firstOf, sizes));
-  const shape = { starts, size: outerSize + innerFirsts.length * inner, inner, outer: width - inner, effects, matrix };
-  const slots = effectsOf(cliques, firstOf, sizes);
-  return { ...shape, factors, slots, ...locateRows(shape, slots) };
+  return { starts, width, inner, factors, effects, slots, matrix, rowPlaces: placeRows(effects, width, matrix) };
 }
 
-function tooDense({ coding }: Design, size: number): InputError {
+function tooDense({ coding }: Design, dense: number): InputError {
   const names = coding.groups.map(({ name }) => name).join(", ");
+  const excess =
+    dense > limits.denseEffects
+      ? `${dense} random effects must be solved for together; the limit is ${limits.denseEffects}`
+      : "their equations need more than 4 GB";
   return new InputError(
-    `The factors ${names} cross so widely that ${size} random effects must be solved for together; the limit is ${limits.denseEffects}. Use fewer levels or fewer random slopes.`,
+    `The factors ${names} cross so widely that ${excess}. Use fewer levels or fewer random slopes.`,
   );
 }
 
@@ -116,37 +123,41 @@ function effectsOf(sets: Sets, firstOf: Int32Array, sizes: Uint8Array): Sets {
   return { starts, members };
 }
 
-function sparseColumns({ order, neighbours }: Ordering, firstOf: Int32Array, sizes: Uint8Array): Sets {
-  const starts = [0];
-  const members: number[] = [];
-  neighbours.forEach((later, turn) => {
-    const node = order[turn];
-    later.sort((left, right) => firstOf[left] - firstOf[right]);
-    for (let own = 0; own < sizes[node]; own++) {
-      for (let a = own; a < sizes[node]; a++) members.push(firstOf[node] + a);
-      for (const other of later) for (let a = 0; a < sizes[other]; a++) members.push(firstOf[other] + a);
-      starts.push(members.length);
-    }
-  });
-  return { starts: Int32Array.from(starts), members: Int32Array.from(members) };
+/** Successive levels whose columns are sparse: the later effects that each is joined to, and its own number of them. */
+interface Blocks {
+  later: Sets;
+  sizeOf(level: number): number;
 }
 
-function locateRows(
-  { starts, inner, outer, effects, matrix }: Pick<Structure, "starts" | "inner" | "outer" | "effects" | "matrix">,
-  slots: Sets,
-): Pick<Structure, "rowSlots" | "rowPlaces"> {
-  const rows = starts[starts.length - 1];
-  const rowSlots = new Int32Array(rows * outer);
-  const rowPlaces = new Int32Array((rows * outer * (outer + 1)) / 2);
-  const slotOf = new Int32Array(matrix.size);
-  for (let cluster = 0, pair = 0; cluster < starts.length - 1; cluster++) {
-    for (let at = slots.starts[cluster]; at < slots.starts[cluster + 1]; at++) slotOf[slots.members[at]] = at;
-    for (let j = starts[cluster]; j < starts[cluster + 1]; j++) {
-      for (let a = 0, at = j * (inner + outer) + inner; a < outer; a++) {
-        rowSlots[j * outer + a] = slotOf[effects[at + a]];
-        for (let b = 0; b <= a; b++) rowPlaces[pair++] = matrix.placeOf(effects[at + a], effects[at + b]);
+function countEntries(blocks: Blocks[]): number[] {
+  const starts = [0];
+  for (const { later, sizeOf } of blocks) {
+    for (let level = 0; level < later.starts.length - 1; level++)
+      for (let own = sizeOf(level); own > 0; own--)
+        starts.push(starts[starts.length - 1] + own + later.starts[level + 1] - later.starts[level]);
+  }
+  return starts;
+}
+
+function listEntries(blocks: Blocks[], starts: Int32Array): Sets {
+  const members = new Int32Array(starts[starts.length - 1]);
+  let column = 0;
+  for (const { later, sizeOf } of blocks) {
+    for (let level = 0; level < later.starts.length - 1; level++) {
+      for (let own = sizeOf(level); own > 0; own--, column++) {
+        let to = starts[column];
+        for (let a = 0; a < own; a++) members[to++] = column + a;
+        for (let at = later.starts[level]; at < later.starts[level + 1]; at++) members[to++] = later.members[at];
       }
     }
   }
-  return { rowSlots, rowPlaces };
+  return { starts, members };
+}
+
+function placeRows(effects: Int32Array, width: number, matrix: TiledMatrix): Int32Array {
+  const places = new Int32Array((effects.length * (width + 1)) / 2);
+  for (let row = 0, pair = 0; row < effects.length; row += width)
+    for (let a = row; a < row + width; a++)
+      for (let b = row; b <= a; b++) places[pair++] = matrix.placeOf(effects[a], effects[b]);
+  return places;
 }

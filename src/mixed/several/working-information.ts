@@ -13,7 +13,7 @@ export function workingInformation(standard: Standard, density: JointDensity, ef
   const { layout, fixed, random } = standard;
   const { structure, loadings } = density;
   const { size } = layout;
-  const width = structure.inner + structure.outer;
+  const { width } = structure;
   const weights = density.curvatures.map((curvature) => Math.max(curvature, 0));
   const columns = zeros(fixed.rows, size);
   const { values } = columns;
@@ -28,11 +28,11 @@ export function workingInformation(standard: Standard, density: JointDensity, ef
     });
   });
 
-  const absorbed = zeros(structure.size, size);
+  const absorbed = zeros(structure.matrix.size, size);
   const weighted = new Float64Array(loadings.length);
   for (let j = 0, at = 0; j < fixed.rows; j++)
     for (let a = 0; a < width; a++, at++) weighted[at] = weights[j] * loadings[at];
-  density.precision.solve(sumByEffect(structure, weighted, values, size, absorbed.values), size);
+  structure.matrix.solve(sumByEffect(structure, weighted, values, size, absorbed.values), size);
   addEffects(structure, loadings, absorbed.values, size, values, -1);
   const penalties = crossProduct(absorbed);
   const information = crossProduct(columns, weights).map((value, at) => value + penalties[at]);

@@ -41,7 +41,14 @@ export async function buildCommand() {
     define: { "import.meta.url": "fileUrl" },
     banner: { js: '"use strict";const fileUrl = require("node:url").pathToFileURL(__filename).href;' },
   });
-  const vendor = await build({ ...common, entryPoints: apart });
+  const vendor = await build({
+    ...common,
+    entryPoints: apart,
+    // To an ES module, the default export of a CommonJS file is its whole `module.exports`.
+    footer: {
+      js: "if (module.exports.default) module.exports = Object.assign(module.exports.default, module.exports);",
+    },
+  });
   copyFileSync("src/cli/bin.cjs", "dist/node/mixlens.cjs");
   chmodSync("dist/node/mixlens.cjs", 0o755);
   execFileSync(process.execPath, ["scripts/compile-command.cjs"], { stdio: ["ignore", "ignore", "inherit"] });

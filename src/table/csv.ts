@@ -21,7 +21,7 @@ function findDelimiter(text: string): string {
   const stated = /^"?sep=(.)"?\n/i.exec(text);
   if (stated) return stated[1];
   const sample = text.split("\n", SAMPLE_LINES).join("\n");
-  let best = { delimiter: /^\S+( \S+)+\n\S+( \S+)+$/m.test(sample) ? " " : ",", lines: 0 };
+  let best = { delimiter: /\S +\S/.test(sample.split("\n")[1] ?? "") ? " " : ",", lines: 0 };
   for (const delimiter of DELIMITERS.filter((candidate) => sample.includes(candidate))) {
     const linesByWidth = new Map<number, number>();
     for (const { length } of splitRows(sample, delimiter, false).data) {
@@ -38,6 +38,15 @@ function unpadQuotes(text: string, delimiter: string): string {
   return text.replace(/"[^"]*(?:"|$)| +(?=")/g, (match, at) =>
     match[0] === " " && text[at - 1] === delimiter ? "" : match,
   );
+}
+
+/** Columns aligned by spaces, with one space between cells. */
+function closeUp(text: string, isPartial: boolean): string {
+  return text.replace(/"[^"]*(?:"|$)| +/g, (match, at) => {
+    if (match[0] !== " ") return match;
+    const next = text[at + match.length] ?? (isPartial ? "" : "\n");
+    return at === 0 || text[at - 1] === "\n" || next === "\n" ? "" : " ";
+  });
 }
 
 function lineBreaks(cells: string[]): number {
@@ -60,7 +69,9 @@ export async function readDelimited(pieces: AsyncIterable<string>, options: Read
     // A carriage return at the very end may be half of a line end, so it waits for the next piece.
     let text = raw.includes("\r") ? raw.replace(isPartial ? /\r\n|\r(?!$)/g : /\r\n?/g, "\n") : raw;
     delimiter ??= findDelimiter(text);
-    if (text.includes(`${delimiter} "`)) text = unpadQuotes(text, delimiter);
+    grid.mayHaveRowNames = delimiter !== ",";
+    if (delimiter === " ") text = closeUp(text, isPartial);
+    else if (text.includes(`${delimiter} "`)) text = unpadQuotes(text, delimiter);
     const { data, errors, meta } = splitRows(text, delimiter, isPartial);
     const badRow = errors[0]?.row ?? -1;
     const hasQuotes = text.includes('"');

@@ -1,41 +1,20 @@
 import { InputError } from "../errors.js";
 import { assembleTable, checkTableSize } from "./assemble.js";
 import { ColumnBuilder } from "./builder.js";
+import { type Cells, findHeader, isBlank, isNumeric, type Row } from "./header.js";
 import { inferColumns } from "./infer.js";
 import type { LineRuns, ReadOptions, Table } from "./table.js";
 
 /** Rows that are looked at to find the header. */
 const HEAD_ROWS = 60;
 
-type Cells = readonly unknown[];
-
-const isBlank = (cell: unknown): boolean =>
-  cell === null || cell === undefined || (typeof cell === "string" && cell.trim() === "");
-const filledCount = (cells: Cells): number => cells.reduce<number>((count, cell) => count + (isBlank(cell) ? 0 : 1), 0);
-const isNumeric = (cell: unknown): boolean => typeof cell === "number" || /^\s*-?\d+([.,]\d+)?\s*$/.test(String(cell));
 const nameOf = (cell: unknown): string => (isBlank(cell) ? "" : String(cell).trim());
-
-/**
- * The header is the first row that names nearly all the columns in use: titles and notes above it fill fewer cells.
- * One name may lack, as over R's and pandas' row names.
- */
-function findHeader(rows: Cells[]): number {
-  const counts = rows.map(filledCount);
-  const typical = counts.toSorted((a, b) => a - b)[Math.floor(counts.length * 0.75)];
-  const isWordy = (row: number) => row < rows.length && !rows[row].some(isNumeric);
-  const first = counts.findIndex((count, row) => {
-    if (count >= typical) return !(String(rows[row][0]).startsWith("#") && isWordy(row + 1));
-    const isTitle = isWordy(row + 1) && counts[row + 1] > count && (count < 3 || !isWordy(row + 2));
-    return count > typical / 2 && count > 1 && !isTitle;
-  });
-  // Rows of data above the choice mean that it was too strict: the header is sparse, and comes first.
-  const isData = (cells: Cells) => cells.filter(isNumeric).length > filledCount(cells) / 2;
-  return first < 0 || (isData(rows[first]) && counts[0] > 1) ? 0 : first;
-}
 
 /** Turns the rows of a text file or a sheet into a table: finds the header, skips blank rows, refuses ragged ones. */
 export class GridReader {
-  private head: { cells: Cells; line: number }[] = [];
+  /** Whether rows one cell wider than the header may start with R's row names. Among commas, a decimal comma is likelier. */
+  mayHaveRowNames = false;
+  private head: Row[] = [];
   private builders: ColumnBuilder[] | undefined;
   /** Cells that a row must have: a header may end in delimiters that the rows lack. */
   private needed = 0;
@@ -63,16 +42,22 @@ export class GridReader {
 
   private start(): ColumnBuilder[] {
     if (this.head.length === 0) throw new InputError("The file is empty.");
-    const [header, ...body] = this.head.slice(findHeader(this.head.map((row) => row.cells)));
+    const [header, ...body] = this.head.slice(findHeader(this.head));
     if (header.cells.every((cell) => isBlank(cell) || isNumeric(cell))) {
       throw new InputError(`The file has no header: line ${header.line} holds numbers. Add a line of column names.`);
     }
     this.names = header.cells.map(nameOf);
     // R's write.table leaves out the header's cell above the row names.
-    const hasRowNames = ({ cells }: { cells: Cells }) => cells.length === this.names.length + 1;
-    const isFull = ({ cells }: { cells: Cells }) => !isBlank(cells.at(-1));
+    const hasRowNames = ({ cells }: Row) => cells.length === this.names.length + 1;
+    const isFull = ({ cells }: Row) => !isBlank(cells.at(-1));
     const firstCells = new Set(body.map(({ cells }) => cells[0]));
-    if (body.length > 1 && body.every(hasRowNames) && body.some(isFull) && firstCells.size === body.length) {
+    if (
+      this.mayHaveRowNames &&
+      body.length > 1 &&
+      body.every(hasRowNames) &&
+      body.some(isFull) &&
+      firstCells.size === body.length
+    ) {
       this.names.unshift("");
     }
     this.needed = this.names.findLastIndex((name) => name !== "") + 1;

@@ -41,6 +41,11 @@ test.each([...COMMANDS])("the help of %s and the manual list every flag", (name,
   }
 });
 
+test.each(["one-table.xlsx", "zstd.parquet", "lz4.feather", "zstd.feather"])("the command reads %s", (name) => {
+  const { stderr } = mixlens(["fit", `test/fixtures/table/${name}`, ...SLEEP, "--by", "treatment"]);
+  expect(stderr).toContain("The columns are: id, account, y, count, arm, ill, seen");
+});
+
 test("--version is the package's", () => {
   expect(mixlens(["--version"]).stdout.trim()).toBe(JSON.parse(readFileSync("package.json", "utf8")).version);
 });

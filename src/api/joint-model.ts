@@ -88,7 +88,7 @@ export class JointModel extends Model<JointFit> {
 /** Fits a joint model of one or more longitudinal markers and the time to an event. */
 export async function fitJoint(data: Data, options: JointOptions): Promise<JointModel> {
   checkOptions("joint", options);
-  const { signal, onProgress, events, ...plain } = options;
+  const { signal, onProgress, threads, events, ...plain } = options;
   const design = buildJointDesign(toTable(data), structuredClone(plain), events && toTable(events));
-  return new JointModel(await fitJointDesign(design, { signal, onProgress }));
+  return new JointModel(await fitJointDesign(design, { signal, onProgress, threads }));
 }

@@ -7,7 +7,7 @@ import { take } from "../numeric/matrix.js";
 import { exposureOf, type Histories } from "./integral/histories.js";
 import { LouisInformation } from "./integral/information.js";
 import { JointIntegrand, ROUGH } from "./integral/integrand.js";
-import { AxisLadder } from "./integral/ladder.js";
+import { AxisLadder, TOP_RUNG } from "./integral/ladder.js";
 import { featureStandardizer, type JointStandard } from "./standard.js";
 
 /** The rule in time is checked on about this many subjects, against one this much finer, and grows up to a limit. */
@@ -194,6 +194,11 @@ export class JointLikelihood {
     }
     this.uncertainty = Math.max(tolerance, this.error);
     return moved;
+  }
+
+  /** Whether some subject's hazard is so steep in its effects that the ladder has run out. */
+  isExhausted(): boolean {
+    return this.nodes === "auto" && this.counts.includes(TOP_RUNG);
   }
 
   /** Makes the rule in time finer until a finer one changes little, and returns that change. Leaves `point` set. */

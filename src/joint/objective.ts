@@ -3,6 +3,7 @@ import { dot } from "../numeric/matrix.js";
 import type { Objective, Position } from "../numeric/optimizer.js";
 import type { JointLikelihood, Measured } from "./likelihood.js";
 import type { JointStandard } from "./standard.js";
+import { refuseRunaway } from "./verdict.js";
 
 /** With fewer subjects than this for each parameter, the scores' outer product is too poor a guide. */
 const MANY_SUBJECTS = 80;
@@ -72,6 +73,7 @@ export class JointObjective implements Objective {
     this.refinedAt = point;
     this.measured = undefined;
     const moved = likelihood.refine(point, value);
+    if (likelihood.isExhausted()) refuseRunaway(this.standard, point);
     // Where another step is coming anyway, a slight change can wait for it to be seen.
     const isSlight = moved < 0.05 * Math.min(decrement, 1) && decrement > 0.01;
     this.noise = Math.max(likelihood.uncertainty, isSlight ? moved : 0);

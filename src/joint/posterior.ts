@@ -6,7 +6,7 @@ import { errorDesign } from "../mixed/error-model.js";
 import { type Matrix, multiply, take, takeRows, times, transpose, zeros } from "../numeric/matrix.js";
 import type { Cohort } from "./design.js";
 import { exposureOf, type MarkerRows, markerRowsOf } from "./integral/histories.js";
-import { JointIntegrand } from "./integral/integrand.js";
+import { JointIntegrand, ROUGH } from "./integral/integrand.js";
 import { AxisLadder, rungFor } from "./integral/ladder.js";
 import { type JointParameters, jointFactor, jointLayout, packJoint } from "./parameters.js";
 
@@ -57,6 +57,8 @@ export class Posteriors {
   constructor(
     private readonly cohort: Cohort,
     private readonly queries: Queries,
+    /** Gives means to about a hundredth of an SD, in a fraction of the time. */
+    private readonly rough = false,
   ) {
     const { subjects, eventFree, visitsUntil, causes = subjects.map(() => -1) } = queries;
     const markers = cohort.markers.map(sortedMarker);
@@ -68,7 +70,7 @@ export class Posteriors {
         return end;
       }),
     }));
-    const exposure = exposureOf(cohort, { subjects, to: eventFree }, causes, FINENESS);
+    const exposure = exposureOf(cohort, { subjects, to: eventFree }, causes, rough ? 0.7 : FINENESS);
     const rows = markers.map((marker) => marker.rows);
     this.integrand = new JointIntegrand(cohort.coding, jointLayout(cohort.coding), rows, { visits, exposure });
     this.ladder = new AxisLadder(this.integrand, MOST_NODES);
@@ -85,7 +87,7 @@ export class Posteriors {
   private place(query: number): void {
     const { integrand, counts, cohort } = this;
     integrand.modes.fill(0, query * counts.length, (query + 1) * counts.length);
-    if (integrand.place(query, MODE_TOLERANCE)) return;
+    if (integrand.place(query, this.rough ? ROUGH : MODE_TOLERANCE)) return;
     const { name } = cohort.coding.markers[0].groups[0];
     throw new InputError(
       `The model gives ${name} ${cohort.ids[this.queries.subjects[query]]} no finite likelihood. Check its values and their units.`,
@@ -94,7 +96,7 @@ export class Posteriors {
 
   private settle(): void {
     this.counts.fill(3).fill(5, 0, 1);
-    this.ladder.climb(this.counts, 0, TOLERANCE);
+    if (!this.rough) this.ladder.climb(this.counts, 0, TOLERANCE);
   }
 
   /** The mean and covariance of b, or its mode and the inverse curvature there. */

@@ -14,11 +14,11 @@ import { featureStandardizer, type JointStandard } from "./standard.js";
 import { unidentified } from "./verdict.js";
 
 /** Each marker's own mixed model, with its effects placed among the joint ones and uncorrelated with the others. */
-export async function separateFits(design: JointDesign, { signal }: Control): Promise<Parameters[]> {
+export async function separateFits(design: JointDesign, { signal, threads }: Control): Promise<Parameters[]> {
   const layout = jointLayout(design.coding);
   const fitted: Parameters[] = [];
   for (const [m, marker] of design.markers.entries()) {
-    const parameters = parametersOf(await fitDesign(marker, { signal }));
+    const parameters = parametersOf(await fitDesign(marker, { signal, threads }));
     const { at, size } = layout.markers[m].effects;
     const factor = zeros(size, layout.factor.effects);
     for (let e = 0; e < size; e++) {

@@ -20,6 +20,8 @@ export interface Moments {
 export interface TimeRule extends Moments {
   starts: Int32Array;
   weights: Float64Array;
+  /** The number of points on each smooth piece in turn. */
+  sizes: Uint8Array;
 }
 
 const ascending = (times: number[]): number[] => [...new Set(times)].sort((a, b) => a - b);
@@ -96,6 +98,7 @@ export function timeRule(cohort: Cohort, { subjects, from, to }: Intervals, fine
     subjects: new Int32Array(total),
     times: new Float64Array(total),
     weights: new Float64Array(total),
+    sizes: new Uint8Array(pieces.length / 3).map((_, piece) => pieces[3 * piece + 2]),
   };
   for (let i = 0; i < subjects.length; i++) rule.subjects.fill(subjects[i], starts[i], starts[i + 1]);
   for (let piece = 0, j = 0; piece < pieces.length; piece += 3) {

@@ -4,13 +4,14 @@ import type { Verdict } from "../mixed/verdict.js";
 import { integrationTolerance } from "../numeric/ladder.js";
 import type { Optimum } from "../numeric/optimizer.js";
 import { baselineTerms } from "./baseline.js";
-import { effectNames, type Span } from "./parameters.js";
+import { effectNames, type Span, unpackJoint } from "./parameters.js";
 import type { JointStandard } from "./standard.js";
 
 /** A diagonal entry of Λ counts as zero if removing it costs about a millionth of a unit of log-likelihood. */
 const NEGLIGIBLE = 1e-5;
 /** A standardized parameter with a standard error past this is not determined by the data. */
 const VAGUE = 1e3;
+const RUNAWAY = 7;
 
 const ADVICE = {
   association:
@@ -63,6 +64,27 @@ export function unidentified(standard: JointStandard, direction: Float64Array): 
   );
 }
 
+/**
+ * With few events, the likelihood can keep rising as the unobserved part of a marker comes to fix each event's time.
+ * That shows as a log hazard ratio of more than `RUNAWAY` for about one SD of the marker's effects.
+ */
+export function refuseRunaway(standard: JointStandard, point: Float64Array): void {
+  const { layout, design } = standard;
+  const { markers } = unpackJoint(layout, point);
+  const kinds = design.coding.associations.length;
+  const names = describeParameters(standard);
+  const runaways = layout.causes.flatMap(({ associations: { at, size } }) =>
+    names.slice(at, at + size).filter((_, link) => {
+      const sd = Math.hypot(...markers[Math.floor(link / kinds)].factors[0].values);
+      return Math.abs(point[at + link]) * sd > RUNAWAY;
+    }),
+  );
+  if (runaways.length === 0) return;
+  throw new InputError(
+    `The data cannot identify ${runaways.map(({ name }) => name).join(" and ")}: the likelihood still rises at a hazard ratio of hundreds for one SD of the marker. There are too few events or visits for this model. Use fewer associations or random effects, or a simpler baseline.`,
+  );
+}
+
 /** Reads the optimum, and sets the diagonal entries of Λ that are on the boundary to exactly zero. */
 export function judgeJoint(standard: JointStandard, optimum: Optimum, integration: Integration): Verdict {
   const { layout, design, markers } = standard;
@@ -89,6 +111,11 @@ export function judgeJoint(standard: JointStandard, optimum: Optimum, integratio
   if (loose) throw unidentified(standard, loose);
 
   const { notes } = verdict;
+  if (!converged) {
+    const errors = Array.from(point, (_, i) => Math.hypot(...directions.map((direction) => direction[i])));
+    const { name } = describeParameters(standard)[Math.max(0, errors.indexOf(Math.max(...errors)))];
+    notes.push(`The search found no maximum. What the data determine least is ${name}.`);
+  }
   layout.markers.forEach(({ dispersion, serial }, m) => {
     const { label } = coding.markers[m].response;
     if (markers[m].family.name === "negbin" && point[dispersion.at] > 11) {

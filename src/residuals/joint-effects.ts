@@ -8,13 +8,13 @@ import { take, zeros } from "../numeric/matrix.js";
 import type { JointOptions } from "../options.js";
 import { type KnownClusters, knownClusters } from "./known-clusters.js";
 
-type Choice = Pick<JointOptions, "effects" | "information">;
+type Choice = Pick<JointOptions, "effects" | "information"> & { rough?: boolean };
 
 /** The posterior of all markers' effects together, as the effects of one grouping factor. */
 export function estimateJointEffects(
   design: JointDesign,
   parameters: JointParameters,
-  { effects = "mean", information }: Choice,
+  { effects = "mean", information, rough }: Choice,
 ): Effects {
   const size = jointLayout(design.coding).factor.effects;
   const estimates = zeros(design.ids.length, size);
@@ -24,7 +24,7 @@ export function estimateJointEffects(
       information === "markers"
         ? { eventFree: new Float64Array(subjects.length) }
         : { eventFree: take(design.stop, subjects), causes: subjects.map((subject) => design.cause[subject]) };
-    const posteriors = new Posteriors(design, { subjects, ...outcome });
+    const posteriors = new Posteriors(design, { subjects, ...outcome }, rough);
     posteriors.set(parameters);
     subjects.forEach((subject, query) => {
       const { estimate, covariance } = posteriors.moments(query, effects);

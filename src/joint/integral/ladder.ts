@@ -2,6 +2,9 @@ import type { JointIntegrand } from "./integrand.js";
 
 const COUNTS = [3, 5, 7, 9, 11, 13, 17, 21, 27, 35, 45, 59, 77, 101, 133];
 
+/** The most nodes that an axis is left with: the last rung only checks it. */
+export const TOP_RUNG = COUNTS[COUNTS.length - 2];
+
 /** The first count of nodes on the ladder that is at least `count`, or else the last. */
 export const rungFor = (count: number): number => COUNTS.find((rung) => rung >= count) ?? COUNTS[COUNTS.length - 1];
 
@@ -43,7 +46,7 @@ export class AxisLadder {
       const count = counts[at + axis];
       const higher = rungFor(count + 1);
       nodes = (nodes / count) * higher;
-      if (nodes > this.mostNodes || higher === COUNTS[COUNTS.length - 1]) break;
+      if (nodes > this.mostNodes || higher > TOP_RUNG) break;
       counts[at + axis] = higher;
       // A change measured before another axis rose is only nearly that of now.
       value = previous < 0 || previous === axis ? value + changes[axis] : integrand.integrate(counts, at);

@@ -1,4 +1,4 @@
-export { fitJoint, type JointModel, type MarkerPredictOptions } from "./api/joint-model.js";
+export { fitJoint, type JointModel } from "./api/joint-model.js";
 export {
   fitMixed,
   fromParameters,
@@ -7,7 +7,7 @@ export {
   type SimulateOptions,
 } from "./api/mixed-model.js";
 export { compareModels, type Model } from "./api/model.js";
-export { loadModel, type SavedMixedModel, type SavedModel } from "./api/saved.js";
+export { loadModel, type SavedJointModel, type SavedMixedModel, type SavedModel } from "./api/saved.js";
 export type { SaveOptions } from "./api/saved-write.js";
 export type { Control, Progress } from "./control.js";
 export { InputError } from "./errors.js";
@@ -31,6 +31,12 @@ export type { GivenEffect, GivenParameter } from "./mixed/given.js";
 export type { Parameter } from "./mixed/parameter-table.js";
 export type { MixedStatistics, Statistics } from "./mixed/statistics.js";
 export type { JointOptions, MixedOptions } from "./options.js";
+export type { Accuracy, CauseAccuracy } from "./prognosis/accuracy.js";
+export type { MarkerPredictOptions } from "./prognosis/marker-means.js";
+export type { MarkerPath } from "./prognosis/marker-path.js";
+export type { AccuracyOptions, RiskHistoryOptions, SurvivalOptions } from "./prognosis/options.js";
+export type { RiskGroup, Score } from "./prognosis/scoring.js";
+export type { Survival } from "./prognosis/survival.js";
 export type { RandomEffect } from "./residuals/effects-table.js";
 export type { JointObservations } from "./residuals/joint-observations.js";
 export type { JointSimulation } from "./residuals/joint-simulate.js";

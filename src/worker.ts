@@ -2,6 +2,7 @@
 import { bootstrapTask } from "./inference/bootstrap.js";
 import { profileTask } from "./inference/profile.js";
 import { quadratureTask } from "./mixed/quadrature/sharded.js";
+import { foldTask } from "./prognosis/folds.js";
 import { serve } from "./threads/serve.js";
 
-serve([quadratureTask, bootstrapTask, profileTask]);
+serve([foldTask, quadratureTask, bootstrapTask, profileTask]);

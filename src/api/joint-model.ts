@@ -1,30 +1,31 @@
-import { InputError } from "../errors.js";
 import { buildJointDesign } from "../joint/design-build.js";
 import { fitJointDesign } from "../joint/fit.js";
 import { jointParameterTable } from "../joint/parameter-table.js";
 import { effectNames } from "../joint/parameters.js";
-import { type JointFit, jointParametersOf, markerModels } from "../joint/result.js";
+import { type JointFit, jointParametersOf } from "../joint/result.js";
 import { type JointStatistics, jointStatistics } from "../joint/statistics.js";
 import type { Parameter } from "../mixed/parameter-table.js";
 import { seededRandom } from "../numeric/random.js";
 import { checkOptions } from "../options/check.js";
 import type { JointOptions, Plain } from "../options.js";
+import type { Accuracy } from "../prognosis/accuracy.js";
+import { type MarkerPredictOptions, predictMarker } from "../prognosis/marker-means.js";
+import type { MarkerPath } from "../prognosis/marker-path.js";
+import type { AccuracyOptions, RiskHistoryOptions, SurvivalOptions } from "../prognosis/options.js";
+import { prognosisOf } from "../prognosis/request.js";
+import type { Survival } from "../prognosis/survival.js";
 import { effectsTable, type RandomEffect } from "../residuals/effects-table.js";
 import { jointEffects, markerClusters } from "../residuals/joint-effects.js";
 import { type JointObservations, jointObservations } from "../residuals/joint-observations.js";
 import { type JointSimulation, simulateJoint } from "../residuals/joint-simulate.js";
 import { jointSubjects, type Subjects } from "../residuals/joint-subjects.js";
 import type { KnownClusters } from "../residuals/known-clusters.js";
-import { checkLevel, type Prediction, type PredictOptions, predictMeans } from "../residuals/predict.js";
+import { checkLevel, type Prediction } from "../residuals/predict.js";
 import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
 import type { SimulateOptions } from "./mixed-model.js";
 import { Model } from "./model.js";
-
-export interface MarkerPredictOptions extends PredictOptions {
-  /** The 1-based position in the formula array. Needed with several markers. */
-  marker?: number;
-}
+import type { SaveOptions } from "./saved-write.js";
 
 /** A joint model of markers and an event, with its data. */
 export class JointModel extends Model<JointFit> {
@@ -62,14 +63,33 @@ export class JointModel extends Model<JointFit> {
 
   /** One of a marker's three fitted means for new rows. The marginal one is over all subjects, as if none dropped out. */
   async predict(data: Data, options: MarkerPredictOptions): Promise<Prediction> {
-    const models = markerModels(this.fit.design.coding, this.fit.estimates);
-    const { marker = models.length === 1 ? 1 : 0 } = options ?? {};
-    if (!Number.isInteger(marker) || marker < 1 || marker > models.length) {
-      const choices = models.map(({ coding }, m) => `${m + 1} for ${coding.response.label}`);
-      throw new InputError(`predict needs the option marker: ${choices.join(", ")}.`);
-    }
-    const clusters = () => (this.#clusters[marker - 1] ??= markerClusters(this.fit, marker - 1));
-    return predictMeans(models[marker - 1], toTable(data), options, clusters);
+    const clusters = (marker: number) => (this.#clusters[marker] ??= markerClusters(this.fit, marker));
+    return predictMarker(prognosisOf(this.fit), toTable(data), options, clusters);
+  }
+
+  /** Each subject's survival and risks at some times, given its visits and that it is event-free at `from`. */
+  async survival(visits: Data, options: SurvivalOptions): Promise<Survival> {
+    return (await import("../prognosis/survival.js")).survival(prognosisOf(this.fit), visits, options);
+  }
+
+  /** Each subject's predicted course of each marker, given the same. */
+  async markerPath(visits: Data, options: SurvivalOptions): Promise<MarkerPath> {
+    return (await import("../prognosis/marker-path.js")).markerPath(prognosisOf(this.fit), visits, options);
+  }
+
+  /** What `survival` would have said at each of a subject's visits. */
+  async riskHistory(visits: Data, options: RiskHistoryOptions): Promise<Survival> {
+    return (await import("../prognosis/survival.js")).riskHistory(prognosisOf(this.fit), visits, options);
+  }
+
+  /** Time-dependent AUC, Brier score and calibration for each cause, weighted for censoring. */
+  async accuracy(options: AccuracyOptions): Promise<Accuracy> {
+    return (await import("../prognosis/accuracy.js")).accuracy(this.fit, options);
+  }
+
+  /** JSON text for `loadModel`, with no row of the data. */
+  async save(options?: SaveOptions): Promise<string> {
+    return (await import("./saved-write.js")).saveJoint(this.fit, options);
   }
 
   /** New event times for the same subjects, and new responses at their visits up to those times. */

@@ -1,12 +1,17 @@
 import { InputError } from "../errors.js";
+import type { JointFit } from "../joint/result.js";
+import { jointStatistics } from "../joint/statistics.js";
 import type { MixedFit } from "../mixed/fit.js";
 import { responseModel } from "../mixed/parameters.js";
 import { mixedStatistics } from "../mixed/statistics.js";
+import { prognosisOf } from "../prognosis/request.js";
+import { markerClusters } from "../residuals/joint-effects.js";
 import { mixedClusters } from "../residuals/mixed.js";
 import { seal } from "../saved/envelope.js";
 import { type Field, isObject } from "../saved/field.js";
+import { refuseIdsInTerms } from "../saved/ids.js";
+import { jointFile } from "../saved/joint.js";
 import { mixedFile } from "../saved/mixed.js";
-import { matricesOf, refuseIdsInTerms } from "../saved/response.js";
 
 export interface SaveOptions {
   /** Whether to include each cluster's id and random effects, which conditional predictions need. */
@@ -31,10 +36,21 @@ function write<Contents>(kind: string, file: Field<Contents>, contents: Contents
 export async function saveMixed(fit: MixedFit, options?: SaveOptions): Promise<string> {
   const { coding } = fit.design;
   const withEffects = wantsEffects(options);
-  if (!withEffects) refuseIdsInTerms(coding.groups, matricesOf(coding));
+  if (!withEffects) refuseIdsInTerms([coding]);
   return write("mixed", mixedFile(), {
     statistics: mixedStatistics(fit),
     model: responseModel(coding, fit),
     effects: withEffects ? await mixedClusters(fit) : undefined,
+  });
+}
+
+export async function saveJoint(fit: JointFit, options?: SaveOptions): Promise<string> {
+  const { markers, covariates, strata } = fit.design.coding;
+  const withEffects = wantsEffects(options);
+  if (!withEffects) refuseIdsInTerms(markers, [covariates.coding, strata]);
+  return write("joint", jointFile(), {
+    statistics: jointStatistics(fit),
+    model: prognosisOf(fit),
+    effects: withEffects ? await Promise.all(markers.map((_, m) => markerClusters(fit, m))) : undefined,
   });
 }

@@ -1,11 +1,18 @@
 import { InputError } from "../errors.js";
+import { jointParameterTable } from "../joint/parameter-table.js";
+import type { JointStatistics } from "../joint/statistics.js";
 import { type Parameter, parameterTable } from "../mixed/parameter-table.js";
 import type { MixedStatistics } from "../mixed/statistics.js";
-import type { MixedOptions, Plain } from "../options.js";
+import type { JointOptions, MixedOptions, Plain } from "../options.js";
+import { type MarkerPredictOptions, predictMarker } from "../prognosis/marker-means.js";
+import { type MarkerPath, markerPath } from "../prognosis/marker-path.js";
+import type { RiskHistoryOptions, SurvivalOptions } from "../prognosis/options.js";
+import { riskHistory, type Survival, survival } from "../prognosis/survival.js";
 import type { KnownClusters } from "../residuals/known-clusters.js";
 import { checkLevel, type Prediction, type PredictOptions, predictMeans } from "../residuals/predict.js";
 import { unseal } from "../saved/envelope.js";
 import { choice } from "../saved/field.js";
+import { type JointContents, jointFile } from "../saved/joint.js";
 import { type MixedContents, mixedFile } from "../saved/mixed.js";
 import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
@@ -47,11 +54,58 @@ export class SavedMixedModel {
   }
 }
 
-export type SavedModel = SavedMixedModel;
+/** A joint model without its data. */
+export class SavedJointModel {
+  readonly kind = "joint";
+  readonly #contents: JointContents;
+
+  /** @internal */
+  constructor(contents: JointContents) {
+    this.#contents = contents;
+  }
+
+  /** The options of the fit. */
+  get options(): Plain<JointOptions> {
+    return structuredClone(this.#contents.model.coding.options);
+  }
+
+  statistics(): JointStatistics {
+    return structuredClone(this.#contents.statistics);
+  }
+
+  parameters({ level }: { level?: number } = {}): Parameter[] {
+    const { coding, estimates } = this.#contents.model;
+    return jointParameterTable(coding, estimates, checkLevel(level));
+  }
+
+  /** One of a marker's three fitted means for new rows. */
+  async predict(data: Data, options: MarkerPredictOptions): Promise<Prediction> {
+    const { model, effects } = this.#contents;
+    return predictMarker(model, toTable(data), options, (marker) => requireEffects(effects?.[marker]));
+  }
+
+  /** Each subject's survival and risks at some times, given its visits and that it is event-free at `from`. */
+  survival(visits: Data, options: SurvivalOptions): Promise<Survival> {
+    return survival(this.#contents.model, visits, options);
+  }
+
+  /** Each subject's predicted course of each marker, given the same. */
+  markerPath(visits: Data, options: SurvivalOptions): Promise<MarkerPath> {
+    return markerPath(this.#contents.model, visits, options);
+  }
+
+  /** What `survival` would have said at each of a subject's visits. */
+  riskHistory(visits: Data, options: RiskHistoryOptions): Promise<Survival> {
+    return riskHistory(this.#contents.model, visits, options);
+  }
+}
+
+export type SavedModel = SavedMixedModel | SavedJointModel;
 
 /** A model from the text that `save()` gave, or from that text parsed as JSON. */
 export function loadModel(saved: string | object): SavedModel {
   const contents = unseal(saved);
-  choice("mixed").read(contents.kind, "kind");
-  return new SavedMixedModel(mixedFile().read(contents, ""));
+  return choice("mixed", "joint").read(contents.kind, "kind") === "mixed"
+    ? new SavedMixedModel(mixedFile().read(contents, ""))
+    : new SavedJointModel(jointFile().read(contents, ""));
 }

@@ -118,7 +118,16 @@ export function scoreRisks(risks: Float64Array, outcomes: Outcomes, settings: Sc
       ? weightedMean(cases, own, level)
       : score(Number.NaN, Number.NaN, level);
     const predicted = sumOf(take(risks, members)) / members.length;
-    return { subjects: members.length, events: sumOf(cases), predicted, observed: estimate, lower, upper };
+    // With all alike a Wald interval has no width, so the exact binomial one of those whose state is known stands in.
+    const bound = ((1 - level) / 2) ** (1 / own.weights.filter(Boolean).length);
+    const events = sumOf(cases);
+    const ends =
+      estimate === 0
+        ? { lower, upper: 1 - bound }
+        : estimate > 1 - 1e-9
+          ? { lower: bound, upper: 1 }
+          : { lower, upper };
+    return { subjects: members.length, events, predicted, observed: estimate, ...ends };
   };
   const censoring = censoringWeights(outcomes, horizon);
   const runs = runsOf(risks);

@@ -1,7 +1,8 @@
+import type { MixedCoding } from "../mixed/design.js";
 import { type KnownClusters, pairKey } from "../residuals/known-clusters.js";
 import {
   converted,
-  demand,
+  demandDistinct,
   demandLength,
   demandShape,
   type Field,
@@ -28,7 +29,7 @@ export function clusterEffects(): Field<KnownClusters> {
     ({ groups, pairs: { first, second, covariance } }, path): KnownClusters => {
       for (const [g, { ids, estimates, covariances, slopes }] of groups.entries()) {
         const at = `${path}.groups[${g}]`;
-        demand(new Set(ids).size === ids.length, `${at}.ids`, "differ from each other");
+        demandDistinct(ids, `${at}.ids`);
         demandShape(estimates, ids.length, estimates.columns, `${at}.estimates`);
         demandShape(covariances, ids.length, estimates.columns ** 2, `${at}.covariances`);
         demandLength(slopes, groups[0].slopes.length, `${at}.slopes`);
@@ -63,9 +64,14 @@ export function clusterEffects(): Field<KnownClusters> {
   );
 }
 
-/** `sizes` are each grouping factor's number of effects. */
-export function checkEffects({ estimates, slopes }: KnownClusters, sizes: number[], directions: number): void {
-  demandLength(estimates, sizes.length, "effects.groups");
-  for (const [g, each] of estimates.entries()) demandShape(each, each.rows, sizes[g], `effects.groups[${g}].estimates`);
-  demandLength(slopes, directions, "effects.groups[0].slopes");
+export function checkEffects(
+  { estimates, slopes }: KnownClusters,
+  { groups }: MixedCoding,
+  directions: number,
+  path: string,
+): void {
+  demandLength(estimates, groups.length, `${path}.groups`);
+  for (const [g, each] of estimates.entries())
+    demandShape(each, each.rows, groups[g].names.length, `${path}.groups[${g}].estimates`);
+  demandLength(slopes, directions, `${path}.groups[0].slopes`);
 }

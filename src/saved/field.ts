@@ -21,6 +21,10 @@ export function demandLength({ length }: { length: number }, wanted: number, pat
   demand(length === wanted, path, `have ${wanted} ${wanted === 1 ? "entry" : "entries"}, not ${length}`);
 }
 
+export function demandDistinct(texts: string[], path: string): void {
+  demand(new Set(texts).size === texts.length, path, "differ from each other");
+}
+
 export const isObject = (json: unknown): json is Record<string, unknown> =>
   typeof json === "object" && json !== null && !Array.isArray(json);
 

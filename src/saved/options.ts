@@ -1,9 +1,15 @@
 import { limits } from "../limits.js";
-import { choice, converted, either, type Field, list, optional, record, text, whole } from "./field.js";
+import { choice, converted, either, type Field, list, optional, real, record, text, whole } from "./field.js";
 
 export const familyName = () => choice("gaussian", "binomial", "poisson", "negbin", "gamma", "beta");
 
 export const linkName = () => choice("identity", "log", "logit", "probit", "cloglog");
+
+export const baselineName = () => choice("spline", "weibull", "piecewise");
+
+export const associationName = () => choice("value", "slope", "area");
+
+const oneOrMore = <Value>(field: Field<Value>) => either(Array.isArray, list(field, 1), field);
 
 /** As a list, since a column may have any name and an object's keys may not. */
 const references = (): Field<Record<string, string>> =>
@@ -34,5 +40,20 @@ export const mixedOptions = () =>
     time: optional(text()),
     zero: optional(text()),
     zeroModel: optional(choice("inflated", "hurdle")),
+    ...commonOptions(),
+  });
+
+export const jointOptions = () =>
+  record({
+    formula: oneOrMore(text()),
+    event: text(),
+    time: text(),
+    family: optional(oneOrMore(familyName())),
+    link: optional(oneOrMore(linkName())),
+    baseline: optional(baselineName()),
+    knots: optional(list(real())),
+    association: optional(oneOrMore(associationName())),
+    censored: optional(either((value) => typeof value === "string", text(), real())),
+    information: optional(choice("all", "markers")),
     ...commonOptions(),
   });

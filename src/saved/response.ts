@@ -1,20 +1,24 @@
 import { InputError } from "../errors.js";
 import { chooseFamily } from "../families/index.js";
-import type { Recipe } from "../formula/coding.js";
-import { columnsRead } from "../formula/evaluate.js";
 import { limits } from "../limits.js";
 import type { GroupCoding, MixedCoding } from "../mixed/design.js";
+import type { Parameters } from "../mixed/parameters.js";
 import {
   checked,
   choice,
   converted,
   damaged,
   demand,
+  demandLength,
+  demandShape,
   type Field,
   list,
+  matrix,
   optional,
+  real,
   record,
   text,
+  vector,
   whole,
 } from "./field.js";
 import { input, modelMatrix } from "./model-matrix.js";
@@ -80,27 +84,28 @@ export const responseCoding = (): Field<MixedCoding> =>
     checkParts,
   );
 
-/** Whether an expression tells particular values of a column apart, as `id == 17` does. */
-function singlesOut(recipe: Recipe, column: string): boolean {
-  if (recipe.kind !== "operation") return recipe.kind === "among" && recipe.name === column;
-  const compares = recipe.name === "==" || recipe.name === "!=";
-  return recipe.operands.some(
-    (operand) => (compares && operand.kind === "column" && operand.name === column) || singlesOut(operand, column),
-  );
-}
+export const responseParameters = (): Field<Parameters> =>
+  record({
+    fixed: vector(),
+    zero: vector(),
+    factors: list(matrix()),
+    variance: vector(),
+    logDispersion: real(),
+    serial: real(),
+  });
 
-/** Ids are also in a model whose terms have a grouping column as a factor, and no file could predict without them. */
-export function refuseIdsInTerms(groups: GroupCoding[], codings: MixedCoding["fixed"][]): void {
-  const ids = groups.filter(({ columns }) => columns.length === 1).map(({ columns }) => columns[0]);
-  for (const { label, recipe, levels, logical } of codings.flatMap(({ inputs }) => inputs)) {
-    const lists = (id: string) => levels && !logical && columnsRead(recipe).some(({ name }) => name === id);
-    const id = ids.find((column) => lists(column) || singlesOut(recipe, column));
-    if (id === undefined) continue;
-    throw new InputError(
-      `The term ${label} holds ids from the grouping column ${id}, so the model cannot be saved without ids. Save it with the option effects to allow them.`,
-    );
-  }
+/** A marker's Λ has a column for each of the `jointEffects`. Any other is square. */
+export function checkParameters(
+  coding: MixedCoding,
+  { fixed, zero, factors, variance }: Parameters,
+  path: string,
+  jointEffects?: number,
+): void {
+  const isGaussian = (coding.options.family ?? "gaussian") === "gaussian";
+  demandLength(fixed, coding.fixed.names.length, `${path}.fixed`);
+  demandLength(zero, coding.zero?.names.length ?? 0, `${path}.zero`);
+  demandLength(variance, isGaussian ? (coding.variance?.names.length ?? 1) : 0, `${path}.variance`);
+  demandLength(factors, coding.groups.length, `${path}.factors`);
+  for (const [g, { names }] of coding.groups.entries())
+    demandShape(factors[g], names.length, jointEffects ?? names.length, `${path}.factors[${g}]`);
 }
-
-export const matricesOf = ({ fixed, groups, variance, zero }: MixedCoding): MixedCoding["fixed"][] =>
-  [fixed, ...groups.flatMap(({ parts }) => parts), variance, zero].filter((coding) => coding !== undefined);

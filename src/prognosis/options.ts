@@ -1,0 +1,120 @@
+import type { Control } from "../control.js";
+import type { OptionSpec } from "../table/option-spec.js";
+import type { Data } from "../table/table.js";
+
+interface PatientOptions extends Control {
+  /** One row per subject, when the visits lack the covariates of the event. */
+  events?: Data;
+  /** The subjects to predict for; by default, all. */
+  ids?: string | number | (string | number)[];
+  /** Of the intervals; 0.95 by default. */
+  level?: number;
+}
+
+export interface SurvivalOptions extends PatientOptions {
+  /** The time up to which the subjects are known to be event-free, or `last` for each one's last visit. */
+  from: number | "last";
+  /** The times to predict for, on the model's clock. */
+  times?: number | number[];
+  /** In place of `times`: lengths of time after `from`. */
+  window?: number | number[];
+  /** What to do about visits after `from`. They are never used. */
+  laterVisits?: "refuse" | "ignore";
+}
+
+export interface RiskHistoryOptions extends PatientOptions {
+  /** How far ahead of each visit to predict. */
+  window: number | number[];
+}
+
+export interface AccuracyOptions extends Control {
+  /** The time at which risks are predicted, from the visits up to it. */
+  landmark: number;
+  /** The time by which the event is predicted to happen. */
+  horizon: number;
+  /** The number of folds of a cross-validation by subject. */
+  folds?: number;
+  /** Other subjects to score the model on, with their outcomes; and their events table, if they have one. */
+  data?: Data;
+  events?: Data;
+  /** The number of calibration groups. */
+  groups?: number;
+  level?: number;
+  seed?: number;
+  threads?: number;
+}
+
+const level: OptionSpec = { name: "level", type: "number", help: "the level of the intervals", default: "0.95" };
+const events: OptionSpec = {
+  name: "events",
+  type: "table",
+  placeholder: "file",
+  help: "one row per subject, if the visits lack the event's columns",
+};
+const ids: OptionSpec = {
+  name: "ids",
+  type: "text",
+  numeric: true,
+  list: "also",
+  help: "the subjects to predict for, if not all",
+};
+
+export const SURVIVAL_OPTIONS: OptionSpec[] = [
+  {
+    name: "from",
+    type: "number",
+    choices: ["last"],
+    required: true,
+    placeholder: "time",
+    help: 'the time up to which the subjects are event-free, or "last" for their last visit',
+  },
+  { name: "times", type: "number", list: "also", help: "the times to predict for" },
+  {
+    name: "window",
+    type: "number",
+    list: "also",
+    placeholder: "lengths",
+    help: "in place of times: how far ahead to predict",
+  },
+  {
+    name: "laterVisits",
+    type: "choice",
+    choices: ["refuse", "ignore"],
+    default: "refuse",
+    help: "what to do about visits after from",
+  },
+  events,
+  ids,
+  level,
+];
+
+export const RISK_HISTORY_OPTIONS: OptionSpec[] = [
+  { name: "window", type: "number", list: "also", required: true, help: "how far ahead of each visit to predict" },
+  events,
+  ids,
+  level,
+];
+
+export const ACCURACY_OPTIONS: OptionSpec[] = [
+  {
+    name: "landmark",
+    type: "number",
+    required: true,
+    placeholder: "time",
+    help: "the time at which risks are predicted",
+  },
+  {
+    name: "horizon",
+    type: "number",
+    required: true,
+    placeholder: "time",
+    help: "the time by which the event is predicted to happen",
+  },
+  { name: "folds", type: "integer", range: [2, 1000], help: "cross-validate by subject, in this many folds" },
+  { name: "data", type: "table", help: "other subjects to score the model on" },
+  events,
+  { name: "groups", type: "integer", range: [1, 100], help: "the number of calibration groups" },
+  level,
+  { name: "seed", type: "integer", help: "the seed that deals subjects into folds" },
+  { name: "threads", type: "integer", range: [1, 256], help: "the most threads to use; by default, one for each core" },
+];

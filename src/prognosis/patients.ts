@@ -1,0 +1,98 @@
+import { InputError } from "../errors.js";
+import { undeterminedRows } from "../formula/apply.js";
+import type { Coding } from "../formula/coding.js";
+import { describe, type Frame, readNumbers } from "../formula/frame.js";
+import type { Cohort, JointCoding } from "../joint/design.js";
+import { codeCohort } from "../joint/design-new.js";
+import { callRoll, narrow, type Roster, takeCells } from "../joint/roster.js";
+import { describeRow, requireColumn } from "../table/lookup.js";
+import type { Table } from "../table/table.js";
+import type { SurvivalOptions } from "./options.js";
+
+/** Subjects with all their visits, before any are set aside. */
+export interface Records extends Roster {
+  coding: JointCoding;
+  /** Each visit's time. */
+  times: Float64Array;
+}
+
+/** Subjects as they were known at a time of their own. */
+export interface Patients {
+  /** It holds nothing from a later visit, so that neither a marker nor a covariate can tell the future. */
+  cohort: Cohort;
+  /** Those who can be predicted for: their places in the records, their places in the cohort, and their times. */
+  places: Int32Array;
+  subjects: Int32Array;
+  from: Float64Array;
+}
+
+export function recordsOf(coding: JointCoding, visits: Table, events?: Table, ids?: SurvivalOptions["ids"]): Records {
+  let roster = callRoll(coding.markers[0].groups[0], visits, events);
+  if (roster.ids.length === 0) throw new InputError("The data have no subjects.");
+  if (ids !== undefined) {
+    const places = new Map(roster.ids.map((id, place) => [id, place]));
+    const kept = Int32Array.from(new Set([ids].flat().map(String)), (id) => {
+      const place = places.get(id);
+      if (place === undefined) throw new InputError(`The data have no ${roster.name} ${id}.`);
+      return place;
+    });
+    roster = narrow(roster, kept.sort());
+  }
+  return { ...roster, coding, times: readNumbers({ table: visits }, requireColumn(visits, coding.time)) };
+}
+
+/** Each subject's distinct visit times, ascending. */
+export function visitTimes({ ids, owners, times }: Records): number[][] {
+  const own = ids.map((): number[] => []);
+  for (const [row, time] of times.entries()) if (owners[row] >= 0 && !Number.isNaN(time)) own[owners[row]].push(time);
+  return own.map((list) => [...new Set(list)].sort((a, b) => a - b));
+}
+
+export function refuseLaterVisits({ name, ids, owners, visits, times, coding }: Records, from: Float64Array): void {
+  const row = times.findIndex((time, at) => time > from[owners[at]]);
+  if (row < 0) return;
+  throw new InputError(
+    `${name} ${ids[owners[row]]} has a visit after from = ${from[owners[row]]}: ${coding.time} is ${times[row]} in ${describeRow(visits, row)}. ` +
+      'Move from to that visit or later, or leave such visits out with the option laterVisits: "ignore".',
+  );
+}
+
+function refuseUndetermined(coding: Coding, frame: Frame): void {
+  const [row] = undeterminedRows(coding, frame);
+  if (row === undefined) return;
+  throw new InputError(
+    `The fitted data say nothing about the combination of values in ${describe(frame, row)}: it would need ${coding.aliased.join(", ")}, which could not be estimated.`,
+  );
+}
+
+/** `from` has a time for each subject of the records, or NaN to leave one out. Nothing if that leaves nobody. */
+export function patientsAt(records: Records, from: Float64Array): Patients | undefined {
+  const { coding, ids, owners, times, visits, events } = records;
+  // A visit without an id belongs to nobody, and the others keep their lines for messages.
+  const rows = owners.map((owner, row) => (from[owner] >= 0 && !(times[row] > from[owner]) ? row : -1));
+  if (!events && rows.every((row) => row < 0)) return undefined;
+  const id = requireColumn(visits, coding.markers[0].groups[0].columns[0]);
+  const columns = new Map(visits.columns).set(id.name, takeCells(id, rows));
+  const cohort = codeCohort(coding, { ...visits, columns }, events);
+
+  for (const { coding, table, rows } of cohort.markers)
+    if (rows.length) refuseUndetermined(coding.fixed, { table, rows });
+  const values = new Float64Array(cohort.ids.length).fill(coding.baseline.horizon);
+  refuseUndetermined(coding.covariates.coding, { table: cohort.subjects, vary: { column: coding.time, values } });
+
+  const coded = new Map(cohort.ids.map((each, subject) => [each, subject]));
+  const places = Int32Array.from(ids.keys()).filter((place) => from[place] >= 0 && coded.has(ids[place]));
+  return {
+    cohort,
+    places,
+    subjects: places.map((place) => coded.get(ids[place]) as number),
+    from: Float64Array.from(places, (place) => from[place]),
+  };
+}
+
+/** How many measurements of the markers each patient has. */
+export function measurementCounts({ cohort, subjects }: Patients): Int32Array {
+  const counts = new Int32Array(cohort.ids.length);
+  for (const { groups } of cohort.markers) for (const subject of groups[0].index) counts[subject]++;
+  return subjects.map((subject) => counts[subject]);
+}

@@ -1,0 +1,89 @@
+import type { JointCoding } from "../joint/design.js";
+import { featureColumns } from "../joint/hazard-rows.js";
+import { effectNames } from "../joint/parameters.js";
+import { limits } from "../limits.js";
+import {
+  checked,
+  converted,
+  demand,
+  demandDistinct,
+  demandLength,
+  type Field,
+  finite,
+  list,
+  optional,
+  record,
+  text,
+  whole,
+} from "./field.js";
+import { demandAscending, input, modelMatrix } from "./model-matrix.js";
+import { associationName, baselineName, jointOptions } from "./options.js";
+import { responseCoding } from "./response.js";
+
+const MOST_KNOTS = 1000;
+/** Of the hazards' coefficients, over all causes, strata and random effects. */
+const MOST_COEFFICIENTS = 20_000_000;
+
+const factor = () => checked(input(), ({ levels }, path) => demand(levels, path, "have levels"));
+
+const baseline = () =>
+  checked(
+    record({ kind: baselineName(), knots: list(finite(), 0, MOST_KNOTS), horizon: finite() }),
+    ({ knots, horizon }, path) => demandAscending([0, ...knots, horizon], `0, ${path}.knots and ${path}.horizon`),
+  );
+
+const covariates = (): Field<JointCoding["covariates"]> =>
+  converted(
+    record({ matrix: modelMatrix(), used: list(whole()) }),
+    ({ matrix, used }, path) => {
+      demand(
+        used.every((column) => column < matrix.names.length),
+        `${path}.used`,
+        "be places among the columns",
+      );
+      demandAscending(used, `${path}.used`);
+      return { coding: matrix, columns: used, names: used.map((column) => matrix.names[column]) };
+    },
+    ({ coding, columns }) => ({ matrix: coding, used: columns }),
+  );
+
+function checkParts(coding: JointCoding, path: string): void {
+  const { markers, time, associations, outcome, causes, strata } = coding;
+  const subject = JSON.stringify(markers[0].groups[0].columns);
+  for (const [m, marker] of markers.entries()) {
+    const at = `${path}.markers[${m}]`;
+    const { groups, zero, time: own } = marker;
+    demand(
+      groups.length === 1 && JSON.stringify(groups[0].columns) === subject,
+      `${at}.groups`,
+      "be the subject alone",
+    );
+    demand(own?.recipe.kind === "column" && own.recipe.name === time, `${at}.time`, "be the time column");
+    demand(!zero, at, "have no zero part");
+  }
+  const effects = effectNames(coding).length;
+  demand(effects <= limits.randomEffects, `${path}.markers`, `have at most ${limits.randomEffects} random effects`);
+  demandDistinct(associations, `${path}.associations`);
+  demandDistinct(causes, `${path}.causes`);
+  demandDistinct(strata.labels, `${path}.strata.labels`);
+  demandLength(outcome.status.levels ?? [], 1 + causes.length, `${path}.outcome.status.levels`);
+  const coefficients = causes.length * strata.labels.length * featureColumns(coding).width * (1 + effects);
+  demand(coefficients <= MOST_COEFFICIENTS, path, `give the hazards at most ${MOST_COEFFICIENTS} coefficients`);
+}
+
+/** How subjects are coded. */
+export const jointCoding = (): Field<JointCoding> =>
+  checked<JointCoding>(
+    record({
+      options: jointOptions(),
+      markers: list(responseCoding(), 1, limits.randomEffects),
+      time: text(),
+      associations: list(associationName(), 1),
+      baseline: baseline(),
+      outcome: record({ entry: optional(input()), stop: input(), status: factor(), censored: text() }),
+      covariates: covariates(),
+      causes: list(text(), 1),
+      strata: record({ inputs: list(factor()), labels: list(text(), 1) }),
+    }),
+    checkParts,
+  );

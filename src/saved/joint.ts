@@ -1,0 +1,100 @@
+import type { JointCoding } from "../joint/design.js";
+import { type JointParameters, jointLayout, packJoint, unpackJoint } from "../joint/parameters.js";
+import { jointDirectionsOf } from "../joint/result.js";
+import type { JointStatistics } from "../joint/statistics.js";
+import { zeros } from "../numeric/matrix.js";
+import type { Prognosis } from "../prognosis/request.js";
+import type { KnownClusters } from "../residuals/known-clusters.js";
+import { checkEffects, clusterEffects } from "./effects.js";
+import {
+  choice,
+  converted,
+  demandLength,
+  type Field,
+  list,
+  optional,
+  real,
+  record,
+  text,
+  vector,
+  whole,
+} from "./field.js";
+import { jointCoding } from "./joint-coding.js";
+import { associationName, baselineName, familyName, linkName } from "./options.js";
+import { checkParameters, responseParameters } from "./response.js";
+import { commonStatistics } from "./statistics.js";
+
+/** A joint model without its data. */
+export interface JointContents {
+  statistics: JointStatistics;
+  model: Prognosis;
+  /** For each marker. */
+  effects?: KnownClusters[];
+}
+
+const statistics = (): Field<JointStatistics> =>
+  record({
+    ...commonStatistics(),
+    subjects: whole(),
+    droppedSubjects: whole(),
+    events: whole(),
+    causes: list(record({ cause: text(), events: whole() })),
+    markers: list(record({ response: text(), family: familyName(), link: linkName(), n: whole(), dropped: whole() })),
+    baseline: baselineName(),
+    knots: list(real()),
+    association: list(associationName()),
+    information: choice("all", "markers"),
+  });
+
+const jointParameters = (): Field<JointParameters> =>
+  record({
+    markers: list(responseParameters()),
+    causes: list(record({ baseline: vector(), covariates: vector(), associations: vector() })),
+  });
+
+/** Checks the sizes of a set of parameters, and gives them as one vector. */
+function packer(coding: JointCoding): (parameters: JointParameters, path: string) => Float64Array {
+  const layout = jointLayout(coding);
+  return ({ markers, causes }, path) => {
+    demandLength(markers, coding.markers.length, `${path}.markers`);
+    demandLength(causes, coding.causes.length, `${path}.causes`);
+    for (const [m, marker] of markers.entries())
+      checkParameters(coding.markers[m], marker, `${path}.markers[${m}]`, layout.factor.effects);
+    for (const [c, cause] of causes.entries()) {
+      for (const part of ["baseline", "covariates", "associations"] as const)
+        demandLength(cause[part], layout.causes[c][part].size, `${path}.causes[${c}].${part}`);
+    }
+    return packJoint(layout, { markers, causes });
+  };
+}
+
+export function jointFile(): Field<JointContents> {
+  const stored = record({
+    statistics: statistics(),
+    coding: jointCoding(),
+    estimates: jointParameters(),
+    directions: list(jointParameters()),
+    effects: optional(list(clusterEffects())),
+  });
+  return converted(
+    stored,
+    ({ statistics, coding, estimates, directions: along, effects }): JointContents => {
+      const pack = packer(coding);
+      const values = pack(estimates, "estimates");
+      const rows = along.map((direction, k) => pack(direction, `directions[${k}]`));
+      const directions = zeros(rows.length, values.length);
+      for (const [k, row] of rows.entries()) directions.values.set(row, k * values.length);
+      if (effects) demandLength(effects, coding.markers.length, "effects");
+      for (const [m, own] of effects?.entries() ?? [])
+        checkEffects(own, coding.markers[m], rows.length, `effects[${m}]`);
+      return { statistics, model: { coding, estimates: { values, directions } }, effects };
+    },
+    ({ statistics, model: { coding, estimates }, effects }) => ({
+      statistics,
+      coding,
+      estimates: unpackJoint(jointLayout(coding), estimates.values),
+      directions: jointDirectionsOf(coding, estimates),
+      effects,
+    }),
+  );
+}

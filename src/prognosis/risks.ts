@@ -22,7 +22,7 @@ export interface Risks {
 
 const FINENESS = 2;
 /** The corners of a tensor grid hold most of its nodes, and nothing that shows in a probability. */
-const NEGLIGIBLE = 1e-12;
+const NEGLIGIBLE = 1e-9;
 /** Intervals of time in one batch, counting what a patient's past costs as ten. */
 const BATCH = 40_000;
 
@@ -35,9 +35,9 @@ function ruleAhead(cohort: Cohort, subjects: Int32Array, starts: Float64Array, s
   return timeRule(cohort, { subjects: Int32Array.from(to, (_, i) => subjects[owner(i)]), from, to }, FINENESS);
 }
 
-/** One of `Incidence.totals` on the complementary log-log scale, where it is nearly linear in b and the parameters. */
+/** One of `Incidence.totals` on a scale where it is nearly linear in b and the parameters: log H, or a risk's logit. */
 function transformed(total: number, isHazard: boolean): number {
-  return Math.log(Math.max(1e-300, isHazard ? total : -Math.log1p(-Math.min(total, 1 - 1e-16))));
+  return Math.log(Math.max(1e-300, isHazard ? total : total / Math.max(1 - total, 1e-16)));
 }
 
 class Batch {
@@ -151,10 +151,10 @@ export async function predictRisks(
       const [mean, second, third] = moments.subarray(3 * i, 3 * i + 3);
       const variance = Math.max(0, second - mean * mean);
       const ends = [-z, z].map((score) => {
-        const hazard = Math.exp(
+        const end = Math.exp(
           skewedQuantile(mean, variance + added, third - mean * (3 * variance + mean * mean), score),
         );
-        return i % width === 0 ? Math.exp(-hazard) : estimate[first + i] && -Math.expm1(-hazard);
+        return i % width === 0 ? Math.exp(-end) : estimate[first + i] && 1 / (1 + 1 / end);
       });
       // The mean of a probability that is nearly certain can lie outside its central interval.
       lower[first + i] = Math.min(estimate[first + i], ...ends);

@@ -14,7 +14,9 @@ test("the risks scored are those of the subjects at risk, from their visits up t
   expect([subjects, validation]).toEqual([direct.id.length, "in sample"]);
   for (const { cause, risk, overall } of causes) {
     expect([...risk]).toEqual(id.map((each) => direct[`risk_${cause}`][direct.id.indexOf(each)]));
-    expect(overall.events).toBe(pbc.filter(({ day, years, status }) => !day && years > 2 && years <= 7 && `${status}` === cause).length);
+    expect(overall.events).toBe(
+      pbc.filter(({ day, years, status }) => !day && years > 2 && years <= 7 && `${status}` === cause).length,
+    );
   }
   expect((await model.accuracy({ ...when, data: pbc.toReversed() })).causes).toEqual(causes);
 });
@@ -24,7 +26,10 @@ test("cross-validation predicts each subject from a fit without its fold", async
   const { id, causes } = await model.accuracy({ ...when, folds: 3, threads: 1 });
   const folds = dealFolds(model.fit.design, 3);
   const isHeld = (row) => folds.get(`${row.id}`) === 1;
-  const without = await fitJoint(pbc.filter((row) => !isHeld(row)), OPTIONS.single);
+  const without = await fitJoint(
+    pbc.filter((row) => !isHeld(row)),
+    OPTIONS.single,
+  );
   const direct = await without.survival(atRisk.filter(isHeld), { from: 2, times: 7 });
   expect(direct.id.length).toBeGreaterThan(80);
   for (const [i, each] of direct.id.entries()) expect(causes[0].risk[id.indexOf(each)]).toBeCloseTo(direct.risk[i], 3);
@@ -32,13 +37,21 @@ test("cross-validation predicts each subject from a fit without its fold", async
 
 test("the result does not depend on the number of threads", async () => {
   const model = await built.fitJoint(pbc, OPTIONS.competing);
-  const [one, three] = [await model.accuracy({ ...when, folds: 8, threads: 1 }), await model.accuracy({ ...when, folds: 8, threads: 3 })];
+  const [one, three] = [
+    await model.accuracy({ ...when, folds: 8, threads: 1 }),
+    await model.accuracy({ ...when, folds: 8, threads: 3 }),
+  ];
   expect(three).toEqual(one);
 });
 
 test("with delayed entry, those who enter after the landmark are left out, and a right model is calibrated", async () => {
   const data = await readTable("data/sim-joint-entry.csv");
-  const model = await fitJoint(data, { formula: "y ~ year * arm + (year | id)", event: "Surv(entry, stop, dead) ~ arm + age", time: "year", baseline: "weibull" });
+  const model = await fitJoint(data, {
+    formula: "y ~ year * arm + (year | id)",
+    event: "Surv(entry, stop, dead) ~ arm + age",
+    time: "year",
+    baseline: "weibull",
+  });
   const { subjects, causes } = await model.accuracy({ landmark: 2, horizon: 5 });
   const { entry, stop } = model.fit.design;
   expect(subjects).toBe(stop.filter((time, i) => time > 2 && entry[i] <= 2).length);

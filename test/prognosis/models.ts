@@ -5,7 +5,9 @@ const [header, ...lines] = readFileSync("data/pbcseq.csv", "utf8").replaceAll('"
 
 /** The PBC visits as row objects, with time in years. */
 export const pbc = lines.map((line) => {
-  const cells = line.split(",").map((cell) => (cell === "NA" ? null : Number.isNaN(Number(cell)) ? cell : Number(cell)));
+  const cells = line
+    .split(",")
+    .map((cell) => (cell === "NA" ? null : Number.isNaN(Number(cell)) ? cell : Number(cell)));
   const row = Object.fromEntries(header.split(",").map((name, c) => [name, cells[c]]));
   return { ...row, year: row.day / 365.25, years: row.futime / 365.25 };
 });

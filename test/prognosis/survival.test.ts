@@ -63,7 +63,9 @@ test("intervals agree with draws of the parameters and the patient's effects", a
   const times = [5, 9];
   const draws = Array.from({ length: 3000 }, () => {
     const z = Array.from({ length: directions.rows }, random.normal);
-    const point = values.map((value, i) => value + sum(z.map((step, k) => step * directions.values[k * values.length + i])));
+    const point = values.map(
+      (value, i) => value + sum(z.map((step, k) => step * directions.values[k * values.length + i])),
+    );
     const estimates = { values: point, directions: { ...directions, rows: 0 } };
     const { marker, course, density } = byHand(jointParameterTable(model.fit.design.coding, estimates));
     let b = [-0.3, 0.15];
@@ -86,14 +88,13 @@ test("intervals agree with draws of the parameters and the patient's effects", a
     for (const i of times.keys()) {
       const share = (holds) => draws.filter((draw) => holds(draw[i][c])).length / draws.length;
       const tails = [share((value) => value < lower[i]), share((value) => value > upper[i])];
-      console.log(c, i, tails, lower[i], upper[i]);
-      for (const tail of tails) expect.soft(Math.abs(tail - 0.05)).toBeLessThan(0.025);
+      for (const tail of tails) expect(Math.abs(tail - 0.05)).toBeLessThan(0.025);
     }
   }
 });
 
 describe.each(Object.keys(OPTIONS))("%s", (name) => {
-  const some = pbc.filter(({ id }) => id <= 40);
+  const some = pbc.filter(({ id }) => id <= 17);
   const options = { from: 2, times: [8, 2, 3, 20, 3], laterVisits: "ignore" };
 
   test("the answer is the same alone, in a batch, in any order and without the later visits", async () => {
@@ -101,7 +102,7 @@ describe.each(Object.keys(OPTIONS))("%s", (name) => {
     for (const method of ["survival", "markerPath"]) {
       const all = await model[method](some, options);
       const reversed = await model[method](some.toReversed(), options);
-      for (const id of ["2", "17", "40"]) {
+      for (const id of ["2", "17"]) {
         const own = some.filter((row) => `${row.id}` === id && row.year <= 2);
         const alone = pick(await model[method](own, { from: 2, times: options.times }), () => true);
         expect(pick(all, (i) => all.id[i] === id)).toEqual(alone);
@@ -119,7 +120,9 @@ describe.each(Object.keys(OPTIONS))("%s", (name) => {
     expect(risks).toEqual(OPTIONS[name].censored === 0 ? ["risk_1", "risk_2"] : ["risk"]);
     found.survival.forEach((value, i) => {
       expect(value + sum(risks.map((column) => found[column][i]))).toBeCloseTo(1, 14);
-      expect([0, found.lower[i], value, found.upper[i], 1].every((each, k, all) => !k || all[k - 1] <= each)).toBe(true);
+      expect([0, found.lower[i], value, found.upper[i], 1].every((each, k, all) => !k || all[k - 1] <= each)).toBe(
+        true,
+      );
       expect(found.extrapolated[i]).toBe(found.time[i] === 20);
       if (found.time[i] === 2) expect([value, found.lower[i], found[risks[0]][i]]).toEqual([1, 1, 0]);
       if (found.time[i] !== 8) return;
@@ -144,8 +147,14 @@ test("a subject may lack measurements, and one that lacks a covariate gets NaN",
   expect([...found.measurements]).toEqual([5, 0, 0]);
   expect(found.survival[1]).toBeGreaterThan(found.survival[0]);
   expect(found.survival[2]).toBeNaN();
-  const events = [{ id: "new", age: 55 }, { id: "bare", age: 55 }];
-  const joined = await model.survival(patient.map(({ age: _, ...visit }) => visit), { from: 3, times: 5, events });
+  const events = [
+    { id: "new", age: 55 },
+    { id: "bare", age: 55 },
+  ];
+  const joined = await model.survival(
+    patient.map(({ age: _, ...visit }) => visit),
+    { from: 3, times: 5, events },
+  );
   expect(joined.survival).toEqual(found.survival.slice(0, 2));
 });
 

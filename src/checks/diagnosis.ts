@@ -31,13 +31,17 @@ export interface EffectSize {
 /** One test, aimed at one fault. */
 export interface Finding<Options = ModelOptions> {
   check: CheckName;
-  /** The predictor in question; `fitted` stands for the fitted value. */
+  /** A heading of a few words. */
+  title: string;
+  /** The column in question, or the random effect; `fitted` stands for the fitted value. */
   term?: string;
   /** The grouping factor in question. */
   group?: string;
   /** The 1-based marker, with several; the status value, with competing risks. */
   marker?: number;
   cause?: string;
+  /** Present when the check is of a joint model's event part. */
+  submodel?: "event";
   /** Whether the check is about the model for a given cluster, or for the population of clusters. */
   target: "conditional" | "marginal";
   /** Of this test alone. */
@@ -64,13 +68,13 @@ export interface Finding<Options = ModelOptions> {
   clusters?: string[];
 }
 
-/** One grouping factor's clusters. Every array has an entry for each, in order of first appearance. */
+/** One grouping factor's clusters, in order of first appearance. Influence is computed when it is first read. */
 export interface ClusterTable {
   group: string;
   id: string[];
   /** The number of rows. */
   size: Int32Array;
-  /** tr(V̂ᵢD̂⁻¹)/q: 0 when the cluster's own rows fix its effects, 1 when they tell nothing. */
+  /** The mean over its effects of V̂ₐₐ/D̂ₐₐ: 0 when the cluster's own rows fix its effects, 1 when they tell nothing. */
   shrinkage: Float64Array;
   /** Cook's distance over the coefficients, had the cluster been left out. NaN for given parameters. */
   influence: Float64Array;

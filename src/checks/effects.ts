@@ -1,0 +1,126 @@
+import { dot } from "../numeric/matrix.js";
+import { SURVIVES } from "./errors.js";
+import { extremes } from "./outliers.js";
+import type { Panel } from "./panel.js";
+import type { Probe } from "./probe.js";
+import type { Response } from "./response.js";
+import { normalSums, ShapeSums, type ShapeTest, shapeTest } from "./shape.js";
+import { listed, rounded } from "./wording.js";
+
+/** Each cluster's posterior of one effect over its SD in D: the mean, 1 less the variance, and two Hermite moments. */
+interface EffectMoments {
+  means: Float64Array;
+  shares: Float64Array;
+  third?: Float64Array;
+  fourth?: Float64Array;
+}
+
+function effectMoments(panel: Panel, effect: number): EffectMoments | undefined {
+  const { dimension, prior, grid, roots, residuals, clusterCount, parameters, group, order } = panel;
+  const factor = parameters.factors[group];
+  const row = factor.values.subarray(effect * factor.columns, (effect + 1) * factor.columns);
+  const sd = Math.sqrt(dot(row, row));
+  if (!(sd > 0)) return undefined;
+  const loading = (i: number, a: number) =>
+    (prior ? prior.roots.values[(i * dimension + effect) * dimension + a] : row[a]) / sd;
+  const means = new Float64Array(clusterCount);
+  for (let i = 0; prior && i < clusterCount; i++) means[i] = prior.means.values[i * dimension + effect] / sd;
+  const shares = new Float64Array(clusterCount).fill(1);
+  if (!grid) {
+    for (let i = 0; i < clusterCount; i++) {
+      for (let a = 0; a < dimension; a++) {
+        means[i] += loading(i, a) * residuals[order.length + i * dimension + a];
+        let along = 0;
+        for (let b = 0; b <= a; b++) along += roots[(i * dimension + a) * dimension + b] * loading(i, b);
+        shares[i] -= along * along;
+      }
+    }
+    return { means, shares };
+  }
+  const [third, fourth] = [new Float64Array(clusterCount), new Float64Array(clusterCount)];
+  grid.sweep((i, _from, _to, count) => {
+    const { nodes, posterior } = grid.integrand;
+    let first = 0;
+    let second = 0;
+    for (let k = 0; k < count; k++) {
+      let x = means[i];
+      for (let a = 0; a < dimension; a++) x += loading(i, a) * nodes[a * count + k];
+      first += posterior[k] * x;
+      second += posterior[k] * x * x;
+      third[i] += posterior[k] * x * (x * x - 3);
+      fourth[i] += posterior[k] * (x * x * (x * x - 6) + 3);
+    }
+    means[i] = first;
+    shares[i] = Math.max(1e-6, 1 - second + first * first);
+  }, false);
+  return { means, shares, third, fourth };
+}
+
+/** Below this mean share of their variance, the data show too little of the effects to tell their shape. */
+const VISIBLE = 0.1;
+
+/** For each random effect: is it normal over the clusters, and does any one cluster stand out? */
+export function effects(response: Response): Probe[] {
+  return response.design.coding.groups.flatMap(({ names }, group) =>
+    names.flatMap((name, effect) => effectProbes(response.panel(group), name, effect)),
+  );
+}
+
+function effectProbes(panel: Panel, term: string, effect: number): Probe[] {
+  const moments = effectMoments(panel, effect);
+  if (!moments) return [];
+  const { means, shares, third, fourth } = moments;
+  if (shares.reduce((total, share) => total + share) < VISIBLE * shares.length) return [];
+  const testOn = (kept: Float64Array): ShapeTest | undefined => {
+    if (!third || !fourth) return shapeTest(normalSums(means, kept).shape());
+    const sums = new ShapeSums();
+    for (let i = 0; i < kept.length; i++) if (kept[i] > 0) sums.add(third[i], fourth[i], kept[i]);
+    return shapeTest(sums.shape());
+  };
+  // Where the posterior is not normal, a mean can move far while the variance hardly shrinks.
+  const deviates = means.map((mean, i) =>
+    shares[i] > VISIBLE ? mean / Math.sqrt(third ? Math.max(shares[i], 0.8) : shares[i]) : Number.NaN,
+  );
+  const [test, found] = [testOn(shares), extremes(deviates, third ? 1 : 0)];
+  const { name: group, design } = panel;
+  const what = `the random ${term === "(Intercept)" ? "intercepts" : `effects of ${term}`} in ${group}`;
+  const common = { term, group, target: "marginal" } as const;
+
+  const shape: Probe | undefined = test && {
+    check: "effects-distribution",
+    ...common,
+    p: test.p,
+    strength: test.strength,
+    claim: `${what} depart from a normal distribution`,
+    explain: () => ({
+      message: `Beside a normal distribution, ${what} are ${test.fault}: the ${test.measure} of their estimates is ${rounded(test.value)}, where 0 is expected.`,
+      effect: { value: test.value, measure: `${test.measure} of the estimated effects`, negligible: test.negligible },
+      advice: `Look for a missing predictor that describes a whole ${group}. Marginal means rest on this shape; conditional ones hardly do.`,
+    }),
+  };
+  const clusters = found?.places.map((place) => design.groups[panel.group].levels[place]) ?? [];
+  const outliers: Probe | undefined = found && {
+    check: "outliers",
+    ...common,
+    p: found.p,
+    strength: found.strength,
+    claim: `any of ${what} is further out than chance allows`,
+    explain: () => ({
+      message: `Among ${what}, ${clusters.length > 1 ? "those" : "that"} of ${listed(clusters)} ${clusters.length > 1 ? "lie up to" : "lies"} ${rounded(found.distance)} SDs from the rest, further than chance allows among ${shares.length}.`,
+      effect: {
+        value: found.distance,
+        measure: "SDs between the furthest cluster and the others",
+        negligible: clusters.length * found.distance ** 2 < 0.001 * shares.length,
+      },
+      advice: "Check what sets these clusters apart, and read their influence.",
+      clusters,
+    }),
+  };
+  if (shape && outliers && found?.places.length) {
+    const kept = shares.slice();
+    for (const place of found.places) kept[place] = 0;
+    if ((testOn(kept)?.p ?? 1) > SURVIVES) shape.yieldsTo = outliers;
+    else outliers.yieldsTo = shape;
+  }
+  return [shape, outliers].filter((probe) => probe !== undefined);
+}

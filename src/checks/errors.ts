@@ -1,0 +1,106 @@
+import { countProbes } from "./counts.js";
+import { clusterAt, type Extremes, outlyingRows, SMALL_CLUSTER } from "./outliers.js";
+import type { Panel } from "./panel.js";
+import type { Probe } from "./probe.js";
+import type { Response } from "./response.js";
+import { normalSums, ShapeSums, type ShapeTest, shapeTest } from "./shape.js";
+import { transforms } from "./transforms.js";
+import { listed, rounded } from "./wording.js";
+
+/** A fault of the whole distribution is put down to the outliers if its p without them is above this. */
+export const SURVIVES = 0.02;
+
+/** Checks of the distribution of rows given their effects: its shape or dispersion, its zeros, and single rows. */
+export function errors(response: Response): Probe[] {
+  if (!response.hasDistribution) return [];
+  const panel = response.panel();
+  const found = outlyingRows(panel);
+  const outliers = found && outlierProbe(panel, found);
+  const places = found?.places ?? [];
+  const general = response.family.discrete ? countProbes(response, places) : shapeProbes(response, places);
+  for (const { probe, withoutOutliers } of general) {
+    if (!outliers || places.length === 0) continue;
+    if (withoutOutliers > SURVIVES) probe.yieldsTo = outliers;
+    else outliers.yieldsTo ??= probe;
+  }
+  return [...general.map(({ probe }) => probe), ...(outliers ? [outliers] : [])];
+}
+
+function outlierProbe({ design, order }: Panel, { p, strength, places, distance }: Extremes): Probe {
+  const rows = places.map((place) => design.rows[order[place]] + 1);
+  const several = rows.length > 1;
+  return {
+    check: "outliers",
+    target: "conditional",
+    p,
+    strength,
+    claim: `any row is further out than chance allows among ${order.length}`,
+    explain: () => ({
+      message: `${several ? "Rows" : "Row"} ${listed(rows)} ${several ? "lie up to" : "lies"} ${rounded(distance)} SDs from what the other rows predict, further than chance allows among ${order.length}.`,
+      effect: {
+        value: distance,
+        measure: "SDs between the furthest row and its leave-one-out prediction",
+        negligible: rows.length * distance ** 2 < 0.001 * order.length,
+      },
+      advice: "Check how these rows were recorded, and compare the fit without them.",
+      rows,
+    }),
+  };
+}
+
+/** How much the correlation of a cluster's residuals adds to the variance of their third and fourth powers. */
+function inflationOf({ starts, basis: { columns, values } }: Panel): { third: number; fourth: number } {
+  const [own, all] = [new Float64Array(2), new Float64Array(2)];
+  for (let i = 0; i < starts.length - 1; i++) {
+    const isSmall = starts[i + 1] - starts[i] <= SMALL_CLUSTER;
+    for (let j = starts[i]; j < starts[i + 1]; j++) {
+      for (let k = isSmall ? starts[i] : j; k <= j; k++) {
+        let entry = j === k ? 1 : 0;
+        for (let a = 0; a < columns; a++) entry -= values[j * columns + a] * values[k * columns + a];
+        const sums = j === k ? own : all;
+        const cube = entry * entry * entry;
+        sums[0] += cube;
+        sums[1] += cube * entry;
+      }
+    }
+  }
+  return { third: Math.max(0.5, 1 + (2 * all[0]) / own[0]), fourth: 1 + (2 * all[1]) / own[1] };
+}
+
+function shapeProbes(response: Response, outliers: number[]): { probe: Probe; withoutOutliers: number }[] {
+  const panel = response.panel();
+  const { starts, residuals } = panel;
+  const { shares, third, fourth } = response.rowMoments();
+  const inflation = inflationOf(panel);
+  const testOn = (kept: Float64Array): ShapeTest | undefined => {
+    if (!third || !fourth) return shapeTest(normalSums(residuals, kept).shape(inflation));
+    const sums = new ShapeSums();
+    for (let j = 0; j < kept.length; j++) if (kept[j] > 0) sums.add(third[j], fourth[j], kept[j]);
+    return shapeTest(sums.shape(inflation));
+  };
+  const test = testOn(shares);
+  if (!test) return [];
+  const kept = outliers.length ? shares.slice() : shares;
+  for (const row of outliers) {
+    const cluster = clusterAt(starts, row);
+    if (starts[cluster + 1] - starts[cluster] <= SMALL_CLUSTER) kept.fill(0, starts[cluster], starts[cluster + 1]);
+    kept[row] = 0;
+  }
+  const { p, strength, fault, value, measure, negligible } = test;
+  const assumed = panel.grid ? `the ${response.family.name} distribution` : "a normal distribution";
+  const probe: Probe = {
+    check: "error-distribution",
+    target: "conditional",
+    p,
+    strength,
+    claim: `the errors depart from ${assumed}`,
+    explain: () => ({
+      message: `Beside ${assumed}, the errors are ${fault}: their residuals' ${measure} is ${rounded(value)}, where 0 is expected.`,
+      effect: { value, measure: `${measure} of the residuals`, negligible },
+      advice: "The fixed effects are seldom harmed, but prediction intervals are: try another scale or family.",
+    }),
+    remedies: () => (fault === "skewed to the right" ? transforms(response) : []),
+    rivals: true,
+  };
+  return [{ probe, withoutOutliers: outliers.length ? (testOn(kept)?.p ?? 1) : p }];
+}

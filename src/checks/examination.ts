@@ -1,0 +1,21 @@
+import type { Control } from "../control.js";
+import type { CheckName, ClusterTable, ModelOptions } from "./diagnosis.js";
+import type { Mended, Probe, Remedy } from "./probe.js";
+
+/** A fitted model of either kind, as the diagnosis sees it. */
+export interface Examination {
+  /** The unrestricted log-likelihood, so that models with different means compare. NaN where there is none. */
+  logLik: number;
+  parameterCount: number;
+  converged: boolean;
+  /** About what a refit costs, in rows of a Gaussian model with one grouping factor. */
+  work: number;
+  probe(control: Control, wanted?: Set<CheckName>): Promise<Probe[]>;
+  /** The whole options with a remedy applied, or undefined if this kind of model cannot take it. */
+  optionsWith(remedy: Remedy, probe: Probe): ModelOptions | undefined;
+  refit(options: ModelOptions, control: Control): Promise<Examination>;
+  /** The response that a probe is about. */
+  responseOf(probe: Probe): Mended;
+  /** The clusters' table, and whatever else the reader should know. */
+  survey(): Promise<{ clusters: ClusterTable[]; notes: string[] }>;
+}

@@ -1,0 +1,182 @@
+import { dot, type Matrix } from "../numeric/matrix.js";
+import { type PosteriorGrid, weightedSum } from "./grid.js";
+import { columnOf, type Panel } from "./panel.js";
+
+/** A whitened column, and its reduction. Only a non-Gaussian panel needs the first. */
+export interface Direction {
+  white?: Float64Array;
+  reduced: Float64Array;
+}
+
+/**
+ * A change τA in each cluster's whitened covariance: A = Σ (abᵀ + baᵀ)/2 over `pairs`, plus a tridiagonal part.
+ * `lag`[j] joins row j to the one before, and is 0 for the first of a cluster.
+ */
+export interface Form {
+  pairs: [Direction, Direction][];
+  diagonal?: Float64Array;
+  lag?: Float64Array;
+  /** The score, where the caller has it. */
+  score?: number;
+}
+
+export function directionOf(panel: Panel, values: Float64Array): Direction {
+  const white = panel.whiten(columnOf(values));
+  return { white: panel.grid && white, reduced: panel.reduce(white) };
+}
+
+/**
+ * The form without its diagonal, for a non-Gaussian panel. What is left multiplies the scores of different rows,
+ * so its variance does not depend on their kurtosis, and overdispersion does not trip it.
+ */
+export function hollow(pairs: Form["pairs"]): Form {
+  let diagonal: Float64Array | undefined;
+  for (const [{ white: first }, { white: second }] of pairs) {
+    if (!first || !second) continue;
+    diagonal ??= new Float64Array(first.length);
+    for (let j = 0; j < first.length; j++) diagonal[j] -= first[j] * second[j];
+  }
+  return { pairs, diagonal };
+}
+
+/** xᵀBy for the tridiagonal part B, summed over the columns of x and y. */
+function bandProduct({ diagonal, lag }: Form, x: Float64Array, y: Float64Array, width = 1): number {
+  let total = 0;
+  for (let c = 0; c < width; c++) {
+    for (let j = 0, at = c; diagonal && j < diagonal.length; j++, at += width) total += diagonal[j] * x[at] * y[at];
+    for (let j = 1, at = width + c; lag && j < lag.length; j++, at += width)
+      total += lag[j] * (x[at] * y[at - width] + x[at - width] * y[at]);
+  }
+  return total;
+}
+
+const bandTrace = (form: Form, { values, columns }: Matrix): number => bandProduct(form, values, values, columns);
+
+/** One entry of BG. */
+function bandTimes({ diagonal, lag }: Form, basis: Float64Array, width: number, j: number, a: number): number {
+  const at = j * width + a;
+  let total = diagonal ? diagonal[j] * basis[at] : 0;
+  if (lag && lag[j] !== 0) total += lag[j] * basis[at - width];
+  if (lag && j + 1 < lag.length && lag[j + 1] !== 0) total += lag[j + 1] * basis[at + width];
+  return total;
+}
+
+/** tr(BMCM) = tr(BC) − 2 tr(GᵀBCG) + tr(GᵀBG GᵀCG), for two tridiagonal parts. */
+function bandInformation({ basis, starts, dimension }: Panel, first: Form, second: Form): number {
+  if (!(first.diagonal ?? first.lag) || !(second.diagonal ?? second.lag)) return 0;
+  const { values } = basis;
+  let total = first.diagonal && second.diagonal ? dot(first.diagonal, second.diagonal) : 0;
+  if (first.lag && second.lag) total += 2 * dot(first.lag, second.lag);
+  for (let a = 0; a < dimension; a++) {
+    for (let b = 0; b <= a; b++) {
+      for (let i = 0; i < starts.length - 1; i++) {
+        let left = 0;
+        let right = 0;
+        for (let j = starts[i], to = starts[i + 1]; j < to; j++) {
+          const one = bandTimes(first, values, dimension, j, a);
+          const other = bandTimes(second, values, dimension, j, a);
+          left += one * values[j * dimension + b];
+          right += other * values[j * dimension + b];
+          if (a === b) total -= 2 * one * other;
+        }
+        total += (a === b ? 1 : 2) * left * right;
+      }
+    }
+  }
+  return total;
+}
+
+/** The information ½ tr(AMBM) between forms. Each pair of directions has its clusters' products taken once. */
+export function formInformation(panel: Panel): (first: Form, second: Form) => number {
+  const known = new Map<Direction, Map<Direction, Float64Array>>();
+  const products = (a: Direction, b: Direction): Float64Array => {
+    const found = known.get(a)?.get(b) ?? known.get(b)?.get(a) ?? panel.clusterProducts(a.reduced, b.reduced);
+    known.set(a, (known.get(a) ?? new Map()).set(b, found));
+    return found;
+  };
+  return (first, second) => {
+    let total = bandInformation(panel, first, second);
+    for (const [c, d] of second.pairs) total += bandProduct(first, c.reduced, d.reduced);
+    for (const [a, b] of first.pairs) {
+      total += bandProduct(second, a.reduced, b.reduced);
+      for (const [c, d] of second.pairs)
+        total += (dot(products(a, c), products(b, d)) + dot(products(a, d), products(b, c))) / 2;
+    }
+    return total / 2;
+  };
+}
+
+/** The scores in τ: ½(eᵀAe − tr AM), plus ½ tr HᵀAH for what estimating β takes from the residuals. */
+export function formScores(panel: Panel, forms: Form[]): number[] {
+  const { grid, scales, fixedBasis } = panel;
+  const open = forms.filter(({ score }) => score === undefined);
+  const scores =
+    grid && scales && open.length ? posteriorScores(grid, scales, open) : open.map((form) => normalScore(panel, form));
+  return forms.map((form) => {
+    let total = bandTrace(form, fixedBasis);
+    for (const [a, b] of form.pairs) {
+      for (let c = 0; c < fixedBasis.columns; c++) {
+        const along = ({ reduced }: Direction) =>
+          panel.clusterProducts(reduced, fixedBasis.values, fixedBasis.columns, c);
+        const first = along(a);
+        total += dot(first, a === b ? first : along(b));
+      }
+    }
+    return (form.score ?? scores[open.indexOf(form)]) + total / 2;
+  });
+}
+
+function normalScore(panel: Panel, form: Form): number {
+  const { residuals, basis } = panel;
+  const { diagonal, pairs } = form;
+  let total = bandProduct(form, residuals, residuals) + bandTrace(form, basis);
+  for (let j = 0; diagonal && j < diagonal.length; j++) total -= diagonal[j];
+  for (const [a, b] of pairs) {
+    const first = panel.clusterProducts(a.reduced, residuals);
+    total += dot(first, a === b ? first : panel.clusterProducts(b.reduced, residuals)) - dot(a.reduced, b.reduced);
+  }
+  return total / 2;
+}
+
+/** ½ E(sᵀAs − Σ Aⱼⱼcⱼ | y), with s and c the rows' scores and curvatures given the effects (Lin 1997). */
+function posteriorScores(grid: PosteriorGrid, scales: Float64Array, forms: Form[]): number[] {
+  const { integrand } = grid;
+  const totals = forms.map(() => 0);
+  let left = new Float64Array(0);
+  let right = left;
+  grid.sweep((_, from, to, count) => {
+    const { posterior } = integrand;
+    const { scores, curvatures } = integrand.sums;
+    if (left.length < count) [left, right] = [new Float64Array(count), new Float64Array(count)];
+    for (let f = 0; f < forms.length; f++) {
+      const { pairs, diagonal, lag } = forms[f];
+      let total = 0;
+      for (const [{ white: a }, { white: b }] of pairs) {
+        if (!a || !b) continue;
+        for (let k = 0; k < count; k++) left[k] = right[k] = 0;
+        for (let j = from, at = 0; j < to; j++) {
+          const first = a[j] / scales[j];
+          const second = b[j] / scales[j];
+          for (let k = 0; k < count; k++, at++) {
+            left[k] += first * scores[at];
+            right[k] += second * scores[at];
+          }
+          total -= first * second * weightedSum(posterior, curvatures, at - count, count);
+        }
+        for (let k = 0; k < count; k++) total += posterior[k] * left[k] * right[k];
+      }
+      for (let j = from, at = 0; diagonal && j < to; j++) {
+        let excess = 0;
+        for (let k = 0; k < count; k++, at++) excess += posterior[k] * (scores[at] * scores[at] - curvatures[at]);
+        total += (diagonal[j] * excess) / (scales[j] * scales[j]);
+      }
+      for (let j = from + 1, at = count; lag && j < to; j++) {
+        let product = 0;
+        for (let k = 0; k < count; k++, at++) product += posterior[k] * scores[at] * scores[at - count];
+        total += (2 * lag[j] * product) / (scales[j] * scales[j - 1]);
+      }
+      totals[f] += total / 2;
+    }
+  });
+  return totals;
+}

@@ -1,0 +1,78 @@
+import { chooseFamily } from "../families/index.js";
+import { sortByCluster } from "../mixed/clusters.js";
+import type { Design } from "../mixed/design.js";
+import { whitenInOrder } from "../mixed/gaussian/whitening.js";
+import type { Parameters } from "../mixed/parameters.js";
+import { ROUGH } from "../mixed/quadrature/integrand.js";
+import { type Matrix, multiply, transpose, zeros } from "../numeric/matrix.js";
+import { hermiteGrid } from "../numeric/quadrature.js";
+import { type Random, seededRandom } from "../numeric/random.js";
+import { sortedIntegrand } from "./grid.js";
+import { columnOf, linearOf } from "./panel.js";
+
+const SWEEPS = 4;
+/** Nodes per dimension to draw from, by the number of effects. Past these, a posterior is taken as normal. */
+const NODES = [0, 9, 5, 3, 3];
+
+/**
+ * One draw of all factors' effects from their posterior, by Gibbs sweeps from its mode. The data and such a draw are
+ * together distributed as the model says (Waagepetersen 2006), so with the other factors' effects held at it,
+ * each factor's clusters are independent. The stream is fixed, and runs over the ids in sorted order.
+ */
+export function imputeEffects(design: Design, parameters: Parameters, modes: Matrix[]): Matrix[] {
+  const effects = [...modes];
+  const random = seededRandom();
+  const samplers = design.groups.map((_, group) => sampler(design, parameters, group, random));
+  for (let sweep = 0; sweep < SWEEPS; sweep++)
+    for (const [group, draw] of samplers.entries()) effects[group] = draw(effects);
+  return effects;
+}
+
+function sampler(design: Design, parameters: Parameters, group: number, random: Random): (others: Matrix[]) => Matrix {
+  const { levels } = design.groups[group];
+  const family = chooseFamily(design.coding.options);
+  const clusters = sortByCluster(design.groups[group]);
+  const { order, starts } = clusters;
+  const turns = Int32Array.from(levels.keys()).sort((a, b) => (levels[a] < levels[b] ? -1 : 1));
+  const whiten = family.name === "gaussian" ? whitenInOrder(design, parameters, clusters).apply : undefined;
+  const linear = linearOf(design, parameters, group, {});
+  const size = linear.loadings.columns;
+  // Whitened Gaussian rows have variance 1, and are in order already.
+  const integrand = whiten
+    ? sortedIntegrand(
+        { y: design.y },
+        parameters,
+        family,
+        { order: order.map((_, j) => j), starts },
+        {
+          predictor: new Float64Array(order.length),
+          loadings: { ...linear.loadings, values: whiten(linear.loadings) },
+        },
+      )
+    : sortedIntegrand(design, parameters, family, clusters, linear);
+  const grid = whiten || size >= NODES.length ? undefined : hermiteGrid(size, NODES[size]);
+
+  return (others) => {
+    const { predictor } = linearOf(design, parameters, group, { others });
+    if (whiten) integrand.rows.y.set(whiten(columnOf(predictor.map((eta, j) => design.y[j] - eta))));
+    else for (let j = 0; j < order.length; j++) integrand.predictor[j] = predictor[order[j]];
+    const drawn = zeros(levels.length, size);
+    for (const i of turns) {
+      if (!integrand.locate(i, ROUGH)) continue;
+      if (grid) {
+        integrand.integrate(i, grid, false);
+        let k = 0;
+        for (let left = random.uniform(); k < grid.count - 1 && left > integrand.posterior[k]; k++)
+          left -= integrand.posterior[k];
+        for (let a = 0; a < size; a++) drawn.values[i * size + a] = integrand.nodes[a * grid.count + k];
+        continue;
+      }
+      for (let a = 0; a < size; a++) {
+        const noise = random.normal();
+        drawn.values[i * size + a] += integrand.modes[i * size + a];
+        for (let b = 0; b <= a; b++) drawn.values[i * size + b] += noise * integrand.roots[(i * size + a) * size + b];
+      }
+    }
+    return multiply(drawn, transpose(parameters.factors[group]));
+  };
+}

@@ -1,0 +1,140 @@
+import { chooseFamily } from "../families/index.js";
+import { buildJointDesign } from "../joint/design-build.js";
+import { fitJointDesign } from "../joint/fit.js";
+import { type JointParameters, jointFactor } from "../joint/parameters.js";
+import { type JointFit, jointParametersOf } from "../joint/result.js";
+import { jointScores } from "../joint/scores.js";
+import { transferParameters } from "../joint/transfer.js";
+import { invertInformation } from "../numeric/information.js";
+import { crossProduct, multiply, transpose, zeros } from "../numeric/matrix.js";
+import type { JointOptions, Plain } from "../options.js";
+import { estimateJointEffects, jointEffects, markerEffects } from "../residuals/joint-effects.js";
+import { obstacle, probeResponse } from "./battery.js";
+import { cavityOf } from "./cavity.js";
+import { clusterNotes, clusterTable, type Influence } from "./clusters.js";
+import { eventProbes, FEWEST_EVENTS } from "./event.js";
+import type { Examination } from "./examination.js";
+import { influenceOf } from "./influence.js";
+import type { Probe, Remedy } from "./probe.js";
+import { Response } from "./response.js";
+
+function optionsWith(
+  { design: { coding } }: JointFit,
+  { change }: Remedy,
+  marker: number,
+): Plain<JointOptions> | undefined {
+  const { formula, family, link, zero, ...rest } = change;
+  if (zero !== undefined) return undefined;
+  const { options, markers } = coding;
+  const set = <Value>(value: Value, own: (m: number) => Value): Value | Value[] =>
+    markers.length > 1 ? markers.map((_, m) => (m === marker ? value : own(m))) : value;
+  const chosen = (m: number) => chooseFamily(markers[m].options);
+  return {
+    ...options,
+    ...rest,
+    ...(formula && { formula: set(formula, (m) => markers[m].options.formula) }),
+    ...(family && { family: set(family, (m) => chosen(m).name) }),
+    ...(link && { link: set(link, (m) => chosen(m).link.name) }),
+  };
+}
+
+const coefficientsOf = ({ markers, causes }: JointParameters): number[] => [
+  ...markers.flatMap(({ fixed }) => [...fixed]),
+  ...causes.flatMap(({ covariates, associations }) => [...covariates, ...associations]),
+];
+
+function coefficientNames({ design: { coding } }: JointFit): string[] {
+  const { markers, causes, covariates, associations } = coding;
+  const of = (m: number) => (markers.length > 1 ? ` of ${markers[m].response.label}` : "");
+  const links = markers.flatMap((_, m) => associations.map((association) => `${association}${of(m)}`));
+  return [
+    ...markers.flatMap(({ fixed }, m) => fixed.names.map((name) => name + of(m))),
+    ...causes.flatMap((cause) =>
+      [...covariates.names, ...links].map((name) => `${name} in the hazard${causes.length > 1 ? ` of ${cause}` : ""}`),
+    ),
+  ];
+}
+
+/** One Newton step in all parameters, without each subject's score. */
+async function jointInfluence(fit: JointFit, parameters: JointParameters): Promise<Influence> {
+  const { layout, scores, information, toUser } = await jointScores(fit.design, parameters);
+  const { root } = invertInformation(information, layout.size);
+  const directions = zeros(root.rows, coefficientsOf(parameters).length);
+  for (let k = 0; k < root.rows; k++)
+    directions.values.set(coefficientsOf(toUser(root.values.subarray(k * root.columns))), k * directions.columns);
+  return influenceOf(multiply(scores, multiply(transpose(root), directions)), crossProduct(directions));
+}
+
+/** A marker is checked given the event time and the other markers, so dropout cannot bend its residuals. */
+export function examineJoint(fit: JointFit): Examination {
+  const { design } = fit;
+  const { coding, markers, source } = design;
+  const parameters = jointParametersOf(fit);
+  const { effects: kind = "mean", information = "all" } = coding.options;
+  const posterior =
+    kind === "mean" && information === "all" ? jointEffects(fit) : estimateJointEffects(design, parameters, {});
+  const responses = markers.map((marker, m) => {
+    const own = parameters.markers[m];
+    const { factor, prior } = cavityOf(marker, own, markerEffects(design, posterior, m));
+    return new Response(marker, { ...own, factors: [factor] }, { prior });
+  });
+  return {
+    logLik: fit.logLik,
+    parameterCount: fit.parameterCount,
+    converged: fit.converged,
+    work: 10 * markers.reduce((total, { y }) => total + y.length, 0) * markers.length ** 2,
+    async probe(control, wanted) {
+      const probes = eventProbes(design, parameters, posterior, wanted);
+      for (const [m, response] of responses.entries()) {
+        const own = await probeResponse(response, control, wanted);
+        if (markers.length > 1) for (const probe of own) nameMarker(probe, m, response);
+        probes.push(...own);
+      }
+      return probes;
+    },
+    optionsWith: (remedy, { marker = 1 }) => optionsWith(fit, remedy, marker - 1),
+    async refit(options, control) {
+      const next = buildJointDesign(source.visits, options as Plain<JointOptions>, source.events);
+      const isSame = (m: number) => JSON.stringify(next.coding.markers[m]) === JSON.stringify(coding.markers[m]);
+      const start = markers.every((_, m) => isSame(m))
+        ? transferParameters(coding, parameters, next.coding)
+        : undefined;
+      return examineJoint(await fitJointDesign(next, { ...control, start }));
+    },
+    responseOf: ({ marker = 1 }) => responses[marker - 1],
+    async survey() {
+      const influence = await jointInfluence(fit, parameters);
+      const groupings = markers.map(({ groups }) => groups[0]);
+      const { name } = coding.markers[0].groups[0];
+      const table = clusterTable(
+        name,
+        groupings,
+        jointFactor(parameters),
+        posterior.covariances[0],
+        coefficientNames(fit),
+        () => influence,
+      );
+      const rare = coding.causes.filter((_, c) => design.cause.filter((cause) => cause === c).length < FEWEST_EVENTS);
+      const notes = [
+        ...responses.flatMap((response) => obstacle(response) ?? []),
+        ...rare.map(
+          (cause) =>
+            `The hazard${coding.causes.length > 1 ? ` of ${cause}` : ""} is not checked: it has fewer than ${FEWEST_EVENTS} events.`,
+        ),
+        ...clusterNotes(table, true),
+      ];
+      return { clusters: [table], notes };
+    },
+  };
+}
+
+function nameMarker(probe: Probe, m: number, { design }: Response): void {
+  const { label } = design.coding.response;
+  const { explain, claim } = probe;
+  probe.marker = m + 1;
+  probe.claim = `${claim} (${label})`;
+  probe.explain = (mended) => {
+    const { message, ...rest } = explain(mended);
+    return { ...rest, message: `For ${label}, ${message[0].toLowerCase()}${message.slice(1)}` };
+  };
+}

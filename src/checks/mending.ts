@@ -1,0 +1,104 @@
+import { type Control, checkpoint } from "../control.js";
+import { InputError } from "../errors.js";
+import type { ModelOptions } from "./diagnosis.js";
+import type { Examination } from "./examination.js";
+import { type Explanation, keyOf, type Probe } from "./probe.js";
+
+/** A flagged probe, with what its fix does. */
+export interface Flag {
+  probe: Probe;
+  explanation: Explanation;
+  fix?: ModelOptions;
+  /** Twice the fix's gain in log-likelihood, less 2 for each parameter that it adds. Absent unless it was fitted. */
+  gain?: number;
+  /** The other flagged probes that go when the fix is fitted. */
+  clears: Probe[];
+}
+
+interface Trial {
+  options: ModelOptions;
+  gain: number;
+  /** The p of each flagged probe under the new model; 1 where it no longer applies. */
+  after: Map<Probe, number>;
+  explanations: Map<Probe, Explanation>;
+}
+
+/** The refits that a diagnosis may spend: at most this many, and this much `work` in all. */
+const MOST_REFITS = 14;
+const MOST_WORK = 1.2e6;
+/** Past this `work`, a weak flag that a much stronger one's fix clears shares that fix. */
+const CHEAP = 5000;
+/** A fix that leaves its check's p above this needs no successor. */
+const SETTLED = 0.02;
+
+/**
+ * Fits the remedies of the flagged probes, the strongest first, as the user would. A fix is offered only if it clears
+ * its own flag; when the refits are spent, the first remedy is offered untried.
+ */
+export async function mend(
+  examination: Examination,
+  flagged: Probe[],
+  isFlagged: (probe: Probe, p: number) => boolean,
+  control: Control,
+): Promise<Flag[]> {
+  const budget = Math.min(MOST_REFITS, Math.floor(MOST_WORK / examination.work));
+  const wanted = new Set(flagged.map(({ check }) => check));
+  const trials = new Map<string, Trial | undefined>();
+
+  const attempt = async (options: ModelOptions, logJacobian: number, owner: Probe): Promise<Trial | undefined> => {
+    await checkpoint(control, { task: "Trying a fix", done: trials.size });
+    try {
+      const mended = await examination.refit(options, { signal: control.signal });
+      if (!mended.converged) return undefined;
+      const again = new Map((await mended.probe(control, wanted)).map((probe) => [keyOf(probe), probe.p]));
+      const added = mended.parameterCount - examination.parameterCount;
+      return {
+        options,
+        gain: 2 * (mended.logLik + logJacobian - examination.logLik - added),
+        after: new Map(flagged.map((probe) => [probe, again.get(keyOf(probe)) ?? 1])),
+        explanations: new Map([[owner, owner.explain(mended.responseOf(owner))]]),
+      };
+    } catch (error) {
+      // The data cannot carry this model, so it is no fix.
+      if (error instanceof InputError) return undefined;
+      throw error;
+    }
+  };
+
+  const flags: Flag[] = [];
+  for (const probe of flagged) {
+    const stronger = flags.find(
+      ({ probe: other, clears }) => clears.includes(probe) && other.strength > 3 * probe.strength,
+    );
+    if (stronger && examination.work > CHEAP) {
+      flags.push({ probe, explanation: probe.explain(), fix: stronger.fix, clears: [] });
+      continue;
+    }
+    const own = ({ after }: Trial) => after.get(probe) ?? 1;
+    const fitted: Trial[] = [];
+    let untried: ModelOptions | undefined;
+    for (const remedy of probe.remedies?.() ?? []) {
+      const options = examination.optionsWith(remedy, probe);
+      if (!options) continue;
+      const key = JSON.stringify(options);
+      if (!trials.has(key) && trials.size >= budget) {
+        untried ??= options;
+        continue;
+      }
+      if (!trials.has(key)) trials.set(key, await attempt(options, remedy.logJacobian ?? 0, probe));
+      const trial = trials.get(key);
+      if (!trial || trial.gain < 0 || isFlagged(probe, own(trial))) continue;
+      fitted.push(trial);
+      if (!probe.rivals && own(trial) > SETTLED) break;
+    }
+    const [best] = fitted.sort((a, b) => (probe.rivals && b.gain - a.gain) || own(b) - own(a));
+    flags.push({
+      probe,
+      explanation: best?.explanations.get(probe) ?? probe.explain(),
+      fix: best?.options ?? untried,
+      gain: best && Number.isFinite(best.gain) ? best.gain : undefined,
+      clears: best ? flagged.filter((other) => other !== probe && !isFlagged(other, best.after.get(other) ?? 1)) : [],
+    });
+  }
+  return flags;
+}

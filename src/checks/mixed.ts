@@ -1,0 +1,93 @@
+import { buildDesign } from "../mixed/design-build.js";
+import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
+import { cholesky, logDeterminant } from "../numeric/cholesky.js";
+import { LOG_TWO_PI } from "../numeric/special.js";
+import type { MixedOptions, Plain } from "../options.js";
+import { averaged } from "../residuals/means.js";
+import { mixedEffects } from "../residuals/mixed.js";
+import { obstacle, probeResponse } from "./battery.js";
+import { calibrationNotes } from "./calibration.js";
+import { clusterNotes, clusterTable } from "./clusters.js";
+import type { Examination } from "./examination.js";
+import { givenParameters } from "./given.js";
+import { imputeEffects } from "./imputation.js";
+import { coefficientCovariance, mixedInfluence } from "./influence.js";
+import { Response } from "./response.js";
+
+/** REML's value is the likelihood integrated over β, so it differs by the volume of Cov β̂. */
+function unrestricted(fit: MixedFit): number {
+  if (fit.method !== "REML") return fit.method === "ML" ? fit.logLik : Number.NaN;
+  const size = fit.design.fixed.columns;
+  const covariance = coefficientCovariance(fit);
+  return cholesky(covariance, size)
+    ? fit.logLik - (logDeterminant(covariance, size) + size * LOG_TWO_PI) / 2
+    : Number.NaN;
+}
+
+/** Whether binary rows have effects so large that a trial with one more would need thousands of nodes to settle. */
+function isSteep({ family, design, parameters }: Response): boolean {
+  if (family.name !== "binomial") return false;
+  const { spread = [] } = averaged(design, parameters);
+  return spread.some((variance) => variance > 4);
+}
+
+/** Up to this many rows, influence is worked out at once, from what the checks have made. */
+const SMALL = 50_000;
+
+export async function examineMixed(fit: MixedFit): Promise<Examination> {
+  const { design } = fit;
+  const { coding, groups, y } = design;
+  const parameters = parametersOf(fit);
+  const several = groups.length > 1;
+  const modes = several ? (await mixedEffects(fit)).estimates : undefined;
+  const response = new Response(design, parameters, { others: modes && imputeEffects(design, parameters, modes) });
+  const given = fit.method === "given";
+  return {
+    logLik: unrestricted(fit),
+    parameterCount: fit.parameterCount,
+    converged: fit.converged,
+    work: y.length * (several ? 10 : 1) * (response.family.name === "gaussian" ? 1 : 4),
+    async probe(control, wanted) {
+      const probes = await probeResponse(response, control, wanted);
+      return given && !obstacle(response) ? [...probes, ...givenParameters(response)] : probes;
+    },
+    optionsWith: ({ change }) => ({ ...coding.options, ...change }),
+    async refit(options, control) {
+      const next = buildDesign(design.table, options as Plain<MixedOptions>);
+      const isWider = next.random.some(({ columns }, g) => columns > (design.random[g]?.columns ?? 1));
+      if (isWider && isSteep(response))
+        next.coding.options = { ...next.coding.options, nodes: coding.options.nodes ?? 5 };
+      return examineMixed(await fitDesign(next, control));
+    },
+    responseOf: () => ({ design, parameters }),
+    async survey() {
+      const effects = await mixedEffects(fit);
+      const hindrance = obstacle(response);
+      const isSmall = y.length <= SMALL;
+      const influence = mixedInfluence(fit, modes, isSmall && !several && !hindrance ? response.panel() : undefined);
+      const clusters = groups.map((grouping, g) =>
+        clusterTable(
+          coding.groups[g].name,
+          [grouping],
+          parameters.factors[g],
+          effects.covariances[g],
+          coding.fixed.names,
+          given || hindrance ? undefined : influence[g],
+        ),
+      );
+      const notes = [
+        ...(hindrance ? [hindrance] : calibrationNotes(response, effects.estimates)),
+        ...(response.hasDistribution
+          ? []
+          : ["With weights, this family gives a row no distribution, so its spread and outliers are not checked."]),
+        ...(response.time || hindrance
+          ? []
+          : [
+              "No column orders the rows of a cluster, so serial correlation is not checked. The option time names one.",
+            ]),
+        ...clusters.flatMap((table) => clusterNotes(table, isSmall)),
+      ];
+      return { clusters, notes };
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import type { Design } from "../mixed/design.js";
+import type { Parameters } from "../mixed/parameters.js";
+import type { JointOptions, MixedOptions, Plain } from "../options.js";
+import type { Finding } from "./diagnosis.js";
+import type { Evidence } from "./evidence.js";
+
+/** A change of options that may mend a fault. With several markers, `formula`, `family` and `link` are the marker's. */
+export interface Remedy {
+  change: Partial<Plain<MixedOptions> & Omit<Plain<JointOptions>, keyof MixedOptions>>;
+  /** Σ log |dy′/dy|, when the response is transformed. */
+  logJacobian?: number;
+}
+
+/** A response as the model with the fix has it. */
+export interface Mended {
+  design: Design;
+  parameters: Parameters;
+}
+
+export type Explanation = Pick<Finding, "message" | "effect" | "advice" | "rows" | "clusters">;
+
+/** One test's result. What only a flag needs is left to functions. */
+export interface Probe
+  extends Evidence,
+    Pick<Finding, "check" | "term" | "group" | "marker" | "cause" | "submodel" | "target"> {
+  /** Completes "No sign that …". */
+  claim: string;
+  explain(mended?: Mended): Explanation;
+  /** The simplest first. The first that clears the flag is offered, or with `rivals` the one that fits best. */
+  remedies?(): Remedy[];
+  rivals?: boolean;
+  /** A probe that tells the same story better, if both are flagged. */
+  yieldsTo?: Probe;
+}
+
+export const keyOf = ({ check, term, group, marker, cause, submodel }: Probe): string =>
+  JSON.stringify([check, term, group, marker, cause, submodel]);

@@ -1,0 +1,35 @@
+import type { CheckName } from "./diagnosis.js";
+import type { Flag } from "./mending.js";
+
+/** Checks that almost any fault trips, so a fix that clears them is the better lead. */
+const GENERAL: CheckName[] = ["error-distribution", "effects-distribution", "outliers"];
+/** Of two tests that are about as strong, the one with a fix, and then the one that names a term, goes first. */
+const merit = ({ probe, fix }: Flag): number =>
+  probe.strength * (fix ? 1.05 : 1) + (fix ? 2 : 0) - (probe.term === "fitted" ? 2 : 0);
+
+const bestOf = (flags: Flag[], value: (flag: Flag) => number): Flag =>
+  flags.reduce((best, flag) => (value(flag) > value(best) ? flag : best));
+
+/** The strongest flag, unless a fix that clears it fits better than its own: likelihoods judge better than scores. */
+function lead(flags: Flag[]): Flag {
+  const contenders = flags.filter(({ probe }) => !flags.some((other) => other.probe === probe.yieldsTo));
+  const withYielding = (flag: Flag) =>
+    Math.max(merit(flag), ...flags.filter(({ probe }) => probe.yieldsTo === flag.probe).map(merit));
+  const top = bestOf(contenders.length ? contenders : flags, withYielding);
+  const isOpen = top.gain !== undefined || GENERAL.includes(top.probe.check);
+  const rivals = contenders.filter(
+    (flag) => isOpen && flag.gain !== undefined && (flag === top || flag.clears.includes(top.probe)),
+  );
+  return rivals.length ? bestOf(rivals, (flag) => (flag.gain ?? 0) + 1e-6 * merit(flag)) : top;
+}
+
+/** The flag that explains the most, then likewise among those that its fix leaves; last, those that a fix clears. */
+export function rank(flags: Flag[]): Flag[] {
+  const leads: Flag[] = [];
+  for (let left = flags; left.length > 0; ) {
+    const next = lead(left);
+    leads.push(next);
+    left = left.filter((flag) => flag !== next && !next.clears.includes(flag.probe));
+  }
+  return [...leads, ...flags.filter((flag) => !leads.includes(flag))];
+}

@@ -1,0 +1,119 @@
+import { errorDesign, errorVariances } from "../mixed/error-model.js";
+import { dot, take, times } from "../numeric/matrix.js";
+import { formTest } from "./covariance-test.js";
+import { evidenceOf, twoSided, unskewed } from "./evidence.js";
+import type { Form } from "./forms.js";
+import type { Explanation, Probe, Remedy } from "./probe.js";
+import type { Response } from "./response.js";
+import { transforms } from "./transforms.js";
+import { indicators, quantile, reads, sortedSample, standardized, type Variable } from "./variables.js";
+import { ratioText } from "./wording.js";
+
+const MOST_LEVELS = 12;
+
+/** For a continuous response: does the errors' spread change with a predictor, or with the fitted value? */
+export function variance(response: Response): Probe[] {
+  if (response.family.discrete || !response.hasDistribution) return [];
+  const { coding } = response.design;
+  const open = response.variables.filter(
+    ({ name, levels }) => !reads([coding.variance], name) && (levels?.length ?? 0) <= MOST_LEVELS,
+  );
+  const test = trendTest(response);
+  const widened = (variables: Variable[]): Remedy[] => {
+    const terms = [
+      coding.options.variance?.replace("~", "").trim() ?? [],
+      ...variables.map(({ spelling }) => spelling),
+    ];
+    const possible = response.family.name === "gaussian" && variables.length > 0;
+    return possible ? [{ change: { variance: `~ ${terms.flat().join(" + ")}` } }] : [];
+  };
+  const probe = (variable: Variable, subject: string, remedies: () => Remedy[]): Probe[] => {
+    const { name, levels = [] } = variable;
+    const deviates = (levels.length > 2 ? indicators(variable, 0) : [variable.values]).flatMap(test);
+    if (deviates.length === 0) return [];
+    const { p, strength } = twoSided(Math.max(...deviates.map(Math.abs)));
+    return [
+      {
+        check: "variance",
+        term: name,
+        target: "conditional",
+        ...evidenceOf(p * deviates.length, strength),
+        claim: `the error variance changes with ${subject}`,
+        explain: () => explain(response, variable, subject),
+        remedies,
+        rivals: true,
+      },
+    ];
+  };
+  const fitted = { name: "fitted", spelling: "", width: 0, values: fittedWithout(response) };
+  return [
+    ...open.flatMap((variable) => probe(variable, variable.name, () => widened([variable]))),
+    ...probe(fitted, "the fitted value", () => [...transforms(response), ...widened(open)]),
+  ];
+}
+
+/** Each row's conditional mean from the other rows, which its own error cannot move; failing that, xβ̂. */
+function fittedWithout(response: Response): Float64Array {
+  const { design, parameters } = response;
+  const { grid, residuals, order, basis } = response.panel();
+  const fitted = times(design.fixed, parameters.fixed, design.offset);
+  if (grid || design.serial || !parameters.factors.some(({ values }) => values.some(Boolean))) return fitted;
+  const variances = errorVariances(errorDesign(design), parameters.variance);
+  for (let j = 0, at = 0; j < order.length; j++) {
+    let share = 1;
+    for (let a = 0; a < basis.columns; a++, at++) share -= basis.values[at] ** 2;
+    const row = order[j];
+    if (share > 1e-9) fitted[row] = design.y[row] - (Math.sqrt(variances[row]) * residuals[j]) / share;
+  }
+  const { sd } = standardized(fitted);
+  return sd * sd > 1e-10 * variances[0] ? fitted : fitted.fill(0);
+}
+
+/** The normal deviate for a log variance linear in x, studentized for heavy tails as by Koenker (1981). */
+function trendTest(response: Response): (values: Float64Array) => number[] {
+  const panel = response.panel();
+  const { shares, second } = response.rowMoments();
+  const tails = Math.max(1, dot(second, second) / (2 * dot(shares, shares)));
+  const scored = (diagonal: Float64Array): Form => ({ pairs: [], diagonal, score: dot(diagonal, second) / 2 });
+  return (values) => {
+    const diagonal = take(standardized(values).scores, panel.order);
+    const { components } = panel.grid
+      ? formTest(panel, [scored(shares.map(() => 1))], [scored(diagonal)])
+      : response.covarianceTests().test([{ pairs: [], diagonal }]);
+    let [squares, cubes] = [0, 0];
+    for (let j = 0; j < diagonal.length; j++) {
+      const weight = diagonal[j] * shares[j];
+      squares += weight * weight;
+      cubes += weight * weight * weight;
+    }
+    return components.map((z) => unskewed(z / Math.sqrt(tails), (Math.sqrt(8) * cubes) / squares ** 1.5));
+  };
+}
+
+/** Compares the residuals' SD between the levels of a factor, or the outer quarters of a number. */
+function explain(response: Response, { values, levels }: Variable, subject: string): Explanation {
+  const { order } = response.panel();
+  const { shares, second } = response.rowMoments();
+  const sorted = sortedSample(values);
+  const [low, high] = [quantile(sorted, 0.25), quantile(sorted, 0.75)];
+  const names = levels ?? ["low", "high"];
+  const [excess, total] = [new Float64Array(names.length), new Float64Array(names.length)];
+  for (let j = 0; j < order.length; j++) {
+    const value = values[order[j]];
+    const isHigh = value > high || (value === high && (high > low || high > sorted[0]));
+    const bin = levels ? value : isHigh ? 1 : value <= low ? 0 : -1;
+    if (bin < 0) continue;
+    excess[bin] += second[j];
+    total[bin] += shares[j];
+  }
+  const spreads = Array.from(excess, (sum, bin) => Math.max(1e-6, 1 + sum / total[bin] || 1));
+  const [most, least] = [Math.max(...spreads), Math.min(...spreads)];
+  const value = Math.sqrt(most / least);
+  const [wide, narrow] = [most, least].map((spread) => names[spreads.indexOf(spread)]);
+  const where = `where it is ${wide} as where it is ${narrow}`;
+  return {
+    message: `The error variance changes with ${subject}: residuals spread ${ratioText(value)} times as wide ${where}.`,
+    effect: { value, measure: `ratio of residual SDs, ${subject} ${wide} over ${narrow}`, negligible: value < 1.1 },
+    advice: "Standard errors and prediction intervals assume the fitted spread: try another scale or family.",
+  };
+}

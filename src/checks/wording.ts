@@ -1,0 +1,33 @@
+import type { CheckName } from "./diagnosis.js";
+
+export const TITLES: Record<CheckName, string> = {
+  nonlinearity: "Curved mean",
+  link: "Link function",
+  variance: "Unequal variance",
+  dispersion: "Dispersion",
+  zeros: "Number of zeros",
+  "random-slope": "Missing random slope",
+  "serial-correlation": "Serial correlation",
+  "error-distribution": "Distribution of the errors",
+  "effects-distribution": "Distribution of the random effects",
+  outliers: "Outliers",
+  "cluster-confounding": "Confounding by cluster",
+  baseline: "Baseline hazard",
+  "proportional-hazards": "Proportional hazards",
+  association: "Association with the marker",
+};
+
+/** Two significant digits, or a whole number. */
+export const rounded = (value: number): string =>
+  String(Math.abs(value) >= 10 && Math.abs(value) < 1e15 ? Math.round(value) : Number(value.toPrecision(2)));
+
+/** A ratio, with the digits that tell it from 1. */
+export const ratioText = (ratio: number): string => (Math.abs(ratio - 1) < 0.3 ? ratio.toFixed(2) : rounded(ratio));
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** The first few, as "3, 8 and 12 more". */
+export function listed(items: (string | number)[], most = 5): string {
+  if (items.length > most) return `${items.slice(0, most).join(", ")} and ${items.length - most} more`;
+  return items.length > 1 ? `${items.slice(0, -1).join(", ")} and ${items.at(-1)}` : String(items[0]);
+}

@@ -74,8 +74,8 @@ export class JointObjective implements Objective {
     this.measured = undefined;
     const moved = likelihood.refine(point, value);
     if (likelihood.isExhausted()) refuseRunaway(this.standard, point);
-    // Where another step is coming anyway, a slight change can wait for it to be seen.
-    const isSlight = moved < 0.05 * Math.min(decrement, 1) && decrement > 0.01;
+    // A change that is slight beside what is left to gain can wait for the next step to be seen.
+    const isSlight = moved < 0.05 * Math.min(decrement, 1);
     this.noise = Math.max(likelihood.uncertainty, isSlight ? moved : 0);
     return moved > 0 && !isSlight;
   }

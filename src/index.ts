@@ -9,6 +9,7 @@ export {
 export { compareModels, type Model } from "./api/model.js";
 export { loadModel, type SavedJointModel, type SavedMixedModel, type SavedModel } from "./api/saved.js";
 export type { SaveOptions } from "./api/saved-write.js";
+export type { ClusterTable, DiagnoseOptions, Diagnosis, Finding } from "./checks/diagnosis.js";
 export type { Control, Progress } from "./control.js";
 export { InputError } from "./errors.js";
 export type {

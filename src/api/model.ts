@@ -1,3 +1,4 @@
+import type { DiagnoseOptions, Diagnosis } from "../checks/diagnosis.js";
 import { InputError } from "../errors.js";
 import type {
   AverageOptions,
@@ -18,6 +19,11 @@ const inference = () => import("../inference/index.js");
 export abstract class Model<Fit extends MixedFit | JointFit = MixedFit | JointFit> {
   /** `fit` is the library's own record, and may change in any release. */
   constructor(readonly fit: Fit) {}
+
+  /** Tests aimed at one fault each, the most likely first, with the options of a model that mends it. */
+  async diagnose(options?: DiagnoseOptions): Promise<Diagnosis> {
+    return (await import("../checks/index.js")).diagnose(this.fit, options);
+  }
 
   /** Population-averaged means at chosen covariate values, with their differences and ratios. */
   async averages(options?: AverageOptions): Promise<Averages> {

@@ -120,7 +120,8 @@ async function fitGeneralized(
   const { layout } = standard;
   const likelihood = await integratedLikelihood(standard, control);
   const search = async () => {
-    const first = start ?? (await pilotStart(standard, control)) ?? (await generalizedStart(standard));
+    const guess = start ?? (await pilotStart(standard, control)) ?? (await generalizedStart(standard));
+    const first = (await likelihood.start?.(guess, control)) ?? guess;
     return { optimum: await maximize(likelihood, first, control), ...(await likelihood.integration()) };
   };
   const { optimum, correction = 0, ...integration } = await search().finally(() => likelihood.stop?.());

@@ -1,3 +1,4 @@
+import type { Control } from "../control.js";
 import type { Objective, Position } from "../numeric/optimizer.js";
 
 /** How the random effects were integrated out. */
@@ -12,6 +13,8 @@ export interface Integration {
 
 /** A non-Gaussian log-likelihood, constants included, over the whole of a standardized design's layout. */
 export interface IntegratedLikelihood extends Objective {
+  /** A better start than the one given. */
+  start?(guess: Float64Array, control: Control): Promise<Float64Array>;
   integration(): Integration | Promise<Integration>;
   /** Ends the threads that it holds. */
   stop?(): void;

@@ -5,6 +5,7 @@ import { JointObjective } from "../joint/objective.js";
 import { jointLayout, packJoint, unpackJoint } from "../joint/parameters.js";
 import { type JointFit, jointParametersOf } from "../joint/result.js";
 import { fromUserJoint, standardizeJoint, toUserJoint } from "../joint/standard.js";
+import { onThisThread } from "../joint/sum.js";
 import { gaussianLikelihood, integratedLikelihood, type MixedFit, parametersOf, warmStart } from "../mixed/fit.js";
 import { layoutOf, pack, unpack } from "../mixed/parameters.js";
 import { standardize, toUser } from "../mixed/standard.js";
@@ -49,7 +50,7 @@ function jointSurface(fit: JointFit): Surface {
   const layout = jointLayout(coding);
   const isCurved = coding.markers.map(({ options }) => (options.family ?? "gaussian") !== "gaussian");
   return {
-    likelihood: new JointObjective(standard, new JointLikelihood(standard, nodes)),
+    likelihood: new JointObjective(standard, onThisThread(new JointLikelihood(standard, nodes))),
     start: fromUserJoint(standard, parameters),
     toValues: (point) => packJoint(layout, toUserJoint(standard, point)),
     linkSd: (point) =>

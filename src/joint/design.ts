@@ -70,6 +70,9 @@ export interface Cohort {
   droppedSubjects: number;
 }
 
+/** What of a cohort its hazards depend on. */
+export type AtRisk = Pick<Cohort, "coding" | "subjects" | "strata" | "states">;
+
 /** A cohort with how each subject's follow-up began and ended. */
 export interface JointDesign extends Cohort {
   /** Absent when all are followed from 0. */

@@ -2,20 +2,46 @@ import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
 import { limits } from "../limits.js";
 import { zeros } from "../numeric/matrix.js";
-import { maximize } from "../numeric/optimizer.js";
+import { maximize, type Optimum } from "../numeric/optimizer.js";
 import type { JointDesign } from "./design.js";
 import { ENOUGH_NODES, onFewNodes } from "./few-nodes.js";
+import { combineReports, describeIntegration, type Report } from "./integration.js";
 import { JointLikelihood } from "./likelihood.js";
 import { JointObjective } from "./objective.js";
 import { type JointParameters, jointLayout, packJoint } from "./parameters.js";
 import type { JointFit } from "./result.js";
-import { fromUserJoint, standardizeJoint, toUserJoint } from "./standard.js";
+import { fromUserJoint, type JointStandard, standardizeJoint, toUserJoint } from "./standard.js";
 import { separateFits, startEvents } from "./start.js";
+import { isWorthSharding, onThisThread, overThreads } from "./sum.js";
 import { judgeJoint } from "./verdict.js";
 
 export interface JointSettings extends Control {
   /** Where to start, in the user's units. */
   start?: JointParameters;
+}
+
+async function search(
+  standard: JointStandard,
+  start: Float64Array,
+  control: Control,
+): Promise<{ optimum: Optimum; report: Report }> {
+  const { nodes = "auto" } = standard.design.coding.options;
+  const isFew = nodes !== "auto" && nodes < ENOUGH_NODES;
+  const whole =
+    isFew || !isWorthSharding(standard) ? new JointLikelihood(standard, isFew ? Math.max(nodes, 5) : nodes) : undefined;
+  const sum = whole ? onThisThread(whole) : await overThreads(standard, control.threads);
+  try {
+    let optimum = await maximize(new JointObjective(standard, sum), start, control);
+    if (!Number.isFinite(optimum.value)) {
+      throw new InputError(
+        "The joint likelihood cannot be evaluated: the values overflow. Check the offsets and the weights.",
+      );
+    }
+    if (isFew && whole) optimum = await maximize(onFewNodes(whole, nodes), optimum.point, control);
+    return { optimum, report: combineReports(await sum.summaries()) };
+  } finally {
+    sum.stop();
+  }
 }
 
 /** Maximizes the joint likelihood of a design. */
@@ -34,16 +60,8 @@ export async function fitJointDesign(design: JointDesign, settings: JointSetting
     if (rows[e] === columns[e] && Math.abs(start[at + e]) < 1e-7) start[at + e] = 0.1;
   if (!settings.start) await startEvents(standard, start);
 
-  const isFew = nodes !== "auto" && nodes < ENOUGH_NODES;
-  const likelihood = new JointLikelihood(standard, isFew ? Math.max(nodes, 5) : nodes);
-  let optimum = await maximize(new JointObjective(standard, likelihood), start, settings);
-  if (!Number.isFinite(optimum.value)) {
-    throw new InputError(
-      "The joint likelihood cannot be evaluated: the values overflow. Check the offsets and the weights.",
-    );
-  }
-  if (isFew) optimum = await maximize(onFewNodes(likelihood, nodes), optimum.point, settings);
-  const integration = likelihood.integration(isFew ? nodes : undefined);
+  const { optimum, report } = await search(standard, start, settings);
+  const integration = describeIntegration(report, standard.layout.factor.effects, nodes);
   const verdict = judgeJoint(standard, optimum, integration);
 
   const layout = jointLayout(coding);
@@ -59,7 +77,7 @@ export async function fitJointDesign(design: JointDesign, settings: JointSetting
     ...verdict,
     method: "ML",
     estimates: { values: packJoint(layout, toUserJoint(standard, optimum.point)), directions },
-    logLik: optimum.value + likelihood.correction,
+    logLik: optimum.value + report.correction,
     parameterCount: standard.layout.size,
     integration,
   };

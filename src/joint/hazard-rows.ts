@@ -4,7 +4,7 @@ import { limits } from "../limits.js";
 import type { MixedCoding } from "../mixed/design.js";
 import { type Matrix, zeros } from "../numeric/matrix.js";
 import { baselineOf } from "./baseline.js";
-import type { Cohort, JointCoding } from "./design.js";
+import type { AtRisk, JointCoding } from "./design.js";
 import type { JointParameters } from "./parameters.js";
 import { stateAt } from "./states.js";
 import { type Moments, timeRule } from "./time-rule.js";
@@ -49,7 +49,7 @@ interface Trajectory {
 }
 
 function codeTrajectory(
-  { coding, states }: Cohort,
+  { coding, states }: AtRisk,
   marker: MixedCoding,
   { subjects, times }: Moments,
   derivative: boolean,
@@ -73,7 +73,7 @@ function placeTrajectory({ fixed: { matrix, offset }, random }: Trajectory, out:
 }
 
 /** Integrates a trajectory from 0. While a subject's times ascend, each integral continues the one before. */
-function placeArea(cohort: Cohort, marker: MixedCoding, { subjects, times }: Moments, out: Matrix, at: number): void {
+function placeArea(cohort: AtRisk, marker: MixedCoding, { subjects, times }: Moments, out: Matrix, at: number): void {
   const from = times.map((time, j) =>
     j > 0 && subjects[j - 1] === subjects[j] && times[j - 1] <= time ? times[j - 1] : 0,
   );
@@ -91,7 +91,7 @@ function placeArea(cohort: Cohort, marker: MixedCoding, { subjects, times }: Mom
   }
 }
 
-function fillBatch(cohort: Cohort, columns: FeatureColumns, moments: Moments, out: Matrix): void {
+function fillBatch(cohort: AtRisk, columns: FeatureColumns, moments: Moments, out: Matrix): void {
   const { coding } = cohort;
   const { subjects, times } = moments;
   const { width } = columns;
@@ -115,7 +115,7 @@ function fillBatch(cohort: Cohort, columns: FeatureColumns, moments: Moments, ou
 }
 
 /** The features in the user's units. `finish` may rewrite each batch of rows while it is in the cache. */
-export function hazardRows(cohort: Cohort, { subjects, times }: Moments, finish?: (batch: Matrix) => void): HazardRows {
+export function hazardRows(cohort: AtRisk, { subjects, times }: Moments, finish?: (batch: Matrix) => void): HazardRows {
   const { coding } = cohort;
   const columns = featureColumns(coding);
   const { width } = columns;

@@ -32,11 +32,11 @@ function defaultKnots(kind: keyof typeof DEFAULT_KNOTS, cells: number[][], horiz
   const sorted = Float64Array.from(cells.flat()).sort();
   const fewest = Math.min(...cells.map((times) => times.length));
   for (let count = Math.min(most, Math.floor(fewest / events)); count > 0; count--) {
-    const quantiles = Array.from({ length: count }, (_, k) => {
-      const place = ((sorted.length - 1) * (k + 1)) / (count + 1);
-      const below = Math.floor(place);
-      return sorted[below] + (place - below) * (sorted[below + 1] - sorted[below]);
-    });
+    // Event times themselves, so that rounding cannot move a tied event across a knot when the unit changes.
+    const quantiles = Array.from(
+      { length: count },
+      (_, k) => sorted[Math.round(((sorted.length - 1) * (k + 1)) / (count + 1))],
+    );
     const knots = [...new Set(quantiles)].filter((knot) => knot < horizon);
     const isFilled = (times: number[]) =>
       [0, ...knots].every((lower, k) => times.some((time) => time > lower && time <= (knots[k] ?? horizon)));

@@ -1,14 +1,16 @@
 import { limits } from "../limits.js";
-import type { Integration } from "../mixed/likelihood.js";
-import { describeNodes } from "../mixed/quadrature/one-factor.js";
+import type { Standard } from "../mixed/standard.js";
 import { differenceInformation, ScoreSums } from "../numeric/information.js";
 import { integrationTolerance } from "../numeric/ladder.js";
 import { take } from "../numeric/matrix.js";
-import { exposureOf, type Histories } from "./integral/histories.js";
+import type { AtRisk, JointDesign } from "./design.js";
+import { exposureOf, type Histories, type MarkerRows } from "./integral/histories.js";
 import { LouisInformation } from "./integral/information.js";
 import { JointIntegrand, ROUGH } from "./integral/integrand.js";
-import { AxisLadder, TOP_RUNG } from "./integral/ladder.js";
-import { featureStandardizer, type JointStandard } from "./standard.js";
+import { AxisLadder } from "./integral/ladder.js";
+import type { Report } from "./integration.js";
+import type { JointLayout } from "./parameters.js";
+import { featureStandardizer, type HazardScaling } from "./standard.js";
 
 /** The rule in time is checked on about this many subjects, against one this much finer, and grows up to a limit. */
 const CHECKED_SUBJECTS = 320;
@@ -16,6 +18,20 @@ const FINER = 1.5;
 const FINEST = 12;
 /** The most that one subject's integral may be off, however few subjects share the tolerance. */
 const LARGEST_SHARE = 2e-5;
+
+/** What the likelihood reads of a standardized design: all of it, or with `among` a run of its subjects. */
+export interface Portion extends HazardScaling {
+  /** Of all subjects, while `markers` and `rows` have only the portion's. */
+  design: AtRisk & Pick<JointDesign, "entry" | "stop" | "cause">;
+  layout: JointLayout;
+  markers: Pick<Standard, "starts" | "scaling">[];
+  rows: MarkerRows[];
+  among?: { first: number; jacobian: number };
+}
+
+/** What turns the log-likelihood of standardized markers into that of the user's. */
+export const jacobianOf = ({ markers, rows }: Portion): number =>
+  -rows.reduce((total, { y }, m) => total + y.length * Math.log(markers[m].scaling.unit), 0);
 
 /** What else a pass over the subjects feeds. */
 interface Observers {
@@ -33,9 +49,10 @@ export interface Measured {
 }
 
 /** The subjects' whole histories; then, with delayed entry, their being event-free at entry. */
-function historiesOf(standard: JointStandard, own: Int32Array, fineness: number): Histories {
-  const { design, markers } = standard;
+function historiesOf(standard: Portion, own: Int32Array, fineness: number): Histories {
+  const { design, markers, among } = standard;
   const { entry, stop, cause } = design;
+  const first = among?.first ?? 0;
   const length = own.length * (entry ? 2 : 1);
   const subjects = new Int32Array(length);
   const to = new Float64Array(length);
@@ -49,8 +66,8 @@ function historiesOf(standard: JointStandard, own: Int32Array, fineness: number)
   }
   return {
     visits: markers.map(({ starts }) => ({
-      from: subjects.map((subject) => starts[subject]),
-      to: subjects.map((subject, i) => starts[i < own.length ? subject + 1 : subject]),
+      from: subjects.map((subject) => starts[subject - first]),
+      to: subjects.map((subject, i) => starts[subject - first + (i < own.length ? 1 : 0)]),
     })),
     exposure: exposureOf(design, { subjects, to }, causes, fineness, featureStandardizer(standard)),
   };
@@ -61,8 +78,6 @@ function historiesOf(standard: JointStandard, own: Int32Array, fineness: number)
  * Its gradient is the posterior mean of the score, which is exact once the quadrature is.
  */
 export class JointLikelihood {
-  /** How far the value may be from one that the gradient belongs to. */
-  uncertainty = 0.01;
   readonly scores: ScoreSums;
   /** What one more rung of nodes for every subject adds to the value, with the Jacobian of the markers' units. */
   correction: number;
@@ -70,7 +85,9 @@ export class JointLikelihood {
   private integrand: JointIntegrand;
   private fineness = 1;
   private error = Number.NaN;
-  private readonly jacobian: number;
+  private moved = 0;
+  /** Its share of all subjects. */
+  private readonly share: number;
   private readonly subjects: Int32Array;
   /** Each history's nodes on each axis, and how many axes it had when last seen. */
   private readonly counts: Uint16Array;
@@ -80,22 +97,22 @@ export class JointLikelihood {
   private mostNodes = 0;
 
   constructor(
-    private readonly standard: JointStandard,
+    private readonly standard: Portion,
     private readonly nodes: "auto" | number,
   ) {
-    const { design, layout, markers } = standard;
+    const { design, layout, markers, rows, among } = standard;
     const { effects } = layout.factor;
-    this.subjects = design.cause.map((_, subject) => subject);
+    this.subjects = new Int32Array(markers[0].starts.length - 1).map((_, i) => (among?.first ?? 0) + i);
+    this.share = this.subjects.length / design.stop.length;
     this.integrand = this.integrandOf(this.subjects, 1);
     this.counts = new Uint16Array(this.integrand.modes.length).fill(nodes === "auto" ? 3 : nodes);
     this.actives = new Uint8Array(this.counts.length / effects);
-    const skewed = markers.some(({ family }) => family.name !== "gaussian") ? Math.min(effects, 2) : 1;
+    const skewed = rows.some(({ family }) => family.name !== "gaussian") ? Math.min(effects, 2) : 1;
     for (let at = 0; nodes === "auto" && at < this.counts.length; at += effects) this.counts.fill(5, at, at + skewed);
     this.scores = new ScoreSums(layout.size);
     this.score = new Float64Array(layout.size + 1);
     this.entryScore = new Float64Array(layout.size + 1);
-    this.jacobian = -markers.reduce((total, { y, scaling }) => total + y.length * Math.log(scaling.unit), 0);
-    this.correction = this.jacobian;
+    this.correction = jacobianOf(standard);
   }
 
   private integrandOf(subjects: Int32Array, fineness: number): JointIntegrand {
@@ -105,7 +122,7 @@ export class JointLikelihood {
       // The most nodes that keep a pass to about a second.
       const cells = rows.reduce((total, { family, y }) => total + (family.name === "gaussian" ? 0 : y.length), 0);
       const perNode = cells + histories.exposure.features.rows * design.coding.causes.length;
-      this.mostNodes = Math.min(limits.nodesPerCluster / 2, Math.max(2000, 1e8 / perNode));
+      this.mostNodes = Math.min(limits.nodesPerCluster / 2, Math.max(2000, (1e8 * this.share) / perNode));
     }
     return new JointIntegrand(design.coding, layout, rows, histories);
   }
@@ -172,33 +189,28 @@ export class JointLikelihood {
     return differenceInformation(evaluate, { point, gradient }, others, information.total());
   }
 
-  /** Makes the rules in time and over the effects accurate at a point. Returns how far that moved the value. */
+  /** Makes the rules in time and over the effects accurate at a point. `value` is that of all subjects. Returns how far the rules moved it. */
   refine(point: Float64Array, value: number): number {
-    const tolerance = integrationTolerance(value + this.jacobian);
+    const tolerance =
+      this.share * integrationTolerance(value + (this.standard.among?.jacobian ?? jacobianOf(this.standard)));
     const { fineness } = this;
     const timeError = this.refineTime(point, tolerance / 3);
-    let moved = this.fineness > fineness ? Number.POSITIVE_INFINITY : 0;
-    if (this.nodes !== "auto") return moved;
+    this.moved = this.fineness > fineness ? Number.POSITIVE_INFINITY : 0;
+    if (this.nodes !== "auto") return this.moved;
 
     const { integrand, counts, subjects, actives } = this;
     const ladder = new AxisLadder(integrand, this.mostNodes);
     const share = Math.min(tolerance / actives.length, LARGEST_SHARE);
     this.error = timeError;
-    this.correction = this.jacobian;
+    this.correction = jacobianOf(this.standard);
     for (let history = 0; history < actives.length; history++) {
       if (!integrand.place(history, ROUGH)) continue;
       ladder.climb(counts, history * integrand.grid.dimension, share);
-      moved += ladder.moved;
+      this.moved += ladder.moved;
       this.error += ladder.error;
       this.correction += history < subjects.length ? ladder.correction : -ladder.correction;
     }
-    this.uncertainty = Math.max(tolerance, this.error);
-    return moved;
-  }
-
-  /** Whether some subject's hazard is so steep in its effects that the ladder has run out. */
-  isExhausted(): boolean {
-    return this.nodes === "auto" && this.counts.includes(TOP_RUNG);
+    return this.moved;
   }
 
   /** Makes the rule in time finer until a finer one changes little, and returns that change. Leaves `point` set. */
@@ -206,7 +218,8 @@ export class JointLikelihood {
     const { subjects, counts, actives } = this;
     const size = this.integrand.grid.dimension;
     const stride = Math.ceil(subjects.length / CHECKED_SUBJECTS);
-    const sample = subjects.filter((subject) => subject % stride === 0);
+    const sample = subjects.map((_, i) => i).filter((i) => i % stride === 0);
+    const sampled = sample.map((i) => subjects[i]);
     const originals =
       actives.length > subjects.length ? [...sample, ...sample.map((i) => i + subjects.length)] : sample;
     const valuesOf = (integrand: JointIntegrand, isSample: boolean): Float64Array => {
@@ -222,7 +235,7 @@ export class JointLikelihood {
     let values = valuesOf(this.integrand, false);
     let error = 0;
     for (; ; this.fineness *= FINER) {
-      const finer = valuesOf(this.integrandOf(sample, FINER * this.fineness), true);
+      const finer = valuesOf(this.integrandOf(sampled, FINER * this.fineness), true);
       error =
         (finer.reduce((total, value, i) => total + Math.abs(value - values[i]), 0) * subjects.length) / sample.length;
       if (!(error > tolerance) || FINER * this.fineness > FINEST) break;
@@ -236,22 +249,17 @@ export class JointLikelihood {
     return error;
   }
 
-  /** `count` is the nodes of `valueOn`, if that is what was maximized. */
-  integration(count?: number): Integration {
-    if (count === 1) return { description: "Laplace approximation" };
-    const { counts, actives, nodes, error } = this;
+  report(): Report {
+    const { counts, actives, error, correction, moved } = this;
     const { effects } = this.standard.layout.factor;
-    let [fewest, most, axes] = [Number.POSITIVE_INFINITY, 0, 0];
+    const report = { error, correction, moved, axes: 0, fewest: Number.POSITIVE_INFINITY, most: 0 };
     actives.forEach((active, history) => {
-      axes = Math.max(axes, active);
-      for (let a = 0; a < active; a++) {
-        fewest = Math.min(fewest, counts[history * effects + a]);
-        most = Math.max(most, counts[history * effects + a]);
+      report.axes = Math.max(report.axes, active);
+      for (let at = history * effects; at < history * effects + active; at++) {
+        report.fewest = Math.min(report.fewest, counts[at]);
+        report.most = Math.max(report.most, counts[at]);
       }
     });
-    if (axes === 0) return { description: "exact", error };
-    const rest = axes < effects ? `, and exact in the other ${effects - axes}` : "";
-    const description = describeNodes([count ?? fewest, count ?? most], axes) + rest;
-    return nodes === "auto" ? { description, error } : { description };
+    return report;
   }
 }

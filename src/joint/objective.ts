@@ -1,8 +1,11 @@
 import { applyRoot, invertInformation } from "../numeric/information.js";
+import { integrationTolerance } from "../numeric/ladder.js";
 import { dot } from "../numeric/matrix.js";
 import type { Objective, Position } from "../numeric/optimizer.js";
-import type { JointLikelihood, Measured } from "./likelihood.js";
+import { TOP_RUNG } from "./integral/ladder.js";
+import { combineReports } from "./integration.js";
 import type { JointStandard } from "./standard.js";
+import type { JointSum } from "./sum.js";
 import { refuseRunaway } from "./verdict.js";
 
 /** With fewer subjects than this for each parameter, the scores' outer product is too poor a guide. */
@@ -19,37 +22,32 @@ const LAST_DECREMENT = 2.5e-3;
 export class JointObjective implements Objective {
   noise = 0.05;
   private readonly hasManySubjects: boolean;
-  /** Whether the optimizer is likely to ask for the information at the next point, so that one pass can give both. */
+  /** Whether the optimizer is likely to ask for the information at the next point. */
   private wantsInformation: boolean;
-  private measured: Measured | undefined;
   private lastStep = Number.NaN;
   private lastValue = Number.NEGATIVE_INFINITY;
   private refinedAt: Float64Array | undefined;
 
   constructor(
     private readonly standard: JointStandard,
-    private readonly likelihood: JointLikelihood,
+    private readonly sum: JointSum,
   ) {
     this.hasManySubjects = standard.design.ids.length >= MANY_SUBJECTS * standard.layout.size;
     this.wantsInformation = !this.hasManySubjects;
   }
 
-  evaluate(point: Float64Array, gradient: Float64Array): number {
-    this.measured = this.wantsInformation ? this.likelihood.measure(point) : undefined;
+  evaluate(point: Float64Array, gradient: Float64Array): number | Promise<number> {
+    if (this.wantsInformation) this.sum.expectInformation?.();
     this.wantsInformation = false;
-    if (!this.measured) return this.likelihood.evaluate(point, gradient);
-    gradient.set(this.measured.gradient);
-    return this.measured.value;
+    return this.sum.evaluate(point, gradient);
   }
 
   approximateInformation(): Float64Array | undefined {
-    return this.hasManySubjects ? this.likelihood.scores.information() : undefined;
+    return this.hasManySubjects ? this.sum.approximateInformation?.() : undefined;
   }
 
-  information({ point }: Position): Promise<Float64Array> {
-    const { likelihood, measured } = this;
-    this.measured = undefined;
-    return likelihood.information(measured?.point === point ? measured : likelihood.measure(point));
+  async information(position: Position): Promise<Float64Array> {
+    return (await this.sum.information?.(position)) as Float64Array;
   }
 
   arrived(decrement: number, step: Float64Array): boolean {
@@ -61,8 +59,9 @@ export class JointObjective implements Objective {
     return decrement < 1e-8 || (length < LAST_STEP && decrement < LAST_DECREMENT);
   }
 
-  refine({ point, value, gradient, guess }: Position): boolean {
-    const { likelihood, refinedAt, lastValue } = this;
+  async refine(position: Position): Promise<boolean> {
+    const { point, value, gradient, guess } = position;
+    const { sum, refinedAt, lastValue } = this;
     const { size, causes } = this.standard.layout;
     this.lastValue = value;
     const decrement = guess ? dot(gradient, applyRoot(invertInformation(guess, size).root, gradient)) : 0;
@@ -71,12 +70,12 @@ export class JointObjective implements Objective {
       causes.some(({ baseline }) => i >= baseline.at && i < baseline.at + baseline.size);
     if (refinedAt?.every((before, i) => Math.abs(point[i] - before) < SMALL_MOVE || isBaseline(i))) return false;
     this.refinedAt = point;
-    this.measured = undefined;
-    const moved = likelihood.refine(point, value);
-    if (likelihood.isExhausted()) refuseRunaway(this.standard, point);
+    await sum.refine?.(position);
+    const { moved, error, correction, most } = combineReports(await sum.summaries());
+    if (most === TOP_RUNG) refuseRunaway(this.standard, point);
     // A change that is slight beside what is left to gain can wait for the next step to be seen.
     const isSlight = moved < 0.05 * Math.min(decrement, 1);
-    this.noise = Math.max(likelihood.uncertainty, isSlight ? moved : 0);
+    this.noise = Math.max(integrationTolerance(value + correction), error || 0, isSlight ? moved : 0);
     return moved > 0 && !isSlight;
   }
 }

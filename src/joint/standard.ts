@@ -70,6 +70,12 @@ export function standardizeJoint(design: JointDesign, markers: Pick<Parameters, 
   };
 }
 
+/** How the hazard's features are standardized. */
+export interface HazardScaling extends Pick<JointStandard, "level" | "covariates" | "links"> {
+  design: Pick<JointDesign, "coding">;
+  markers: Pick<Standard, "scaling">[];
+}
+
 /** Rewrites rows of hazard features, in place, as those that the standardized parameters multiply. */
 export function featureStandardizer({
   design,
@@ -77,7 +83,7 @@ export function featureStandardizer({
   level,
   covariates,
   links,
-}: JointStandard): (rows: Matrix) => void {
+}: HazardScaling): (rows: Matrix) => void {
   const columns = featureColumns(design.coding);
   const { centres = [] } = baselineOf(design.coding.baseline);
   return ({ columns: width, values }) => {

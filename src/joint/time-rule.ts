@@ -1,7 +1,7 @@
 import { timeBreaks } from "../formula/breaks.js";
 import { gaussLegendre } from "../numeric/quadrature.js";
 import { baselineOf } from "./baseline.js";
-import type { Cohort } from "./design.js";
+import type { AtRisk } from "./design.js";
 
 /** Stretches of subjects' time. Without `from`, they start at 0. */
 export interface Intervals {
@@ -28,10 +28,10 @@ const ascending = (times: number[]): number[] => [...new Set(times)].sort((a, b)
 
 type Breaks = (subject: number) => number[];
 
-const withinFollowUp = new WeakMap<Cohort, Breaks>();
+const withinFollowUp = new WeakMap<AtRisk, Breaks>();
 
 /** For each subject, the times up to `end` at which its hazard may jump or have a corner. */
-function breaksOf(cohort: Cohort, end: number): Breaks {
+function breaksOf(cohort: AtRisk, end: number): Breaks {
   const { horizon } = cohort.coding.baseline;
   if (end > horizon) return findBreaks(cohort, end);
   const breaks = withinFollowUp.get(cohort) ?? findBreaks(cohort, horizon);
@@ -39,7 +39,7 @@ function breaksOf(cohort: Cohort, end: number): Breaks {
   return breaks;
 }
 
-function findBreaks({ coding, subjects, states }: Cohort, end: number): Breaks {
+function findBreaks({ coding, subjects, states }: AtRisk, end: number): Breaks {
   const { knots, horizon, kind } = coding.baseline;
   const trajectories = coding.markers.flatMap(({ fixed, groups }) => [fixed, ...groups[0].parts]);
   const search = (codings: typeof trajectories, table: typeof subjects) => {
@@ -66,7 +66,7 @@ function findBreaks({ coding, subjects, states }: Cohort, end: number): Breaks {
  * Gauss–Legendre rules in u, where t = u^power, on each smooth piece of each interval. A piece gets points by the
  * square root of its share of follow-up; `fineness` multiplies their number.
  */
-export function timeRule(cohort: Cohort, { subjects, from, to }: Intervals, fineness = 1): TimeRule {
+export function timeRule(cohort: AtRisk, { subjects, from, to }: Intervals, fineness = 1): TimeRule {
   const { power, points } = baselineOf(cohort.coding.baseline);
   const root = power === 1 ? (time: number) => time : (time: number) => time ** (1 / power);
   const density = (points * fineness) ** 2 / root(cohort.coding.baseline.horizon);

@@ -1,7 +1,7 @@
 import type { Family } from "../../families/family.js";
 import type { ErrorDesign } from "../../mixed/error-model.js";
 import { type Matrix, zeros } from "../../numeric/matrix.js";
-import type { Cohort } from "../design.js";
+import type { AtRisk } from "../design.js";
 import { hazardRows } from "../hazard-rows.js";
 import { type Intervals, timeRule } from "../time-rule.js";
 
@@ -51,7 +51,7 @@ export interface Histories {
 }
 
 export function exposureOf(
-  cohort: Cohort,
+  cohort: AtRisk,
   intervals: Intervals,
   causes: Int32Array,
   fineness: number,

@@ -1,0 +1,35 @@
+import { expect, test } from "vitest";
+import { buildJointDesign } from "../../src/joint/design-build.js";
+import { fitJointDesign } from "../../src/joint/fit.js";
+import { combineReports } from "../../src/joint/integration.js";
+import { JointLikelihood } from "../../src/joint/likelihood.js";
+import { jointParametersOf } from "../../src/joint/result.js";
+import { fromUserJoint, standardizeJoint } from "../../src/joint/standard.js";
+import { onThisThread, overThreads } from "../../src/joint/sum.js";
+import { toTable } from "../../src/table/convert.js";
+import { BASIC, cohort } from "./cohort.js";
+
+test("a sum over runs of subjects is the whole likelihood", async () => {
+  const design = buildJointDesign(toTable(cohort({ subjects: 120, entry: true })), {
+    ...BASIC,
+    formula: ["y ~ time + dose + (1 | id)", "count ~ time + (1 | id)"],
+    family: ["gaussian", "negbin"],
+    event: "Surv(start, stop, status) ~ age + strata(site)",
+    correlation: "car1(time)",
+  });
+  const fit = await fitJointDesign(design);
+  const standard = standardizeJoint(design, jointParametersOf(fit).markers);
+  const point = fromUserJoint(standard, jointParametersOf(fit));
+  const informations = [];
+  for (const sum of [onThisThread(new JointLikelihood(standard, "auto")), await overThreads(standard, 1)]) {
+    const gradient = new Float64Array(point.length);
+    await sum.refine({ point, gradient, value: await sum.evaluate(point, gradient) });
+    const value = await sum.evaluate(point, gradient);
+    expect(value + combineReports(await sum.summaries()).correction).toBeCloseTo(fit.logLik, 3);
+    informations.push(await sum.information({ point, gradient, value }));
+    sum.stop();
+  }
+  const [whole, sharded] = informations;
+  for (const [at, entry] of whole.entries())
+    expect(Math.abs(sharded[at] - entry)).toBeLessThan(0.01 + 1e-3 * Math.abs(entry));
+});

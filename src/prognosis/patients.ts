@@ -38,7 +38,10 @@ export function recordsOf(coding: JointCoding, visits: Table, events?: Table, id
     });
     roster = narrow(roster, kept.sort());
   }
-  return { ...roster, coding, times: readNumbers({ table: visits }, requireColumn(visits, coding.time)) };
+  const time = requireColumn(visits, coding.time);
+  if (time.kind === "date")
+    throw new InputError(`The time column ${time.name} holds dates. It must count time from each subject's origin.`);
+  return { ...roster, coding, times: readNumbers({ table: visits }, time) };
 }
 
 /** Each subject's distinct visit times, ascending. */
@@ -70,7 +73,7 @@ export function patientsAt(records: Records, from: Float64Array): Patients | und
   const { coding, ids, owners, times, visits, events } = records;
   // A visit without an id belongs to nobody, and the others keep their lines for messages.
   const rows = owners.map((owner, row) => (from[owner] >= 0 && !(times[row] > from[owner]) ? row : -1));
-  if (!events && rows.every((row) => row < 0)) return undefined;
+  if (events ? from.every(Number.isNaN) : rows.every((row) => row < 0)) return undefined;
   const id = requireColumn(visits, coding.markers[0].groups[0].columns[0]);
   const columns = new Map(visits.columns).set(id.name, takeCells(id, rows));
   const cohort = codeCohort(coding, { ...visits, columns }, events);

@@ -75,5 +75,8 @@ export function readRequest(coding: JointCoding, visits: Data, options: Survival
       ? Float64Array.from(visitTimes(records), (times) => Math.max(0, times.at(-1) ?? 0))
       : new Float64Array(records.ids.length).fill(given);
   if (laterVisits !== "ignore") refuseLaterVisits(records, from);
+  else if (!events && records.times.every((time, row) => records.owners[row] < 0 || time > from[records.owners[row]])) {
+    throw new InputError(`No subject has a visit by from = ${given}. It counts in the unit of ${coding.time}.`);
+  }
   return { records, from, schedule: scheduleOf(plain, from.length), level: checkLevel(level) };
 }

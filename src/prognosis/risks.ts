@@ -37,7 +37,7 @@ function ruleAhead(cohort: Cohort, subjects: Int32Array, starts: Float64Array, s
 
 /** One of `Incidence.totals` on a scale where it is nearly linear in b and the parameters: log H, or a risk's logit. */
 function transformed(total: number, isHazard: boolean): number {
-  return Math.log(Math.max(1e-300, isHazard ? total : total / Math.max(1 - total, 1e-16)));
+  return Math.log(Math.max(1e-300, isHazard ? Math.min(total, 1e300) : total / Math.max(1 - total, 1e-16)));
 }
 
 class Batch {

@@ -122,9 +122,14 @@ export async function riskHistory(model: Prognosis, visits: Data, options: RiskH
   const firsts = [0];
   for (const { length } of landmarks) firsts.push(firsts[firsts.length - 1] + length);
   const total = landmarks.reduce((most, { length }) => Math.max(most, length), 0);
+  // A late round may hold only subjects that lack a covariate, which would be refused as a whole.
+  const known = new Set(patientsAt(records, new Float64Array(landmarks.length).fill(Number.POSITIVE_INFINITY))?.places);
   for (let visit = 0; visit < total; visit++) {
     onProgress?.({ task: "Predicting", done: visit, total });
-    const from = Float64Array.from(landmarks, (times) => times[visit] ?? Number.NaN);
+    const from = Float64Array.from(
+      landmarks,
+      (times, place) => (known.has(place) ? times[visit] : undefined) ?? Number.NaN,
+    );
     await fill(model, { records, from, schedule, level }, columns, (place) => firsts[place] + visit, { signal });
   }
   return columns;

@@ -37,11 +37,14 @@ test("cross-validation predicts each subject from a fit without its fold", async
 
 test("the result does not depend on the number of threads", async () => {
   const model = await built.fitJoint(pbc, OPTIONS.competing);
+  let answers = 0;
+  process.on("worker", (worker) => worker.on("message", () => answers++));
   const [one, three] = [
     await model.accuracy({ ...when, folds: 8, threads: 1 }),
     await model.accuracy({ ...when, folds: 8, threads: 3 }),
   ];
   expect(three).toEqual(one);
+  expect(answers).toBeGreaterThanOrEqual(8);
 });
 
 test("with delayed entry, those who enter after the landmark are left out, and a right model is calibrated", async () => {

@@ -147,6 +147,9 @@ test("a subject may lack measurements, and one that lacks a covariate gets NaN",
   expect([...found.measurements]).toEqual([5, 0, 0]);
   expect(found.survival[1]).toBeGreaterThan(found.survival[0]);
   expect(found.survival[2]).toBeNaN();
+  const ageless = patient.map((visit) => ({ ...visit, id: "ageless", age: null }));
+  const history = await model.riskHistory([patient[0], ...ageless], { window: 1 });
+  expect([...history.risk].map(Number.isNaN)).toEqual([false, true, true, true, true, true]);
   const events = [
     { id: "new", age: 55 },
     { id: "bare", age: 55 },
@@ -171,4 +174,11 @@ test.each([
   [undefined, /from is required/],
 ])("%j is refused", async (options, message) => {
   await expect((await modelOf("single")).survival(patient, options)).rejects.toThrow(message);
+});
+
+test("a time column of dates, or a from before every visit, is refused", async () => {
+  const model = await modelOf("single");
+  const options = { from: 0.1, times: 4, laterVisits: "ignore" };
+  await expect(model.survival([{ ...patient[0], year: "2020-03-01" }], options)).rejects.toThrow(/holds dates/);
+  await expect(model.survival(patient.slice(1), options)).rejects.toThrow(/No subject has a visit by from = 0.1/);
 });

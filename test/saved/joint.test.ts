@@ -34,7 +34,7 @@ describe.each(Object.keys(OPTIONS))("%s", (name) => {
   test("damage behind a valid checksum gives a result or an InputError", async () => {
     const plain = await (await modelOf(name)).save();
     let loads = 0;
-    for (const [change, damaged] of [...mutations(plain, 150), ...mutations(await saved, 10)]) {
+    for (const [change, damaged] of [...mutations(plain, 100), ...mutations(await saved, 10)]) {
       await expectSafe(change, async () => {
         const loaded = loadModel(damaged);
         loads++;

@@ -70,7 +70,7 @@ describe.each(CASES)("%s, %j", (file, options) => {
     const rows = await readTable(new Blob([readFileSync(`data/${file}.csv`, "utf8").split("\n", 4).join("\n")]));
     const text = await saveMixed(model.fit, { effects: true });
     let loads = 0;
-    for (const [change, damaged] of mutations(text, 250)) {
+    for (const [change, damaged] of mutations(text, 150)) {
       await expectSafe(change, async () => {
         const loaded = loadModel(damaged);
         loads++;

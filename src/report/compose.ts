@@ -1,0 +1,144 @@
+import type { DiagnoseOptions, Diagnosis, Finding } from "../checks/diagnosis.js";
+import { diagnose } from "../checks/index.js";
+import { checkpoint } from "../control.js";
+import type { Averages } from "../inference/averages.js";
+import { designsOf, type Fit } from "../inference/fits.js";
+import { jointParameterTable } from "../joint/parameter-table.js";
+import type { JointFit } from "../joint/result.js";
+import { jointStatistics } from "../joint/statistics.js";
+import type { MixedFit } from "../mixed/fit.js";
+import { type Parameter, parameterTable } from "../mixed/parameter-table.js";
+import { responseModel } from "../mixed/parameters.js";
+import { mixedStatistics } from "../mixed/statistics.js";
+import type { Accuracy } from "../prognosis/accuracy.js";
+import { jointObservations } from "../residuals/joint-observations.js";
+import type { Observations } from "../residuals/observations.js";
+import type { Panel, Report, Section } from "./content.js";
+import { averagePanels } from "./panels/averages.js";
+import { dropoutSection, eventSection } from "./sections/event.js";
+import { findingsOf } from "./sections/findings.js";
+import { methodsParagraph } from "./sections/methods.js";
+import {
+  clustersSection,
+  isSampled,
+  meansSection,
+  pictureFindings,
+  type Responses,
+  residualsSection,
+} from "./sections/pictured.js";
+import { predictionSection } from "./sections/prediction.js";
+import { jointResponses, jointStudy } from "./study/joint.js";
+import { mixedResponse, mixedStudy } from "./study/mixed.js";
+import { averageTables } from "./terminal/inference.js";
+import { meansTable } from "./terminal/means.js";
+import { overviewFacts } from "./terminal/overview.js";
+import { parameterTables } from "./terminal/parameters.js";
+
+export interface ReportOptions extends DiagnoseOptions {
+  /** The heading. By default it names the response and the file. */
+  title?: string;
+  /** Whose data these are. */
+  credit?: string;
+  /** What `diagnose()` gave, so that it is not run again. */
+  diagnosis?: Diagnosis;
+  /** What `averages()` gave, to plot. */
+  means?: Averages;
+  /** What `accuracy()` gave, for a joint model. By default, predictions are scored in sample. */
+  accuracy?: Accuracy;
+}
+
+const LEVEL = 0.95;
+
+/** What differs between the two kinds of model. */
+interface Pictured extends Responses {
+  observations: Observations;
+  /** Those that only this kind has. */
+  sections: Section[];
+  pictureOf?(finding: Finding): Panel | undefined;
+}
+
+async function pictureMixed(fit: MixedFit, options: ReportOptions): Promise<Pictured> {
+  const study = await mixedStudy(fit, options);
+  const whole = study.design === fit.design ? study : await mixedResponse(fit);
+  return { whole: [whole], studies: [study], joint: false, observations: whole.observed.columns, sections: [] };
+}
+
+async function pictureJoint(fit: JointFit, parameters: Parameter[], options: ReportOptions): Promise<Pictured> {
+  const study = await jointStudy(fit, options);
+  const { section, pictureOf } = eventSection(study, parameters);
+  const sections = [dropoutSection(study), section, await predictionSection(study, options, options.accuracy)];
+  return {
+    whole: jointResponses(fit),
+    studies: study.markers,
+    joint: true,
+    observations: jointObservations(fit),
+    sections,
+    pictureOf,
+  };
+}
+
+function averagesSection(averages: Averages): Section {
+  const notes = averages.notes.map((text) => ({ kind: "note", text }) as const);
+  return {
+    id: "averages",
+    title: "Averaged means",
+    blocks: [
+      { kind: "panels", panels: averagePanels(averages) },
+      { kind: "tables", tables: averageTables(averages) },
+      ...notes,
+    ],
+  };
+}
+
+function titleOf(fit: Fit, file?: string): string {
+  const responses = designsOf(fit)
+    .map(({ coding }) => coding.response.label)
+    .join(", ");
+  // The folders that lead to the file may name a person or a project.
+  const name = file?.split(/[/\\]/).at(-1);
+  return `${responses}${fit.kind === "joint" ? " and the time to an event" : ""}${name && name !== "-" ? ` in ${name}` : ""}`;
+}
+
+/** Everything that a report shows, as plain data. A fit that did not converge gets its estimates and no more. */
+export async function composeReport(fit: Fit, options: ReportOptions): Promise<Report> {
+  const { title = titleOf(fit, options.file), credit, means, file, commandOptions, signal, onProgress } = options;
+  const statistics = fit.kind === "mixed" ? mixedStatistics(fit) : jointStatistics(fit);
+  const parameters =
+    fit.kind === "mixed"
+      ? parameterTable(responseModel(fit.design.coding, fit), LEVEL)
+      : jointParameterTable(fit.design.coding, fit.estimates, LEVEL);
+  const how = fit.method === "given" ? "with given parameters" : `fitted by ${fit.method}`;
+  const heading = {
+    title,
+    credit,
+    kind: `${fit.kind === "mixed" ? "Mixed" : "Joint"} model, ${how}`,
+    facts: overviewFacts(fit, statistics),
+  };
+  const estimates: Section = {
+    id: "estimates",
+    title: "Estimates",
+    blocks: [{ kind: "tables", tables: parameterTables(fit, parameters, LEVEL) }],
+  };
+  if (!fit.converged) return { ...heading, ...findingsOf(statistics), sections: [estimates] };
+
+  const diagnosis = options.diagnosis ?? (await diagnose(fit, { file, commandOptions, signal, onProgress }));
+  const pictured = await (fit.kind === "mixed" ? pictureMixed(fit, options) : pictureJoint(fit, parameters, options));
+  await checkpoint(options, { task: "Summarizing the residuals", done: 0 });
+  const residuals = residualsSection(pictured);
+  const methods = methodsParagraph(fit, statistics, diagnosis, pictured.whole[0].effectsSource, isSampled(pictured));
+  const sections: Section[] = [
+    estimates,
+    ...(means ? [averagesSection(means)] : []),
+    meansSection(pictured, meansTable(fit, statistics, pictured.observations)),
+    residuals,
+    ...pictured.sections,
+    clustersSection(pictured, diagnosis),
+    { id: "methods", title: "Methods", blocks: [{ kind: "quotation", text: methods }] },
+  ];
+  const pictures = pictureFindings(diagnosis, pictured, sections, residuals, pictured.pictureOf);
+  return {
+    ...heading,
+    ...findingsOf(statistics, diagnosis, pictures),
+    sections: sections.filter(({ blocks }) => blocks.length > 0),
+  };
+}

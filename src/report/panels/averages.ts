@@ -1,0 +1,91 @@
+import type { Average, Averages, Contrast } from "../../inference/averages.js";
+import type { Axis, Chart, Layer, Panel } from "../content.js";
+import { percent } from "../terminal/numbers.js";
+import { panelId } from "./ids.js";
+import { NO_DENOMINATOR } from "./scales.js";
+
+const CONVENTION = { target: "marginal", denominator: NO_DENOMINATOR, effects: "not used: b is integrated out" };
+const MOST_CURVES = 6;
+const MOST_LINES = 40;
+
+type Named = Average & { name: string };
+
+const ends = (rows: Average[]) => ({ lower: rows.map(({ lower }) => lower), upper: rows.map(({ upper }) => upper) });
+
+/** The column along the x axis: the numeric one with the most values. */
+function alongOf({ columns, means, compare }: Averages): string | undefined {
+  const count = (column: string) => new Set(means.map(({ at }) => at[column])).size;
+  return columns
+    .filter((column) => column !== compare && typeof means[0].at[column] === "number" && count(column) > 1)
+    .sort((a, b) => count(b) - count(a))[0];
+}
+
+function nameOf({ at }: Average, without?: string): string[] {
+  return Object.entries(at).flatMap(([column, value]) => (column === without ? [] : `${column} = ${value}`));
+}
+
+function curves(rows: Named[], along: string): Layer[] {
+  const names = [...new Set(rows.map(({ name }) => name))];
+  const all = names.map((name, tone) => {
+    const own = rows.filter((row) => row.name === name).sort((a, b) => Number(a.at[along]) - Number(b.at[along]));
+    const x = own.map(({ at }) => Number(at[along]));
+    return { tone, x, y: own.map(({ estimate }) => estimate), ...ends(own), label: name || undefined };
+  });
+  return [
+    ...all.map(({ x, lower, upper, tone }): Layer => ({ kind: "band", x, lower, upper, tone })),
+    ...all.map(({ x, y, tone, label }): Layer => ({ kind: "line", x, y, tone, label })),
+    ...all.flatMap(({ x, y, tone }): Layer[] => (x.length <= 12 ? [{ kind: "points", x, y, tone }] : [])),
+  ];
+}
+
+/** Curves along a numeric column where they can be told apart, else a line for each estimate. */
+function chartOf<Row extends Average>(
+  rows: Row[],
+  lead: (row: Row) => string[],
+  axis: Axis,
+  along?: string,
+  reference?: number,
+): Chart {
+  const named = (without?: string) =>
+    rows.map((row) => ({ ...row, name: [...lead(row), ...nameOf(row, without)].join(", ") }));
+  const rule = (side: "x" | "y"): Layer[] => (reference === undefined ? [] : [{ kind: "rule", [side]: reference }]);
+  if (along !== undefined && new Set(named(along).map(({ name }) => name)).size <= MOST_CURVES) {
+    return { x: { label: along }, y: axis, layers: [...rule("y"), ...curves(named(along), along)] };
+  }
+  const shown = named().slice(0, MOST_LINES);
+  return {
+    x: axis,
+    y: { label: "", levels: shown.map(({ name }) => name || "All") },
+    layers: [...rule("x"), { kind: "forest", x: shown.map(({ estimate }) => estimate), ...ends(shown), tone: 0 }],
+  };
+}
+
+/** Population-averaged means, and each kind of contrast between them. */
+export function averagePanels(averages: Averages): Panel[] {
+  const { response, means, contrasts, level, compare } = averages;
+  const along = alongOf(averages);
+  const panel = (key: string, title: string, chart: Chart, count: number): Panel => ({
+    id: panelId("averages", key),
+    title,
+    charts: [chart],
+    caption: `With ${percent(level)} confidence intervals, each on its own.${chart.y.levels && count > MOST_LINES ? ` The first ${MOST_LINES} are drawn.` : ""}`,
+    convention: CONVENTION,
+  });
+  const versus = (contrast: Contrast) => [`${contrast.value} vs ${contrast.versus}`];
+  const kinds = [...new Set(contrasts.map(({ kind }) => kind))];
+  return [
+    panel(
+      "means",
+      `Population-averaged ${response}`,
+      chartOf(means, () => [], { label: `Mean ${response}` }, along),
+      means.length,
+    ),
+    ...kinds.map((kind) => {
+      const rows = contrasts.filter((contrast) => contrast.kind === kind);
+      const label = kind[0].toUpperCase() + kind.slice(1);
+      const isRatio = kind !== "difference";
+      const axis: Axis = isRatio && rows.every(({ lower }) => lower > 0) ? { label, scale: "log" } : { label };
+      return panel(kind, `${label} by ${compare}`, chartOf(rows, versus, axis, along, +isRatio), rows.length);
+    }),
+  ];
+}

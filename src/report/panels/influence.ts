@@ -1,0 +1,39 @@
+import type { ClusterTable } from "../../checks/diagnosis.js";
+import type { Panel } from "../content.js";
+import { clusterPoints } from "../study/response.js";
+import { panelId } from "./ids.js";
+import { NOT_USED } from "./scales.js";
+
+const POINTS = 1000;
+
+/** How much each cluster's b̂ is shrunk, and how far the cluster moves the coefficients. From all the data. */
+export function influencePanels({ group, id, size, shrinkage, influence }: ClusterTable, place: number): Panel[] {
+  const x = { label: `Rows of the ${group}`, include: [0] };
+  const shrunk: Panel = {
+    id: panelId("shrinkage", place),
+    title: `Shrinkage of each ${group}`,
+    charts: [
+      { x, y: { label: "Shrinkage", include: [0, 1] }, layers: [clusterPoints(group, id, size, shrinkage, POINTS)] },
+    ],
+    caption:
+      "At 0 the cluster’s own rows fix its effects. Near 1 they tell little, and its conditional values are weak.",
+    convention: {
+      target: "conditional",
+      denominator: "the variance of the effects, D̂",
+      effects: "its posterior covariance alone is used",
+    },
+  };
+  const influential: Panel = {
+    id: panelId("influence", place),
+    title: `Influence of each ${group}`,
+    charts: [
+      { x, y: { label: "Cook’s distance", include: [0] }, layers: [clusterPoints(group, id, size, influence, POINTS)] },
+    ],
+    caption: "How far the coefficients would move without the cluster. Look at any that stands well apart.",
+    convention: { target: "the coefficients", denominator: "their standard errors", effects: NOT_USED },
+  };
+  return [
+    ...(shrinkage.some(Number.isFinite) ? [shrunk] : []),
+    ...(influence.some(Number.isFinite) ? [influential] : []),
+  ];
+}

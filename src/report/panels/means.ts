@@ -1,0 +1,137 @@
+import { chooseFamily } from "../../families/index.js";
+import type { Target } from "../../residuals/means.js";
+import type { Observations } from "../../residuals/observations.js";
+import type { Convention, Layer, Numbers, Panel } from "../content.js";
+import { type Bins, binCounts, binEdges, binMeans, binsOf, gapEdges } from "../study/bins.js";
+import type { Covariate } from "../study/covariates.js";
+import { envelope } from "../study/envelope.js";
+import type { Realization, Response, Study } from "../study/response.js";
+import { panelId } from "./ids.js";
+import { isGaussian, NO_DENOMINATOR, NOT_USED } from "./scales.js";
+
+export const TARGET_NAMES: Record<Target, string> = {
+  conditional: "Conditional",
+  marginal: "Marginal",
+  zero: "Zero-effect",
+};
+
+/** Groups of about this many rows, up to a number that can still be told apart. */
+const groupCount = (rows: number): number => Math.min(10, Math.max(4, Math.round(rows / 12)));
+
+/** The fitted means that differ. With the identity link, the marginal and the zero-effect mean are one. */
+export function fittedMeans(response: Response): { tone: Target; label: string; values: Float64Array }[] {
+  const { columns } = response.observed;
+  const targets: Target[] = isGaussian(response) ? ["conditional", "marginal"] : ["conditional", "marginal", "zero"];
+  return targets.map((tone) => ({
+    tone,
+    label: tone === "marginal" && isGaussian(response) ? "Marginal = zero-effect" : TARGET_NAMES[tone],
+    values: columns[`fitted_${tone}`],
+  }));
+}
+
+export const meansConvention = ({ effectsSource }: Response): Convention => ({
+  target: "each curve as named",
+  denominator: NO_DENOMINATOR,
+  effects: `${effectsSource} (conditional curve only)`,
+});
+
+/** What a mean of the response is called. */
+export function meanLabel({ design: { coding } }: Response): string {
+  const { label, levels } = coding.response;
+  if (coding.options.family !== "binomial") return `Mean ${label}`;
+  return levels ? `Proportion with ${label} = ${levels[1]}` : `Proportion, ${label}`;
+}
+
+function meanLayers(study: Study, bins: Bins, { axis, values }: Covariate): Layer[] {
+  const counts = binCounts(bins);
+  const filled = [...counts.keys()].filter((bin) => counts[bin] > 0);
+  const average = (column: Numbers) => {
+    const means = binMeans(bins, column, counts);
+    return Float64Array.from(filled, (bin) => means[bin]);
+  };
+  const x = average(values);
+  const band = envelope(
+    x,
+    study.replicates.map(({ y }) => average(y)),
+  );
+  const isApart = axis.levels !== undefined || x.length < 2;
+  const fitted = fittedMeans(study).map(({ tone, label, values: column }, place): Layer => {
+    const beside = axis.levels ? x.map((at) => at + 0.13 * (place + 1)) : x;
+    return { kind: isApart ? "points" : "line", x: beside, y: average(column), tone, label };
+  });
+  const observed: Layer = { kind: "points", x, y: average(study.observed.y), tone: "observed", label: "Observed" };
+  return [isApart ? { ...band, kind: "ranges" } : band, ...fitted, observed];
+}
+
+/** Observed means along a covariate with the three fitted ones, in all rows and then within each level of `split`. */
+export function meansPanels(study: Study, along: Covariate, split?: Covariate): Panel[] {
+  const { axis, values } = along;
+  const bins = binsOf(gapEdges(values, axis.levels?.length ?? Math.min(7, groupCount(values.length))), values);
+  const parts = [
+    { key: "all", name: "", layers: meanLayers(study, bins, along) },
+    ...(split?.axis.levels ?? []).map((level, place) => {
+      const index = bins.index.map((bin, i) => (split?.values[i] === place ? bin : -1));
+      return {
+        key: place,
+        name: `${split?.axis.label} = ${level}`,
+        layers: meanLayers(study, { ...bins, index }, along),
+      };
+    }),
+  ];
+  const include = parts.flatMap(({ layers }) =>
+    layers.flatMap((layer) => ("lower" in layer ? [...Array.from(layer.lower), ...Array.from(layer.upper)] : [])),
+  );
+  return parts.map(({ key, name, layers }) => ({
+    id: panelId(study.id, "means", axis.label, key),
+    title: name ? `Means where ${name}` : `Observed and fitted means by ${axis.label}`,
+    charts: [{ x: axis, y: { label: meanLabel(study), include }, layers }],
+    caption: "Each point and curve averages the same rows. The band is where the observed mean should lie.",
+    convention: meansConvention(study),
+  }));
+}
+
+const CALIBRATION_CAPTIONS: Record<Target, string> = {
+  conditional: "b̂ has seen these rows, so even a correct model bends away from the diagonal, as the band does.",
+  marginal: "The mean for a new cluster. This is the one that should follow the diagonal.",
+  zero: "The mean of a cluster with b = 0 is not the average over clusters, so a gap from the diagonal is no fault.",
+};
+
+/** The observed mean against a fitted one, in groups of rows with like fitted values. */
+export function calibrationPanel(study: Study, target: Target): Panel {
+  const column: keyof Observations = `fitted_${target}`;
+  const own = study.observed.columns[column];
+  const edges = binEdges(own, groupCount(own.length));
+  const ownBins = binsOf(edges, own);
+  const x = binMeans(ownBins, own);
+  const top = ["binomial", "beta"].includes(chooseFamily(study.design.coding.options).name) ? 1 : Infinity;
+  const observedMeans = ({ y, columns }: Realization) => {
+    if (target !== "conditional") return binMeans(ownBins, y);
+    const bins = binsOf(edges, columns[column]);
+    const fitted = binMeans(bins, columns[column]);
+    return binMeans(bins, y).map((mean, bin) => Math.min(top, Math.max(0, x[bin] + mean - fitted[bin])));
+  };
+  const band = envelope(x, study.replicates.map(observedMeans));
+  const y = observedMeans(study.observed);
+  const include = [0, ...x];
+  return {
+    id: panelId(study.id, "calibration", target),
+    title: `Calibration of the ${TARGET_NAMES[target].toLowerCase()} mean`,
+    charts: [
+      {
+        x: { label: `Fitted mean (${TARGET_NAMES[target].toLowerCase()})`, include },
+        y: { label: meanLabel(study), include },
+        layers: [
+          x.length > 1 ? band : { ...band, kind: "ranges" },
+          { kind: "diagonal" },
+          { kind: "points", x, y, tone: target, label: "Observed" },
+        ],
+      },
+    ],
+    caption: CALIBRATION_CAPTIONS[target],
+    convention: {
+      target: TARGET_NAMES[target].toLowerCase(),
+      denominator: NO_DENOMINATOR,
+      effects: target === "conditional" ? study.effectsSource : NOT_USED,
+    },
+  };
+}

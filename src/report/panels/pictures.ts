@@ -1,0 +1,51 @@
+import type { Finding } from "../../checks/diagnosis.js";
+import type { Panel } from "../content.js";
+import { covariateOf, covariatesOf } from "../study/covariates.js";
+import { type Study, subjectGroup } from "../study/response.js";
+import { confoundingPanel, effectPanels, slopesPanel } from "./effects.js";
+import { calibrationPanel, meansPanels } from "./means.js";
+import { againstCovariate, againstFitted, quantilePanel, spreadPanel, trendPanel } from "./residuals.js";
+import { rootogramPanel } from "./rootogram.js";
+import { conditionalScale, isCount, isGaussian } from "./scales.js";
+import { variogramPanel } from "./variogram.js";
+
+/** The panel that shows what a finding about this response is about. */
+export function pictureOf(finding: Finding, study: Study): Panel | undefined {
+  const { design } = study;
+  const covariate =
+    finding.term === undefined || finding.term === "fitted" ? undefined : covariateOf(design, finding.term);
+  const against = () => (covariate ? againstCovariate(covariate) : againstFitted(study, "conditional"));
+  const named = design.coding.groups.findIndex(({ name }) => name === finding.group);
+  const group = named < 0 ? subjectGroup(design) : named;
+  const scale = conditionalScale(study);
+  switch (finding.check) {
+    case "nonlinearity":
+      return covariate && !isGaussian(study) ? meansPanels(study, covariate)[0] : trendPanel(study, scale, against());
+    case "link":
+      return isGaussian(study) ? trendPanel(study, scale, against()) : calibrationPanel(study, finding.target);
+    case "variance":
+      return spreadPanel(study, scale, against());
+    case "dispersion":
+      return quantilePanel(study, scale);
+    case "zeros":
+      return isCount(study) ? rootogramPanel(study) : quantilePanel(study, scale);
+    case "serial-correlation":
+      return variogramPanel(study, scale, covariatesOf(design).time ?? covariate)[0];
+    case "random-slope":
+      return covariate && slopesPanel(study, group, covariate);
+    case "cluster-confounding":
+      return covariate && confoundingPanel(study, group, covariate);
+    case "error-distribution":
+      return quantilePanel(study, scale);
+    case "outliers":
+      return finding.clusters?.length && !finding.rows?.length
+        ? effectPanels(study, group)[0]
+        : quantilePanel(study, scale);
+    case "effects-distribution": {
+      const panels = effectPanels(study, group);
+      return panels.find(({ charts }) => charts[0].y.label === `b̂, ${finding.term}`) ?? panels[0];
+    }
+    default:
+      return undefined;
+  }
+}

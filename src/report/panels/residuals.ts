@@ -1,0 +1,106 @@
+import type { Axis, Chart, Layer, Numbers, Panel } from "../content.js";
+import type { Covariate } from "../study/covariates.js";
+import { envelope } from "../study/envelope.js";
+import { type Realization, rowPoints, type Study } from "../study/response.js";
+import { type Smoother, smootherOf } from "../study/smooth.js";
+import { panelId } from "./ids.js";
+import { normalScores } from "./quantiles.js";
+import { isGaussian, type Scale } from "./scales.js";
+
+/** What residuals are plotted against. Fitted values differ from one replicate to the next. */
+export interface Abscissa {
+  /** Ends the ids of its panels. */
+  key: string[];
+  name: string;
+  axis: Axis;
+  of(realization: Realization): Numbers;
+  smoother: Smoother;
+}
+
+export function againstCovariate({ axis, values }: Covariate): Abscissa {
+  const smoother = smootherOf(values, axis.levels?.length);
+  return { key: ["by", axis.label], name: axis.label, axis, of: () => values, smoother };
+}
+
+export function againstFitted({ observed }: Study, target: "conditional" | "marginal"): Abscissa {
+  const of = ({ columns }: Realization) =>
+    target === "conditional" ? columns.fitted_conditional : observed.columns.fitted_marginal;
+  const axis = { label: `Fitted value (${target})` };
+  return { key: ["fitted"], name: "fitted values", axis, of, smoother: smootherOf(of(observed)) };
+}
+
+/** The smooth of the real values, over the band of the replicates' smooths. A factor has a mean for each level. */
+export function trendLayers(axis: Axis, grid: Numbers, real: Numbers, simulated: Numbers[]): [Layer, Layer] {
+  const band = envelope(grid, simulated);
+  if (!axis.levels && grid.length > 1)
+    return [band, { kind: "line", x: grid, y: real, tone: "smooth", label: "Smooth" }];
+  return [
+    { ...band, kind: "ranges" },
+    { kind: "points", x: grid, y: real, tone: "smooth", label: "Mean" },
+  ];
+}
+
+/** Spreads a factor's points sideways, the same way on every run. */
+export const jittered = (x: Numbers): Float64Array =>
+  Float64Array.from(x, (at, i) => at + 0.5 * (((i * 0.7548777) % 1) - 0.5));
+
+function scatter(
+  study: Study,
+  against: Abscissa,
+  of: (realization: Realization) => Numbers,
+  guides: Layer[],
+): Omit<Chart, "y"> {
+  const { axis, smoother } = against;
+  const smooth = (realization: Realization) => smoother.apply(of(realization), against.of(realization));
+  const trend = trendLayers(axis, smoother.grid, smooth(study.observed), study.replicates.map(smooth));
+  const x = against.of(study.observed);
+  const points = rowPoints(study, axis.levels ? jittered(x) : x, of(study.observed));
+  return { x: axis, layers: [...guides, points, ...trend], detail: [...guides, ...trend] };
+}
+
+const residualsOf = ({ column }: Scale, { columns }: Realization) => columns[column] as Float64Array;
+
+export function trendPanel(study: Study, scale: Scale, against: Abscissa): Panel {
+  const chart = scatter(study, against, (realization) => residualsOf(scale, realization), [{ kind: "rule", y: 0 }]);
+  return {
+    id: panelId(study.id, scale.key, "trend", ...against.key),
+    title: `Residuals against ${against.name}`,
+    charts: [{ ...chart, y: { label: scale.name } }],
+    caption: "Where the smooth leaves the band, the fitted mean is too low or too high.",
+    convention: scale.convention,
+  };
+}
+
+export function spreadPanel(study: Study, scale: Scale, against: Abscissa): Panel {
+  const size = (realization: Realization) => residualsOf(scale, realization).map((value) => Math.sqrt(Math.abs(value)));
+  const y = { label: `√|${scale.label.toLowerCase()} residual|`, include: [0] };
+  return {
+    id: panelId(study.id, scale.key, "spread", ...against.key),
+    title: `Spread against ${against.name}`,
+    charts: [{ ...scatter(study, against, size, []), y }],
+    caption: "Where the smooth leaves the band, the rows vary more or less than the model allows.",
+    convention: scale.convention,
+  };
+}
+
+export function quantilePanel(study: Study, scale: Scale): Panel {
+  const residuals = residualsOf(scale, study.observed);
+  const simulated = study.replicates.map((replicate) => residualsOf(scale, replicate));
+  const { scores, band } = normalScores(residuals, simulated);
+  const isNormal = isGaussian(study) || scale.key === "sequential";
+  return {
+    id: panelId(study.id, scale.key, "quantiles"),
+    title: "Normal Q–Q plot",
+    charts: [
+      {
+        x: { label: "Standard normal quantile" },
+        y: { label: scale.name },
+        layers: [band, { kind: "diagonal" }, { ...rowPoints(study, scores, residuals), tone: "smooth" }],
+      },
+    ],
+    caption: isNormal
+      ? "Points that leave the envelope at the ends show heavy tails or skew."
+      : "These residuals are not normal even if the model is right: judge them by the envelope, not by the line.",
+    convention: scale.convention,
+  };
+}

@@ -1,0 +1,114 @@
+import type { JointDesign } from "../../joint/design.js";
+import type { Parameter } from "../../mixed/parameter-table.js";
+import type { Layer, Panel } from "../content.js";
+import { sorted } from "../study/bins.js";
+import type { Covariate } from "../study/covariates.js";
+import { type Chances, modelIncidence, observedIncidence } from "../study/incidence.js";
+import { formatNumber } from "../terminal/numbers.js";
+import { panelId } from "./ids.js";
+import { NO_DENOMINATOR, NOT_USED } from "./scales.js";
+
+const MOST_GROUPS = 4;
+
+/** The subjects at each level of a factor, or on either side of the median. */
+function groupsBy({ axis, values }: Covariate): { name: string; members: number[] }[] {
+  const where = (holds: (value: number) => boolean) => [...values.keys()].filter((subject) => holds(values[subject]));
+  const ordered = sorted(values);
+  const distinct = [...new Set(ordered)];
+  if (axis.levels || distinct.length <= 2) {
+    return distinct.slice(0, MOST_GROUPS).map((own) => ({
+      name: `${axis.label} = ${axis.levels?.[own] ?? own}`,
+      members: where((value) => value === own),
+    }));
+  }
+  const cut = Math.min(ordered[ordered.length >> 1], distinct[distinct.length - 2]);
+  const spelled = Number(formatNumber(cut));
+  return [
+    { name: `${axis.label} ≤ ${spelled}`, members: where((value) => value <= cut) },
+    { name: `${axis.label} > ${spelled}`, members: where((value) => value > cut) },
+  ];
+}
+
+/** Kaplan–Meier against the model's survival or, with competing risks, one cause's incidence against the model's. */
+export function survivalPanel(design: JointDesign, chances: Chances, cause: number, by?: Covariate): Panel {
+  const { causes, outcome } = design.coding;
+  const isSingle = causes.length === 1;
+  const shown = (risks: number[]) => (isSingle ? risks.map((risk) => 1 - risk) : risks);
+  const estimator = isSingle ? "Kaplan–Meier" : "Aalen–Johansen";
+  const groups = by ? groupsBy(by) : [{ name: "", members: [...design.ids.keys()] }];
+  const layers = groups.flatMap(({ name, members }, place): Layer[] => {
+    const { times, risks, lower, upper } = observedIncidence(design, members, cause);
+    const expected = shown(modelIncidence(chances, members, cause));
+    const model = { kind: "line", x: chances.times, y: expected } as const;
+    const steps = { kind: "steps", x: times, y: shown(risks) } as const;
+    if (by)
+      return [
+        { ...steps, tone: place },
+        { ...model, tone: place, label: name },
+      ];
+    return [
+      {
+        kind: "band",
+        x: times,
+        lower: shown(lower),
+        upper: shown(upper),
+        stepped: true,
+        tone: "observed",
+        label: "95% interval",
+      },
+      { ...steps, tone: "observed", label: estimator },
+      { ...model, tone: "marginal", label: "Model" },
+    ];
+  });
+  const what = isSingle ? "Survival" : `Incidence of status ${causes[cause]}`;
+  return {
+    id: panelId("survival", cause, ...(by ? [by.axis.label] : [])),
+    title: by ? `${what} by ${by.axis.label}` : `${what}: ${estimator} and the model`,
+    charts: [
+      {
+        x: { label: outcome.stop.label, include: [0] },
+        y: isSingle
+          ? { label: "Probability of being event-free", include: [0, 1] }
+          : { label: "Cumulative incidence", include: [0] },
+        layers,
+      },
+    ],
+    caption: by
+      ? `Steps are ${estimator} estimates, and smooth curves are the model’s for the same subjects.`
+      : "The model’s curve averages over the subjects’ covariates and over the random effects.",
+    convention: { target: "marginal", denominator: NO_DENOMINATOR, effects: "not used: b is integrated out" },
+  };
+}
+
+/** A ratio past this, or its inverse, comes from the unit of its predictor and would flatten all the others. */
+const WIDEST_LOG_RATIO = 12;
+
+export function hazardRatioPanel({ coding }: JointDesign, parameters: Parameter[]): Panel[] {
+  const all = parameters.filter(({ component }) => component === "event" || component === "association");
+  const rows = all.filter(({ lower = Number.NaN, upper = Number.NaN }) => Math.max(-lower, upper) < WIDEST_LOG_RATIO);
+  if (rows.length === 0) return [];
+  const levels = rows.map(({ component, term, marker = 1, cause }) => {
+    const name = component === "association" ? `${coding.markers[marker - 1].response.label} ${term}` : term;
+    return cause === undefined ? name : `${cause}: ${name}`;
+  });
+  const ratios = (key: "estimate" | "lower" | "upper") => rows.map((row) => Math.exp(row[key] as number));
+  const leftOut = rows.length < all.length ? " Those too wide for the scale are only in the table." : "";
+  return [
+    {
+      id: "hazard-ratios",
+      title: "Hazard ratios",
+      charts: [
+        {
+          x: { label: "Hazard ratio (log scale)", scale: "log" },
+          y: { label: "", levels },
+          layers: [
+            { kind: "rule", x: 1 },
+            { kind: "forest", x: ratios("estimate"), lower: ratios("lower"), upper: ratios("upper"), tone: 0 },
+          ],
+        },
+      ],
+      caption: `For one unit of each, with 95% intervals.${leftOut}`,
+      convention: { target: "conditional on the markers’ true paths", denominator: NO_DENOMINATOR, effects: NOT_USED },
+    },
+  ];
+}

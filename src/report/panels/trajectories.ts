@@ -1,0 +1,85 @@
+import { sortByCluster } from "../../mixed/clusters.js";
+import type { Chart, Layer, Numbers, Panel } from "../content.js";
+import type { Covariate } from "../study/covariates.js";
+import { ownersOf, type Response, type Study, subjectGroup } from "../study/response.js";
+import { pick, thin } from "../study/thin.js";
+import { panelId } from "./ids.js";
+import { fittedMeans, meansConvention } from "./means.js";
+
+const SHOWN = 8;
+const MOST_VISITS = 200;
+
+/** One cluster's rows, given in order of time, with its fitted means. Without a time they stand in the data's order. */
+export function trajectoryChart(response: Response, visits: Numbers, time?: Covariate, group?: number): Chart {
+  const { design, observed } = response;
+  const kept = thin(pick(observed.y, visits), MOST_VISITS).sort((a, b) => a - b);
+  const places = kept.map((visit) => visits[visit]);
+  const x = time ? pick(time.values, places) : kept.map((visit) => visit + 1);
+  const fits = fittedMeans(response).map(
+    ({ tone, label, values }): Layer => ({
+      kind: x.length > 1 ? "line" : "points",
+      x,
+      y: pick(values, places),
+      tone,
+      label,
+    }),
+  );
+  const owners = ownersOf(design, places, group);
+  return {
+    x: time?.axis ?? { label: "Order in the data" },
+    y: { label: design.coding.response.label },
+    layers: [...fits, { kind: "points", x, y: pick(observed.y, places), tone: "observed", label: "Observed", owners }],
+  };
+}
+
+/** A few clusters with at least the median number of rows, evenly spaced from the lowest b̂ to the highest. */
+export function typicalClusters({ design, observed }: Response, count: number): number[] {
+  const group = subjectGroup(design);
+  const { starts } = sortByCluster(design.groups[group]);
+  const sizes = starts.slice(1).map((end, cluster) => end - starts[cluster]);
+  const median = sizes.toSorted()[sizes.length >> 1];
+  const { columns, values } = observed.effects[group];
+  const ranked = [...sizes.keys()]
+    .filter((cluster) => sizes[cluster] >= median)
+    .sort((a, b) => values[a * columns] - values[b * columns]);
+  if (ranked.length <= count) return ranked;
+  const trimmed = Math.floor(0.02 * ranked.length);
+  const [low, high] = [ranked[trimmed], ranked[ranked.length - 1 - trimmed]].map(
+    (cluster) => values[cluster * columns],
+  );
+  let place = trimmed - 1;
+  return Array.from({ length: count }, (_, k) => {
+    const target = low + (k * (high - low)) / (count - 1);
+    do place++;
+    while (place < ranked.length - count + k && values[ranked[place] * columns] < target);
+    return ranked[place];
+  });
+}
+
+function extent(layers: Layer[], along: "x" | "y"): number[] {
+  const values = layers.flatMap((layer) =>
+    layer.kind === "points" || layer.kind === "line" ? Array.from(layer[along]) : [],
+  );
+  return [Math.min(...values), Math.max(...values)];
+}
+
+export function trajectoriesPanel(study: Study, time: Covariate): Panel {
+  const { design } = study;
+  const group = subjectGroup(design);
+  const { name } = design.coding.groups[group];
+  const { order, starts } = sortByCluster(design.groups[group], time.values);
+  const charts = typicalClusters(study, SHOWN).map((cluster) => ({
+    ...trajectoryChart(study, order.subarray(starts[cluster], starts[cluster + 1]), time),
+    title: `${name} ${design.groups[group].levels[cluster]}`,
+  }));
+  const layers = charts.flatMap((chart) => chart.layers);
+  const [across, up] = [extent(layers, "x"), extent(layers, "y")];
+  return {
+    id: panelId(study.id, "trajectories"),
+    title: "Individual trajectories",
+    charts: charts.map((chart) => ({ ...chart, x: { ...chart.x, include: across }, y: { ...chart.y, include: up } })),
+    caption:
+      "Clusters with at least the median number of rows, from a low b̂ to a high one. The gap between the conditional and the marginal fit is the cluster’s own effect, not a fault.",
+    convention: meansConvention(study),
+  };
+}

@@ -1,0 +1,72 @@
+import type { Finding } from "../../checks/diagnosis.js";
+import type { Parameter } from "../../mixed/parameter-table.js";
+import type { Panel, Section } from "../content.js";
+import {
+  covariateMartingalePanel,
+  coxSnellPanel,
+  eventResiduals,
+  markerMartingalePanel,
+} from "../panels/event-residuals.js";
+import { hazardRatioPanel, survivalPanel } from "../panels/survival.js";
+import { covariateIn, covariatesOf, isMeasured } from "../study/covariates.js";
+import { everySubject } from "../study/hazards.js";
+import { chancesOf } from "../study/incidence.js";
+import type { JointStudy } from "../study/joint.js";
+import { dropoutPanels } from "./response.js";
+
+const MOST_COVARIATES = 2;
+
+export function dropoutSection({ markers }: JointStudy): Section {
+  const text =
+    "Subjects leave when they have the event, and those who remain are not a random share. The marginal mean is that of all subjects, as if none had left, so marginal residuals drift over time even when the model is right. Sequential residuals allow for this.";
+  const panels = markers.flatMap((marker) => dropoutPanels(marker, covariatesOf(marker.design)));
+  return {
+    id: "dropout",
+    title: "Dropout",
+    blocks: [
+      { kind: "text", text },
+      { kind: "panels", panels },
+    ],
+  };
+}
+
+/** The event submodel's section, and the pictures of findings about it. */
+export function eventSection(
+  study: JointStudy,
+  parameters: Parameter[],
+): { section: Section; pictureOf(finding: Finding): Panel | undefined } {
+  const { design } = study.fit;
+  const { coding } = design;
+  const chances = chancesOf(study.fit);
+  const residuals = eventResiduals(study);
+  const covariateOf = (name: string) =>
+    name === coding.time
+      ? undefined
+      : covariateIn(design.subjects, everySubject(design), coding.covariates.coding, name);
+  const covariates = coding.covariates.coding.variables.flatMap(({ name }) => covariateOf(name) ?? []);
+  const split = covariates.find((covariate) => !isMeasured(covariate));
+  const panels = [
+    ...residuals.flatMap(({ cause }) =>
+      [undefined, ...(split ? [split] : [])].map((by) => survivalPanel(design, chances, cause, by)),
+    ),
+    ...hazardRatioPanel(design, parameters),
+    ...residuals.flatMap((own) => [
+      coxSnellPanel(own),
+      ...study.markers.map((_, marker) => markerMartingalePanel(own, marker)),
+      ...covariates
+        .filter(isMeasured)
+        .slice(0, MOST_COVARIATES)
+        .map((covariate) => covariateMartingalePanel(own, covariate)),
+    ]),
+  ];
+  function pictureOf({ check, term, marker = 1, cause: status, submodel }: Finding): Panel | undefined {
+    const cause = Math.max(0, coding.causes.indexOf(status as string));
+    if (check === "association") return markerMartingalePanel(residuals[cause], marker - 1);
+    if (check === "baseline") return survivalPanel(design, chances, cause);
+    if (check === "proportional-hazards")
+      return survivalPanel(design, chances, cause, term ? covariateOf(term) : undefined);
+    const covariate = submodel === "event" && term ? covariateOf(term) : undefined;
+    return covariate && covariateMartingalePanel(residuals[cause], covariate);
+  }
+  return { section: { id: "event", title: "The event", blocks: [{ kind: "panels", panels }] }, pictureOf };
+}

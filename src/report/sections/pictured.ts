@@ -1,0 +1,98 @@
+import type { Diagnosis, Finding } from "../../checks/diagnosis.js";
+import { type Block, type Panel, panelsOf, type Section } from "../content.js";
+import { influencePanels } from "../panels/influence.js";
+import { pictureOf } from "../panels/pictures.js";
+import { covariatesOf } from "../study/covariates.js";
+import { REPLICATES } from "../study/envelope.js";
+import type { Response, Study } from "../study/response.js";
+import { counted } from "../terminal/numbers.js";
+import type { TextTable } from "../terminal/text.js";
+import { allEffectPanels, largestResiduals, meansBlocks, panelsBlock, residualBlocks } from "./response.js";
+
+/** The responses of either kind of model: on all their rows, and on those that are pictured. */
+export interface Responses {
+  whole: Response[];
+  studies: Study[];
+  joint: boolean;
+}
+
+const rowCount = (responses: Response[]): number =>
+  responses.reduce((total, { design }) => total + design.rows.length, 0);
+
+export const isSampled = ({ whole, studies }: Responses): boolean => rowCount(studies) < rowCount(whole);
+
+function aboutBands(responses: Responses): Block[] {
+  const { whole, studies, joint } = responses;
+  const same = joint ? "visits and event times, and so the same dropout" : "rows";
+  const text = `A blue band holds what ${REPLICATES} data sets simulated from the fitted model gave, with the same ${same}, each with its own b̂. At any one place, a correct model stays inside about 95% of the time, so a short excursion is to be expected.`;
+  const blocks: Block[] = [{ kind: "text", text }];
+  if (joint)
+    blocks.push({
+      kind: "text",
+      text: "Observed means are of those still in the study, so dropout draws them away from the marginal mean even when the model is right.",
+    });
+  if (isSampled(responses)) {
+    const sample = `The pictures show a random sample of the clusters, with ${counted(rowCount(studies), "row")} of ${counted(rowCount(whole), "row")}. The estimates, the findings, the tables, and the plots of shrinkage and influence use them all.`;
+    blocks.push({ kind: "note", text: sample });
+  } else if (studies.some(({ design, pointLimit }) => design.rows.length > pointLimit)) {
+    blocks.push({
+      kind: "note",
+      text: "Points are thinned, keeping the most extreme. Smooths and bands use every row.",
+    });
+  }
+  return blocks;
+}
+
+/** Each response's blocks in turn, under its name when there are several. */
+function byResponse(studies: Study[], blocksOf: (study: Study) => Block[]): Block[] {
+  return studies.flatMap((study) => [
+    ...(studies.length > 1 ? [{ kind: "heading", text: study.design.coding.response.label } as const] : []),
+    ...blocksOf(study),
+  ]);
+}
+
+export function meansSection(responses: Responses, means: TextTable): Section {
+  const blocks = byResponse(responses.studies, (study) => meansBlocks(study, covariatesOf(study.design)));
+  return {
+    id: "means",
+    title: "Fitted means",
+    blocks: [{ kind: "tables", tables: [means] }, ...aboutBands(responses), ...blocks],
+  };
+}
+
+export function residualsSection({ whole, studies, joint }: Responses): Section {
+  const blocks = byResponse(studies, (study) => residualBlocks(study, covariatesOf(study.design), joint));
+  return {
+    id: "residuals",
+    title: "Residuals",
+    blocks: [...blocks, { kind: "tables", tables: whole.map(largestResiduals) }],
+  };
+}
+
+export function clustersSection({ studies }: Responses, { clusters }: Diagnosis): Section {
+  const panels = [
+    ...studies.flatMap((study) => allEffectPanels(study, studies.length > 1)),
+    ...clusters.flatMap(influencePanels),
+  ];
+  return { id: "clusters", title: "Random effects", blocks: panelsBlock(panels) };
+}
+
+/** The picture of each flagged finding. Those that no section has yet are added to `home`. */
+export function pictureFindings(
+  { findings }: Diagnosis,
+  { studies }: Responses,
+  sections: Section[],
+  home: Section,
+  ofEvent?: (finding: Finding) => Panel | undefined,
+): Map<Finding, Panel | undefined> {
+  const pictures = new Map(
+    findings
+      .filter(({ flagged }) => flagged)
+      .map((finding) => [finding, ofEvent?.(finding) ?? pictureOf(finding, studies[(finding.marker ?? 1) - 1])]),
+  );
+  const missing = new Map([...pictures.values()].flatMap((panel) => (panel ? [[panel.id, panel] as const] : [])));
+  for (const { id } of sections.flatMap(panelsOf)) missing.delete(id);
+  if (missing.size > 0)
+    home.blocks.push({ kind: "heading", text: "More pictures of the findings" }, ...panelsBlock([...missing.values()]));
+  return pictures;
+}

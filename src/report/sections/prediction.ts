@@ -1,0 +1,37 @@
+import type { Control } from "../../control.js";
+import { InputError } from "../../errors.js";
+import { type Accuracy, accuracy } from "../../prognosis/accuracy.js";
+import type { Block, Panel, Section } from "../content.js";
+import { riskCalibrationPanel, riskHistoryPanel, usualSpan } from "../panels/risk.js";
+import { typicalClusters } from "../panels/trajectories.js";
+import type { JointStudy } from "../study/joint.js";
+import { accuracyTables } from "../terminal/accuracy.js";
+
+const SUBJECTS_SHOWN = 4;
+
+/** The scores in sample over the usual span, or why the data allow none. */
+async function scoresOf({ fit }: JointStudy, { signal, onProgress }: Control): Promise<Accuracy | string> {
+  try {
+    return await accuracy(fit, { ...usualSpan(fit), signal, onProgress });
+  } catch (error) {
+    if (error instanceof InputError) return error.message;
+    throw error;
+  }
+}
+
+export async function predictionSection(study: JointStudy, control: Control, given?: Accuracy): Promise<Section> {
+  const scores = given ?? (await scoresOf(study, control));
+  const { landmark, horizon } = typeof scores === "string" ? usualSpan(study.fit) : scores;
+  const panels: Panel[] = [
+    await riskHistoryPanel(study.fit, typicalClusters(study.markers[0], SUBJECTS_SHOWN), horizon - landmark),
+  ];
+  const blocks: Block[] = [];
+  if (typeof scores === "string") blocks.push({ kind: "note", text: `Predictions could not be scored. ${scores}` });
+  else {
+    const choice = given ? "" : " These times are near the quartiles of the event times; others can be asked for.";
+    const text = `Risks were predicted at ${study.fit.design.coding.time} ${landmark}, from the visits until then, and set against the events by ${horizon}.${choice}`;
+    blocks.push({ kind: "text", text }, { kind: "tables", tables: accuracyTables(scores) });
+    panels.unshift(...scores.causes.map((cause) => riskCalibrationPanel(cause, scores.causes.length > 1)));
+  }
+  return { id: "prediction", title: "Prediction", blocks: [...blocks, { kind: "panels", panels }] };
+}

@@ -1,0 +1,101 @@
+import type { Block, Panel } from "../content.js";
+import { effectPanels } from "../panels/effects.js";
+import { calibrationPanel, meansPanels } from "../panels/means.js";
+import { againstCovariate, againstFitted, quantilePanel, spreadPanel, trendPanel } from "../panels/residuals.js";
+import { rootogramPanel } from "../panels/rootogram.js";
+import { isCount, isGaussian, MARGINAL_SCALE, scalesOf, sequentialScale } from "../panels/scales.js";
+import { trajectoriesPanel } from "../panels/trajectories.js";
+import { variogramPanel } from "../panels/variogram.js";
+import type { Covariates } from "../study/covariates.js";
+import { ownersOf, type Response, type Study } from "../study/response.js";
+import { largest } from "../study/thin.js";
+import { numberColumn, textColumn } from "../terminal/columns.js";
+import { counted, formatFixed, formatNumber } from "../terminal/numbers.js";
+import type { TextTable } from "../terminal/text.js";
+
+const LISTED_ROWS = 8;
+
+export const panelsBlock = (panels: Panel[]): Block[] => (panels.length > 0 ? [{ kind: "panels", panels }] : []);
+
+/** Observed means against fitted ones, in the ways that suit the family. */
+export function meansBlocks(study: Study, { time, shown, factors }: Covariates): Block[] {
+  const split = factors.find(({ axis: { levels = [] } }) => levels.length === 2 || levels.length === 3);
+  const [first, ...others] = shown;
+  const isSplit = first !== undefined && !first.axis.levels && (time !== undefined || others.length === 0);
+  const along = isSplit && split ? [] : [...others, ...factors.filter((factor) => !shown.includes(factor))].slice(0, 2);
+  const targets = isGaussian(study) ? [] : (["conditional", "marginal", "zero"] as const);
+  return panelsBlock([
+    ...(first ? meansPanels(study, first, isSplit ? split : undefined) : []),
+    ...along.flatMap((covariate) => meansPanels(study, covariate)),
+    ...targets.map((target) => calibrationPanel(study, target)),
+    ...(isCount(study) ? [rootogramPanel(study)] : []),
+    ...(time ? [trajectoriesPanel(study, time)] : []),
+  ]);
+}
+
+/** The same residual plots on each scale, of which the reader sees one. */
+export function residualBlocks(study: Study, { time, shown }: Covariates, joint: boolean): Block[] {
+  const [conditional, marginal] = [againstFitted(study, "conditional"), againstFitted(study, "marginal")];
+  const covariates = shown.map(againstCovariate);
+  const choices = scalesOf(study, joint).map((scale) => {
+    // A sequential residual is independent of the marginal mean, but not of a b̂ that has seen the row.
+    const fitted = scale.key === "sequential" ? marginal : conditional;
+    const spreads = study.design.coding.options.family === "binomial" ? [] : [fitted, ...(time ? covariates : [])];
+    const panels = [
+      ...[fitted, ...covariates].map((against) => trendPanel(study, scale, against)),
+      quantilePanel(study, scale),
+      ...spreads.map((against) => spreadPanel(study, scale, against)),
+      ...(time ? variogramPanel(study, scale, time) : []),
+    ];
+    return { label: scale.label, text: scale.text, panels };
+  });
+  return [{ kind: "switch", id: `${study.id}-scale`, label: "Scale of the residuals", choices }];
+}
+
+/** A joint model's residuals over time: those that dropout bends, beside those that it does not. */
+export function dropoutPanels(study: Study, { time }: Covariates): Panel[] {
+  if (!time) return [];
+  const against = againstCovariate(time);
+  const [marginal, sequential] = [MARGINAL_SCALE, sequentialScale(study, true)].map((scale) =>
+    trendPanel(study, scale, against),
+  );
+  const of = `${study.design.coding.response.label} against ${against.name}`;
+  return [
+    {
+      ...marginal,
+      title: `Marginal residuals of ${of}`,
+      caption: "Dropout bends these even when the model is right. The band bends too: judge by it, and not by zero.",
+    },
+    {
+      ...sequential,
+      id: `${sequential.id}-dropout`,
+      title: `Sequential residuals of ${of}`,
+      caption: "These allow for being event-free, so dropout does not bend them.",
+    },
+  ];
+}
+
+/** `isOneOfSeveral` puts the marker's name in each title. */
+export function allEffectPanels(study: Study, isOneOfSeveral: boolean): Panel[] {
+  const panels = study.design.groups.flatMap((_, group) => effectPanels(study, group));
+  const { label } = study.design.coding.response;
+  return isOneOfSeveral ? panels.map((panel) => ({ ...panel, title: `${label}: ${panel.title}` })) : panels;
+}
+
+/** From all the rows, pictured or not. */
+export function largestResiduals({ design, observed: { y, columns }, effectsSource }: Response): TextTable {
+  const residuals = columns.std_conditional;
+  const places = largest(y.length, LISTED_ROWS, (place) => Math.abs(residuals[place]));
+  const { group, clusters, rows = [] } = ownersOf(design, places);
+  return {
+    title: `The largest conditional residuals of ${design.coding.response.label}`,
+    columns: [
+      textColumn(group, clusters, String),
+      numberColumn("row", rows, String),
+      numberColumn("observed", places, (place) => String(Number(formatNumber(y[place])))),
+      numberColumn("fitted (conditional)", places, (place) => formatNumber(columns.fitted_conditional[place])),
+      numberColumn("standardized", places, (place) => formatFixed(residuals[place], 2)),
+    ],
+    note: `Of ${counted(y.length, "row")}, some must be the largest: being listed is no fault. Each is over its row’s fitted conditional SD; b̂: ${effectsSource}.`,
+  };
+}

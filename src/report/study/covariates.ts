@@ -1,0 +1,73 @@
+import type { Coding } from "../../formula/coding.js";
+import { isText, readLabels, readNumbers } from "../../formula/frame.js";
+import { sortTexts } from "../../formula/levels.js";
+import type { Design } from "../../mixed/design.js";
+import { findColumn } from "../../table/lookup.js";
+import type { Table } from "../../table/table.js";
+import type { Axis } from "../content.js";
+
+/** A column to plot against, in the user's units. A factor's values are places in `axis.levels`. */
+export interface Covariate {
+  axis: Axis;
+  values: Float64Array;
+}
+
+/** Nothing for a name that is no column, or a column with a gap in these rows. */
+export function covariateIn(table: Table, rows: Int32Array, coding: Coding, name: string): Covariate | undefined {
+  const column = findColumn(table, name);
+  if (!column) return undefined;
+  const coded = coding.variables.find((variable) => variable.name === column.name)?.levels;
+  if (!coded && !isText(column)) {
+    const values = readNumbers({ table, rows }, column);
+    const axis: Axis = { label: column.name, ...(column.kind === "date" && { scale: "date" }) };
+    return values.every(Number.isFinite) ? { axis, values } : undefined;
+  }
+  const labels = readLabels({ table, rows }, column);
+  if (labels.codes.includes(-1)) return undefined;
+  const present = new Set(Array.from(labels.codes, (code) => labels.levels[code]));
+  const known = coded?.filter((level) => present.has(level));
+  const levels = known?.length === present.size ? known : sortTexts([...present]);
+  const places = new Map(levels.map((level, place) => [level, place]));
+  const values = Float64Array.from(labels.codes, (code) => places.get(labels.levels[code]) as number);
+  return { axis: { label: column.name, levels }, values };
+}
+
+export const covariateOf = ({ table, rows, coding }: Design, name: string): Covariate | undefined =>
+  covariateIn(table, rows, coding.fixed, name);
+
+/** The columns that terms read, without those of an offset. */
+function predictorsOf(design: Design, codings: Coding[]): Covariate[] {
+  const names = new Set(codings.flatMap(({ terms }) => terms.flatMap(({ variables }) => variables)));
+  return [...names].flatMap((name) => covariateOf(design, name) ?? []);
+}
+
+export const isMeasured = ({ axis, values }: Covariate): boolean => !axis.levels && new Set(values).size > 2;
+
+/** What a response is plotted against. */
+export interface Covariates {
+  /** `time`, else the position of a serial correlation, else the variable of a random slope. */
+  time?: Covariate;
+  /** The time, else each numeric predictor, else each other one. */
+  shown: Covariate[];
+  factors: Covariate[];
+}
+
+const MOST_SHOWN = 5;
+
+export function covariatesOf(design: Design): Covariates {
+  const { coding, serial } = design;
+  const slopes = coding.groups.flatMap(({ parts }) => parts);
+  const position = coding.serial &&
+    serial && { axis: { label: coding.serial.position.label }, values: serial.positions };
+  const time =
+    (coding.options.time === undefined ? undefined : covariateOf(design, coding.options.time)) ??
+    (position && (covariateOf(design, position.axis.label) ?? position)) ??
+    predictorsOf(design, slopes).find(isMeasured);
+  const predictors = predictorsOf(design, [coding.fixed]);
+  const measured = predictors.filter(isMeasured);
+  return {
+    time,
+    shown: time ? [time] : (measured.length > 0 ? measured : predictors).slice(0, MOST_SHOWN),
+    factors: predictors.filter(({ axis }) => axis.levels),
+  };
+}

@@ -1,0 +1,98 @@
+import { type Control, checkpoint } from "../../control.js";
+import type { JointDesign } from "../../joint/design.js";
+import { codeJointDesign } from "../../joint/design-new.js";
+import { type JointParameters, jointLayout } from "../../joint/parameters.js";
+import { type JointFit, jointParametersOf } from "../../joint/result.js";
+import type { Matrix } from "../../numeric/matrix.js";
+import { type Random, seededRandom } from "../../numeric/random.js";
+import { estimateJointEffects, jointEffects, markerEffects } from "../../residuals/joint-effects.js";
+import { markerObservations } from "../../residuals/joint-observations.js";
+import { observe } from "../../residuals/observations.js";
+import { drawResponses } from "../../residuals/simulate.js";
+import { REPLICATES } from "./envelope.js";
+import { drawGivenEvents } from "./hazards.js";
+import { normals, pointLimit, type Realization, type Response, type Study } from "./response.js";
+import { choosePlaces } from "./sample.js";
+
+/** Each replicate integrates over each subject's effects, so fewer subjects are pictured than a mixed model's clusters. */
+const PICTURED = { subjects: 1000, visits: 10_000, fewest: 40 };
+
+/** A joint fit on the subjects that are pictured. */
+export interface JointStudy {
+  fit: JointFit;
+  markers: Study[];
+  /** b̂ of all markers together, in each replicate. */
+  replicateEffects: Matrix[];
+}
+
+export function jointResponses(fit: JointFit): Response[] {
+  const { design } = fit;
+  const { effects = "mean", information } = design.coding.options;
+  const effectsSource = `posterior ${effects}, from all visits ${information === "markers" ? "but not" : "and"} the event time`;
+  return markerObservations(fit).map((columns, m) => ({
+    id: design.markers.length > 1 ? `y${m + 1}` : "y",
+    design: design.markers[m],
+    observed: { y: design.markers[m].y, columns, effects: markerEffects(design, jointEffects(fit), m).estimates },
+    effectsSource,
+  }));
+}
+
+function sampleSubjects(fit: JointFit, random: Random): JointFit {
+  const { coding, ids, markers, source } = fit.design;
+  const visits = Math.max(...markers.map(({ rows }) => rows.length));
+  const wanted = Math.max(
+    PICTURED.fewest,
+    Math.min(PICTURED.subjects, Math.ceil((ids.length * PICTURED.visits) / visits)),
+  );
+  if (ids.length <= wanted) return fit;
+  const chosen = choosePlaces(ids.length, wanted, random);
+  const kept = new Set(ids.filter((_, subject) => chosen[subject]));
+  return { ...fit, design: codeJointDesign(coding, source.visits, source.events, { keep: (id) => kept.has(id) }) };
+}
+
+function columnsOf({ rows, columns, values }: Matrix, { at, size }: { at: number; size: number }): Matrix {
+  const taken = Float64Array.from(
+    { length: rows * size },
+    (_, k) => values[Math.floor(k / size) * columns + at + (k % size)],
+  );
+  return { rows, columns: size, values: taken };
+}
+
+/** New markers from the given effects, with the b̂ that they lead to. */
+function replicate(real: JointDesign, parameters: JointParameters, truth: Matrix, random: Random) {
+  const { options } = real.coding;
+  const spans = jointLayout(real.coding).markers;
+  const markers = real.markers.map((marker, m) => ({
+    ...marker,
+    y: drawResponses(marker, parameters.markers[m], random, [columnsOf(truth, spans[m].effects)]),
+  }));
+  const design = { ...real, markers };
+  const effects = estimateJointEffects(design, parameters, { ...options, rough: true });
+  // Leaving a row out takes this posterior as normal, which spares several integrals for each row.
+  const posterior =
+    options.information === "markers" ? estimateJointEffects(design, parameters, { rough: true }) : effects;
+  const realizations = markers.map((marker, m): Realization => {
+    const own = markerEffects(design, effects, m);
+    const extras = { posterior: markerEffects(design, posterior, m), sequential: () => normals(marker.y, random) };
+    return { y: marker.y, columns: observe(marker, parameters.markers[m], own, extras), effects: own.estimates };
+  });
+  return { realizations, effects: effects.estimates[0] };
+}
+
+/** Replicates keep the real visits and event times, and draw the markers given those. So they have the same dropout. */
+export async function jointStudy(whole: JointFit, control: Control): Promise<JointStudy> {
+  const random = seededRandom(whole.design.coding.options.seed, 1);
+  const fit = sampleSubjects(whole, random);
+  const parameters = jointParametersOf(fit);
+  const replicates: ReturnType<typeof replicate>[] = [];
+  for (const [done, truth] of drawGivenEvents(fit.design, parameters, REPLICATES, random).entries()) {
+    await checkpoint(control, { task: "Simulating from the model", done, total: REPLICATES });
+    replicates.push(replicate(fit.design, parameters, truth, random));
+  }
+  const markers = jointResponses(fit).map((response, m, all) => ({
+    ...response,
+    replicates: replicates.map(({ realizations }) => realizations[m]),
+    pointLimit: pointLimit(all.length),
+  }));
+  return { fit, markers, replicateEffects: replicates.map(({ effects }) => effects) };
+}

@@ -1,0 +1,77 @@
+import { InputError } from "../errors.js";
+import type { Fit } from "../inference/fits.js";
+import type { JointFit } from "../joint/result.js";
+import { formatDate } from "../table/dates.js";
+import type { Block, Panel } from "./content.js";
+import { panelId } from "./panels/ids.js";
+import { meansConvention } from "./panels/means.js";
+import { outlookPanel, riskHistoryPanel, usualSpan } from "./panels/risk.js";
+import { trajectoryChart } from "./panels/trajectories.js";
+import { covariatesOf } from "./study/covariates.js";
+import { jointResponses } from "./study/joint.js";
+import { mixedResponse } from "./study/mixed.js";
+import type { Response } from "./study/response.js";
+import { pick } from "./study/thin.js";
+import { numberColumn } from "./terminal/columns.js";
+import { counted, formatFixed, formatNumber } from "./terminal/numbers.js";
+import type { TextTable } from "./terminal/text.js";
+
+const LISTED_ROWS = 200;
+
+function visitsOf(response: Response, group: number, level: number): { panel: Panel; table: TextTable }[] {
+  const { design, observed } = response;
+  const { index } = design.groups[group];
+  const places: number[] = [];
+  for (let i = 0; i < index.length; i++) if (index[i] === level) places.push(i);
+  if (places.length === 0) return [];
+  const { time, shown } = covariatesOf(design);
+  const along = time ?? shown.find(({ axis, values }) => !axis.levels && new Set(pick(values, places)).size > 1);
+  if (along) places.sort((a, b) => along.values[a] - along.values[b]);
+  const { label } = design.coding.response;
+  const listed = places.slice(0, LISTED_ROWS);
+  const brief = (value: number) => String(Number(formatNumber(value)));
+  const column = (title: string, values: Float64Array, format: (value: number) => string = formatNumber) =>
+    numberColumn(title, listed, (place) => format(values[place]));
+  const panel: Panel = {
+    id: panelId("subject", response.id),
+    title: `${label}, observed and fitted`,
+    charts: [trajectoryChart(response, places, along, group)],
+    caption: "The gap between the conditional and the marginal fit is this cluster’s own effect, not a fault.",
+    convention: meansConvention(response),
+  };
+  const table: TextTable = {
+    title: `${counted(places.length, "row")} of ${label}${places.length > LISTED_ROWS ? `: the first ${LISTED_ROWS}` : ""}`,
+    columns: [
+      numberColumn("row", listed, (place) => String(design.rows[place] + 1)),
+      ...(along ? [column(along.axis.label, along.values, along.axis.scale === "date" ? formatDate : brief)] : []),
+      column("observed", observed.y, brief),
+      column("conditional", observed.columns.fitted_conditional),
+      column("marginal", observed.columns.fitted_marginal),
+      column("std. conditional residual", observed.columns.std_conditional, (value) => formatFixed(value, 2)),
+    ],
+  };
+  return [{ panel, table }];
+}
+
+async function riskPanels(fit: JointFit, subject: number): Promise<Panel[]> {
+  const { landmark, horizon } = usualSpan(fit);
+  return [await riskHistoryPanel(fit, [subject], horizon - landmark), ...(await outlookPanel(fit, subject))];
+}
+
+/** One cluster's rows with their conditional and marginal fits and, in a joint model, its risk. */
+export async function subjectBlocks(fit: Fit, groupName: string, id: string): Promise<Block[]> {
+  const responses = fit.kind === "mixed" ? [await mixedResponse(fit)] : jointResponses(fit);
+  const { coding, groups } = responses[0].design;
+  const group = coding.groups.findIndex(({ name }) => name === groupName);
+  const level = groups[group].levels.indexOf(id);
+  if (level < 0)
+    throw new InputError(`No row that the model used has ${groupName} "${id}". Ids are text, so 007 is not 7.`);
+  const visits = responses.flatMap((response) => visitsOf(response, group, level));
+  return [
+    {
+      kind: "panels",
+      panels: [...visits.map(({ panel }) => panel), ...(fit.kind === "joint" ? await riskPanels(fit, level) : [])],
+    },
+    { kind: "tables", tables: visits.map(({ table }) => table) },
+  ];
+}

@@ -1,0 +1,77 @@
+// Builds the workbench as one static file, with its worker, its style and the examples' data inside.
+import { createHash } from "node:crypto";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { build, transform } from "esbuild";
+
+/** The page draws on its main thread, so the worker leaves out `model.report()` and the plotting that it would load. */
+const withoutDrawing = {
+  name: "leave drawing out",
+  setup: ({ onResolve }) => onResolve({ filter: /\/report\/index\.js$/ }, ({ path }) => ({ path, external: true })),
+};
+
+const bundle = (options) =>
+  build({
+    bundle: true,
+    minify: true,
+    write: false,
+    metafile: true,
+    platform: "browser",
+    target: "es2023",
+    charset: "utf8",
+    logLevel: "warning",
+    ...options,
+  });
+
+/** Constants of the source that the page shares with the report and the command. */
+async function sharedConstants() {
+  const contents = ["report/html/script", "report/html/style", "api/examples"].map(
+    (name) => `export * from "./src/${name}.js";`,
+  );
+  const { outputFiles } = await bundle({ stdin: { contents: contents.join(""), resolveDir: "." }, format: "esm" });
+  return import(`data:text/javascript;base64,${Buffer.from(outputFiles[0].contents).toString("base64")}`);
+}
+
+/** esbuild sees to `</script`. A comment's opening would also change how HTML reads a script. */
+const scriptOf = ({ outputFiles }) => outputFiles[0].text.replaceAll("<!--", "\\x3c!--");
+const hashOf = (script) => `'sha256-${createHash("sha256").update(script).digest("base64")}'`;
+
+export async function buildPage() {
+  const { SCRIPT, STYLE, EXAMPLES } = await sharedConstants();
+  const files = Object.fromEntries(
+    Object.values(EXAMPLES).map(({ file }) => [file, readFileSync(`data/${file}`, "utf8")]),
+  );
+  const [page, worker, style] = await Promise.all([
+    bundle({ entryPoints: ["web/main.ts"], define: { EXAMPLE_FILES: JSON.stringify(files) } }),
+    // With no address of its own, the worker starts no further workers.
+    bundle({
+      entryPoints: ["web/work/worker.ts"],
+      define: { "import.meta.url": "undefined" },
+      plugins: [withoutDrawing],
+    }),
+    transform(STYLE + readFileSync("web/style.css", "utf8"), { loader: "css", minify: true, target: "chrome100" }),
+  ]);
+  const scripts = [SCRIPT, scriptOf(page)];
+  const policy = [
+    "default-src 'none'",
+    `script-src ${scripts.map(hashOf).join(" ")} 'wasm-unsafe-eval'`,
+    "worker-src blob:",
+    "style-src 'unsafe-inline'",
+    "img-src data:",
+    "base-uri 'none'",
+    "form-action 'none'",
+  ];
+  const parts = {
+    policy: `<meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">`,
+    style: `<style>${style.code}</style>`,
+    scripts: [
+      `<script id="worker" type="text/plain">${scriptOf(worker)}</script>`,
+      ...scripts.map((script) => `<script>${script}</script>`),
+    ].join("\n"),
+  };
+  mkdirSync("dist", { recursive: true });
+  writeFileSync(
+    "dist/mixlens.html",
+    readFileSync("web/index.html", "utf8").replace(/<!-- (\w+) -->/g, (_, name) => parts[name]),
+  );
+  return [page, worker];
+}

@@ -1,0 +1,71 @@
+import { InputError } from "../../src/errors.js";
+import { isText } from "../../src/formula/frame.js";
+import { sortTexts } from "../../src/formula/levels.js";
+import { checkUnambiguous } from "../../src/table/ambiguity.js";
+import { formatDate } from "../../src/table/dates.js";
+import type { Column, Table } from "../../src/table/table.js";
+
+/** What the page shows of a column, and needs for its form. */
+export interface ColumnProfile {
+  name: string;
+  kind: Column["kind"];
+  missing: number;
+  /** Its values, when there are few enough to choose among. */
+  values?: string[];
+  /** Its range, or some of its levels. */
+  summary: string;
+  /** Why a model would refuse it. */
+  doubt?: string;
+}
+
+export interface Profile {
+  rowCount: number;
+  columns: ColumnProfile[];
+}
+
+const FEW = 8;
+
+function doubtOf(table: Table, column: Column): string | undefined {
+  try {
+    checkUnambiguous(table, column);
+    return undefined;
+  } catch (error) {
+    if (error instanceof InputError) return error.message;
+    throw error;
+  }
+}
+
+function describe(table: Table, column: Column): ColumnProfile {
+  const { name, kind } = column;
+  let missing = 0;
+  if (isText(column)) {
+    const { codes, levels } = column;
+    for (let row = 0; row < codes.length; row++) if (codes[row] < 0) missing++;
+    const values = levels.length <= FEW ? sortTexts([...levels]) : undefined;
+    const shown = (values ?? levels.slice(0, 3)).map((level) => level.slice(0, 30)).join(", ");
+    const summary = values ? shown : `${levels.length} different: ${shown}, …`;
+    return { name, kind, missing, values, summary, doubt: doubtOf(table, column) };
+  }
+  let [least, most] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
+  const seen = new Set<number>();
+  for (const value of column.values) {
+    if (Number.isNaN(value)) missing++;
+    else {
+      if (value < least) least = value;
+      if (value > most) most = value;
+      if (seen.size <= FEW) seen.add(value);
+    }
+  }
+  const spell =
+    kind === "date"
+      ? formatDate
+      : (value: number) => String(Number.isInteger(value) ? value : Number(value.toPrecision(5)));
+  const few = seen.size <= FEW ? [...seen].sort((a, b) => a - b) : undefined;
+  const summary = few?.map(spell).join(", ") ?? `${spell(least)} to ${spell(most)}`;
+  return { name, kind, missing, values: few?.map(String), summary };
+}
+
+export function profileOf(table: Table): Profile {
+  if (table.rowCount === 0) throw new InputError("The file has a header but no rows.");
+  return { rowCount: table.rowCount, columns: [...table.columns.values()].map((column) => describe(table, column)) };
+}

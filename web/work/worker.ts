@@ -1,0 +1,5 @@
+import { expose } from "comlink";
+import { Fitter } from "./fitter.js";
+import { Reader } from "./reader.js";
+
+expose({ reader: new Reader(), fitter: new Fitter() });

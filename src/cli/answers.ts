@@ -1,6 +1,8 @@
 import { InputError } from "../errors.js";
 import type { AverageOptions, Averages, Explained, IntervalOptions, Intervals, TermTest } from "../inference/index.js";
+import type { Accuracy } from "../prognosis/accuracy.js";
 import type { TextTable } from "../report/terminal/text.js";
+import { checkLevel } from "../residuals/predict.js";
 import { requireColumn } from "../table/lookup.js";
 import type { Table } from "../table/table.js";
 import { onProgress } from "./console.js";
@@ -19,6 +21,9 @@ export interface AnswerFlags extends Pick<AverageOptions, "pairs" | "over" | "ma
   seed?: number;
   threads?: number;
   explained?: true;
+  landmark?: number;
+  horizon?: number;
+  folds?: number;
 }
 
 /** What was asked for beyond the fit, under the keys that --json gives it. */
@@ -27,6 +32,7 @@ export interface Answers {
   tests?: TermTest[];
   intervals?: Intervals;
   explained?: Explained;
+  accuracy?: Accuracy;
 }
 
 /** Refuses before the fit what would otherwise fail after it. */
@@ -75,17 +81,29 @@ export async function findAnswers(model: Model, flags: AnswerFlags): Promise<Ans
     const draws = method === "bootstrap" && { replicates, seed };
     answers.intervals = await model.intervals({ method, terms, level, threads, onProgress, ...draws });
   }
+  const { landmark, horizon, folds } = flags;
+  if (landmark !== undefined && horizon !== undefined && model.kind === "joint") {
+    answers.accuracy = await model.accuracy({ landmark, horizon, folds, level, seed, threads, onProgress });
+  }
   return answers;
 }
 
-export async function answerTables(answers: Answers, { testType = 2 }: AnswerFlags): Promise<TextTable[]> {
+/** The answers without each subject's id and risk. */
+export function answersAsJson({ accuracy, ...answers }: Answers): object {
+  const causes = accuracy?.causes.map((scores) => ({ ...scores, risk: undefined }));
+  return { ...answers, accuracy: accuracy && { ...accuracy, id: undefined, causes } };
+}
+
+export async function answerTables(answers: Answers, { testType = 2, level }: AnswerFlags): Promise<TextTable[]> {
   if (Object.keys(answers).length === 0) return [];
-  const { means, tests, explained, intervals } = answers;
+  const { means, tests, explained, intervals, accuracy } = answers;
   const tables = await import("../report/terminal/inference.js");
   return [
     means && tables.averageTables(means),
     tests && tables.termTestTables(tests, testType),
     explained && tables.explainedTables(explained),
     intervals && tables.intervalTables(intervals),
+    accuracy && (await import("../report/terminal/accuracy.js")).accuracyTables(accuracy),
+    accuracy && (await import("../report/terminal/calibration.js")).calibrationTables(accuracy, checkLevel(level)),
   ].flatMap((some) => some ?? []);
 }

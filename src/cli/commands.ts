@@ -62,13 +62,13 @@ const predict: Command = {
   summary: "Give fitted means or risks for new rows, as CSV.",
   details: "MODEL is a file that --save wrote.",
   groups: {
-    "Fitted means": flags.MIXED_PREDICT_FLAGS,
-    "Risks, from a joint model": flags.JOINT_PREDICT_FLAGS,
+    "Fitted means": flags.MEAN_FLAGS,
+    "Risks, from a joint model": flags.RISK_FLAGS,
     Output: flags.PREDICT_FLAGS,
     Reading: flags.JOINT_READ_FLAGS,
   },
   examples: [
-    "mixlens predict model.json visits.csv --from 730 --times 1095,1825",
+    "mixlens predict model.json visits.csv --window 365,730",
     "mixlens predict model.json new.csv --target marginal --out means.csv",
   ],
   run: async (parsed) => (await import("./predict.js")).runPredict(parsed),

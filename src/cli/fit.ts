@@ -1,58 +1,113 @@
+import type { DiagnoseOptions, Diagnosis } from "../checks/diagnosis.js";
+import { InputError } from "../errors.js";
 import type { ModelKind } from "../options/specs.js";
+import { findingsSection } from "../report/terminal/findings.js";
+import { meansTable } from "../report/terminal/means.js";
 import { summarySections } from "../report/terminal/summary.js";
 import { joinSections, layOut } from "../report/terminal/text.js";
 import { checkLevel } from "../residuals/predict.js";
 import { READ_OPTIONS } from "../table/read-options.js";
-import { type AnswerFlags, answerTables, checkAnswerFlags, findAnswers } from "./answers.js";
+import {
+  type AnswerFlags,
+  type Answers,
+  answersAsJson,
+  answerTables,
+  checkAnswerFlags,
+  findAnswers,
+} from "./answers.js";
 import { pick, type Values } from "./arguments.js";
-import { print, printJson } from "./console.js";
+import { controlOf, print, printError, printJson } from "./console.js";
 import { EXIT } from "./exit.js";
+import { JOINT_READ_FLAGS } from "./flags.js";
 import { readData } from "./inputs.js";
-import { makeModel, modelOptions } from "./model.js";
+import { type Model, makeModel, modelOptions } from "./model.js";
 import { type Output, planOutputs, writeOutputs } from "./outputs.js";
 
-interface FitFlags extends AnswerFlags {
+type FileFlag = "rows" | "subjects" | "save" | "report";
+
+interface FitFlags extends AnswerFlags, Partial<Record<FileFlag, string>> {
   events?: string;
   parameters?: string;
   json?: true;
-  rows?: string;
-  subjects?: string;
-  save?: string;
   saveEffects?: true;
+  diagnose?: true;
+  noDiagnose?: true;
+  /** For the report of an example. */
+  title?: string;
+  credit?: string;
 }
 
+interface Results {
+  model: Model;
+  answers: Answers;
+  diagnosis?: Diagnosis;
+  /** What makes each fix's command the same as this one, but for the model. */
+  checking: DiagnoseOptions;
+}
+
+async function contentsOf(name: FileFlag, results: Results, flags: FitFlags): Promise<Iterable<string>> {
+  const { model, answers, diagnosis, checking } = results;
+  if (name === "report") {
+    const { renderReport } = await import("../report/index.js");
+    const { means, accuracy } = answers;
+    return [
+      await renderReport(model.fit, {
+        ...checking,
+        diagnosis,
+        means,
+        accuracy,
+        title: flags.title,
+        credit: flags.credit,
+      }),
+    ];
+  }
+  if (name === "save") return [await model.save({ effects: flags.saveEffects })];
+  const { columnsCsv, rowsCsv } = await import("../report/terminal/rows.js");
+  if (name === "subjects" && model.kind === "joint") return columnsCsv(await model.subjects());
+  return rowsCsv(model.fit, await model.observations());
+}
+
+/** The `fit` and `joint` commands. Each part of the summary is printed as soon as it is known. */
 export async function runFit(kind: ModelKind, file: string, values: Values): Promise<number> {
   const flags = values as FitFlags;
+  const { rows, subjects, save, report, events, json } = flags;
   const level = checkLevel(flags.level);
+  if (flags.diagnose && flags.noDiagnose) throw new InputError("Choose one of --diagnose and --no-diagnose.");
   modelOptions(kind, values);
-  const outputs = planOutputs({ rows: flags.rows, subjects: flags.subjects, save: flags.save }, [
-    file,
-    flags.events,
-    flags.parameters,
-  ]);
+  const outputs = planOutputs({ save, rows, subjects, report }, [file, events, flags.parameters]);
   const data = await readData(file, pick(values, READ_OPTIONS));
   checkAnswerFlags(flags, data);
+
   const model = await makeModel(kind, data, values);
-  const { fit } = model;
   const statistics = model.statistics();
   const parameters = model.parameters({ level });
-  const observations = await model.observations();
+  const show = (sections: string[][]) => sections.length > 0 && print(`\n${joinSections(sections)}`);
+  if (!json) print(joinSections(summarySections(model.fit, statistics, parameters, level)));
+  if (!statistics.converged) {
+    if (json) printJson({ statistics, parameters });
+    printError(`mixlens: the fit did not converge${outputs.size > 0 ? ", so no file was written" : ""}.`);
+    return EXIT.notConverged;
+  }
+  if (!json) show([layOut(meansTable(model.fit, statistics, await model.observations()))]);
+
   const answers = await findAnswers(model, flags);
-  if (flags.json) printJson({ statistics, parameters, ...answers });
-  else
-    print(
-      joinSections([
-        ...summarySections({ fit, statistics, parameters, level, observations }),
-        ...(await answerTables(answers, flags)).map(layOut),
-      ]),
-    );
+  if (!json) show((await answerTables(answers, flags)).map(layOut));
+  const checking = { file, commandOptions: { ...pick(values, JOINT_READ_FLAGS), events }, ...controlOf(values) };
+  const diagnosis = (json ? flags.diagnose : !flags.noDiagnose) ? await model.diagnose(checking) : undefined;
+  if (json) {
+    // Each cluster's id and influence stay in the library.
+    printJson({
+      statistics,
+      parameters,
+      ...answersAsJson(answers),
+      diagnosis: diagnosis && { ...diagnosis, clusters: undefined },
+    });
+  } else if (diagnosis) show([findingsSection(diagnosis)]);
+
   const contents: [Output, Iterable<string>][] = [];
-  if (outputs.rows)
-    contents.push([outputs.rows, (await import("../report/terminal/rows.js")).rowsCsv(fit, observations)]);
-  if (outputs.subjects && model.kind === "joint")
-    contents.push([outputs.subjects, (await import("../report/terminal/rows.js")).columnsCsv(await model.subjects())]);
-  if (outputs.save && model.kind === "mixed")
-    contents.push([outputs.save, [await model.save({ effects: flags.saveEffects })]]);
+  for (const [name, output] of outputs)
+    contents.push([output, await contentsOf(name, { model, answers, diagnosis, checking }, flags)]);
   await writeOutputs(contents);
-  return statistics.converged ? EXIT.done : EXIT.notConverged;
+  if (!json && outputs.size > 0) show([contents.map(([{ path }]) => `Wrote ${path}`)]);
+  return EXIT.done;
 }

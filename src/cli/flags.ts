@@ -1,5 +1,6 @@
 import { EVENTS_SHEET } from "../options/command-line.js";
 import { MODEL_OPTIONS } from "../options/specs.js";
+import { SURVIVAL_OPTIONS } from "../prognosis/options.js";
 import { THREADS } from "../table/option-spec.js";
 import { READ_OPTIONS } from "../table/read-options.js";
 import type { Flag } from "./arguments.js";
@@ -108,6 +109,7 @@ export const JOINT_ANSWER_FLAGS: Flag[] = [
   {
     name: "folds",
     type: "integer",
+    range: [2, 1000],
     needs: ["landmark"],
     placeholder: "count",
     help: "cross-validate the scores by subject",
@@ -131,7 +133,7 @@ export const VERSUS_FLAG: Flag = {
 
 export const PREDICT_FLAGS: Flag[] = [file("out", "write the CSV to this file, not to standard output"), level];
 
-export const MIXED_PREDICT_FLAGS: Flag[] = [
+export const MEAN_FLAGS: Flag[] = [
   {
     name: "target",
     type: "choice",
@@ -147,26 +149,15 @@ export const MIXED_PREDICT_FLAGS: Flag[] = [
     placeholder: "group",
     help: "condition on this grouping factor only",
   },
+  { name: "marker", type: "integer", help: "which marker of a joint model" },
 ];
 
-export const JOINT_PREDICT_FLAGS: Flag[] = [
-  {
-    name: "times",
-    type: "number",
-    list: "only",
-    placeholder: "times",
-    help: "the times at which to give survival and risk",
-  },
-  {
-    name: "from",
-    type: "number",
-    choices: ["last"],
-    default: "last, each subject's last visit",
-    needs: ["times"],
-    placeholder: "time",
-    help: "the time at which the subjects are known to be event-free",
-  },
-  file("events", "one row per subject, if the visits lack the event model's covariates"),
+export const RISK_FLAGS: Flag[] = [
+  ...SURVIVAL_OPTIONS.filter(({ name }) => name !== "level").map((spec) =>
+    spec.name === "from" ? { ...spec, required: false, default: "last" } : spec,
+  ),
+  { name: "history", type: "switch", needs: ["window"], help: "the risk as it stood at each visit" },
+  { name: "markerPath", type: "switch", help: "the markers' predicted course in place of risks" },
 ];
 
 /** For commands that may read an events table too. */

@@ -47,9 +47,10 @@ function statInput(path: string): fs.Stats | undefined {
 export function planOutputs<Name extends string>(
   paths: Record<Name, string | undefined>,
   inputs: (string | undefined)[],
-): Partial<Record<Name, Output>> {
+): Map<Name, Output> {
+  if (inputs.filter((path) => path === "-").length > 1) throw new InputError("Only one input can be standard input.");
   const read = inputs.filter((path) => path !== undefined).map(statInput);
-  const planned: [string, Output][] = [];
+  const planned: [Name, Output][] = [];
   for (const [name, path] of Object.entries<string | undefined>(paths)) {
     if (path === undefined) continue;
     if (path === "-") throw new InputError(`--${name} takes the name of a file.`);
@@ -62,9 +63,9 @@ export function planOutputs<Name extends string>(
         !isStream(other) && (other.target === output.target || isSameFile(other.existing, output.existing)),
     );
     if (twin) throw new InputError(`--${twin[0]} and --${name} both name "${path}".`);
-    planned.push([name, output]);
+    planned.push([name as Name, output]);
   }
-  return Object.fromEntries(planned) as Partial<Record<Name, Output>>;
+  return new Map(planned);
 }
 
 /** Lets a pending Ctrl-C be handled. */

@@ -1,28 +1,60 @@
-import { loadModel } from "../api/saved.js";
+import { loadModel, type SavedJointModel, type SavedModel } from "../api/saved.js";
 import { InputError } from "../errors.js";
-import { besideData } from "../report/terminal/rows.js";
-import type { PredictOptions } from "../residuals/predict.js";
+import type { MarkerPredictOptions } from "../prognosis/marker-means.js";
+import type { RiskHistoryOptions, SurvivalOptions } from "../prognosis/options.js";
+import { besideData, columnsCsv } from "../report/terminal/rows.js";
 import { flagOf } from "../table/option-spec.js";
 import { READ_OPTIONS } from "../table/read-options.js";
-import { type Arguments, pick } from "./arguments.js";
-import { print } from "./console.js";
+import type { Table } from "../table/table.js";
+import { type Arguments, pick, type Values } from "./arguments.js";
+import { controlOf, print } from "./console.js";
 import { EXIT } from "./exit.js";
-import { JOINT_PREDICT_FLAGS } from "./flags.js";
-import { naming, readData, readText } from "./inputs.js";
+import { MEAN_FLAGS, RISK_FLAGS } from "./flags.js";
+import { naming, readData, readEvents, readText } from "./inputs.js";
 import { planOutputs, writeOutputs } from "./outputs.js";
 
-export async function runPredict({ operands: [modelFile, dataFile], values }: Arguments): Promise<number> {
-  const { out } = planOutputs({ out: values.out as string | undefined }, [modelFile, dataFile]);
-  const model = await naming(modelFile, () => loadModel(readText(modelFile)));
-  const [stray] = Object.keys(pick(values, JOINT_PREDICT_FLAGS));
-  if (stray) throw new InputError(`${flagOf(stray)} is for joint models, and this one is mixed.`);
-  const data = await readData(dataFile, pick(values, READ_OPTIONS));
-  const { target = "marginal", given, level } = values as Partial<PredictOptions>;
-  const { estimate, ...uncertainty } = await model.predict(data, { target, given, level });
+async function means(model: SavedModel, data: Table, values: Values): Promise<Iterable<string>> {
+  const options = { target: "marginal", level: values.level, ...pick(values, MEAN_FLAGS) } as MarkerPredictOptions;
+  const { estimate, ...uncertainty } = await model.predict(data, options);
   const rows = Int32Array.from(estimate, (_, row) => row);
-  const computed = { row: rows.map((row) => row + 1), [`fitted_${target}`]: estimate, ...uncertainty };
-  const pieces = besideData(data, [...data.columns.keys()], rows, computed);
-  if (out) await writeOutputs([[out, pieces]]);
+  const computed = { row: rows.map((row) => row + 1), [`fitted_${options.target}`]: estimate, ...uncertainty };
+  return besideData(data, [...data.columns.keys()], rows, computed);
+}
+
+async function risks(model: SavedJointModel, data: Table, values: Values): Promise<Iterable<string>> {
+  const { history, markerPath, ...given } = pick(values, RISK_FLAGS);
+  const options = { ...given, level: values.level, events: await readEvents(values), ...controlOf(values) };
+  if (history && markerPath) throw new InputError("Choose one of --history and --marker-path.");
+  if (history) return columnsCsv(await model.riskHistory(data, options as RiskHistoryOptions));
+  const fromLast = { from: "last", ...options } as SurvivalOptions;
+  return columnsCsv(await (markerPath ? model.markerPath(data, fromLast) : model.survival(data, fromLast)));
+}
+
+/** Whether the flags ask for risks or for fitted means. */
+function wantsRisks({ kind }: SavedModel, values: Values): boolean {
+  const [riskFlag] = Object.keys(pick(values, RISK_FLAGS));
+  const [meanFlag] = Object.keys(pick(values, MEAN_FLAGS));
+  const jointFlag = riskFlag ?? (values.marker !== undefined && "marker");
+  if (kind === "mixed" && jointFlag)
+    throw new InputError(`${flagOf(jointFlag)} is for joint models, and this one is mixed.`);
+  if (riskFlag && meanFlag)
+    throw new InputError(`${flagOf(riskFlag)} is for risks and ${flagOf(meanFlag)} for fitted means. Choose one.`);
+  if (kind === "joint" && !riskFlag && !meanFlag) {
+    throw new InputError(
+      "This is a joint model. Give --times or --window for risks, or --target for a marker's fitted means.",
+    );
+  }
+  return riskFlag !== undefined;
+}
+
+export async function runPredict({ operands: [modelFile, dataFile], values }: Arguments): Promise<number> {
+  const { out, events } = values as { out?: string; events?: string };
+  const output = planOutputs({ out }, [modelFile, dataFile, events]).get("out");
+  const model = await naming(modelFile, () => loadModel(readText(modelFile)));
+  const isRisk = wantsRisks(model, values);
+  const data = await readData(dataFile, pick(values, READ_OPTIONS));
+  const pieces = await (isRisk && model.kind === "joint" ? risks(model, data, values) : means(model, data, values));
+  if (output) await writeOutputs([[output, pieces]]);
   else for (const piece of pieces) print(piece);
   return EXIT.done;
 }

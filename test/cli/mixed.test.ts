@@ -108,3 +108,13 @@ test("an id as a fixed effect is refused in little memory", () => {
   expect(stderr).toMatch(/id.*levels/);
   expect(status).toBe(2);
 });
+
+test("findings follow the summary, and a fix's command runs as printed and clears its flag", () => {
+  const simple = ["fit", data("sleepstudy"), "--formula", "Reaction ~ Days + (1 | Subject)"];
+  expect(mixlens(simple).stdout).toMatch(/Means over[\s\S]*\nFindings\n[\s\S]*Try: mixlens fit /);
+  expect(mixlens([...simple, "--no-diagnose"]).stdout).not.toContain("Findings");
+  const { check, command } = json([...simple, "--diagnose"]).diagnosis.findings[0];
+  const words = command.match(/'[^']*'|\S+/g).map((word) => word.replaceAll("'", ""));
+  const { findings } = json([...words.slice(1), "--diagnose"]).diagnosis;
+  expect(findings.filter(({ flagged }) => flagged).map((finding) => finding.check)).not.toContain(check);
+});

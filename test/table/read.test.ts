@@ -254,7 +254,7 @@ test("written CSV keeps every digit, and no text becomes a formula", () => {
   const written = csvPieces(
     [
       { name: "=id", column: columns.get("=id"), rows: Int32Array.of(0, 1, 2, 3, 4) },
-      { name: "y", cells: [0.1 + 0.2, -1, Number.NaN, 1e-9, 2] },
+      { name: "y", cells: Float64Array.of(0.1 + 0.2, -1, Number.NaN, 1e-9, 2) },
     ],
     5,
   );

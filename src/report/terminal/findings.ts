@@ -5,13 +5,9 @@ import { bullets, wrap } from "./text.js";
 const INDENT = "     ";
 
 function findingLines(finding: Finding, at: number): string[] {
-  const { check, term, marker, cause, target, adjustedP, message, command, advice, clearedBy } = finding;
-  const where = [term && `in ${term}`, marker && `of marker ${marker}`, cause && `for cause ${cause}`].filter(Boolean);
+  const { title, target, adjustedP, message, command, advice, clearedBy } = finding;
   const p = formatP(adjustedP).replace(/^(<?)/, (less) => (less ? "< " : "= "));
-  const lines = [
-    `  ${`${at + 1}.`.padEnd(3)}${[check, ...where].join(" ")} (${target}; adjusted p ${p})`,
-    ...wrap(message, INDENT),
-  ];
+  const lines = [`  ${`${at + 1}.`.padEnd(3)}${title} (${target}; adjusted p ${p})`, ...wrap(message, INDENT)];
   if (clearedBy !== undefined) return [...lines, `${INDENT}The fix for finding ${clearedBy + 1} clears this too.`];
   // A command stays on one line, to be copied.
   return [...lines, ...(advice ? wrap(advice, INDENT) : []), ...(command ? [`${INDENT}Try: ${command}`] : [])];

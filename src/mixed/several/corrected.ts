@@ -1,20 +1,25 @@
+import type { Control } from "../../control.js";
 import { constantTerm } from "../../families/constant.js";
 import { differenceInformation } from "../../numeric/information.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
 import { dot } from "../../numeric/matrix.js";
-import type { Position } from "../../numeric/optimizer.js";
+import type { Optimum, Position } from "../../numeric/optimizer.js";
 import { hermiteGrid } from "../../numeric/quadrature.js";
 import type { IntegratedLikelihood, Integration } from "../likelihood.js";
 import { unpack } from "../parameters.js";
 import { describeNodes } from "../quadrature/one-factor.js";
 import type { Standard } from "../standard.js";
-import { JointDensity } from "./joint-density.js";
+import { Laplace } from "./laplace.js";
+import { laplaceStart } from "./laplace-start.js";
 import { ModeSearch } from "./mode-search.js";
 import type { NodeCounts } from "./node-counts.js";
 import { OuterDensity } from "./outer-density.js";
 import { OuterGradient } from "./outer-gradient.js";
-import { structureOf } from "./structure.js";
-import { steerVariances, workingInformation } from "./working-information.js";
+
+/** A relative change in the parameters that changes their standard errors by about as much. */
+const SLIGHT = 0.01;
+/** A Newton decrement at which the mode is known well enough for anything but differences. */
+const CLOSE = 1e-9;
 
 /**
  * Quadrature over the factor with the most levels, and so the least information in each, given all the other effects;
@@ -25,9 +30,11 @@ export class CorrectedLaplace implements IntegratedLikelihood {
   private readonly density: OuterDensity;
   private readonly search: ModeSearch;
   private readonly slopes: OuterGradient;
-  private readonly working: JointDensity;
+  private readonly laplace: Laplace;
   private readonly constant: ReturnType<typeof constantTerm>;
-  private last!: { point: Float64Array; gradient: Float64Array };
+  /** The optimum of the plain approximation, where the search started from it. */
+  private plain: Optimum | undefined;
+  private last: Float64Array = new Float64Array(0);
 
   constructor(
     private readonly standard: Standard,
@@ -35,43 +42,81 @@ export class CorrectedLaplace implements IntegratedLikelihood {
   ) {
     // Until the counts are refined, and for good if they are fixed, the value follows the gradient only roughly.
     this.noise = 1e-4 * standard.y.length;
-    const structure = structureOf(standard.design, standard, standard.primary);
+    // The two share one matrix, so each overwrites the other's factor.
+    this.laplace = new Laplace(standard);
+    const { structure } = this.laplace.density;
     this.density = new OuterDensity(standard, structure, counts);
     this.search = new ModeSearch(this.density, structure.matrix.size);
     this.slopes = new OuterGradient(standard, this.density);
-    this.working = new JointDensity(standard, structure);
     this.constant = constantTerm(standard.family, standard.y, standard.weights);
+  }
+
+  async start(guess: Float64Array, control: Control): Promise<Float64Array> {
+    const { laplace, density, search } = this;
+    const { layout } = this.standard;
+    const { point, optimum } = await laplaceStart(laplace, layout, guess, { ...control, informed: true });
+    if (!optimum) return point;
+    const { modes } = density.integrand;
+    modes.set(laplace.search.mode.subarray(0, modes.length));
+    search.mode.set(laplace.search.mode);
+    search.mode.fill(0, 0, modes.length);
+    density.set(unpack(layout, point));
+    if (!density.measure(search.mode, search.gradient, false)) return guess;
+    this.refine(optimum);
+    this.plain = optimum;
+    return point;
+  }
+
+  /** The plain optimum, if the correction has moved so little from it that its nodes and information still hold. */
+  private nearby(point: Float64Array): Optimum | undefined {
+    const { size } = this.standard.layout.fixed;
+    const isNear = (value: number, i: number) =>
+      Math.abs(point[i] - value) < SLIGHT * Math.max(Math.abs(value), i < size ? 1 : 0.1);
+    return this.plain?.evaluated.every(isNear) ? this.plain : undefined;
   }
 
   evaluate(point: Float64Array, gradient: Float64Array): number {
     const { density, search } = this;
     const { layout } = this.standard;
     density.set(unpack(layout, point));
-    if (!search.find() || !Number.isFinite(density.logDeterminant)) return Number.NaN;
-    this.slopes.write(search, gradient);
+    if (!search.find(density.held ? undefined : CLOSE) || !Number.isFinite(density.logDeterminant)) return Number.NaN;
+    const unfinished = this.slopes.write(search, gradient);
     const constant = this.constant(density.integrand.point.dispersion);
     if (layout.dispersion.size) gradient[layout.dispersion.at] += constant.score;
-    this.last = { point: point.slice(), gradient: gradient.slice() };
-    return constant.value + density.logIntegrals - 0.5 * (dot(search.mode, search.mode) + density.logDeterminant);
+    this.last = point.slice();
+    return (
+      constant.value +
+      density.logIntegrals +
+      unfinished -
+      0.5 * (dot(search.mode, search.mode) + density.logDeterminant)
+    );
   }
 
   approximateInformation(): Float64Array | undefined {
-    const { standard, density, working, last } = this;
-    const effects = this.search.mode.slice();
-    effects.set(density.integrand.modes);
-    working.set(unpack(standard.layout, last.point));
-    if (!working.measure(effects, effects.slice(), true)) return undefined;
-    return steerVariances(standard.layout, last, workingInformation(standard, working, effects));
+    const { plain, laplace, last } = this;
+    if (plain) return plain.information.slice();
+    laplace.search.forget();
+    this.search.forget();
+    return Number.isFinite(laplace.evaluate(last, last.slice())) ? laplace.approximateInformation() : undefined;
   }
 
   async information(position: Position): Promise<Float64Array> {
+    const plain = this.nearby(position.point);
+    if (plain) return plain.information.slice();
     this.density.held = true;
-    const information = await differenceInformation((point, gradient) => this.evaluate(point, gradient), position);
+    const gradient = position.gradient.slice();
+    this.evaluate(position.point, gradient);
+    const information = await differenceInformation(this.evaluate.bind(this), { ...position, gradient });
     this.density.held = false;
     return information;
   }
 
-  refine({ value }: Position): boolean {
+  arrived(decrement: number): boolean {
+    return decrement < (this.nearby(this.last) ? 1e-4 : 1e-7);
+  }
+
+  refine({ point, value }: Pick<Position, "point" | "value">): boolean {
+    if (this.nearby(point)) return false;
     const { integrand } = this.density;
     const tolerance = integrationTolerance(value);
     const raised = this.counts.refine(tolerance, (cluster, count) =>

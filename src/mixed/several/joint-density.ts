@@ -63,15 +63,10 @@ export class JointDensity implements Surface {
 
   measure(effects: Float64Array, gradient: Float64Array, refactor: boolean): boolean {
     const { structure, loadings, predictor, scores, curvatures, point } = this;
-    const { family } = this.rows;
     predictor.set(this.fixedPart);
     addEffects(structure, loadings, effects, 1, predictor);
     point.needsKernel = this.zeroLogits !== undefined;
-    for (let j = 0; j < predictor.length; j++) {
-      family.evaluate(this.select(j));
-      scores[j] = point.weight * point.score;
-      curvatures[j] = point.weight * point.curvature;
-    }
+    this.differentiateRows();
     point.needsKernel = true;
     sumByEffect(structure, loadings, scores, 1, gradient);
     for (let i = 0; i < effects.length; i++) gradient[i] -= effects[i];
@@ -81,6 +76,16 @@ export class JointDensity implements Surface {
     // Without the negative curvature that a mixture can have, a step still leads uphill.
     const concave = curvatures.map((curvature) => Math.max(curvature, 0));
     return Number.isFinite(assemble(structure, loadings, concave).factor());
+  }
+
+  private differentiateRows(): void {
+    const { scores, curvatures, point } = this;
+    const { family } = this.rows;
+    for (let j = 0; j < scores.length; j++) {
+      family.evaluate(this.select(j));
+      scores[j] = point.weight * point.score;
+      curvatures[j] = point.weight * point.curvature;
+    }
   }
 
   solve(vector: Float64Array): void {

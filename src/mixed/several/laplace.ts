@@ -16,14 +16,15 @@ import { steerVariances, workingInformation } from "./working-information.js";
  */
 export class Laplace implements IntegratedLikelihood {
   readonly noise = 1e-6;
-  private readonly density: JointDensity;
-  private readonly search: ModeSearch;
+  readonly density: JointDensity;
+  readonly search: ModeSearch;
   private readonly constant: ReturnType<typeof constantTerm>;
   private readonly higher = new HigherDerivatives();
-  /** Slopes of the likelihood in each row's loadings, η and zero logit. */
+  /** Slopes of the likelihood in each row's loadings, η and zero logit, and in the log dispersion. */
   private readonly byLoading: Float64Array;
   private readonly byEta: Float64Array;
   private readonly byZero: Float64Array;
+  private byDispersion = 0;
   /** Slopes of each row's score in the log dispersion and the zero logit. */
   private readonly scoreSlopes: Float64Array;
   /** H⁻¹ times the slope of the likelihood in the mode, and what that adds to each row's η. */
@@ -51,46 +52,52 @@ export class Laplace implements IntegratedLikelihood {
     density.set(unpack(layout, point));
     if (!search.find() || !Number.isFinite(density.logDeterminant)) return Number.NaN;
     const constant = this.constant(density.point.dispersion);
-    const { kernel, byDispersion } = this.differentiateAtMode();
-    const throughMode = this.followMode();
+    density.structure.matrix.invert();
+    const kernel = this.differentiateAtMode();
+    this.followMode();
 
     gradient.fill(0);
     addTransposed(fixed, this.byEta, gradient);
     if (zero) addTransposed(zero, this.byZero, gradient.subarray(layout.zero.at));
     addFactorGradient(layout, density.structure, density.random, this.byLoading, gradient);
-    if (layout.dispersion.size) gradient[layout.dispersion.at] = constant.score + byDispersion + throughMode;
+    if (layout.dispersion.size) gradient[layout.dispersion.at] = constant.score + this.byDispersion;
     this.last = { point: point.slice(), gradient: gradient.slice() };
-    return constant.value + kernel - 0.5 * (dot(search.mode, search.mode) + density.logDeterminant);
+    // What is left of the search would still move the determinant.
+    const unfinished = dot(this.response, search.gradient);
+    return constant.value + kernel + unfinished - 0.5 * (dot(search.mode, search.mode) + density.logDeterminant);
   }
 
-  /** With the mode held still. Leaves H⁻¹aⱼ in `byLoading`, and the determinant's part alone in `byEta`. */
-  private differentiateAtMode(): { kernel: number; byDispersion: number } {
+  /** Returns Σ log kernel, and finds the slopes with the mode held still. Leaves H⁻¹aⱼ in `byLoading`, and the determinant's part alone in `byEta`. */
+  private differentiateAtMode(): number {
     const { density, higher, byLoading, byEta, byZero, scoreSlopes } = this;
     const { structure, loadings } = density;
-    const { family } = this.standard;
+    const { family, layout } = this.standard;
+    const needsKernel = layout.zero.size + layout.dispersion.size > 0;
     const { width } = structure;
-    structure.matrix.invert();
     multiplyRows(structure, loadings, byLoading);
     let kernel = 0;
-    let byDispersion = 0;
+    this.byDispersion = 0;
     for (let j = 0, at = 0; j < byEta.length; j++) {
       let leverage = 0;
       for (const end = at + width; at < end; at++) leverage += loadings[at] * byLoading[at];
       const point = density.select(j);
+      point.needsKernel = needsKernel;
       higher.evaluate(family, point);
+      point.needsKernel = true;
+      if (!needsKernel) family.evaluate(point);
       const { weight } = point;
       kernel += weight * point.logKernel;
       byEta[j] = -0.5 * weight * leverage * higher.curvatureByEta;
       byZero[j] = weight * (point.zeroScore - 0.5 * leverage * higher.curvatureByZero);
-      byDispersion += weight * (point.dispersionScore - 0.5 * leverage * higher.curvatureByDispersion);
+      this.byDispersion += weight * (point.dispersionScore - 0.5 * leverage * higher.curvatureByDispersion);
       scoreSlopes[2 * j] = weight * higher.scoreByDispersion;
       scoreSlopes[2 * j + 1] = weight * higher.scoreByZero;
     }
-    return { kernel, byDispersion };
+    return kernel;
   }
 
-  /** Completes the rows' slopes with the motion of the mode. Returns what that adds to the dispersion's. */
-  private followMode(): number {
+  /** Completes the rows' slopes with the motion of the mode. */
+  private followMode(): void {
     const { density, byLoading, byEta, byZero, scoreSlopes, response, shifts } = this;
     const { structure, loadings, scores, curvatures } = density;
     const { mode, gradient } = this.search;
@@ -99,16 +106,14 @@ export class Laplace implements IntegratedLikelihood {
     for (let i = 0; i < response.length; i++) response[i] += gradient[i];
     density.solve(response);
     addEffects(structure, loadings, response, 1, shifts.fill(0));
-    let byDispersion = 0;
     for (let j = 0, at = 0; j < byEta.length; j++) {
       byEta[j] += scores[j] - curvatures[j] * shifts[j];
-      byDispersion += shifts[j] * scoreSlopes[2 * j];
+      this.byDispersion += shifts[j] * scoreSlopes[2 * j];
       byZero[j] += shifts[j] * scoreSlopes[2 * j + 1];
       for (const end = at + width; at < end; at++)
         byLoading[at] =
           byEta[j] * mode[effects[at]] + scores[j] * response[effects[at]] - curvatures[j] * byLoading[at];
     }
-    return byDispersion;
   }
 
   approximateInformation(): Float64Array {

@@ -119,12 +119,16 @@ export function addFactorGradient(
   byLoading: Float64Array,
   gradient: Float64Array,
 ): void {
-  layout.factors.forEach(({ at, rows, columns }, group) => {
-    rows.forEach((row, e) => {
-      let total = 0;
-      for (let j = factors[group].column, column = columns[e]; j < random.length; j += width)
-        total += random[j + row] * byLoading[j + column];
-      gradient[at + e] += total;
-    });
-  });
+  for (const [group, { at, rows, columns }] of layout.factors.entries()) {
+    const { column } = factors[group];
+    for (let e = 0; e < rows.length; e++)
+      gradient[at + e] += columnProduct(random, column + rows[e], byLoading, column + columns[e], width);
+  }
+}
+
+/** The inner product of a column of one matrix with a column of another, both `width` wide. */
+function columnProduct(left: Float64Array, first: number, right: Float64Array, second: number, width: number) {
+  let total = 0;
+  for (let row = 0; row < left.length; row += width) total += left[row + first] * right[row + second];
+  return total;
 }

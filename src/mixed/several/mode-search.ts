@@ -33,15 +33,20 @@ export class ModeSearch {
   }
 
   /** If true, the surface was last measured and factored at the mode. */
-  find(): boolean {
+  find(tolerance = EXACT): boolean {
     const { mode, lastFound } = this;
-    this.factored = this.climb();
+    this.factored = this.climb(tolerance);
     if (this.factored) lastFound.set(mode);
     else mode.set(lastFound);
     return this.factored;
   }
 
-  private climb(): boolean {
+  /** For when the surface's factor has been overwritten. */
+  forget(): void {
+    this.factored = false;
+  }
+
+  private climb(tolerance: number): boolean {
     const { surface, mode, gradient, step } = this;
     let fresh = !this.factored;
     if (!surface.measure(mode, gradient, fresh)) return false;
@@ -52,9 +57,9 @@ export class ModeSearch {
       if (!(decrement < 1e300)) return false;
       const rate = decrement / last;
       // Rounding sets a floor that grows with the data's information.
-      if (fresh && (decrement < EXACT || (decrement < 1e-7 && rate > 0.25))) return true;
+      if (fresh && (decrement < tolerance || (decrement < 1e-7 && rate > 0.25))) return true;
       const expected: number = decrement * (fresh || iteration === 0 ? decrement : rate);
-      fresh = expected < EXACT || rate > SLOW;
+      fresh = expected < tolerance || rate > SLOW;
       last = decrement;
       for (let i = 0; i < mode.length; i++) mode[i] += step[i];
       // Halves a step that overshoots, judged by the slope at its end, which costs no logarithm.

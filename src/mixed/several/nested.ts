@@ -1,3 +1,4 @@
+import type { Control } from "../../control.js";
 import { constantTerm } from "../../families/constant.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
 import type { Position } from "../../numeric/optimizer.js";
@@ -7,6 +8,8 @@ import { describeNodes } from "../quadrature/one-factor.js";
 import type { Standard } from "../standard.js";
 import { Hierarchy } from "./hierarchy.js";
 import type { Derivatives } from "./innermost.js";
+import { Laplace } from "./laplace.js";
+import { laplaceStart } from "./laplace-start.js";
 import type { Nesting } from "./nesting.js";
 import type { NodeCounts } from "./node-counts.js";
 
@@ -31,6 +34,11 @@ export class NestedQuadrature implements IntegratedLikelihood {
     const { size } = this.hierarchy;
     this.derivatives = { gradient: new Float64Array(size), information: new Float64Array(size * size) };
     this.constant = constantTerm(standard.family, standard.y, standard.weights);
+  }
+
+  async start(guess: Float64Array, control: Control): Promise<Float64Array> {
+    const { standard } = this;
+    return (await laplaceStart(new Laplace(standard), standard.layout, guess, { ...control, informed: false })).point;
   }
 
   evaluate(point: Float64Array, gradient: Float64Array): number {

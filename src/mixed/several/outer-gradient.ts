@@ -1,4 +1,4 @@
-import { addTransposed } from "../../numeric/matrix.js";
+import { addTransposed, dot } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
 import type { Standard } from "../standard.js";
 import { addFactorGradient, multiplyRows, sumByEffect } from "./loadings.js";
@@ -46,8 +46,8 @@ export class OuterGradient {
     this.moved = new Float64Array(density.structure.matrix.size);
   }
 
-  /** Writes the gradient at the mode just found. */
-  write({ mode, gradient: remainder }: ModeSearch, gradient: Float64Array): void {
+  /** Writes the gradient at the mode just found. Returns what the rest of the search would add to the value. */
+  write({ mode, gradient: remainder }: ModeSearch, gradient: Float64Array): number {
     const { density, moved, byEta, byLoading } = this;
     const { structure, loadings } = density;
     const { starts, matrix } = structure;
@@ -71,11 +71,13 @@ export class OuterGradient {
     sumByEffect(structure, loadings, byEta, 1, moved);
     for (let i = 0; i < matrix.size; i++) moved[i] += remainder[i];
     density.solve(moved);
+    const unfinished = dot(moved, remainder);
     for (let i = 0; i < matrix.size; i++) moved[i] = mode[i] + STEP * moved[i];
     density.move(moved);
     sum(moved, gradient.fill(0), plain);
     density.move(mode);
     for (let i = 0; i < own.length; i++) gradient[i] = own[i] + determinant[i] + (gradient[i] - own[i]) / STEP;
+    return unfinished;
   }
 
   private collect(effects: Float64Array, out: Float64Array): void {

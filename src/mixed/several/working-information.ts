@@ -36,6 +36,8 @@ export function workingInformation(standard: Standard, density: JointDensity, ef
   addEffects(structure, loadings, absorbed.values, size, values, -1);
   const penalties = crossProduct(absorbed);
   const information = crossProduct(columns, weights).map((value, at) => value + penalties[at]);
+  // β and Λ are near orthogonal in expectation, and their observed cross terms mislead a long step.
+  for (let i = fixed.columns; i < size; i++) information.fill(0, i * size, i * size + fixed.columns);
   if (layout.zero.size || layout.dispersion.size) addSquaredScores(standard, density, information);
   return mirror(information, size);
 }

@@ -1,0 +1,39 @@
+import type { Control } from "../../control.js";
+import { maximize, type Objective, type Optimum } from "../../numeric/optimizer.js";
+import type { Layout } from "../parameters.js";
+import type { Laplace } from "./laplace.js";
+
+/** Laplace's method overshoots where clusters are all but perfectly predicted, and an SD past this is no start. */
+const LARGEST_SD = 5;
+/** It also reaches zero too readily, which is a stationary point. */
+const SMALLEST_SD = 0.02;
+
+/**
+ * A start for quadrature from Laplace's approximation, whose passes cost a fraction as much. With `informed`, the
+ * search is closer and ends with the observed information. `optimum` is absent if the start had to differ from it.
+ */
+export async function laplaceStart(
+  laplace: Laplace,
+  { factors }: Layout,
+  guess: Float64Array,
+  { informed, ...control }: Control & { informed: boolean },
+): Promise<{ point: Float64Array; optimum?: Optimum }> {
+  const approximateInformation = () => laplace.approximateInformation();
+  const objective: Objective = {
+    evaluate: (point, gradient) => laplace.evaluate(point, gradient),
+    approximateInformation,
+    information: informed ? undefined : approximateInformation,
+    arrived: (decrement) => decrement < (informed ? 1e-4 : 0.1),
+    noise: laplace.noise,
+  };
+  const optimum = await maximize(objective, guess, control);
+  const { point, converged } = optimum;
+  const diagonal = factors.flatMap(({ at, rows, columns }) =>
+    rows.flatMap((row, e) => (row === columns[e] ? at + e : [])),
+  );
+  if (!converged || diagonal.some((i) => Math.abs(point[i]) > LARGEST_SD)) return { point: guess };
+  const vanished = diagonal.filter((i) => Math.abs(point[i]) < SMALLEST_SD);
+  return vanished.length
+    ? { point: point.map((value, i) => (vanished.includes(i) ? guess[i] / 4 : value)) }
+    : { point, optimum };
+}

@@ -1,7 +1,7 @@
 // Bundles the command for a quick start: one CommonJS file, with V8's compiled code stored beside it.
 // The library for `require` is made in the same way.
 import { execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync } from "node:fs";
+import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
 /** Large dependencies that most runs do without. Each becomes a file of its own, which is loaded when first needed. */
@@ -20,6 +20,14 @@ const common = {
   metafile: true,
   logLevel: "warning",
 };
+
+/** The bundle as one function expression in ASCII, which the launcher hands to V8 without decoding or copying it. */
+function wrapCommand() {
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const source = readFileSync("dist/node/command.cjs", "utf8").replace(/[\u0080-\uffff]/g, escaped);
+  writeFileSync("dist/node/command.script", `(function (module, require, __filename) {${source}\n})`);
+  rmSync("dist/node/command.cjs");
+}
 
 export async function buildCommand() {
   const apart = {};
@@ -49,6 +57,7 @@ export async function buildCommand() {
       js: "if (module.exports.default) module.exports = Object.assign(module.exports.default, module.exports);",
     },
   });
+  wrapCommand();
   copyFileSync("src/cli/bin.cjs", "dist/node/mixlens.cjs");
   chmodSync("dist/node/mixlens.cjs", 0o755);
   execFileSync(process.execPath, ["scripts/compile-command.cjs"], { stdio: ["ignore", "ignore", "inherit"] });

@@ -4,14 +4,14 @@ const { existsSync, readFileSync, statSync } = require("node:fs");
 const { join } = require("node:path");
 const { Script } = require("node:vm");
 
-const filename = join(__dirname, "command.cjs");
+const filename = join(__dirname, "command.script");
 // Compiled code suits only the very build of Node that made it. Any other compiles as usual.
 const nodeBuild = [process.version, process.platform, process.arch, statSync(process.execPath).size].join("-");
 const cacheFile = join(__dirname, `command-${nodeBuild}.cache`);
 
-const script = new Script(`(function (module, require, __filename) {${readFileSync(filename, "utf8")}\n})`, {
+const script = new Script(readFileSync(filename, "latin1"), {
   // Not the whole path, which would be stored with the compiled code.
-  filename: "command.cjs",
+  filename: "command.script",
   cachedData: existsSync(cacheFile) ? readFileSync(cacheFile) : undefined,
 });
 const command = { exports: {} };

@@ -38,6 +38,7 @@ export type { MarkerPath } from "./prognosis/marker-path.js";
 export type { AccuracyOptions, RiskHistoryOptions, SurvivalOptions } from "./prognosis/options.js";
 export type { RiskGroup, Score } from "./prognosis/scoring.js";
 export type { Survival } from "./prognosis/survival.js";
+export type { ReportOptions } from "./report/options.js";
 export type { RandomEffect } from "./residuals/effects-table.js";
 export type { JointObservations } from "./residuals/joint-observations.js";
 export type { JointSimulation } from "./residuals/joint-simulate.js";

@@ -59,8 +59,7 @@ async function read(next: Source, example?: Request): Promise<void> {
   loaded = { dataset, form: new ModelForm(columns, (asked) => dataset.thread.reader.check(asked), request) };
   document.body.dataset.state = "loaded";
   find("#file-name").textContent = next.file.name;
-  find("#file-facts").textContent =
-    `${counted(rowCount, "row")}, ${counted(columns.length, "column")}. Drop or choose another.`;
+  find("#file-facts").textContent = `${counted(rowCount, "row")}, ${counted(columns.length, "column")} · replace`;
   find("#report-view").replaceChildren();
   showData(dataset, example ? choiceOf(example) : {});
   turnTo("data");

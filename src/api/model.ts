@@ -12,6 +12,7 @@ import type {
 } from "../inference/index.js";
 import type { JointFit } from "../joint/result.js";
 import type { MixedFit } from "../mixed/fit.js";
+import type { ReportOptions } from "../report/options.js";
 
 const inference = () => import("../inference/index.js");
 
@@ -23,6 +24,11 @@ export abstract class Model<Fit extends MixedFit | JointFit = MixedFit | JointFi
   /** Tests aimed at one fault each, the most likely first, with the options of a model that mends it. */
   async diagnose(options?: DiagnoseOptions): Promise<Diagnosis> {
     return (await import("../checks/index.js")).diagnose(this.fit, options);
+  }
+
+  /** The findings, estimates and plots, as the text of one self-contained HTML file. */
+  async report(options?: ReportOptions): Promise<string> {
+    return (await import("../report/index.js")).renderReport(this.fit, options);
   }
 
   /** Population-averaged means at chosen covariate values, with their differences and ratios. */

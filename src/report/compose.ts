@@ -1,4 +1,4 @@
-import type { DiagnoseOptions, Diagnosis, Finding } from "../checks/diagnosis.js";
+import type { Finding } from "../checks/diagnosis.js";
 import { diagnose } from "../checks/index.js";
 import { checkpoint } from "../control.js";
 import type { Averages } from "../inference/averages.js";
@@ -10,10 +10,10 @@ import type { MixedFit } from "../mixed/fit.js";
 import { type Parameter, parameterTable } from "../mixed/parameter-table.js";
 import { responseModel } from "../mixed/parameters.js";
 import { mixedStatistics } from "../mixed/statistics.js";
-import type { Accuracy } from "../prognosis/accuracy.js";
 import { jointObservations } from "../residuals/joint-observations.js";
 import type { Observations } from "../residuals/observations.js";
 import type { Panel, Report, Section } from "./content.js";
+import type { ReportOptions } from "./options.js";
 import { averagePanels } from "./panels/averages.js";
 import { dropoutSection, eventSection } from "./sections/event.js";
 import { findingsOf } from "./sections/findings.js";
@@ -33,19 +33,6 @@ import { averageTables } from "./terminal/inference.js";
 import { meansTable } from "./terminal/means.js";
 import { overviewFacts } from "./terminal/overview.js";
 import { parameterTables } from "./terminal/parameters.js";
-
-export interface ReportOptions extends DiagnoseOptions {
-  /** The heading. By default it names the response and the file. */
-  title?: string;
-  /** Whose data these are. */
-  credit?: string;
-  /** What `diagnose()` gave, so that it is not run again. */
-  diagnosis?: Diagnosis;
-  /** What `averages()` gave, to plot. */
-  means?: Averages;
-  /** What `accuracy()` gave, for a joint model. By default, predictions are scored in sample. */
-  accuracy?: Accuracy;
-}
 
 const LEVEL = 0.95;
 

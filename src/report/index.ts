@@ -1,12 +1,12 @@
 import type { JointFit } from "../joint/result.js";
 import type { MixedFit } from "../mixed/fit.js";
-import { composeReport, type ReportOptions } from "./compose.js";
+import { composeReport } from "./compose.js";
 import { reportFile } from "./html/file.js";
-
-export type { ReportOptions };
+import { checkReportOptions, type ReportOptions } from "./options.js";
 
 /** The report of a fit, as one self-contained HTML file. */
 export async function renderReport(fit: MixedFit | JointFit, options: ReportOptions = {}): Promise<string> {
+  checkReportOptions(fit.kind, options);
   const report = await composeReport(fit, options);
   return reportFile(report, globalThis.document ?? (await import("linkedom")).parseHTML("<html></html>").document);
 }

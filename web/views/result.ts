@@ -71,6 +71,10 @@ export function showResult(result: Result, refit: Refit): void {
     const { group, id } = (event as CustomEvent).detail;
     showSubject(result, group, id);
   });
-  find("#report-view").replaceChildren(...comparisonOf(result, refit), report);
+  find("#report-view").replaceChildren(
+    make("p", { className: "aside hint" }, result.converged && "Click a point in any plot to see whose it is."),
+    ...comparisonOf(result, refit),
+    report,
+  );
   find("#tools").replaceChildren(...toolsOf(result));
 }

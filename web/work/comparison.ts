@@ -39,9 +39,9 @@ function modelsTable(sides: Side[], { models, notes }: Pick<Comparison, "models"
     ...changed.map((name) => [name, ...options.map((own) => spell(own[name]))]),
     ...Object.entries(ordered.length > 0 ? measures : {}).map(([label, key]) => [
       label,
-      ...ordered.map((model) => model[key as "aic"].toFixed(key === "parameterCount" ? 0 : 1)),
+      ...ordered.map((model) => model[key as "aic"].toFixed(key === "parameterCount" ? 0 : 1).replace("-", "−")),
     ]),
-    ["flagged", ...sides.map(({ fit, flags }) => (fit.converged ? flags.join("; ") || "nothing" : "did not converge"))],
+    ["flagged", ...sides.map(({ fit, flags }) => (fit.converged ? flags.join("\n") || "nothing" : "did not converge"))],
   ];
   return {
     title: "The two models",

@@ -1,4 +1,4 @@
-import type { Block, Convention, Panel } from "../content.js";
+import type { Block, Panel } from "../content.js";
 import type { TextTable } from "../terminal/text.js";
 import { type Canvas, drawChart, drawLegend } from "./chart.js";
 import { ClusterNames } from "./marks.js";
@@ -21,16 +21,18 @@ export function drawPicture({ title, charts, caption }: Panel, canvas: Canvas): 
   return html`<div class="picture" role="img" aria-label="${title}. ${caption}">${pictures}</div>`;
 }
 
-function drawConvention({ target, denominator, effects }: Convention): Markup {
+export function drawConvention({ convention }: Panel): Markup | undefined {
+  if (!convention) return undefined;
+  const { target, denominator, effects } = convention;
   const entries = Object.entries({ Target: target, Denominator: denominator, b̂: effects });
   return html`<dl class="convention">${entries.map(([name, text]) => html`<dt>${name}</dt><dd>${text}</dd>`)}</dl>`;
 }
 
 export function drawPanel(panel: Panel, canvas: Canvas, isFlagged = false): Markup {
-  const { id, title, charts, caption, convention } = panel;
+  const { id, title, charts, caption } = panel;
   return html`<figure id="${id}" class="panel${charts.length > 1 && " wide"}">
 <h3>${title}${isFlagged && html` <a class="badge" href="#findings">flagged</a>`}</h3>${drawPicture(panel, canvas)}
-<figcaption><p>${caption}</p>${convention && drawConvention(convention)}</figcaption></figure>`;
+<figcaption><p>${caption}</p>${drawConvention(panel)}</figcaption></figure>`;
 }
 
 /** The spaces that line up decimal points become padding, so that they are not copied with the number. */

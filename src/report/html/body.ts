@@ -1,14 +1,16 @@
 import { type Flag, type Panel, panelsOf, type Report } from "../content.js";
-import { drawBlock, drawPicture, drawTable, withCanvas } from "./blocks.js";
+import { drawBlock, drawConvention, drawPicture, drawTable, withCanvas } from "./blocks.js";
 import type { Canvas } from "./chart.js";
 import { html, type Markup } from "./markup.js";
 
+/** The first findings have their pictures beside them. The rest only link to theirs. */
+const ILLUSTRATED = 3;
 const SIGNS = { clear: "✓", flagged: "!", failed: "×" };
 
 function drawHeader({ kind, title, facts, sections }: Report): Markup {
   const links = [{ id: "findings", title: "Findings" }, ...sections];
   return html`<header><p class="eyebrow">${kind}</p><h1>${title}</h1>
-<dl class="specification">${facts.map(([label, text]) => html`<dt>${label}</dt><dd>${text.includes("~") ? html`<code>${text}</code>` : text}</dd>`)}</dl></header>
+<dl class="specification">${facts.map(([label, text]) => html`<div><dt>${label}</dt><dd>${text.includes("~") ? html`<code>${text}</code>` : text}</dd></div>`)}</dl></header>
 <nav aria-label="Sections of the report">${links.map((link) => html`<a href="#${link.id}">${link.title}</a>`)}</nav>`;
 }
 
@@ -18,7 +20,7 @@ function drawFlag(flag: Flag, panel: Panel | undefined, canvas: Canvas): Markup 
 <h3><span class="rank">${place + 1}</span>${title}</h3><p class="aside">${facts.join(" · ")}</p>
 ${paragraphs.map((paragraph) => html`<p>${paragraph}</p>`)}${command && html`<pre class="command"><code>${command}</code></pre>`}
 <p class="actions">${panel && html`<a href="#${panel.id}">See “${panel.title}”</a>`}</p></div>
-${panel && !minor && drawPicture(panel, canvas)}</li>`;
+${panel && !minor && place < ILLUSTRATED && html`<div class="evidence">${drawPicture(panel, canvas)}${drawConvention(panel)}</div>`}</li>`;
 }
 
 function drawFindings({ verdict, flags, checks, sections }: Report, canvas: Canvas): Markup {

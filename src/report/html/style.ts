@@ -15,7 +15,8 @@ h1,h2,h3,p,figure,dl,dd{margin:0}
 .report{max-width:1180px;margin:0 auto;padding:2.2rem 1.75rem}
 .eyebrow{color:var(--accent);font-size:.78rem;font-weight:700;letter-spacing:.07em;text-transform:uppercase}
 .report h1{font-size:1.75rem;line-height:1.2;letter-spacing:-.01em;margin:.25rem 0 1rem}
-.specification{display:grid;grid-template-columns:max-content 1fr;gap:.15rem 1.25rem;font-size:.92rem;align-items:baseline}
+.specification{columns:2 28rem;column-gap:2rem;font-size:.92rem}
+.specification div{display:grid;grid-template-columns:6.3em 1fr;align-items:baseline;padding-bottom:.15rem;break-inside:avoid}
 .specification dt{color:var(--soft)}
 .specification code{font-size:.95em;font-weight:600}
 .report nav{position:sticky;top:0;z-index:2;display:flex;gap:1.4rem;margin-top:1.2rem;overflow-x:auto;background:#fff;border-bottom:1px solid var(--line);white-space:nowrap}
@@ -38,7 +39,8 @@ h3{font-size:.97rem;line-height:1.3}
 .flags{list-style:none;margin:0;padding:0}
 .flag{display:flex;flex-wrap:wrap;gap:.8rem 2rem;margin-top:.8rem;padding:1.1rem 1.2rem;border:1px solid var(--line);border-radius:8px}
 .flag .words{flex:1 1 22rem;min-width:0}
-.flag .picture{flex:0 1 380px}
+.flag .evidence{flex:0 1 340px}
+.evidence .convention{margin-top:.4rem}
 .flag h3{display:flex;align-items:center;font-size:1.05rem}
 .flag p,.flag pre{margin:.55rem 0 0}
 .flag.minor .rank{--tone:var(--soft)}
@@ -89,7 +91,7 @@ blockquote{max-width:52rem;margin:1rem 0 0;padding:1rem 1.2rem;border-radius:8px
 @media (max-width:640px){
 .report{padding:1.3rem .9rem}
 .report h1{font-size:1.35rem}
-.specification{gap:.15rem .7rem;font-size:.86rem}
+.specification{font-size:.86rem}
 .verdict,.flag{padding:.8rem}
 .multiples{grid-template-columns:1fr 1fr;gap:.4rem}
 .segments label{padding:.4rem .5rem;font-size:.8rem}
@@ -104,6 +106,6 @@ body{font-size:11.5px;print-color-adjust:exact;-webkit-print-color-adjust:exact}
 .panel,.flag,.verdict,blockquote,tr{break-inside:avoid}
 h2,h3,.part{margin-top:1.8rem;font-size:1.1rem}
 .lead{break-after:avoid}
-.flag .picture{flex-basis:280px}
+.flag .evidence{flex-basis:260px}
 .scroll{overflow:visible}
 }`;

@@ -68,7 +68,7 @@ export async function riskHistoryPanel(fit: JointFit, subjects: number[], window
     return {
       title: `${coding.markers[0].groups[0].name} ${ids[k]}: ${ending} at ${brief(stop[subject])}`,
       x: { label: `${coding.time} of the visit`, include },
-      y: { label: "Risk", include: [0, 1] },
+      y: { label: `Risk within ${brief(window)}`, include: [0, 1] },
       layers: [{ kind: "rule", x: stop[subject] }, ...riskLayers(fit, columns, columns.from, places, true)],
     };
   });
@@ -76,7 +76,7 @@ export async function riskHistoryPanel(fit: JointFit, subjects: number[], window
     id: "risk-history",
     title: "Risk, visit by visit",
     charts,
-    caption: `The risk of the event before ${coding.time} has risen by a further ${brief(window)}, as predicted at each visit. The upright line is the end of the subject’s follow-up${subjects.length > 1 ? "" : ` (${charts[0].title})`}. Predictions that reach past the study’s follow-up are left out.`,
+    caption: `Predicted at each visit, for the ${brief(window)} that follow it (in the unit of ${coding.time}). The upright line is the end of the subject’s follow-up${subjects.length > 1 ? "" : ` (${charts[0].title})`}. Predictions that reach past the study’s follow-up are left out.`,
     convention: CONVENTION,
   };
 }

@@ -1,0 +1,38 @@
+import type { DiagnoseOptions, Diagnosis } from "../checks/diagnosis.js";
+import { InputError } from "../errors.js";
+import type { Averages } from "../inference/averages.js";
+import type { ModelKind } from "../options/specs.js";
+import type { Accuracy } from "../prognosis/accuracy.js";
+import { checkAgainst, type OptionSpec } from "../table/option-spec.js";
+
+export interface ReportOptions extends DiagnoseOptions {
+  /** The heading. By default it names the response and the file. */
+  title?: string;
+  /** Whose data these are. */
+  credit?: string;
+  /** What `diagnose()` gave, so that it is not run again. */
+  diagnosis?: Diagnosis;
+  /** What `averages()` gave, to plot. */
+  means?: Averages;
+  /** What `accuracy()` gave, for a joint model. By default, predictions are scored in sample. */
+  accuracy?: Accuracy;
+}
+
+/** The options that are results of other calls: the call, and a list that its result has. */
+const RESULTS = { diagnosis: ["diagnose", "findings"], means: ["averages", "means"], accuracy: ["accuracy", "causes"] };
+
+const SPECS: OptionSpec[] = [
+  ...["title", "credit", "file"].map((name): OptionSpec => ({ name, type: "text", help: "" })),
+  ...["commandOptions", ...Object.keys(RESULTS)].map((name): OptionSpec => ({ name, type: "table", help: "" })),
+];
+
+export function checkReportOptions(kind: ModelKind, options: ReportOptions): void {
+  if (typeof options === "string") throw new InputError("report gives HTML text and writes no file.");
+  checkAgainst(SPECS, options);
+  for (const [name, [call, list]] of Object.entries(RESULTS)) {
+    const result = (options as Record<string, Record<string, unknown> | undefined>)[name];
+    if (result && !Array.isArray(result[list]))
+      throw new InputError(`Option ${name} takes what await model.${call}() gives.`);
+  }
+  if (options.accuracy && kind === "mixed") throw new InputError("Option accuracy is for joint models.");
+}

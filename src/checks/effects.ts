@@ -1,5 +1,6 @@
 import { dot } from "../numeric/matrix.js";
 import { SURVIVES } from "./errors.js";
+import { efficientScores } from "./evidence.js";
 import { extremes } from "./outliers.js";
 import type { Panel } from "./panel.js";
 import type { Probe } from "./probe.js";
@@ -58,6 +59,26 @@ function effectMoments(panel: Panel, effect: number): EffectMoments | undefined 
 
 /** Below this mean share of their variance, the data show too little of the effects to tell their shape. */
 const VISIBLE = 0.1;
+/** Below this, a non-Gaussian response leaves posteriors too far from normal for the moments of a normal sample. */
+const CLEAR = 0.65;
+/** Such posteriors must together tell as much of the kurtosis as this many known effects would. */
+const FEWEST_KNOWN = 5;
+
+/**
+ * Normal deviates of the third and fourth moments, freed of the first two, from their own spread over the clusters.
+ * A fifth of the variance that normal posteriors would give is the least allowed, in case rare patterns are absent.
+ */
+function studentized({ means, shares }: EffectMoments, kept: Float64Array, higher: Float64Array[]): number[] {
+  const only = (values: Float64Array) => values.map((value, i) => (kept[i] > 0 ? value : 0));
+  const lower = [only(means), only(means.map((mean, i) => mean * mean - shares[i]))];
+  return higher.map((moment, k) => {
+    const columns = [...lower, only(moment)];
+    const totals = columns.map((column) => column.reduce((total, value) => total + value));
+    const { components, sds } = efficientScores((i, j) => dot(columns[i], columns[j]), totals, 2);
+    const normal = (k ? 24 : 6) * kept.reduce((total, share) => total + share ** (3 + k), 0);
+    return components.length ? (components[0] * sds[0]) / Math.max(sds[0], Math.sqrt(normal / 5)) : 0;
+  });
+}
 
 /** For each random effect: is it normal over the clusters, and does any one cluster stand out? */
 export function effects(response: Response): Probe[] {
@@ -70,12 +91,16 @@ function effectProbes(panel: Panel, term: string, effect: number): Probe[] {
   const moments = effectMoments(panel, effect);
   if (!moments) return [];
   const { means, shares, third, fourth } = moments;
-  if (shares.reduce((total, share) => total + share) < VISIBLE * shares.length) return [];
+  const visible = shares.reduce((total, share) => total + share) / shares.length;
+  if (visible < VISIBLE) return [];
   const testOn = (kept: Float64Array): ShapeTest | undefined => {
     if (!third || !fourth) return shapeTest(normalSums(means, kept).shape());
     const sums = new ShapeSums();
     for (let i = 0; i < kept.length; i++) if (kept[i] > 0) sums.add(third[i], fourth[i], kept[i]);
-    return shapeTest(sums.shape());
+    const shape = sums.shape();
+    if (visible >= CLEAR) return shapeTest(shape);
+    const worth = kept.reduce((total, share) => total + share ** 4, 0);
+    return worth < FEWEST_KNOWN ? undefined : shapeTest(shape, studentized(moments, kept, [third, fourth]));
   };
   // Where the posterior is not normal, a mean can move far while the variance hardly shrinks.
   const deviates = means.map((mean, i) =>

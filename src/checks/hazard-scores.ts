@@ -181,7 +181,8 @@ function accumulate(batch: Batch, paths: Path[], posterior: Effects, { scores, i
       }
       const weight = isEvent ? 0 : exposures[j] * Math.exp(logHazard);
       const residual = isEvent ? 1 : -weight;
-      expected[j] = weight;
+      // (O − E)² over (O + 2E)/3 is close to a deviance, and so holds its level with few events.
+      expected[j] = isEvent ? 1 / 3 : (2 * weight) / 3;
       for (let l = 0; l < paths.length; l++) {
         const { at, place, fixed, effects, centre: middle } = paths[l];
         const from = j * features.columns + at;
@@ -202,7 +203,7 @@ function accumulate(batch: Batch, paths: Path[], posterior: Effects, { scores, i
         }
         terms.values[j * size + place] = value;
         for (let a = 0; a < q; a++) gradients[place * q + a] += residual * slopes[l * q + a];
-        for (let k = 0; k <= l; k++) information[place * size + paths[k].place] += weight * along(slopes, k * q);
+        for (let k = 0; k <= l; k++) information[place * size + paths[k].place] += expected[j] * along(slopes, k * q);
       }
       for (let c = 0; c < size; c++) {
         const value = terms.values[j * size + c];

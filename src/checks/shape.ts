@@ -84,11 +84,11 @@ export interface ShapeTest extends Evidence {
   negligible: boolean;
 }
 
-/** The more extreme of skewness and kurtosis, allowing for there being two. Undefined for too few values. */
-export function shapeTest(shape: Shape): ShapeTest | undefined {
+/** The more extreme of skewness and kurtosis, allowing for there being two. Their normal `deviates` may be given. */
+export function shapeTest(shape: Shape, deviates?: number[]): ShapeTest | undefined {
   const { skewness, kurtosis, count } = shape;
   if (!(count >= FEWEST && Number.isFinite(skewness + kurtosis))) return undefined;
-  const [skew, tails] = [skewnessDeviate(shape), kurtosisDeviate(shape)];
+  const [skew, tails] = deviates ?? [skewnessDeviate(shape), kurtosisDeviate(shape)];
   const { p, strength } = twoSided(Math.max(Math.abs(skew), Math.abs(tails)));
   // A skewed distribution seldom has a normal kurtosis, so clear skewness is the better description.
   const isSkew = Math.abs(skew) > Math.abs(tails) || (Math.abs(skew) > 3 && tails < 0);

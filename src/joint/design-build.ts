@@ -11,6 +11,7 @@ import { learnBaseline } from "./knots.js";
 import { checkVisitTimes, codeOutcomes, learnOutcome } from "./outcomes.js";
 import { effectNames } from "./parameters.js";
 import { planEvent, planNeeds } from "./plan.js";
+import { checkCarried, checkSlopes } from "./trajectories.js";
 
 const ASSOCIATIONS: Association[] = ["value", "slope", "area"];
 
@@ -87,6 +88,8 @@ export function buildJointDesign(
     strata: strataCoding,
   };
   checkMarkers(coding);
+  checkCarried(gathered);
+  checkSlopes({ coding, subjects, strata, states });
   const inputs = [...coding.markers.flatMap(inputsOf), ...covariates.coding.inputs, ...strataCoding.inputs];
   checkReferences(reference, inputs, { ...visits, columns: new Map([...visits.columns, ...subjects.columns]) });
   return {

@@ -71,7 +71,7 @@ export interface Cohort {
 }
 
 /** What of a cohort its hazards depend on. */
-export type AtRisk = Pick<Cohort, "coding" | "subjects" | "strata" | "states">;
+export type AtRisk = Pick<Cohort, "coding" | "subjects" | "strata" | "states"> & Pick<JointDesign, "entry">;
 
 /** A cohort with how each subject's follow-up began and ended. */
 export interface JointDesign extends Cohort {

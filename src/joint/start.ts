@@ -112,13 +112,14 @@ function plugIn(
 /** A step shorter than this ends the regression. Where the likelihood rises for ever, there is none. */
 const SHORT_STEP = 0.15;
 
-/** One cause's hazard regression on known covariates, over its baselines, covariates and associations in turn. */
+/** One cause's hazard regression on known covariates, over its baselines, covariates and associations in turn. `smoothing` penalizes steps between a baseline's coefficients. */
 function hazardRegression(
   { starts, causes, strata }: Exposure,
   { columns, values }: Matrix,
   cause: number,
   basis: number,
   size: number,
+  smoothing: number,
 ): Objective {
   const width = columns - 1;
   const places = new Int32Array(width);
@@ -148,6 +149,16 @@ function hazardRegression(
           }
         }
       }
+      for (let i = 0; smoothing && i < size - width + basis; i++) {
+        if (i % basis === 0) continue;
+        const step = point[i] - point[i - 1];
+        total -= (smoothing * step * step) / 2;
+        gradient[i] -= smoothing * step;
+        gradient[i - 1] += smoothing * step;
+        information[i * size + i] += smoothing;
+        information[(i - 1) * (size + 1)] += smoothing;
+        information[i * size + i - 1] -= smoothing;
+      }
       return total;
     },
     information: () => mirror(information, size).slice(),
@@ -164,6 +175,7 @@ async function regressEvents(
   point: Float64Array,
   modes: Float64Array,
   fineness: number,
+  smoothing = 0,
 ): Promise<Float64Array | undefined> {
   const { design, layout } = standard;
   const intervals = { subjects: design.cause.map((_, subject) => subject), from: design.entry, to: design.stop };
@@ -177,6 +189,7 @@ async function regressEvents(
       cause,
       baseline.size / design.coding.strata.labels.length,
       size,
+      smoothing,
     );
     const { point: estimates, evaluated, flat, value } = await maximize(objective, new Float64Array(size));
     if (!Number.isFinite(value)) throw new InputError("The hazard overflows. Check the offset in the event formula.");
@@ -202,4 +215,7 @@ export async function startEvents(standard: JointStandard, point: Float64Array):
   const direction =
     (await regressEvents(standard, point, modes, 0.55)) && (await regressEvents(standard, point, modes, 3));
   if (direction) throw unidentified(standard, direction);
+  // Before anyone has entered, a free spline can run to hazards that nobody would have survived.
+  const { entry, coding } = standard.design;
+  if (entry && coding.baseline.kind === "spline") await regressEvents(standard, point, modes, 1, 0.1);
 }

@@ -39,7 +39,7 @@ function breaksOf(cohort: AtRisk, end: number): Breaks {
   return breaks;
 }
 
-function findBreaks({ coding, subjects, states }: AtRisk, end: number): Breaks {
+function findBreaks({ coding, subjects, states, entry }: AtRisk, end: number): Breaks {
   const { knots, horizon, kind } = coding.baseline;
   const trajectories = coding.markers.flatMap(({ fixed, groups }) => [fixed, ...groups[0].parts]);
   const search = (codings: typeof trajectories, table: typeof subjects) => {
@@ -52,9 +52,12 @@ function findBreaks({ coding, subjects, states }: AtRisk, end: number): Breaks {
   const shared = ascending([...own, ...byState[0], ...bySubject[0]]);
   return (subject) => {
     const [first, last] = [states.starts[subject], states.starts[subject + 1]];
-    if (last - first === 1 && byState[first] === byState[0] && bySubject[subject] === bySubject[0]) return shared;
+    if (!entry && last - first === 1 && byState[first] === byState[0] && bySubject[subject] === bySubject[0])
+      return shared;
     return ascending([
       ...own,
+      // The likelihood's two integrals then share their points up to entry, so that their errors cancel.
+      ...(entry ? [entry[subject]] : []),
       ...bySubject[subject],
       ...byState.slice(first, last).flat(),
       ...states.since.subarray(first, last),

@@ -126,9 +126,7 @@ export function judgeJoint(standard: JointStandard, optimum: Optimum, integratio
     }
   });
   if (states.carried.length) {
-    notes.push(
-      `Between visits the hazard takes ${states.carried.join(", ")} at the value last recorded. A function of ${coding.time} belongs in the formula as one, so that it moves between visits.`,
-    );
+    notes.push(`Between visits the hazard takes ${states.carried.join(", ")} at the value last recorded.`);
   }
   if (droppedSubjects) {
     notes.push(

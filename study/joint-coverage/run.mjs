@@ -3,7 +3,7 @@
 import { randomLcg, randomNormal } from "d3-random";
 import { fitJoint } from "mixlens";
 
-const [replicates = 400, subjects = 400] = process.argv.slice(2).map(Number);
+const [replicates = 1000, subjects = 400] = process.argv.slice(2).map(Number);
 
 const MARKERS = [
   { intercept: 0.5, trend: 0.2, sigma: 0.35, value: 0.8 },

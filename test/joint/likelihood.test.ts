@@ -27,6 +27,10 @@ describe.each([
     "a count beside a Gaussian marker",
     { formula: ["y ~ time + (1 | id)", "count ~ time + (1 | id)"], family: ["gaussian", "negbin"] },
   ],
+  [
+    "three markers with slopes",
+    { formula: ["y", "y2", "log(level)"].map((marker) => `${marker} ~ time + (time | id)`) },
+  ],
   ["a probit marker", { formula: "sick ~ time + (1 | id)", family: "binomial", link: "probit" }],
   ["a gamma marker", { formula: "level ~ time + (1 | id)", family: "gamma" }],
   ["a beta marker", { formula: "share ~ time + (1 | id)", family: "beta" }],

@@ -189,6 +189,24 @@ test.each([
   ],
   ["a knot past follow-up", rows, { baseline: "spline", knots: [50] }, /knots has 50/],
   ["time alone in the event formula", rows, surv("time"), /baseline already describes/],
+  [
+    "age at the visit",
+    edit(({ age, time }) => ({ now: age + time })),
+    { formula: "y ~ now + (1 | id)" },
+    /now is a function of the time column/,
+  ],
+  [
+    "a square of time made beforehand",
+    edit(({ time }) => ({ square: time ** 2 })),
+    { formula: "y ~ square + (1 | id)" },
+    /square is a function/,
+  ],
+  [
+    "an infinite slope",
+    rows,
+    { formula: "y ~ sqrt(time) + (time | id)", association: "slope" },
+    /slope of y is infinite at time = 0/,
+  ],
   ["two grouping factors", rows, { formula: "y ~ time + (1 | id) + (1 | site)" }, /one grouping factor/],
   ["markers of different subjects", rows, { formula: [BASIC.formula, "y2 ~ (1 | site)"] }, /same subjects/],
   [

@@ -48,10 +48,9 @@ interface Results {
 async function contentsOf(name: FileFlag, results: Results, flags: FitFlags): Promise<Iterable<string>> {
   const { model, answers, diagnosis, checking } = results;
   if (name === "report") {
-    const { renderReport } = await import("../report/index.js");
     const { means, accuracy } = answers;
     return [
-      await renderReport(model.fit, {
+      await model.report({
         ...checking,
         diagnosis,
         means,

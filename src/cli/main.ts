@@ -45,14 +45,20 @@ async function dispatch([name, ...args]: string[]): Promise<number> {
   return EXIT.done;
 }
 
+/** What the user can mend, if anything. Errors are told by name, because one from a worker has lost its class. */
+function causeOf({ name, message }: Error): string | undefined {
+  if (name === "InputError") return message;
+  const isMemory = name === "RangeError" && message.includes("allocation failed");
+  return isMemory ? "There is not enough memory for these data. Keep only the columns that the model uses." : undefined;
+}
+
 /** Runs the command, and gives its exit status. */
 export async function main(args: string[]): Promise<number> {
   try {
     return await dispatch(args);
   } catch (error) {
-    // By name, because an error from a worker has lost its class.
-    const { name, message, stack } = error as Error;
-    printError(name === "InputError" ? `mixlens: ${message}` : `mixlens: a fault in mixlens itself.\n${stack}`);
-    return name === "InputError" ? EXIT.badInput : EXIT.fault;
+    const cause = causeOf(error as Error);
+    printError(`mixlens: ${cause ?? `a fault in mixlens itself.\n${(error as Error).stack}`}`);
+    return cause === undefined ? EXIT.fault : EXIT.badInput;
   }
 }

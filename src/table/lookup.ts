@@ -24,17 +24,12 @@ export function findColumn(table: Table, name: string): Column | undefined {
   return column;
 }
 
-/** The column name that `name` is most likely a slip for. */
-export function suggestColumn(table: Table, name: string): string | undefined {
-  return nearest(name, table.columns.keys());
-}
-
 export function requireColumn(table: Table, name: string): Column {
   const column = findColumn(table, name);
   if (column) return column;
   const rivals = columnsLike(table, name, folded).map((rival) => `"${rival.name}"`);
   if (rivals.length > 1) throw new InputError(`"${name}" could be column ${rivals.join(" or ")}. Spell it exactly.`);
-  const suggestion = suggestColumn(table, name);
+  const suggestion = nearest(name, table.columns.keys());
   const names = [...table.columns.keys()];
   const list = names.slice(0, LISTED_COLUMNS).join(", ") + (names.length > LISTED_COLUMNS ? ", …" : "");
   const help = suggestion === undefined ? `The columns are: ${list}.` : `Did you mean "${suggestion}"?`;

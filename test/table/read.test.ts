@@ -260,3 +260,38 @@ test("written CSV keeps every digit, and no text becomes a formula", () => {
   );
   expect([...written].join("")).toBe(`'=id,y\n007,0.30000000000000004\n-3,-1\n'=1+1,NA\n"'@a,""b""",1e-9\n'-1+cmd,2\n`);
 });
+
+test("any text gives a table of equal columns, or an InputError", async () => {
+  const pieces = [
+    "a",
+    "1",
+    "0.5",
+    "1,234",
+    ",",
+    ";",
+    "\t",
+    " ",
+    "\n",
+    "\r",
+    '"',
+    "{",
+    "[",
+    "]",
+    "}",
+    ":",
+    "NA",
+    "1/2/20",
+    "é",
+  ];
+  const text = fc.array(fc.constantFrom(...pieces), { maxLength: 40, size: "max" }).map((parts) => parts.join(""));
+  const property = fc.asyncProperty(text, async (content) => {
+    try {
+      const table = await read(content);
+      for (const column of table.columns.values()) expect(texts(column)).toHaveLength(table.rowCount);
+      for (const column of table.columns.values()) checkUnambiguous(table, column);
+    } catch (error) {
+      if (error.name !== "InputError") throw error;
+    }
+  });
+  await fc.assert(property, { seed: 1, numRuns: 3000 });
+});

@@ -23,7 +23,7 @@ posix("an output that is the input is refused under any name", () => {
 test.each([
   [["--rows", "absent/rows.csv"], "no such file or folder"],
   [["--rows", "."], "is a folder"],
-  [["--rows", "a", "--save", "./a"], "--rows and --save both name"],
+  [["--rows", "a", "--save", "./a"], "--save and --rows both name"],
 ])("%j is noticed before the fit", (flags, message) => {
   const { status, stderr } = mixlens(["fit", data("sleepstudy"), "--formula", "no ~ such", ...flags], {
     cwd: scratch(),

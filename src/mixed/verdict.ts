@@ -17,7 +17,7 @@ export interface Verdict {
 /** A diagonal entry of Λ counts as zero if removing it costs about a millionth of a unit of log-likelihood. */
 const NEGLIGIBLE = 1e-5;
 /** On the scale of a logit or a logarithm, an SD past this has run away. */
-const RUNAWAY_SD = 30;
+export const RUNAWAY_SD = 30;
 
 /** Reads the optimum, and sets the diagonal entries of Λ that are on the boundary to exactly zero. */
 export function judge(standard: Standard, optimum: Optimum, integration?: Integration): Verdict {

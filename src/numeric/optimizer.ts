@@ -24,8 +24,8 @@ export interface Objective {
   readonly newton?: boolean;
   /** Makes the numerical integrals accurate at the point last evaluated. True if that changed the objective. */
   refine?(position: Position): Awaitable<boolean>;
-  /** Replaces the test of whether the Newton step that remains is short enough to stop. */
-  arrived?(decrement: number, step: Float64Array): boolean;
+  /** Replaces the test of whether the Newton step that remains is short enough to stop, unless undefined. */
+  arrived?(decrement: number, step: Float64Array): boolean | undefined;
   /** How far the value may fall in a step that the gradient calls uphill. */
   readonly noise?: number;
 }

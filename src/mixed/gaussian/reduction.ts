@@ -42,7 +42,7 @@ export class Reduction {
       this.split(cluster, fixed, y, from, count, waiting);
       waiting += count;
       if (waiting < BATCH && cluster < starts.length - 2) continue;
-      const products = crossProduct({ ...rest, rows: waiting });
+      const products = crossProduct({ rows: waiting, columns: rest.columns, values: rest.values });
       for (let k = 0; k < within.length; k++) within[k] += products[k];
       waiting = 0;
     }

@@ -12,7 +12,7 @@ import type { Standard } from "../standard.js";
 import { Laplace } from "./laplace.js";
 import { laplaceStart } from "./laplace-start.js";
 import { ModeSearch } from "./mode-search.js";
-import type { NodeCounts } from "./node-counts.js";
+import { isSpent, type NodeCounts } from "./node-counts.js";
 import { OuterDensity } from "./outer-density.js";
 import { OuterGradient } from "./outer-gradient.js";
 
@@ -20,6 +20,9 @@ import { OuterGradient } from "./outer-gradient.js";
 const SLIGHT = 0.01;
 /** A Newton decrement at which the mode is known well enough for anything but differences. */
 const CLOSE = 1e-9;
+/** With a cluster's curvature past this, rounding would swamp the usual differences, so they are stretched. */
+const SHARP = 500;
+const STRETCH = 1000;
 
 /**
  * Quadrature over the factor with the most levels, and so the least information in each, given all the other effects;
@@ -103,16 +106,35 @@ export class CorrectedLaplace implements IntegratedLikelihood {
   async information(position: Position): Promise<Float64Array> {
     const plain = this.nearby(position.point);
     if (plain) return plain.information.slice();
-    this.density.held = true;
-    const gradient = position.gradient.slice();
-    this.evaluate(position.point, gradient);
-    const information = await differenceInformation(this.evaluate.bind(this), { ...position, gradient });
+    const sharp = this.density.sharpest() > SHARP;
+    this.density.held = !sharp;
+    const information = await (sharp ? this.longDifferences(position) : this.shortDifferences(position));
     this.density.held = false;
     return information;
   }
 
-  arrived(decrement: number): boolean {
-    return decrement < (this.nearby(this.last) ? 1e-4 : 1e-7);
+  private shortDifferences(position: Position): Promise<Float64Array> {
+    const gradient = position.gradient.slice();
+    this.evaluate(position.point, gradient);
+    return differenceInformation(this.evaluate.bind(this), { ...position, gradient });
+  }
+
+  private longDifferences(position: Position): Promise<Float64Array> {
+    const { point, gradient } = position;
+    const lower = gradient.slice();
+    return differenceInformation((_, out, index, step) => {
+      const moved = (sign: number) => point.with(index, point[index] + sign * STRETCH * step);
+      const values = this.evaluate(moved(1), out) + this.evaluate(moved(-1), lower);
+      out.set(out.map((upper, i) => gradient[i] + (upper - lower[i]) / (2 * STRETCH)));
+      return values;
+    }, position);
+  }
+
+  arrived(decrement: number): true | undefined {
+    const { standard, last, counts } = this;
+    return (
+      (this.nearby(last) && decrement < 1e-4) || isSpent(standard.layout, last, decrement, counts.error) || undefined
+    );
   }
 
   refine({ point, value }: Pick<Position, "point" | "value">): boolean {

@@ -1,4 +1,4 @@
-import { differenceInformation } from "../../numeric/information.js";
+import { InputError } from "../../errors.js";
 import { dot, type Matrix } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/optimizer.js";
 import { LOG_TWO_PI } from "../../numeric/special.js";
@@ -10,8 +10,12 @@ import { averageInformation } from "./average-information.js";
 import { backfit } from "./backfit.js";
 import { bilinear, LinearSystem } from "./linear-system.js";
 import { addEffects, addFactorGradient, fillLoadings, multiplyRows, sideBySide } from "./loadings.js";
+import { sensitivityOf } from "./sensitivity.js";
 import { structureOf } from "./structure.js";
 import { steerVariances } from "./working-information.js";
+
+/** With more rounding error than this, standard errors would be off by over 1%. */
+const MOST_ROUNDING = 5e-4;
 
 /**
  * The Gaussian likelihood with several grouping factors:
@@ -20,7 +24,6 @@ import { steerVariances } from "./working-information.js";
  * point, and σ² is 1.
  */
 export class SeveralGaussian implements GaussianLikelihood {
-  readonly sensitivity?: (position: Position) => Promise<Sensitivity>;
   private readonly system: LinearSystem;
   private readonly errors: ErrorModel;
   private readonly varying: boolean;
@@ -51,7 +54,6 @@ export class SeveralGaussian implements GaussianLikelihood {
     if (this.varying) return;
     this.errors.set({ variance: new Float64Array(1), serial: 0 });
     this.system.whiten(this.errors);
-    this.sensitivity = this.sensitivityByScale;
   }
 
   errorShare(): number {
@@ -169,31 +171,24 @@ export class SeveralGaussian implements GaussianLikelihood {
     );
   }
 
-  /**
-   * Differences in Λ alone. Along v = (Λ, 2), which scales V, β̂ stays, its covariance grows at the rate 2, and
-   * vᵀIv = Λ·∂ℓ/∂Λ + 2rᵀV⁻¹r: that gives the slopes in log σ².
-   */
-  private async sensitivityByScale(position: Position): Promise<Sensitivity> {
-    const { point, gradient } = position;
-    const last = point.length - 1;
-    const solution = this.solution();
-    const { squares } = this.last;
-    const slopes: FixedSolution[] = [];
-    const byScale = { estimates: solution.estimates.map(() => 0), covariance: solution.covariance.slice() };
-    const evaluate = (nearby: Float64Array, out: Float64Array, index: number, step: number): number => {
-      const value = this.evaluate(nearby, out);
-      if (!Number.isFinite(value)) return value;
-      slopes[index] = this.solution();
-      for (const part of ["estimates", "covariance"] as const) {
-        slopes[index][part] = slopes[index][part].map((moved, i) => (moved - solution[part][i]) / step);
-        byScale[part] = byScale[part].map((total, i) => total - (point[index] * slopes[index][part][i]) / 2);
-      }
-      return value;
-    };
-    const information = await differenceInformation(evaluate, position, [...point.keys()].slice(0, last));
-    const along = point.with(last, 2);
-    const known = bilinear(information, point.length, along, 0, along, 0);
-    information[information.length - 1] = (dot(point.subarray(0, last), gradient) + 2 * squares - known) / 4;
-    return { information, solution, slopes: [...slopes, byScale] };
+  /** The Schur complements lose digits as the effects outgrow the errors: about this much of the value and gradient. */
+  private rounding(): number {
+    const { loadings, modes } = this.system;
+    return (0.1 * Number.EPSILON * dot(loadings, loadings)) / Math.sqrt(modes.length);
+  }
+
+  arrived(decrement: number): true | undefined {
+    return decrement < 30 * this.rounding() || undefined;
+  }
+
+  sensitivity(position: Position): Promise<Sensitivity> {
+    const rounding = this.rounding();
+    if (rounding > MOST_ROUNDING) {
+      const { response, groups } = this.standard.design.coding;
+      throw new InputError(
+        `The effects of ${groups.map(({ name }) => name).join(", ")} give ${response.label} to six digits or more, so no error variance can be estimated beside them. Fit one row for each combination, without the finest factor.`,
+      );
+    }
+    return sensitivityOf(this, position, rounding, this.varying ? undefined : this.last.squares);
   }
 }

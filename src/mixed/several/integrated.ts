@@ -11,6 +11,9 @@ import { NestedQuadrature } from "./nested.js";
 import { nestingOf } from "./nesting.js";
 import { fixedCounts } from "./node-counts.js";
 
+const MOST_NESTED_EVENTS = 1e6;
+const MOST_CROSSED_EVENTS = 3e4;
+
 /** The likelihood of a non-Gaussian model with several grouping factors: by default, the best that is affordable. */
 export function severalIntegrated(standard: Standard, nodes: "auto" | number): IntegratedLikelihood {
   if (nodes === 1) return new Laplace(standard);
@@ -26,12 +29,26 @@ export function severalIntegrated(standard: Standard, nodes: "auto" | number): I
       ? new NestedQuadrature(standard, nesting, Array(dimensions.length).fill(counts))
       : new CorrectedLaplace(standard, counts);
   }
+  // Quadrature finds a curvature as the difference of two numbers as large as a cluster's count of events n, and
+  // rounding spoils that where Laplace's method is at its best: its error is about 1/(12n) for each cluster.
+  const events = countEvents(standard);
+  if (events.some((count) => count > (nesting ? MOST_NESTED_EVENTS : MOST_CROSSED_EVENTS)))
+    return new Laplace(standard);
   const ladders = nesting && affordableLadders(nesting, dimensions);
   if (ladders) return new NestedQuadrature(standard, nesting, ladders);
   const inner = dimensions[primary];
   const most = affordableNodes(starts) / 10;
   if (5 ** inner > most) return new Laplace(standard);
   return new CorrectedLaplace(standard, new NodeLadder(starts.length - 1, inner, inner > 1 ? 5 : 7, most));
+}
+
+/** The information on each cluster's linear predictor, for the families in which the responses alone tell it. */
+function countEvents({ family, y, weights, starts }: Standard): Float64Array {
+  const events = new Float64Array(family.dispersion ? 0 : starts.length - 1);
+  for (let cluster = 0; cluster < events.length; cluster++)
+    for (let j = starts[cluster]; j < starts[cluster + 1]; j++)
+      events[cluster] += (weights?.[j] ?? 1) * family.variance(y[j], 1);
+  return events;
 }
 
 function checkCount(nodes: number, dimension: number): void {

@@ -12,6 +12,8 @@ export interface Surface {
 const EXACT = 1e-13;
 /** An old factor is kept for as long as each step leaves at most this share of the decrement. */
 const SLOW = 0.02;
+/** No effect moves by more prior SDs in a step: far below a large count, Newton's step is too long by its size. */
+const LONGEST = 3;
 
 /** Newton's method for the mode, from where it last was. A factorization is dear, so old ones serve while they can. */
 export class ModeSearch {
@@ -50,7 +52,7 @@ export class ModeSearch {
     const { surface, mode, gradient, step } = this;
     let fresh = !this.factored;
     if (!surface.measure(mode, gradient, fresh)) return false;
-    for (let iteration = 0, last = Number.POSITIVE_INFINITY; iteration < 200; iteration++) {
+    for (let iteration = 0, last = Number.POSITIVE_INFINITY; iteration < 500; iteration++) {
       step.set(gradient);
       surface.solve(step);
       const decrement = dot(step, gradient);
@@ -61,15 +63,25 @@ export class ModeSearch {
       const expected: number = decrement * (fresh || iteration === 0 ? decrement : rate);
       fresh = expected < tolerance || rate > SLOW;
       last = decrement;
-      for (let i = 0; i < mode.length; i++) mode[i] += step[i];
+      const share = advance(mode, step);
       // Halves a step that overshoots, judged by the slope at its end, which costs no logarithm.
       for (let length = 0.5; ; length /= 2) {
         const measured = surface.measure(mode, gradient, fresh);
-        if (measured && (decrement < 1e-7 || dot(step, gradient) > -0.5 * decrement)) break;
+        if (measured && (decrement < 1e-7 || dot(step, gradient) > -0.5 * share * decrement)) break;
         if (length < 1e-15) return false;
         for (let i = 0; i < mode.length; i++) mode[i] -= length * step[i];
       }
     }
     return false;
   }
+}
+
+/** Takes a step, shortened in place if need be. Returns the share of it that is left. */
+function advance(mode: Float64Array, step: Float64Array): number {
+  const share = LONGEST / step.reduce((most, change) => Math.max(most, Math.abs(change)), LONGEST);
+  for (let i = 0; i < mode.length; i++) {
+    step[i] *= share;
+    mode[i] += step[i];
+  }
+  return share;
 }

@@ -11,7 +11,7 @@ import type { Derivatives } from "./innermost.js";
 import { Laplace } from "./laplace.js";
 import { laplaceStart } from "./laplace-start.js";
 import type { Nesting } from "./nesting.js";
-import type { NodeCounts } from "./node-counts.js";
+import { isSpent, type NodeCounts } from "./node-counts.js";
 
 const STEP = 1e-6;
 
@@ -22,6 +22,7 @@ export class NestedQuadrature implements IntegratedLikelihood {
   private readonly hierarchy: Hierarchy;
   private readonly derivatives: Derivatives;
   private readonly constant: ReturnType<typeof constantTerm>;
+  private last: Float64Array = new Float64Array(0);
 
   constructor(
     private readonly standard: Standard,
@@ -46,6 +47,7 @@ export class NestedQuadrature implements IntegratedLikelihood {
     const { layout } = this.standard;
     const { places, size, outer } = hierarchy;
     const parameters = unpack(layout, point);
+    this.last = point.slice();
     hierarchy.set(parameters);
     derivatives.gradient.fill(0);
     derivatives.information.fill(0);
@@ -64,6 +66,10 @@ export class NestedQuadrature implements IntegratedLikelihood {
   information(): Float64Array {
     const { places, size } = this.hierarchy;
     return Float64Array.from(places.flatMap((i) => places.map((k) => this.derivatives.information[i * size + k])));
+  }
+
+  arrived(decrement: number): true | undefined {
+    return isSpent(this.standard.layout, this.last, decrement, this.error()) || undefined;
   }
 
   refine({ value }: Position): boolean {

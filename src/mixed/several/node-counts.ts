@@ -1,4 +1,6 @@
 import type { NodeLadder } from "../../numeric/ladder.js";
+import type { Layout } from "../parameters.js";
+import { RUNAWAY_SD } from "../verdict.js";
 
 /** The nodes per dimension of each cluster of one factor. */
 export type NodeCounts = Pick<NodeLadder, "count" | "range" | "refine" | "error" | "correction">;
@@ -11,3 +13,11 @@ export const fixedCounts = (count: number): NodeCounts => ({
   error: Number.NaN,
   correction: 0,
 });
+
+/** Whether a search by quadrature can learn no more: a variance has run away, or the step is lost in the error. */
+export function isSpent({ factors }: Layout, point: Float64Array, decrement: number, error: number): boolean {
+  const runaway = factors.some(({ at, rows, columns }) =>
+    rows.some((row, e) => row === columns[e] && Math.abs(point[at + e]) > RUNAWAY_SD),
+  );
+  return runaway || decrement < error / 1000;
+}

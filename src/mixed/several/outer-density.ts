@@ -128,6 +128,18 @@ export class OuterDensity implements Surface {
     this.structure.matrix.solve(vector);
   }
 
+  /** The largest Σⱼ E cⱼ of a cluster. */
+  sharpest(): number {
+    const { starts } = this.structure;
+    let most = 0;
+    for (let cluster = 0; cluster < starts.length - 1; cluster++) {
+      let total = 0;
+      for (let j = starts[cluster]; j < starts[cluster + 1]; j++) total += this.curvatures[j];
+      most = Math.max(most, total);
+    }
+    return most;
+  }
+
   private place(cluster: number): boolean {
     const { placedAt, curvatures, integrand } = this;
     const { predictor } = integrand;

@@ -5,8 +5,10 @@ import { addFactorGradient, multiplyRows, sumByEffect } from "./loadings.js";
 import type { ModeSearch } from "./mode-search.js";
 import type { OuterDensity } from "./outer-density.js";
 
-/** Forward differences of this size spare each family its third derivatives. */
-const STEP = 1e-6;
+/** Central differences of this size spare each family its third derivatives. */
+const STEP = 1e-4;
+/** The length, in posterior SDs, of the difference taken along the motion of the mode. */
+const NUDGE = 1e-5;
 
 /**
  * The gradient of g(v̂) − ½ log|H| with H = −g″(v̂), for nodes held still. With M a cluster's rows' aᵀH⁻¹a, its part of
@@ -27,10 +29,8 @@ export class OuterGradient {
   private products: Float64Array = new Float64Array(0);
   private tilts: Float64Array = this.products;
   private weights: Float64Array = this.products;
-  /** For its rows and nodes: r, s, c, and the slope in η. */
+  /** For its rows and nodes: r, and a slope of the determinant. */
   private pulls: Float64Array = this.products;
-  private scores: Float64Array = this.products;
-  private curvatures: Float64Array = this.products;
   private slopes: Float64Array = this.products;
 
   constructor(
@@ -70,13 +70,15 @@ export class OuterGradient {
     // The mode's motion adds the slope of g's own gradient along H⁻¹ times the likelihood's slope in v.
     sumByEffect(structure, loadings, byEta, 1, moved);
     for (let i = 0; i < matrix.size; i++) moved[i] += remainder[i];
+    const slope = moved.slice();
     density.solve(moved);
+    const step = NUDGE / Math.sqrt(dot(moved, slope) + NUDGE ** 2);
     const unfinished = dot(moved, remainder);
-    for (let i = 0; i < matrix.size; i++) moved[i] = mode[i] + STEP * moved[i];
+    for (let i = 0; i < matrix.size; i++) moved[i] = mode[i] + step * moved[i];
     density.move(moved);
     sum(moved, gradient.fill(0), plain);
     density.move(mode);
-    for (let i = 0; i < own.length; i++) gradient[i] = own[i] + determinant[i] + (gradient[i] - own[i]) / STEP;
+    for (let i = 0; i < own.length; i++) gradient[i] = own[i] + determinant[i] + (gradient[i] - own[i]) / step;
     return unfinished;
   }
 
@@ -135,48 +137,67 @@ export class OuterGradient {
 
   /** The slopes of the cluster's part of −½ log|H|. */
   private addDeterminant(cluster: number): void {
-    const { density, leverages } = this;
-    const { integrand } = density;
-    const { point, predictor, zeroLogits, sums } = integrand;
+    const { point, predictor, zeroLogits, sums } = this.density.integrand;
     const { count } = sums;
     const from = this.standard.starts[cluster];
     const to = this.standard.starts[cluster + 1];
     this.tilt(cluster);
-    const { tilts, weights, pulls, scores, curvatures, slopes } = this;
+    const { tilts, weights, slopes } = this;
+    const cells = (to - from) * count;
+    for (let row = 0; row < cells; row += count)
+      for (let k = 0; k < count; k++) slopes[row + k] = tilts[k] * sums.scores[row + k];
     for (let k = 0; k < count; k++) tilts[k] *= weights[k];
     this.weighOthers(cluster, tilts);
-    for (let k = 0; k < count; k++) tilts[k] = weights[k] && tilts[k] / weights[k];
-
-    this.integrateShifted(cluster, predictor);
-    for (let j = from, at = 0; j < to; j++) {
-      for (let k = 0, scale = (0.5 * leverages[j]) / STEP; k < count; k++, at++)
-        slopes[at] =
-          tilts[k] * scores[at] - pulls[at] * curvatures[at] - scale * (sums.curvatures[at] - curvatures[at]);
-    }
+    this.addChanges(cluster, predictor);
     this.sumNodes(cluster, slopes, weights);
     if (zeroLogits) {
-      this.integrateShifted(cluster, zeroLogits);
-      for (let j = from; j < to; j++) this.byZero[j] += this.change(j, (j - from) * count);
+      slopes.fill(0, 0, cells);
+      this.addChanges(cluster, zeroLogits);
+      for (let at = 0; at < cells; at++) this.byZero[from + Math.floor(at / count)] += weights[at % count] * slopes[at];
     }
-    if (this.standard.layout.dispersion.size) {
-      const { dispersion } = point;
-      point.dispersion *= Math.exp(STEP);
-      density.integrate(cluster);
-      point.dispersion = dispersion;
-      for (let j = from; j < to; j++) this.byDispersion += this.change(j, (j - from) * count);
+    if (!this.standard.layout.dispersion.size) return;
+    const { dispersion } = point;
+    slopes.fill(0, 0, cells);
+    for (const step of [STEP, -STEP]) {
+      point.dispersion = dispersion * Math.exp(step);
+      this.addChange(cluster, step);
     }
+    point.dispersion = dispersion;
+    for (let at = 0; at < cells; at++) this.byDispersion += weights[at % count] * slopes[at];
   }
 
-  /** Finds r and −½(t − E t), keeps s and c, and sets the slopes of −½ log|H| in the outer loadings themselves. */
+  /** Adds the slope of rⱼsⱼ − ½ Mⱼⱼcⱼ in each row's entry of `values` to `slopes`, with r held still. */
+  private addChanges(cluster: number, values: Float64Array): void {
+    const from = this.standard.starts[cluster];
+    const to = this.standard.starts[cluster + 1];
+    for (let j = from; j < to; j++) values[j] += STEP;
+    this.addChange(cluster, STEP);
+    for (let j = from; j < to; j++) values[j] -= 2 * STEP;
+    this.addChange(cluster, -STEP);
+    for (let j = from; j < to; j++) values[j] += STEP;
+  }
+
+  /** One side of that central difference. */
+  private addChange(cluster: number, step: number): void {
+    const { density, pulls, slopes, leverages } = this;
+    const { starts } = this.standard;
+    density.integrate(cluster);
+    const { count, scores, curvatures } = density.integrand.sums;
+    for (let j = starts[cluster], at = 0, scale = 0.5 / step; j < starts[cluster + 1]; j++)
+      for (let k = 0, half = leverages[j] / 2; k < count; k++, at++)
+        slopes[at] += scale * (pulls[at] * scores[at] - half * curvatures[at]);
+  }
+
+  /** Finds r and −½(t − E t), and sets the slopes of −½ log|H| in the outer loadings themselves. */
   private tilt(cluster: number): void {
     const { density, responses, byLoading } = this;
     const { loadings, integrand } = density;
     const { starts, inner, width, effects, slots, matrix } = density.structure;
     const { posterior, sums } = integrand;
-    const { count } = sums;
+    const { count, scores, curvatures } = sums;
     density.spread(cluster);
     this.reserve();
-    const { products, tilts, weights, pulls, scores, curvatures } = this;
+    const { products, tilts, weights, pulls } = this;
     const first = slots.starts[cluster];
     const size = slots.starts[cluster + 1] - first;
     const { deviations, rootWeights, block, slotOf } = density;
@@ -199,15 +220,13 @@ export class OuterGradient {
         let covariance = 0;
         for (let k = 0, slot = slotOf[effects[own]] * count; k < count; k++) {
           pulls[at + k] += loadings[own] * products[slot + k];
-          covariance += weights[k] * (sums.scores[at + k] - mean) * products[slot + k];
+          covariance += weights[k] * (scores[at + k] - mean) * products[slot + k];
         }
         leverage += loadings[own] * responses[own];
         byLoading[own] = covariance - density.curvatures[j] * responses[own];
       }
       this.leverages[j] = leverage;
       for (let k = 0; k < count; k++) {
-        scores[at + k] = sums.scores[at + k];
-        curvatures[at + k] = sums.curvatures[at + k];
         tilts[k] += 0.5 * ((scores[at + k] - mean) * pulls[at + k] - leverage * curvatures[at + k]);
       }
     }
@@ -216,31 +235,11 @@ export class OuterGradient {
     for (let k = 0; k < count; k++) tilts[k] -= mean;
   }
 
-  private integrateShifted(cluster: number, values: Float64Array): void {
-    const { starts } = this.standard;
-    for (let j = starts[cluster]; j < starts[cluster + 1]; j++) values[j] += STEP;
-    this.density.integrate(cluster);
-    for (let j = starts[cluster]; j < starts[cluster + 1]; j++) values[j] -= STEP;
-  }
-
-  /** E(rⱼ dsⱼ − ½ Mⱼⱼ dcⱼ) over the step just taken, for the row whose nodes start at `at`. */
-  private change(row: number, at: number): number {
-    const { weights, pulls, scores, curvatures } = this;
-    const { sums } = this.density.integrand;
-    let total = 0;
-    for (let k = 0, i = at; k < sums.count; k++, i++) {
-      const bend = 0.5 * this.leverages[row] * (sums.curvatures[i] - curvatures[i]);
-      total += weights[k] * (pulls[i] * (sums.scores[i] - scores[i]) - bend);
-    }
-    return total / STEP;
-  }
-
   private reserve(): void {
     const { deviations, rootWeights, integrand } = this.density;
     if (this.tilts.length < rootWeights.length)
       [this.products, this.tilts, this.weights] = [deviations.slice(), rootWeights.slice(), rootWeights.slice()];
     const { scores } = integrand.sums;
-    if (this.pulls.length < scores.length)
-      [this.pulls, this.scores, this.curvatures, this.slopes] = Array.from({ length: 4 }, () => scores.slice());
+    if (this.pulls.length < scores.length) [this.pulls, this.slopes] = [scores.slice(), scores.slice()];
   }
 }

@@ -78,7 +78,6 @@ describe.each([
     const point = gaussianStart(standard, 0.5).map((value, i) => (value + 0.05 * Math.sin(i + 1)) * (i ? 1 : scale));
     const position = await differences(likelihood, point, 1e-5);
     expect(largestGap(position.gradient, position.slopes)).toBeLessThan(1e-5);
-    if (!likelihood.sensitivity) return;
     const { information } = await likelihood.sensitivity(position);
     expect(largestGap(information, position.information)).toBeLessThan(1e-3 * Math.max(...information));
   });
@@ -123,4 +122,22 @@ test("one row is enough for given parameters, and a variance may be zero", async
   const model = await fromParameters([{ y: 9, a: 1, b: 1, c: 1 }], { formula, parameters });
   const estimates = (await model.randomEffects()).map(({ estimate }) => estimate);
   expect(largestGap(estimates, [1, 3, 0])).toBeLessThan(1e-12);
+});
+
+test("an error far smaller than the effects leaves their variances and standard errors alone, or is refused", async () => {
+  const fit = async (sigma) => {
+    const random = seededRandom(1);
+    const rows = Array.from({ length: 400 }, (_, j) => {
+      const [a, b] = [j % 25, Math.floor(12 * random.uniform())];
+      return { a, b, y: Math.sin(a * a) + Math.cos(3 * b) + sigma * random.normal() };
+    });
+    const model = await fitMixed(rows, { formula: "y ~ (1 | a) + (1 | b)" });
+    expect(model.statistics().converged).toBe(true);
+    return model
+      .parameters()
+      .slice(0, 3)
+      .flatMap(({ estimate, se }) => [estimate, se]);
+  };
+  expect(largestGap(await fit(1e-5), await fit(1e-3))).toBeLessThan(1e-3);
+  await expect(fit(0)).rejects.toThrow(/effects of a, b give y to six digits/);
 });

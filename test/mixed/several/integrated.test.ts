@@ -168,3 +168,21 @@ test("what is not defined is refused by name", async () => {
   const means = async () => (await fitMixed(rows, { ...options, effects: "mean" })).randomEffects();
   await expect(means()).rejects.toThrow(/effects "mean" .* class, rater are crossed/);
 });
+
+test.each([5, 7, 13])(
+  "counts near e^%d, where Laplace's method is all but exact, give its estimates",
+  async (level) => {
+    const random = seededRandom(1);
+    const rows = Array.from({ length: 300 }, (_, j) => {
+      const [a, b] = [j % 25, Math.floor(12 * random.uniform())];
+      return { a, b, y: random.poisson(Math.exp(level + Math.sin(a * a) + Math.cos(3 * b))) };
+    });
+    for (const formula of ["y ~ (1 | a) + (1 | b)", "y ~ (1 | a/b)"]) {
+      const fit = async (nodes) => (await fitMixed(rows, { formula, family: "poisson", nodes })).parameters();
+      const [plain, corrected] = [await fit(1), await fit("auto")].map((table) =>
+        table.flatMap(({ estimate, se }) => [estimate, se]),
+      );
+      expect(largestGap(plain, corrected)).toBeLessThan(2e-3);
+    }
+  },
+);

@@ -82,7 +82,7 @@ export function examineJoint(fit: JointFit): Examination {
     logLik: fit.logLik,
     parameterCount: fit.parameterCount,
     converged: fit.converged,
-    work: 10 * markers.reduce((total, { y }) => total + y.length, 0) * markers.length ** 2,
+    work: 30 * markers.reduce((total, { y }) => total + y.length, 0) * markers.length ** 2,
     async probe(control, wanted) {
       const probes = eventProbes(design, parameters, posterior, wanted);
       for (const [m, response] of responses.entries()) {
@@ -132,6 +132,8 @@ function nameMarker(probe: Probe, m: number, { design }: Response): void {
   const { label } = design.coding.response;
   const { explain, claim } = probe;
   probe.marker = m + 1;
+  // The error model serves all markers, and may not suit the others.
+  probe.sure = false;
   probe.claim = `${claim} (${label})`;
   probe.explain = (mended) => {
     const { message, ...rest } = explain(mended);

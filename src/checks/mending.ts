@@ -2,7 +2,7 @@ import { type Control, checkpoint } from "../control.js";
 import { InputError } from "../errors.js";
 import type { ModelOptions } from "./diagnosis.js";
 import type { Examination } from "./examination.js";
-import { type Explanation, keyOf, type Probe } from "./probe.js";
+import { type Explanation, GENERAL, keyOf, type Probe } from "./probe.js";
 
 /** A flagged probe, with what its fix does. */
 export interface Flag {
@@ -33,7 +33,7 @@ const SETTLED = 0.02;
 
 /**
  * Fits the remedies of the flagged probes, the strongest first, as the user would. A fix is offered only if it clears
- * its own flag; when the refits are spent, the first remedy is offered untried.
+ * its own flag; when the refits are spent or would tell nothing, the first remedy is offered untried.
  */
 export async function mend(
   examination: Examination,
@@ -41,7 +41,10 @@ export async function mend(
   isFlagged: (probe: Probe, p: number) => boolean,
   control: Control,
 ): Promise<Flag[]> {
-  const budget = Math.min(MOST_REFITS, Math.floor(MOST_WORK / examination.work));
+  const isSettled = flagged.every(
+    ({ sure, check, remedies }) => sure || (GENERAL.includes(check) && !remedies?.().length),
+  );
+  const budget = isSettled ? 0 : Math.min(MOST_REFITS, Math.floor(MOST_WORK / examination.work));
   const wanted = new Set(flagged.map(({ check }) => check));
   const trials = new Map<string, Trial | undefined>();
 

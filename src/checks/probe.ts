@@ -1,7 +1,7 @@
 import type { Design } from "../mixed/design.js";
 import type { Parameters } from "../mixed/parameters.js";
 import type { JointOptions, MixedOptions, Plain } from "../options.js";
-import type { Finding } from "./diagnosis.js";
+import type { CheckName, Finding } from "./diagnosis.js";
 import type { Evidence } from "./evidence.js";
 
 /** A change of options that may mend a fault. With several markers, `formula`, `family` and `link` are the marker's. */
@@ -29,9 +29,14 @@ export interface Probe
   /** The simplest first. The first that clears the flag is offered, or with `rivals` the one that fits best. */
   remedies?(): Remedy[];
   rivals?: boolean;
+  /** Its remedy is certain to fit and to clear it, and has no bearing on the `GENERAL` checks. */
+  sure?: boolean;
   /** A probe that tells the same story better, if both are flagged. */
   yieldsTo?: Probe;
 }
+
+/** Checks that almost any fault trips, so a fix that clears them is the better lead. */
+export const GENERAL: CheckName[] = ["error-distribution", "effects-distribution", "outliers"];
 
 export const keyOf = ({ check, term, group, marker, cause, submodel }: Probe): string =>
   JSON.stringify([check, term, group, marker, cause, submodel]);

@@ -1,8 +1,6 @@
-import type { CheckName } from "./diagnosis.js";
 import type { Flag } from "./mending.js";
+import { GENERAL } from "./probe.js";
 
-/** Checks that almost any fault trips, so a fix that clears them is the better lead. */
-const GENERAL: CheckName[] = ["error-distribution", "effects-distribution", "outliers"];
 /** Of two tests that are about as strong, the one with a fix, and then the one that names a term, goes first. */
 const merit = ({ probe, fix }: Flag): number =>
   probe.strength * (fix ? 1.05 : 1) + (fix ? 2 : 0) - (probe.term === "fitted" ? 2 : 0);

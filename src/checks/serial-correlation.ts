@@ -61,6 +61,7 @@ function serialProbe(response: Response, group: number, time: Variable): Probe[]
       ...(scales ? oneSided(z) : twoSided(z)),
       claim: `errors within ${panel.name} correlate ${order}`,
       explain,
+      sure: design.groups.length === 1,
       remedies: () =>
         !scales && !tied ? kinds.map((kind) => ({ change: { correlation: `${kind}(${time.spelling})` } })) : [],
     },

@@ -60,7 +60,7 @@ export function showResult(result: Result, refit: Refit): void {
   const report = make("div", { innerHTML: drawReport(result.report, document).text });
   for (const flag of report.querySelectorAll<HTMLElement>("[data-finding]")) {
     const fix = result.fixes[Number(flag.dataset.finding)];
-    if (!fix) continue;
+    if (!fix || !flag.querySelector(".command")) continue;
     const apply = () => refit({ kind, options: { ...fix, events: options.events } }, true);
     flag
       .querySelector(".actions")

@@ -14,13 +14,19 @@ function drawHeader({ kind, title, facts, sections }: Report): Markup {
 <nav aria-label="Sections of the report">${links.map((link) => html`<a href="#${link.id}">${link.title}</a>`)}</nav>`;
 }
 
+/** A line may break between words, but not inside a flag. */
+function drawCommand(command: string): Markup {
+  const words = command.split(/(?<= )(--[a-z-]+)/).map((part, k) => (k % 2 ? html`<span>${part}</span>` : part));
+  return html`<pre class="command">${words}</pre>`;
+}
+
 function drawFlag(flag: Flag, panel: Panel | undefined, canvas: Canvas): Markup {
   const { place, title, facts, paragraphs, command, minor } = flag;
   return html`<li class="flag${minor && " minor"}" data-finding="${place}"><div class="words">
 <h3><span class="rank">${place + 1}</span>${title}</h3><p class="aside">${facts.join(" · ")}</p>
-${paragraphs.map((paragraph) => html`<p>${paragraph}</p>`)}${command && html`<pre class="command"><code>${command}</code></pre>`}
+${paragraphs.map((paragraph) => html`<p>${paragraph}</p>`)}${command && drawCommand(command)}
 <p class="actions">${panel && html`<a href="#${panel.id}">See “${panel.title}”</a>`}</p></div>
-${panel && !minor && place < ILLUSTRATED && html`<div class="evidence">${drawPicture(panel, canvas)}${drawConvention(panel)}</div>`}</li>`;
+${panel && !minor && place < ILLUSTRATED && html`${drawPicture(panel, canvas)}<div class="reading"><p class="aside">${panel.caption}</p>${drawConvention(panel)}</div>`}</li>`;
 }
 
 function drawFindings({ verdict, flags, checks, sections }: Report, canvas: Canvas): Markup {

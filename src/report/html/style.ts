@@ -36,17 +36,17 @@ h3{font-size:.97rem;line-height:1.3}
 .verdict h2{font-size:1.15rem;line-height:1.8rem}
 .sign,.rank{flex:none;display:inline-grid;place-items:center;width:1.8rem;height:1.8rem;border-radius:50%;background:var(--tone);color:#fff;font-weight:700}
 .rank{width:1.45rem;height:1.45rem;margin-right:.55rem;font-size:.8rem;--tone:var(--warn)}
-.flags{list-style:none;margin:0;padding:0}
-.flag{display:flex;flex-wrap:wrap;gap:.8rem 2rem;margin-top:.8rem;padding:1.1rem 1.2rem;border:1px solid var(--line);border-radius:8px}
-.flag .words{flex:1 1 22rem;min-width:0}
-.flag .evidence{flex:0 1 340px}
-.evidence .convention{margin-top:.4rem}
+.flags{container-type:inline-size;list-style:none;margin:0;padding:0}
+.flag{display:grid;grid-template-columns:minmax(0,1fr);gap:.6rem 2rem;margin-top:.8rem;padding:1.1rem 1.2rem;border:1px solid var(--line);border-radius:8px}
+.reading{align-self:end}
+.reading .convention{margin-top:.4rem}
+@container (min-width:620px){.flag:has(.picture){grid-template-columns:minmax(0,1fr) min(360px,42%)}.flag .picture{grid-row:span 2}}
 .flag h3{display:flex;align-items:center;font-size:1.05rem}
 .flag p,.flag pre{margin:.55rem 0 0}
 .flag.minor .rank{--tone:var(--soft)}
 .actions{display:flex;flex-wrap:wrap;align-items:center;gap:.5rem 1rem;font-size:.9rem}
 .command{padding:.55rem .75rem;background:var(--wash);border-radius:6px;white-space:pre-wrap;user-select:all}
-.command code{font-size:1em}
+.command span{white-space:nowrap}
 .notes{max-width:56rem;margin:.9rem 0 0;padding-left:1.2rem;color:var(--soft);font-size:.92rem}
 .report details{margin-top:.9rem}
 summary{color:var(--accent);font-size:.92rem;font-weight:600;cursor:pointer}
@@ -106,6 +106,5 @@ body{font-size:11.5px;print-color-adjust:exact;-webkit-print-color-adjust:exact}
 .panel,.flag,.verdict,blockquote,tr{break-inside:avoid}
 h2,h3,.part{margin-top:1.8rem;font-size:1.1rem}
 .lead{break-after:avoid}
-.flag .evidence{flex-basis:260px}
 .scroll{overflow:visible}
 }`;

@@ -15,7 +15,7 @@ const columnOf = ({ rows, columns, values }: Matrix, column: number): Float64Arr
   Float64Array.from({ length: rows }, (_, row) => values[row * columns + column]);
 
 const conventionOf = ({ effectsSource }: Study): Convention => ({
-  target: "each cluster’s own effect, on the scale of the link",
+  target: "the cluster’s effect, on the link scale",
   denominator: NO_DENOMINATOR,
   effects: effectsSource,
 });

@@ -45,7 +45,7 @@ const conventionOf = ({ study }: EventResiduals): Convention => ({
 
 function causeName({ study, cause }: EventResiduals): string {
   const { causes } = study.fit.design.coding;
-  return causes.length > 1 ? ` (status ${causes[cause]})` : "";
+  return causes.length > 1 ? ` (status\u00a0${causes[cause]})` : "";
 }
 
 export function coxSnellPanel(residuals: EventResiduals): Panel {
@@ -123,17 +123,17 @@ export function markerMartingalePanel(residuals: EventResiduals, marker: number)
   return martingalePanel(residuals, label, axis, layers, caption);
 }
 
-/** Against a covariate. Replicates keep the real event times, so this band comes from random changes of sign. */
+/** Against a covariate. Replicates keep the real event times, so this band comes from Poisson counts. */
 export function covariateMartingalePanel(residuals: EventResiduals, { axis, values }: Covariate): Panel {
   const y = martingales(residuals, residuals.observed);
   const smoother = smootherOf(values, axis.levels?.length);
   const random = seededRandom(residuals.study.fit.design.coding.options.seed, 3);
   const simulated = residuals.replicates.map(() =>
-    smoother.apply(y.map((value) => (random.uniform() < 0.5 ? value : -value))),
+    smoother.apply(residuals.observed.map((hazard) => random.poisson(hazard) - hazard)),
   );
   const points = subjectPoints(residuals, y.keys(), axis.levels ? jittered(values) : values, y);
   const layers = [points, ...trendLayers(axis, smoother.grid, smoother.apply(y), simulated)];
   const caption =
-    "Where the smooth leaves the band, there are more or fewer events than expected. This band comes from random changes of sign.";
+    "Where the smooth leaves the band, there are more or fewer events than expected. This band draws each subject’s events as a Poisson count.";
   return martingalePanel(residuals, axis.label, axis, layers, caption);
 }

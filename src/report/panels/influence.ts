@@ -8,7 +8,7 @@ const POINTS = 1000;
 
 /** How much each cluster's b̂ is shrunk, and how far the cluster moves the coefficients. From all the data. */
 export function influencePanels({ group, id, size, shrinkage, influence }: ClusterTable, place: number): Panel[] {
-  const x = { label: `Rows of the ${group}`, include: [0] };
+  const x = { label: "Rows in the cluster", include: [0] };
   const shrunk: Panel = {
     id: panelId("shrinkage", place),
     title: `Shrinkage of each ${group}`,
@@ -27,7 +27,7 @@ export function influencePanels({ group, id, size, shrinkage, influence }: Clust
     id: panelId("influence", place),
     title: `Influence of each ${group}`,
     charts: [
-      { x, y: { label: "Cook’s distance", include: [0] }, layers: [clusterPoints(group, id, size, influence, POINTS)] },
+      { x: { label: `${group}, in order of appearance` }, y: { label: "Cook’s distance", include: [0] }, layers: [clusterPoints(group, id, size.map((_, k) => k + 1), influence, POINTS)] },
     ],
     caption: "How far the coefficients would move without the cluster. Look at any that stands well apart.",
     convention: { target: "the coefficients", denominator: "their standard errors", effects: NOT_USED },

@@ -56,7 +56,7 @@ function meanLayers(study: Study, bins: Bins, { axis, values }: Covariate): Laye
   );
   const isApart = axis.levels !== undefined || x.length < 2;
   const fitted = fittedMeans(study).map(({ tone, label, values: column }, place): Layer => {
-    const beside = axis.levels ? x.map((at) => at + 0.13 * (place + 1)) : x;
+    const beside = axis.levels ? x.map((at) => at + Math.min(0.2, 0.04 * x.length) * (place + 1)) : x;
     return { kind: isApart ? "points" : "line", x: beside, y: average(column), tone, label };
   });
   const observed: Layer = { kind: "points", x, y: average(study.observed.y), tone: "observed", label: "Observed" };

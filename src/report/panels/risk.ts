@@ -120,7 +120,7 @@ export function riskCalibrationPanel({ cause, calibration }: CauseAccuracy, isOn
         layers: [
           { kind: "diagonal" },
           { kind: "ranges", x, lower, upper, tone: 0 },
-          { kind: "points", x, y, tone: 0, label: "Observed, with its 95% interval" },
+          { kind: "points", x, y, tone: 0, label: "Observed, with its interval" },
         ],
       },
     ],

@@ -15,7 +15,7 @@ function groupsBy({ axis, values }: Covariate): { name: string; members: number[
   const where = (holds: (value: number) => boolean) => [...values.keys()].filter((subject) => holds(values[subject]));
   const ordered = sorted(values);
   const distinct = [...new Set(ordered)];
-  if (axis.levels || distinct.length <= 2) {
+  if (axis.levels || distinct.length < 2) {
     return distinct.slice(0, MOST_GROUPS).map((own) => ({
       name: `${axis.label} = ${axis.levels?.[own] ?? own}`,
       members: where((value) => value === own),

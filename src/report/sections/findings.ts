@@ -31,7 +31,7 @@ function flagOf(finding: Finding, place: number, picture?: Panel): Flag {
     title: [finding.title, subjectOf(finding)].filter(Boolean).join(": "),
     facts: [check, `${target} target`, `adjusted ${stateP(adjustedP)}`],
     paragraphs: paragraphs.filter((paragraph) => typeof paragraph === "string"),
-    command,
+    command: clearedBy === undefined ? command : undefined,
     picture: picture?.id,
     minor: clearedBy !== undefined || effect?.negligible === true,
   };

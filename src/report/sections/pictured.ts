@@ -32,7 +32,7 @@ function aboutBands(responses: Responses): Block[] {
       text: "Observed means are of those still in the study, so dropout draws them away from the marginal mean even when the model is right.",
     });
   if (isSampled(responses)) {
-    const sample = `The pictures show a random sample of the clusters, with ${counted(rowCount(studies), "row")} of ${counted(rowCount(whole), "row")}. The estimates, the findings, the tables, and the plots of shrinkage and influence use them all.`;
+    const sample = `The pictures show a random sample of the clusters, with ${counted(rowCount(studies), "row")} of ${counted(rowCount(whole), "row")}. The estimates, the findings, the overall means, the largest residuals, shrinkage and influence use them all.`;
     blocks.push({ kind: "note", text: sample });
   } else if (studies.some(({ design, pointLimit }) => design.rows.length > pointLimit)) {
     blocks.push({

@@ -3,13 +3,22 @@ import { isText, readLabels, readNumbers } from "../../formula/frame.js";
 import { sortTexts } from "../../formula/levels.js";
 import type { Design } from "../../mixed/design.js";
 import { findColumn } from "../../table/lookup.js";
-import type { Table } from "../../table/table.js";
+import type { Column, Table } from "../../table/table.js";
 import type { Axis } from "../content.js";
 
 /** A column to plot against, in the user's units. A factor's values are places in `axis.levels`. */
 export interface Covariate {
   axis: Axis;
   values: Float64Array;
+}
+
+/** Two numbers, such as 0 and 1, are drawn as the levels of a factor. */
+function numericCovariate({ name: label, kind }: Column, values: Float64Array): Covariate {
+  if (kind === "date") return { axis: { label, scale: "date" }, values };
+  const other = values.find((value) => value !== values[0]);
+  if (other === undefined || values.some((value) => value !== values[0] && value !== other)) return { axis: { label }, values };
+  const pair = [values[0], other].sort((a, b) => a - b);
+  return { axis: { label, levels: pair.map(String) }, values: values.map((value) => +(value === pair[1])) };
 }
 
 /** Nothing for a name that is no column, or a column with a gap in these rows. */
@@ -19,8 +28,7 @@ export function covariateIn(table: Table, rows: Int32Array, coding: Coding, name
   const coded = coding.variables.find((variable) => variable.name === column.name)?.levels;
   if (!coded && !isText(column)) {
     const values = readNumbers({ table, rows }, column);
-    const axis: Axis = { label: column.name, ...(column.kind === "date" && { scale: "date" }) };
-    return values.every(Number.isFinite) ? { axis, values } : undefined;
+    return values.every(Number.isFinite) ? numericCovariate(column, values) : undefined;
   }
   const labels = readLabels({ table, rows }, column);
   if (labels.codes.includes(-1)) return undefined;
@@ -41,7 +49,7 @@ function predictorsOf(design: Design, codings: Coding[]): Covariate[] {
   return [...names].flatMap((name) => covariateOf(design, name) ?? []);
 }
 
-export const isMeasured = ({ axis, values }: Covariate): boolean => !axis.levels && new Set(values).size > 2;
+export const isMeasured = ({ axis }: Covariate): boolean => !axis.levels;
 
 /** What a response is plotted against. */
 export interface Covariates {

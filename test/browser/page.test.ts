@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { describe, expect, it } from "vitest";
 import { fitMixed, loadModel, readTable } from "../../src/index.js";
-import { visits } from "../report/simulated.js";
+import { cohort, visits } from "../report/simulated.js";
 import { overflows, pointOf, useChromium } from "./chromium.js";
 
 const open = useChromium();
@@ -113,6 +113,27 @@ describe("the form", () => {
     await page.getByLabel("Id to look at").fill("2");
     await page.keyboard.press("Enter");
     await page.locator("dialog").getByRole("heading", { name: "Risk, visit by visit" }).waitFor();
+  });
+
+  it("takes a table of events and two markers, and keeps them through a fix", async () => {
+    const { id, year, y, stop, dead } = cohort(150);
+    const visitRows = id.map((each, i) => [each, year[i], y[i], y[i] + Math.sin(7 * i)].join());
+    const eventRows = new Set(id.map((each, i) => [each, stop[i], dead[i]].join()));
+    const { page } = await open("dist/mixlens.html");
+    await load(page, csv("visits.csv", ["id,year,y,z", ...visitRows].join("\n")));
+    await page.getByLabel("Joint with an event").check();
+    await field(page, "Formula").fill("y ~ year + (1 | id)\nz ~ year + (1 | id)");
+    await field(page, "Time").selectOption("year");
+    await field(page, "Event").fill("Surv(stop, dead) ~ 1");
+    await page.getByText("More options").click();
+    await field(page, "Events").setInputFiles(csv("events.csv", ["id,stop,dead", ...eventRows].join("\n")));
+    await runFit(page);
+    await click(page, "Apply the fix and compare");
+    await page.locator(".comparison").waitFor();
+    await click(page, "Code");
+    expect(await page.locator("dialog .command").first().textContent()).toMatch(
+      /--formula .* --formula .* --events events\.csv/,
+    );
   });
 
   it("shows an error under the field at fault, until it is mended", async () => {

@@ -3,7 +3,7 @@ import { parseHTML } from "linkedom";
 import { describe, expect, it } from "vitest";
 import { fitJoint, fitMixed, fromParameters, readTable } from "../../src/index.js";
 import { renderReport } from "../../src/report/index.js";
-import { visits } from "./simulated.js";
+import { NO_CHECKS, visits } from "./simulated.js";
 
 const formula = "y ~ time + (1 | id)";
 const texts = (within, selector) => [...within.querySelectorAll(selector)].map(({ textContent }) => textContent);
@@ -75,7 +75,7 @@ describe("the report", () => {
     "of %s has the panels that suit it, findings first and methods last",
     async (name, options, titles) => {
       const model = await (options.event ? fitJoint : fitMixed)(await readTable(`data/${name}.csv`), options);
-      const document = parseSound(await renderReport(model.fit));
+      const document = parseSound(await model.report(options.censored === undefined ? {} : { diagnosis: NO_CHECKS }));
       expect(texts(document, "figure h3").map((title) => title.replace(/ flagged$/, ""))).toEqual(
         expect.arrayContaining(titles),
       );
@@ -124,9 +124,10 @@ describe("the report", () => {
   it("plots averaged means along a number, and as a list otherwise", async () => {
     const options = { formula: "outcome ~ treatment * time + (1 | patientID)", family: "binomial" };
     const model = await fitMixed(await readTable("data/toenail.csv"), options);
+    const diagnosis = NO_CHECKS;
     const section = async (at) =>
       parseSound(
-        await renderReport(model.fit, { means: await model.averages({ at, compare: "treatment" }) }),
+        await renderReport(model.fit, { diagnosis, means: await model.averages({ at, compare: "treatment" }) }),
       ).querySelector("#averages");
     const curves = await section({ time: [0, 6, 12] });
     expect(texts(curves, "figure h3")).toEqual([
@@ -164,6 +165,21 @@ describe("the report", () => {
     data.id = data.id.map((id) => `participant-${id}-`.padEnd(36, "x"));
     const text = await renderReport((await fitMixed(data, { formula, time: "time" })).fit);
     expect(Buffer.byteLength(text)).toBeLessThan(2.5e6);
+  });
+
+  it("labels dates as dates", async () => {
+    const data = visits({ clusters: 15 });
+    const seen = data.time.map((month) => new Date(Date.UTC(2020, month, 1)));
+    const model = await fitMixed({ ...data, seen }, { formula: "y ~ seen + (1 | id)", time: "seen" });
+    const labels = texts(parseSound(await model.report()), "#y-conditional-trend-by-seen text");
+    expect(labels.filter((label) => /^2020-\d\d-\d\d$/.test(label)).length).toBeGreaterThan(1);
+  });
+
+  it("refuses options that it cannot use", async () => {
+    const model = await fitMixed(visits({ clusters: 15 }), { formula });
+    await expect(model.report({ titel: "A" })).rejects.toThrow(/Did you mean title/);
+    await expect(model.report({ means: { at: { time: 1 } } })).rejects.toThrow(/model.averages/);
+    await expect(model.report("report.html")).rejects.toThrow(/writes no file/);
   });
 
   it("stops when its signal is aborted", async () => {

@@ -3,10 +3,9 @@ import { fitJoint, fitMixed, readTable } from "../../src/index.js";
 import { composeReport } from "../../src/report/compose.js";
 import { panelsOf } from "../../src/report/content.js";
 import { subjectBlocks } from "../../src/report/subject.js";
-import { cohort, visits } from "./simulated.js";
+import { cohort, NO_CHECKS, visits } from "./simulated.js";
 
 const formula = "y ~ time + (1 | id)";
-const NO_CHECKS = { findings: [], verdict: "", notes: [], level: 0.05, clusters: [] };
 
 async function panelsFor(model, options = { diagnosis: NO_CHECKS }) {
   const report = await composeReport(model.fit, options);

@@ -31,3 +31,6 @@ export function cohort(subjects: number, seed = 1) {
   }
   return data;
 }
+
+/** A diagnosis for tests of the pictures alone. */
+export const NO_CHECKS = { findings: [], verdict: "", notes: [], level: 0.05, clusters: [] };

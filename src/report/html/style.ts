@@ -53,7 +53,7 @@ summary{color:var(--accent);font-size:.92rem;font-weight:600;cursor:pointer}
 .tables{display:flex;flex-wrap:wrap;gap:0 2.5rem}
 .table{flex:1 1 auto;min-width:min(100%,26rem);max-width:min(100%,48rem);margin-top:1.3rem}
 .table .aside{width:0;min-width:100%;margin-top:.4rem}
-.scroll{margin-top:.3rem;overflow-x:auto}
+.scroll{margin-top:.3rem;overflow-x:auto;background:linear-gradient(var(--paper,#fff) 0 0) right/14px 100% no-repeat local,linear-gradient(90deg,#0000,#0003) right/14px 100% no-repeat}
 table{width:100%;border-collapse:collapse;font-size:.9rem;font-variant-numeric:tabular-nums;overflow-wrap:normal}
 th,td{padding:.32rem 1rem .32rem 0;border-bottom:1px solid var(--line);text-align:left;vertical-align:baseline}
 th{border-color:#9aa6b2;color:var(--soft);font-size:.82rem;font-weight:600;white-space:nowrap}
@@ -94,6 +94,11 @@ blockquote{max-width:52rem;margin:1rem 0 0;padding:1rem 1.2rem;border-radius:8px
 .specification{font-size:.86rem}
 .verdict,.flag{padding:.8rem}
 .multiples{grid-template-columns:1fr 1fr;gap:.4rem}
+.multiples svg{font-size:14px}
+.report table{white-space:nowrap}
+table,th{font-size:.78rem}
+th,td{padding-right:.5rem}
+.number{padding:.32rem 0 .32rem .55rem}
 .segments label{padding:.4rem .5rem;font-size:.8rem}
 }
 @page{margin:14mm}
@@ -106,5 +111,5 @@ body{font-size:11.5px;print-color-adjust:exact;-webkit-print-color-adjust:exact}
 .panel,.flag,.verdict,blockquote,tr{break-inside:avoid}
 h2,h3,.part{margin-top:1.8rem;font-size:1.1rem}
 .lead{break-after:avoid}
-.scroll{overflow:visible}
+.scroll{overflow:visible;background:none}
 }`;

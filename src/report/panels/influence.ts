@@ -27,7 +27,19 @@ export function influencePanels({ group, id, size, shrinkage, influence }: Clust
     id: panelId("influence", place),
     title: `Influence of each ${group}`,
     charts: [
-      { x: { label: `${group}, in order of appearance` }, y: { label: "Cook’s distance", include: [0] }, layers: [clusterPoints(group, id, size.map((_, k) => k + 1), influence, POINTS)] },
+      {
+        x: { label: `${group}, in order of appearance` },
+        y: { label: "Cook’s distance", include: [0] },
+        layers: [
+          clusterPoints(
+            group,
+            id,
+            size.map((_, k) => k + 1),
+            influence,
+            POINTS,
+          ),
+        ],
+      },
     ],
     caption: "How far the coefficients would move without the cluster. Look at any that stands well apart.",
     convention: { target: "the coefficients", denominator: "their standard errors", effects: NOT_USED },

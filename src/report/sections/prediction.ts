@@ -28,7 +28,9 @@ export async function predictionSection(study: JointStudy, control: Control, giv
   const blocks: Block[] = [];
   if (typeof scores === "string") blocks.push({ kind: "note", text: `Predictions could not be scored. ${scores}` });
   else {
-    const choice = given ? "" : " These times are near the quartiles of the event times, and the subjects are those pictured.";
+    const choice = given
+      ? ""
+      : " These times are near the quartiles of the event times, and the subjects are those pictured.";
     const text = `Risks were predicted at ${study.fit.design.coding.time} ${landmark}, from the visits until then, and set against the events by ${horizon}.${choice}`;
     blocks.push({ kind: "text", text }, { kind: "tables", tables: accuracyTables(scores) });
     panels.unshift(...scores.causes.map((cause) => riskCalibrationPanel(cause, scores.causes.length > 1)));

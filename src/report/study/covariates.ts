@@ -16,7 +16,8 @@ export interface Covariate {
 function numericCovariate({ name: label, kind }: Column, values: Float64Array): Covariate {
   if (kind === "date") return { axis: { label, scale: "date" }, values };
   const other = values.find((value) => value !== values[0]);
-  if (other === undefined || values.some((value) => value !== values[0] && value !== other)) return { axis: { label }, values };
+  if (other === undefined || values.some((value) => value !== values[0] && value !== other))
+    return { axis: { label }, values };
   const pair = [values[0], other].sort((a, b) => a - b);
   return { axis: { label, levels: pair.map(String) }, values: values.map((value) => +(value === pair[1])) };
 }

@@ -1,5 +1,5 @@
 import type { Numbers } from "../content.js";
-import { binCounts, binEdges, binMeans, binsOf } from "./bins.js";
+import { type Bins, binCounts, binEdges, binMeans, binsOf } from "./bins.js";
 
 const BINS = 40;
 /** With no more distinct values than this, the smooth is the mean at each. */
@@ -48,19 +48,25 @@ function localLine(at: number, kernel: Float64Array, counts: Float64Array, x: Fl
 /** A local linear smoother on binned rows, so that each use costs one pass. A factor's levels are not smoothed. */
 export function smootherOf(x: Numbers, levels?: number): Smoother {
   const edges = binEdges(x, levels ?? BINS);
-  const own = binsOf(edges, x);
-  const ownCounts = binCounts(own);
-  const grid = binMeans(own, x, ownCounts);
-  const kernel = levels || grid.length <= FEW_VALUES ? undefined : kernelOf(grid, ownCounts, x.length);
+  // Every scale's residuals are smoothed against the same fitted values, which are then binned only once.
+  const remembered = new WeakMap<Numbers, { bins: Bins; counts: Float64Array; centres: Float64Array }>();
+  const binned = (values: Numbers) => {
+    const known = remembered.get(values);
+    if (known) return known;
+    const bins = binsOf(edges, values);
+    const counts = binCounts(bins);
+    const made = { bins, counts, centres: binMeans(bins, values, counts) };
+    remembered.set(values, made);
+    return made;
+  };
+  const grid = binned(x).centres;
+  const kernel = levels || grid.length <= FEW_VALUES ? undefined : kernelOf(grid, binned(x).counts, x.length);
   return {
     grid,
     apply(y, other = x) {
-      const bins = other === x ? own : binsOf(edges, other);
-      const counts = other === x ? ownCounts : binCounts(bins);
+      const { bins, counts, centres } = binned(other);
       const means = binMeans(bins, y, counts);
-      if (!kernel) return means;
-      const centres = other === x ? grid : binMeans(bins, other, counts);
-      return grid.map((at, point) => localLine(at, kernel[point], counts, centres, means));
+      return kernel ? grid.map((at, point) => localLine(at, kernel[point], counts, centres, means)) : means;
     },
   };
 }

@@ -125,7 +125,7 @@ test("one row is enough for given parameters, and a variance may be zero", async
 });
 
 test("an error far smaller than the effects leaves their variances and standard errors alone, or is refused", async () => {
-  const fit = async (sigma) => {
+  const estimates = async (sigma) => {
     const random = seededRandom(1);
     const rows = Array.from({ length: 400 }, (_, j) => {
       const [a, b] = [j % 25, Math.floor(12 * random.uniform())];
@@ -138,6 +138,6 @@ test("an error far smaller than the effects leaves their variances and standard 
       .slice(0, 3)
       .flatMap(({ estimate, se }) => [estimate, se]);
   };
-  expect(largestGap(await fit(1e-5), await fit(1e-3))).toBeLessThan(1e-3);
-  await expect(fit(0)).rejects.toThrow(/effects of a, b give y to six digits/);
+  expect(largestGap(await estimates(1e-5), await estimates(1e-3))).toBeLessThan(1e-3);
+  await expect(estimates(0)).rejects.toThrow(/effects of a, b give y to six digits/);
 });

@@ -178,8 +178,8 @@ test.each([5, 7, 13])(
       return { a, b, y: random.poisson(Math.exp(level + Math.sin(a * a) + Math.cos(3 * b))) };
     });
     for (const formula of ["y ~ (1 | a) + (1 | b)", "y ~ (1 | a/b)"]) {
-      const fit = async (nodes) => (await fitMixed(rows, { formula, family: "poisson", nodes })).parameters();
-      const [plain, corrected] = [await fit(1), await fit("auto")].map((table) =>
+      const estimates = async (nodes) => (await fitMixed(rows, { formula, family: "poisson", nodes })).parameters();
+      const [plain, corrected] = [await estimates(1), await estimates("auto")].map((table) =>
         table.flatMap(({ estimate, se }) => [estimate, se]),
       );
       expect(largestGap(plain, corrected)).toBeLessThan(2e-3);

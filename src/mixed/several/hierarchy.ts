@@ -7,11 +7,12 @@ import type { Nesting } from "./nesting.js";
 import type { NodeCounts } from "./node-counts.js";
 import { OuterTier, type TierIntegrals } from "./outer-tier.js";
 
-/** Node counts that refine themselves, for each tier. Undefined if even 5 nodes in each dimension are too many. */
-export function affordableLadders({ tiers }: Nesting, dimensions: number[]): NodeCounts[] | undefined {
-  const most = affordableNodes(tiers[tiers.length - 1].starts);
+/** Node counts that refine themselves, for each tier. Undefined if even 7 nodes in each dimension are too many. */
+export function affordableLadders({ tiers, order }: Nesting, dimensions: number[]): NodeCounts[] | undefined {
+  // A node of an outer tier places all the grids within it again, so it costs some ten times an innermost one.
+  const most = Math.min(affordableNodes(tiers[tiers.length - 1].starts), Math.max(400, 3e7 / order.length), 15_000);
   const perDimension = most ** (1 / dimensions.reduce((total, dimension) => total + dimension));
-  if (perDimension < 5) return undefined;
+  if (perDimension < 7) return undefined;
   return tiers.map(({ group, levels }, depth) => {
     const nodes = perDimension ** dimensions[group];
     // The innermost clusters know the least and so need the most nodes, which are also the cheapest.

@@ -37,9 +37,22 @@ export function severalIntegrated(standard: Standard, nodes: "auto" | number): I
   const ladders = nesting && affordableLadders(nesting, dimensions);
   if (ladders) return new NestedQuadrature(standard, nesting, ladders);
   const inner = dimensions[primary];
-  const most = affordableNodes(starts) / 10;
+  const most = Math.min(affordableNodes(starts) / 10, Math.max(100, 2e8 / outerPairs(standard)));
   if (5 ** inner > most) return new Laplace(standard);
   return new CorrectedLaplace(standard, new NodeLadder(starts.length - 1, inner, inner > 1 ? 5 : 7, most));
+}
+
+/** A bound on the pairs of outer effects that meet in a cluster, over all clusters: what one node of each costs. */
+function outerPairs({ design, starts, random, primary }: Standard): number {
+  let pairs = 0;
+  for (let cluster = 0; cluster < starts.length - 1; cluster++) {
+    const rows = starts[cluster + 1] - starts[cluster];
+    let met = 0;
+    for (let group = 0; group < random.length; group++)
+      if (group !== primary) met += random[group].columns * Math.min(rows, design.groups[group].levels.length);
+    pairs += met * met;
+  }
+  return pairs;
 }
 
 /** The information on each cluster's linear predictor, for the families in which the responses alone tell it. */

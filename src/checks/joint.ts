@@ -1,3 +1,5 @@
+import type { Control } from "../control.js";
+import { InputError } from "../errors.js";
 import { chooseFamily } from "../families/index.js";
 import { buildJointDesign } from "../joint/design-build.js";
 import { fitJointDesign } from "../joint/fit.js";
@@ -13,6 +15,7 @@ import { obstacle, probeResponse } from "./battery.js";
 import { cavityOf } from "./cavity.js";
 import { clusterNotes, clusterTable, type Influence } from "./clusters.js";
 import { eventProbes, FEWEST_EVENTS } from "./event.js";
+import { twoSided } from "./evidence.js";
 import type { Examination } from "./examination.js";
 import { influenceOf } from "./influence.js";
 import type { Probe, Remedy } from "./probe.js";
@@ -65,10 +68,39 @@ async function jointInfluence(fit: JointFit, parameters: JointParameters): Promi
   return influenceOf(multiply(scores, multiply(transpose(root), directions)), crossProduct(directions));
 }
 
+/** From the fit's own estimates, if only the event part changes. */
+function refit(fit: JointFit, options: Plain<JointOptions>, control: Control): Promise<JointFit> {
+  const { coding, source } = fit.design;
+  const design = buildJointDesign(source.visits, options, source.events);
+  const isSame = JSON.stringify(design.coding.markers) === JSON.stringify(coding.markers);
+  const start = isSame ? transferParameters(coding, jointParametersOf(fit), design.coding) : undefined;
+  return fitJointDesign(design, { ...control, start });
+}
+
+const SHARPENED_WORK = 1e6;
+const SHARPENED_EVENTS = 30;
+
+/**
+ * The markers' parameters absorb part of a missing association, which its score test does not allow for, and so errs
+ * on the safe side. A borderline result gives way to the likelihood ratio, where the fix adds a single parameter.
+ */
+async function sharpen(fit: JointFit, probe: Probe, { signal }: Control): Promise<void> {
+  const { coding, cause } = fit.design;
+  const [remedy] = probe.check === "association" && probe.p < 0.03 && probe.p > 1e-4 ? (probe.remedies?.() ?? []) : [];
+  const events = cause.filter((place) => place >= 0).length;
+  if (!remedy || coding.markers.length * coding.causes.length > 1 || events < SHARPENED_EVENTS) return;
+  try {
+    const wider = await refit(fit, optionsWith(fit, remedy, 0) ?? coding.options, { signal });
+    if (wider.converged) Object.assign(probe, twoSided(Math.sqrt(2 * Math.max(0, wider.logLik - fit.logLik))));
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+  }
+}
+
 /** A marker is checked given the event time and the other markers, so dropout cannot bend its residuals. */
 export function examineJoint(fit: JointFit): Examination {
   const { design } = fit;
-  const { coding, markers, source } = design;
+  const { coding, markers } = design;
   const parameters = jointParametersOf(fit);
   const { effects: kind = "mean", information = "all" } = coding.options;
   const posterior =
@@ -78,13 +110,15 @@ export function examineJoint(fit: JointFit): Examination {
     const { factor, prior } = cavityOf(marker, own, markerEffects(design, posterior, m));
     return new Response(marker, { ...own, factors: [factor] }, { prior });
   });
+  const work = 30 * markers.reduce((total, { y }) => total + y.length, 0) * markers.length ** 2;
   return {
     logLik: fit.logLik,
     parameterCount: fit.parameterCount,
     converged: fit.converged,
-    work: 30 * markers.reduce((total, { y }) => total + y.length, 0) * markers.length ** 2,
+    work,
     async probe(control, wanted) {
       const probes = eventProbes(design, parameters, posterior, wanted);
+      if (!wanted && work <= SHARPENED_WORK) for (const probe of probes) await sharpen(fit, probe, control);
       for (const [m, response] of responses.entries()) {
         const own = await probeResponse(response, control, wanted);
         if (markers.length > 1) for (const probe of own) nameMarker(probe, m, response);
@@ -93,14 +127,7 @@ export function examineJoint(fit: JointFit): Examination {
       return probes;
     },
     optionsWith: (remedy, { marker = 1 }) => optionsWith(fit, remedy, marker - 1),
-    async refit(options, control) {
-      const next = buildJointDesign(source.visits, options as Plain<JointOptions>, source.events);
-      const isSame = (m: number) => JSON.stringify(next.coding.markers[m]) === JSON.stringify(coding.markers[m]);
-      const start = markers.every((_, m) => isSame(m))
-        ? transferParameters(coding, parameters, next.coding)
-        : undefined;
-      return examineJoint(await fitJointDesign(next, { ...control, start }));
-    },
+    refit: async (options, control) => examineJoint(await refit(fit, options as Plain<JointOptions>, control)),
     responseOf: ({ marker = 1 }) => responses[marker - 1],
     async survey() {
       const influence = await jointInfluence(fit, parameters);

@@ -12,8 +12,7 @@ import { rounded } from "./wording.js";
 
 /**
  * Pregibon's (1980) test: would the square and the cube of the linear predictor f = xβ̂ improve the mean?
- * For binomial rows, which say little each, the square also takes in the term 2fb of (f + b)², by which the random
- * effects would count for more at one end.
+ * The square also takes in the term 2fb of (f + b)², by which the random effects would count for more at one end.
  */
 export function link(response: Response): Probe[] {
   const { design, parameters, family, primary } = response;
@@ -27,7 +26,7 @@ export function link(response: Response): Probe[] {
   const test = meanTest(panel, powers(scores));
   const components = [...test.components];
   if (components.length === 0) return [];
-  if (family.name === "binomial" && test.places[0] === 0 && panel.group === primary) {
+  if (test.places[0] === 0 && panel.group === primary) {
     const tests = response.covarianceTests();
     const pairs: Form["pairs"] = columnsOf(multiply(design.random[primary], parameters.factors[primary])).map((z) => [
       directionOf(panel, z),

@@ -11,6 +11,8 @@ export interface Flag {
   fix?: ModelOptions;
   /** Twice the fix's gain in log-likelihood, less 2 for each parameter that it adds. Absent unless it was fitted. */
   gain?: number;
+  /** The most that any of its remedies gained, whether or not it cleared the flag. */
+  mostGain?: number;
   /** The other flagged probes that go when the fix is fitted. */
   clears: Probe[];
 }
@@ -80,6 +82,7 @@ export async function mend(
     const own = ({ after }: Trial) => after.get(probe) ?? 1;
     const fitted: Trial[] = [];
     let untried: ModelOptions | undefined;
+    let mostGain = 0;
     for (const remedy of probe.remedies?.() ?? []) {
       const options = examination.optionsWith(remedy, probe);
       if (!options) continue;
@@ -90,7 +93,9 @@ export async function mend(
       }
       if (!trials.has(key)) trials.set(key, await attempt(options, remedy.logJacobian ?? 0, probe));
       const trial = trials.get(key);
-      if (!trial || trial.gain < 0 || isFlagged(probe, own(trial))) continue;
+      if (!trial || trial.gain < 0) continue;
+      mostGain = Math.max(mostGain, trial.gain);
+      if (isFlagged(probe, own(trial))) continue;
       fitted.push(trial);
       if (!probe.rivals && own(trial) > SETTLED) break;
     }
@@ -100,6 +105,7 @@ export async function mend(
       explanation: best?.explanations.get(probe) ?? probe.explain(),
       fix: best?.options ?? untried,
       gain: best && Number.isFinite(best.gain) ? best.gain : undefined,
+      mostGain,
       clears: best ? flagged.filter((other) => other !== probe && !isFlagged(other, best.after.get(other) ?? 1)) : [],
     });
   }

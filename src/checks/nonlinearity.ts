@@ -27,6 +27,8 @@ export function splineColumns(values: Float64Array, df: number): { columns: Floa
 export function curvesFor({ spelling, width }: Pick<Variable, "spelling" | "width">, distinct: number): string[] {
   const splines = [3, 5, 8, 12].filter((df) => df > width && df < distinct - 1).map((df) => `ns(${spelling}, ${df})`);
   const saturated = distinct <= 13 ? [`ns(${spelling}, ${distinct - 1})`, `factor(${spelling})`] : [];
+  // A natural spline is straight at its ends, where a polynomial can go on bending.
+  if (width < 5 && distinct > 13) splines.splice(-2, 0, `poly(${spelling}, 5)`);
   return [...(width < 2 ? [`poly(${spelling}, 2)`] : []), ...splines, ...saturated];
 }
 
@@ -70,7 +72,7 @@ export function nonlinearity(response: Response): Probe[] {
         },
         remedies: () =>
           curvesFor(variable, distinct)
-            .filter((term) => !term.startsWith("poly") || parabolaFits())
+            .filter((term) => term !== `poly(${variable.spelling}, 2)` || parabolaFits())
             .map((term) => ({
               change: {
                 formula: input ? replaceInput(response.formula, input, term) : addTerm(response.formula, term),

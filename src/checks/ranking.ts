@@ -8,17 +8,23 @@ const merit = ({ probe, fix }: Flag): number =>
 const bestOf = (flags: Flag[], value: (flag: Flag) => number): Flag =>
   flags.reduce((best, flag) => (value(flag) > value(best) ? flag : best));
 
-/** The strongest flag, unless a fix that clears it fits better than its own: likelihoods judge better than scores. */
+/**
+ * The strongest flag, unless a fix that clears it fits better than its own, or any remedy fits far better:
+ * likelihoods judge better than scores.
+ */
 function lead(flags: Flag[]): Flag {
   const contenders = flags.filter(({ probe }) => !flags.some((other) => other.probe === probe.yieldsTo));
   const withYielding = (flag: Flag) =>
     Math.max(merit(flag), ...flags.filter(({ probe }) => probe.yieldsTo === flag.probe).map(merit));
   const top = bestOf(contenders.length ? contenders : flags, withYielding);
-  const isOpen = top.gain !== undefined || GENERAL.includes(top.probe.check);
-  const rivals = contenders.filter(
-    (flag) => isOpen && flag.gain !== undefined && (flag === top || flag.clears.includes(top.probe)),
-  );
-  return rivals.length ? bestOf(rivals, (flag) => (flag.gain ?? 0) + 1e-6 * merit(flag)) : top;
+  // A specific flag without a fix keeps its place unless another's fix gains more than its own test promises.
+  const least = top.gain !== undefined || GENERAL.includes(top.probe.check) ? 0 : Math.max(0, top.probe.strength - 2);
+  const worth = (flag: Flag): number => {
+    if (top.gain !== undefined && (flag.mostGain ?? 0) > 1.5 * top.gain + 10) return flag.mostGain ?? 0;
+    return flag === top || flag.clears.includes(top.probe) ? (flag.gain ?? -1) : -1;
+  };
+  const rivals = contenders.filter((flag) => worth(flag) >= least);
+  return rivals.length ? bestOf(rivals, (flag) => worth(flag) + 1e-6 * merit(flag)) : top;
 }
 
 /** The flag that explains the most, then likewise among those that its fix leaves; last, those that a fix clears. */

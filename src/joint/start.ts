@@ -112,7 +112,10 @@ function plugIn(
 /** A step shorter than this ends the regression. Where the likelihood rises for ever, there is none. */
 const SHORT_STEP = 0.15;
 
-/** One cause's hazard regression on known covariates, over its baselines, covariates and associations in turn. `smoothing` penalizes steps between a baseline's coefficients. */
+/**
+ * One cause's hazard regression on known covariates, over its baselines, covariates and associations in turn.
+ * `smoothing` penalizes steps between a baseline's coefficients.
+ */
 function hazardRegression(
   { starts, causes, strata }: Exposure,
   { columns, values }: Matrix,

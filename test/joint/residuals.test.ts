@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { fitJoint } from "../../src/api/joint-model.js";
 import { normalCdf, normalQuantile } from "../../src/numeric/distributions.js";
+import { incompleteGamma } from "../../src/numeric/special.js";
 import { BASIC, cohort } from "./cohort.js";
 
 const mean = (values) => values.reduce((total, value) => total + value) / values.length;
@@ -158,4 +159,39 @@ test("predict() gives a marker's fitted means, and asks which marker", async () 
     expect(se[2]).toBeGreaterThan(0);
   }
   await expect(model.predict(rows, { target: "zero" })).rejects.toThrow(/marker: 1 for y, 2 for sick/);
+});
+
+test("std_sequential of a gamma marker is that of a brute-force sum", async () => {
+  const rows = cohort({ subjects: 80 });
+  const options = {
+    formula: "level ~ (1 | id)",
+    family: "gamma",
+    event: "Surv(stop, status) ~ 1",
+    baseline: "piecewise",
+    knots: [],
+  };
+  const model = await fitJoint(rows, { ...BASIC, ...options });
+  const { std_sequential } = await model.observations();
+  const get = (term) => model.parameters().find((row) => row.term === term).estimate;
+  const [intercept, shape, variance, level, alpha] = [
+    "(Intercept)",
+    "shape",
+    "var((Intercept))",
+    "log(h1)",
+    "value",
+  ].map(get);
+  const etas = Array.from({ length: 1201 }, (_, k) => intercept + (k - 600) / 100);
+  for (const [j, row] of [...rows.entries()].slice(0, 30)) {
+    const earlier = rows.filter(({ id, visit }) => id === row.id && visit < row.visit);
+    const weights = etas.map((eta) =>
+      Math.exp(
+        earlier.reduce(
+          (total, visit) => total - shape * (eta + visit.level * Math.exp(-eta)),
+          -((eta - intercept) ** 2) / (2 * variance) - row.time * Math.exp(level + alpha * eta),
+        ),
+      ),
+    );
+    const below = mean(etas.map((eta, k) => weights[k] * incompleteGamma(shape, shape * row.level * Math.exp(-eta))));
+    expect(std_sequential[j]).toBeCloseTo(normalQuantile(below / mean(weights)), 2);
+  }
 });

@@ -5,6 +5,7 @@ import { links } from "./links.js";
 /** y between 0 and 1 with mean μ and precision φ: a beta distribution with shapes μφ and (1 − μ)φ. */
 export const beta: Family = {
   name: "beta",
+  title: "beta",
   link: links.logit,
   discrete: false,
   support: { holds: (y) => y > 0 && y < 1, wanted: "numbers strictly between 0 and 1" },
@@ -28,6 +29,7 @@ export const beta: Family = {
     point.dispersionScore = first * firstScore + second * secondScore;
   },
   variance: (mean, precision) => (mean * (1 - mean)) / (1 + precision),
+  linkVariance: (mean, precision) => trigamma(mean * precision) + trigamma((1 - mean) * precision),
   cdf: ({ y, eta, dispersion }) => incompleteBeta(y, dispersion * logistic(eta), dispersion * logistic(-eta)),
   draw({ eta, dispersion }, random) {
     const y = random.beta(dispersion * logistic(eta), dispersion * logistic(-eta));

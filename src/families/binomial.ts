@@ -3,6 +3,9 @@ import { incompleteBeta, LOG_TWO_PI, logFactorial } from "../numeric/special.js"
 import type { Family, NodeSums, Point } from "./family.js";
 import type { Link } from "./links.js";
 
+/** Of the distribution whose distribution function is the inverse link. */
+const LATENT_VARIANCES: Record<string, number> = { logit: Math.PI ** 2 / 3, probit: 1, cloglog: Math.PI ** 2 / 6 };
+
 function evaluateLogit(point: Point): void {
   const { y, eta } = point;
   const odds = Math.exp(-Math.abs(eta));
@@ -59,6 +62,7 @@ function evaluateCloglog(point: Point): void {
 /** The share y of w trials that succeed: log p = log C(w, wy) + w (y log μ + (1 − y) log(1 − μ)). */
 export const binomial = (link: Link): Family => ({
   name: "binomial",
+  title: "binomial",
   link,
   discrete: true,
   support: { holds: (y) => y >= 0 && y <= 1, wanted: "0 or 1, or proportions with their trials as weights" },
@@ -70,6 +74,7 @@ export const binomial = (link: Link): Family => ({
   evaluate: link.name === "logit" ? evaluateLogit : link.name === "probit" ? evaluateProbit : evaluateCloglog,
   sweep: link.name === "logit" ? sweepLogit : undefined,
   variance: (mean) => mean * (1 - mean),
+  linkVariance: () => LATENT_VARIANCES[link.name],
   cdf({ y, eta, weight }) {
     if (y >= 1) return 1;
     const successes = Math.round(y * weight);

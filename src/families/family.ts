@@ -51,6 +51,8 @@ export interface NodeSums {
 /** A response distribution with its link. */
 export interface Family {
   name: FamilyName;
+  /** As it is written in a sentence. */
+  title: string;
   link: Link;
   discrete: boolean;
   support: { holds(y: number): boolean; wanted: string };
@@ -64,6 +66,8 @@ export interface Family {
   sweep?(point: Point, nodes: NodeSums): void;
   /** Var(y) at unit weight, at most quadratic in the mean. */
   variance(mean: number, dispersion: number): number;
+  /** The variance of y on the scale of the link, near a typical mean: what an ICC sets the effects against. */
+  linkVariance(mean: number, dispersion: number): number;
   /** Replaces the usual moments, when the mean of y is not the inverse link. See `moments`. */
   moments?(point: Point, spread: number): void;
   /** P(Y ≤ y). */

@@ -5,6 +5,7 @@ import { links } from "./links.js";
 /** Positive y with mean μ = e^η and shape ν: log p(y) = ν (log(νy/μ) − y/μ) − log y − log Γ(ν). */
 export const gamma: Family = {
   name: "gamma",
+  title: "gamma",
   link: links.log,
   discrete: false,
   support: { holds: (y) => y > 0 && Number.isFinite(y), wanted: "numbers above 0" },
@@ -18,6 +19,7 @@ export const gamma: Family = {
     point.logKernel = point.dispersionScore = -point.dispersion * point.eta - point.score;
   },
   variance: (mean, shape) => (mean * mean) / shape,
+  linkVariance: (_, shape) => Math.log1p(1 / shape),
   cdf: ({ y, eta, dispersion: shape }) => incompleteGamma(shape, shape * y * Math.exp(-eta)),
   draw: ({ eta, dispersion: shape }, random) =>
     Math.max((Math.exp(eta) * random.gamma(shape)) / shape, Number.MIN_VALUE),

@@ -6,6 +6,7 @@ import { links } from "./links.js";
 /** y ~ N(η, σ²/w), with σ² as the dispersion. Its parameters are those of the error model. */
 export const gaussian: Family = {
   name: "gaussian",
+  title: "Gaussian",
   link: links.identity,
   discrete: false,
   support: { holds: Number.isFinite, wanted: "finite numbers" },
@@ -19,6 +20,7 @@ export const gaussian: Family = {
     point.dispersionScore = -point.logKernel;
   },
   variance: (_, variance) => variance,
+  linkVariance: (_, variance) => variance,
   cdf: ({ y, eta, dispersion, weight }) => normalCdf((y - eta) * Math.sqrt(weight / dispersion)),
   draw: ({ eta, dispersion, weight }, random) => eta + random.normal() * Math.sqrt(dispersion / weight),
 };

@@ -20,13 +20,16 @@ const families: Record<FamilyName, Family[]> = {
   beta: [beta],
 };
 
+export const FAMILY_NAMES = Object.keys(families) as FamilyName[];
+export const LINK_NAMES = Object.keys(links) as LinkName[];
+
 export const linksOf = (name: FamilyName): LinkName[] => families[name].map(({ link }) => link.name);
 
 type Choice = Pick<MixedOptions, "family" | "link" | "zero" | "zeroModel">;
 
 export function chooseFamily({ family: name = "gaussian", link, zero, zeroModel }: Choice): Family {
   if (!Object.hasOwn(families, name)) {
-    throw new InputError(`There is no family "${name}". Choose ${Object.keys(families).join(", ")}.`);
+    throw new InputError(`There is no family "${name}". Choose ${FAMILY_NAMES.join(", ")}.`);
   }
   const family = families[name].find((candidate) => !link || candidate.link.name === link);
   if (!family) throw new InputError(`The ${name} family has no ${link} link. Choose ${linksOf(name).join(", ")}.`);

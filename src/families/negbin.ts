@@ -11,6 +11,7 @@ const LARGE = 1e3;
  */
 export const negbin: Family = {
   name: "negbin",
+  title: "negative binomial",
   link: links.log,
   discrete: true,
   support: counts,
@@ -62,6 +63,7 @@ export const negbin: Family = {
     }
   },
   variance: (mean, theta) => mean + (mean * mean) / theta,
+  linkVariance: (mean, theta) => Math.log1p(1 / mean + 1 / theta),
   cdf({ y, eta, dispersion: theta }) {
     const mean = Math.exp(Math.min(eta, 300));
     if (y > 200 || mean > 500) return incompleteBeta(theta / (theta + mean), theta, y + 1);

@@ -5,6 +5,7 @@ import { links } from "./links.js";
 /** Counts with mean μ = e^η: log p(y) = yη − μ − log y!. */
 export const poisson: Family = {
   name: "poisson",
+  title: "Poisson",
   link: links.log,
   discrete: true,
   support: counts,
@@ -23,6 +24,7 @@ export const poisson: Family = {
     }
   },
   variance: (mean) => mean,
+  linkVariance: (mean) => Math.log1p(1 / mean),
   cdf({ y, eta }) {
     const mean = Math.exp(eta);
     if (y > 50 || mean > 500) return incompleteGamma(y + 1, mean, true);

@@ -1,7 +1,6 @@
-import trigamma from "@stdlib/math-base-special-trigamma";
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
-import type { Family } from "../families/family.js";
+import { counts, type Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
 import type { Design } from "../mixed/design.js";
 import { errorDesign, errorVariances } from "../mixed/error-model.js";
@@ -29,8 +28,6 @@ export interface Explained extends Shares {
   notes: string[];
 }
 
-const LATENT: Record<string, number> = { logit: Math.PI ** 2 / 3, probit: 1, cloglog: Math.PI ** 2 / 6 };
-
 const mean = (values: Float64Array): number => values.reduce((total, value) => total + value, 0) / values.length;
 
 /** The marginal mean under the model with an intercept for its only fixed effect, and no zero part in the mean. */
@@ -46,22 +43,12 @@ async function typicalCount(fit: MixedFit, control: Control): Promise<number> {
   return mean(meansOf(chooseFamily({ family: "poisson" }), averaged(bare.design, parametersOf(bare))));
 }
 
-function noiseOf(design: Design, { name, link }: Family, parameters: Parameters, typical: number): number {
-  const dispersion = Math.exp(parameters.logDispersion);
-  switch (name) {
-    case "gaussian":
-      return mean(errorVariances(errorDesign(design), parameters.variance));
-    case "binomial":
-      return LATENT[link.name];
-    case "poisson":
-      return Math.log1p(1 / typical);
-    case "negbin":
-      return Math.log1p(1 / typical + 1 / dispersion);
-    case "gamma":
-      return Math.log1p(1 / dispersion);
-    case "beta":
-      return trigamma(typical * dispersion) + trigamma((1 - typical) * dispersion);
-  }
+function noiseOf(design: Design, family: Family, parameters: Parameters, typical: number): number {
+  const dispersion =
+    family.name === "gaussian"
+      ? mean(errorVariances(errorDesign(design), parameters.variance))
+      : Math.exp(parameters.logDispersion);
+  return family.linkVariance(typical, dispersion);
 }
 
 /** The shares as a function of the parameters. What the family's noise takes from the mean is held at the fit's. */
@@ -69,7 +56,7 @@ export async function sharesFunction(fit: MixedFit, control: Control): Promise<(
   const { design } = fit;
   const family = chooseFamily(design.coding.options);
   const count = design.y.length;
-  const typical = ["poisson", "negbin"].includes(family.name) ? await typicalCount(fit, control) : mean(design.y);
+  const typical = family.support === counts ? await typicalCount(fit, control) : mean(design.y);
   const work = new Float64Array(count);
   return (parameters) => {
     const centre = mean(times(design.fixed, parameters.fixed, undefined, work));

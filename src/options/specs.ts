@@ -1,3 +1,4 @@
+import { FAMILY_NAMES, LINK_NAMES } from "../families/index.js";
 import { limits } from "../limits.js";
 import type { OptionSpec } from "../table/option-spec.js";
 
@@ -13,14 +14,14 @@ const formula: OptionSpec = {
 const family: OptionSpec = {
   name: "family",
   type: "choice",
-  choices: ["gaussian", "binomial", "poisson", "negbin", "gamma", "beta"],
+  choices: FAMILY_NAMES,
   default: "gaussian",
   help: "the distribution of the response",
 };
 const link: OptionSpec = {
   name: "link",
   type: "choice",
-  choices: ["identity", "log", "logit", "probit", "cloglog"],
+  choices: LINK_NAMES,
   help: "the link function, if not the family's usual one",
 };
 

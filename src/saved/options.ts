@@ -1,9 +1,10 @@
+import { FAMILY_NAMES, LINK_NAMES } from "../families/index.js";
 import { limits } from "../limits.js";
 import { choice, converted, either, type Field, list, optional, real, record, text, whole } from "./field.js";
 
-export const familyName = () => choice("gaussian", "binomial", "poisson", "negbin", "gamma", "beta");
+export const familyName = () => choice(...FAMILY_NAMES);
 
-export const linkName = () => choice("identity", "log", "logit", "probit", "cloglog");
+export const linkName = () => choice(...LINK_NAMES);
 
 export const baselineName = () => choice("spline", "weibull", "piecewise");
 

@@ -1,0 +1,93 @@
+// Seeded data for the benchmarks. Each generator yields the lines of a CSV file, at any scale.
+import { closeSync, existsSync, mkdirSync, openSync, renameSync, writeSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { randomBeta, randomGamma, randomLcg, randomNormal, randomPoisson } from "d3-random";
+
+export const FOLDER = join(tmpdir(), "mixlens-bench");
+mkdirSync(FOLDER, { recursive: true });
+
+function draws(seed) {
+  const uniform = randomLcg(seed / 1009);
+  const [gamma, beta, poisson] = [randomGamma, randomBeta, randomPoisson].map((maker) => maker.source(uniform));
+  const normal = randomNormal.source(uniform)();
+  const logistic = (eta) => 1 / (1 + Math.exp(-eta));
+  const responses = {
+    gaussian: (eta) => short(eta + 0.7 * normal()),
+    binary: (eta) => +(uniform() < logistic(eta)),
+    poisson: (eta) => poisson(Math.exp(eta))(),
+    negbin: (eta) => poisson((Math.exp(eta) * gamma(2)()) / 2)(),
+    zeros: (eta) => (uniform() < 0.3 ? 0 : responses.negbin(eta + 1.5)),
+    gamma: (eta) => short(1e-4 + (Math.exp(eta) * gamma(5)()) / 5),
+    beta: (eta) => short(1e-4 + 0.9998 * beta(15 * logistic(eta), 15 * logistic(-eta))()),
+  };
+  return { uniform, normal, responses };
+}
+
+const short = (value) => +value.toFixed(5);
+
+/** Unbalanced visits. `sds` are those of the intercept and of the slopes in time, x and z. Ten ids share a `site`. */
+export const longitudinal = (response, clusters, sds, { visits = 10, siteSd = 0, phi = 0 } = {}) => ({
+  name: `${response}-${clusters}-${sds.join("_")}-${visits}-${siteSd}-${phi}`,
+  *lines({ uniform, normal, responses }, scale) {
+    yield "id,site,visit,time,arm,age,x,z,y";
+    for (let id = 0, siteEffect = 0; id < clusters * scale; id++) {
+      if (id % 10 === 0) siteEffect = siteSd * normal();
+      const shared = normal();
+      const [level, byTime, byX, byZ] = [0, 1, 2, 3].map(
+        (k) => (sds[k] ?? 0) * (k ? 0.3 * shared + 0.95 * normal() : shared),
+      );
+      const [treated, age] = [uniform() < 0.5, short(normal())];
+      const count = 2 + Math.floor((2 * visits - 3) * uniform());
+      for (let visit = 0, drift = normal(); visit < count; visit++) {
+        const [time, x, z] = [(visit + uniform()) / (0.6 * visits), normal(), normal()].map(short);
+        drift = phi * drift + Math.sqrt(1 - phi * phi) * normal();
+        const fixed = -0.5 + (0.3 - 0.2 * treated) * time + 0.4 * treated + 0.25 * age + 0.3 * x;
+        const eta = fixed + siteEffect + level + byTime * time + byX * x + byZ * z;
+        const y = phi ? short(eta + 0.7 * drift) : responses[response](eta);
+        yield `${id + 1},${Math.floor(id / 10) + 1},${visit},${time},${treated ? "drug" : "control"},${age},${x},${z},${y}`;
+      }
+    }
+  },
+});
+
+/** A marker whose current value drives a Weibull hazard. `cause` splits the events in two. */
+export const trial = (subjects) => ({
+  name: `trial-${subjects}`,
+  *lines({ uniform, normal }, scale) {
+    yield "id,time,arm,age,y,stop,status,cause";
+    for (let id = 1; id <= subjects * scale; id++) {
+      const [shared, treated, age] = [normal(), uniform() < 0.5, short(normal())];
+      const level = 0.5 + shared;
+      const slope = 0.2 - 0.08 * treated + 0.18 * (0.4 * shared + 0.92 * normal());
+      const hazard = (t) => 1.2 * t ** 0.2 * Math.exp(-4.4 - 0.2 * treated + 0.4 * age + level + slope * t);
+      const censoring = 4 + 10 * uniform();
+      let [stop, budget] = [0, -Math.log(uniform())];
+      for (; budget > 0 && stop < censoring; stop += 0.01) budget -= 0.01 * hazard(stop + 0.005);
+      const end = `${short(stop - 0.009 * uniform())},${+(budget <= 0)},${budget > 0 ? 0 : 1 + (uniform() < 0.3)}`;
+      for (let time = 0; time === 0 || time < stop - 0.01; time += 0.5 + uniform()) {
+        yield `${id},${short(time)},${treated ? "drug" : "control"},${age},${short(level + slope * time + 0.35 * normal())},${end}`;
+      }
+    }
+  },
+});
+
+/** The path of a data set: a file of data/, or one that is generated once for each seed and scale. */
+export function fileOf(data, seed, scale) {
+  if (typeof data === "string") return join("data", data);
+  const path = join(FOLDER, `${data.name}-${seed}-${scale}.csv`);
+  if (existsSync(path)) return path;
+
+  const file = openSync(`${path}.part`, "w");
+  let piece = "";
+  for (const line of data.lines(draws(seed), scale)) {
+    piece += `${line}\n`;
+    if (piece.length < 1e6) continue;
+    writeSync(file, piece);
+    piece = "";
+  }
+  writeSync(file, piece);
+  closeSync(file);
+  renameSync(`${path}.part`, path);
+  return path;
+}

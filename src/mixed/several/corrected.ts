@@ -20,6 +20,8 @@ import { OuterGradient } from "./outer-gradient.js";
 const SLIGHT = 0.01;
 /** A Newton decrement at which the mode is known well enough for anything but differences. */
 const CLOSE = 1e-9;
+/** The gradient needs higher moments than the value does, so no cluster may have a larger share of the tolerance. */
+const MOST_SHARE = 3e-6;
 /** With a cluster's curvature past this, rounding would swamp the usual differences, so they are stretched. */
 const SHARP = 500;
 const STRETCH = 1000;
@@ -130,18 +132,19 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     }, position);
   }
 
+  /** The gradient is only as good as the quadrature, and the last Newton step is taken in any case. */
   arrived(decrement: number): true | undefined {
     const { standard, last, counts } = this;
-    return (
-      (this.nearby(last) && decrement < 1e-4) || isSpent(standard.layout, last, decrement, counts.error) || undefined
-    );
+    const close = decrement < (this.nearby(last) ? 1e-4 : 2e-6);
+    return close || isSpent(standard.layout, last, decrement, counts.error) || undefined;
   }
 
   refine({ point, value }: Pick<Position, "point" | "value">): boolean {
     if (this.nearby(point)) return false;
     const { integrand } = this.density;
     const tolerance = integrationTolerance(value);
-    const raised = this.counts.refine(tolerance, (cluster, count) =>
+    const clusters = this.standard.starts.length - 1;
+    const raised = this.counts.refine(Math.min(tolerance, MOST_SHARE * clusters), (cluster, count) =>
       integrand.integrate(cluster, hermiteGrid(integrand.dimension, count), false),
     );
     if (Number.isFinite(this.counts.error)) this.noise = Math.max(tolerance, this.counts.error);

@@ -186,3 +186,14 @@ test.each([5, 7, 13])(
     }
   },
 );
+
+test("a few skewed clusters get the nodes that the gradient needs", async () => {
+  const options = { formula: "y ~ x + t + (1 | class) + (1 | rater)", family: "poisson" };
+  const rows = layered(options, { seed: 601, schools: 4 });
+  const [refined, fine] = [await fitMixed(rows, options), await fitMixed(rows, { ...options, nodes: 101 })];
+  expect(refined.statistics().converged).toBe(true);
+  for (const [i, { estimate, se }] of fine.parameters().entries()) {
+    expect(Math.abs(refined.parameters()[i].estimate - estimate)).toBeLessThan(0.01 * se);
+    expect(Math.abs(refined.parameters()[i].se - se)).toBeLessThan(0.01 * se);
+  }
+});

@@ -50,7 +50,8 @@ export function standardize(design: Design): Standard {
   const zero = design.zero && takeRows(design.zero, order);
   const errors = errorDesign(design, clusters);
   const standard: Standard = {
-    ...clusters,
+    order,
+    starts: clusters.starts,
     design,
     family,
     layout: layoutOf(coding, true),

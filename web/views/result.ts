@@ -72,7 +72,7 @@ export function showResult(result: Result, refit: Refit): void {
     showSubject(result, group, id);
   });
   find("#report-view").replaceChildren(
-    make("p", { className: "aside hint" }, result.converged && "Click a point in any plot to see whose it is."),
+    make("p", { className: "aside hint" }, result.converged && "Click a point in any plot to see that cluster’s rows."),
     ...comparisonOf(result, refit),
     report,
   );

@@ -41,7 +41,12 @@ function modelsTable(sides: Side[], { models, notes }: Pick<Comparison, "models"
       label,
       ...ordered.map((model) => model[key as "aic"].toFixed(key === "parameterCount" ? 0 : 1).replace("-", "−")),
     ]),
-    ["flagged", ...sides.map(({ fit, flags }) => (fit.converged ? flags.join("\n") || "nothing" : "did not converge"))],
+    [
+      "flagged",
+      ...sides.map(({ fit, flags }) =>
+        fit.converged ? flags.map((flag) => `• ${flag}`).join("\n") || "nothing" : "did not converge",
+      ),
+    ],
   ];
   return {
     title: "The two models",

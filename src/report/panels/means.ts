@@ -37,9 +37,9 @@ export const meansConvention = ({ effectsSource }: Response): Convention => ({
 
 /** What a mean of the response is called. */
 export function meanLabel({ design: { coding } }: Response): string {
-  const { label, levels } = coding.response;
+  const { label, levels, inputs } = coding.response;
   if (coding.options.family !== "binomial") return `Mean ${label}`;
-  return levels ? `Proportion with ${label} = ${levels[1]}` : `Proportion, ${label}`;
+  return levels ? `Proportion with ${label} = ${levels[1]}` : `Proportion, ${inputs[0].label}`;
 }
 
 function meanLayers(study: Study, bins: Bins, { axis, values }: Covariate): Layer[] {
@@ -56,7 +56,7 @@ function meanLayers(study: Study, bins: Bins, { axis, values }: Covariate): Laye
   );
   const isApart = axis.levels !== undefined || x.length < 2;
   const fitted = fittedMeans(study).map(({ tone, label, values: column }, place): Layer => {
-    const beside = axis.levels ? x.map((at) => at + Math.min(0.2, 0.04 * x.length) * (place + 1)) : x;
+    const beside = axis.levels ? x.map((at) => at + 0.12 * (place + 1)) : x;
     return { kind: isApart ? "points" : "line", x: beside, y: average(column), tone, label };
   });
   const observed: Layer = { kind: "points", x, y: average(study.observed.y), tone: "observed", label: "Observed" };

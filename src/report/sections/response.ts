@@ -6,7 +6,7 @@ import { rootogramPanel } from "../panels/rootogram.js";
 import { isCount, isGaussian, MARGINAL_SCALE, scalesOf, sequentialScale } from "../panels/scales.js";
 import { trajectoriesPanel } from "../panels/trajectories.js";
 import { variogramPanel } from "../panels/variogram.js";
-import type { Covariates } from "../study/covariates.js";
+import { type Covariates, variesWithin } from "../study/covariates.js";
 import { ownersOf, type Response, type Study } from "../study/response.js";
 import { largest } from "../study/thin.js";
 import { numberColumn, textColumn } from "../terminal/columns.js";
@@ -23,13 +23,14 @@ export function meansBlocks(study: Study, { time, shown, factors }: Covariates):
   const [first, ...others] = shown;
   const isSplit = first !== undefined && !first.axis.levels && (time !== undefined || others.length === 0);
   const along = isSplit && split ? [] : [...others, ...factors.filter((factor) => !shown.includes(factor))].slice(0, 2);
+  const path = time ?? (isSplit && variesWithin(study.design, first) ? first : undefined);
   const targets = isGaussian(study) ? [] : (["conditional", "marginal", "zero"] as const);
   return panelsBlock([
     ...(first ? meansPanels(study, first, isSplit ? split : undefined) : []),
     ...along.flatMap((covariate) => meansPanels(study, covariate)),
     ...targets.map((target) => calibrationPanel(study, target)),
     ...(isCount(study) ? [rootogramPanel(study)] : []),
-    ...(time ? [trajectoriesPanel(study, time)] : []),
+    ...(path ? [trajectoriesPanel(study, path)] : []),
   ]);
 }
 

@@ -1,4 +1,4 @@
-import type { Finding } from "../checks/diagnosis.js";
+import type { Diagnosis, Finding } from "../checks/diagnosis.js";
 import { diagnose } from "../checks/index.js";
 import { checkpoint } from "../control.js";
 import type { Averages } from "../inference/averages.js";
@@ -10,6 +10,7 @@ import type { MixedFit } from "../mixed/fit.js";
 import { type Parameter, parameterTable } from "../mixed/parameter-table.js";
 import { responseModel } from "../mixed/parameters.js";
 import { mixedStatistics } from "../mixed/statistics.js";
+import { commandLine } from "../options/command-line.js";
 import { jointObservations } from "../residuals/joint-observations.js";
 import type { Observations } from "../residuals/observations.js";
 import type { Panel, Report, Section } from "./content.js";
@@ -77,18 +78,32 @@ function averagesSection(averages: Averages): Section {
   };
 }
 
+/** A report is handed on, and the folders that lead to a file may name a person or a project. */
+const nameOf = (path: string): string => path.replace(/^.*[/\\]/s, "");
+
+/** The diagnosis with commands that name the files and not their folders. */
+function withoutFolders(fit: Fit, diagnosis: Diagnosis, { file, commandOptions }: ReportOptions): Diagnosis {
+  if (file === undefined) return diagnosis;
+  const { events: path } = (commandOptions ?? {}) as { events?: string };
+  const events = path ? nameOf(path) : fit.kind === "joint" ? fit.design.source.events : undefined;
+  const findings = diagnosis.findings.map((finding) => ({
+    ...finding,
+    command: finding.fix && commandLine(fit.kind, nameOf(file), { ...finding.fix, ...commandOptions, events }),
+  }));
+  return { ...diagnosis, findings };
+}
+
 function titleOf(fit: Fit, file?: string): string {
   const responses = designsOf(fit)
     .map(({ coding }) => coding.response.label)
     .join(", ");
-  // The folders that lead to the file may name a person or a project.
-  const name = file?.split(/[/\\]/).at(-1);
+  const name = file && nameOf(file);
   return `${responses}${fit.kind === "joint" ? " and the time to an event" : ""}${name && name !== "-" ? ` in ${name}` : ""}`;
 }
 
 /** Everything that a report shows, as plain data. A fit that did not converge gets its estimates and no more. */
 export async function composeReport(fit: Fit, options: ReportOptions): Promise<Report> {
-  const { title = titleOf(fit, options.file), credit, means, file, commandOptions, signal, onProgress } = options;
+  const { title = titleOf(fit, options.file), credit, means, commandOptions, signal, onProgress } = options;
   const statistics = fit.kind === "mixed" ? mixedStatistics(fit) : jointStatistics(fit);
   const parameters =
     fit.kind === "mixed"
@@ -108,7 +123,8 @@ export async function composeReport(fit: Fit, options: ReportOptions): Promise<R
   };
   if (!fit.converged) return { ...heading, ...findingsOf(statistics), sections: [estimates] };
 
-  const diagnosis = options.diagnosis ?? (await diagnose(fit, { file, commandOptions, signal, onProgress }));
+  const found = options.diagnosis ?? (await diagnose(fit, { commandOptions, signal, onProgress }));
+  const diagnosis = withoutFolders(fit, found, options);
   const pictured = await (fit.kind === "mixed" ? pictureMixed(fit, options) : pictureJoint(fit, parameters, options));
   await checkpoint(options, { task: "Summarizing the residuals", done: 0 });
   const residuals = residualsSection(pictured);

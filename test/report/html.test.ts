@@ -167,6 +167,14 @@ describe("the report", () => {
     expect(Buffer.byteLength(text)).toBeLessThan(2.5e6);
   });
 
+  it("names the file in its title and commands, but not the folders that hold it", async () => {
+    const model = await fitMixed(visits({ clusters: 30, fault: (time) => 0.4 * time ** 2 }), { formula });
+    const file = "patients/Jones/visits.csv";
+    const text = await model.report({ file, diagnosis: await model.diagnose({ file }) });
+    expect(text).toContain("mixlens fit visits.csv");
+    expect(text).not.toContain("Jones");
+  });
+
   it("labels dates as dates", async () => {
     const data = visits({ clusters: 15 });
     const seen = data.time.map((month) => new Date(Date.UTC(2020, month, 1)));

@@ -109,7 +109,6 @@ body{font-size:11.5px;print-color-adjust:exact;-webkit-print-color-adjust:exact}
 .report nav,.switch>fieldset,.tip,.report details:not([open]){display:none}
 .panels{grid-template-columns:1fr 1fr}
 .panel,.flag,.verdict,blockquote,tr{break-inside:avoid}
-h2,h3,.part{margin-top:1.8rem;font-size:1.1rem}
-.lead{break-after:avoid}
+h2,h3,.lead{break-after:avoid}
 .scroll{overflow:visible;background:none}
 }`;

@@ -16,6 +16,7 @@ import type { Observations } from "../residuals/observations.js";
 import type { Panel, Report, Section } from "./content.js";
 import type { ReportOptions } from "./options.js";
 import { averagePanels } from "./panels/averages.js";
+import { usualSpan } from "./panels/risk.js";
 import { dropoutSection, eventSection } from "./sections/event.js";
 import { findingsOf } from "./sections/findings.js";
 import { methodsParagraph } from "./sections/methods.js";
@@ -54,7 +55,11 @@ async function pictureMixed(fit: MixedFit, options: ReportOptions): Promise<Pict
 async function pictureJoint(fit: JointFit, parameters: Parameter[], options: ReportOptions): Promise<Pictured> {
   const study = await jointStudy(fit, options);
   const { section, pictureOf } = eventSection(study, parameters);
-  const sections = [dropoutSection(study), section, await predictionSection(study, options, options.accuracy)];
+  const sections = [
+    dropoutSection(study),
+    section,
+    await predictionSection(study, usualSpan(fit), options, options.accuracy),
+  ];
   return {
     whole: jointResponses(fit),
     studies: study.markers,

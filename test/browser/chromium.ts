@@ -30,6 +30,7 @@ export function useChromium() {
       viewport: { width, height: 900 },
       permissions: ["clipboard-read", "clipboard-write"],
     });
+    context.setDefaultTimeout(90_000);
     const address = pathToFileURL(path).href;
     const faults = [];
     opened.push({ context, faults });

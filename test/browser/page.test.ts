@@ -117,7 +117,7 @@ describe("the form", () => {
 
   it("takes a table of events and two markers, and keeps them through a fix", async () => {
     const { id, year, y, stop, dead } = cohort(150);
-    const visitRows = id.map((each, i) => [each, year[i], y[i], y[i] + Math.sin(7 * i)].join());
+    const visitRows = id.map((each, i) => [each, year[i], y[i], 2 * Math.sin(5 * each) + Math.sin(i * i)].join());
     const eventRows = new Set(id.map((each, i) => [each, stop[i], dead[i]].join()));
     const { page } = await open("dist/mixlens.html");
     await load(page, csv("visits.csv", ["id,year,y,z", ...visitRows].join("\n")));

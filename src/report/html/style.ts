@@ -69,7 +69,7 @@ th{border-color:#9aa6b2;color:var(--soft);font-size:.82rem;font-weight:600;white
 .wide .picture>svg{max-width:380px}
 .multiples{display:grid;grid-template-columns:repeat(4,1fr);gap:.5rem 1rem;margin-top:.5rem}
 .multiples b{display:block;font-size:.8rem}
-.badge{padding:.05rem .45rem;border:1px solid #efd3a8;border-radius:1rem;background:#fdf6ea;color:var(--warn);font-size:.72rem;text-decoration:none;white-space:nowrap}
+.badge{position:absolute;top:-.6rem;right:3.4rem;padding:.05rem .45rem;border:1px solid #efd3a8;border-radius:1rem;background:#fdf6ea;color:var(--warn);font-size:.72rem;text-decoration:none;white-space:nowrap}
 figcaption{flex:1;display:flex;flex-direction:column;justify-content:space-between;gap:.5rem;margin-top:.5rem;font-size:.84rem;line-height:1.4}
 .convention{display:grid;grid-template-columns:max-content 1fr;column-gap:.6rem;padding-top:.45rem;border-top:1px solid var(--line);color:var(--soft);font-size:.76rem}
 .convention dt{font-weight:600}

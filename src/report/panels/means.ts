@@ -9,7 +9,7 @@ import type { Realization, Response, Study } from "../study/response.js";
 import { panelId } from "./ids.js";
 import { isGaussian, NO_DENOMINATOR, NOT_USED } from "./scales.js";
 
-export const TARGET_NAMES: Record<Target, string> = {
+const TARGET_NAMES: Record<Target, string> = {
   conditional: "Conditional",
   marginal: "Marginal",
   zero: "Zero-effect",
@@ -36,7 +36,7 @@ export const meansConvention = ({ effectsSource }: Response): Convention => ({
 });
 
 /** What a mean of the response is called. */
-export function meanLabel({ design: { coding } }: Response): string {
+function meanLabel({ design: { coding } }: Response): string {
   const { label, levels, inputs } = coding.response;
   if (coding.options.family !== "binomial") return `Mean ${label}`;
   return levels ? `Proportion with ${label} = ${levels[1]}` : `Proportion, ${inputs[0].label}`;

@@ -17,11 +17,16 @@ const CURVE_POINTS = 16;
 
 const brief = (value: number): number => Number(formatNumber(value));
 
+export interface Span {
+  landmark: number;
+  horizon: number;
+}
+
 /**
  * A landmark and a horizon between which about half of the events fall: their quartiles, rounded. The horizon stays
  * within follow-up.
  */
-export function usualSpan({ design: { stop, cause, coding } }: JointFit): { landmark: number; horizon: number } {
+export function usualSpan({ design: { stop, cause, coding } }: JointFit): Span {
   const times = stop.filter((_, subject) => cause[subject] >= 0).sort();
   const [first, third] = [0.25, 0.75].map((share) => times[Math.floor(share * (times.length - 1))]);
   const length = third - first || coding.baseline.horizon / 2;

@@ -2,26 +2,31 @@ import type { Control } from "../../control.js";
 import { InputError } from "../../errors.js";
 import { type Accuracy, accuracy } from "../../prognosis/accuracy.js";
 import type { Block, Panel, Section } from "../content.js";
-import { riskCalibrationPanel, riskHistoryPanel, usualSpan } from "../panels/risk.js";
+import { riskCalibrationPanel, riskHistoryPanel, type Span } from "../panels/risk.js";
 import { typicalClusters } from "../panels/trajectories.js";
 import type { JointStudy } from "../study/joint.js";
 import { accuracyTables } from "../terminal/accuracy.js";
 
 const SUBJECTS_SHOWN = 4;
 
-/** The scores in sample over the usual span, or why the data allow none. */
-async function scoresOf({ fit }: JointStudy, { signal, onProgress }: Control): Promise<Accuracy | string> {
+/** The scores in sample over a span, or why the data allow none. */
+async function scoresOf({ fit }: JointStudy, span: Span, { signal, onProgress }: Control): Promise<Accuracy | string> {
   try {
-    return await accuracy(fit, { ...usualSpan(fit), signal, onProgress });
+    return await accuracy(fit, { ...span, signal, onProgress });
   } catch (error) {
     if (error instanceof InputError) return error.message;
     throw error;
   }
 }
 
-export async function predictionSection(study: JointStudy, control: Control, given?: Accuracy): Promise<Section> {
-  const scores = given ?? (await scoresOf(study, control));
-  const { landmark, horizon } = typeof scores === "string" ? usualSpan(study.fit) : scores;
+export async function predictionSection(
+  study: JointStudy,
+  usual: Span,
+  control: Control,
+  given?: Accuracy,
+): Promise<Section> {
+  const scores = given ?? (await scoresOf(study, usual, control));
+  const { landmark, horizon } = typeof scores === "string" ? usual : scores;
   const panels: Panel[] = [
     await riskHistoryPanel(study.fit, typicalClusters(study.markers[0], SUBJECTS_SHOWN), horizon - landmark),
   ];

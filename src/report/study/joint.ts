@@ -47,6 +47,8 @@ function sampleSubjects(fit: JointFit, random: Random): JointFit {
   if (ids.length <= wanted) return fit;
   const chosen = choosePlaces(ids.length, wanted, random);
   const kept = new Set(ids.filter((_, subject) => chosen[subject]));
+  // A marker that few subjects have would otherwise be left with no rows.
+  for (const { groups } of markers) kept.add(ids[groups[0].index[0]]);
   return { ...fit, design: codeJointDesign(coding, source.visits, source.events, { keep: (id) => kept.has(id) }) };
 }
 

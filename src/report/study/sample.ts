@@ -2,7 +2,7 @@ import type { Design } from "../../mixed/design.js";
 import type { Random } from "../../numeric/random.js";
 
 /** Pictures and their simulations take about this many rows at most, so their cost does not grow with the data. */
-export const PICTURED_ROWS = 10_000;
+const PICTURED_ROWS = 10_000;
 /** A sample keeps this many clusters, if need be by leaving out some rows of each. */
 const FEWEST_CLUSTERS = 40;
 

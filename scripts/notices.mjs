@@ -12,7 +12,7 @@ function noticeOf(folder) {
 }
 
 /** `inputs` are the paths of the bundled source files. Packages that have the same text share one copy of it. */
-export function writeNotices(inputs) {
+export function noticesOf(inputs) {
   const folders = inputs.map(
     (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path.replace(/^\(disabled\):/, ""))?.[0],
   );
@@ -21,5 +21,7 @@ export function writeNotices(inputs) {
     titlesByText.set(text, [...(titlesByText.get(text) ?? []), title]);
   }
   const sections = [...titlesByText].map(([text, titles]) => `${titles.join("\n")}\n\n${text}`);
-  writeFileSync("dist/THIRD-PARTY-NOTICES.txt", `${[INTRODUCTION, ...sections].join(`\n\n${"=".repeat(80)}\n\n`)}\n`);
+  return `${[INTRODUCTION, ...sections].join(`\n\n${"=".repeat(80)}\n\n`)}\n`;
 }
+
+export const writeNotices = (inputs) => writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesOf(inputs));

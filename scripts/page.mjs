@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build, transform } from "esbuild";
+import { noticesOf } from "./notices.mjs";
 
 /** The page draws on its main thread, so the worker leaves out `model.report()` and the plotting that it would load. */
 const withoutDrawing = {
@@ -60,7 +61,13 @@ export async function buildPage() {
     "base-uri 'none'",
     "form-action 'none'",
   ];
+  // The page is copied about alone, so it carries its licences.
+  const licences = [
+    readFileSync("LICENSE", "utf8"),
+    noticesOf([page, worker].flatMap(({ metafile }) => Object.keys(metafile.inputs))),
+  ];
   const parts = {
+    licences: `<template id="licences">\n${licences.join("\n").replaceAll("<", "&lt;")}</template>`,
     policy: `<meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">`,
     style: `<style>${style.code}</style>`,
     scripts: [

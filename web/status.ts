@@ -18,7 +18,7 @@ function showProgress({ task, done, total }: Progress): void {
   const text = `${task[0].toUpperCase()}${task.slice(1)}…`;
   // A screen reader speaks each change of this text.
   if (find("#task").textContent !== text) find("#task").textContent = text;
-  if (total) bar.value = done / total;
+  if (total && done) bar.value = done / total;
   else bar.removeAttribute("value");
 }
 

@@ -118,6 +118,7 @@ export const FAULTS = [
     "complementary log-log fitted as logit",
     options.trials,
     onPanel(({ eta, b0 }, draw) => draw.binomial(10, -Math.expm1(-Math.exp(1.3 * (eta + 0.5 * b0) - 0.3)))),
+    135,
   ),
   fault(
     "variance",

@@ -1,4 +1,5 @@
 import type { Control } from "../control.js";
+import { InputError } from "../errors.js";
 import type { CheckName, ClusterTable, ModelOptions } from "./diagnosis.js";
 import type { Mended, Probe, Remedy } from "./probe.js";
 
@@ -18,4 +19,14 @@ export interface Examination {
   responseOf(probe: Probe): Mended;
   /** The clusters' table, and whatever else the reader should know. */
   survey(): Promise<{ clusters: ClusterTable[]; notes: string[] }>;
+}
+
+/** The result, or undefined if the data cannot carry the model that is tried. */
+export async function unlessRefused<Result>(attempt: () => Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await attempt();
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
 }

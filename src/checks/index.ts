@@ -70,7 +70,8 @@ export async function diagnose(fit: MixedFit | JointFit, options: DiagnoseOption
     const by = flags.findIndex((flag) => flag.clears.includes(probe));
     if (by >= 0 && by < place) finding.clearedBy = by;
     if (!fix) return { ...finding, advice };
-    finding.fix = structuredClone(fix);
+    const given = fit.method === "given" && { parameters: undefined, randomEffects: undefined };
+    finding.fix = { ...structuredClone(fix), ...given };
     // A table is no part of the options as JSON, but a fit needs it.
     if (events) Object.defineProperty(finding.fix, "events", { value: events });
     finding.command = commandLine(fit.kind, file, { ...fix, events, ...commandOptions });

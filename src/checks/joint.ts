@@ -1,23 +1,20 @@
 import type { Control } from "../control.js";
-import { InputError } from "../errors.js";
+
 import { chooseFamily } from "../families/index.js";
 import { buildJointDesign } from "../joint/design-build.js";
 import { fitJointDesign } from "../joint/fit.js";
-import { type JointParameters, jointFactor } from "../joint/parameters.js";
+import { jointFactor } from "../joint/parameters.js";
 import { type JointFit, jointParametersOf } from "../joint/result.js";
-import { jointScores } from "../joint/scores.js";
 import { transferParameters } from "../joint/transfer.js";
-import { invertInformation } from "../numeric/information.js";
-import { crossProduct, multiply, transpose, zeros } from "../numeric/matrix.js";
 import type { JointOptions, Plain } from "../options.js";
 import { estimateJointEffects, jointEffects, markerEffects } from "../residuals/joint-effects.js";
 import { obstacle, probeResponse } from "./battery.js";
 import { cavityOf } from "./cavity.js";
-import { clusterNotes, clusterTable, type Influence } from "./clusters.js";
+import { clusterNotes, clusterTable } from "./clusters.js";
 import { eventProbes, FEWEST_EVENTS } from "./event.js";
 import { twoSided } from "./evidence.js";
-import type { Examination } from "./examination.js";
-import { influenceOf } from "./influence.js";
+import { type Examination, unlessRefused } from "./examination.js";
+import { coefficientNames, jointInfluence } from "./joint-influence.js";
 import type { Probe, Remedy } from "./probe.js";
 import { Response } from "./response.js";
 
@@ -41,33 +38,6 @@ function optionsWith(
   };
 }
 
-const coefficientsOf = ({ markers, causes }: JointParameters): number[] => [
-  ...markers.flatMap(({ fixed }) => [...fixed]),
-  ...causes.flatMap(({ covariates, associations }) => [...covariates, ...associations]),
-];
-
-function coefficientNames({ design: { coding } }: JointFit): string[] {
-  const { markers, causes, covariates, associations } = coding;
-  const of = (m: number) => (markers.length > 1 ? ` of ${markers[m].response.label}` : "");
-  const links = markers.flatMap((_, m) => associations.map((association) => `${association}${of(m)}`));
-  return [
-    ...markers.flatMap(({ fixed }, m) => fixed.names.map((name) => name + of(m))),
-    ...causes.flatMap((cause) =>
-      [...covariates.names, ...links].map((name) => `${name} in the hazard${causes.length > 1 ? ` of ${cause}` : ""}`),
-    ),
-  ];
-}
-
-/** One Newton step in all parameters, without each subject's score. */
-async function jointInfluence(fit: JointFit, parameters: JointParameters): Promise<Influence> {
-  const { layout, scores, information, toUser } = await jointScores(fit.design, parameters);
-  const { root } = invertInformation(information, layout.size);
-  const directions = zeros(root.rows, coefficientsOf(parameters).length);
-  for (let k = 0; k < root.rows; k++)
-    directions.values.set(coefficientsOf(toUser(root.values.subarray(k * root.columns))), k * directions.columns);
-  return influenceOf(multiply(scores, multiply(transpose(root), directions)), crossProduct(directions));
-}
-
 /** From the fit's own estimates, if only the event part changes. */
 function refit(fit: JointFit, options: Plain<JointOptions>, control: Control): Promise<JointFit> {
   const { coding, source } = fit.design;
@@ -77,7 +47,8 @@ function refit(fit: JointFit, options: Plain<JointOptions>, control: Control): P
   return fitJointDesign(design, { ...control, start });
 }
 
-const SHARPENED_WORK = 1e6;
+/** Past this `work`, only flags are worth a refit. */
+const REFITTED_WORK = 1e6;
 const SHARPENED_EVENTS = 30;
 
 /**
@@ -89,12 +60,8 @@ async function sharpen(fit: JointFit, probe: Probe, { signal }: Control): Promis
   const [remedy] = probe.check === "association" && probe.p < 0.03 && probe.p > 1e-4 ? (probe.remedies?.() ?? []) : [];
   const events = cause.filter((place) => place >= 0).length;
   if (!remedy || coding.markers.length * coding.causes.length > 1 || events < SHARPENED_EVENTS) return;
-  try {
-    const wider = await refit(fit, optionsWith(fit, remedy, 0) ?? coding.options, { signal });
-    if (wider.converged) Object.assign(probe, twoSided(Math.sqrt(2 * Math.max(0, wider.logLik - fit.logLik))));
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-  }
+  const wider = await unlessRefused(() => refit(fit, optionsWith(fit, remedy, 0) ?? coding.options, { signal }));
+  if (wider?.converged) Object.assign(probe, twoSided(Math.sqrt(2 * Math.max(0, wider.logLik - fit.logLik))));
 }
 
 /** A marker is checked given the event time and the other markers, so dropout cannot bend its residuals. */
@@ -118,7 +85,7 @@ export function examineJoint(fit: JointFit): Examination {
     work,
     async probe(control, wanted) {
       const probes = eventProbes(design, parameters, posterior, wanted);
-      if (!wanted && work <= SHARPENED_WORK) for (const probe of probes) await sharpen(fit, probe, control);
+      if (!wanted && work <= REFITTED_WORK) for (const probe of probes) await sharpen(fit, probe, control);
       for (const [m, response] of responses.entries()) {
         const own = await probeResponse(response, control, wanted);
         if (markers.length > 1) for (const probe of own) nameMarker(probe, m, response);
@@ -130,7 +97,7 @@ export function examineJoint(fit: JointFit): Examination {
     refit: async (options, control) => examineJoint(await refit(fit, options as Plain<JointOptions>, control)),
     responseOf: ({ marker = 1 }) => responses[marker - 1],
     async survey() {
-      const influence = await jointInfluence(fit, parameters);
+      const influence = await jointInfluence(fit, parameters, work <= REFITTED_WORK);
       const groupings = markers.map(({ groups }) => groups[0]);
       const { name } = coding.markers[0].groups[0];
       const table = clusterTable(

@@ -1,7 +1,7 @@
 import { type Control, checkpoint } from "../control.js";
-import { InputError } from "../errors.js";
+
 import type { ModelOptions } from "./diagnosis.js";
-import type { Examination } from "./examination.js";
+import { type Examination, unlessRefused } from "./examination.js";
 import { type Explanation, GENERAL, keyOf, type Probe } from "./probe.js";
 
 /** A flagged probe, with what its fix does. */
@@ -52,7 +52,7 @@ export async function mend(
 
   const attempt = async (options: ModelOptions, logJacobian: number, owner: Probe): Promise<Trial | undefined> => {
     await checkpoint(control, { task: "Trying a fix", done: trials.size });
-    try {
+    return unlessRefused(async () => {
       const mended = await examination.refit(options, { signal: control.signal });
       if (!mended.converged) return undefined;
       const again = new Map((await mended.probe(control, wanted)).map((probe) => [keyOf(probe), probe.p]));
@@ -63,11 +63,7 @@ export async function mend(
         after: new Map(flagged.map((probe) => [probe, again.get(keyOf(probe)) ?? 1])),
         explanations: new Map([[owner, owner.explain(mended.responseOf(owner))]]),
       };
-    } catch (error) {
-      // The data cannot carry this model, so it is no fix.
-      if (error instanceof InputError) return undefined;
-      throw error;
-    }
+    });
   };
 
   const flags: Flag[] = [];

@@ -17,8 +17,10 @@ function lead(flags: Flag[]): Flag {
   const withYielding = (flag: Flag) =>
     Math.max(merit(flag), ...flags.filter(({ probe }) => probe.yieldsTo === flag.probe).map(merit));
   const top = bestOf(contenders.length ? contenders : flags, withYielding);
-  // A specific flag without a fix keeps its place unless another's fix gains more than its own test promises.
-  const least = top.gain !== undefined || GENERAL.includes(top.probe.check) ? 0 : Math.max(0, top.probe.strength - 2);
+  // A flag without a fix keeps its place, unless it is a link that another's fix gains as much as.
+  const { check, strength } = top.probe;
+  const isOpen = top.gain !== undefined || GENERAL.includes(check);
+  const least = isOpen ? 0 : check === "link" ? Math.max(0, strength - 2) : Number.POSITIVE_INFINITY;
   const worth = (flag: Flag): number => {
     if (top.gain !== undefined && (flag.mostGain ?? 0) > 1.5 * top.gain + 10) return flag.mostGain ?? 0;
     return flag === top || flag.clears.includes(top.probe) ? (flag.gain ?? -1) : -1;

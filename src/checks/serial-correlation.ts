@@ -69,7 +69,7 @@ function serialProbe(response: Response, group: number, time: Variable): Probe[]
 }
 
 /** Nodes per dimension for a mean over the effects, by their number. */
-const NODES = [0, 21, 9, 5, 3, 3];
+const NODES = [0, 77, 17, 7, 3, 3];
 
 /** For a binary response: how often it changes from one row to the next, and how often the model would have it. */
 function explainChanges({ family, name }: Panel, { integrand }: PosteriorGrid, order: string): Explanation {

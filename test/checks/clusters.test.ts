@@ -1,0 +1,50 @@
+import { expect, test } from "vitest";
+import { fitJoint, fitMixed } from "../../src/index.js";
+import { CORRECT } from "../../study/cells.mjs";
+import { panel } from "../../study/data.mjs";
+import { drawsFor } from "../../study/draws.mjs";
+
+const coefficients = (model) =>
+  model.parameters().filter(({ component }) => ["fixed", "event", "association"].includes(component));
+
+test.each([
+  ["Gaussian", 0.1],
+  ["Gaussian with `variance` and `ar1`", 0.1],
+  ["binary", 0.1],
+  ["zero-inflated Poisson", 0.1],
+  ["gamma", 0.1],
+  ["joint", 0.25],
+  ["crossed", 0.25],
+  ["nested Gaussian", 0.25],
+])("influence agrees with refits: %s, within %f SE", async (name, tolerance) => {
+  const { options, make } = CORRECT.find((cell) => cell.name === name);
+  const fitModel = options.event ? fitJoint : fitMixed;
+  const rows = make(drawsFor("influence", 1), options.event ? 60 : 24);
+  const model = await fitModel(rows, options);
+  const full = coefficients(model);
+  for (const { group, id, shift, mostMoved, influence } of (await model.diagnose()).clusters) {
+    const [column] = group.split(":");
+    const most = [...id.keys()].sort((a, b) => influence[b] - influence[a]).slice(0, 5);
+    for (const i of most) {
+      const others = rows.filter((row) => String(row[column]) !== id[i].split(":")[0]);
+      const { estimate, se } = full[mostMoved[i]];
+      const moved = (coefficients(await fitModel(others, options))[mostMoved[i]].estimate - estimate) / se;
+      expect(Math.abs(shift[i] - moved)).toBeLessThan(tolerance * Math.max(1, Math.abs(moved)));
+    }
+  }
+});
+
+test("a random intercept's shrinkage is σ²/(σ² + nτ²), and sparse clusters get a note", async () => {
+  const draw = drawsFor("shrinkage", 1);
+  const rows = panel(draw, 200, ({ b0, noise }) => 0.6 * b0 + noise, {
+    visits: () => 1 + Math.floor(4 * draw.uniform()),
+  });
+  const model = await fitMixed(rows, { formula: "y ~ x + (1 | id)" });
+  const [tau, sigma] = ["var((Intercept))", "sigma"].map(
+    (name) => model.parameters().find(({ term }) => term === name).estimate,
+  );
+  const { clusters, notes } = await model.diagnose();
+  const [{ size, shrinkage }] = clusters;
+  for (const [i, n] of size.entries()) expect(shrinkage[i]).toBeCloseTo(sigma ** 2 / (sigma ** 2 + n * tau), 10);
+  expect(notes.join()).toContain("conditional means and residuals are unreliable");
+});

@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import * as library from "../../src/index.js";
+import { CORRECT, FAULTS } from "../../study/cells.mjs";
+import { tally } from "../../study/tally.mjs";
+
+async function pooled(cells, clustersOf, replicatesOf) {
+  const total = {};
+  for (const cell of cells) {
+    const counts = await tally(library, cell, clustersOf(cell), replicatesOf(cell));
+    for (const [name, count] of Object.entries(counts)) total[name] = (total[name] ?? 0) + count;
+  }
+  return total;
+}
+
+test("a slice of the study: at most 5% of correct models get a flag", async () => {
+  const { any, fitted } = await pooled(
+    CORRECT,
+    () => 20,
+    ({ main, options }) => (options.event ? 10 : main ? 60 : 15),
+  );
+  expect(fitted).toBeGreaterThan(400);
+  expect(any / fitted).toBeLessThanOrEqual(0.05);
+});
+
+test("a slice of the study: planted faults are flagged, named first, and cleared by their fixes", async () => {
+  const counts = await pooled(
+    FAULTS,
+    ({ clusters }) => clusters,
+    ({ options }) => (options.event ? 1 : 5),
+  );
+  expect(counts.flagged / counts.fitted).toBeGreaterThanOrEqual(0.8);
+  expect(counts.first / counts.fitted).toBeGreaterThanOrEqual(0.75);
+  expect(counts.cleared).toBe(counts.fixes);
+});

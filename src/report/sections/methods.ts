@@ -4,18 +4,10 @@ import type { Fit } from "../../inference/fits.js";
 import type { JointDesign } from "../../joint/design.js";
 import type { MixedCoding } from "../../mixed/design.js";
 import type { Statistics } from "../../mixed/statistics.js";
-import type { Association, FamilyName } from "../../options.js";
+import type { Association } from "../../options.js";
 import { REPLICATES } from "../study/envelope.js";
 import { counted, formatNumber, percent } from "../terminal/numbers.js";
 
-const FAMILIES: Record<FamilyName, string> = {
-  gaussian: "normal",
-  binomial: "binomial",
-  poisson: "Poisson",
-  negbin: "negative binomial",
-  gamma: "gamma",
-  beta: "beta",
-};
 const TIES: Record<Association, string> = { value: "current value", slope: "current slope", area: "cumulative area" };
 const BASELINES = { spline: "a cubic B-spline on the log scale", weibull: "Weibull", piecewise: "piecewise constant" };
 
@@ -23,8 +15,8 @@ const listed = (items: string[]): string =>
   items.length > 1 ? `${items.slice(0, -1).join(", ")} and ${items.at(-1)}` : items[0];
 
 function responseModel({ options, response }: MixedCoding): string {
-  const { name, link } = chooseFamily(options);
-  const kind = name === "gaussian" ? "linear mixed model" : `${FAMILIES[name]} mixed model with a ${link.name} link`;
+  const { name, title, link } = chooseFamily(options);
+  const kind = name === "gaussian" ? "linear mixed model" : `${title} mixed model with a ${link.name} link`;
   const extras = [
     options.weights && `${name === "binomial" ? "numbers of trials" : "prior weights"} given by ${options.weights}`,
     options.variance && `an error variance linear on the ${options.varianceLink ?? "log"} scale (${options.variance})`,

@@ -12,18 +12,15 @@ import type { Standard } from "../standard.js";
 import { Laplace } from "./laplace.js";
 import { laplaceStart } from "./laplace-start.js";
 import { ModeSearch } from "./mode-search.js";
-import { isSpent, type NodeCounts } from "./node-counts.js";
+import { forDerivatives, isSpent, type NodeCounts } from "./node-counts.js";
 import { OuterDensity } from "./outer-density.js";
 import { OuterGradient } from "./outer-gradient.js";
 
 /** A relative change in the parameters that changes their standard errors by about as much. */
 const SLIGHT = 0.01;
-/** A Newton decrement at which the mode is known well enough for anything but differences. */
+/** A Newton decrement at which the mode is known well enough. */
 const CLOSE = 1e-9;
-/** The gradient needs higher moments than the value does, so no cluster may have a larger share of the tolerance. */
-const MOST_SHARE = 3e-6;
-/** With a cluster's curvature past this, rounding would swamp the usual differences, so they are stretched. */
-const SHARP = 500;
+/** How many times longer than usual the differences are: at most a tenth of a standard error. */
 const STRETCH = 1000;
 
 /**
@@ -84,7 +81,7 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     const { density, search } = this;
     const { layout } = this.standard;
     density.set(unpack(layout, point));
-    if (!search.find(density.held ? undefined : CLOSE) || !Number.isFinite(density.logDeterminant)) return Number.NaN;
+    if (!search.find(CLOSE) || !Number.isFinite(density.logDeterminant)) return Number.NaN;
     const unfinished = this.slopes.write(search, gradient);
     const constant = this.constant(density.integrand.point.dispersion);
     if (layout.dispersion.size) gradient[layout.dispersion.at] += constant.score;
@@ -105,23 +102,10 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     return Number.isFinite(laplace.evaluate(last, last.slice())) ? laplace.approximateInformation() : undefined;
   }
 
-  async information(position: Position): Promise<Float64Array> {
+  /** By central differences, long enough to rise above the quadrature's error and the rounding in large counts. */
+  information(position: Position): Float64Array | Promise<Float64Array> {
     const plain = this.nearby(position.point);
     if (plain) return plain.information.slice();
-    const sharp = this.density.sharpest() > SHARP;
-    this.density.held = !sharp;
-    const information = await (sharp ? this.longDifferences(position) : this.shortDifferences(position));
-    this.density.held = false;
-    return information;
-  }
-
-  private shortDifferences(position: Position): Promise<Float64Array> {
-    const gradient = position.gradient.slice();
-    this.evaluate(position.point, gradient);
-    return differenceInformation(this.evaluate.bind(this), { ...position, gradient });
-  }
-
-  private longDifferences(position: Position): Promise<Float64Array> {
     const { point, gradient } = position;
     const lower = gradient.slice();
     return differenceInformation((_, out, index, step) => {
@@ -144,7 +128,7 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     const { integrand } = this.density;
     const tolerance = integrationTolerance(value);
     const clusters = this.standard.starts.length - 1;
-    const raised = this.counts.refine(Math.min(tolerance, MOST_SHARE * clusters), (cluster, count) =>
+    const raised = this.counts.refine(forDerivatives(tolerance, clusters), (cluster, count) =>
       integrand.integrate(cluster, hermiteGrid(integrand.dimension, count), false),
     );
     if (Number.isFinite(this.counts.error)) this.noise = Math.max(tolerance, this.counts.error);

@@ -11,7 +11,7 @@ import type { Derivatives } from "./innermost.js";
 import { Laplace } from "./laplace.js";
 import { laplaceStart } from "./laplace-start.js";
 import type { Nesting } from "./nesting.js";
-import { isSpent, type NodeCounts } from "./node-counts.js";
+import { forDerivatives, isSpent, type NodeCounts } from "./node-counts.js";
 
 const STEP = 1e-6;
 
@@ -74,7 +74,7 @@ export class NestedQuadrature implements IntegratedLikelihood {
 
   refine({ value }: Position): boolean {
     const tolerance = integrationTolerance(value);
-    const raised = this.hierarchy.refine(tolerance);
+    const raised = this.hierarchy.refine(forDerivatives(tolerance, this.standard.starts.length - 1));
     if (Number.isFinite(this.error())) this.noise = Math.max(tolerance, this.error()) / 10;
     return raised;
   }

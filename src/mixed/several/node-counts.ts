@@ -21,3 +21,6 @@ export function isSpent({ factors }: Layout, point: Float64Array, decrement: num
   );
   return runaway || decrement < error / 1000;
 }
+
+/** Derivatives need higher moments than the value does, so a few clusters may not share the whole of its tolerance. */
+export const forDerivatives = (tolerance: number, clusters: number): number => Math.min(tolerance, 3e-6 * clusters);

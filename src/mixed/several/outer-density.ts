@@ -35,8 +35,6 @@ export class OuterDensity implements Surface {
   rootWeights: Float64Array = this.deviations;
   /** Each of its outer effects' slot. */
   readonly slotOf: Int32Array;
-  /** If true, no node moves, so that nearby points are evaluated by one smooth function. */
-  held = false;
   private readonly fixedPart: Float64Array;
   /** Each row's η when its cluster's nodes were placed. */
   private readonly placedAt: Float64Array;
@@ -73,7 +71,7 @@ export class OuterDensity implements Surface {
       parameters.factors.map((factor, group) => (group === primary ? zeros(factor.rows, factor.columns) : factor)),
       this.loadings,
     );
-    if (!this.held) this.placedAt.fill(Number.NaN);
+    this.placedAt.fill(Number.NaN);
   }
 
   /** Sets the outer effects. */
@@ -89,7 +87,7 @@ export class OuterDensity implements Surface {
     if (refactor) matrix.setIdentity();
     let total = 0;
     for (let cluster = 0; cluster < starts.length - 1; cluster++) {
-      if (!this.held && !this.place(cluster)) return false;
+      if (!this.place(cluster)) return false;
       total += this.integrate(cluster);
       this.average(cluster);
       if (refactor) this.subtractVariance(cluster);
@@ -126,18 +124,6 @@ export class OuterDensity implements Surface {
 
   solve(vector: Float64Array): void {
     this.structure.matrix.solve(vector);
-  }
-
-  /** The largest Σⱼ E cⱼ of a cluster. */
-  sharpest(): number {
-    const { starts } = this.structure;
-    let most = 0;
-    for (let cluster = 0; cluster < starts.length - 1; cluster++) {
-      let total = 0;
-      for (let j = starts[cluster]; j < starts[cluster + 1]; j++) total += this.curvatures[j];
-      most = Math.max(most, total);
-    }
-    return most;
   }
 
   private place(cluster: number): boolean {

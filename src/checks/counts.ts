@@ -3,7 +3,7 @@ import { printName } from "../formula/print.js";
 import { CountContrasts, LAW } from "./count-contrasts.js";
 import { twoSided, unskewed } from "./evidence.js";
 import { type PosteriorGrid, weightedSum } from "./grid.js";
-import { clusterAt } from "./outliers.js";
+import { clusterAt, SMALL_CLUSTER } from "./outliers.js";
 import type { Panel } from "./panel.js";
 import type { Probe, Remedy } from "./probe.js";
 import type { Response } from "./response.js";
@@ -96,7 +96,7 @@ export function countProbes(response: Response, outliers: number[]): { probe: Pr
   // A wild count moves its cluster's effect, and with it the other rows of a small cluster.
   const moved = outliers.flatMap((row) => {
     const [from, to] = [starts[clusterAt(starts, row)], starts[clusterAt(starts, row) + 1]];
-    return to - from > 30 ? [row] : Array.from({ length: to - from }, (_, k) => from + k);
+    return to - from > SMALL_CLUSTER ? [row] : Array.from({ length: to - from }, (_, k) => from + k);
   });
   const sums = countSums(panel, panel.grid, new Set(moved));
   const { scores, outlying, law, kept, lost } = sums;

@@ -66,7 +66,7 @@ const FEWEST_KNOWN = 5;
 
 /**
  * Normal deviates of the third and fourth moments, freed of the first two, from their own spread over the clusters.
- * A fifth of the variance that normal posteriors would give is the least allowed, in case rare patterns are absent.
+ * The variance that normal posteriors would give is the least allowed, in case rare patterns are absent.
  */
 function studentized({ means, shares }: EffectMoments, kept: Float64Array, higher: Float64Array[]): number[] {
   const only = (values: Float64Array) => values.map((value, i) => (kept[i] > 0 ? value : 0));
@@ -76,7 +76,7 @@ function studentized({ means, shares }: EffectMoments, kept: Float64Array, highe
     const totals = columns.map((column) => column.reduce((total, value) => total + value));
     const { components, sds } = efficientScores((i, j) => dot(columns[i], columns[j]), totals, 2);
     const normal = (k ? 24 : 6) * kept.reduce((total, share) => total + share ** (3 + k), 0);
-    return components.length ? (components[0] * sds[0]) / Math.max(sds[0], Math.sqrt(normal / 5)) : 0;
+    return components.length ? (components[0] * sds[0]) / Math.max(sds[0], Math.sqrt(normal)) : 0;
   });
 }
 

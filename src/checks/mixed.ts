@@ -46,7 +46,7 @@ export async function examineMixed(fit: MixedFit): Promise<Examination> {
     logLik: unrestricted(fit),
     parameterCount: fit.parameterCount,
     converged: fit.converged,
-    work: y.length * (several ? 10 : 1) * (response.family.name === "gaussian" ? 1 : 4),
+    work: y.length * (several ? 20 : 1) * (response.family.name === "gaussian" ? 1 : 4),
     async probe(control, wanted) {
       const probes = await probeResponse(response, control, wanted);
       return given && !obstacle(response) ? [...probes, ...givenParameters(response)] : probes;
@@ -79,7 +79,9 @@ export async function examineMixed(fit: MixedFit): Promise<Examination> {
         ...(hindrance ? [hindrance] : calibrationNotes(response, effects.estimates)),
         ...(response.hasDistribution
           ? []
-          : ["With weights, this family gives a row no distribution, so its spread and outliers are not checked."]),
+          : [
+              "The checks take a weight of w as the information of w rows. That gives a row no distribution, so spread and outliers are not checked.",
+            ]),
         ...(response.time || hindrance
           ? []
           : [

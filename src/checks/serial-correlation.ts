@@ -1,12 +1,14 @@
 import { gapsOf } from "../mixed/clusters.js";
+
 import { phiOf } from "../mixed/error-model.js";
+import { dot } from "../numeric/matrix.js";
 import { hermiteGrid } from "../numeric/quadrature.js";
-import { oneSided, twoSided } from "./evidence.js";
+import { oneSided, twoSided, unskewed } from "./evidence.js";
 import type { PosteriorGrid } from "./grid.js";
 import type { Panel } from "./panel.js";
 import type { Explanation, Mended, Probe } from "./probe.js";
 import type { Response } from "./response.js";
-import { quantile, sortedSample, tiedShare, type Variable } from "./variables.js";
+import { quantile, sortedSample, tiedShare, type Variable, variesWithin } from "./variables.js";
 import { rounded } from "./wording.js";
 
 /** Do successive rows of a cluster resemble each other more, or less, than its random effects explain? */
@@ -31,9 +33,9 @@ function serialProbe(response: Response, group: number, time: Variable): Probe[]
   const whole = steps[0] === 1 && gaps.every((gap) => Number.isInteger(gap) || gap === Number.POSITIVE_INFINITY);
   // A correlation that halves over each typical gap, relative to its value at one such gap.
   const lag = gaps.map((gap, j) => 2 ** (1 - gap / typical) * (scales && j > 0 ? scales[j] * scales[j - 1] : 1));
-  const { components, estimates } = response.covarianceTests(group).test([{ pairs: [], lag }]);
+  const { components, estimates, sds } = response.covarianceTests(group).test([{ pairs: [], lag }]);
   if (components.length === 0) return [];
-  const [z] = components;
+  const z = unskewed(components[0], lump(panel) / sds[0]);
   const order = `over ${time.name}`;
   const advice = `Try a random slope or curve in ${time.name}, or the previous response as a predictor.`;
 
@@ -51,6 +53,8 @@ function serialProbe(response: Response, group: number, time: Variable): Probe[]
       advice,
     };
   };
+  const isFinest = () =>
+    design.groups.every(({ index }, g) => g === group || !variesWithin(Float64Array.from(index), design.groups[group]));
   const kinds = whole ? ["ar1"] : z > 0 ? ["car1"] : [];
   return [
     {
@@ -63,9 +67,19 @@ function serialProbe(response: Response, group: number, time: Variable): Probe[]
       explain,
       sure: design.groups.length === 1,
       remedies: () =>
-        !scales && !tied ? kinds.map((kind) => ({ change: { correlation: `${kind}(${time.spelling})` } })) : [],
+        !scales && !tied && isFinest()
+          ? kinds.map((kind) => ({ change: { correlation: `${kind}(${time.spelling})` } }))
+          : [],
     },
   ];
+}
+
+/** What two events in a row add to the score. Where they are rare, the score is skewed as their count is. */
+function lump({ family, design, scales }: Panel): number {
+  if (!scales || !family.discrete) return 0;
+  if (family.name !== "binomial" || design.weights) return 1;
+  const variances = scales.map((scale) => scale * scale);
+  return Math.max(0, 1 - (4 * dot(variances, variances)) / dot(scales, scales));
 }
 
 /** Nodes per dimension for a mean over the effects, by their number. */

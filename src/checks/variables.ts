@@ -70,7 +70,7 @@ export function variablesOf(frame: Frame, fixed: Coding, others: Coding[] = []):
 }
 
 /** The shares of rows that are above, and equal to, the row of their cluster that comes before them in the data. */
-export function steps(values: Float64Array, { index, levels }: Grouping): { rising: number; equal: number } {
+function steps(values: Float64Array, { index, levels }: Grouping): { rising: number; equal: number } {
   const latest = new Float64Array(levels.length).fill(Number.NaN);
   let [pairs, rising, equal] = [0, 0, 0];
   for (let j = 0; j < index.length; j++) {

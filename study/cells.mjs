@@ -226,7 +226,7 @@ export const FAULTS = [
     "the slope matters too",
     options.joint,
     (draw, subjects) => cohort(draw, subjects, { extra: ({ slope }) => 5.8 * (slope - 0.15) - 0.5 }),
-    200,
+    340,
   ),
   fault(
     "serial-correlation",

@@ -226,9 +226,10 @@ describe("real data", () => {
   test("toenail's random intercept is flagged for its dependence over time", async () => {
     const data = await readTable("data/toenail.csv");
     const model = await fitMixed(data, { formula: "outcome ~ treatment * time + (1 | patientID)", family: "binomial" });
-    const [first, second] = (await model.diagnose()).findings;
-    expect([first.check, first.flagged, second.check]).toEqual(["serial-correlation", true, "random-slope"]);
-    expect(first.message).toContain("change state 140 times");
+    const [slope, serial] = (await model.diagnose()).findings;
+    expect(slope).toMatchObject({ check: "random-slope", term: "time", flagged: true });
+    expect(serial).toMatchObject({ check: "serial-correlation", term: "time", flagged: true });
+    expect(serial.message).toContain("change state 140 times");
 
     const ids = data.columns.get("patientID").values;
     let changes = 0;
@@ -237,7 +238,7 @@ describe("real data", () => {
       changes += response.filter((y, j) => ids[j] === ids[j - 1] && y !== response[j - 1]).length / 1000;
     }
     expect(changes).toBeGreaterThan(170);
-    expect(Math.abs(140 / first.effect.value - changes)).toBeLessThan(2);
+    expect(Math.abs(140 / serial.effect.value - changes)).toBeLessThan(2);
   });
 
   const marker = "log(bili) ~ I(day/365.25) + (I(day/365.25) | id)";

@@ -19,7 +19,7 @@ function sum(pair: v128): f64 {
   return f64x2.extract_lane(pair, 0) + f64x2.extract_lane(pair, 1);
 }
 
-function addProduct(total: v128, left: v128, right: v128): v128 {
+export function addProduct(total: v128, left: v128, right: v128): v128 {
   return f64x2.add(total, f64x2.mul(left, right));
 }
 

@@ -1,14 +1,22 @@
-// Compiles kernel/ to WebAssembly, and writes it as a module that the library imports.
-import { statSync, writeFileSync } from "node:fs";
+// Compiles kernel/ to WebAssembly, and writes each module as one that the library imports.
+import { readdirSync, statSync, writeFileSync } from "node:fs";
 
-const source = "kernel/sparse.ts";
-const target = "src/numeric/tile.generated.ts";
+const MODULES = {
+  "kernel/sparse.ts": "src/numeric/tile.generated.ts",
+  "kernel/product.ts": "src/numeric/product.generated.ts",
+};
+const FLAGS = "-O3 --enable simd --runtime stub --importMemory --noAssert --outFile kernel.wasm".split(" ");
+
 const changed = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const newest = Math.max(
+  changed("scripts/kernel.mjs"),
+  ...readdirSync("kernel").map((name) => changed(`kernel/${name}`)),
+);
 
-if (changed(target) < Math.max(changed(source), changed("kernel/tile.ts"), changed("scripts/kernel.mjs"))) {
+for (const [source, target] of Object.entries(MODULES)) {
+  if (changed(target) >= newest) continue;
   const { default: compiler } = await import("assemblyscript/asc");
-  const flags = "-O3 --enable simd --runtime stub --importMemory --noAssert --outFile tile.wasm".split(" ");
-  const { error, stderr } = await compiler.main([source, ...flags], {
+  const { error, stderr } = await compiler.main([source, ...FLAGS], {
     writeFile(_, bytes) {
       const text = Buffer.from(bytes).toString("base64");
       writeFileSync(

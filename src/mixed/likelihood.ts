@@ -35,6 +35,8 @@ export interface Sensitivity {
 
 /** A Gaussian log-likelihood, restricted or not, over the variance parameters; β is solved for at each point. */
 export interface GaussianLikelihood extends Objective {
+  /** Where the parameters are Λ and then log σ² alone: the rows, less the coefficients under REML. */
+  readonly scaleFreedom?: number;
   /** A guess at the share of the standardized response's variance that is error. */
   errorShare(): number;
   /** A better start than the general one. */

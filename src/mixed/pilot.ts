@@ -1,6 +1,7 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
-import { maximize, type Objective } from "../numeric/optimizer.js";
+import { differenceInformation } from "../numeric/information.js";
+import { maximize, type Objective, type Position } from "../numeric/optimizer.js";
 import { OneFactorGaussian } from "./gaussian/one-factor.js";
 import { gaussianStart } from "./gaussian/solve.js";
 import { oneFactorQuadrature, planQuadrature } from "./quadrature/one-factor.js";
@@ -9,7 +10,6 @@ import { generalizedStart } from "./start.js";
 import { subsetClusters } from "./subset.js";
 
 const FEWEST_CLUSTERS = 2000;
-const MOST_SAMPLED = 8000;
 /** A standardized parameter with a larger standard error is one that the sample says too little about. */
 const VAGUE = 0.5;
 const GOLDEN = (Math.sqrt(5) - 1) / 2;
@@ -21,7 +21,7 @@ const GOLDEN = (Math.sqrt(5) - 1) / 2;
 export async function pilotStart(standard: Standard, control: Control): Promise<Float64Array | undefined> {
   const total = standard.starts.length - 1;
   if (standard.random.length > 1 || total < FEWEST_CLUSTERS) return undefined;
-  const count = Math.min(Math.floor(total / 10), MOST_SAMPLED);
+  const count = Math.floor(Math.min(total / 10, 10 * Math.sqrt(total)));
   const stride = Math.floor(total / count);
   // An even stride could fall in step with the design, and pick one arm only.
   const sample = subsetClusters(
@@ -33,7 +33,7 @@ export async function pilotStart(standard: Standard, control: Control): Promise<
     const rough: Objective = {
       evaluate: (point, gradient) => likelihood.evaluate(point, gradient),
       approximateInformation: likelihood.approximateInformation?.bind(likelihood),
-      information: likelihood.information?.bind(likelihood),
+      information: likelihood.information?.bind(likelihood) ?? approximation(likelihood),
       newton: likelihood.newton,
       noise: 0.1,
       arrived: (decrement) => decrement < 1,
@@ -45,6 +45,10 @@ export async function pilotStart(standard: Standard, control: Control): Promise<
     throw error;
   }
 }
+
+/** The approximate information serves for a verdict on a sample, where there is one. */
+const approximation = (likelihood: Objective) => (position: Position) =>
+  likelihood.approximateInformation?.() ?? differenceInformation(likelihood.evaluate.bind(likelihood), position);
 
 async function roughProblem(sample: Standard): Promise<[Objective, Float64Array]> {
   if (sample.family.name !== "gaussian")

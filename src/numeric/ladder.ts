@@ -7,9 +7,9 @@ export const integrationTolerance = (logLik: number): number => Math.max(1e-3, 1
 
 /** Each cluster's number of quadrature nodes per dimension, raised until its integral settles. */
 export class NodeLadder {
-  /** The sum over clusters of the last change in the log integral: as a rule, more than the error that is left. */
+  /** The sum over clusters of the error estimated to be left in the log integral; as a rule, more than the true one. */
   error = Number.NaN;
-  /** What the next finer counts add to the sum of the log integrals. */
+  /** What the finest counts tried add to the sum of the log integrals. */
   correction = 0;
   private readonly rungs: Uint8Array;
   private readonly top: number;
@@ -33,36 +33,43 @@ export class NodeLadder {
   }
 
   /**
-   * Shares `tolerance` among the clusters, and climbs with each until the last change is within its share. Errors
-   * oscillate, so two counts can agree by accident: the change before must be small too. The cluster keeps the count
-   * below the last, whose error is then known. True if any count rose.
+   * Shares `tolerance` among the clusters, and climbs with each until the error left, extrapolated from the last two
+   * changes, is within its share. Errors oscillate, so a last change that is suddenly tiny is not believed. The cluster
+   * then keeps the fewest nodes that come within `slack` of the finest value; that is for 7 nodes, and less for more,
+   * whose errors swing faster with the parameters. True if any count rose.
    */
-  refine(tolerance: number, logIntegral: (cluster: number, count: number) => number): boolean {
+  refine(tolerance: number, logIntegral: (cluster: number, count: number) => number, slack = 0): boolean {
     const { rungs, top } = this;
     const share = tolerance / rungs.length;
+    const values = new Float64Array(COUNTS.length);
     let raised = false;
     this.error = top > 0 ? 0 : Number.NaN;
     this.correction = 0;
     for (let cluster = 0; cluster < rungs.length && top > 0; cluster++) {
-      let rung = Math.max(0, rungs[cluster] - 1);
-      let value = logIntegral(cluster, COUNTS[rung]);
-      let change = Number.POSITIVE_INFINITY;
-      let settled = false;
-      while (!settled && rung < top) {
-        const before = Math.abs(change);
-        const finer = logIntegral(cluster, COUNTS[++rung]);
-        change = finer - value;
-        value = finer;
-        settled = Math.abs(change) < (before < 30 * share ? share : share / 100) && rung >= rungs[cluster];
+      let finest = Math.max(top > 2 ? 1 : 0, rungs[cluster] - 1);
+      let error = Number.POSITIVE_INFINITY;
+      values[finest] = logIntegral(cluster, COUNTS[finest]);
+      for (let before = -1; !(error < share) && finest < top; ) {
+        finest++;
+        values[finest] = logIntegral(cluster, COUNTS[finest]);
+        const change = Math.abs(values[finest] - values[finest - 1]);
+        error =
+          before < 0
+            ? 100 * change
+            : Math.max(before / 10, change * Math.min(1, Math.max(0.25, (2 * change) / (before || 1))));
+        before = change;
       }
       // Five nodes can give the value and still miss the information, which is a small difference of large moments.
-      if (settled && rung > Math.max(rungs[cluster], 2)) {
+      let rung = finest;
+      while (
+        rung > Math.max(rungs[cluster], 2) &&
+        Math.abs(values[finest] - values[rung - 1]) < Math.max(share, slack * (7 / COUNTS[rung - 1]) ** 2)
+      )
         rung--;
-        this.correction += change;
-      }
       raised ||= rung > rungs[cluster];
       rungs[cluster] = rung;
-      this.error += Math.abs(change);
+      this.correction += values[finest] - values[rung];
+      this.error += Math.min(error, Math.abs(values[finest] - values[finest - 1]) + share);
     }
     return raised;
   }

@@ -1,3 +1,5 @@
+import { smallProduct } from "./product.js";
+
 /** A dense matrix, row-major. */
 export interface Matrix {
   rows: number;
@@ -38,14 +40,23 @@ export function times(
 
 /** The product A B. */
 export function multiply(left: Matrix, right: Matrix, product: Matrix = zeros(left.rows, right.columns)): Matrix {
-  const inner = left.columns;
+  const { rows, columns: inner, values } = left;
   const width = right.columns;
-  for (let i = 0; i < left.rows; i++) {
-    for (let j = 0; j < width; j++) {
-      let total = 0;
-      for (let k = 0; k < inner; k++) total += left.values[i * inner + k] * right.values[k * width + j];
-      product.values[i * width + j] = total;
-    }
+  for (let from = 0, batch = batchRows(inner); from < rows; from += batch) {
+    smallProduct(
+      Math.min(batch, rows - from),
+      width,
+      inner,
+      values,
+      from * inner,
+      inner,
+      1,
+      right.values,
+      width,
+      1,
+      product.values,
+      from * width,
+    );
   }
   return product;
 }
@@ -60,8 +71,13 @@ export function transpose({ rows, columns, values }: Matrix): Matrix {
 /** The given rows, in the given order. */
 export function takeRows({ columns, values }: Matrix, rows: ArrayLike<number>): Matrix {
   const taken = new Float64Array(rows.length * columns);
-  for (let i = 0, at = 0; i < rows.length; i++) {
-    for (let j = 0, from = rows[i] * columns; j < columns; j++) taken[at++] = values[from + j];
+  for (let i = 0, end = 1; i < rows.length; i = end++) {
+    while (end < rows.length && rows[end] === rows[end - 1] + 1) end++;
+    const from = rows[i] * columns;
+    const length = (end - i) * columns;
+    // Data are often sorted already, and a long run is copied at once.
+    if (length > 64) taken.set(values.subarray(from, from + length), i * columns);
+    else for (let k = 0, at = i * columns; k < length; k++) taken[at + k] = values[from + k];
   }
   return { rows: rows.length, columns, values: taken };
 }
@@ -71,31 +87,38 @@ export function take(values: Float64Array, rows: ArrayLike<number>): Float64Arra
   return takeRows({ rows: values.length, columns: 1, values }, rows).values;
 }
 
-/** The lower triangle of Σᵢ wᵢ aᵢ aᵢᵀ over the rows aᵢ of A. Four rows at a time, to store a quarter as often. */
+/** Rows of a tall matrix that are worked on together: about as many as stay in the fastest cache. */
+export const batchRows = (columns: number): number => Math.max(16, Math.floor(2048 / (columns + 1)));
+
+let weighted = new Float64Array(0);
+
+/** Σᵢ wᵢ aᵢ aᵢᵀ over the rows aᵢ of A. */
 export function crossProduct({ rows, columns, values }: Matrix, weights?: Float64Array): Float64Array {
   const product = new Float64Array(columns * columns);
-  let i = 0;
-  for (; i + 4 <= rows; i += 4) {
-    const first = i * columns;
-    const second = first + columns;
-    const third = second + columns;
-    const fourth = third + columns;
-    for (let j = 0; j < columns; j++) {
-      const a = weights ? weights[i] * values[first + j] : values[first + j];
-      const b = weights ? weights[i + 1] * values[second + j] : values[second + j];
-      const c = weights ? weights[i + 2] * values[third + j] : values[third + j];
-      const d = weights ? weights[i + 3] * values[fourth + j] : values[fourth + j];
-      for (let k = 0, at = j * columns; k <= j; k++) {
-        product[at + k] +=
-          a * values[first + k] + b * values[second + k] + c * values[third + k] + d * values[fourth + k];
-      }
+  const batch = batchRows(columns);
+  const part = rows > batch ? product.slice() : product;
+  if (weights && weighted.length < batch * columns) weighted = new Float64Array(batch * columns);
+  for (let from = 0; from < rows; from += batch) {
+    const count = Math.min(batch, rows - from);
+    const at = from * columns;
+    for (let i = 0, k = 0; weights && i < count; i++) {
+      for (let j = 0, weight = weights[from + i]; j < columns; j++, k++) weighted[k] = weight * values[at + k];
     }
-  }
-  for (; i < rows; i++) {
-    for (let j = 0; j < columns; j++) {
-      const scaled = (weights ? weights[i] : 1) * values[i * columns + j];
-      for (let k = 0; k <= j; k++) product[j * columns + k] += scaled * values[i * columns + k];
-    }
+    smallProduct(
+      columns,
+      columns,
+      count,
+      values,
+      at,
+      1,
+      columns,
+      weights ? weighted : values.subarray(at),
+      columns,
+      1,
+      part,
+      0,
+    );
+    for (let k = 0; part !== product && k < part.length; k++) product[k] += part[k];
   }
   return product;
 }

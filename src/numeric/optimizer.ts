@@ -24,6 +24,8 @@ export interface Objective {
   readonly newton?: boolean;
   /** Makes the numerical integrals accurate at the point last evaluated. True if that changed the objective. */
   refine?(position: Position): Awaitable<boolean>;
+  /** The Newton decrement at which to refine, and the distance after which to do so again. By default 1. */
+  readonly refineWithin?: number;
   /** Replaces the test of whether the Newton step that remains is short enough to stop, unless undefined. */
   arrived?(decrement: number, step: Float64Array): boolean | undefined;
   /** How far the value may fall in a step that the gradient calls uphill. */
@@ -76,6 +78,7 @@ export async function maximize(objective: Objective, start: Float64Array, contro
   if (!Number.isFinite(here.value)) return finish(false, 0);
   if (!approximate()) await observe();
 
+  const { refineWithin = NEAR } = objective;
   let sinceRefined = objective.refine ? Number.POSITIVE_INFINITY : 0;
   let lastDecrement = Number.POSITIVE_INFINITY;
   let faltering = false;
@@ -91,7 +94,7 @@ export async function maximize(objective: Objective, start: Float64Array, contro
     );
     const decrement = dot(newtonStep, here.gradient);
 
-    if ((sinceRefined > NEAR && decrement < NEAR) || (sinceRefined > 0 && faltering)) {
+    if ((sinceRefined > refineWithin && decrement < refineWithin) || (sinceRefined > 0 && faltering)) {
       sinceRefined = 0;
       if (await objective.refine?.(here)) {
         here = await visit(objective, here.point, information);
@@ -101,7 +104,8 @@ export async function maximize(objective: Objective, start: Float64Array, contro
         continue;
       }
     }
-    const arrived = objective.arrived?.(decrement, newtonStep) ?? hasArrived(decrement, newtonStep, here.point);
+    const arrived =
+      objective.arrived?.(decrement, newtonStep) ?? hasArrived(decrement, newtonStep, here.point, objective.newton);
     const crawling = source === "updated" && decrement > lastDecrement / 2;
     if (source !== "observed" && (arrived || crawling || faltering)) {
       await observe();
@@ -131,7 +135,7 @@ export async function maximize(objective: Objective, start: Float64Array, contro
     const shortened = slope < 0.5 * decrement;
     faltering = shortened && (decrement < 100 || iteration > 6);
     // With little data a step of under a standard error can still be a long one.
-    sinceRefined += Math.abs(slope) + 10 * reach(taken, here.point);
+    sinceRefined += Math.abs(slope) + 10 * refineWithin * reach(taken, here.point);
     lastDecrement = decrement;
     here = next;
     if (objective.newton) await observe();
@@ -155,12 +159,17 @@ const noiseOf = ({ noise = 0 }: Objective, { value }: Position): number => noise
 const moveBy = (point: Float64Array, step: Float64Array, length: number): Float64Array =>
   point.map((value, i) => value + length * step[i]);
 
-/** With much data, a step of a few hundredths of a standard error is too short for the information to change. */
-function hasArrived(decrement: number, step: Float64Array, point: Float64Array): boolean {
-  if (decrement < CONVERGED) return true;
+/**
+ * A step that is too short for the information to change is taken unchecked. With much data, it may be a tenth of a
+ * standard error long; where every pass brings the information, and so costs more, three thousandths.
+ */
+function hasArrived(decrement: number, step: Float64Array, point: Float64Array, newton = false): boolean {
+  const within = (share: number) => step.every((change, i) => Math.abs(change) < share * (0.3 + Math.abs(point[i])));
   const muchData = decrement > 1e3 * dot(step, step);
   return (
-    muchData && decrement < 1e-3 && step.every((change, i) => Math.abs(change) < 3e-4 * (0.3 + Math.abs(point[i])))
+    decrement < CONVERGED ||
+    (muchData && decrement < 1e-2 && within(3e-4)) ||
+    (newton && decrement < 1e-5 && within(1e-3))
   );
 }
 

@@ -1,5 +1,11 @@
+import { simdProduct } from "./simd-product.js";
+
+/** Multiplications from which the SIMD kernel repays its copying, and up to which its memory stays modest. */
+const SIMD_FROM = 300;
+const SIMD_UP_TO = 2e7;
+
 /**
- * C = A B for the small matrices of one cluster, in 2 × 4 tiles held in registers.
+ * C = A B for the small matrices of one cluster or one batch of rows, in 2 × 4 tiles held in registers.
  * A(i, k) is at `leftAt` + i × `leftRow` + k × `leftStep`; B(k, j) is at k × `rightStep` + j × `rightColumn`;
  * C is `rows` × `columns`, row-major from `outAt`.
  */
@@ -17,6 +23,11 @@ export function smallProduct(
   out: Float64Array,
   outAt: number,
 ): void {
+  const work = rows * columns * inner;
+  if (work > SIMD_FROM && work < SIMD_UP_TO) {
+    simdProduct(rows, columns, inner, left, leftAt, leftRow, leftStep, right, rightStep, rightColumn, out, outAt);
+    return;
+  }
   for (let i = 0; i < rows; i += 2) {
     // A tile that overhangs the edge repeats the last row or column, and so writes the same sums twice.
     const down = i + 1 < rows ? 1 : 0;

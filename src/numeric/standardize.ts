@@ -1,5 +1,5 @@
 import { cholesky, invertLower } from "./cholesky.js";
-import { crossProduct, identity, type Matrix, multiply, transpose } from "./matrix.js";
+import { batchRows, crossProduct, identity, type Matrix, multiply, transpose } from "./matrix.js";
 
 /**
  * Overwrites X with XT, whose columns are orthogonal with mean square 1, and returns the upper triangular T.
@@ -21,18 +21,20 @@ export function orthogonalize(matrix: Matrix, blocks: number[] = [matrix.columns
   for (let ridge = 1e-12; !cholesky(factor, columns) && ridge < 1e3; ridge *= 1e3) {
     factor = products.map((value, at) => (at % (columns + 1) ? value : value * (1 + ridge) || 1));
   }
-  const inverse = invertLower(factor, columns);
-  for (let at = 0; at < rows * columns; at += columns) {
-    for (let j = columns - 1; j >= 0; j--) {
-      let total = 0;
-      for (let k = 0, row = j * columns; k <= j; k++) total += inverse[row + k] * values[at + k];
-      values[at + j] = total;
-    }
+  const transform = transpose({ rows: columns, columns, values: invertLower(factor, columns) });
+  const batch = batchRows(columns);
+  for (let from = 0; from < rows; from += batch) {
+    const part = {
+      rows: Math.min(batch, rows - from),
+      columns,
+      values: values.subarray(from * columns, (from + batch) * columns),
+    };
+    part.values.set(multiply(part, transform).values);
   }
-  return multiply(shift, transpose({ rows: columns, columns, values: inverse }));
+  return multiply(shift, transform);
 }
 
-/** Where a block starts with an intercept, moves its other columns near zero: time stamps would swamp XᵀX. */
+/** Where a block starts with an intercept, moves those of its columns that lie far from zero: time stamps would swamp XᵀX. */
 function subtractFirstRow({ rows, columns, values }: Matrix, blockStart: number[]): Matrix {
   const shift = identity(columns);
   const origin = new Float64Array(columns);
@@ -41,10 +43,14 @@ function subtractFirstRow({ rows, columns, values }: Matrix, blockStart: number[
       intercept = true;
       for (let i = 0; intercept && i < rows; i++) intercept = values[i * columns + j] === 1;
     } else if (intercept) {
-      origin[j] = values[j];
+      const spread =
+        Math.abs(values[(rows >> 1) * columns + j] - values[j]) +
+        Math.abs(values[(rows - 1) * columns + j] - values[j]);
+      origin[j] = Math.abs(values[j]) > Math.max(10 * spread, 1) ? values[j] : 0;
       shift.values[blockStart[j] * columns + j] = -origin[j];
     }
   }
+  if (origin.every((value) => value === 0)) return shift;
   for (let at = 0; at < rows * columns; at += columns) for (let j = 0; j < columns; j++) values[at + j] -= origin[j];
   return shift;
 }

@@ -1,3 +1,4 @@
+import { startKernel } from "./kernel.js";
 import { KERNEL } from "./tile.generated.js";
 
 /** Sets of indexes, end to end: set i is `members`[`starts`[i] … `starts`[i + 1] − 1]. */
@@ -16,9 +17,6 @@ interface Kernel {
 /** The kernel keeps its tile's 16 products before the dense block, and solves for this many vectors at a time. */
 const HEADER = 16;
 const BATCH = 4;
-const PAGE_BYTES = 65_536;
-
-let compiled: WebAssembly.Module | undefined;
 
 /** Where the arrays of kernel/sparse.ts lie, counted in numbers of 8 bytes. */
 function memoryLayout(size: number, sparse: number, entries: number) {
@@ -32,7 +30,7 @@ function memoryLayout(size: number, sparse: number, entries: number) {
 
 /** Whether a matrix with so many columns, sparse columns and entries in them can be addressed by the kernel. */
 export const fitsKernel = (size: number, sparse: number, entries: number): boolean =>
-  memoryLayout(size, sparse, entries).bytes < 2 ** 32 - PAGE_BYTES;
+  memoryLayout(size, sparse, entries).bytes < 2 ** 32 - 2 ** 16;
 
 /**
  * A positive definite matrix whose first columns are sparse and whose last share a dense block, in the memory of the
@@ -54,12 +52,11 @@ export class TiledMatrix {
     this.sparse = starts.length - 1;
     this.layout = memoryLayout(size, this.sparse, members.length);
     const { sparseAt, workAt, indexesAt, bytes } = this.layout;
-    const memory = new WebAssembly.Memory({ initial: Math.ceil(bytes / PAGE_BYTES) });
-    compiled ??= new WebAssembly.Module(Uint8Array.from(atob(KERNEL), (byte) => byte.charCodeAt(0)));
-    this.kernel = new WebAssembly.Instance(compiled, { env: { memory } }).exports as unknown as Kernel;
-    this.values = new Float64Array(memory.buffer, 0, workAt);
-    this.work = new Float64Array(memory.buffer, 8 * workAt, BATCH * size);
-    const indexes = new Int32Array(memory.buffer, 8 * indexesAt);
+    const { kernel, buffer } = startKernel<Kernel>(KERNEL, bytes);
+    this.kernel = kernel;
+    this.values = new Float64Array(buffer, 0, workAt);
+    this.work = new Float64Array(buffer, 8 * workAt, BATCH * size);
+    const indexes = new Int32Array(buffer, 8 * indexesAt);
     indexes.set(starts);
     indexes.set(members, starts.length);
     this.kernel.prepare(size, this.sparse, members.length, 8 * sparseAt);

@@ -72,13 +72,14 @@ export interface SumSettings<Part> {
   partOf(shards: number[], sent: boolean): Part;
   /** Which of `Objective`'s optional members the summands have. */
   has: { newton: boolean; information: boolean; refine: boolean };
+  refineWithin?: number;
   threads?: number;
 }
 
 /** The sum of `SHARDS` summands, each of which stays on one thread. Those whose worker cannot start stay on this one. */
 export async function sumOverThreads<Part, Summary>(
   task: SumTask<Part, Summary>,
-  { partOf, has, threads }: SumSettings<Part>,
+  { partOf, has, refineWithin, threads }: SumSettings<Part>,
 ): Promise<Sum<Summary>> {
   const { cores, createHelper } = await import("./helper.js");
   const count = Math.min(threads ?? cores(), SHARDS);
@@ -115,6 +116,7 @@ export async function sumOverThreads<Part, Summary>(
   const sum: Sum<Summary> & { noise: number } = {
     noise: 0,
     newton: has.newton,
+    refineWithin,
     async evaluate(point, gradient) {
       const replies = await ask("evaluate", { ...nowhere, point });
       gradient.set(total(replies.map((reply) => reply.gradient)) ?? []);

@@ -1,6 +1,6 @@
 import { cholesky, invert, invertLower, logDeterminant, solveLower, solveUpper } from "../../numeric/cholesky.js";
 import { ScoreSums } from "../../numeric/information.js";
-import { crossProduct, type Matrix, zeros } from "../../numeric/matrix.js";
+import { crossProduct, identity, type Matrix, multiply, zeros } from "../../numeric/matrix.js";
 import { LOG_TWO_PI } from "../../numeric/special.js";
 import { ErrorModel } from "../error-model.js";
 import type { FixedSolution, GaussianLikelihood } from "../likelihood.js";
@@ -16,6 +16,7 @@ import { Reduction } from "./reduction.js";
  * the rows are whitened and reduced again at each point, and σ² is 1.
  */
 export class OneFactorGaussian implements GaussianLikelihood {
+  readonly scaleFreedom: number | undefined;
   private readonly effects: number;
   private readonly coefficients: number;
   private readonly reduction: Reduction;
@@ -28,7 +29,7 @@ export class OneFactorGaussian implements GaussianLikelihood {
   private readonly score: Float64Array;
   private readonly square: Float64Array;
   private readonly loadings: Float64Array;
-  private readonly vectors: Float64Array;
+  private readonly vectors: Matrix;
   /** The Cholesky factor of XᵀV⁻¹X, and its inverse. */
   private readonly normal: Float64Array;
   private readonly normalInverse: Float64Array;
@@ -47,13 +48,14 @@ export class OneFactorGaussian implements GaussianLikelihood {
     this.reduction = new Reduction(starts, q, p + 1);
     this.errors = new ErrorModel(errors.weights || errors.variance || errors.serial ? errors : { ...errors, count: 0 });
     this.moments = errors.variance || errors.serial ? new ErrorMoments(standard, restricted) : undefined;
+    this.scaleFreedom = this.moments ? undefined : y.length - (restricted ? p : 0);
     this.random = new Float64Array(this.reduction.random.values.length);
     this.between = zeros(this.reduction.between.rows, p + 1);
     this.scores = new ScoreSums(layout.size);
     this.score = new Float64Array(layout.size);
     this.square = new Float64Array(q * q);
     this.loadings = new Float64Array(q * q);
-    this.vectors = new Float64Array(q * (p + 1));
+    this.vectors = zeros(this.between.rows, p + 1);
     this.normal = new Float64Array(p * p);
     this.normalInverse = new Float64Array(p * p);
     this.estimates = new Float64Array(p);
@@ -174,15 +176,26 @@ export class OneFactorGaussian implements GaussianLikelihood {
     return squares;
   }
 
+  /** The matrix that takes a row [x y] to [L⁻¹x r], where LLᵀ = XᵀV⁻¹X. */
+  private rootAndResidual(): Matrix {
+    const { coefficients: p, normalInverse, estimates } = this;
+    const map = identity(p + 1);
+    for (let c = 0; c < p; c++) {
+      for (let d = 0; d <= c; d++) map.values[d * (p + 1) + c] = normalInverse[c * p + d];
+      map.values[c * (p + 1) + p] = -estimates[c];
+    }
+    return map;
+  }
+
   /**
    * In whitened terms a cluster's ∂ℓ/∂Λ is Rᵀ S RΛ, with S = rrᵀ − I, and for REML + X (XᵀV⁻¹X)⁻¹Xᵀ.
-   * Row a of `vectors` is a root of that: L⁻¹xₐ, then rₐ.
+   * The rows of `vectors` are a root of that.
    */
   private sumScores(factor: Float64Array): void {
-    const { effects: q, coefficients: p, square, loadings, vectors, random, score, scores } = this;
+    const { effects: q, coefficients: p, square, loadings, random, score, scores } = this;
     const { estimates, normalInverse, moments, restricted } = this;
     const { size, rows, columns } = this.standard.layout.factors[0];
-    const between = this.between.values;
+    const vectors = multiply(this.between, this.rootAndResidual(), this.vectors).values;
     const width = p + 1;
     const firstUsed = restricted ? 0 : p;
     scores.clear();
@@ -190,18 +203,11 @@ export class OneFactorGaussian implements GaussianLikelihood {
       let residualSquares = 0;
       for (let a = 0; a < q; a++) {
         const at = (first + a) * width;
-        let residual = between[at + p];
-        for (let c = 0; c < p; c++) residual -= between[at + c] * estimates[c];
-        vectors[a * width + p] = residual;
-        residualSquares += residual * residual;
-        for (let c = firstUsed; c < p; c++) {
-          let total = 0;
-          for (let d = 0; d <= c; d++) total += normalInverse[c * p + d] * between[at + d];
-          vectors[a * width + c] = total;
-        }
+        residualSquares += vectors[at + p] * vectors[at + p];
         for (let b = 0; b <= a; b++) {
           let total = a === b ? -1 : 0;
-          for (let c = firstUsed; c < width; c++) total += vectors[a * width + c] * vectors[b * width + c];
+          for (let c = firstUsed, other = (first + b) * width; c < width; c++)
+            total += vectors[at + c] * vectors[other + c];
           square[a * q + b] = total;
           square[b * q + a] = total;
         }
@@ -226,7 +232,15 @@ export class OneFactorGaussian implements GaussianLikelihood {
       }
       if (moments) {
         score.fill(0, size);
-        moments.measure(cluster, factor, loadings, vectors, estimates, normalInverse, this.reduction);
+        moments.measure(
+          cluster,
+          factor,
+          loadings,
+          vectors.subarray(first * width),
+          estimates,
+          normalInverse,
+          this.reduction,
+        );
         moments.addScore(cluster, this.errors, score, size);
       } else score[size] = (residualSquares - byScale - this.reduction.ranks[cluster]) / 2;
       scores.add(score);

@@ -81,26 +81,37 @@ export class Reduction {
     this.ranks[cluster] = rank;
   }
 
+  /** Writes Qᵀ[X y], and from `row` of `rest` what is left of [X y]. */
   private split(cluster: number, fixed: Float64Array, y: Float64Array, from: number, count: number, row: number): void {
     const { effects, width, basis } = this;
     const between = this.between.values;
     const rest = this.rest.values;
+    const first = cluster * effects * width;
     for (let c = 0; c < width; c++) {
       const last = c === width - 1;
-      let source = last ? y : fixed;
-      let start = last ? from : from * (width - 1) + c;
-      let stride = last ? 1 : width - 1;
-      const target = row * width + c;
-      for (let a = 0; a < effects; a++) {
-        const column = a * count;
-        let overlap = 0;
-        for (let j = 0; j < count; j++) overlap += basis[column + j] * source[start + j * stride];
-        between[(cluster * effects + a) * width + c] = overlap;
-        for (let j = 0; j < count; j++)
-          rest[target + j * width] = source[start + j * stride] - overlap * basis[column + j];
-        source = rest;
-        start = target;
-        stride = width;
+      const source = last ? y : fixed;
+      const stride = last ? 1 : width - 1;
+      // Two columns of Q at a time, the second repeating the first if there is only one left.
+      for (let a = 0; a < effects; a += 2) {
+        const next = Math.min(a + 1, effects - 1);
+        const input = a ? rest : source;
+        const step = a ? width : stride;
+        const start = a ? row * width + c : last ? from : from * stride + c;
+        const one = a * count;
+        const two = next * count;
+        let along = 0;
+        let across = 0;
+        for (let j = 0, at = start; j < count; j++, at += step) {
+          const value = input[at];
+          along += basis[one + j] * value;
+          across += basis[two + j] * value;
+        }
+        between[first + next * width + c] = across;
+        between[first + a * width + c] = along;
+        if (next === a) across = 0;
+        for (let j = 0, at = start, to = row * width + c; j < count; j++, at += step, to += width) {
+          rest[to] = input[at] - along * basis[one + j] - across * basis[two + j];
+        }
       }
     }
   }

@@ -2,7 +2,7 @@ import type { Control } from "../../control.js";
 import { InputError } from "../../errors.js";
 import { semidefiniteFactor } from "../../numeric/cholesky.js";
 import { differenceInformation } from "../../numeric/information.js";
-import { type Matrix, multiply, transpose } from "../../numeric/matrix.js";
+import { dot, type Matrix, multiply, times, transpose } from "../../numeric/matrix.js";
 import { maximize, type Objective, type Optimum, type Position } from "../../numeric/optimizer.js";
 import { errorVariances } from "../error-model.js";
 import type { FixedSolution, GaussianLikelihood, Sensitivity } from "../likelihood.js";
@@ -47,14 +47,36 @@ export function gaussianStart({ layout, errors, design }: Standard, errorShare: 
 }
 
 async function differenceSensitivity(likelihood: GaussianLikelihood, position: Position): Promise<Sensitivity> {
+  const { scaleFreedom } = likelihood;
   const solution = likelihood.solution();
   const slopes: FixedSolution[] = [];
-  const information = await differenceInformation(async (point, gradient, index, step) => {
+  const moved = [...position.point.keys()].slice(0, scaleFreedom ? -1 : undefined);
+  const evaluate = async (point: Float64Array, gradient: Float64Array, index: number, step: number) => {
     const value = await likelihood.evaluate(point, gradient);
     slopes[index] = combine([likelihood.solution(), solution], [1 / step, -1 / step]);
     return value;
-  }, position);
-  return { information, solution, slopes };
+  };
+  const sensitivity = { information: await differenceInformation(evaluate, position, moved), solution, slopes };
+  if (scaleFreedom) completeByScaling(sensitivity, position, scaleFreedom);
+  return sensitivity;
+}
+
+/**
+ * Fills in the last parameter, log σ², without a pass. Multiplying Λ and σ by eˢ moves the point along d = (Λ, 2),
+ * leaves β̂ alone and multiplies its covariance by e²ˢ. There ℓ′ = Q − f and ℓ″ = −2Q, with Q = rᵀV⁻¹r.
+ */
+function completeByScaling(
+  { information, solution, slopes }: Sensitivity,
+  { point, gradient }: Position,
+  freedom: number,
+): void {
+  const last = point.length - 1;
+  const direction = point.with(last, 2);
+  const squares = dot(gradient, direction) + freedom;
+  const others = dot(direction, times({ rows: last + 1, columns: last + 1, values: information }, direction));
+  information[information.length - 1] = (2 * squares + dot(gradient.subarray(0, last), point) - others) / 4;
+  const scaled = { estimates: solution.estimates.map(() => 0), covariance: solution.covariance };
+  slopes[last] = combine([scaled, ...slopes], [1, ...point.map((value) => -value / 2)]);
 }
 
 function combine(solutions: FixedSolution[], weights: ArrayLike<number>): FixedSolution {

@@ -12,6 +12,9 @@ import { type ClusteredRows, EXACT, Integrand, ROUGH } from "./integrand.js";
 import { NodeMotion } from "./node-motion.js";
 import { PosteriorScores } from "./scores.js";
 
+/** The correction to the value is measured when refining, and must still hold at the optimum. */
+export const REFINE_WITHIN = 0.1;
+
 /** The most nodes for one cluster that keep a pass to seconds, and its buffers to a gigabyte or so. */
 export function affordableNodes(starts: Int32Array): number {
   const rows = starts[starts.length - 1];
@@ -130,15 +133,21 @@ class FixedQuadrature extends Quadrature implements IntegratedLikelihood {
 /** Each cluster on as many nodes as it needs, maximized by Newton's method. */
 class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
   readonly newton = true;
+  readonly refineWithin = REFINE_WITHIN;
   noise = 0.01;
   private readonly ladder: NodeLadder;
+  /** Each cluster's log integral in the last pass. */
+  private readonly values = new Float64Array(this.rows.starts.length - 1);
 
   constructor(
     rows: QuadratureRows,
     private readonly plan: Plan,
   ) {
     super(rows);
-    this.ladder = new NodeLadder(rows.starts.length - 1, this.integrand.dimension, 5, plan.mostNodes);
+    const { dimension } = this.integrand;
+    // In one dimension a row costs more than its nodes, and a closer first optimum saves refining twice.
+    const first = dimension > 1 ? 5 : plan.clusters < 1000 ? 11 : 5;
+    this.ladder = new NodeLadder(rows.starts.length - 1, dimension, first, plan.mostNodes);
   }
 
   evaluate(point: Float64Array, gradient: Float64Array): number {
@@ -147,6 +156,7 @@ class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
       if (!this.integrand.locate(cluster, ROUGH)) return Number.NaN;
       const value = this.onPlacedNodes(cluster, gradient);
       this.scores.addInformation(cluster);
+      this.values[cluster] = value;
       return value;
     });
   }
@@ -172,10 +182,19 @@ class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
     const clusters = this.rows.starts.length - 1;
     // The same error moves the estimates by more standard errors when clusters are few, and costs little to remove.
     const tolerance = (integrationTolerance(value) * clusters) / (this.plan.clusters + 500);
-    const raised = ladder.refine(tolerance, (cluster, count) =>
-      integrand.integrate(cluster, hermiteGrid(integrand.dimension, count), false),
-    );
-    this.noise = Math.max(integrationTolerance(value), ladder.error || 0) / 10;
+    // An error e in each cluster moves the estimates by about e √clusters standard errors, so they need fewer nodes.
+    const slack = Math.min(2e-5 * Math.min(1, this.plan.clusters / 1000), 1e-3 / Math.sqrt(this.plan.clusters));
+    let located = -1;
+    const logIntegral = (cluster: number, count: number): number => {
+      // No cluster stays on five nodes, so that value only shows how fast the error falls.
+      if (count === 5 && ladder.count(cluster) === 5) return this.values[cluster];
+      // The correction holds for one placing of the grid, so that is first brought to where later passes will find it.
+      if (cluster !== located) integrand.locate(cluster, ROUGH);
+      located = cluster;
+      return integrand.integrate(cluster, hermiteGrid(integrand.dimension, count), false);
+    };
+    const raised = ladder.refine(tolerance, logIntegral, slack);
+    this.noise = Math.max(integrationTolerance(value), ladder.error || 0) / 2;
     return raised;
   }
 

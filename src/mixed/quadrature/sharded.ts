@@ -5,7 +5,7 @@ import { largestCluster } from "../clusters.js";
 import type { MixedCoding } from "../design.js";
 import type { IntegratedLikelihood } from "../likelihood.js";
 import type { Standard } from "../standard.js";
-import { integrationOf, oneFactorQuadrature, type Plan, type QuadratureRows } from "./one-factor.js";
+import { integrationOf, oneFactorQuadrature, type Plan, type QuadratureRows, REFINE_WITHIN } from "./one-factor.js";
 
 interface Part {
   options: MixedCoding["options"];
@@ -63,6 +63,7 @@ export async function shardedQuadrature(
       shards: shards.map((shard) => rowsOf(shard, sent)),
     }),
     has: { newton: refined, information: refined, refine: refined },
+    refineWithin: REFINE_WITHIN,
     threads,
   });
   return Object.assign(sum, { integration: async () => integrationOf(await sum.summaries()) });

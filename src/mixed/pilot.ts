@@ -21,7 +21,7 @@ const GOLDEN = (Math.sqrt(5) - 1) / 2;
 export async function pilotStart(standard: Standard, control: Control): Promise<Float64Array | undefined> {
   const total = standard.starts.length - 1;
   if (standard.random.length > 1 || total < FEWEST_CLUSTERS) return undefined;
-  const count = Math.floor(Math.min(total / 10, 10 * Math.sqrt(total)));
+  const count = Math.floor(Math.min(total / 10, 25 * Math.sqrt(total)));
   const stride = Math.floor(total / count);
   // An even stride could fall in step with the design, and pick one arm only.
   const sample = subsetClusters(

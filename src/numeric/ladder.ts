@@ -2,6 +2,8 @@ import { limits } from "../limits.js";
 
 const COUNTS = [3, 5, 7, 9, 11, 13, 17, 21, 27, 35, 45, 59, 77, 101, 133, 175, 229, 301];
 
+export const countBelow = (count: number, rungs: number): number => COUNTS[Math.max(0, COUNTS.indexOf(count) - rungs)];
+
 /** How close a log-likelihood of this size must be to the exact integral. */
 export const integrationTolerance = (logLik: number): number => Math.max(1e-3, 1e-7 * Math.abs(logLik));
 

@@ -59,57 +59,64 @@ export const gaussLegendre = remembered((count): Rule => {
 
 /** A tensor Gauss–Hermite grid: ∫ f(x) dx ≈ (2π)^(d/2) Σ exp(logWeightsₖ) f(xₖ). The first coordinate runs fastest. */
 export interface Grid {
-  dimension: number;
-  /** The one-dimensional nodes. */
-  axis: Float64Array;
+  /** The nodes along each axis. */
+  axes: Float64Array[];
   count: number;
+  /** The node at the origin, or one next to it. */
+  centre: number;
   /** Coordinate a of node k is at a × count + k. */
   coordinates: Float64Array;
   /** log wₖ + ‖xₖ‖²/2. */
   logWeights: Float64Array;
 }
 
-const grids = remembered((dimension) =>
-  remembered((perDimension): Grid => {
-    const { nodes, weights } = gaussHermite(perDimension);
+export function tensorGrid(counts: number[]): Grid {
+  const rules = counts.map(gaussHermite);
+  const count = counts.reduce((product, width) => product * width, 1);
+  const coordinates = new Float64Array(counts.length * count);
+  const logWeights = new Float64Array(count);
+  let [centre, stride] = [0, 1];
+  rules.forEach(({ nodes, weights }, a) => {
     const axisWeights = weights.map((weight, i) => Math.log(weight) + nodes[i] ** 2 / 2);
-    const count = perDimension ** dimension;
-    const coordinates = new Float64Array(dimension * count);
-    const logWeights = new Float64Array(count);
     for (let k = 0; k < count; k++) {
-      for (let a = 0, rest = k; a < dimension; a++, rest = Math.floor(rest / perDimension)) {
-        coordinates[a * count + k] = nodes[rest % perDimension];
-        logWeights[k] += axisWeights[rest % perDimension];
-      }
+      const i = Math.floor(k / stride) % nodes.length;
+      coordinates[a * count + k] = nodes[i];
+      logWeights[k] += axisWeights[i];
     }
-    return { dimension, axis: nodes, count, coordinates, logWeights };
-  }),
-);
+    centre += stride * (nodes.length >> 1);
+    stride *= nodes.length;
+  });
+  return { axes: rules.map(({ nodes }) => nodes), count, centre, coordinates, logWeights };
+}
 
-export const hermiteGrid = (dimension: number, perDimension: number): Grid => grids(dimension)(perDimension);
+const evenGrids = remembered((dimension) => remembered((count) => tensorGrid(new Array(dimension).fill(count))));
+
+export const hermiteGrid = (dimension: number, perDimension: number): Grid => evenGrids(dimension)(perDimension);
 
 /** exp(c + g·xₖ) at every node of a grid, as a product of one-dimensional factors. */
 export class GridExponentials {
   private factors: Float64Array = new Float64Array(0);
   private readonly slopes: Float64Array;
-  private axis: Float64Array | undefined;
+  private grid: Grid | undefined;
 
   constructor(dimension: number) {
     this.slopes = new Float64Array(dimension);
   }
 
   /** `line` holds g, then c. Factors are kept while a slope repeats, as a random intercept's does from row to row. */
-  fill({ dimension, axis }: Grid, line: Float64Array, out: Float64Array): void {
-    const width = axis.length;
-    if (axis !== this.axis) {
-      this.axis = axis;
-      this.slopes.fill(Number.NaN);
-      if (this.factors.length < dimension * width) this.factors = new Float64Array(dimension * width);
+  fill(grid: Grid, line: Float64Array, out: Float64Array): void {
+    const { axes, count } = grid;
+    const { slopes } = this;
+    if (grid !== this.grid) {
+      this.grid = grid;
+      for (let a = 0; a < axes.length; a++) slopes[a] = Number.NaN;
+      if (this.factors.length < count + axes.length) this.factors = new Float64Array(count + axes.length);
     }
-    const { factors, slopes } = this;
-    out[0] = Math.exp(line[dimension]);
-    for (let a = 0, filled = 1; a < dimension; a++, filled *= width) {
-      const at = a * width;
+    const { factors } = this;
+    const level = Math.exp(line[axes.length]);
+    for (let a = 0, at = 0, filled = 1; a < axes.length; a++) {
+      const axis = axes[a];
+      const width = axis.length;
       if (line[a] !== slopes[a]) {
         slopes[a] = line[a];
         factors[at + (width >> 1)] = 1;
@@ -119,15 +126,15 @@ export class GridExponentials {
           factors[at + width - 1 - i] = 1 / factor;
         }
       }
-      if (filled === 1) {
-        const level = out[0];
-        for (let i = 0; i < width; i++) out[i] = level * factors[at + i];
-      } else {
+      if (a === 0) for (let i = 0; i < width; i++) out[i] = level * factors[i];
+      else {
         for (let i = width - 1; i >= 0; i--) {
           const factor = factors[at + i];
           for (let k = 0, to = i * filled; k < filled; k++) out[to + k] = out[k] * factor;
         }
       }
+      at += width;
+      filled *= width;
     }
   }
 }

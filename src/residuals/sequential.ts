@@ -11,7 +11,7 @@ import { seededRandom } from "../numeric/random.js";
 const USUAL = [0, 15, 11, 7, 5, 4];
 const FINE = [0, 101, 45, 21, 11, 7];
 /** A grid of K nodes follows a posterior until it is K/4 times as precise as when the grid was placed. */
-const capacity = ({ axis }: Grid): number => Math.max(axis.length / 4, 1.5);
+const capacity = ({ axes }: Grid): number => Math.max(axes[0].length / 4, 1.5);
 
 /** Φ⁻¹ of a probability, kept finite where it rounds to 0 or 1. */
 export const normalScore = (probability: number): number =>
@@ -143,10 +143,10 @@ class GridFilter {
   /** Also measures how far the weights have narrowed or moved, in the grid's own coordinates. */
   private normalize(total: number): void {
     const { posterior } = this.integrand;
-    const { count, dimension, coordinates } = this.grid;
+    const { count, axes, coordinates } = this.grid;
     for (let k = 0, inverse = 1 / total; k < count; k++) posterior[k] *= inverse;
     this.growth = total > 1e-280 ? 1 : Number.POSITIVE_INFINITY;
-    for (let a = 0; a < dimension && total > 1e-280; a++) {
+    for (let a = 0; a < axes.length && total > 1e-280; a++) {
       let mean = 0;
       let square = 0;
       for (let k = 0; k < count; k++) {

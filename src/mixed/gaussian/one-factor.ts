@@ -6,6 +6,7 @@ import { ErrorModel } from "../error-model.js";
 import type { FixedSolution, GaussianLikelihood } from "../likelihood.js";
 import { unpack } from "../parameters.js";
 import type { Standard } from "../standard.js";
+import { Blocks, PairBlocks } from "./blocks.js";
 import { ErrorMoments } from "./error-moments.js";
 import { Reduction } from "./reduction.js";
 
@@ -22,13 +23,10 @@ export class OneFactorGaussian implements GaussianLikelihood {
   private readonly reduction: Reduction;
   private readonly errors: ErrorModel;
   private readonly moments: ErrorMoments | undefined;
-  /** The reduced R and [X y], multiplied by the inverse Cholesky factor of M. */
-  private readonly random: Float64Array;
-  private readonly between: Matrix;
+  private readonly blocks: Blocks;
   private readonly scores: ScoreSums;
   private readonly score: Float64Array;
-  private readonly square: Float64Array;
-  private readonly loadings: Float64Array;
+  /** Each whitened row [x y] as [L⁻¹x r]. */
   private readonly vectors: Matrix;
   /** The Cholesky factor of XᵀV⁻¹X, and its inverse. */
   private readonly normal: Float64Array;
@@ -49,13 +47,10 @@ export class OneFactorGaussian implements GaussianLikelihood {
     this.errors = new ErrorModel(errors.weights || errors.variance || errors.serial ? errors : { ...errors, count: 0 });
     this.moments = errors.variance || errors.serial ? new ErrorMoments(standard, restricted) : undefined;
     this.scaleFreedom = this.moments ? undefined : y.length - (restricted ? p : 0);
-    this.random = new Float64Array(this.reduction.random.values.length);
-    this.between = zeros(this.reduction.between.rows, p + 1);
+    this.blocks = new (q === 2 ? PairBlocks : Blocks)(this.reduction);
     this.scores = new ScoreSums(layout.size);
     this.score = new Float64Array(layout.size);
-    this.square = new Float64Array(q * q);
-    this.loadings = new Float64Array(q * q);
-    this.vectors = zeros(this.between.rows, p + 1);
+    this.vectors = zeros(this.blocks.between.rows, p + 1);
     this.normal = new Float64Array(p * p);
     this.normalInverse = new Float64Array(p * p);
     this.estimates = new Float64Array(p);
@@ -87,8 +82,8 @@ export class OneFactorGaussian implements GaussianLikelihood {
     const variance = moments ? 1 : Math.exp(parameters.variance[0]);
     const rows = standard.y.length;
     const logVolume =
-      this.whitenClusters(factor, variance) +
-      (rows - this.between.rows) * Math.log(variance) +
+      this.blocks.whiten(factor, variance) +
+      (rows - this.blocks.between.rows) * Math.log(variance) +
       (moments ? errors.logDeterminant : this.weightsLogDeterminant);
     const squares = this.solveFixed(variance);
     if (!(squares > 0)) return Number.NaN;
@@ -115,53 +110,11 @@ export class OneFactorGaussian implements GaussianLikelihood {
     return { estimates: this.estimates.slice(), covariance: invert(this.normal, this.coefficients) };
   }
 
-  /** Returns Σ log|M|. */
-  private whitenClusters(factor: Float64Array, variance: number): number {
-    const { effects: q, square, loadings, random, reduction } = this;
-    const width = this.between.columns;
-    const between = this.between.values;
-    const triangles = reduction.random.values;
-    const reduced = reduction.between.values;
-    let logarithm = 0;
-    let product = 1;
-    for (let first = 0; first < this.between.rows; first += q) {
-      for (let a = 0; a < q; a++) {
-        const row = (first + a) * q;
-        for (let b = 0; b < q; b++) {
-          let total = 0;
-          for (let c = Math.max(a, b); c < q; c++) total += triangles[row + c] * factor[c * q + b];
-          loadings[a * q + b] = total;
-        }
-        // Row a of the Cholesky factor, with the reciprocal on the diagonal.
-        for (let b = 0; b <= a; b++) {
-          let total = a === b ? variance : 0;
-          for (let c = 0; c < q; c++) total += loadings[a * q + c] * loadings[b * q + c];
-          for (let c = 0; c < b; c++) total -= square[a * q + c] * square[b * q + c];
-          square[a * q + b] = b < a ? total * square[b * q + b] : 1 / Math.sqrt(total);
-        }
-        const inverse = square[a * q + a];
-        product *= inverse;
-        const at = (first + a) * width;
-        for (let c = 0; c < q; c++) random[row + c] = inverse * triangles[row + c];
-        for (let c = 0; c < width; c++) between[at + c] = inverse * reduced[at + c];
-        for (let b = 0; b < a; b++) {
-          const multiple = inverse * square[a * q + b];
-          for (let c = 0, above = (first + b) * q; c < q; c++) random[row + c] -= multiple * random[above + c];
-          for (let c = 0, above = (first + b) * width; c < width; c++) between[at + c] -= multiple * between[above + c];
-        }
-      }
-      if (product > 1e-50 && product < 1e50) continue;
-      logarithm += Math.log(product);
-      product = 1;
-    }
-    return -2 * (logarithm + Math.log(product));
-  }
-
   /** Generalized least squares. Returns rᵀV⁻¹r. */
   private solveFixed(variance: number): number {
     const { coefficients: p, normal, estimates } = this;
     const { within } = this.reduction;
-    const products = crossProduct(this.between);
+    const products = crossProduct(this.blocks.between);
     for (let k = 0; k < products.length; k++) products[k] += within[k] / variance;
     for (let i = 0; i < p; i++) {
       for (let j = 0; j <= i; j++) normal[i * p + j] = products[i * (p + 1) + j];
@@ -187,62 +140,36 @@ export class OneFactorGaussian implements GaussianLikelihood {
     return map;
   }
 
-  /**
-   * In whitened terms a cluster's ∂ℓ/∂Λ is Rᵀ S RΛ, with S = rrᵀ − I, and for REML + X (XᵀV⁻¹X)⁻¹Xᵀ.
-   * The rows of `vectors` are a root of that.
-   */
+  /** The quadratic form's part of the score is that of rrᵀ, and REML adds that of X (XᵀV⁻¹X)⁻¹Xᵀ. */
   private sumScores(factor: Float64Array): void {
-    const { effects: q, coefficients: p, square, loadings, random, score, scores } = this;
-    const { estimates, normalInverse, moments, restricted } = this;
+    const { effects: q, coefficients: p, blocks, score, scores, moments, reduction } = this;
     const { size, rows, columns } = this.standard.layout.factors[0];
-    const vectors = multiply(this.between, this.rootAndResidual(), this.vectors).values;
+    const { slopes, loadings } = blocks;
+    const vectors = multiply(blocks.between, this.rootAndResidual(), this.vectors).values;
     const width = p + 1;
-    const firstUsed = restricted ? 0 : p;
     scores.clear();
-    for (let cluster = 0, first = 0; first < this.between.rows; cluster++, first += q) {
-      let residualSquares = 0;
-      for (let a = 0; a < q; a++) {
-        const at = (first + a) * width;
-        residualSquares += vectors[at + p] * vectors[at + p];
-        for (let b = 0; b <= a; b++) {
-          let total = a === b ? -1 : 0;
-          for (let c = firstUsed, other = (first + b) * width; c < width; c++)
-            total += vectors[at + c] * vectors[other + c];
-          square[a * q + b] = total;
-          square[b * q + a] = total;
-        }
-        for (let b = 0; b < q; b++) {
-          let total = 0;
-          for (let c = b; c < q; c++) total += random[(first + a) * q + c] * factor[c * q + b];
-          loadings[a * q + b] = total;
-        }
-      }
-      let byScale = 0;
+    for (let cluster = 0, first = 0; first < blocks.between.rows; cluster++, first += q) {
+      blocks.differentiate(first, factor, vectors, this.restricted ? 0 : p);
+      let byScale = reduction.ranks[cluster];
       for (let k = 0; k < size; k++) {
-        const row = rows[k];
-        const column = columns[k];
-        let total = 0;
-        for (let a = 0; a < q; a++) {
-          let inner = 0;
-          for (let b = 0; b < q; b++) inner += square[a * q + b] * loadings[b * q + column];
-          total += random[(first + a) * q + row] * inner;
-        }
-        score[k] = total;
-        byScale += total * factor[row * q + column];
+        const entry = rows[k] * q + columns[k];
+        score[k] = slopes[entry];
+        byScale += slopes[entry] * factor[entry];
       }
+      for (let a = 0, at = first * width + p; a < q; a++, at += width) byScale -= vectors[at] * vectors[at];
       if (moments) {
-        score.fill(0, size);
+        for (let k = size; k < score.length; k++) score[k] = 0;
         moments.measure(
           cluster,
           factor,
           loadings,
           vectors.subarray(first * width),
-          estimates,
-          normalInverse,
-          this.reduction,
+          this.estimates,
+          this.normalInverse,
+          reduction,
         );
         moments.addScore(cluster, this.errors, score, size);
-      } else score[size] = (residualSquares - byScale - this.reduction.ranks[cluster]) / 2;
+      } else score[size] = -byScale / 2;
       scores.add(score);
     }
   }

@@ -29,7 +29,7 @@ export class Integrand {
   readonly predictor: Float64Array;
   readonly loadings: Matrix;
   readonly zeroLogits: Float64Array | undefined;
-  /** Each cluster's û and L⁻¹, kept between passes. */
+  /** Each cluster's û and L⁻¹, kept between passes. A caller may rotate the rows of L⁻¹. */
   readonly modes: Float64Array;
   readonly roots: Float64Array;
   readonly point = new Point();
@@ -51,6 +51,8 @@ export class Integrand {
     dispersionScores: this.nodes,
   };
 
+  /** Each cluster's |L⁻¹|. */
+  private readonly volumes: Float64Array;
   private readonly exponentials: GridExponentials;
   private readonly gradient: Float64Array;
   private readonly step: Float64Array;
@@ -72,6 +74,7 @@ export class Integrand {
     this.zeroLogits = rows.zero && new Float64Array(count);
     this.modes = new Float64Array(clusters * dimension);
     this.roots = new Float64Array(clusters * dimension * dimension);
+    this.volumes = new Float64Array(clusters);
     this.exponentials = new GridExponentials(dimension);
     this.gradient = new Float64Array(dimension);
     this.step = new Float64Array(dimension);
@@ -123,6 +126,8 @@ export class Integrand {
       // An exact mode takes one more round, so that the curvature is the one at the mode.
       if (decrement < tolerance && (settled || tolerance > EXACT)) {
         invertLower(hessian, dimension, this.roots, at * dimension);
+        this.volumes[cluster] = 1;
+        for (let a = 0; a < dimension; a++) this.volumes[cluster] /= hessian[a * dimension + a];
         return true;
       }
       settled = decrement < tolerance;
@@ -165,7 +170,7 @@ export class Integrand {
   integrate(cluster: number, grid: Grid, derivatives: boolean, end = this.rows.starts[cluster + 1]): number {
     const { dimension, sums, line, linear, roots } = this;
     const { family, starts } = this.rows;
-    const { count, coordinates, axis } = grid;
+    const { count, coordinates, axes, centre } = grid;
     const from = starts[cluster];
     const root = cluster * dimension * dimension;
     const loadings = this.loadings.values;
@@ -181,9 +186,9 @@ export class Integrand {
       let reach = Math.abs(point.eta) + 1;
       for (let a = 0; a < dimension; a++) {
         let slope = 0;
-        for (let b = 0; b <= a; b++) slope += roots[root + a * dimension + b] * loadings[row * dimension + b];
+        for (let b = 0; b < dimension; b++) slope += roots[root + a * dimension + b] * loadings[row * dimension + b];
         line[a] = slope;
-        reach -= Math.abs(slope) * axis[0];
+        reach -= Math.abs(slope) * axes[a][0];
       }
       line[dimension] = point.eta;
       sums.at = (row - from) * count;
@@ -203,7 +208,6 @@ export class Integrand {
     }
     const { posterior } = this;
     // The centre of the grid is about the largest term, and dividing by it keeps every other in range.
-    const centre = axis.length % 2 ? count >> 1 : (axis.length * (count - 1)) / (2 * (axis.length - 1));
     const reference = logs[centre] - Math.log(divisors[centre]);
     let total = 0;
     for (let k = 0; k < count; k++) {
@@ -211,8 +215,7 @@ export class Integrand {
       total += posterior[k];
     }
     for (let k = 0, inverse = 1 / total; k < count; k++) posterior[k] *= inverse;
-    for (let a = 0; a < dimension; a++) total *= roots[root + a * dimension + a];
-    return reference + linear[dimension] + Math.log(total);
+    return reference + linear[dimension] + Math.log(total * this.volumes[cluster]);
   }
 
   /** Also starts each node's sum from its weight and the prior. */
@@ -228,9 +231,8 @@ export class Integrand {
       const at = a * count;
       const root = cluster * dimension * dimension + a;
       const mode = this.modes[cluster * dimension + a];
-      for (let k = 0, scale = roots[root + a * dimension]; k < count; k++)
-        nodes[at + k] = mode + scale * coordinates[at + k];
-      for (let b = a + 1; b < dimension; b++) {
+      for (let k = 0, scale = roots[root]; k < count; k++) nodes[at + k] = mode + scale * coordinates[k];
+      for (let b = 1; b < dimension; b++) {
         for (let k = 0, scale = roots[root + b * dimension]; k < count; k++)
           nodes[at + k] += scale * coordinates[b * count + k];
       }

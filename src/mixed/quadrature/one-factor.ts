@@ -8,6 +8,7 @@ import { hermiteGrid } from "../../numeric/quadrature.js";
 import { largestCluster } from "../clusters.js";
 import type { IntegratedLikelihood, Integration } from "../likelihood.js";
 import { type Layout, unpack } from "../parameters.js";
+import { PrincipalAxes } from "./axes.js";
 import { type ClusteredRows, EXACT, Integrand, ROUGH } from "./integrand.js";
 import { NodeMotion } from "./node-motion.js";
 import { PosteriorScores } from "./scores.js";
@@ -136,6 +137,7 @@ class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
   readonly refineWithin = REFINE_WITHIN;
   noise = 0.01;
   private readonly ladder: NodeLadder;
+  private readonly axes = new PrincipalAxes(this.integrand);
   /** Each cluster's log integral in the last pass. */
   private readonly values = new Float64Array(this.rows.starts.length - 1);
 
@@ -154,6 +156,7 @@ class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
     this.scores.clear();
     return this.pass(point, gradient, (cluster) => {
       if (!this.integrand.locate(cluster, ROUGH)) return Number.NaN;
+      this.axes.turn(cluster);
       const value = this.onPlacedNodes(cluster, gradient);
       this.scores.addInformation(cluster);
       this.values[cluster] = value;
@@ -162,8 +165,7 @@ class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
   }
 
   private onPlacedNodes(cluster: number, gradient: Float64Array): number {
-    const { integrand } = this;
-    const value = integrand.integrate(cluster, hermiteGrid(integrand.dimension, this.ladder.count(cluster)), true);
+    const value = this.integrand.integrate(cluster, this.axes.grid(cluster, this.ladder.count(cluster)), true);
     this.scores.addGradient(cluster, gradient);
     return value;
   }
@@ -178,24 +180,27 @@ class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
   }
 
   refine({ value }: Position): boolean {
-    const { integrand, ladder } = this;
+    const { integrand, ladder, axes } = this;
     const clusters = this.rows.starts.length - 1;
     // The same error moves the estimates by more standard errors when clusters are few, and costs little to remove.
     const tolerance = (integrationTolerance(value) * clusters) / (this.plan.clusters + 500);
     // An error e in each cluster moves the estimates by about e √clusters standard errors, so they need fewer nodes.
-    const slack = Math.min(2e-5 * Math.min(1, this.plan.clusters / 1000), 1e-3 / Math.sqrt(this.plan.clusters));
+    const slack = Math.min(2e-5 * Math.min(1, this.plan.clusters / 1000), 1.5e-4 / Math.sqrt(this.plan.clusters));
     let located = -1;
     const logIntegral = (cluster: number, count: number): number => {
       // No cluster stays on five nodes, so that value only shows how fast the error falls.
       if (count === 5 && ladder.count(cluster) === 5) return this.values[cluster];
       // The correction holds for one placing of the grid, so that is first brought to where later passes will find it.
-      if (cluster !== located) integrand.locate(cluster, ROUGH);
+      if (cluster !== located && integrand.locate(cluster, ROUGH)) {
+        axes.turn(cluster);
+        axes.choose(cluster);
+      }
       located = cluster;
-      return integrand.integrate(cluster, hermiteGrid(integrand.dimension, count), false);
+      return integrand.integrate(cluster, axes.grid(cluster, count), false);
     };
     const raised = ladder.refine(tolerance, logIntegral, slack);
     this.noise = Math.max(integrationTolerance(value), ladder.error || 0) / 2;
-    return raised;
+    return raised || integrand.dimension > 1;
   }
 
   summary(): NodeReport {

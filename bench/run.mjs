@@ -1,7 +1,8 @@
 // Times workloads through the library, the cold command and the page, beside the R packages that are installed.
-// Usage: npm run bench -- [--seed N] [--scale X] [--threads N] [--skip peers,command,page] [GROUP | WORKLOAD ...]
+// Usage: npm run bench -- [--seed N] [--scale X] [--threads N] [--reuse] [--skip peers,command,page] [GROUP | WORKLOAD ...]
 import { execFileSync, spawnSync } from "node:child_process";
-import { resolve } from "node:path";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { FOLDER, fileOf } from "./datasets.mjs";
 import { inFormat } from "./formats.mjs";
@@ -9,7 +10,7 @@ import { GROUPS, WORKLOADS } from "./workloads.mjs";
 
 const text = (value) => ({ type: "string", default: value });
 const { values: settings, positionals } = parseArgs({
-  options: { seed: text("1"), scale: text("1"), threads: text(), skip: text("") },
+  options: { seed: text("1"), scale: text("1"), threads: text(), skip: text(""), reuse: { type: "boolean" } },
   allowPositionals: true,
 });
 const wanted = (part) => !settings.skip.split(",").includes(part);
@@ -23,18 +24,27 @@ if (unknown.length)
   );
 
 const missing = new Set();
-function timePeers({ peers }, file) {
-  const times = Object.entries(wanted("peers") ? peers : {}).flatMap(([peer, code]) => {
-    if (spawnSync("Rscript", ["-e", `library(${peer})`]).status !== 0) return missing.add(peer) && [];
-    const output = execFileSync(
-      "Rscript",
-      ["bench/peer.R", peer, file, ...[code].flat().map((line) => line.replace(/\s+/g, " "))],
-      { encoding: "utf8", stdio: "pipe" },
-    );
-    return { peer, seconds: +output.trim().split("\n").at(-1) };
-  });
-  return times.sort((a, b) => a.seconds - b.seconds)[0];
+const PEER_TIMES = join(FOLDER, "peers.json");
+const peerTimes = existsSync(PEER_TIMES) ? JSON.parse(readFileSync(PEER_TIMES, "utf8")) : {};
+
+/** Seconds, or nothing if the package is missing or fails. With --reuse, the time from an earlier run. */
+function timePeer(peer, file, code) {
+  const args = ["bench/peer.R", peer, file, ...[code].flat().map((line) => line.replace(/\s+/g, " "))];
+  const key = args.join(" ");
+  if (settings.reuse && peerTimes[key]) return peerTimes[key];
+  if (spawnSync("Rscript", ["-e", `library(${peer})`]).status !== 0) return void missing.add(peer);
+  const { status, stdout, stderr } = spawnSync("Rscript", args, { encoding: "utf8", timeout: 150_000 });
+  if (status !== 0) return void console.error(`${peer} failed, or took over 150 s: ${stderr.trim().slice(-300)}`);
+  peerTimes[key] = +stdout.trim().split("\n").at(-1);
+  writeFileSync(PEER_TIMES, JSON.stringify(peerTimes));
+  return peerTimes[key];
 }
+
+const fastestPeer = ({ peers }, file) =>
+  Object.entries(wanted("peers") ? peers : {})
+    .map(([peer, code]) => ({ peer, seconds: timePeer(peer, file, code) }))
+    .filter(({ seconds }) => seconds)
+    .sort((a, b) => a.seconds - b.seconds)[0];
 
 function flagsOf(options) {
   return Object.entries(options).flatMap(([name, value]) => {
@@ -76,7 +86,7 @@ for (const name of names) {
   const ours = JSON.parse(
     execFileSync(process.execPath, ["bench/library.mjs", name, file, settings.threads ?? ""], { encoding: "utf8" }),
   );
-  const theirs = timePeers(workload, file);
+  const theirs = fastestPeer(workload, file);
   const ratio = theirs && theirs.seconds / ours.seconds;
   if (ratio && GROUPS.core[name]) ratios.push(ratio);
   const inPage = workload.options && !workload.task ? await page?.time(file, workload.options) : undefined;

@@ -187,9 +187,7 @@ const tasks = {
   "predict-marginal": after(glmm, (fit, data) => fit.predict(data, { target: "marginal" }), {
     glmmTMB: [GLMM, 'predict(m, d, re.form = NA, type = "response", se.fit = TRUE)'],
   }),
-  "predict-conditional": after(glmm, (fit, data) => fit.predict(data, { target: "conditional" }), {
-    glmmTMB: [GLMM, 'predict(m, d, type = "response", se.fit = TRUE)'],
-  }),
+  "predict-conditional": after(glmm, (fit, data) => fit.predict(data, { target: "conditional" })),
   "diagnose-lmm": after(
     lmm,
     (fit) => fit.diagnose(),

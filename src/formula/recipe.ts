@@ -28,7 +28,7 @@ export interface Sample extends Frame {
   estimable?: boolean;
 }
 
-export const DAYS_IN: Record<DateUnit, number> = { days: 1, weeks: 7, months: 365.25 / 12, years: 365.25 };
+const DAYS_IN: Record<DateUnit, number> = { days: 1, weeks: 7, months: 365.25 / 12, years: 365.25 };
 const CONSTANTS = new Map(Object.entries({ TRUE: 1, FALSE: 0, T: 1, F: 0, pi: Math.PI }));
 const LONGEST_RANGE = 1000;
 const WHOLE_TERMS = ["factor", "as.factor", "relevel", "poly", "ns", "bs", "offset", "cbind", "Surv"];
@@ -256,9 +256,4 @@ export function learnRecipe(node: Expression, sample: Sample): Recipe {
 
 export function columnRecipe({ kind, name }: Column, { dateUnit = "days" }: Sample): Recipe {
   return kind === "date" ? { kind: "column", name, days: DAYS_IN[dateUnit] } : { kind: "column", name };
-}
-
-/** An expression's value on each of the sample's rows, TRUE being 1. Read only. */
-export function evaluateExpression(node: Expression, sample: Sample): Float64Array {
-  return evaluate(learnRecipe(node, sample), sample, print(node)).values;
 }

@@ -36,7 +36,7 @@ export function takeColumns({ rows, columns, values }: Matrix, kept: number[]): 
 }
 
 /** Whether every mean that the small model can have, the large one can have. */
-export function meanIsNested(small: Design, large: Design): boolean {
+function meanIsNested(small: Design, large: Design): boolean {
   if (!spans(large.fixed, small.fixed)) return false;
   if (sameNumbers(small.offset, large.offset)) return true;
   return spans(large.fixed, columnOf(small.y.map((_, i) => (small.offset?.[i] ?? 0) - (large.offset?.[i] ?? 0))));

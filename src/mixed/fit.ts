@@ -43,7 +43,7 @@ export interface FitSettings extends Control {
 export const parametersOf = ({ design, estimates }: MixedFit): Parameters =>
   unpack(layoutOf(design.coding), estimates.values);
 
-export const isRestricted = ({ coding: { options } }: Design): boolean =>
+const isRestricted = ({ coding: { options } }: Design): boolean =>
   (options.family ?? "gaussian") === "gaussian" && options.method !== "ML";
 
 export async function gaussianLikelihood(standard: Standard): Promise<GaussianLikelihood> {

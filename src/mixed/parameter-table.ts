@@ -52,7 +52,7 @@ export function coefficientRow(label: Label, estimate: number, se: number, level
 }
 
 /** A parameter reported as f(raw), with the interval of `raw` mapped through f. */
-export function transformedRow(
+function transformedRow(
   label: Label,
   f: (raw: number) => number,
   raw: number,

@@ -2,7 +2,7 @@ import { randomBeta, randomBinomial, randomGamma, randomNormal, randomPoisson } 
 import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
 
-export const DEFAULT_SEED = 1;
+const DEFAULT_SEED = 1;
 
 export interface Random {
   uniform(): number;

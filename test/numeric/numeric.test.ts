@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { cholesky, invert, semidefiniteFactor } from "../../src/numeric/cholesky.js";
 import { chiSquareTail, criticalValue, logNormalCdf, twoSidedP } from "../../src/numeric/distributions.js";
 import { symmetricEigen } from "../../src/numeric/eigen.js";
-import { crossProduct, mirror, multiply, times, zeros } from "../../src/numeric/matrix.js";
+import { crossProduct, mirror, multiply, times, transpose, zeros } from "../../src/numeric/matrix.js";
 import { maximize } from "../../src/numeric/optimizer.js";
 import { smallProduct } from "../../src/numeric/product.js";
 import { gaussHermite, gaussLegendre } from "../../src/numeric/quadrature.js";
@@ -55,10 +55,34 @@ describe("linear algebra", () => {
     [3, 5, 4],
     [4, 7, 1],
     [6, 8, 9],
+    [7, 5, 40],
+    [33, 1, 50],
+    [3, 30, 11],
   ])("the tiled product is the plain one at %i × %i × %i", (rows, columns, inner) => {
     const [left, right, out] = [normalMatrix(rows, inner), normalMatrix(inner, columns), zeros(rows, columns)];
-    smallProduct(rows, columns, inner, left.values, 0, inner, 1, right.values, columns, 1, out.values, 0);
-    expectClose(out.values, multiply(left, right).values);
+    const entry = (at) => {
+      const [i, j] = [Math.floor(at / columns), at % columns];
+      return left.values
+        .subarray(i * inner, (i + 1) * inner)
+        .reduce((total, value, k) => total + value * right.values[k * columns + j], 0);
+    };
+    const expected = out.values.map((_, at) => entry(at));
+    expectClose(multiply(left, right).values, expected);
+    smallProduct(
+      rows,
+      columns,
+      inner,
+      transpose(left).values,
+      0,
+      1,
+      rows,
+      transpose(right).values,
+      1,
+      inner,
+      out.values,
+      0,
+    );
+    expectClose(out.values, expected);
   });
 
   test("time stamps become orthonormal columns", () => {

@@ -3,7 +3,9 @@ import { bootstrapTask } from "./inference/bootstrap.js";
 import { profileTask } from "./inference/profile.js";
 import { jointTask } from "./joint/sum.js";
 import { quadratureTask } from "./mixed/quadrature/sharded.js";
+import { enableSimd } from "./numeric/simd-product.js";
 import { foldTask } from "./prognosis/folds.js";
 import { serve } from "./threads/serve.js";
 
+enableSimd();
 serve([jointTask, foldTask, quadratureTask, bootstrapTask, profileTask]);

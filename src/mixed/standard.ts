@@ -3,6 +3,7 @@ import type { Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
 import { semidefiniteFactor } from "../numeric/cholesky.js";
 import { dot, identity, type Matrix, multiply, project, take, takeRows, times, transpose } from "../numeric/matrix.js";
+import { enableSimd } from "../numeric/simd-product.js";
 import { orthogonalize, standardizeCoefficients } from "../numeric/standardize.js";
 import { type Clusters, primaryGroup, sortByCluster } from "./clusters.js";
 import type { Design, Predictors } from "./design.js";
@@ -40,6 +41,7 @@ export interface Standard extends Predictors, Clusters {
 }
 
 export function standardize(design: Design): Standard {
+  enableSimd();
   const { coding } = design;
   const family = chooseFamily(coding.options);
   const primary = primaryGroup(design);

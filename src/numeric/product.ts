@@ -1,8 +1,13 @@
-import { simdProduct } from "./simd-product.js";
-
 /** Multiplications from which the SIMD kernel repays its copying, and up to which its memory stays modest. */
 const SIMD_FROM = 300;
 const SIMD_UP_TO = 2e7;
+
+let simdProduct: typeof smallProduct | undefined;
+
+/** The code that fits hands in the kernel, so that a page that only predicts needs no WebAssembly. */
+export function useKernel(product: typeof smallProduct): void {
+  simdProduct = product;
+}
 
 /**
  * C = A B for the small matrices of one cluster or one batch of rows, in 2 × 4 tiles held in registers.
@@ -24,7 +29,7 @@ export function smallProduct(
   outAt: number,
 ): void {
   const work = rows * columns * inner;
-  if (work > SIMD_FROM && work < SIMD_UP_TO) {
+  if (simdProduct && work > SIMD_FROM && work < SIMD_UP_TO) {
     simdProduct(rows, columns, inner, left, leftAt, leftRow, leftStep, right, rightStep, rightColumn, out, outAt);
     return;
   }

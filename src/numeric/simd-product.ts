@@ -1,5 +1,6 @@
 import { startKernel } from "./kernel.js";
 import { KERNEL } from "./product.generated.js";
+import { useKernel } from "./product.js";
 
 interface Kernel {
   multiply(
@@ -16,11 +17,14 @@ interface Kernel {
   gather(rows: number, columns: number, from: number, rowStep: number, columnStep: number, out: number): void;
 }
 
+/** From now on, larger products run on the kernel. It adds in the same order, so no result changes by a bit. */
+export const enableSimd = (): void => useKernel(simdProduct);
+
 let kernel: Kernel;
 let memory = new Float64Array(0);
 
 /** `smallProduct` on kernel/product.ts. The matrices are copied in and out, which costs little beside the product. */
-export function simdProduct(
+function simdProduct(
   rows: number,
   columns: number,
   inner: number,

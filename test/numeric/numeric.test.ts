@@ -7,9 +7,11 @@ import { maximize } from "../../src/numeric/optimizer.js";
 import { smallProduct } from "../../src/numeric/product.js";
 import { gaussHermite, gaussLegendre } from "../../src/numeric/quadrature.js";
 import { seededRandom } from "../../src/numeric/random.js";
+import { enableSimd } from "../../src/numeric/simd-product.js";
 import { incompleteGamma } from "../../src/numeric/special.js";
 import { orthogonalize } from "../../src/numeric/standardize.js";
 
+enableSimd();
 const random = seededRandom(3);
 const normalMatrix = (rows, columns) => ({ rows, columns, values: zeros(rows, columns).values.map(random.normal) });
 const square = (values, size) => ({ rows: size, columns: size, values });
@@ -67,7 +69,7 @@ describe("linear algebra", () => {
         .reduce((total, value, k) => total + value * right.values[k * columns + j], 0);
     };
     const expected = out.values.map((_, at) => entry(at));
-    expectClose(multiply(left, right).values, expected);
+    expect(multiply(left, right).values).toEqual(expected);
     smallProduct(
       rows,
       columns,

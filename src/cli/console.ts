@@ -2,7 +2,6 @@ import { fstatSync, writeSync } from "node:fs";
 import type { Control, Progress } from "../control.js";
 import { printable } from "../report/terminal/text.js";
 import { fileError } from "../table/files.node.js";
-import { releaseMemory } from "./memory.js";
 
 const QUIET_START_MS = 400;
 const REDRAW_MS = 100;
@@ -12,7 +11,6 @@ let lastDrawn = 0;
 
 /** Shows how far long work has come, on standard error and only to a terminal. */
 export function onProgress({ task, done, total }: Progress): void {
-  releaseMemory();
   const now = process.uptime() * 1000;
   if (now < QUIET_START_MS || now < lastDrawn + REDRAW_MS || !process.stderr.isTTY) return;
   lastDrawn = now;

@@ -20,7 +20,6 @@ import { controlOf, print, printError, printJson } from "./console.js";
 import { EXIT } from "./exit.js";
 import { JOINT_READ_FLAGS } from "./flags.js";
 import { readData } from "./inputs.js";
-import { releaseMemory } from "./memory.js";
 import { type Model, makeModel, modelOptions } from "./model.js";
 import { type Output, planOutputs, writeOutputs } from "./outputs.js";
 
@@ -88,7 +87,6 @@ export async function runFit(kind: ModelKind, file: string, values: Values): Pro
     printError(`mixlens: the fit did not converge${outputs.size > 0 ? ", so no file was written" : ""}.`);
     return EXIT.notConverged;
   }
-  releaseMemory();
   if (!json) show([layOut(meansTable(model.fit, statistics, await model.observations()))]);
 
   const answers = await findAnswers(model, flags);
@@ -106,10 +104,8 @@ export async function runFit(kind: ModelKind, file: string, values: Values): Pro
   } else if (diagnosis) show([findingsSection(diagnosis)]);
 
   const contents: [Output, Iterable<string>][] = [];
-  for (const [name, output] of outputs) {
-    releaseMemory();
+  for (const [name, output] of outputs)
     contents.push([output, await contentsOf(name, { model, answers, diagnosis, checking }, flags)]);
-  }
   await writeOutputs(contents);
   if (!json && outputs.size > 0) show([contents.map(([{ path }]) => `Wrote ${path}`)]);
   return EXIT.done;

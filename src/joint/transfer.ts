@@ -1,6 +1,6 @@
 import type { Parameters } from "../mixed/parameters.js";
 import { applyRoot, invertInformation } from "../numeric/information.js";
-import { addTransposed, crossProduct, type Matrix, mirror, times, zeros } from "../numeric/matrix.js";
+import { addTransposed, crossProduct, type Matrix, times, zeros } from "../numeric/matrix.js";
 import { baselineOf } from "./baseline.js";
 import type { BaselineCoding, JointCoding } from "./design.js";
 import { type JointParameters, jointFactor, jointLayout, markerRows, unpackJoint } from "./parameters.js";
@@ -21,7 +21,7 @@ function basisOnGrid(coding: BaselineCoding, horizon: number): Matrix {
 function matchBaseline(from: BaselineCoding, coefficients: Float64Array, to: BaselineCoding): Float64Array {
   const basis = basisOnGrid(to, to.horizon);
   const target = times(basisOnGrid(from, to.horizon), coefficients);
-  const { root } = invertInformation(mirror(crossProduct(basis), basis.columns), basis.columns);
+  const { root } = invertInformation(crossProduct(basis), basis.columns);
   return applyRoot(root, addTransposed(basis, target, new Float64Array(basis.columns)));
 }
 

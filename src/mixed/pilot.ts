@@ -16,7 +16,7 @@ const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
 /**
  * A start for a fit of many clusters: the rough optimum of a sample of them, which saves the first passes over all.
- * Undefined where the sample does not pin every parameter down. Data with a part that is not separated are not either.
+ * Undefined where the sample does not pin every parameter down. If the sample is not separated, nor is the whole.
  */
 export async function pilotStart(standard: Standard, control: Control): Promise<Float64Array | undefined> {
   const total = standard.starts.length - 1;

@@ -2,7 +2,7 @@ import { InputError } from "../errors.js";
 import { Point } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
 import { links } from "../families/links.js";
-import { addTransposed, crossProduct, dot, mirror, project, times } from "../numeric/matrix.js";
+import { addTransposed, crossProduct, dot, project, times } from "../numeric/matrix.js";
 import { maximize, type Objective } from "../numeric/optimizer.js";
 import { pack, unpack } from "./parameters.js";
 import { constantCoefficients, type Standard } from "./standard.js";
@@ -69,7 +69,7 @@ async function regress(standard: Standard, start: Float64Array, scratch: Float64
       addTransposed(fixed, scratch, gradient.fill(0));
       return total;
     },
-    information: () => mirror(crossProduct(fixed, curvatures), fixed.columns),
+    information: () => crossProduct(fixed, curvatures),
     arrived: (decrement, step) =>
       decrement < 1e-7 || (dot(step, step) < SMALL_SHIFT ** 2 && largestShift(step) < SMALL_SHIFT),
   };

@@ -31,7 +31,7 @@ export type { JointStatistics } from "./joint/statistics.js";
 export type { GivenEffect, GivenParameter } from "./mixed/given.js";
 export type { Parameter } from "./mixed/parameter-table.js";
 export type { MixedStatistics, Statistics } from "./mixed/statistics.js";
-export type { JointOptions, MixedOptions } from "./options.js";
+export type { JointOptions, MixedOptions } from "./options/model.js";
 export type { Accuracy, CauseAccuracy } from "./prognosis/accuracy.js";
 export type { MarkerPredictOptions } from "./prognosis/marker-means.js";
 export type { MarkerPath } from "./prognosis/marker-path.js";

@@ -1,4 +1,4 @@
-import type { JointOptions, MixedOptions, Plain } from "../options.js";
+import type { JointOptions, MixedOptions, Plain } from "../options/model.js";
 
 interface Example<Options> {
   /** In data/, which the package ships. */

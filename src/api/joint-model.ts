@@ -7,7 +7,7 @@ import { type JointStatistics, jointStatistics } from "../joint/statistics.js";
 import type { Parameter } from "../mixed/parameter-table.js";
 import { seededRandom } from "../numeric/random.js";
 import { checkOptions } from "../options/check.js";
-import type { JointOptions, Plain } from "../options.js";
+import type { JointOptions, Plain } from "../options/model.js";
 import type { Accuracy } from "../prognosis/accuracy.js";
 import { type MarkerPredictOptions, predictMarker } from "../prognosis/marker-means.js";
 import type { MarkerPath } from "../prognosis/marker-path.js";

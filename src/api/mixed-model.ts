@@ -8,7 +8,7 @@ import { responseModel } from "../mixed/parameters.js";
 import { type MixedStatistics, mixedStatistics } from "../mixed/statistics.js";
 import { seededRandom } from "../numeric/random.js";
 import { checkOptions } from "../options/check.js";
-import type { MixedOptions, Plain } from "../options.js";
+import type { MixedOptions, Plain } from "../options/model.js";
 import { effectsTable, type RandomEffect } from "../residuals/effects-table.js";
 import type { KnownClusters } from "../residuals/known-clusters.js";
 import { mixedClusters, mixedEffects, mixedObservations } from "../residuals/mixed.js";

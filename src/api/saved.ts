@@ -3,7 +3,7 @@ import { jointParameterTable } from "../joint/parameter-table.js";
 import type { JointStatistics } from "../joint/statistics.js";
 import { type Parameter, parameterTable } from "../mixed/parameter-table.js";
 import type { MixedStatistics } from "../mixed/statistics.js";
-import type { JointOptions, MixedOptions, Plain } from "../options.js";
+import type { JointOptions, MixedOptions, Plain } from "../options/model.js";
 import { type MarkerPredictOptions, predictMarker } from "../prognosis/marker-means.js";
 import { type MarkerPath, markerPath } from "../prognosis/marker-path.js";
 import type { RiskHistoryOptions, SurvivalOptions } from "../prognosis/options.js";

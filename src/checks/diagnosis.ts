@@ -1,5 +1,5 @@
 import type { Control } from "../control.js";
-import type { JointOptions, MixedOptions, Plain } from "../options.js";
+import type { JointOptions, MixedOptions, Plain } from "../options/model.js";
 
 export type CheckName =
   | "nonlinearity"

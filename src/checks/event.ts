@@ -5,7 +5,7 @@ import type { JointDesign } from "../joint/design.js";
 import type { JointParameters } from "../joint/parameters.js";
 import type { Effects } from "../mixed/effects.js";
 import { take, times } from "../numeric/matrix.js";
-import type { Association } from "../options.js";
+import type { Association } from "../options/model.js";
 import type { CheckName } from "./diagnosis.js";
 import { chiSquare, type EfficientScores, efficientScores, sumOfSquares } from "./evidence.js";
 import { hazardScores, type LinkTerm, type PlainTerm } from "./hazard-scores.js";

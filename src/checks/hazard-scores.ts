@@ -5,7 +5,7 @@ import { type JointParameters, jointLayout } from "../joint/parameters.js";
 import { type Moments, timeRule } from "../joint/time-rule.js";
 import type { Effects } from "../mixed/effects.js";
 import { crossProduct, type Matrix, take, zeros } from "../numeric/matrix.js";
-import type { Association } from "../options.js";
+import type { Association } from "../options/model.js";
 
 /** A term that might be added to the log hazard: the value, slope or area of a marker, or its square about `centre`. */
 export interface LinkTerm {

@@ -6,7 +6,7 @@ import { fitJointDesign } from "../joint/fit.js";
 import { jointFactor } from "../joint/parameters.js";
 import { type JointFit, jointParametersOf } from "../joint/result.js";
 import { transferParameters } from "../joint/transfer.js";
-import type { JointOptions, Plain } from "../options.js";
+import type { JointOptions, Plain } from "../options/model.js";
 import { estimateJointEffects, jointEffects, markerEffects } from "../residuals/joint-effects.js";
 import { obstacle, probeResponse } from "./battery.js";
 import { cavityOf } from "./cavity.js";

@@ -2,7 +2,7 @@ import { buildDesign } from "../mixed/design-build.js";
 import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
 import { cholesky, logDeterminant } from "../numeric/cholesky.js";
 import { LOG_TWO_PI } from "../numeric/special.js";
-import type { MixedOptions, Plain } from "../options.js";
+import type { MixedOptions, Plain } from "../options/model.js";
 import { averaged } from "../residuals/means.js";
 import { mixedEffects } from "../residuals/mixed.js";
 import { obstacle, probeResponse } from "./battery.js";

@@ -1,6 +1,6 @@
 import type { Design } from "../mixed/design.js";
 import type { Parameters } from "../mixed/parameters.js";
-import type { JointOptions, MixedOptions, Plain } from "../options.js";
+import type { JointOptions, MixedOptions, Plain } from "../options/model.js";
 import type { CheckName, Finding } from "./diagnosis.js";
 import type { Evidence } from "./evidence.js";
 

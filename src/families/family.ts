@@ -1,5 +1,5 @@
 import type { Random } from "../numeric/random.js";
-import type { FamilyName } from "../options.js";
+import type { FamilyName } from "../options/model.js";
 import type { Link } from "./links.js";
 
 /**

@@ -1,5 +1,5 @@
 import { InputError } from "../errors.js";
-import type { FamilyName, LinkName, MixedOptions } from "../options.js";
+import type { FamilyName, LinkName, MixedOptions } from "../options/model.js";
 import { beta } from "./beta.js";
 import { binomial } from "./binomial.js";
 import { counts, type Family } from "./family.js";

@@ -1,6 +1,6 @@
 import { normalCdf, normalQuantile } from "../numeric/distributions.js";
 import { logistic } from "../numeric/special.js";
-import type { LinkName } from "../options.js";
+import type { LinkName } from "../options/model.js";
 import { boundedExpectation, logisticExpectation } from "./expectation.js";
 
 /** A link g, with the mean and variance of g⁻¹(η + b) when b is normal with variance `spread`. */

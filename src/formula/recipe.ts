@@ -1,4 +1,4 @@
-import type { DateUnit } from "../options.js";
+import type { DateUnit } from "../options/model.js";
 import { checkUnambiguous } from "../table/ambiguity.js";
 import { findColumn, requireColumn } from "../table/lookup.js";
 import type { Column, Table } from "../table/table.js";

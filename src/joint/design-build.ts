@@ -2,7 +2,7 @@ import { InputError } from "../errors.js";
 import { checkReferences } from "../formula/levels.js";
 import { limits } from "../limits.js";
 import { buildDesign, inputsOf } from "../mixed/design-build.js";
-import type { Association, JointOptions, MixedOptions, Plain } from "../options.js";
+import type { Association, JointOptions, MixedOptions, Plain } from "../options/model.js";
 import type { Table } from "../table/table.js";
 import { codeStrata, learnCovariates, learnStrata } from "./covariates.js";
 import type { JointCoding, JointDesign } from "./design.js";

@@ -1,6 +1,6 @@
 import type { Coding, Input } from "../formula/coding.js";
 import type { Design, MixedCoding } from "../mixed/design.js";
-import type { Association, JointOptions, Plain } from "../options.js";
+import type { Association, JointOptions, Plain } from "../options/model.js";
 import type { Table } from "../table/table.js";
 
 export interface BaselineCoding {

@@ -1,5 +1,5 @@
 import { InputError } from "../errors.js";
-import type { JointOptions } from "../options.js";
+import type { JointOptions } from "../options/model.js";
 import type { BaselineCoding, JointCoding } from "./design.js";
 import type { Outcomes } from "./outcomes.js";
 

@@ -3,7 +3,7 @@ import { columnsOf } from "../formula/recipe.js";
 import { type Call, childrenOf, type Expression, formulaError, isCall, matchArguments } from "../formula/syntax.js";
 import { expandTerms, expressionsOf, type Terms } from "../formula/terms.js";
 import { planGroups } from "../mixed/design-groups.js";
-import type { JointOptions, Plain } from "../options.js";
+import type { JointOptions, Plain } from "../options/model.js";
 import { requireColumn } from "../table/lookup.js";
 import type { Table } from "../table/table.js";
 import { joined, type Needs } from "./gather.js";

@@ -1,6 +1,6 @@
 import { chooseFamily } from "../families/index.js";
 import { outcomeStatistics, type Statistics } from "../mixed/statistics.js";
-import type { Association, FamilyName, LinkName } from "../options.js";
+import type { Association, FamilyName, LinkName } from "../options/model.js";
 import type { BaselineCoding } from "./design.js";
 import type { JointFit } from "./result.js";
 

@@ -10,7 +10,7 @@ import { print } from "../formula/print.js";
 import { columnRecipe, columnsOf, learnRecipe, type Sample } from "../formula/recipe.js";
 import { formulaError } from "../formula/syntax.js";
 import { expandTerms, expressionsOf, type Terms } from "../formula/terms.js";
-import type { MixedOptions, Plain } from "../options.js";
+import type { MixedOptions, Plain } from "../options/model.js";
 import { requireColumn } from "../table/lookup.js";
 import type { Table } from "../table/table.js";
 import type { Design, MixedCoding } from "./design.js";

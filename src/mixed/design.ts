@@ -1,6 +1,6 @@
 import type { Coding, Input } from "../formula/coding.js";
 import type { Matrix } from "../numeric/matrix.js";
-import type { MixedOptions, Plain } from "../options.js";
+import type { MixedOptions, Plain } from "../options/model.js";
 import type { Table } from "../table/table.js";
 
 /** The random effects of one grouping factor, with all the formula's bar terms on that factor side by side. */

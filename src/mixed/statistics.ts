@@ -1,5 +1,5 @@
 import { chooseFamily } from "../families/index.js";
-import type { FamilyName, LinkName } from "../options.js";
+import type { FamilyName, LinkName } from "../options/model.js";
 import type { MixedFit, MixedResult } from "./fit.js";
 
 /** What `statistics()` gives for every kind of model. */

@@ -1,7 +1,7 @@
 import { InputError } from "../errors.js";
-import type { JointOptions, MixedOptions } from "../options.js";
 import { checkAgainst } from "../table/option-spec.js";
 import { READ_OPTIONS } from "../table/read-options.js";
+import type { JointOptions, MixedOptions } from "./model.js";
 import { MODEL_OPTIONS, type ModelKind } from "./specs.js";
 
 /** Names the place where an option belongs, for one that is known but not to this kind of model. */

@@ -5,7 +5,7 @@ import { Posteriors } from "../joint/posterior.js";
 import { type JointFit, jointParametersOf } from "../joint/result.js";
 import type { Effects } from "../mixed/effects.js";
 import { take, zeros } from "../numeric/matrix.js";
-import type { JointOptions } from "../options.js";
+import type { JointOptions } from "../options/model.js";
 import { type KnownClusters, knownClusters } from "./known-clusters.js";
 
 type Choice = Pick<JointOptions, "effects" | "information"> & { rough?: boolean };

@@ -3,7 +3,7 @@ import { fitJoint, type JointModel } from "../../src/api/joint-model.js";
 import { fitMixed, type MixedModel } from "../../src/api/mixed-model.js";
 import { diagnose } from "../../src/checks/index.js";
 import type { Progress } from "../../src/control.js";
-import type { JointOptions, MixedOptions } from "../../src/options.js";
+import type { JointOptions, MixedOptions } from "../../src/options/model.js";
 import { composeReport } from "../../src/report/compose.js";
 import type { Block, Report } from "../../src/report/content.js";
 import type { ReportOptions } from "../../src/report/options.js";

@@ -4,7 +4,7 @@ import type { Fit } from "../../inference/fits.js";
 import type { JointDesign } from "../../joint/design.js";
 import type { MixedCoding } from "../../mixed/design.js";
 import type { Statistics } from "../../mixed/statistics.js";
-import type { Association } from "../../options.js";
+import type { Association } from "../../options/model.js";
 import { REPLICATES } from "../study/envelope.js";
 import { counted, formatNumber, percent } from "../terminal/numbers.js";
 

@@ -1,5 +1,5 @@
-import type { Control } from "./control.js";
-import type { Data } from "./table/table.js";
+import type { Control } from "../control.js";
+import type { Data } from "../table/table.js";
 
 export type FamilyName = "gaussian" | "binomial" | "poisson" | "negbin" | "gamma" | "beta";
 export type LinkName = "identity" | "log" | "logit" | "probit" | "cloglog";

@@ -26,9 +26,13 @@ function draws(seed) {
 
 const short = (value) => +value.toFixed(5);
 
+/** The clusters of a data set's small counterpart. Where there are fewer, each has this many rows. */
+const SMALL = 100;
+
 /** Unbalanced visits. `sds` are those of the intercept and of the slopes in time, x and z. Ten ids share a `site`. */
 export const longitudinal = (response, clusters, sds, { visits = 10, siteSd = 0, phi = 0 } = {}) => ({
   name: `${response}-${clusters}-${sds.join("_")}-${visits}-${siteSd}-${phi}`,
+  small: () => longitudinal(response, Math.min(clusters, SMALL), sds, { visits: Math.min(visits, SMALL), siteSd, phi }),
   *lines({ uniform, normal, responses }, scale) {
     yield "id,site,visit,time,arm,age,x,z,y";
     for (let id = 0, siteEffect = 0; id < clusters * scale; id++) {
@@ -54,6 +58,7 @@ export const longitudinal = (response, clusters, sds, { visits = 10, siteSd = 0,
 /** A marker whose current value drives a Weibull hazard. `cause` splits the events in two. */
 export const trial = (subjects) => ({
   name: `trial-${subjects}`,
+  small: () => trial(3 * SMALL),
   *lines({ uniform, normal }, scale) {
     yield "id,time,arm,age,y,stop,status,cause";
     for (let id = 1; id <= subjects * scale; id++) {

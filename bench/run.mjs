@@ -1,110 +1,140 @@
-// Times workloads through the library, the cold command and the page, beside the R packages that are installed.
-// Usage: npm run bench -- [--seed N] [--scale X] [--threads N] [--reuse] [--skip peers,command,page] [GROUP | WORKLOAD ...]
-import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+// Times workloads through the library, the cold command and the page, beside the R packages that are installed, and
+// prints a Markdown table for each group.
+// Usage: npm run bench -- [--seed N] [--scale X] [--reuse] [--skip PARTS] [GROUP | WORKLOAD ...]
+// --scale multiplies the large generated data. PARTS are some of small,large,library,command,page,peers.
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { FOLDER, fileOf } from "./datasets.mjs";
+import { fitWords, timeCase, timeCommand } from "./command.mjs";
+import { fileOf } from "./datasets.mjs";
 import { inFormat } from "./formats.mjs";
+import { openBrowser } from "./page.mjs";
+import { fastestPeer, missingPeers } from "./peers.mjs";
 import { GROUPS, WORKLOADS } from "./workloads.mjs";
 
 const text = (value) => ({ type: "string", default: value });
 const { values: settings, positionals } = parseArgs({
-  options: { seed: text("1"), scale: text("1"), threads: text(), skip: text(""), reuse: { type: "boolean" } },
+  options: { seed: text("1"), scale: text("1"), skip: text(""), reuse: { type: "boolean" } },
   allowPositionals: true,
 });
-const wanted = (part) => !settings.skip.split(",").includes(part);
-const names = (positionals.length ? positionals : Object.keys(GROUPS)).flatMap((name) =>
-  Object.keys(GROUPS[name] ?? { [name]: 0 }),
-);
-const unknown = names.filter((name) => !WORKLOADS[name]);
-if (unknown.length)
-  throw new Error(
-    `No workload ${unknown.join(", ")}. Choose from ${Object.keys({ ...GROUPS, ...WORKLOADS }).join(", ")}.`,
-  );
+const [seed, scale] = [+settings.seed, +settings.scale];
+const isWanted = (part) => !settings.skip.split(",").includes(part);
+const known = Object.keys({ ...GROUPS, ...WORKLOADS });
+const unknown = positionals.filter((name) => !known.includes(name));
+if (unknown.length) throw new Error(`No workload ${unknown.join(", ")}. Choose from ${known.join(", ")}.`);
 
-const missing = new Set();
-const PEER_TIMES = join(FOLDER, "peers.json");
-const peerTimes = existsSync(PEER_TIMES) ? JSON.parse(readFileSync(PEER_TIMES, "utf8")) : {};
+const FAILED = {};
+const measured = new Map();
 
-/** Seconds, or nothing if the package is missing or fails. With --reuse, the time from an earlier run. */
-function timePeer(peer, file, code) {
-  const args = ["bench/peer.R", peer, file, ...[code].flat().map((line) => line.replace(/\s+/g, " "))];
-  const key = args.join(" ");
-  if (settings.reuse && peerTimes[key]) return peerTimes[key];
-  if (spawnSync("Rscript", ["-e", `library(${peer})`]).status !== 0) return void missing.add(peer);
-  const { status, stdout, stderr } = spawnSync("Rscript", args, { encoding: "utf8", timeout: 150_000 });
-  if (status !== 0) return void console.error(`${peer} failed, or took over 150 s: ${stderr.trim().slice(-300)}`);
-  peerTimes[key] = +stdout.trim().split("\n").at(-1);
-  writeFileSync(PEER_TIMES, JSON.stringify(peerTimes));
-  return peerTimes[key];
-}
-
-const fastestPeer = ({ peers }, file) =>
-  Object.entries(wanted("peers") ? peers : {})
-    .map(([peer, code]) => ({ peer, seconds: timePeer(peer, file, code) }))
-    .filter(({ seconds }) => seconds)
-    .sort((a, b) => a.seconds - b.seconds)[0];
-
-function flagsOf(options) {
-  return Object.entries(options).flatMap(([name, value]) => {
-    const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-    return name === "formula" ? [value].flat().flatMap((formula) => [flag, formula]) : [flag, String(value)];
-  });
-}
-
-/** The best of up to five runs, from the start of the process to its end. */
-function timeCommand({ options, task, flags }, file) {
-  if (!wanted("command") || !options || (task && !flags)) return undefined;
-  const line = [
-    resolve("dist/node/mixlens.cjs"),
-    options.event ? "joint" : "fit",
-    resolve(file),
-    ...flagsOf(options),
-    "--json",
-    ...(flags ?? []),
-  ];
-  const times = [];
-  for (const began = performance.now(); times.length < 5 && performance.now() - began < 2000; ) {
-    const start = performance.now();
-    execFileSync(process.execPath, line, { cwd: FOLDER, stdio: "ignore" });
-    times.push((performance.now() - start) / 1000);
+/** One measurement by one route. It is made once for each `key`, and a failure spoils only its own cell. */
+async function measure(route, key, time) {
+  if (!isWanted(route)) return undefined;
+  const name = JSON.stringify([route, ...key]);
+  try {
+    if (!measured.has(name)) measured.set(name, await time());
+    return measured.get(name);
+  } catch (error) {
+    console.error(`Failed: ${name}: ${error.message}`);
+    process.exitCode = 1;
+    return FAILED;
   }
-  return Math.min(...times);
 }
 
-const page = wanted("page") ? await (await import("./page.mjs")).openPage() : undefined;
-if (wanted("page") && !page) missing.add("Chromium");
-const figure = (value, unit = "") =>
-  value === undefined ? "" : `${Number(value.toPrecision(value >= 100 ? 3 : 2))}${unit}`;
-const ratios = [];
-console.log("| Workload | Rows | Library, s | Peak MB | Command, s | Page, s | Peer | Peer, s | Ratio | Target |");
-console.log(`|${" --- |".repeat(10)}`);
-for (const name of names) {
-  const workload = WORKLOADS[name];
-  const file = await inFormat(fileOf(workload.data, +settings.seed, +settings.scale), workload.format);
-  const ours = JSON.parse(
-    execFileSync(process.execPath, ["bench/library.mjs", name, file, settings.threads ?? ""], { encoding: "utf8" }),
+const inLibrary = (...args) =>
+  measure("library", args, () =>
+    JSON.parse(execFileSync(process.execPath, ["bench/library.mjs", ...args], { stdio: "pipe", timeout: 900_000 })),
   );
-  const theirs = fastestPeer(workload, file);
-  const ratio = theirs && theirs.seconds / ours.seconds;
-  if (ratio && GROUPS.core[name]) ratios.push(ratio);
-  const inPage = workload.options && !workload.task ? await page?.time(file, workload.options) : undefined;
-  const cells = [
-    name,
-    ours.rows?.toLocaleString("en"),
-    figure(ours.seconds),
-    figure(ours.megabytes),
-    figure(timeCommand(workload, file)),
-    figure(inPage),
-  ];
-  console.log(
-    `| ${[...cells, theirs?.peer, figure(theirs?.seconds), figure(ratio, "×"), theirs && figure(workload.target, "×")].join(" | ")} |`,
-  );
+const inCommand = (each, file, threads) =>
+  measure("command", [file, each.options, each.command, threads], () => timeCase(each, file, threads));
+
+const browser = isWanted("page") ? await openBrowser() : undefined;
+const inPage = (each, file) => measure("page", [file, each.options, each.page], () => browser?.time(each, file));
+
+const figure = (value, unit, digits = value >= 100 ? 3 : 2) =>
+  Number.isFinite(value)
+    ? `${Number(value.toPrecision(digits)).toLocaleString("en", { maximumFractionDigits: 9 })}${unit}`
+    : "";
+const cost = (run) =>
+  run === FAILED ? "failed" : [figure(run?.seconds, " s"), figure(run?.megabytes, " MB")].filter(Boolean).join(", ");
+const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
+
+function countRows(csv) {
+  const bytes = readFileSync(csv);
+  let count = -1;
+  for (let at = bytes.indexOf(10); at >= 0; at = bytes.indexOf(10, at + 1)) count++;
+  return count.toLocaleString("en");
 }
-await page?.close();
-if (ratios.length > 1)
-  console.log(
-    `\nGeometric mean of ${ratios.length} core ratios: ${figure(Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length), "×")}`,
-  );
-if (missing.size) console.log(`\nNot installed, so not timed: ${[...missing].join(", ")}.`);
+
+const headlineRatios = [];
+
+async function byEveryRoute(name) {
+  for (const [size, each] of Object.entries(WORKLOADS[name])) {
+    if (!isWanted(size)) continue;
+    const csv = fileOf(each.data, seed, size === "large" ? scale : 1);
+    const file = await inFormat(csv, each.format);
+    const library = await inLibrary(name, size, file);
+    const command = (!each.task || each.command) && (await inCommand(each, file));
+    const page = (!each.task || each.page !== undefined) && (await inPage(each, file));
+    const peer = isWanted("peers") ? fastestPeer(each, file, settings.reuse) : undefined;
+    const ratio = peer?.seconds / library?.seconds;
+    if (each.isHeadline && ratio) headlineRatios.push(ratio);
+    const beside = peer ? [`${peer.peer}, ${cost(peer)}`, figure(ratio, "×"), `${each.target}×`] : ["", "", ""];
+    printRow([
+      each.isHeadline ? `**${name}**` : name,
+      countRows(csv),
+      ...[library, command, page].map(cost),
+      ...beside,
+    ]);
+  }
+}
+
+/** The whole command, with its findings, rows and report, on ten times the rows at each step. */
+async function bySize(name) {
+  const each = WORKLOADS[name].large;
+  let last;
+  for (const fewer of [100, 10, 1]) {
+    const file = fileOf(each.data, seed, scale / fewer);
+    const words = [...fitWords(each, file), "--rows", "rows.csv", "--report", "report.html"];
+    const run = await measure("command", words, () => timeCommand(words));
+    const growth = ["seconds", "megabytes"].map((what) => figure(run?.[what] / last?.[what], "×", 3));
+    printRow([name, countRows(file), cost(run), ...growth]);
+    last = run;
+  }
+}
+
+async function byThreads(name) {
+  const each = WORKLOADS[name].large;
+  const file = fileOf(each.data, seed, scale);
+  const library = [await inLibrary(name, "large", file, "1"), await inLibrary(name, "large", file, "2")];
+  const command = [await inCommand(each, file, 1), await inCommand(each, file, 2)];
+  const compared = ([one, two]) => [cost(one), cost(two), figure(one?.seconds / two?.seconds, "×")];
+  const [first, second] = command.map((run) => run?.printed);
+  if (first !== second) process.exitCode = 1;
+  const verdict = first && second && (first === second ? "identical" : "**different**");
+  printRow([name, countRows(file), ...compared(library), ...compared(command), verdict]);
+}
+
+const TABLES = {
+  usual: [byEveryRoute, "Library", "Command", "Page", "Peer", "Ratio", "Target"],
+  scale: [bySize, "Command", "Growth in time", "Growth in memory"],
+  threads: [byThreads, "Library, one thread", "Two", "Gain", "Command, one thread", "Two", "Gain", "Output"],
+};
+
+for (const [group, workloads] of Object.entries(GROUPS)) {
+  const isAsked = (name) => !positionals.length || positionals.includes(group) || positionals.includes(name);
+  const names = Object.keys(workloads).filter(isAsked);
+  if (!names.length) continue;
+  const [printRows, ...titles] = TABLES[group] ?? TABLES.usual;
+  console.log(`\n## ${group}\n`);
+  printRow(["Workload", "Rows", ...titles]);
+  printRow(["Workload", "Rows", ...titles].fill("---"));
+  for (const name of names) await printRows(name);
+}
+await browser?.close();
+
+if (headlineRatios.length > 1) {
+  const mean = Math.exp(headlineRatios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / headlineRatios.length);
+  console.log(`\nThe geometric mean of the ${headlineRatios.length} ratios in bold rows is ${figure(mean, "×")}.`);
+}
+const missing = [...missingPeers, ...(isWanted("page") && !browser ? ["Chromium"] : [])];
+if (missing.length) console.log(`\nNot installed, so not timed: ${missing.join(", ")}.`);

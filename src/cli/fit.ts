@@ -21,7 +21,7 @@ import { EXIT } from "./exit.js";
 import { JOINT_READ_FLAGS } from "./flags.js";
 import { readData } from "./inputs.js";
 import { type Model, makeModel, modelOptions } from "./model.js";
-import { type Output, planOutputs, writeOutputs } from "./outputs.js";
+import { type Contents, type Output, planOutputs, writeOutputs } from "./outputs.js";
 
 type FileFlag = "rows" | "subjects" | "save" | "report";
 
@@ -45,7 +45,7 @@ interface Results {
   checking: DiagnoseOptions;
 }
 
-async function contentsOf(name: FileFlag, results: Results, flags: FitFlags): Promise<Iterable<string>> {
+async function contentsOf(name: FileFlag, results: Results, flags: FitFlags): Promise<Contents> {
   const { model, answers, diagnosis, checking } = results;
   if (name === "report") {
     const { means, accuracy } = answers;
@@ -103,7 +103,7 @@ export async function runFit(kind: ModelKind, file: string, values: Values): Pro
     });
   } else if (diagnosis) show([findingsSection(diagnosis)]);
 
-  const contents: [Output, Iterable<string>][] = [];
+  const contents: [Output, Contents][] = [];
   for (const [name, output] of outputs)
     contents.push([output, await contentsOf(name, { model, answers, diagnosis, checking }, flags)]);
   await writeOutputs(contents);

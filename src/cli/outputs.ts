@@ -14,6 +14,9 @@ export interface Output {
   existing?: fs.Stats;
 }
 
+/** A file's text or bytes, in pieces. */
+export type Contents = Iterable<string | Uint8Array>;
+
 const isSameFile = (a?: fs.Stats, b?: fs.Stats): boolean =>
   a !== undefined && b !== undefined && a.isFile() && a.ino === b.ino && a.dev === b.dev;
 
@@ -79,7 +82,7 @@ function attempt<Result>({ path }: Output, action: () => Result): Result {
   }
 }
 
-async function fill(output: Output, descriptor: number, pieces: Iterable<string>): Promise<void> {
+async function fill(output: Output, descriptor: number, pieces: Contents): Promise<void> {
   try {
     for (const piece of pieces) {
       attempt(output, () => fs.writeFileSync(descriptor, piece));
@@ -95,7 +98,7 @@ async function fill(output: Output, descriptor: number, pieces: Iterable<string>
  * Writes every file whole or none at all: each goes to a draft beside it, and the drafts are renamed once all are
  * complete. A file that is replaced keeps its permissions, so that private results stay private.
  */
-export async function writeOutputs(contents: [Output, Iterable<string>][]): Promise<void> {
+export async function writeOutputs(contents: [Output, Contents][]): Promise<void> {
   if (contents.length === 0) return;
   const drafts = new Map<Output, string>();
   function cleanUp(): void {

@@ -6,6 +6,7 @@ import { besideData, columnsCsv } from "../report/terminal/rows.js";
 import { flagOf } from "../table/option-spec.js";
 import { READ_OPTIONS } from "../table/read-options.js";
 import type { Table } from "../table/table.js";
+import type { Csv } from "../table/write-csv.js";
 import { type Arguments, pick, type Values } from "./arguments.js";
 import { controlOf, print } from "./console.js";
 import { EXIT } from "./exit.js";
@@ -13,7 +14,7 @@ import { MEAN_FLAGS, RISK_FLAGS } from "./flags.js";
 import { naming, readData, readEvents, readText } from "./inputs.js";
 import { planOutputs, writeOutputs } from "./outputs.js";
 
-async function means(model: SavedModel, data: Table, values: Values): Promise<Iterable<string>> {
+async function means(model: SavedModel, data: Table, values: Values): Promise<Csv> {
   const options = { target: "marginal", level: values.level, ...pick(values, MEAN_FLAGS) } as MarkerPredictOptions;
   const { estimate, ...uncertainty } = await model.predict(data, options);
   const rows = Int32Array.from(estimate, (_, row) => row);
@@ -21,7 +22,7 @@ async function means(model: SavedModel, data: Table, values: Values): Promise<It
   return besideData(data, [...data.columns.keys()], rows, computed);
 }
 
-async function risks(model: SavedJointModel, data: Table, values: Values): Promise<Iterable<string>> {
+async function risks(model: SavedJointModel, data: Table, values: Values): Promise<Csv> {
   const { history, markerPath, ...given } = pick(values, RISK_FLAGS);
   const options = { ...given, level: values.level, events: await readEvents(values), ...controlOf(values) };
   if (history && markerPath) throw new InputError("Choose one of --history and --marker-path.");
@@ -55,6 +56,6 @@ export async function runPredict({ operands: [modelFile, dataFile], values }: Ar
   const data = await readData(dataFile, pick(values, READ_OPTIONS));
   const pieces = await (isRisk && model.kind === "joint" ? risks(model, data, values) : means(model, data, values));
   if (output) await writeOutputs([[output, pieces]]);
-  else for (const piece of pieces) print(piece);
+  else for (const piece of pieces) print(new TextDecoder().decode(piece));
   return EXIT.done;
 }

@@ -1,10 +1,15 @@
 import { spell } from "./labels.js";
 import type { Column } from "./table.js";
+import { NUMBER_BYTES, writeNumber } from "./write-number.js";
 
 /** A column to write: a list of values, or some rows of a table's column, which keep their spelling. */
 export type OutputColumn = { name: string } & ({ cells: ArrayLike<unknown> } | { column: Column; rows: Int32Array });
 
-const ROWS_PER_PIECE = 500;
+/** A CSV file as UTF-8, in pieces that each end a line. */
+export type Csv = Iterable<Uint8Array<ArrayBuffer>>;
+
+const PIECE_BYTES = 1 << 18;
+const [COMMA, LINE_END] = [0x2c, 0x0a];
 
 /** A spreadsheet would run text that starts so as a formula, unless it is a plain number. */
 const FORMULA = /^(?![-+]?[\d.]+(e[-+]?\d+)?$)\s*[=+\-@＝＋－＠]|^[\t\r]/i;
@@ -15,56 +20,92 @@ function textCell(text: string): string {
   return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
-const numberCell = (value: number): string => (Number.isNaN(value) ? "NA" : `${value}`);
+function valueCell(value: unknown): string {
+  if (typeof value === "number") return Number.isNaN(value) ? "NA" : `${value}`;
+  if (typeof value === "boolean") return value ? "TRUE" : "FALSE";
+  return value === null || value === undefined ? "NA" : textCell(String(value));
+}
 
-function cellWriter(output: OutputColumn): (row: number) => string {
+/** The bytes of some lines. Each cell is followed by a comma, and the last of a line gives way to the line's end. */
+class Lines {
+  length = 0;
+  private bytes = new Uint8Array(0);
+  private view = new DataView(this.bytes.buffer);
+  private readonly encoder = new TextEncoder();
+
+  addText(text: string): void {
+    this.reserve(3 * text.length + 1);
+    const { bytes, length } = this;
+    // Most cells are a few ASCII characters, which are copied sooner than the encoder is called.
+    let count = 0;
+    for (; count < text.length && text.charCodeAt(count) < 0x80; count++)
+      bytes[length + count] = text.charCodeAt(count);
+    if (count < text.length) count = this.encoder.encodeInto(text, bytes.subarray(length)).written;
+    this.endCell(length + count);
+  }
+
+  addNumber(values: Float64Array | Int32Array, row: number): void {
+    this.reserve(NUMBER_BYTES);
+    const end = writeNumber(values, row, this.view, this.length);
+    if (end < 0) this.addText(valueCell(values[row]));
+    else this.endCell(end);
+  }
+
+  endLine(): void {
+    this.bytes[this.length - 1] = LINE_END;
+  }
+
+  /** Hands over the lines, and starts anew. */
+  take(): Uint8Array<ArrayBuffer> {
+    const piece = this.bytes.slice(0, this.length);
+    this.length = 0;
+    return piece;
+  }
+
+  private endCell(end: number): void {
+    this.bytes[end] = COMMA;
+    this.length = end + 1;
+  }
+
+  private reserve(count: number): void {
+    if (this.length + count <= this.bytes.length) return;
+    const larger = new Uint8Array(2 * (this.length + count));
+    larger.set(this.bytes);
+    this.bytes = larger;
+    this.view = new DataView(larger.buffer);
+  }
+}
+
+function cellWriter(output: OutputColumn, lines: Lines): (row: number) => void {
   if ("cells" in output) {
     const { cells } = output;
-    return (row) => {
-      const value = cells[row];
-      if (typeof value === "number") return numberCell(value);
-      if (typeof value === "boolean") return value ? "TRUE" : "FALSE";
-      return value === null || value === undefined ? "NA" : textCell(String(value));
-    };
+    if (cells instanceof Float64Array || cells instanceof Int32Array) return (row) => lines.addNumber(cells, row);
+    return (row) => lines.addText(valueCell(cells[row]));
   }
   const { column, rows } = output;
   if ("codes" in column) {
     const texts = column.levels.map(textCell);
-    return (row) => texts[column.codes[rows[row]]] ?? "NA";
+    return (row) => lines.addText(texts[column.codes[rows[row]]] ?? "NA");
   }
+  const { kind, values, padding, spelled } = column;
   return (row) => {
-    if (Number.isNaN(column.values[rows[row]])) return "NA";
-    return column.spelled ? textCell(spell(column, rows[row])) : spell(column, rows[row]);
+    const at = rows[row];
+    const isSpelled = spelled !== undefined && spelled.codes[at] >= 0;
+    if (Number.isNaN(values[at]) || !(isSpelled || padding?.[at] || kind === "date")) lines.addNumber(values, at);
+    else lines.addText(isSpelled ? textCell(spell(column, at)) : spell(column, at));
   };
 }
 
-/** Writes several columns of numbers at once. JSON.stringify does that at a fraction of the cost of joining strings. */
-function numbersWriter(columns: Float64Array[]): (row: number) => string {
-  const numbers = columns.map(() => 0.5);
-  return (row) => {
-    let allFinite = true;
-    for (let at = 0; at < columns.length; at++) {
-      numbers[at] = columns[at][row];
-      allFinite &&= Number.isFinite(numbers[at]);
-    }
-    return allFinite ? JSON.stringify(numbers).slice(1, -1) : numbers.map(numberCell).join(",");
-  };
-}
-
-const doublesOf = (output: OutputColumn) =>
-  "cells" in output && output.cells instanceof Float64Array ? [output.cells] : [];
-
-/** CSV text in pieces, so that no more than one is in memory. Numbers keep every digit; missing values are NA. */
-export function* csvPieces(columns: OutputColumn[], rowCount: number): Iterable<string> {
-  yield `${columns.map(({ name }) => textCell(name)).join(",")}\n`;
-  const tail = columns.findLastIndex((output) => doublesOf(output).length === 0) + 1;
-  const writers = columns.slice(0, tail).map(cellWriter);
-  if (tail < columns.length) writers.push(numbersWriter(columns.slice(tail).flatMap(doublesOf)));
-  for (let start = 0; start < rowCount; start += ROWS_PER_PIECE) {
-    let piece = "";
-    for (let row = start; row < Math.min(start + ROWS_PER_PIECE, rowCount); row++) {
-      for (let at = 0; at < writers.length; at++) piece += writers[at](row) + (at + 1 < writers.length ? "," : "\n");
-    }
-    yield piece;
+/** Only one piece is in memory at a time. Numbers keep every digit; missing values are NA. */
+export function* csvPieces(columns: OutputColumn[], rowCount: number): Csv {
+  const lines = new Lines();
+  for (const { name } of columns) lines.addText(textCell(name));
+  lines.endLine();
+  const writers = columns.map((column) => cellWriter(column, lines));
+  for (let row = 0; row < rowCount; row++) {
+    if (lines.length > PIECE_BYTES) yield lines.take();
+    for (let at = 0; at < writers.length; at++) writers[at](row);
+    lines.endLine();
   }
+  yield lines.take();
 }

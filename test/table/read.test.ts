@@ -258,7 +258,9 @@ test("written CSV keeps every digit, and no text becomes a formula", () => {
     ],
     5,
   );
-  expect([...written].join("")).toBe(`'=id,y\n007,0.30000000000000004\n-3,-1\n'=1+1,NA\n"'@a,""b""",1e-9\n'-1+cmd,2\n`);
+  expect(Buffer.concat([...written]).toString()).toBe(
+    `'=id,y\n007,0.30000000000000004\n-3,-1\n'=1+1,NA\n"'@a,""b""",1e-9\n'-1+cmd,2\n`,
+  );
 });
 
 test("any text gives a table of equal columns, or an InputError", async () => {

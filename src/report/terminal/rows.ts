@@ -4,7 +4,7 @@ import type { MixedFit } from "../../mixed/fit.js";
 import type { Observations } from "../../residuals/observations.js";
 import { findColumn } from "../../table/lookup.js";
 import type { Table } from "../../table/table.js";
-import { csvPieces, type OutputColumn } from "../../table/write-csv.js";
+import { type Csv, csvPieces, type OutputColumn } from "../../table/write-csv.js";
 
 /** The columns that tell a response's rows apart: its clusters, its time, then its predictors. */
 function identifyingNames({ groups, options, fixed, zero, variance }: MixedCoding): string[] {
@@ -19,11 +19,10 @@ function identifyingNames({ groups, options, fixed, zero, variance }: MixedCodin
 const listed = (columns: object): OutputColumn[] => Object.entries(columns).map(([name, cells]) => ({ name, cells }));
 
 /** CSV of columns that are all as long as the first. */
-export const columnsCsv = (columns: object): Iterable<string> =>
-  csvPieces(listed(columns), Object.values(columns)[0].length);
+export const columnsCsv = (columns: object): Csv => csvPieces(listed(columns), Object.values(columns)[0].length);
 
 /** CSV of the named columns of the data, at the 0-based `rows`, beside computed ones. */
-export function besideData(table: Table, names: string[], rows: Int32Array, computed: object): Iterable<string> {
+export function besideData(table: Table, names: string[], rows: Int32Array, computed: object): Csv {
   const { row, marker, ...results } = computed as Record<string, ArrayLike<unknown>>;
   const own = [...new Set(names.flatMap((name) => findColumn(table, name) ?? []))].map((column): OutputColumn => {
     const name = Object.hasOwn(computed, column.name) ? `data_${column.name}` : column.name;
@@ -33,7 +32,7 @@ export function besideData(table: Table, names: string[], rows: Int32Array, comp
 }
 
 /** CSV of the fitted values and residuals. Columns of the data that the model does not use stay out of it. */
-export function rowsCsv(fit: MixedFit | JointFit, observations: Observations): Iterable<string> {
+export function rowsCsv(fit: MixedFit | JointFit, observations: Observations): Csv {
   const designs = fit.kind === "mixed" ? [fit.design] : fit.design.markers;
   const names = designs.flatMap(({ coding }) => identifyingNames(coding));
   if (fit.kind === "joint") names.splice(1, 0, fit.design.coding.time);

@@ -2,28 +2,21 @@ import { checkpoint } from "../control.js";
 import { InputError } from "../errors.js";
 import { type Link, links } from "../families/links.js";
 import { undeterminedRows } from "../formula/apply.js";
-import type { Design, Predictors } from "../mixed/design.js";
+import type { Design } from "../mixed/design.js";
 import { codePredictors } from "../mixed/design-rows.js";
 import type { ResponseModel } from "../mixed/parameters.js";
 import { satterthwaite } from "../mixed/satterthwaite.js";
 import { criticalValue, twoSidedP } from "../numeric/distributions.js";
-import { dot, multiply } from "../numeric/matrix.js";
-import { meanSlopes } from "../residuals/mean-slopes.js";
+import { dot } from "../numeric/matrix.js";
 import { checkLevel, linkInterval } from "../residuals/predict.js";
 import { toTable } from "../table/convert.js";
 import { requireColumn } from "../table/lookup.js";
 import { checkAgainst } from "../table/option-spec.js";
+import { planCells, type Setting } from "./cells.js";
 import { designsOf, type Fit, responsesOf } from "./fits.js";
+import { type Estimate, meanOfRows } from "./mean-of-rows.js";
 import { AVERAGE_OPTIONS, type AverageOptions, type Value } from "./options.js";
-import {
-  columnLike,
-  type Population,
-  populationOf,
-  readValue,
-  type Variable,
-  valuesOf,
-  variablesOf,
-} from "./population.js";
+import { columnLike, type Population, populationOf, variablesOf } from "./population.js";
 
 export interface Average {
   /** The columns that were set. A contrast leaves out the one that it compares. */
@@ -60,84 +53,17 @@ export interface Averages {
   notes: string[];
 }
 
-/** A quantity with its slopes along the directions of the estimates and, for degrees of freedom, in β. */
-interface Estimate {
-  value: number;
-  slopes: Float64Array;
-  byFixed: Float64Array;
-}
-
-interface Setting {
-  variable: Variable;
-  values: Value[];
-}
-
-const MOST_MEANS = 2000;
-const MOST_PAIRS = 20_000;
-
-function settingsOf({ by = [], at = {}, compare }: AverageOptions, design: Design): Setting[] {
-  if (typeof at !== "object" || at === null || Array.isArray(at)) {
-    throw new InputError("Option at must be columns with their values, such as { time: [0, 6] }.");
-  }
-  const variables = variablesOf(design.coding);
-  const asked: [string, Value | Value[] | undefined][] = [
-    ...[by, compare ?? []].flat().map((name): [string, undefined] => [name, undefined]),
-    ...Object.entries(at),
-  ];
-  const settings = new Map<Variable, Setting>();
-  for (const [name, given] of asked) {
-    const column = requireColumn(design.table, name);
-    const variable = variables.find((candidate) => candidate.name === column.name);
-    if (!variable) {
-      const known = variables.map((each) => each.name).join(", ") || "no column";
-      throw new InputError(
-        `The mean of ${design.coding.response.label} does not depend on ${name}. It depends on ${known}.`,
-      );
-    }
-    const values = given === undefined ? [] : [given].flat().map((value) => readValue(value, variable, design.table));
-    if (given !== undefined && values.length === 0) throw new InputError(`Option at gives no value for ${name}.`);
-    settings.set(variable, { variable, values: [...new Set(values)] });
-  }
-  return [...settings.values()].map(({ variable, values }) => ({
-    variable,
-    values: values.length ? values : valuesOf(variable, design),
-  }));
-}
-
-/** With the identity link, the mean of the rows' means is the mean of their average row. */
-function averageRow({ fixed, offset }: Predictors, weights: Float64Array): Predictors {
-  const row = multiply({ rows: 1, columns: weights.length, values: weights }, fixed);
-  return { fixed: row, offset: offset && Float64Array.of(dot(weights, offset)), random: [] };
-}
-
 function averageAt(model: ResponseModel, design: Design, population: Population, at: Average["at"]): Estimate {
-  const { coding, family, directions } = model;
+  const { coding } = model;
   const table = { ...population.table, columns: new Map(population.table.columns) };
   for (const [name, value] of Object.entries(at)) {
-    table.columns.set(
-      name,
-      columnLike(requireColumn(design.table, name), [value], table.rowCount, () => 0),
-    );
+    table.columns.set(name, columnLike(requireColumn(design.table, name), [value], table.rowCount));
   }
-  const isLinear = family.link.name === "identity";
-  const coded = codePredictors(coding, table);
-  const predictors = isLinear ? averageRow(coded, population.weights) : coded;
-  const isDetermined = [coding.fixed, coding.zero].every(
-    (part) => !part || undeterminedRows(part, { table }).length === 0,
+  const predictors = codePredictors(coding, table);
+  const isUndetermined = [coding.fixed, coding.zero].some(
+    (part) => part && undeterminedRows(part, { table }).length > 0,
   );
-  const weights = (isLinear ? Float64Array.of(1) : population.weights).map((weight) =>
-    isDetermined ? weight : Number.NaN,
-  );
-  const { means, along } = meanSlopes(
-    model,
-    predictors,
-    predictors.random.map(() => "average"),
-  );
-  return {
-    value: dot(weights, means),
-    slopes: Float64Array.from(directions, (_, k) => dot(weights, along(k))),
-    byFixed: isLinear ? predictors.fixed.values : new Float64Array(0),
-  };
+  return meanOfRows(model, predictors, isUndetermined ? population.weights.map(() => Number.NaN) : population.weights);
 }
 
 /** g(first) − g(second), by the delta method. */
@@ -166,30 +92,6 @@ function scalesOf({ family, coding }: ResponseModel, { y }: Design): [Contrast["
   if (family.name !== "gaussian" || isAmount) scales.push(["ratio", links.log]);
   if (family.name === "binomial") scales.push(["odds ratio", links.logit]);
   return scales;
-}
-
-function comparedPlace({ compare }: AverageOptions, settings: Setting[], { table }: Design): number {
-  if (compare === undefined) return settings.findIndex(({ values }) => values.length > 1);
-  const { name } = requireColumn(table, compare);
-  const place = settings.findIndex(({ variable, values }) => variable.name === name && values.length > 1);
-  if (place >= 0) return place;
-  throw new InputError(`To compare ${compare}, it needs several values.`);
-}
-
-/** The cells, later then earlier, that differ only in the setting at `place`. */
-function pairsOf(settings: Setting[], place: number, count: number, all: boolean): [number, number][] {
-  if (place < 0) return [];
-  const stride = settings.slice(0, place).reduce((product, { values }) => product * values.length, 1);
-  const { length } = settings[place].values;
-  if (all && (count * (length - 1)) / 2 > MOST_PAIRS)
-    throw new InputError(`That is more than ${MOST_PAIRS} pairs, the limit.`);
-  const pairs: [number, number][] = [];
-  for (let cell = 0; cell < count; cell++) {
-    const position = Math.floor(cell / stride) % length;
-    if (position > 0 && !all) continue;
-    for (let later = 1; position + later < length; later++) pairs.push([cell + later * stride, cell]);
-  }
-  return pairs;
 }
 
 function notesOn(fit: Fit, design: Design, settings: Setting[], means: Average[]): string[] {
@@ -225,23 +127,14 @@ export async function averageMeans(fit: Fit, options: AverageOptions = {}): Prom
   if (data && options.over) throw new InputError("Give data or over, not both: each says what to average over.");
   // Subjects who stay longer have more visits, and a joint model exists because they are not like the others.
   const over = options.over ?? (fit.kind === "joint" ? "clusters" : "rows");
-  const settings = settingsOf(options, design);
-  const count = settings.reduce((product, { values }) => product * values.length, 1);
-  if (count > MOST_MEANS) throw new InputError(`That is ${count} means; the limit is ${MOST_MEANS}.`);
-  const place = comparedPlace(options, settings, design);
-  const pairs = pairsOf(settings, place, count, options.pairs === "all");
+  const { settings, cells, compare, pairs } = planCells(options, design);
   const columns = settings.map(({ variable }) => variable.name);
   const free = variablesOf(design.coding).filter(({ name }) => !columns.includes(name));
   const population = populationOf(design, free, data ? toTable(data) : over);
 
-  const cells = settings.reduce<Average["at"][]>(
-    (before, { variable, values }) =>
-      values.flatMap((value) => before.map((at) => ({ ...at, [variable.name]: value }))),
-    [{}],
-  );
   const estimates: Estimate[] = [];
   for (const at of cells) {
-    await checkpoint(options, { task: "Averaging", done: estimates.length, total: count });
+    await checkpoint(options, { task: "Averaging", done: estimates.length, total: cells.length });
     estimates.push(averageAt(model, design, population, at));
   }
   const means = estimates.map((each, cell): Average => {
@@ -249,7 +142,6 @@ export async function averageMeans(fit: Fit, options: AverageOptions = {}): Prom
     const [lower, upper] = linkInterval(model.family.link, each.value, reach);
     return { at: cells[cell], estimate: each.value, se, ...(df && { df }), lower, upper };
   });
-  const compare = columns[place];
   const contrasts = scalesOf(model, design).flatMap(([kind, link]) =>
     pairs.map(([later, earlier]): Contrast => {
       const change = difference(link, estimates[later], estimates[earlier]);

@@ -65,20 +65,19 @@ export function valuesOf(variable: Variable, { table, rows }: Design): Value[] {
   );
 }
 
-/** A column like the given one, whose row i holds `values[pick(i)]`. */
-export function columnLike(
-  { kind, name }: Column,
-  values: Value[],
-  count: number,
-  pick: (row: number) => number,
-): Column {
+/** A column like the given one, which goes through the values in runs of `run` rows, and then starts again. */
+export function columnLike({ kind, name }: Column, values: Value[], count: number, run = count): Column {
+  const repeat = <Cells extends Float64Array | Int32Array>(cells: Cells, items: number[]): Cells => {
+    for (let k = 0; k * run < count; k++) cells.fill(items[k % items.length], k * run, (k + 1) * run);
+    return cells;
+  };
   if (kind === "number" || kind === "date") {
     const numbers = values.map((value) => (typeof value === "string" ? parseDate(value, "dmy") : Number(value)));
-    return { kind, name, values: new Float64Array(count).map((_, row) => numbers[pick(row)]) };
+    return { kind, name, values: repeat(new Float64Array(count), numbers) };
   }
   const levels = kind === "logical" ? ["FALSE", "TRUE"] : values.map(String);
   const codes = values.map((value) => levels.indexOf(String(value)));
-  return { kind, name, levels, codes: new Int32Array(count).map((_, row) => codes[pick(row)]) };
+  return { kind, name, levels, codes: repeat(new Int32Array(count), codes) };
 }
 
 const tableOf = (columns: Column[], rowCount: number): Table => ({
@@ -103,32 +102,32 @@ function gridPopulation(design: Design, free: Variable[]): Population {
   let stride = count;
   const columns = lists.map((list, k) => {
     stride /= list.length;
-    return columnLike(requireColumn(table, free[k].name), list, count, (row) => Math.floor(row / stride) % list.length);
+    return columnLike(requireColumn(table, free[k].name), list, count, stride);
   });
   return { table: tableOf(columns, count), weights: new Float64Array(count).fill(1 / count) };
 }
 
 /** Successive rows that are alike become one, so that a subject's visits cost one evaluation once time is set. */
 function mergeRuns(table: Table, columns: Column[], rows: Int32Array, weights?: Float64Array): Population {
-  const cells = columns.map((column) => (isText(column) ? column.codes : column.values));
-  const kept: number[] = [];
-  const sums: number[] = [];
-  let total = 0;
-  for (let i = 0; i < rows.length; i++) {
-    if (i === 0 || cells.some((cell) => cell[rows[i]] !== cell[rows[i - 1]])) {
-      kept.push(rows[i]);
-      sums.push(0);
-    }
-    sums[sums.length - 1] += weights ? weights[i] : 1;
-    total += weights ? weights[i] : 1;
+  const startsRun = new Uint8Array(rows.length).fill(1, 0, 1);
+  for (const column of columns) {
+    const cells = isText(column) ? column.codes : column.values;
+    for (let i = 1; i < rows.length; i++) if (cells[rows[i]] !== cells[rows[i - 1]]) startsRun[i] = 1;
   }
-  const frame = { table, rows: Int32Array.from(kept) };
+  const total = weights?.reduce((sum, weight) => sum + weight) ?? rows.length;
+  const [firsts, shares] = [new Int32Array(rows.length), new Float64Array(rows.length)];
+  let count = 0;
+  for (let i = 0; i < rows.length; i++) {
+    if (startsRun[i]) firsts[count++] = rows[i];
+    shares[count - 1] += (weights ? weights[i] : 1) / total;
+  }
+  const frame = { table, rows: firsts.subarray(0, count) };
   const taken = columns.map((column): Column => {
     const { name } = column;
     if (isText(column)) return { kind: column.kind, name, ...readLabels(frame, column) };
     return { kind: column.kind, name, values: take(column.values, frame.rows) };
   });
-  return { table: tableOf(taken, kept.length), weights: Float64Array.from(sums, (sum) => sum / total) };
+  return { table: tableOf(taken, count), weights: shares.subarray(0, count) };
 }
 
 function clusterWeights(design: Design): Float64Array {

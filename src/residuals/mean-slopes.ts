@@ -42,7 +42,7 @@ export function meanSlopes(
   });
   linear.spread = spread;
   const means = meansOf(family, linear);
-  const { byEta, bySpread, byDispersion } = partials(family, linear, means);
+  const { byEta, bySpread, byDispersion } = meanPartials(family, linear, means);
 
   const along = (k: number): Float64Array => {
     const direction = directions[k];
@@ -73,7 +73,7 @@ export function meanSlopes(
 }
 
 /** By central differences. A normal average obeys the heat equation, so ∂/∂spread is half the second one in η. */
-function partials(family: Family, linear: LinearPredictors, means: Float64Array) {
+export function meanPartials(family: Family, linear: LinearPredictors, means: Float64Array) {
   const { spread, zeroLogits } = linear;
   const byEta = new Float64Array(means.length).fill(1);
   const bySpread = new Float64Array(spread ? means.length : 0);

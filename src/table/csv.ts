@@ -10,7 +10,8 @@ const SAMPLE_LINES = 60;
 const SAMPLE_LENGTH = 30_000;
 
 function splitRows(text: string, delimiter: string, isPartial: boolean): Papa.ParseResult<string[]> {
-  return new Papa.Parser({ delimiter, newline: "\n" }).parse(text, 0, isPartial);
+  // Its "fast mode" splits each line with String.split, which is the slower of its two ways.
+  return new Papa.Parser({ delimiter, newline: "\n", fastMode: false }).parse(text, 0, isPartial);
 }
 
 /**

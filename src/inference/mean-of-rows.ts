@@ -1,0 +1,104 @@
+import type { Family } from "../families/family.js";
+import type { Predictors } from "../mixed/design.js";
+import type { ResponseModel } from "../mixed/parameters.js";
+import { addTransposed, crossProduct, dot, type Matrix, multiply } from "../numeric/matrix.js";
+import { logistic } from "../numeric/special.js";
+import { meanPartials } from "../residuals/mean-slopes.js";
+import { averaged, type LinearPredictors, meansOf, zeroEffect } from "../residuals/means.js";
+
+/** A quantity with its slopes along the directions of the estimates and, for degrees of freedom, in β. */
+export interface Estimate {
+  value: number;
+  slopes: Float64Array;
+  byFixed: Float64Array;
+}
+
+/** Each row's mean, and its partial derivatives. Those that do not apply are empty. */
+type Curves = Record<"means" | keyof ReturnType<typeof meanPartials>, Float64Array>;
+
+/** The step h in η of the table of means. Interpolation through six nodes errs by h⁶/200 = 5e-12 of the sixth derivative. */
+const STEP = 1 / 32;
+
+function curvesAt(family: Family, linear: LinearPredictors): Curves {
+  const means = meansOf(family, linear);
+  return { means, ...meanPartials(family, linear, means) };
+}
+
+/** Reads a table, whose node k is at `first` + k h, at each η: Lagrange's polynomial through three nodes either side. */
+function interpolate(table: Float64Array, first: number, eta: Float64Array): Float64Array {
+  const values = new Float64Array(table.length && eta.length);
+  for (let i = 0; i < values.length; i++) {
+    const place = (eta[i] - first) / STEP;
+    const k = place | 0;
+    const t = place - k;
+    const below = (t + 2) * (t + 1) * t;
+    const above = (t - 1) * (t - 2) * (t - 3);
+    const fromBelow = (t + 2) * (5 * t * table[k - 1] - 10 * (t + 1) * table[k]) - (t + 1) * t * table[k - 2];
+    const fromAbove =
+      (t - 3) * (10 * (t - 2) * table[k + 1] - 5 * (t - 1) * table[k + 2]) + (t - 1) * (t - 2) * table[k + 3];
+    values[i] = (above * fromBelow + below * fromAbove) / 120;
+  }
+  return values;
+}
+
+/** Rows with the same random-effect variance lie on one smooth curve in η, which is tabulated if that takes fewer integrals. */
+function curvesOf(family: Family, linear: LinearPredictors): Curves {
+  const { eta, spread, zeroLogits, dispersion } = linear;
+  if (!spread) return curvesAt(family, linear);
+  let [least, most, isOneCurve] = [eta[0], eta[0], true];
+  for (let i = 1; i < eta.length; i++) {
+    if (eta[i] < least) least = eta[i];
+    if (eta[i] > most) most = eta[i];
+    if (spread[i] !== spread[0]) isOneCurve = false;
+  }
+  const first = least - 3 * STEP;
+  const count = Math.ceil((most - first) / STEP) + 4;
+  if (!(isOneCurve && count < eta.length / 2)) return curvesAt(family, linear);
+  const table = curvesAt(family, {
+    eta: Float64Array.from({ length: count }, (_, k) => first + k * STEP),
+    spread: spread.subarray(0, count),
+    zeroLogits: zeroLogits?.subarray(0, count),
+    dispersion,
+  });
+  const read = (name: keyof Curves) => interpolate(table[name], first, eta);
+  return { means: read("means"), byEta: read("byEta"), bySpread: read("bySpread"), byDispersion: read("byDispersion") };
+}
+
+function product(left: Float64Array, right: Float64Array): Float64Array {
+  const values = new Float64Array(left.length);
+  for (let i = 0; i < values.length; i++) values[i] = left[i] * right[i];
+  return values;
+}
+
+/** Σᵢ cᵢ aᵢ over the rows aᵢ of a matrix. */
+const sumRows = (matrix: Matrix, multipliers: Float64Array): Float64Array =>
+  addTransposed(matrix, multipliers, new Float64Array(matrix.columns));
+
+/**
+ * Σᵢ wᵢ (1 − πᵢ) m(ηᵢ, vᵢ), where m is the mean over random effects that give row i the variance vᵢ = zᵢΛΛᵀzᵢᵀ, and πᵢ is
+ * the probability of a structural zero. The gradient is summed over the rows once, and then taken along each direction.
+ */
+export function meanOfRows(model: ResponseModel, predictors: Predictors, weights: Float64Array): Estimate {
+  const { family, parameters, directions } = model;
+  const linear = (family.link.name === "identity" ? zeroEffect : averaged)(predictors, parameters);
+  const zeroChances = linear.zeroLogits?.map(logistic);
+  const kept = linear.zeroLogits?.map((logit, i) => weights[i] * logistic(-logit)) ?? weights;
+  // With π in the weights, the curves are those of rows that have no structural zeros.
+  linear.zeroLogits?.fill(-Infinity);
+  const { means, byEta, bySpread, byDispersion } = curvesOf(family, linear);
+
+  const byFixed = sumRows(predictors.fixed, product(kept, byEta));
+  const halfByFactors = (linear.spread ? predictors.random : []).map((random, g) => {
+    const values = crossProduct(random, product(kept, bySpread));
+    return multiply({ rows: random.columns, columns: random.columns, values }, parameters.factors[g]).values;
+  });
+  const lostByZero =
+    predictors.zero && zeroChances && sumRows(predictors.zero, product(product(kept, means), zeroChances));
+  const byLogDispersion = dot(byDispersion, kept);
+  const slopes = Float64Array.from(directions, ({ fixed, factors, zero, logDispersion }) => {
+    const throughFactors = halfByFactors.reduce((total, half, g) => total + 2 * dot(half, factors[g].values), 0);
+    const throughZeros = lostByZero ? byLogDispersion * logDispersion - dot(lostByZero, zero) : 0;
+    return dot(byFixed, fixed) + throughFactors + throughZeros;
+  });
+  return { value: dot(kept, means), slopes, byFixed };
+}

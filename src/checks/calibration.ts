@@ -1,9 +1,7 @@
-import type { Matrix } from "../numeric/matrix.js";
-import { averaged, meansOf, pluggedIn } from "../residuals/means.js";
+import { dot, type Matrix } from "../numeric/matrix.js";
+import { marginalMeans, meansOf, pluggedIn } from "../residuals/means.js";
+import { average, spreadOf } from "./columns.js";
 import type { Response } from "./response.js";
-import { standardized } from "./variables.js";
-
-const average = (values: Float64Array): number => values.reduce((total, value) => total + value) / values.length;
 
 /**
  * Says when the marginal means miss the data on average while the conditional ones do not. It is no flag, because a
@@ -11,14 +9,14 @@ const average = (values: Float64Array): number => values.reduce((total, value) =
  */
 export function calibrationNotes({ design, parameters, family }: Response, effects: Matrix[]): string[] {
   const { y, groups, coding } = design;
-  const marginal = meansOf(family, averaged(design, parameters));
+  const marginal = marginalMeans(family, design, parameters);
   const gap = average(y) - average(marginal);
-  if (!(Math.abs(gap) > 0.05 * standardized(y).sd)) return [];
+  if (!(Math.abs(gap) > 0.05 * spreadOf(y).sd)) return [];
   let variance = 0;
   for (const { index, levels } of groups) {
     const totals = new Float64Array(levels.length);
     for (let j = 0; j < y.length; j++) totals[index[j]] += y[j] - marginal[j] - gap;
-    variance = Math.max(variance, totals.reduce((sum, total) => sum + total * total, 0) / y.length ** 2);
+    variance = Math.max(variance, dot(totals, totals) / y.length ** 2);
   }
   const conditional = average(meansOf(family, pluggedIn(design, parameters, effects)));
   if (gap * gap < 6 * variance || Math.abs(average(y) - conditional) > Math.abs(gap) / 2) return [];

@@ -6,7 +6,7 @@ import type { Parameters } from "../mixed/parameters.js";
 import { integratedEffects } from "../mixed/quadrature/effects.js";
 import { cholesky, invert, invertLower, semidefiniteFactor, solve } from "../numeric/cholesky.js";
 import { identity, type Matrix, multiply, times, transpose, zeros } from "../numeric/matrix.js";
-import type { Prior } from "./panel.js";
+import type { Prior } from "./linear.js";
 
 /**
  * The distribution of a marker's effects given all else that is known of a subject: the event time and the other

@@ -1,24 +1,24 @@
 import type { Grouping } from "../mixed/design.js";
+import { spreadOf, standardized } from "./columns.js";
 import { chiSquare } from "./evidence.js";
 import { meanTest, typicalGap } from "./mean-test.js";
 import type { Panel } from "./panel.js";
 import type { Probe } from "./probe.js";
 import type { Response } from "./response.js";
-import { indicators, standardized, type Variable, variesWithin } from "./variables.js";
+import { indicator, type Variable, variesWithin } from "./variables.js";
 import { rounded } from "./wording.js";
 
 const MOST_LEVELS = 6;
 
-/** Each row's cluster's mean of the values, or its first value in time. */
-function summaries(values: Float64Array, { order, starts }: Panel, first: boolean): Float64Array {
-  const summary = new Float64Array(values.length);
+/** Overwrites each row's value with its cluster's mean, or with its cluster's first value in time. */
+function summarize(values: Float64Array, { order, starts }: Panel, first: boolean): Float64Array {
   for (let i = 0; i < starts.length - 1; i++) {
     const end = first ? starts[i] + 1 : starts[i + 1];
     let total = 0;
     for (let j = starts[i]; j < end; j++) total += values[order[j]];
-    for (let j = starts[i]; j < starts[i + 1]; j++) summary[order[j]] = total / (end - starts[i]);
+    for (let j = starts[i]; j < starts[i + 1]; j++) values[order[j]] = total / (end - starts[i]);
   }
-  return summary;
+  return values;
 }
 
 /**
@@ -39,8 +39,8 @@ function confoundingProbe(response: Response, panel: Panel, variable: Variable):
   const { name, spelling, levels } = variable;
   const first = name === response.time?.name;
   const columns = () =>
-    (levels ? indicators(variable, 1) : [standardized(variable.values).scores])
-      .map((column) => summaries(column, panel, first))
+    (levels ? levels.slice(1).map((_, k) => indicator(variable, k + 1)) : [standardized(variable.values).scores])
+      .map((column) => summarize(column, panel, first))
       // In a balanced design the summaries differ by rounding alone.
       .filter((column) => column.some((value) => Math.abs(value - column[0]) > 1e-9));
   const test = meanTest(panel, columns());
@@ -56,7 +56,7 @@ function confoundingProbe(response: Response, panel: Panel, variable: Variable):
       claim: `the random effects of ${panel.name} are related to ${name}`,
       explain() {
         const gap = typicalGap(panel, columns(), test);
-        const value = levels ? gap : test.estimates[0] / standardized(variable.values).sd;
+        const value = levels ? gap : test.estimates[0] / spreadOf(variable.values).sd;
         const size = levels
           ? `moves the marginal mean by typically ${rounded(gap)} ${response.scale}`
           : `is ${rounded(Math.abs(value))} ${value > 0 ? "higher" : "lower"} between clusters than within them, ${response.scale} per unit`;

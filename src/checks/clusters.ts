@@ -1,6 +1,7 @@
 import type { Grouping } from "../mixed/design.js";
 import { dot, type Matrix } from "../numeric/matrix.js";
 import { lazyColumns } from "../residuals/observations.js";
+import { placesBeyond } from "./columns.js";
 import type { ClusterTable } from "./diagnosis.js";
 import { listed, rounded } from "./wording.js";
 
@@ -63,11 +64,10 @@ export function clusterNotes(table: ClusterTable, withInfluence: boolean): strin
     );
   }
   if (!withInfluence) return notes;
-  const { shift, mostMoved, coefficients, id } = table;
-  const places = [...shift.keys()]
-    .filter((i) => Math.abs(shift[i]) > INFLUENTIAL)
-    .sort((a, b) => Math.abs(shift[b]) - Math.abs(shift[a]));
+  const { shift, mostMoved, coefficients } = table;
+  const places = placesBeyond(shift, INFLUENTIAL);
   if (places.length === 0) return notes;
+  const { id } = table;
   const [top, ...others] = places;
   const more = others.length
     ? ` Without ${listed(others.map((i) => id[i]))}, one at a time, some coefficient also moves by more than one.`

@@ -7,7 +7,7 @@ import { clusterAt, SMALL_CLUSTER } from "./outliers.js";
 import type { Panel } from "./panel.js";
 import type { Probe, Remedy } from "./probe.js";
 import type { Response } from "./response.js";
-import { tiedShare } from "./variables.js";
+import { tiedShare } from "./time.js";
 import { ratioText, rounded } from "./wording.js";
 
 /** Sums over the rows, each a posterior mean. */

@@ -1,23 +1,17 @@
 import { errorDesign, errorVariances } from "../mixed/error-model.js";
 import { blockEntries } from "../mixed/parameters.js";
-import { type Matrix, take } from "../numeric/matrix.js";
-import { orthogonalize } from "../numeric/standardize.js";
+import { dot, type Matrix, multiply, take, times, transpose } from "../numeric/matrix.js";
+import { orthogonalize, standardizeCoefficients } from "../numeric/standardize.js";
+import { columnOf, columnsOf } from "./columns.js";
 import { type EfficientScores, efficientScores } from "./evidence.js";
 import { type Direction, directionOf, type Form, formInformation, formScores, hollow } from "./forms.js";
 import type { Panel } from "./panel.js";
 
-export function columnsOf({ rows, columns, values }: Matrix): Float64Array[] {
-  return Array.from({ length: columns }, (_, c) => {
-    const column = new Float64Array(rows);
-    for (let j = 0; j < rows; j++) column[j] = values[j * columns + c];
-    return column;
-  });
-}
-
 /** Score tests of changes to a panel's covariance, allowing for the variance parameters that the model has. */
 export class CovarianceTests {
-  /** The columns of Z, made orthogonal within their blocks. */
+  /** The columns of ZT, which are orthogonal within their blocks. */
   readonly effects: Direction[];
+  private readonly transform: Matrix;
   /** Rows hold so little information that a form's diagonal is mostly a change of the mean. */
   private readonly sparse: boolean;
   readonly nuisance: Form[];
@@ -28,17 +22,16 @@ export class CovarianceTests {
     const { design, group, scales } = panel;
     const { blocks } = design.coding.groups[group];
     const random = { ...design.random[group], values: design.random[group].values.slice() };
-    orthogonalize(random, blocks);
-    this.effects = columnsOf(random).map((column) => directionOf(panel, column));
-    this.sparse = scales !== undefined && scales.reduce((total, scale) => total + scale * scale, 0) < scales.length;
+    this.transform = orthogonalize(random, blocks);
+    this.effects = Array.from({ length: random.columns }, (_, a) => directionOf(panel, columnOf(random, a)));
+    this.sparse = scales !== undefined && dot(scales, scales) < scales.length;
     const { rows, columns } = blockEntries(blocks, true);
     const entries = rows.map((a, k): Form["pairs"] => [[this.effects[a], this.effects[columns[k]]]]);
     this.nuisance = entries.map((pairs) => this.covariance(pairs));
     if (!scales) this.nuisance.push(...errorForms(panel));
     else if (!this.sparse) this.nuisance.push(...entries.map(hollow));
-    const between = formInformation(panel);
     this.information = this.nuisance.map((form, i) =>
-      this.nuisance.slice(0, i + 1).map((other) => between(form, other)),
+      this.nuisance.slice(0, i + 1).map((other) => formInformation(panel, form, other)),
     );
   }
 
@@ -47,21 +40,40 @@ export class CovarianceTests {
     return this.sparse ? hollow(pairs) : { pairs };
   }
 
+  /** The form of multiplying each row's z b by 1 + τf/2, which is ZDZᵀF. Its pairs are those of (ZT)(T⁻¹DZᵀF). */
+  stretching(rates: Float64Array): Form {
+    const { panel, effects, transform } = this;
+    const factor = panel.parameters.factors[panel.group];
+    const turned = columnsOf(multiply(factor, transpose(factor))).map((column) =>
+      standardizeCoefficients(transform, column),
+    );
+    return this.covariance(
+      effects.map((effect, a) => {
+        const weights = turned.map((column) => column[a]);
+        const partner = times(panel.design.random[panel.group], weights);
+        for (let j = 0; j < partner.length; j++) partner[j] *= rates[j];
+        return [effect, directionOf(panel, partner)];
+      }),
+    );
+  }
+
   test(forms: Form[]): EfficientScores {
     const { panel, nuisance, information } = this;
     const all = [...nuisance, ...forms];
     const scores = this.scores ? [...this.scores, ...formScores(panel, forms)] : formScores(panel, all);
     this.scores = scores.slice(0, nuisance.length);
-    const between = formInformation(panel);
-    return efficientScores((i, j) => information[i]?.[j] ?? between(all[i], all[j]), scores, nuisance.length);
+    return efficientScores(
+      (i, j) => information[i]?.[j] ?? formInformation(panel, all[i], all[j]),
+      scores,
+      nuisance.length,
+    );
   }
 }
 
 /** A test with nuisance forms of its own. */
 export function formTest(panel: Panel, nuisance: Form[], forms: Form[]): EfficientScores {
   const all = [...nuisance, ...forms];
-  const between = formInformation(panel);
-  return efficientScores((i, j) => between(all[i], all[j]), formScores(panel, all), nuisance.length);
+  return efficientScores((i, j) => formInformation(panel, all[i], all[j]), formScores(panel, all), nuisance.length);
 }
 
 /** The Gaussian error model's parameters. A correlation is stood in for by its first lag, which errs on the safe side. */

@@ -20,19 +20,20 @@ export function deletionSteps({ starts, dimension, fixedBasis, residuals }: Dele
   const clusters = starts.length - 1;
   const [first, whole] = [zeros(clusters, size), zeros(clusters, size)];
   const [left, direction, image] = [new Float64Array(size), new Float64Array(size), new Float64Array(size)];
+  /** The k-th row of cluster i: its own rows, then those of its effects. */
+  const rowAt = (i: number, k: number): number =>
+    starts[i] + k < starts[i + 1] ? starts[i] + k : starts[clusters] + i * dimension + starts[i] + k - starts[i + 1];
   for (let i = 0; i < clusters; i++) {
     const length = starts[i + 1] - starts[i];
-    const rowAt = (k: number) => (k < length ? starts[i] + k : starts[clusters] + i * dimension + k - length);
-    left.fill(0);
+    for (let c = 0; c < size; c++) left[c] = 0;
     for (let k = 0; k < length + dimension; k++)
-      for (let c = 0, row = rowAt(k); c < size; c++) left[c] += values[row * size + c] * residuals[row];
-    first.values.set(left, i * size);
-    direction.set(left);
+      for (let c = 0, row = rowAt(i, k); c < size; c++) left[c] += values[row * size + c] * residuals[row];
+    for (let c = 0; c < size; c++) first.values[i * size + c] = direction[c] = left[c];
     const start = dot(left, left);
     for (let step = 0, squares = start; step < size && squares > 1e-6 * start + 1e-16; step++) {
-      image.set(direction);
+      for (let c = 0; c < size; c++) image[c] = direction[c];
       for (let k = 0; k < length + dimension; k++) {
-        const at = rowAt(k) * size;
+        const at = rowAt(i, k) * size;
         let along = 0;
         for (let c = 0; c < size; c++) along += values[at + c] * direction[c];
         for (let c = 0; c < size; c++) image[c] -= along * values[at + c];

@@ -1,4 +1,5 @@
 import { dot } from "../numeric/matrix.js";
+import { average, sum } from "./columns.js";
 import { SURVIVES } from "./errors.js";
 import { efficientScores } from "./evidence.js";
 import { extremes } from "./outliers.js";
@@ -73,7 +74,7 @@ function studentized({ means, shares }: EffectMoments, kept: Float64Array, highe
   const lower = [only(means), only(means.map((mean, i) => mean * mean - shares[i]))];
   return higher.map((moment, k) => {
     const columns = [...lower, only(moment)];
-    const totals = columns.map((column) => column.reduce((total, value) => total + value));
+    const totals = columns.map(sum);
     const { components, sds } = efficientScores((i, j) => dot(columns[i], columns[j]), totals, 2);
     const normal = (k ? 24 : 6) * kept.reduce((total, share) => total + share ** (3 + k), 0);
     return components.length ? (components[0] * sds[0]) / Math.max(sds[0], Math.sqrt(normal)) : 0;
@@ -91,7 +92,7 @@ function effectProbes(panel: Panel, term: string, effect: number): Probe[] {
   const moments = effectMoments(panel, effect);
   if (!moments) return [];
   const { means, shares, third, fourth } = moments;
-  const visible = shares.reduce((total, share) => total + share) / shares.length;
+  const visible = average(shares);
   if (visible < VISIBLE) return [];
   const testOn = (kept: Float64Array): ShapeTest | undefined => {
     if (!third || !fourth) return shapeTest(normalSums(means, kept).shape());

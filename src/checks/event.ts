@@ -6,12 +6,13 @@ import type { JointParameters } from "../joint/parameters.js";
 import type { Effects } from "../mixed/effects.js";
 import { take, times } from "../numeric/matrix.js";
 import type { Association } from "../options/model.js";
+import { average, quantile } from "./columns.js";
 import type { CheckName } from "./diagnosis.js";
 import { chiSquare, type EfficientScores, efficientScores, sumOfSquares } from "./evidence.js";
 import { hazardScores, type LinkTerm, type PlainTerm } from "./hazard-scores.js";
 import { curvesFor, splineColumns } from "./nonlinearity.js";
 import type { Probe } from "./probe.js";
-import { quantile, variablesOf } from "./variables.js";
+import { variablesOf } from "./variables.js";
 import { ratioText, rounded } from "./wording.js";
 
 export const FEWEST_EVENTS = 12;
@@ -239,7 +240,7 @@ function associations({ coding, markers }: JointDesign, parameters: JointParamet
       link: {
         marker: m,
         association: "value",
-        centre: predictor.reduce((total, eta) => total + eta) / predictor.length,
+        centre: average(predictor),
       },
     };
     return [...added, curve];

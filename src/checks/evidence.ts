@@ -33,6 +33,19 @@ export function boundaryChiSquare(components: number[], variance: number): Evide
   return evidenceOf(tails / 2, statistic);
 }
 
+/** The skewness of Σ λᵢχ²₁, which is √8 Σλ³/(Σλ²)^1.5. */
+export function chiSquareSkewness(weights: Float64Array[]): number {
+  let squares = 0;
+  let cubes = 0;
+  for (const part of weights) {
+    for (let i = 0; i < part.length; i++) {
+      squares += part[i] * part[i];
+      cubes += part[i] * part[i] * part[i];
+    }
+  }
+  return (Math.sqrt(8) * cubes) / squares ** 1.5;
+}
+
 /**
  * The normal deviate of a standardized statistic with this skewness, by the cube root of Wilson and Hilferty (1931).
  * A gamma's short tail ends abruptly where a statistic's need not, so little skewness is allowed for on that side.

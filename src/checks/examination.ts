@@ -1,7 +1,10 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
-import type { CheckName, ClusterTable, ModelOptions } from "./diagnosis.js";
+import type { CheckName, Diagnosis, ModelOptions } from "./diagnosis.js";
 import type { Mended, Probe, Remedy } from "./probe.js";
+
+/** The clusters' tables, and whatever else the reader should know. */
+export type Survey = Pick<Diagnosis, "clusters" | "notes">;
 
 /** A fitted model of either kind, as the diagnosis sees it. */
 export interface Examination {
@@ -17,8 +20,7 @@ export interface Examination {
   refit(options: ModelOptions, control: Control): Promise<Examination>;
   /** The response that a probe is about. */
   responseOf(probe: Probe): Mended;
-  /** The clusters' table, and whatever else the reader should know. */
-  survey(): Promise<{ clusters: ClusterTable[]; notes: string[] }>;
+  survey(): Promise<Survey>;
 }
 
 /** The result, or undefined if the data cannot carry the model that is tried. */

@@ -1,6 +1,7 @@
 import { dot, type Matrix } from "../numeric/matrix.js";
+import { asColumn, sum } from "./columns.js";
 import { type PosteriorGrid, weightedSum } from "./grid.js";
-import { columnOf, type Panel } from "./panel.js";
+import type { Panel } from "./panel.js";
 
 /** A whitened column, and its reduction. Only a non-Gaussian panel needs the first. */
 export interface Direction {
@@ -21,8 +22,7 @@ export interface Form {
 }
 
 export function directionOf(panel: Panel, values: Float64Array): Direction {
-  const white = panel.whiten(columnOf(values));
-  return { white: panel.grid && white, reduced: panel.reduce(white) };
+  return { white: panel.grid && panel.whiten(asColumn(values)).values, reduced: panel.reduce(values) };
 }
 
 /**
@@ -39,18 +39,29 @@ export function hollow(pairs: Form["pairs"]): Form {
   return { pairs, diagonal };
 }
 
-/** xᵀBy for the tridiagonal part B, summed over the columns of x and y. */
-function bandProduct({ diagonal, lag }: Form, x: Float64Array, y: Float64Array, width = 1): number {
+/** xᵀBy for the tridiagonal part B. */
+function bandProduct({ diagonal, lag }: Form, x: Float64Array, y: Float64Array): number {
   let total = 0;
-  for (let c = 0; c < width; c++) {
-    for (let j = 0, at = c; diagonal && j < diagonal.length; j++, at += width) total += diagonal[j] * x[at] * y[at];
-    for (let j = 1, at = width + c; lag && j < lag.length; j++, at += width)
-      total += lag[j] * (x[at] * y[at - width] + x[at - width] * y[at]);
+  if (diagonal) for (let j = 0; j < diagonal.length; j++) total += diagonal[j] * x[j] * y[j];
+  if (lag) for (let j = 1; j < lag.length; j++) total += lag[j] * (x[j] * y[j - 1] + x[j - 1] * y[j]);
+  return total;
+}
+
+/** Σⱼ wⱼ aⱼ·aⱼ₋ₖ over the rows aⱼ of a matrix, with k = `back`. */
+function weightedRowProducts(weights: Float64Array, { columns, values }: Matrix, back: number): number {
+  const offset = back * columns;
+  let total = 0;
+  for (let j = back, at = offset; j < weights.length; j++) {
+    let product = 0;
+    for (const end = at + columns; at < end; at++) product += values[at] * values[at - offset];
+    total += weights[j] * product;
   }
   return total;
 }
 
-const bandTrace = (form: Form, { values, columns }: Matrix): number => bandProduct(form, values, values, columns);
+/** tr(XᵀBX). */
+const bandTrace = ({ diagonal, lag }: Form, matrix: Matrix): number =>
+  (diagonal ? weightedRowProducts(diagonal, matrix, 0) : 0) + (lag ? 2 * weightedRowProducts(lag, matrix, 1) : 0);
 
 /** One entry of BG. */
 function bandTimes({ diagonal, lag }: Form, basis: Float64Array, width: number, j: number, a: number): number {
@@ -86,24 +97,27 @@ function bandInformation({ basis, starts, dimension }: Panel, first: Form, secon
   return total;
 }
 
-/** The information ½ tr(AMBM) between forms. Each pair of directions has its clusters' products taken once. */
-export function formInformation(panel: Panel): (first: Form, second: Form) => number {
-  const known = new Map<Direction, Map<Direction, Float64Array>>();
-  const products = (a: Direction, b: Direction): Float64Array => {
-    const found = known.get(a)?.get(b) ?? known.get(b)?.get(a) ?? panel.clusterProducts(a.reduced, b.reduced);
-    known.set(a, (known.get(a) ?? new Map()).set(b, found));
-    return found;
-  };
-  return (first, second) => {
-    let total = bandInformation(panel, first, second);
-    for (const [c, d] of second.pairs) total += bandProduct(first, c.reduced, d.reduced);
-    for (const [a, b] of first.pairs) {
-      total += bandProduct(second, a.reduced, b.reduced);
-      for (const [c, d] of second.pairs)
-        total += (dot(products(a, c), products(b, d)) + dot(products(a, d), products(b, c))) / 2;
-    }
-    return total / 2;
-  };
+const knownProducts = new WeakMap<Direction, WeakMap<Direction, Float64Array>>();
+
+/** Each cluster's aᵀMb, taken once for as long as both directions live. */
+export function productsOf(panel: Panel, a: Direction, b: Direction): Float64Array {
+  const known = knownProducts.get(a) ?? new WeakMap<Direction, Float64Array>();
+  const products = known.get(b) ?? knownProducts.get(b)?.get(a) ?? panel.clusterProducts(a.reduced, b.reduced);
+  knownProducts.set(a, known.set(b, products));
+  return products;
+}
+
+/** The information ½ tr(AMBM) between two forms. */
+export function formInformation(panel: Panel, first: Form, second: Form): number {
+  const products = (a: Direction, b: Direction) => productsOf(panel, a, b);
+  let total = bandInformation(panel, first, second);
+  for (const [c, d] of second.pairs) total += bandProduct(first, c.reduced, d.reduced);
+  for (const [a, b] of first.pairs) {
+    total += bandProduct(second, a.reduced, b.reduced);
+    for (const [c, d] of second.pairs)
+      total += (dot(products(a, c), products(b, d)) + dot(products(a, d), products(b, c))) / 2;
+  }
+  return total / 2;
 }
 
 /** The scores in τ: ½(eᵀAe − tr AM), plus ½ tr HᵀAH for what estimating β takes from the residuals. */
@@ -111,29 +125,25 @@ export function formScores(panel: Panel, forms: Form[]): number[] {
   const { grid, scales, fixedBasis } = panel;
   const open = forms.filter(({ score }) => score === undefined);
   const scores =
-    grid && scales && open.length ? posteriorScores(grid, scales, open) : open.map((form) => normalScore(panel, form));
+    grid && scales && open.length
+      ? posteriorScores(grid, scales, open)
+      : open.map((form) => gaussianScore(panel, form));
   return forms.map((form) => {
-    let total = bandTrace(form, fixedBasis);
-    for (const [a, b] of form.pairs) {
-      for (let c = 0; c < fixedBasis.columns; c++) {
-        const along = ({ reduced }: Direction) =>
-          panel.clusterProducts(reduced, fixedBasis.values, fixedBasis.columns, c);
-        const first = along(a);
-        total += dot(first, a === b ? first : along(b));
-      }
-    }
-    return (form.score ?? scores[open.indexOf(form)]) + total / 2;
+    let trace = bandTrace(form, fixedBasis);
+    for (const [a, b] of form.pairs) trace += panel.productAlongFixed(a.reduced, b.reduced);
+    return (form.score ?? scores[open.indexOf(form)]) + trace / 2;
   });
 }
 
-function normalScore(panel: Panel, form: Form): number {
+/** ½(eᵀAe − tr AM), where M = I − GGᵀ. */
+function gaussianScore(panel: Panel, form: Form): number {
   const { residuals, basis } = panel;
   const { diagonal, pairs } = form;
   let total = bandProduct(form, residuals, residuals) + bandTrace(form, basis);
-  for (let j = 0; diagonal && j < diagonal.length; j++) total -= diagonal[j];
+  if (diagonal) total -= sum(diagonal);
   for (const [a, b] of pairs) {
     const first = panel.clusterProducts(a.reduced, residuals);
-    total += dot(first, a === b ? first : panel.clusterProducts(b.reduced, residuals)) - dot(a.reduced, b.reduced);
+    total += dot(first, a === b ? first : panel.clusterProducts(b.reduced, residuals)) - sum(productsOf(panel, a, b));
   }
   return total / 2;
 }

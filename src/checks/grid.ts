@@ -6,15 +6,12 @@ import { placeGrids } from "../mixed/quadrature/effects.js";
 import { Integrand } from "../mixed/quadrature/integrand.js";
 import { affordableNodes } from "../mixed/quadrature/one-factor.js";
 import { NodeLadder } from "../numeric/ladder.js";
-import { identity, type Matrix, take, takeRows, zeros } from "../numeric/matrix.js";
+import { take, takeRows, times, zeros } from "../numeric/matrix.js";
 import { hermiteGrid } from "../numeric/quadrature.js";
+import { asColumn, gatherRows } from "./columns.js";
+import type { Linear } from "./linear.js";
 
-/** Rows in the data's order with η = `predictor` + `loadings`·v, where each cluster's v is standard normal. */
-export interface Linear {
-  predictor: Float64Array;
-  loadings: Matrix;
-}
-
+/** The integrands of some rows, which are copied once: η and the loadings go straight to their places. */
 export function sortedIntegrand(
   { y, weights, zero }: Pick<Design, "y" | "weights" | "zero">,
   parameters: Parameters,
@@ -22,17 +19,20 @@ export function sortedIntegrand(
   { order, starts }: Clusters,
   { predictor, loadings }: Linear,
 ): Integrand {
-  const integrand = new Integrand({
+  const rows = {
     family,
     starts,
     y: take(y, order),
     weights: weights && take(weights, order),
     fixed: zeros(order.length, 0),
-    offset: take(predictor, order),
-    random: [takeRows(loadings, order)],
+    random: [],
     zero: zero && takeRows(zero, order),
-  });
-  integrand.set({ ...parameters, factors: [identity(loadings.columns)] });
+  };
+  const integrand = new Integrand(rows, 0, loadings.columns);
+  gatherRows(asColumn(predictor), order, integrand.predictor);
+  gatherRows(loadings, order, integrand.loadings.values);
+  if (rows.zero) times(rows.zero, parameters.zero, undefined, integrand.zeroLogits);
+  integrand.point.dispersion = Math.exp(parameters.logDispersion);
   return integrand;
 }
 
@@ -79,25 +79,6 @@ export class PosteriorGrid {
       for (let k = 0; k < count; k++) etas[k] += loading * nodes[a * count + k];
     }
     return etas;
-  }
-
-  /** The posterior means of each row's score and curvature, and of each cluster's v. */
-  means(): { scores: Float64Array; curvatures: Float64Array; effects: Float64Array } {
-    const { integrand } = this;
-    const { dimension, sums } = integrand;
-    const scores = new Float64Array(integrand.predictor.length);
-    const curvatures = new Float64Array(scores.length);
-    const effects = new Float64Array(integrand.modes.length);
-    this.sweep((cluster, from, to, count) => {
-      const { posterior, nodes } = integrand;
-      for (let row = from; row < to; row++) {
-        scores[row] = weightedSum(posterior, sums.scores, (row - from) * count, count);
-        curvatures[row] = weightedSum(posterior, sums.curvatures, (row - from) * count, count);
-      }
-      for (let a = 0; a < dimension; a++)
-        effects[cluster * dimension + a] = weightedSum(posterior, nodes, a * count, count);
-    });
-    return { scores, curvatures, effects };
   }
 }
 

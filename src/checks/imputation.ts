@@ -1,14 +1,15 @@
 import { chooseFamily } from "../families/index.js";
 import { sortByCluster } from "../mixed/clusters.js";
 import type { Design } from "../mixed/design.js";
-import { whitenInOrder } from "../mixed/gaussian/whitening.js";
 import type { Parameters } from "../mixed/parameters.js";
 import { ROUGH } from "../mixed/quadrature/integrand.js";
 import { type Matrix, multiply, transpose, zeros } from "../numeric/matrix.js";
 import { hermiteGrid } from "../numeric/quadrature.js";
 import { type Random, seededRandom } from "../numeric/random.js";
+import { asColumn, gatherRows } from "./columns.js";
 import { sortedIntegrand } from "./grid.js";
-import { columnOf, linearOf } from "./panel.js";
+import { linearOf, subtractFrom } from "./linear.js";
+import { gaussianWhitener } from "./whitener.js";
 
 const SWEEPS = 4;
 /** Nodes per dimension to draw from, by the number of effects. Past these, a posterior is taken as normal. */
@@ -32,30 +33,23 @@ function sampler(design: Design, parameters: Parameters, group: number, random: 
   const { levels } = design.groups[group];
   const family = chooseFamily(design.coding.options);
   const clusters = sortByCluster(design.groups[group]);
-  const { order, starts } = clusters;
   const turns = Int32Array.from(levels.keys()).sort((a, b) => (levels[a] < levels[b] ? -1 : 1));
-  const whiten = family.name === "gaussian" ? whitenInOrder(design, parameters, clusters).apply : undefined;
   const linear = linearOf(design, parameters, group, {});
   const size = linear.loadings.columns;
-  // Whitened Gaussian rows have variance 1, and are in order already.
-  const integrand = whiten
-    ? sortedIntegrand(
-        { y: design.y },
-        parameters,
-        family,
-        { order: order.map((_, j) => j), starts },
-        {
-          predictor: new Float64Array(order.length),
-          loadings: { ...linear.loadings, values: whiten(linear.loadings) },
-        },
-      )
-    : sortedIntegrand(design, parameters, family, clusters, linear);
-  const grid = whiten || size >= NODES.length ? undefined : hermiteGrid(size, NODES[size]);
+  const integrand = sortedIntegrand(design, parameters, family, clusters, linear);
+  // Gaussian rows are whitened, and then stand as residuals y − xβ of variance 1 about their loadings·v.
+  const whitener = family.name === "gaussian" ? gaussianWhitener(design, parameters, clusters) : undefined;
+  if (whitener) {
+    whitener.write(linear.loadings, integrand.loadings.values);
+    integrand.predictor.fill(0);
+    integrand.rows.weights = undefined;
+  }
+  const grid = whitener || size >= NODES.length ? undefined : hermiteGrid(size, NODES[size]);
 
   return (others) => {
     const { predictor } = linearOf(design, parameters, group, { others });
-    if (whiten) integrand.rows.y.set(whiten(columnOf(predictor.map((eta, j) => design.y[j] - eta))));
-    else for (let j = 0; j < order.length; j++) integrand.predictor[j] = predictor[order[j]];
+    if (whitener) whitener.write(asColumn(subtractFrom(design.y, predictor)), integrand.rows.y);
+    else gatherRows(asColumn(predictor), clusters.order, integrand.predictor);
     const drawn = zeros(levels.length, size);
     for (const i of turns) {
       if (!integrand.locate(i, ROUGH)) continue;

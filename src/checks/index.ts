@@ -1,3 +1,4 @@
+import { checkpoint } from "../control.js";
 import type { JointFit } from "../joint/result.js";
 import type { MixedFit } from "../mixed/fit.js";
 import { commandLine } from "../options/command-line.js";
@@ -38,19 +39,15 @@ export async function diagnose(fit: MixedFit | JointFit, options: DiagnoseOption
   const { file = "DATA.csv", commandOptions, signal, onProgress } = options;
   const control = { signal, onProgress };
   const examination = fit.kind === "mixed" ? await examineMixed(fit) : (await import("./joint.js")).examineJoint(fit);
+  await checkpoint(control, { task: "Checking", done: 0 });
+  // First, so that its arrays are gone before those that the probes share are made.
+  const { clusters, notes } = await examination.survey();
   const probes = (await examination.probe(control)).filter(({ p }) => p >= 0);
   probes.sort((a, b) => b.strength - a.strength);
   const multiplier = multipliers(probes);
   const isFlagged = (probe: Probe, p = probe.p) => p * multiplier(probe) < LEVEL;
-  const { clusters, notes } = await examination.survey();
-  const flags = rank(
-    await mend(
-      examination,
-      probes.filter((probe) => isFlagged(probe)),
-      isFlagged,
-      control,
-    ),
-  );
+  const flagged = probes.filter((probe) => isFlagged(probe));
+  const flags = rank(await mend(examination, flagged, isFlagged, control));
 
   const plain = (probe: Probe): Finding => {
     const { check, term, group, marker, cause, submodel, target, p } = probe;

@@ -1,4 +1,4 @@
-import { sortByCluster } from "../mixed/clusters.js";
+import { type Clusters, sortByCluster } from "../mixed/clusters.js";
 import { type MixedFit, parametersOf } from "../mixed/fit.js";
 import { layoutOf } from "../mixed/parameters.js";
 import { cholesky, solveLower } from "../numeric/cholesky.js";
@@ -6,7 +6,7 @@ import { crossProduct, type Matrix, multiply, transpose, zeros } from "../numeri
 import type { Influence } from "./clusters.js";
 import { type Deletion, deletionSteps } from "./deletion.js";
 import { type PosteriorGrid, weightedSum } from "./grid.js";
-import { Panel } from "./panel.js";
+import type { Panel } from "./panel.js";
 import { precisionSolver } from "./precision.js";
 
 /** Each direction's part in β. */
@@ -39,13 +39,13 @@ export function influenceOf({ rows, columns: size, values }: Matrix, covariance:
   return { influence, shift, mostMoved };
 }
 
-/** For each grouping factor, a function that measures its clusters' influence. `modes` come with several factors. */
-export function mixedInfluence(fit: MixedFit, modes: Matrix[] | undefined, made?: Panel): (() => Influence)[] {
+/** With one grouping factor. */
+export const panelInfluence = (fit: MixedFit, panel: Panel): Influence =>
+  influenceOf(onePull(fit, panel), coefficientCovariance(fit));
+
+/** With several: for each, a function that measures its clusters' influence. They share one costly solve. */
+export function severalInfluence(fit: MixedFit, modes: Matrix[]): (() => Influence)[] {
   const { design } = fit;
-  if (!modes)
-    return [
-      () => influenceOf(onePull(fit, made ?? new Panel(design, parametersOf(fit), 0)), coefficientCovariance(fit)),
-    ];
   let solved: ReturnType<typeof precisionSolver> | undefined;
   return design.groups.map((_, group) => () => {
     solved ??= precisionSolver(design, parametersOf(fit), modes);
@@ -59,7 +59,7 @@ export function mixedInfluence(fit: MixedFit, modes: Matrix[] | undefined, made?
 
 /** Rows of V⁻¹X and V⁻¹r sorted by one factor's clusters, then each cluster's Z̃ᵀ times them, as a panel has them. */
 function augmented(
-  { order, starts }: ReturnType<typeof sortByCluster>,
+  { order, starts }: Clusters,
   { columns: size, values }: Matrix,
   scores: Float64Array,
   loadings: Matrix,
@@ -82,7 +82,7 @@ function augmented(
 }
 
 /**
- * With one factor. The step is exact for β at fixed variances. Outside the Gaussian family β also follows the
+ * The step is exact for β at fixed variances. Outside the Gaussian family β also follows the
  * variances, so there the first-order part is one Newton step in all parameters.
  */
 function onePull(fit: MixedFit, panel: Panel): Matrix {
@@ -113,7 +113,6 @@ function clusterScores(
   grid.sweep((cluster, from, to, count) => {
     const { posterior, nodes, sums, point } = integrand;
     const at = cluster * layout.size;
-
     if (layout.dispersion.size)
       result.values[at + layout.dispersion.at] = weightedSum(posterior, sums.dispersionScores, 0, count);
     for (let j = from, first = 0; j < to; j++, first += count) {

@@ -6,6 +6,7 @@ import { jointScores } from "../joint/scores.js";
 import { invertInformation } from "../numeric/information.js";
 import { crossProduct, multiply, transpose, zeros } from "../numeric/matrix.js";
 import type { Influence } from "./clusters.js";
+import { placesBeyond } from "./columns.js";
 import { unlessRefused } from "./examination.js";
 import { influenceOf } from "./influence.js";
 
@@ -44,10 +45,9 @@ export async function jointInfluence(
   const pull = multiply(scores, multiply(transpose(root), directions));
   const measure = () => influenceOf({ ...pull, values: pull.values.slice() }, crossProduct(directions));
   const first = measure();
-  const size = (i: number) => Math.abs(first.shift[i]);
-  const largest = [...first.shift.keys()].filter((i) => mayRefit && size(i) > REFITTED.shift);
+  const largest = mayRefit ? placesBeyond(first.shift, REFITTED.shift).slice(0, REFITTED.subjects) : [];
   const { coding, source, ids } = fit.design;
-  for (const i of largest.sort((a, b) => size(b) - size(a)).slice(0, REFITTED.subjects)) {
+  for (const i of largest) {
     const without = await unlessRefused(() => {
       const design = codeJointDesign(coding, source.visits, source.events, { keep: (id) => id !== ids[i] });
       return fitJointDesign(design, { start: parameters });

@@ -1,14 +1,23 @@
 import { linksOf } from "../families/index.js";
-import { multiply, times } from "../numeric/matrix.js";
-import { columnsOf } from "./covariance-test.js";
+import { times } from "../numeric/matrix.js";
+import { standardized } from "./columns.js";
 import { chiSquare } from "./evidence.js";
-import { directionOf, type Form } from "./forms.js";
 import { meanTest, typicalGap } from "./mean-test.js";
 import type { Probe } from "./probe.js";
 import type { Response } from "./response.js";
 import { transforms } from "./transforms.js";
-import { standardized } from "./variables.js";
 import { rounded } from "./wording.js";
+
+/** The square and the cube of standardized values. The cube is capped, so that a few rows do not decide the test. */
+function powers(scores: Float64Array): Float64Array[] {
+  const [squares, cubes] = [new Float64Array(scores.length), new Float64Array(scores.length)];
+  for (let j = 0; j < scores.length; j++) {
+    const capped = Math.max(-2.5, Math.min(scores[j], 2.5));
+    squares[j] = scores[j] * scores[j];
+    cubes[j] = capped * capped * capped;
+  }
+  return [squares, cubes];
+}
 
 /**
  * Pregibon's (1980) test: would the square and the cube of the linear predictor f = xβ̂ improve the mean?
@@ -16,11 +25,10 @@ import { rounded } from "./wording.js";
  */
 export function link(response: Response): Probe[] {
   const { design, parameters, family, primary } = response;
-  const predictor = () => standardized(times(design.fixed, parameters.fixed, design.offset));
-  const powers = (scores: Float64Array) => [
-    scores.map((score) => score * score),
-    scores.map((score) => Math.max(-2.5, Math.min(score, 2.5)) ** 3),
-  ];
+  const predictor = () => {
+    const values = times(design.fixed, parameters.fixed, design.offset);
+    return standardized(values, values);
+  };
   const { scores, sd } = predictor();
   const panel = response.panel(response.levelOf(scores));
   const test = meanTest(panel, powers(scores));
@@ -28,16 +36,10 @@ export function link(response: Response): Probe[] {
   if (components.length === 0) return [];
   if (test.places[0] === 0 && panel.group === primary) {
     const tests = response.covarianceTests();
-    const pairs: Form["pairs"] = columnsOf(multiply(design.random[primary], parameters.factors[primary])).map((z) => [
-      directionOf(panel, z),
-      directionOf(
-        panel,
-        z.map((loading, j) => (4 * loading * scores[j]) / sd),
-      ),
-    ]);
-    const spread = tests.test([tests.covariance(pairs)]);
+    const spread = tests.test([tests.stretching(scores)]);
     if (spread.components.length) {
-      const [mean, variance] = [test.sds[0], spread.sds[0]];
+      // Adding τs², for the standardized f, multiplies b by 1 + 2τs/sd.
+      const [mean, variance] = [test.sds[0], (4 * spread.sds[0]) / sd];
       components[0] = (mean * components[0] + variance * spread.components[0]) / Math.hypot(mean, variance);
     }
   }

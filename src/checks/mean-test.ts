@@ -1,10 +1,10 @@
 import { dot, times } from "../numeric/matrix.js";
 import { type EfficientScores, efficientScores } from "./evidence.js";
-import { columnOf, type Panel } from "./panel.js";
+import type { Panel } from "./panel.js";
 
 /** The score test of adding these columns, in the data's order, to the fixed effects. */
 export function meanTest(panel: Panel, columns: Float64Array[]): EfficientScores {
-  const reduced = columns.map((column) => panel.reduce(panel.whiten(columnOf(column))));
+  const reduced = columns.map((column) => panel.reduce(column));
   const along = reduced.map((column) => panel.alongFixed(column));
   const lengths = reduced.map((column) => dot(column, column));
   return efficientScores(
@@ -21,7 +21,7 @@ export function typicalGap(panel: Panel, columns: Float64Array[], { estimates }:
   columns.forEach((column, c) => {
     for (let j = 0; j < gap.length; j++) gap[j] += estimates[c] * column[j];
   });
-  const absorbed = times(panel.fixedRoot, panel.alongFixed(panel.reduce(panel.whiten(columnOf(gap)))));
+  const absorbed = times(panel.fixedRoot, panel.alongFixed(panel.reduce(gap)));
   const back = absorbed.map((value) => -value);
   times(panel.design.fixed, back, gap, gap);
   return Math.sqrt(dot(gap, gap) / gap.length);

@@ -1,5 +1,4 @@
 import { type Control, checkpoint } from "../control.js";
-
 import type { ModelOptions } from "./diagnosis.js";
 import { type Examination, unlessRefused } from "./examination.js";
 import { type Explanation, GENERAL, keyOf, type Probe } from "./probe.js";
@@ -22,13 +21,18 @@ interface Trial {
   gain: number;
   /** The p of each flagged probe under the new model; 1 where it no longer applies. */
   after: Map<Probe, number>;
-  explanations: Map<Probe, Explanation>;
+  /** The probe that it was fitted for, with its size as the new model estimates it. */
+  owner: Probe;
+  explanation: Explanation;
 }
 
 /** The refits that a diagnosis may spend: at most this many, and this much `work` in all. */
 const MOST_REFITS = 14;
 const MOST_WORK = 1.2e6;
-/** Past this `work`, a weak flag that a much stronger one's fix clears shares that fix. */
+/**
+ * Past this `work`, a weak flag that a much stronger one's fix clears shares that fix, and the fix of a fault that is
+ * too small to matter is not fitted.
+ */
 const CHEAP = 5000;
 /** A fix that leaves its check's p above this needs no successor. */
 const SETTLED = 0.02;
@@ -61,20 +65,23 @@ export async function mend(
         options,
         gain: 2 * (mended.logLik + logJacobian - examination.logLik - added),
         after: new Map(flagged.map((probe) => [probe, again.get(keyOf(probe)) ?? 1])),
-        explanations: new Map([[owner, owner.explain(mended.responseOf(owner))]]),
+        owner,
+        explanation: owner.explain(mended.responseOf(owner)),
       };
     });
   };
 
   const flags: Flag[] = [];
   for (const probe of flagged) {
+    const explanation = probe.explain();
     const stronger = flags.find(
       ({ probe: other, clears }) => clears.includes(probe) && other.strength > 3 * probe.strength,
     );
     if (stronger && examination.work > CHEAP) {
-      flags.push({ probe, explanation: probe.explain(), fix: stronger.fix, clears: [] });
+      flags.push({ probe, explanation, fix: stronger.fix, clears: [] });
       continue;
     }
+    const allowed = explanation.effect?.negligible && examination.work > CHEAP ? 0 : budget;
     const own = ({ after }: Trial) => after.get(probe) ?? 1;
     const fitted: Trial[] = [];
     let untried: ModelOptions | undefined;
@@ -83,7 +90,7 @@ export async function mend(
       const options = examination.optionsWith(remedy, probe);
       if (!options) continue;
       const key = JSON.stringify(options);
-      if (!trials.has(key) && trials.size >= budget) {
+      if (!trials.has(key) && trials.size >= allowed) {
         untried ??= options;
         continue;
       }
@@ -98,7 +105,7 @@ export async function mend(
     const [best] = fitted.sort((a, b) => (probe.rivals && b.gain - a.gain) || own(b) - own(a));
     flags.push({
       probe,
-      explanation: best?.explanations.get(probe) ?? probe.explain(),
+      explanation: best?.owner === probe ? best.explanation : explanation,
       fix: best?.options ?? untried,
       gain: best && Number.isFinite(best.gain) ? best.gain : undefined,
       mostGain,

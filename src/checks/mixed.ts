@@ -1,17 +1,18 @@
 import { buildDesign } from "../mixed/design-build.js";
 import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
 import { cholesky, logDeterminant } from "../numeric/cholesky.js";
+import type { Matrix } from "../numeric/matrix.js";
 import { LOG_TWO_PI } from "../numeric/special.js";
 import type { MixedOptions, Plain } from "../options/model.js";
 import { averaged } from "../residuals/means.js";
 import { mixedEffects } from "../residuals/mixed.js";
 import { obstacle, probeResponse } from "./battery.js";
 import { calibrationNotes } from "./calibration.js";
-import { clusterNotes, clusterTable } from "./clusters.js";
-import type { Examination } from "./examination.js";
+import { clusterNotes, clusterTable, type Influence } from "./clusters.js";
+import type { Examination, Survey } from "./examination.js";
 import { givenParameters } from "./given.js";
 import { imputeEffects } from "./imputation.js";
-import { coefficientCovariance, mixedInfluence } from "./influence.js";
+import { coefficientCovariance, panelInfluence, severalInfluence } from "./influence.js";
 import { Response } from "./response.js";
 
 /** REML's value is the likelihood integrated over β, so it differs by the volume of Cov β̂. */
@@ -31,8 +32,46 @@ function isSteep({ family, design, parameters }: Response): boolean {
   return spread.some((variance) => variance > 4);
 }
 
-/** Up to this many rows, influence is worked out at once, from what the checks have made. */
-const SMALL = 50_000;
+/** With several grouping factors, influence takes a solve for each coefficient. Past this many rows it waits to be read. */
+const PROMPT_ROWS = 50_000;
+
+/** The clusters' tables, and what the checks cannot tell. `modes` come with several grouping factors. */
+async function survey(fit: MixedFit, response: Response, modes?: Matrix[]): Promise<Survey> {
+  const { coding, groups, y } = fit.design;
+  const effects = await mixedEffects(fit);
+  const hindrance = obstacle(response);
+  const notes = hindrance ? [hindrance] : calibrationNotes(response, effects.estimates);
+  if (!response.hasDistribution) {
+    notes.push(
+      "The checks take a weight of w as the information of w rows. That gives a row no distribution, so spread and outliers are not checked.",
+    );
+  }
+  if (!response.time && !hindrance) {
+    notes.push(
+      "No column orders the rows of a cluster, so serial correlation is not checked. The option time names one.",
+    );
+  }
+  const measures = fit.method === "given" || hindrance ? [] : influenceMeasures(fit, response, modes);
+  const clusters = groups.map((grouping, g) =>
+    clusterTable(
+      coding.groups[g].name,
+      [grouping],
+      response.parameters.factors[g],
+      effects.covariances[g],
+      coding.fixed.names,
+      measures[g],
+    ),
+  );
+  const isPrompt = !modes || y.length <= PROMPT_ROWS;
+  return { clusters, notes: [...notes, ...clusters.flatMap((table) => clusterNotes(table, isPrompt))] };
+}
+
+/** One factor's influence comes cheaply from the panel that the checks make, which the result must not keep alive. */
+function influenceMeasures(fit: MixedFit, response: Response, modes?: Matrix[]): (() => Influence)[] {
+  if (modes) return severalInfluence(fit, modes);
+  const influence = panelInfluence(fit, response.panel());
+  return [() => influence];
+}
 
 export async function examineMixed(fit: MixedFit): Promise<Examination> {
   const { design } = fit;
@@ -60,36 +99,6 @@ export async function examineMixed(fit: MixedFit): Promise<Examination> {
       return examineMixed(await fitDesign(next, control));
     },
     responseOf: () => ({ design, parameters }),
-    async survey() {
-      const effects = await mixedEffects(fit);
-      const hindrance = obstacle(response);
-      const isSmall = y.length <= SMALL;
-      const influence = mixedInfluence(fit, modes, isSmall && !several && !hindrance ? response.panel() : undefined);
-      const clusters = groups.map((grouping, g) =>
-        clusterTable(
-          coding.groups[g].name,
-          [grouping],
-          parameters.factors[g],
-          effects.covariances[g],
-          coding.fixed.names,
-          given || hindrance ? undefined : influence[g],
-        ),
-      );
-      const notes = [
-        ...(hindrance ? [hindrance] : calibrationNotes(response, effects.estimates)),
-        ...(response.hasDistribution
-          ? []
-          : [
-              "The checks take a weight of w as the information of w rows. That gives a row no distribution, so spread and outliers are not checked.",
-            ]),
-        ...(response.time || hindrance
-          ? []
-          : [
-              "No column orders the rows of a cluster, so serial correlation is not checked. The option time names one.",
-            ]),
-        ...clusters.flatMap((table) => clusterNotes(table, isSmall)),
-      ];
-      return { clusters, notes };
-    },
+    survey: () => survey(fit, response, modes),
   };
 }

@@ -1,10 +1,11 @@
 import { expandBasis } from "../formula/basis.js";
 import { addTerm, replaceInput } from "../formula/edit.js";
+import { quantile, sortedSample, standardized } from "./columns.js";
 import { chiSquare, sumOfSquares } from "./evidence.js";
 import { meanTest, typicalGap } from "./mean-test.js";
 import type { Probe } from "./probe.js";
 import type { Response } from "./response.js";
-import { quantile, sortedSample, standardized, type Variable } from "./variables.js";
+import type { Variable } from "./variables.js";
 import { rounded } from "./wording.js";
 
 const WIDEST = 14;

@@ -1,7 +1,8 @@
 import type { Family, Point } from "../families/family.js";
-import { ROUGH } from "../mixed/quadrature/integrand.js";
+import { type Integrand, ROUGH } from "../mixed/quadrature/integrand.js";
 import { criticalValue, normalDensity, twoSidedP } from "../numeric/distributions.js";
-import { type Evidence, evidenceOf } from "./evidence.js";
+import { placesBeyond } from "./columns.js";
+import { type Evidence, evidenceOf, sumOfSquares } from "./evidence.js";
 import { type PosteriorGrid, sortedIntegrand } from "./grid.js";
 import type { Panel } from "./panel.js";
 
@@ -39,16 +40,10 @@ export function extremes(deviates: Float64Array, leastScale = 0): Extremes | und
   let places = [top];
   for (let round = 0, before = 0; round < 4 && places.length > before && places.length < count / 10; round++) {
     before = places.length;
-    const limit =
-      critical *
-      scaleWithout(
-        places.reduce((sum, j) => sum + deviates[j] ** 2, 0),
-        before,
-      );
-    places = [];
-    for (let j = 0; j < deviates.length; j++) if (j === top || Math.abs(deviates[j]) > limit) places.push(j);
+    const limit = critical * scaleWithout(sumOfSquares(places.map((j) => deviates[j])), before);
+    places = [top, ...placesBeyond(deviates, limit).filter((j) => j !== top)];
   }
-  return { ...evidence, places: places.sort((a, b) => Math.abs(deviates[b]) - Math.abs(deviates[a])), distance };
+  return { ...evidence, places, distance };
 }
 
 /** The cluster of a sorted row. */
@@ -65,15 +60,20 @@ export function clusterAt(starts: Int32Array, row: number): number {
 /** In a cluster up to this size, one wild row drags the others' residuals with it. */
 export const SMALL_CLUSTER = 30;
 
+/** Each Gaussian residual over its SD; NaN where the fit passes through the row. */
+function leftOutDeviates(panel: Panel): Float64Array {
+  const { residuals } = panel;
+  const deviates = panel.residualVariances();
+  for (let j = 0; j < deviates.length; j++)
+    deviates[j] = deviates[j] > 1e-6 ? residuals[j] / Math.sqrt(deviates[j]) : Number.NaN;
+  return deviates;
+}
+
 /** Rows that are far from what all other rows predict. Of a small cluster, only the furthest is listed. */
 export function outlyingRows(panel: Panel): Extremes | undefined {
-  const { grid, residuals, starts, family, design } = panel;
+  const { grid, starts, family, design } = panel;
   if (family.name === "binomial" && !design.weights) return undefined;
-  const found = grid
-    ? improbableRows(panel, grid)
-    : extremes(
-        panel.residualVariances().map((share, j) => (share > 1e-6 ? residuals[j] / Math.sqrt(share) : Number.NaN)),
-      );
+  const found = grid ? improbableRows(panel, grid) : extremes(leftOutDeviates(panel));
   const seen = new Set<number>();
   const isFirst = (row: number): boolean => {
     const cluster = clusterAt(starts, row);
@@ -123,7 +123,7 @@ function improbableRows(panel: Panel, { integrand }: PosteriorGrid): Extremes {
 }
 
 /** The posterior without the row is taken as normal, and a tenth wider to cover its skewness. */
-function tailWithout(panel: Panel, integrand: PosteriorGrid["integrand"], row: number): number {
+function tailWithout(panel: Panel, integrand: Integrand, row: number): number {
   const { family, starts, parameters, dimension } = panel;
   const cluster = clusterAt(starts, row);
   const from = starts[cluster];

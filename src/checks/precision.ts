@@ -4,7 +4,7 @@ import type { Parameters } from "../mixed/parameters.js";
 import { cholesky, invertLower } from "../numeric/cholesky.js";
 import { dot, type Matrix, multiply, transpose, zeros } from "../numeric/matrix.js";
 import { addEffects } from "../residuals/means.js";
-import { columnsOf } from "./covariance-test.js";
+import { columnsOf } from "./columns.js";
 import { Panel } from "./panel.js";
 
 const MOST_STEPS = 200;
@@ -17,8 +17,7 @@ const MOST_STEPS = 200;
 export function precisionSolver(design: Design, parameters: Parameters, modes: Matrix[]) {
   const panel = new Panel(design, parameters, primaryGroup(design), { others: modes });
   const count = panel.order.length;
-  const whitened = (matrix: Matrix): Matrix => ({ ...matrix, values: panel.whiten(matrix) });
-  const loadings = design.random.map((random, g) => whitened(multiply(random, parameters.factors[g])));
+  const loadings = design.random.map((random, g) => panel.whiten(multiply(random, parameters.factors[g])));
   const indexes = design.groups.map(({ index }) => panel.order.map((row) => index[row]));
 
   const timesCovariance = (x: Float64Array): Float64Array => {
@@ -33,10 +32,12 @@ export function precisionSolver(design: Design, parameters: Parameters, modes: M
     });
     return product;
   };
+  const guess = new Float64Array(panel.residuals.length);
   const solve = (column: Float64Array): Float64Array => {
     const [solution, left, direction] = [new Float64Array(count), column.slice(), new Float64Array(count)];
     for (let step = 0, before = 1, reached = 0; step < MOST_STEPS; step++) {
-      const guess = panel.reduce(left);
+      guess.set(left);
+      panel.reduceInPlace(guess.fill(0, count));
       const size = dot(left, guess);
       if (!(size > 1e-8 * reached)) break;
       for (let j = 0; j < count; j++) direction[j] = guess[j] + (size / before) * direction[j];
@@ -52,7 +53,7 @@ export function precisionSolver(design: Design, parameters: Parameters, modes: M
     return solution;
   };
 
-  const columns = columnsOf(whitened(multiply(design.fixed, panel.fixedRoot)));
+  const columns = columnsOf(panel.whiten(multiply(design.fixed, panel.fixedRoot)));
   const solutions = columns.map(solve);
   const size = columns.length;
   const information = Float64Array.from(

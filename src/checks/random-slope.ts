@@ -1,11 +1,13 @@
 import { addRandomSlope, addTerm } from "../formula/edit.js";
 import { printName } from "../formula/print.js";
-import { dot } from "../numeric/matrix.js";
-import { boundaryChiSquare, unskewed } from "./evidence.js";
-import { directionOf, type Form, hollow } from "./forms.js";
+import { addSpread } from "../residuals/means.js";
+import { average, spreadOf, standardized } from "./columns.js";
+import { boundaryChiSquare, chiSquareSkewness, unskewed } from "./evidence.js";
+import { directionOf, type Form, hollow, productsOf } from "./forms.js";
+import type { Panel } from "./panel.js";
 import type { Mended, Probe } from "./probe.js";
 import type { Response } from "./response.js";
-import { indicators, reads, standardized, type Variable, variesWithin } from "./variables.js";
+import { indicator, reads, type Variable, variesWithin } from "./variables.js";
 import { rounded } from "./wording.js";
 
 const MOST_LEVELS = 6;
@@ -28,22 +30,17 @@ function slopeProbe(response: Response, group: number, variable: Variable): Prob
   const panel = response.panel(group);
   const tests = response.covarianceTests(group);
   const several = levels !== undefined && levels.length > 2;
-  const { scores, sd } = standardized(variable.values);
-  const directions = (several ? indicators(variable, 0) : [scores]).map((column) => directionOf(panel, column));
+  const directions = several
+    ? levels.map((_, level) => directionOf(panel, indicator(variable, level)))
+    : [directionOf(panel, standardized(variable.values).scores)];
   const covariances = several ? [] : tests.effects.map((effect) => tests.covariance([[directions[0], effect]]));
   const test = tests.test([...covariances, hollow(directions.map((x): Form["pairs"][0] => [x, x]))]);
   if (test.places.at(-1) !== covariances.length) return [];
 
   // The score is about Σ λᵢχ²₁, where λᵢ is the information in cluster i.
-  let [squares, cubes] = [0, 0];
-  for (const { reduced } of directions) {
-    const information = panel.clusterProducts(reduced, reduced);
-    squares += dot(information, information);
-    for (const value of information) cubes += value ** 3;
-  }
-  const z = unskewed(test.components[test.components.length - 1], (Math.sqrt(8) * cubes) / squares ** 1.5);
-  const spread = Math.sqrt(Math.max(0, test.estimates[covariances.length]));
-  const unit = several ? 1 : sd;
+  const skewness = chiSquareSkewness(directions.map((direction) => productsOf(panel, direction, direction)));
+  const z = unskewed(test.components[test.components.length - 1], skewness);
+  const unit = several ? 1 : spreadOf(variable.values).sd;
   const { columns } = response.design.coding.groups[group];
   return [
     {
@@ -54,7 +51,7 @@ function slopeProbe(response: Response, group: number, variable: Variable): Prob
       ...boundaryChiSquare(test.components.slice(0, -1), z),
       claim: `the effect of ${name} differs between levels of ${panel.name}`,
       explain(mended) {
-        const value = (mended && fittedSd(mended, panel.name, spelling)) ?? spread / unit;
+        const value = (mended && fittedSd(mended, panel.name, spelling)) ?? scoredSd(panel, test.estimates) / unit;
         const measure = levels ? response.scale : `${response.scale} per unit of ${spelling}`;
         return {
           message: `The effect of ${name} differs between levels of ${panel.name}, with an SD of about ${rounded(value)} ${measure}.`,
@@ -69,6 +66,18 @@ function slopeProbe(response: Response, group: number, variable: Variable): Prob
       },
     },
   ];
+}
+
+/**
+ * The new effect's SD, from one scoring step in twice its covariances c and then its variance. Covariances alone can raise
+ * the flag, and they need a variance of at least |c|²/E(z D zᵀ). Adding |c| below keeps that finite where D vanishes.
+ */
+function scoredSd({ design, parameters, group }: Panel, estimates: Float64Array): number {
+  const covariance = Math.hypot(...estimates.subarray(0, -1)) / 2;
+  const spread = new Float64Array(design.y.length);
+  addSpread(spread, design.random[group], parameters.factors[group]);
+  const least = covariance && covariance ** 2 / (average(spread) + covariance);
+  return Math.sqrt(Math.max(least, estimates[estimates.length - 1]));
 }
 
 function fittedSd({ design, parameters }: Mended, groupName: string, spelling: string): number | undefined {

@@ -4,10 +4,13 @@ import { primaryGroup } from "../mixed/clusters.js";
 import type { Design } from "../mixed/design.js";
 import { errorDesign, errorVariances } from "../mixed/error-model.js";
 import type { Parameters } from "../mixed/parameters.js";
+import { average } from "./columns.js";
 import { CovarianceTests } from "./covariance-test.js";
-import { type Conditions, Panel } from "./panel.js";
+import type { Conditions } from "./linear.js";
+import { Panel } from "./panel.js";
 import { type RowMoments, rowMoments } from "./row-moments.js";
-import { frameOf, timeOf, type Variable, variablesOf, variesWithin } from "./variables.js";
+import { timeOf } from "./time.js";
+import { frameOf, type Variable, variablesOf, variesWithin } from "./variables.js";
 
 /** One response under examination: a mixed model's, or a marker of a joint model. What checks share is made once. */
 export class Response {
@@ -82,7 +85,7 @@ export class Response {
     const { label } = this.design.coding.response;
     const scales = {
       identity: `in ${label}`,
-      log: `in the log of the mean`,
+      log: "in the log of the mean",
       logit: this.family.name === "binomial" ? "in log-odds" : "on the logit scale",
       probit: "on the probit scale",
       cloglog: "on the complementary log-log scale",
@@ -94,6 +97,6 @@ export class Response {
   isNegligible(change: number): boolean {
     if (this.family.name !== "gaussian") return Math.abs(change) < 0.05 * (this.family.discrete ? 1 : 0.5);
     const variances = errorVariances(errorDesign(this.design), this.parameters.variance);
-    return change ** 2 < (0.05 ** 2 * variances.reduce((total, variance) => total + variance)) / variances.length;
+    return change ** 2 < 0.05 ** 2 * average(variances);
   }
 }

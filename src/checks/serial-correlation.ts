@@ -1,14 +1,15 @@
 import { gapsOf } from "../mixed/clusters.js";
-
 import { phiOf } from "../mixed/error-model.js";
 import { dot } from "../numeric/matrix.js";
 import { hermiteGrid } from "../numeric/quadrature.js";
+import { quantile, sortedSample } from "./columns.js";
 import { oneSided, twoSided, unskewed } from "./evidence.js";
 import type { PosteriorGrid } from "./grid.js";
 import type { Panel } from "./panel.js";
 import type { Explanation, Mended, Probe } from "./probe.js";
 import type { Response } from "./response.js";
-import { quantile, sortedSample, tiedShare, type Variable, variesWithin } from "./variables.js";
+import { tiedShare } from "./time.js";
+import { type Variable, variesWithin } from "./variables.js";
 import { rounded } from "./wording.js";
 
 /** Do successive rows of a cluster resemble each other more, or less, than its random effects explain? */
@@ -21,18 +22,37 @@ export function serialCorrelation(response: Response): Probe[] {
   });
 }
 
+/** How a cluster's successive rows are spaced, or nothing if too few of them are apart. */
+function spacingOf(gaps: Float64Array): { typical: number; tied: boolean; whole: boolean } | undefined {
+  const steps = new Float64Array(gaps.length);
+  let count = 0;
+  let whole = true;
+  for (let j = 0; j < gaps.length; j++) {
+    if (gaps[j] === 0 || gaps[j] === Number.POSITIVE_INFINITY) continue;
+    steps[count++] = gaps[j];
+    whole &&= Number.isInteger(gaps[j]);
+  }
+  if (count < 8) return undefined;
+  const sorted = sortedSample(steps.subarray(0, count));
+  return { typical: quantile(sorted, 0.5), tied: gaps.includes(0), whole: whole && sorted[0] === 1 };
+}
+
+/** Overwrites the gaps with a correlation that halves over each typical gap, relative to its value at one such gap. */
+function halving(gaps: Float64Array, typical: number, scales?: Float64Array): Float64Array {
+  for (let j = 0; j < gaps.length; j++)
+    gaps[j] = Math.exp(Math.LN2 * (1 - gaps[j] / typical)) * (scales && j > 0 ? scales[j] * scales[j - 1] : 1);
+  return gaps;
+}
+
 function serialProbe(response: Response, group: number, time: Variable): Probe[] {
   const { design, family } = response;
   const panel = response.panel(group);
   const { scales } = panel;
   const gaps = gapsOf(time.values, panel);
-  const steps = sortedSample(gaps.filter((gap) => gap > 0 && Number.isFinite(gap)));
-  if (steps.length < 8) return [];
-  const typical = quantile(steps, 0.5);
-  const tied = gaps.includes(0);
-  const whole = steps[0] === 1 && gaps.every((gap) => Number.isInteger(gap) || gap === Number.POSITIVE_INFINITY);
-  // A correlation that halves over each typical gap, relative to its value at one such gap.
-  const lag = gaps.map((gap, j) => 2 ** (1 - gap / typical) * (scales && j > 0 ? scales[j] * scales[j - 1] : 1));
+  const spacing = spacingOf(gaps);
+  if (!spacing) return [];
+  const { typical, tied, whole } = spacing;
+  const lag = halving(gaps, typical, scales);
   const { components, estimates, sds } = response.covarianceTests(group).test([{ pairs: [], lag }]);
   if (components.length === 0) return [];
   const z = unskewed(components[0], lump(panel) / sds[0]);
@@ -54,7 +74,7 @@ function serialProbe(response: Response, group: number, time: Variable): Probe[]
     };
   };
   const isFinest = () =>
-    design.groups.every(({ index }, g) => g === group || !variesWithin(Float64Array.from(index), design.groups[group]));
+    design.groups.every(({ index }, g) => g === group || !variesWithin(index, design.groups[group]));
   const kinds = whole ? ["ar1"] : z > 0 ? ["car1"] : [];
   return [
     {
@@ -78,8 +98,9 @@ function serialProbe(response: Response, group: number, time: Variable): Probe[]
 function lump({ family, design, scales }: Panel): number {
   if (!scales || !family.discrete) return 0;
   if (family.name !== "binomial" || design.weights) return 1;
-  const variances = scales.map((scale) => scale * scale);
-  return Math.max(0, 1 - (4 * dot(variances, variances)) / dot(scales, scales));
+  let fourths = 0;
+  for (let j = 0; j < scales.length; j++) fourths += (scales[j] * scales[j]) ** 2;
+  return Math.max(0, 1 - (4 * fourths) / dot(scales, scales));
 }
 
 /** Nodes per dimension for a mean over the effects, by their number. */

@@ -1,10 +1,8 @@
 import type { Coding, Input } from "../formula/coding.js";
 import { columnsRead, evaluate } from "../formula/evaluate.js";
-import { type Frame, frameOn, isText, readLabels } from "../formula/frame.js";
+import { type Frame, frameOn, readLabels } from "../formula/frame.js";
 import { parseExpression } from "../formula/parse.js";
-import { print, printName } from "../formula/print.js";
-import { columnRecipe } from "../formula/recipe.js";
-import { sortByCluster } from "../mixed/clusters.js";
+import { print } from "../formula/print.js";
 import type { Design, Grouping } from "../mixed/design.js";
 import { requireColumn } from "../table/lookup.js";
 
@@ -43,7 +41,7 @@ function levelCodes(input: Input, frame: Frame): Pick<Variable, "values" | "leve
   return { values, levels: [...seen.keys()].map(text) };
 }
 
-function variableOf(input: Input, frame: Frame): Variable {
+export function variableOf(input: Input, frame: Frame): Variable {
   const { label, recipe, basis, levels } = input;
   const name = nameOf(input);
   if (levels) return { name, spelling: label, width: 0, ...levelCodes(input, frame) };
@@ -69,110 +67,19 @@ export function variablesOf(frame: Frame, fixed: Coding, others: Coding[] = []):
   return [...found.values()];
 }
 
-/** The shares of rows that are above, and equal to, the row of their cluster that comes before them in the data. */
-function steps(values: Float64Array, { index, levels }: Grouping): { rising: number; equal: number } {
+/** Whether some cluster has two different values. */
+export function variesWithin(values: ArrayLike<number>, { index, levels }: Grouping): boolean {
   const latest = new Float64Array(levels.length).fill(Number.NaN);
-  let [pairs, rising, equal] = [0, 0, 0];
   for (let j = 0; j < index.length; j++) {
-    const before = latest[index[j]];
+    if (Math.abs(values[j] - latest[index[j]]) > 0) return true;
     latest[index[j]] = values[j];
-    if (Number.isNaN(before)) continue;
-    pairs++;
-    if (values[j] > before) rising++;
-    else if (values[j] === before) equal++;
   }
-  return pairs ? { rising: rising / pairs, equal: equal / pairs } : { rising: 0, equal: 1 };
+  return false;
 }
 
-export const variesWithin = (values: Float64Array, grouping: Grouping): boolean => steps(values, grouping).equal < 1;
-
-/** The share of rows whose value another row of their cluster has. */
-export function tiedShare(values: Float64Array, grouping: Grouping): number {
-  const { order } = sortByCluster(grouping, values);
-  const { index } = grouping;
-  let ties = 0;
-  for (let j = 1; j < order.length; j++)
-    if (index[order[j]] === index[order[j - 1]] && values[order[j]] === values[order[j - 1]]) ties++;
-  return ties / order.length;
-}
-
-/** Whether a column is complete and, unless `trusted`, rises down each cluster without merely numbering the rows. */
-function isOrdering(values: Float64Array, { rows }: Design, { index, levels }: Grouping, trusted: boolean): boolean {
-  const latest = new Float64Array(trusted ? 0 : levels.length).fill(Number.NEGATIVE_INFINITY);
-  let restarts = trusted;
-  for (let j = 0; j < rows.length; j++) {
-    const value = values[rows[j]];
-    if (!Number.isFinite(value)) return false;
-    if (trusted) continue;
-    if (value <= latest[index[j]]) return false;
-    latest[index[j]] = value;
-    restarts ||= j > 0 && value <= values[rows[j - 1]];
-  }
-  return restarts;
-}
-
-const TIME_WORDS = /time|visit|day|week|month|year|hour|occasion|wave|trial|period|session|date|^(t|age)$/i;
-
-/**
- * What orders a cluster's rows: `time`, or the position in `correlation`. Failing those, a column with few ties
- * within clusters that is named like a time, has a random slope, or rises down every cluster.
- */
-export function timeOf(design: Design, variables: Variable[], grouping: Grouping): Variable | undefined {
-  const { coding, table } = design;
-  const frame = frameOf(design);
-  const inModel = (name: string) => variables.find((variable) => variable.name === name && !variable.levels);
-  if (coding.time && design.time) {
-    const name = coding.time.label;
-    return { name, spelling: printName(name), width: 0, values: design.time };
-  }
-  if (coding.serial) return variableOf(coding.serial.position, frame);
-  const taken = new Set([...coding.response.columns, ...coding.groups.flatMap(({ columns }) => columns)]);
-  const candidates: { variable: Variable; merit: number }[] = [];
-  for (const column of table.columns.values()) {
-    const { name } = column;
-    const named = column.kind === "date" || TIME_WORDS.test(name);
-    const used = variables.some((variable) => variable.name === name);
-    if (isText(column) || taken.has(name) || table.duplicates?.includes(name)) continue;
-    if (!isOrdering(column.values, design, grouping, named || used)) continue;
-    const recipe = columnRecipe(column, { table, dateUnit: coding.options.dateUnit });
-    const variable = variableOf({ label: printName(name), recipe }, frame);
-    const { rising, equal } = steps(variable.values, grouping);
-    const sloped = coding.groups.some(({ parts }) => reads(parts, name)) && inModel(name) !== undefined;
-    const signs = (named ? 3 : 0) + (rising > 0.98 ? 2 : 0) + (sloped ? 1 : 0);
-    if (signs && equal < 0.5) candidates.push({ variable, merit: signs + (used ? 1.5 : 0) });
-  }
-  candidates.sort((a, b) => b.merit - a.merit);
-  return candidates.find(({ variable }) => tiedShare(variable.values, grouping) < 0.1)?.variable;
-}
-
-const SAMPLE = 20_000;
-
-/** The values in ascending order; of very many, an even sample. */
-export function sortedSample(values: Float64Array): Float64Array {
-  if (values.length <= SAMPLE) return values.slice().sort();
-  // Steps of the golden ratio fall in with no period of the rows.
-  return new Float64Array(SAMPLE)
-    .map((_, k) => values[Math.floor(((k * 0.6180339887498949) % 1) * values.length)])
-    .sort();
-}
-
-export const quantile = (sorted: Float64Array, share: number): number =>
-  sorted[Math.round(share * (sorted.length - 1))];
-
-/** The values less their mean, over their SD. Zeros if they are constant. */
-export function standardized(values: Float64Array): { scores: Float64Array; sd: number } {
-  const count = values.length;
-  const scores = new Float64Array(count);
-  let [mean, squares] = [0, 0];
-  for (let j = 0; j < count; j++) mean += values[j] - values[0];
-  mean = values[0] + mean / count;
-  for (let j = 0; j < count; j++) squares += (values[j] - mean) ** 2;
-  const sd = Math.sqrt(squares / count);
-  for (let j = 0; sd > 1e-14 * Math.abs(mean) && j < count; j++) scores[j] = (values[j] - mean) / sd;
-  return { scores, sd };
-}
-
-/** A column of zeros and ones for each level from `first` on. */
-export function indicators({ values, levels = [] }: Variable, first: number): Float64Array[] {
-  return levels.slice(first).map((_, k) => values.map((code) => +(code === first + k)));
+/** The column of zeros and ones that marks one level. */
+export function indicator({ values }: Variable, level: number): Float64Array {
+  const marks = new Float64Array(values.length);
+  for (let j = 0; j < values.length; j++) marks[j] = values[j] === level ? 1 : 0;
+  return marks;
 }

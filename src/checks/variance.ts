@@ -1,12 +1,13 @@
 import { errorDesign, errorVariances } from "../mixed/error-model.js";
 import { dot, take, times } from "../numeric/matrix.js";
+import { quantile, sortedSample, spreadOf, standardized } from "./columns.js";
 import { formTest } from "./covariance-test.js";
-import { evidenceOf, twoSided, unskewed } from "./evidence.js";
+import { chiSquareSkewness, evidenceOf, twoSided, unskewed } from "./evidence.js";
 import type { Form } from "./forms.js";
 import type { Explanation, Probe, Remedy } from "./probe.js";
 import type { Response } from "./response.js";
 import { transforms } from "./transforms.js";
-import { indicators, quantile, reads, sortedSample, standardized, type Variable } from "./variables.js";
+import { indicator, reads, type Variable } from "./variables.js";
 import { ratioText } from "./wording.js";
 
 const MOST_LEVELS = 12;
@@ -29,7 +30,8 @@ export function variance(response: Response): Probe[] {
   };
   const probe = (variable: Variable, subject: string, remedies: () => Remedy[]): Probe[] => {
     const { name, levels = [] } = variable;
-    const deviates = (levels.length > 2 ? indicators(variable, 0) : [variable.values]).flatMap(test);
+    const deviates =
+      levels.length > 2 ? levels.flatMap((_, level) => test(indicator(variable, level))) : test(variable.values);
     if (deviates.length === 0) return [];
     const { p, strength } = twoSided(Math.max(...deviates.map(Math.abs)));
     return [
@@ -65,7 +67,7 @@ function fittedWithout(response: Response): Float64Array {
     const row = order[j];
     if (share > 1e-9) fitted[row] = design.y[row] - (Math.sqrt(variances[row]) * residuals[j]) / share;
   }
-  const { sd } = standardized(fitted);
+  const { sd } = spreadOf(fitted);
   return sd * sd > 1e-10 * variances[0] ? fitted : fitted.fill(0);
 }
 
@@ -76,17 +78,14 @@ function trendTest(response: Response): (values: Float64Array) => number[] {
   const tails = Math.max(1, dot(second, second) / (2 * dot(shares, shares)));
   const scored = (diagonal: Float64Array): Form => ({ pairs: [], diagonal, score: dot(diagonal, second) / 2 });
   return (values) => {
-    const diagonal = take(standardized(values).scores, panel.order);
+    const diagonal = take(values, panel.order);
+    standardized(diagonal, diagonal);
     const { components } = panel.grid
       ? formTest(panel, [scored(shares.map(() => 1))], [scored(diagonal)])
       : response.covarianceTests().test([{ pairs: [], diagonal }]);
-    let [squares, cubes] = [0, 0];
-    for (let j = 0; j < diagonal.length; j++) {
-      const weight = diagonal[j] * shares[j];
-      squares += weight * weight;
-      cubes += weight * weight * weight;
-    }
-    return components.map((z) => unskewed(z / Math.sqrt(tails), (Math.sqrt(8) * cubes) / squares ** 1.5));
+    // The score is about Σ λⱼχ²₁, where λⱼ is the row's x times the share of its variance that its residual keeps.
+    for (let j = 0; j < diagonal.length; j++) diagonal[j] *= shares[j];
+    return components.map((z) => unskewed(z / Math.sqrt(tails), chiSquareSkewness([diagonal])));
   };
 }
 

@@ -84,6 +84,11 @@ export function meansOf(family: Family, linear: LinearPredictors): Float64Array 
   return means;
 }
 
+/** Each row's mean over all clusters. Under the identity link their spread does not move it. */
+export function marginalMeans(family: Family, predictors: Predictors, parameters: Parameters): Float64Array {
+  return meansOf(family, (family.link.name === "identity" ? zeroEffect : averaged)(predictors, parameters));
+}
+
 /** Each row's Var y, for any family but the Gaussian, whose error variances have a model of their own. */
 export function variancesOf(family: Family, linear: LinearPredictors, weights?: Float64Array): Float64Array {
   const { eta, spread } = linear;

@@ -4,7 +4,7 @@ import type { Effects } from "../mixed/effects.js";
 import { errorDesign, errorVariances } from "../mixed/error-model.js";
 import type { Parameters } from "../mixed/parameters.js";
 import { leaveOneOut } from "./leave-one-out.js";
-import { averaged, meansOf, pluggedIn, variancesOf, zeroEffect } from "./means.js";
+import { averaged, marginalMeans, meansOf, pluggedIn, variancesOf, zeroEffect } from "./means.js";
 import { posteriorSpread } from "./posterior-spread.js";
 
 /** One entry for each row used. Binomial responses are on the proportion scale. */
@@ -101,7 +101,7 @@ export function observe(
     row: () => design.rows.map((row) => row + 1),
     observed: () => y.slice(),
     fitted_conditional: () => meansOf(family, conditional()),
-    fitted_marginal: () => meansOf(family, (gaussian ? zeroEffect : averaged)(design, parameters)),
+    fitted_marginal: () => marginalMeans(family, design, parameters),
     fitted_zero: () => meansOf(family, zeroEffect(design, parameters)),
     resid_conditional: () => difference(y, columns.fitted_conditional),
     resid_marginal: () => difference(y, columns.fitted_marginal),

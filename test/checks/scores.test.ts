@@ -69,7 +69,7 @@ test("the information between forms is ½ tr(AMBM), by dense matrices", async ()
     for (const [second, b] of forms) {
       const { values } = multiply(multiply(a, precision), multiply(b, precision));
       const trace = values.reduce((total, value, cell) => total + (cell % (n + 1) ? 0 : value), 0);
-      expect(formInformation(clusters)(first, second)).toBeCloseTo(trace / 2, 9);
+      expect(formInformation(clusters, first, second)).toBeCloseTo(trace / 2, 9);
     }
   }
 });

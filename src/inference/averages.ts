@@ -88,8 +88,8 @@ function uncertainty({ slopes, byFixed }: Estimate, { covarianceSlopes }: Respon
 /** The contrasts that mean something for this response. A ratio of transformed values, such as logarithms, does not. */
 function scalesOf({ family, coding }: ResponseModel, { y }: Design): [Contrast["kind"], Link][] {
   const scales: [Contrast["kind"], Link][] = [["difference", links.identity]];
-  const isAmount = coding.response.inputs[0].recipe.kind === "column" && y.every((value) => value >= 0);
-  if (family.name !== "gaussian" || isAmount) scales.push(["ratio", links.log]);
+  const isAmount = () => coding.response.inputs[0].recipe.kind === "column" && y.every((value) => value >= 0);
+  if (family.name !== "gaussian" || isAmount()) scales.push(["ratio", links.log]);
   if (family.name === "binomial") scales.push(["odds ratio", links.logit]);
   return scales;
 }

@@ -41,19 +41,25 @@ function interpolate(table: Float64Array, first: number, eta: Float64Array): Flo
   return values;
 }
 
+function extent(values: Float64Array): [least: number, most: number] {
+  let least = Infinity;
+  let most = -Infinity;
+  for (let i = 0; i < values.length; i++) {
+    if (values[i] < least) least = values[i];
+    if (values[i] > most) most = values[i];
+  }
+  return [least, most];
+}
+
 /** Rows with the same random-effect variance lie on one smooth curve in η, which is tabulated if that takes fewer integrals. */
 function curvesOf(family: Family, linear: LinearPredictors): Curves {
   const { eta, spread, zeroLogits, dispersion } = linear;
   if (!spread) return curvesAt(family, linear);
-  let [least, most, isOneCurve] = [eta[0], eta[0], true];
-  for (let i = 1; i < eta.length; i++) {
-    if (eta[i] < least) least = eta[i];
-    if (eta[i] > most) most = eta[i];
-    if (spread[i] !== spread[0]) isOneCurve = false;
-  }
+  const [least, most] = extent(eta);
+  const [narrowest, widest] = extent(spread);
   const first = least - 3 * STEP;
   const count = Math.ceil((most - first) / STEP) + 4;
-  if (!(isOneCurve && count < eta.length / 2)) return curvesAt(family, linear);
+  if (!(narrowest === widest && count < eta.length / 2)) return curvesAt(family, linear);
   const table = curvesAt(family, {
     eta: Float64Array.from({ length: count }, (_, k) => first + k * STEP),
     spread: spread.subarray(0, count),
@@ -64,9 +70,9 @@ function curvesOf(family: Family, linear: LinearPredictors): Curves {
   return { means: read("means"), byEta: read("byEta"), bySpread: read("bySpread"), byDispersion: read("byDispersion") };
 }
 
-function product(left: Float64Array, right: Float64Array): Float64Array {
-  const values = new Float64Array(left.length);
-  for (let i = 0; i < values.length; i++) values[i] = left[i] * right[i];
+/** Multiplies each row's value by its weight, in place. */
+function weigh(values: Float64Array, weights: Float64Array): Float64Array {
+  for (let i = 0; i < values.length; i++) values[i] *= weights[i];
   return values;
 }
 
@@ -87,13 +93,13 @@ export function meanOfRows(model: ResponseModel, predictors: Predictors, weights
   linear.zeroLogits?.fill(-Infinity);
   const { means, byEta, bySpread, byDispersion } = curvesOf(family, linear);
 
-  const byFixed = sumRows(predictors.fixed, product(kept, byEta));
+  const byFixed = sumRows(predictors.fixed, weigh(byEta, kept));
+  weigh(bySpread, kept);
   const halfByFactors = (linear.spread ? predictors.random : []).map((random, g) => {
-    const values = crossProduct(random, product(kept, bySpread));
+    const values = crossProduct(random, bySpread);
     return multiply({ rows: random.columns, columns: random.columns, values }, parameters.factors[g]).values;
   });
-  const lostByZero =
-    predictors.zero && zeroChances && sumRows(predictors.zero, product(product(kept, means), zeroChances));
+  const lostByZero = predictors.zero && zeroChances && sumRows(predictors.zero, weigh(weigh(zeroChances, kept), means));
   const byLogDispersion = dot(byDispersion, kept);
   const slopes = Float64Array.from(directions, ({ fixed, factors, zero, logDispersion }) => {
     const throughFactors = halfByFactors.reduce((total, half, g) => total + 2 * dot(half, factors[g].values), 0);

@@ -7,6 +7,7 @@ export {
   type SimulateOptions,
 } from "./api/mixed-model.js";
 export { compareModels, type Model } from "./api/model.js";
+export { readTable } from "./api/read-table.js";
 export { loadModel, type SavedJointModel, type SavedMixedModel, type SavedModel } from "./api/saved.js";
 export type { SaveOptions } from "./api/saved-write.js";
 export type { ClusterTable, DiagnoseOptions, Diagnosis, Finding } from "./checks/diagnosis.js";
@@ -47,6 +48,5 @@ export type { Target } from "./residuals/means.js";
 export type { Observations } from "./residuals/observations.js";
 export type { Prediction, PredictOptions } from "./residuals/predict.js";
 export { toTable } from "./table/convert.js";
-export { readTable } from "./table/read.js";
 export type { Source } from "./table/source.js";
 export type { Data, ReadOptions, Table } from "./table/table.js";

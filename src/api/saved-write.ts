@@ -8,10 +8,11 @@ import { prognosisOf } from "../prognosis/request.js";
 import { markerClusters } from "../residuals/joint-effects.js";
 import { mixedClusters } from "../residuals/mixed.js";
 import { seal } from "../saved/envelope.js";
-import { type Field, isObject } from "../saved/field.js";
+import type { Field } from "../saved/field.js";
 import { refuseIdsInTerms } from "../saved/ids.js";
 import { jointFile } from "../saved/joint.js";
 import { mixedFile } from "../saved/mixed.js";
+import { isRecord } from "../table/record.js";
 
 export interface SaveOptions {
   /** Whether to include each cluster's id and random effects, which conditional predictions need. */
@@ -19,7 +20,7 @@ export interface SaveOptions {
 }
 
 function wantsEffects(options: unknown = {}): boolean {
-  if (isObject(options)) {
+  if (isRecord(options)) {
     const { effects = false, ...others } = options;
     if (typeof effects === "boolean" && Object.keys(others).length === 0) return effects;
   }

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { InputError } from "../errors.js";
+import { checkAgainst, flagOf, type OptionSpec } from "../options/spec.js";
 import { nearest } from "../table/nearest.js";
-import { checkAgainst, flagOf, type OptionSpec } from "../table/option-spec.js";
 
 /** An option of the library, or one of the command's own. A `switch` takes no value; a `separator` starts a variant. */
 export interface Flag extends Omit<OptionSpec, "type"> {

@@ -1,6 +1,6 @@
-import { MODEL_OPTIONS } from "../options/specs.js";
-import { THREADS } from "../table/option-spec.js";
-import { READ_OPTIONS } from "../table/read-options.js";
+import { MODEL_OPTIONS } from "../options/model-specs.js";
+import { READ_OPTIONS } from "../options/reading.js";
+import { THREADS } from "../options/spec.js";
 import type { Arguments, Flag } from "./arguments.js";
 import { runFit } from "./fit.js";
 import * as flags from "./flags.js";

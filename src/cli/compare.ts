@@ -1,9 +1,9 @@
 import { compareModels } from "../api/model.js";
 import { InputError } from "../errors.js";
 import { commandLine } from "../options/command-line.js";
+import { READ_OPTIONS } from "../options/reading.js";
 import { comparisonTables } from "../report/terminal/inference.js";
 import { joinSections, layOut } from "../report/terminal/text.js";
-import { READ_OPTIONS } from "../table/read-options.js";
 import { type Arguments, pick, type Values } from "./arguments.js";
 import { controlOf, print, printError, printJson } from "./console.js";
 import { EXIT } from "./exit.js";

@@ -1,21 +1,21 @@
+import { AVERAGE_OPTIONS, INTERVAL_OPTIONS, TERM_TEST_OPTIONS } from "../inference/options.js";
 import { EVENTS_SHEET } from "../options/command-line.js";
-import { MODEL_OPTIONS } from "../options/specs.js";
-import { SURVIVAL_OPTIONS } from "../prognosis/options.js";
-import { THREADS } from "../table/option-spec.js";
-import { READ_OPTIONS } from "../table/read-options.js";
+import { MODEL_OPTIONS } from "../options/model-specs.js";
+import { READ_OPTIONS } from "../options/reading.js";
+import { LEVEL, type OptionSpec, THREADS } from "../options/spec.js";
+import { ACCURACY_OPTIONS, SURVIVAL_OPTIONS } from "../prognosis/options.js";
 import type { Flag } from "./arguments.js";
 
 const file = (name: string, help: string): Flag => ({ name, type: "text", placeholder: "file", help });
 
+/** An option of the library as a flag, with what differs in the command. */
+const flagFor = (specs: OptionSpec[], name: string, changes: Partial<Flag>): Flag => ({
+  ...(specs.find((spec) => spec.name === name) as OptionSpec),
+  required: false,
+  ...changes,
+});
+
 export const JSON_FLAG: Flag = { name: "json", type: "switch", help: "print JSON in place of the summary" };
-const level: Flag = { name: "level", type: "number", default: "0.95", help: "the level of intervals" };
-const marker: Flag = {
-  name: "marker",
-  type: "integer",
-  default: "1",
-  needs: ["means", "by", "at", "contrast"],
-  help: "the marker whose means are wanted",
-};
 
 export const OUTPUT_FLAGS: Flag[] = [
   { ...JSON_FLAG, help: "print { statistics, parameters }, and any answers asked for, in place of the summary" },
@@ -30,57 +30,27 @@ export const OUTPUT_FLAGS: Flag[] = [
   },
   { name: "diagnose", type: "switch", help: "add the findings to --json, which otherwise runs no checks" },
   { name: "noDiagnose", type: "switch", help: "leave the findings out of the summary" },
-  level,
+  LEVEL,
 ];
 
 export const PARAMETERS_FLAG = file("parameters", "fit nothing: take the estimates from this table or JSON file");
 export const SUBJECTS_FLAG = file("subjects", "write each subject's cumulative hazard and martingale residual as CSV");
 
+/** The flags that set columns, and so ask for means. */
+const SETTERS = ["by", "at", "contrast"];
+
 const ANSWER_FLAGS: Flag[] = [
   { name: "means", type: "switch", help: "population-averaged means; --by, --at and --contrast imply it" },
-  { name: "by", type: "column", list: "only", help: "means at each level of this factor" },
-  { name: "at", type: "pairs", placeholder: "column=a,b", help: "means at these values" },
-  {
-    name: "contrast",
-    type: "column",
-    help: "the column whose values are contrasted, if not the first that has several",
-  },
-  {
-    name: "pairs",
-    type: "choice",
-    choices: ["first", "all"],
-    default: "first",
-    needs: ["by", "at", "contrast"],
-    help: "contrast each value with",
-  },
-  {
-    name: "over",
-    type: "choice",
-    choices: ["rows", "clusters", "grid"],
-    needs: ["means", "by", "at", "contrast"],
-    help: "what the other covariates are averaged over",
-  },
+  flagFor(AVERAGE_OPTIONS, "by", { list: "only" }),
+  { name: "at", type: "pairs", placeholder: "column=a,b", help: "give means at these values" },
+  flagFor(AVERAGE_OPTIONS, "compare", { name: "contrast" }),
+  flagFor(AVERAGE_OPTIONS, "pairs", { needs: SETTERS }),
+  flagFor(AVERAGE_OPTIONS, "over", { needs: ["means", ...SETTERS] }),
   { name: "tests", type: "switch", help: "test each term, over all its columns" },
-  {
-    name: "testType",
-    type: "integer",
-    range: [2, 3],
-    default: "2",
-    needs: ["tests"],
-    placeholder: "type",
-    help: "type 2 or type 3 tests",
-  },
-  { name: "intervals", type: "choice", choices: ["profile", "bootstrap"], help: "more accurate intervals than Wald's" },
-  { name: "term", type: "text", list: "only", needs: ["intervals"], help: "only this parameter's interval" },
-  {
-    name: "replicates",
-    type: "integer",
-    range: [20, 1_000_000],
-    default: "1000",
-    needs: ["intervals"],
-    placeholder: "count",
-    help: "bootstrap refits",
-  },
+  flagFor(TERM_TEST_OPTIONS, "type", { name: "testType", needs: ["tests"] }),
+  flagFor(INTERVAL_OPTIONS, "method", { name: "intervals", default: undefined }),
+  flagFor(INTERVAL_OPTIONS, "terms", { name: "term", list: "only", needs: ["intervals"] }),
+  flagFor(INTERVAL_OPTIONS, "replicates", { needs: ["intervals"] }),
   THREADS,
 ];
 
@@ -91,29 +61,10 @@ export const MIXED_ANSWER_FLAGS: Flag[] = [
 
 export const JOINT_ANSWER_FLAGS: Flag[] = [
   ...ANSWER_FLAGS,
-  marker,
-  {
-    name: "landmark",
-    type: "number",
-    needs: ["horizon"],
-    placeholder: "time",
-    help: "score the risks predicted from this time: AUC, Brier score, calibration",
-  },
-  {
-    name: "horizon",
-    type: "number",
-    needs: ["landmark"],
-    placeholder: "time",
-    help: "the time up to which those risks run",
-  },
-  {
-    name: "folds",
-    type: "integer",
-    range: [2, 1000],
-    needs: ["landmark"],
-    placeholder: "count",
-    help: "cross-validate the scores by subject",
-  },
+  flagFor(AVERAGE_OPTIONS, "marker", { needs: ["means", ...SETTERS] }),
+  flagFor(ACCURACY_OPTIONS, "landmark", { needs: ["horizon"] }),
+  flagFor(ACCURACY_OPTIONS, "horizon", { needs: ["landmark"] }),
+  flagFor(ACCURACY_OPTIONS, "folds", { needs: ["landmark"] }),
 ];
 
 /** The options of both kinds of model. Which kind it is depends on --event, so none is required here but the formula. */
@@ -131,7 +82,7 @@ export const VERSUS_FLAG: Flag = {
   help: "start another model: the first, with the options that follow changed",
 };
 
-export const PREDICT_FLAGS: Flag[] = [file("out", "write the CSV to this file, not to standard output"), level];
+export const PREDICT_FLAGS: Flag[] = [file("out", "write the CSV to this file, not to standard output"), LEVEL];
 
 export const MEAN_FLAGS: Flag[] = [
   {

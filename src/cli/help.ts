@@ -1,5 +1,5 @@
+import { flagOf } from "../options/spec.js";
 import { joinSections, wrap } from "../report/terminal/text.js";
-import { flagOf } from "../table/option-spec.js";
 import { type Flag, takesValue } from "./arguments.js";
 import { COMMANDS, type Command } from "./commands.js";
 
@@ -25,7 +25,7 @@ function flagEntry(flag: Flag): string[] {
 }
 
 const exampleLines = (examples: string[]): string[] => ["Examples", ...examples.map((example) => `  ${example}`)];
-const EXIT_STATUS = ["Exit status: 0 done, 1 the fit did not converge, 2 bad input or usage."];
+const EXIT_STATUS = ["Exit status: 0 done, 1 the fit did not converge, 2 bad input or usage, 3 a fault in mixlens."];
 
 export function commandHelp(name: string, { operands, summary, details, groups, examples }: Command): string {
   return joinSections([

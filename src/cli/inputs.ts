@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
+import { readTable } from "../api/read-table.js";
 import { InputError } from "../errors.js";
+import { READ_OPTIONS } from "../options/reading.js";
 import { fileError } from "../table/files.node.js";
 import { labelsOf } from "../table/labels.js";
 import { findColumn, requireColumn } from "../table/lookup.js";
-import { readTable } from "../table/read.js";
-import { READ_OPTIONS } from "../table/read-options.js";
 import type { ReadOptions, Table } from "../table/table.js";
 import { pick, type Values } from "./arguments.js";
 import { onProgress } from "./console.js";

@@ -1,8 +1,7 @@
 import type { JointModel } from "../api/joint-model.js";
 import { fitMixed, fromParameters, type GivenOptions, type MixedModel } from "../api/mixed-model.js";
 import { checkOptions } from "../options/check.js";
-import type { JointOptions, MixedOptions } from "../options/model.js";
-import type { ModelKind } from "../options/specs.js";
+import type { JointOptions, MixedOptions, ModelKind } from "../options/model.js";
 import type { Table } from "../table/table.js";
 import { pick, type Values } from "./arguments.js";
 import { controlOf } from "./console.js";

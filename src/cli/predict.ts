@@ -1,10 +1,10 @@
 import { loadModel, type SavedJointModel, type SavedModel } from "../api/saved.js";
 import { InputError } from "../errors.js";
+import { READ_OPTIONS } from "../options/reading.js";
+import { flagOf } from "../options/spec.js";
 import type { MarkerPredictOptions } from "../prognosis/marker-means.js";
 import type { RiskHistoryOptions, SurvivalOptions } from "../prognosis/options.js";
 import { besideData, columnsCsv } from "../report/terminal/rows.js";
-import { flagOf } from "../table/option-spec.js";
-import { READ_OPTIONS } from "../table/read-options.js";
 import type { Table } from "../table/table.js";
 import type { Csv } from "../table/write-csv.js";
 import { type Arguments, pick, type Values } from "./arguments.js";

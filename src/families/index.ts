@@ -1,5 +1,5 @@
 import { InputError } from "../errors.js";
-import type { FamilyName, LinkName, MixedOptions } from "../options/model.js";
+import { FAMILY_NAMES, type FamilyName, type LinkName, type MixedOptions } from "../options/model.js";
 import { beta } from "./beta.js";
 import { binomial } from "./binomial.js";
 import { counts, type Family } from "./family.js";
@@ -19,9 +19,6 @@ const families: Record<FamilyName, Family[]> = {
   gamma: [gamma],
   beta: [beta],
 };
-
-export const FAMILY_NAMES = Object.keys(families) as FamilyName[];
-export const LINK_NAMES = Object.keys(links) as LinkName[];
 
 export const linksOf = (name: FamilyName): LinkName[] => families[name].map(({ link }) => link.name);
 

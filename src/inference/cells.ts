@@ -1,6 +1,7 @@
 import { InputError } from "../errors.js";
 import type { Design } from "../mixed/design.js";
 import { requireColumn } from "../table/lookup.js";
+import { isRecord } from "../table/record.js";
 import type { AverageOptions, Value } from "./options.js";
 import { readValue, type Variable, valuesOf, variablesOf } from "./population.js";
 
@@ -14,7 +15,7 @@ const MOST_MEANS = 2000;
 const MOST_PAIRS = 20_000;
 
 function settingsOf({ by = [], at = {}, compare }: AverageOptions, design: Design): Setting[] {
-  if (typeof at !== "object" || at === null || Array.isArray(at)) {
+  if (!isRecord(at)) {
     throw new InputError("Option at must be columns with their values, such as { time: [0, 6] }.");
   }
   const variables = variablesOf(design.coding);

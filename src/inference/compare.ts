@@ -6,7 +6,7 @@ import type { Design } from "../mixed/design.js";
 import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
 import { mixedStatistics } from "../mixed/statistics.js";
 import { chiSquareTail } from "../numeric/distributions.js";
-import { checkAgainst } from "../table/option-spec.js";
+import { checkAgainst } from "../options/spec.js";
 import { designsOf, type Fit, requireMaximum } from "./fits.js";
 import { jointNestingOf, type Nesting, nestingOf, sameNumbers } from "./nesting.js";
 import { COMPARE_OPTIONS, type CompareOptions } from "./options.js";

@@ -1,5 +1,5 @@
 import type { Control } from "../control.js";
-import { type OptionSpec, THREADS } from "../table/option-spec.js";
+import { LEVEL, type OptionSpec, SEED } from "../options/spec.js";
 import type { Data } from "../table/table.js";
 
 /** A level, a number, or a date as `2020-03-01`. */
@@ -42,21 +42,28 @@ export interface IntervalOptions extends Control {
   seed?: number;
 }
 
-const level: OptionSpec = { name: "level", type: "number", help: "the confidence level", default: "0.95" };
-
 /** All but `at`, whose values depend on the columns. */
 export const AVERAGE_OPTIONS: OptionSpec[] = [
-  { name: "by", type: "column", list: "also", help: "columns to set to each of their levels" },
-  { name: "compare", type: "column", help: "the column whose values are contrasted" },
-  { name: "pairs", type: "choice", choices: ["first", "all"], default: "first", help: "which values are contrasted" },
-  { name: "over", type: "choice", choices: ["rows", "clusters", "grid"], help: "what the means are averaged over" },
+  { name: "by", type: "column", list: "also", help: "give means at each level of this factor" },
+  {
+    name: "compare",
+    type: "column",
+    help: "the column whose values are contrasted, if not the first that has several",
+  },
+  { name: "pairs", type: "choice", choices: ["first", "all"], default: "first", help: "contrast each value with" },
+  {
+    name: "over",
+    type: "choice",
+    choices: ["rows", "clusters", "grid"],
+    help: "what the other covariates are averaged over",
+  },
   { name: "data", type: "table", help: "rows to average over, in place of the fitting rows" },
-  { name: "marker", type: "integer", help: "the marker of a joint model", default: "1" },
-  level,
+  { name: "marker", type: "integer", help: "the marker whose means are wanted", default: "1" },
+  LEVEL,
 ];
 
 export const TERM_TEST_OPTIONS: OptionSpec[] = [
-  { name: "type", type: "integer", range: [2, 3], default: "2", help: "the type of the tests of terms" },
+  { name: "type", type: "integer", range: [2, 3], default: "2", placeholder: "type", help: "type 2 or type 3 tests" },
 ];
 
 export const COMPARE_OPTIONS: OptionSpec[] = [
@@ -69,17 +76,17 @@ export const INTERVAL_OPTIONS: OptionSpec[] = [
     type: "choice",
     choices: ["profile", "bootstrap"],
     default: "profile",
-    help: "how intervals are found",
+    help: "more accurate intervals than Wald's",
   },
-  { name: "terms", type: "text", list: "also", help: "the terms to give intervals for" },
+  { name: "terms", type: "text", list: "also", help: "a parameter to give an interval for, if not all" },
   {
     name: "replicates",
     type: "integer",
     range: [20, 1_000_000],
     default: "1000",
+    placeholder: "count",
     help: "the number of bootstrap refits",
   },
-  { name: "seed", type: "integer", help: "the seed of the bootstrap" },
-  THREADS,
-  level,
+  SEED,
+  LEVEL,
 ];

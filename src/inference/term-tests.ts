@@ -3,7 +3,7 @@ import { basisWidth } from "../formula/basis.js";
 import type { CodedTerm, Coding } from "../formula/coding.js";
 import { type JointFit, jointDirectionsOf, jointParametersOf } from "../joint/result.js";
 import type { Parameter } from "../mixed/parameter-table.js";
-import { checkAgainst } from "../table/option-spec.js";
+import { checkAgainst } from "../options/spec.js";
 import { type Fit, requireMaximum, responsesOf } from "./fits.js";
 import { TERM_TEST_OPTIONS, type TermTestOptions } from "./options.js";
 import { type Coefficients, type WaldTest, waldTest } from "./wald.js";

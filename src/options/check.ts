@@ -1,8 +1,8 @@
 import { InputError } from "../errors.js";
-import { checkAgainst } from "../table/option-spec.js";
-import { READ_OPTIONS } from "../table/read-options.js";
-import type { JointOptions, MixedOptions } from "./model.js";
-import { MODEL_OPTIONS, type ModelKind } from "./specs.js";
+import type { JointOptions, MixedOptions, ModelKind } from "./model.js";
+import { MODEL_OPTIONS } from "./model-specs.js";
+import { READ_OPTIONS } from "./reading.js";
+import { checkAgainst } from "./spec.js";
 
 /** Names the place where an option belongs, for one that is known but not to this kind of model. */
 function checkPlace(kind: ModelKind, name: string): void {

@@ -1,6 +1,7 @@
-import { flagOf, type OptionSpec } from "../table/option-spec.js";
-import { READ_OPTIONS } from "../table/read-options.js";
-import { MODEL_OPTIONS, type ModelKind } from "./specs.js";
+import type { ModelKind } from "./model.js";
+import { MODEL_OPTIONS } from "./model-specs.js";
+import { READ_OPTIONS } from "./reading.js";
+import { flagOf, type OptionSpec } from "./spec.js";
 
 /** The sheet of the events table, which only the command needs: the library is given that table already read. */
 export const EVENTS_SHEET: OptionSpec = {

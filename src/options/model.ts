@@ -1,10 +1,18 @@
 import type { Control } from "../control.js";
 import type { Data } from "../table/table.js";
 
-export type FamilyName = "gaussian" | "binomial" | "poisson" | "negbin" | "gamma" | "beta";
-export type LinkName = "identity" | "log" | "logit" | "probit" | "cloglog";
-export type Association = "value" | "slope" | "area";
-export type DateUnit = "days" | "weeks" | "months" | "years";
+export type ModelKind = "mixed" | "joint";
+
+export const FAMILY_NAMES = ["gaussian", "binomial", "poisson", "negbin", "gamma", "beta"] as const;
+export const LINK_NAMES = ["identity", "log", "logit", "probit", "cloglog"] as const;
+export const BASELINE_NAMES = ["spline", "weibull", "piecewise"] as const;
+export const ASSOCIATIONS = ["value", "slope", "area"] as const;
+export const DATE_UNITS = ["days", "weeks", "months", "years"] as const;
+
+export type FamilyName = (typeof FAMILY_NAMES)[number];
+export type LinkName = (typeof LINK_NAMES)[number];
+export type Association = (typeof ASSOCIATIONS)[number];
+export type DateUnit = (typeof DATE_UNITS)[number];
 
 interface CommonOptions extends Control {
   /** Quadrature nodes per dimension. `auto` refines until `logLik` is within 0.001; 1 is Laplace. */
@@ -48,7 +56,7 @@ export interface JointOptions extends CommonOptions {
   time: string;
   /** One row per subject, joined on the grouping column, when the visits do not hold the event columns. */
   events?: Data;
-  baseline?: "spline" | "weibull" | "piecewise";
+  baseline?: (typeof BASELINE_NAMES)[number];
   /** Interior knots of the baseline. */
   knots?: number[];
   association?: Association | Association[];

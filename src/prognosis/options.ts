@@ -1,5 +1,6 @@
 import type { Control } from "../control.js";
-import type { OptionSpec } from "../table/option-spec.js";
+import { EVENTS } from "../options/model-specs.js";
+import { LEVEL, type OptionSpec, SEED } from "../options/spec.js";
 import type { Data } from "../table/table.js";
 
 interface PatientOptions extends Control {
@@ -41,16 +42,8 @@ export interface AccuracyOptions extends Control {
   groups?: number;
   level?: number;
   seed?: number;
-  threads?: number;
 }
 
-const level: OptionSpec = { name: "level", type: "number", help: "the level of the intervals", default: "0.95" };
-const events: OptionSpec = {
-  name: "events",
-  type: "table",
-  placeholder: "file",
-  help: "one row per subject, if the visits lack the event's columns",
-};
 const ids: OptionSpec = {
   name: "ids",
   type: "text",
@@ -83,16 +76,16 @@ export const SURVIVAL_OPTIONS: OptionSpec[] = [
     default: "refuse",
     help: "what to do about visits after from",
   },
-  events,
+  EVENTS,
   ids,
-  level,
+  LEVEL,
 ];
 
 export const RISK_HISTORY_OPTIONS: OptionSpec[] = [
   { name: "window", type: "number", list: "also", required: true, help: "how far ahead of each visit to predict" },
-  events,
+  EVENTS,
   ids,
-  level,
+  LEVEL,
 ];
 
 export const ACCURACY_OPTIONS: OptionSpec[] = [
@@ -101,7 +94,7 @@ export const ACCURACY_OPTIONS: OptionSpec[] = [
     type: "number",
     required: true,
     placeholder: "time",
-    help: "the time at which risks are predicted",
+    help: "the time from which risks are predicted and scored: AUC, Brier score, calibration",
   },
   {
     name: "horizon",
@@ -110,11 +103,16 @@ export const ACCURACY_OPTIONS: OptionSpec[] = [
     placeholder: "time",
     help: "the time by which the event is predicted to happen",
   },
-  { name: "folds", type: "integer", range: [2, 1000], help: "cross-validate by subject, in this many folds" },
+  {
+    name: "folds",
+    type: "integer",
+    range: [2, 1000],
+    placeholder: "count",
+    help: "cross-validate the scores by subject, in this many folds",
+  },
   { name: "data", type: "table", help: "other subjects to score the model on" },
-  events,
+  EVENTS,
   { name: "groups", type: "integer", range: [1, 100], help: "the number of calibration groups" },
-  level,
-  { name: "seed", type: "integer", help: "the seed that deals subjects into folds" },
-  { name: "threads", type: "integer", range: [1, 256], help: "the most threads to use; by default, one for each core" },
+  LEVEL,
+  SEED,
 ];

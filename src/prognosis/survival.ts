@@ -1,8 +1,8 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
+import { checkAgainst } from "../options/spec.js";
 import { checkLevel } from "../residuals/predict.js";
 import { toTable } from "../table/convert.js";
-import { checkAgainst } from "../table/option-spec.js";
 import type { Data } from "../table/table.js";
 import { RISK_HISTORY_OPTIONS, type RiskHistoryOptions, type SurvivalOptions } from "./options.js";
 import { measurementCounts, patientsAt, recordsOf, visitTimes } from "./patients.js";

@@ -1,9 +1,9 @@
 import type { DiagnoseOptions, Diagnosis } from "../checks/diagnosis.js";
 import { InputError } from "../errors.js";
 import type { Averages } from "../inference/averages.js";
-import type { ModelKind } from "../options/specs.js";
+import type { ModelKind } from "../options/model.js";
+import { checkAgainst, type OptionSpec } from "../options/spec.js";
 import type { Accuracy } from "../prognosis/accuracy.js";
-import { checkAgainst, type OptionSpec } from "../table/option-spec.js";
 
 export interface ReportOptions extends DiagnoseOptions {
   /** The heading. By default it names the response and the file. */

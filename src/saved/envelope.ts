@@ -1,5 +1,6 @@
 import { InputError } from "../errors.js";
-import { damaged, demand, isObject } from "./field.js";
+import { isRecord } from "../table/record.js";
+import { damaged, demand } from "./field.js";
 
 const FORMAT = "mixlens model";
 const VERSION = 1;
@@ -9,7 +10,7 @@ type Contents = Record<string, unknown>;
 /** FNV-1a over the JSON with sorted keys, so that it survives reformatting, and a database that reorders keys. */
 function checksumOf(contents: Contents): string {
   const sorted = (_: string, value: unknown) =>
-    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+    isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
   let hash = 0x811c9dc5;
   for (const byte of new TextEncoder().encode(JSON.stringify(contents, sorted)))
     hash = Math.imul(hash ^ byte, 0x01000193);
@@ -33,7 +34,7 @@ function parse(saved: unknown): unknown {
         : "This is not a saved mixlens model, which is JSON text that starts with {. Give a file's contents, not its name.",
     );
   }
-  if (typeof saved !== "string" && (!isObject(saved) || saved instanceof Promise || ArrayBuffer.isView(saved))) {
+  if (typeof saved !== "string" && (!isRecord(saved) || saved instanceof Promise || ArrayBuffer.isView(saved))) {
     throw new InputError("loadModel takes the text that `await model.save()` gives, or that text parsed as JSON.");
   }
   try {
@@ -46,7 +47,7 @@ function parse(saved: unknown): unknown {
 /** The contents of a file that this release can read, and that is as it was written. */
 export function unseal(saved: unknown): Contents {
   const json = parse(saved);
-  if (!isObject(json) || json.format !== FORMAT) {
+  if (!isRecord(json) || json.format !== FORMAT) {
     throw new InputError(`This is not a saved mixlens model: it lacks "format": "${FORMAT}".`);
   }
   const { checksum, ...contents } = json;

@@ -1,18 +1,7 @@
 import type { Recipe } from "../formula/coding.js";
 import { operations } from "../formula/operations.js";
-import {
-  checked,
-  demand,
-  demandLength,
-  type Field,
-  finite,
-  isObject,
-  list,
-  optional,
-  real,
-  record,
-  text,
-} from "./field.js";
+import { isRecord } from "../table/record.js";
+import { checked, demand, demandLength, type Field, finite, list, optional, real, record, text } from "./field.js";
 
 /** More than any formula can reach, and well within the call stack. */
 const DEEPEST = 1500;
@@ -26,7 +15,7 @@ export function expression(): Field<Recipe> {
   const leaf = record({ column: text(), days: daysInUnit(), among: optional(list(text())) });
 
   const read = (json: unknown, path: string, depth = 0): Recipe => {
-    if (isObject(json)) {
+    if (isRecord(json)) {
       const { column: name, days, among } = leaf.read(json, path);
       return among ? { kind: "among", name, levels: among } : { kind: "column", name, ...(days && { days }) };
     }

@@ -1,5 +1,6 @@
 import { InputError } from "../errors.js";
 import type { Matrix } from "../numeric/matrix.js";
+import { isRecord } from "../table/record.js";
 
 /** One part of a saved model: how it is written as JSON, and read back with every shape checked. */
 export interface Field<Value> {
@@ -8,7 +9,7 @@ export interface Field<Value> {
   write(value: Value): unknown;
 }
 
-export type ValueOf<F> = F extends Field<infer Value> ? Value : never;
+type ValueOf<F> = F extends Field<infer Value> ? Value : never;
 
 export const damaged = (fault: string): InputError =>
   new InputError(`The saved model is damaged: ${fault}. Save the model again.`);
@@ -24,9 +25,6 @@ export function demandLength({ length }: { length: number }, wanted: number, pat
 export function demandDistinct(texts: string[], path: string): void {
   demand(new Set(texts).size === texts.length, path, "differ from each other");
 }
-
-export const isObject = (json: unknown): json is Record<string, unknown> =>
-  typeof json === "object" && json !== null && !Array.isArray(json);
 
 function scalar<Value>(holds: (json: unknown) => boolean, wanted: string): Field<Value> {
   return {
@@ -130,7 +128,7 @@ export function record<Fields extends Record<string, Field<unknown>>>(fields: Fi
     );
   return {
     read(json, path) {
-      demand(isObject(json), path, "be an object");
+      demand(isRecord(json), path, "be an object");
       return each((field, key) => field.read(json[key], path ? `${path}.${key}` : key));
     },
     write: (value) => each((field, key) => field.write((value as Record<string, unknown>)[key])),

@@ -2,6 +2,7 @@ import { basisWidth } from "../formula/basis.js";
 import type { Basis, CodedTerm, Coding, Input } from "../formula/coding.js";
 import { columnsRead } from "../formula/evaluate.js";
 import { limits } from "../limits.js";
+import { isRecord } from "../table/record.js";
 import { daysInUnit, expression } from "./expression.js";
 import {
   checked,
@@ -13,7 +14,6 @@ import {
   type Field,
   finite,
   flag,
-  isObject,
   list,
   optional,
   real,
@@ -58,7 +58,7 @@ function basis(): Field<Basis> {
       );
     },
   );
-  return either((value) => isObject(value) && value.kind === "poly", poly, spline);
+  return either((value) => isRecord(value) && value.kind === "poly", poly, spline);
 }
 
 export function input(): Field<Input> {

@@ -1,14 +1,14 @@
-import { FAMILY_NAMES, LINK_NAMES } from "../families/index.js";
 import { limits } from "../limits.js";
+import { ASSOCIATIONS, BASELINE_NAMES, DATE_UNITS, FAMILY_NAMES, LINK_NAMES } from "../options/model.js";
 import { choice, converted, either, type Field, list, optional, real, record, text, whole } from "./field.js";
 
 export const familyName = () => choice(...FAMILY_NAMES);
 
 export const linkName = () => choice(...LINK_NAMES);
 
-export const baselineName = () => choice("spline", "weibull", "piecewise");
+export const baselineName = () => choice(...BASELINE_NAMES);
 
-export const associationName = () => choice("value", "slope", "area");
+export const associationName = () => choice(...ASSOCIATIONS);
 
 const oneOrMore = <Value>(field: Field<Value>) => either(Array.isArray, list(field, 1), field);
 
@@ -26,7 +26,7 @@ const commonOptions = () => ({
   varianceLink: optional(choice("log", "identity")),
   correlation: optional(text()),
   reference: optional(references()),
-  dateUnit: optional(choice("days", "weeks", "months", "years")),
+  dateUnit: optional(choice(...DATE_UNITS)),
   nodes: optional(either((value) => typeof value === "string", choice("auto"), whole(1, limits.nodesPerDimension))),
   effects: optional(choice("mode", "mean")),
   seed: optional(whole(Number.MIN_SAFE_INTEGER)),

@@ -2,10 +2,11 @@ import { InputError } from "../errors.js";
 import { assembleTable, checkTableSize } from "./assemble.js";
 import { ColumnBuilder, type RawColumn } from "./builder.js";
 import { inferColumns } from "./infer.js";
+import { isRecord } from "./record.js";
 import type { Data, ReadOptions, Table } from "./table.js";
 
-const isRecord = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
-const isList = (value: unknown): value is ArrayLike<unknown> => isRecord(value) && typeof value.length === "number";
+const isList = (value: unknown): value is ArrayLike<unknown> =>
+  Array.isArray(value) || (isRecord(value) && typeof value.length === "number");
 
 function collect(name: string, chunks: ArrayLike<unknown>[], rowCount: number): RawColumn {
   if (chunks.length === 1 && (chunks[0] instanceof Float64Array || chunks[0] instanceof Int32Array)) {
@@ -43,7 +44,7 @@ export function fromRows(rows: readonly unknown[], options: ReadOptions): Table 
   const columns = new Map<string, unknown[]>();
   for (let row = 0; row < rows.length; row++) {
     const record = rows[row];
-    if (!isRecord(record) || Array.isArray(record)) {
+    if (!isRecord(record)) {
       throw new InputError(`Row ${row + 1} of the data must be an object such as { id: 1, y: 2.5 }.`);
     }
     for (const name of Object.keys(record)) {

@@ -2,8 +2,6 @@ import { type Control, checkpoint } from "../control.js";
 import { InputError } from "../errors.js";
 import { readDelimited } from "./csv.js";
 import { decodeText } from "./decode.js";
-import { checkAgainst } from "./option-spec.js";
-import { READ_OPTIONS } from "./read-options.js";
 import { chunksOf, joinBytes, type Source } from "./source.js";
 import type { ReadOptions, Table } from "./table.js";
 
@@ -53,7 +51,6 @@ async function readBinary(
 
 /** Picks the reader by the first bytes, and feeds it. */
 export async function readSource(source: Source, options: ReadOptions & Control): Promise<Table> {
-  checkAgainst(READ_OPTIONS, options);
   const rest = chunksOf(source);
   let head: Uint8Array = new Uint8Array(0);
   while (head.length < HEAD_BYTES) {

@@ -2,13 +2,11 @@ import { InputError } from "../errors.js";
 import { limits } from "../limits.js";
 import { fromColumns, fromRows } from "./convert.js";
 import { GridReader } from "./grid.js";
+import { isRecord } from "./record.js";
 import type { ReadOptions, Table } from "./table.js";
 
 /** A string, or what JSON.parse would spoil: Python's NaN, and an integer too long for a double. */
 const STRING_OR_INEXACT = /"[^"\\]*(?:\\.[^"\\]*)*"|NaN|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
-
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 function parse(text: string, what: string): unknown {
   const exact = /[:,[]\s*(-?\d{16}|NaN)/.test(text)
@@ -35,9 +33,9 @@ function fromValue(value: unknown, options: ReadOptions): Table {
   if (Array.isArray(record.columns) && Array.isArray(record.data) && record.data.every(Array.isArray)) {
     return fromGrid([record.columns, ...record.data], options);
   }
-  const rowLists = entries.filter(([, list]) => Array.isArray(list) && isObject(list[0]));
+  const rowLists = entries.filter(([, list]) => Array.isArray(list) && isRecord(list[0]));
   if (rowLists.length === 1) return fromRows(rowLists[0][1] as unknown[], options);
-  if (entries.length > 0 && entries.every(([, cells]) => isObject(cells))) {
+  if (entries.length > 0 && entries.every(([, cells]) => isRecord(cells))) {
     const parts = entries as [string, Record<string, unknown>][];
     if (parts.every(([key]) => /^\d+$/.test(key)))
       return fromRows(

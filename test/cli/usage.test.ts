@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { COMMANDS } from "../../src/cli/commands.js";
-import { flagOf } from "../../src/table/option-spec.js";
+import { flagOf } from "../../src/options/spec.js";
 import { data, mixlens, SLEEP } from "./run.js";
 
 const fit = ["fit", data("sleepstudy"), ...SLEEP];

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { fitJoint, loadModel } from "../../src/index.js";
-import { MODEL_OPTIONS } from "../../src/options/specs.js";
+import { MODEL_OPTIONS } from "../../src/options/model-specs.js";
 import { unseal } from "../../src/saved/envelope.js";
 import { jointFile } from "../../src/saved/joint.js";
 import { jointOptions } from "../../src/saved/options.js";

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { loadModel } from "../../src/api/saved.js";
 import { saveMixed } from "../../src/api/saved-write.js";
 import { fitMixed, fromParameters, readTable } from "../../src/index.js";
-import { MODEL_OPTIONS } from "../../src/options/specs.js";
+import { MODEL_OPTIONS } from "../../src/options/model-specs.js";
 import { seal, unseal } from "../../src/saved/envelope.js";
 import { real } from "../../src/saved/field.js";
 import { mixedFile } from "../../src/saved/mixed.js";

@@ -3,12 +3,12 @@ import { Readable } from "node:stream";
 import fc from "fast-check";
 import { zipSync } from "fflate";
 import { describe, expect, test, vi } from "vitest";
+import { readTable } from "../../src/api/read-table.js";
 import { limits } from "../../src/limits.js";
 import { checkUnambiguous } from "../../src/table/ambiguity.js";
 import { toTable } from "../../src/table/convert.js";
 import { labelsOf } from "../../src/table/labels.js";
 import { describeRow, findColumn, requireColumn } from "../../src/table/lookup.js";
-import { readTable } from "../../src/table/read.js";
 import { csvPieces } from "../../src/table/write-csv.js";
 
 const bytes = (text) => new TextEncoder().encode(text);

@@ -1,4 +1,5 @@
-import { MODEL_OPTIONS, type ModelKind } from "../../src/options/specs.js";
+import type { ModelKind } from "../../src/options/model.js";
+import { MODEL_OPTIONS } from "../../src/options/model-specs.js";
 import { find, make, messageOf, showError } from "../dom.js";
 import type { ColumnProfile } from "../work/profile.js";
 import type { Request } from "../work/reader.js";

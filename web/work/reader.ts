@@ -1,11 +1,10 @@
+import { readTable } from "../../src/api/read-table.js";
 import type { Progress } from "../../src/control.js";
 import { buildJointDesign } from "../../src/joint/design-build.js";
 import { buildDesign } from "../../src/mixed/design-build.js";
 import { checkOptions } from "../../src/options/check.js";
-import type { JointOptions, MixedOptions } from "../../src/options/model.js";
-import type { ModelKind } from "../../src/options/specs.js";
+import type { JointOptions, MixedOptions, ModelKind } from "../../src/options/model.js";
 import type { Panel } from "../../src/report/content.js";
-import { readTable } from "../../src/table/read.js";
 import type { ReadOptions, Table } from "../../src/table/table.js";
 import { type PreviewChoice, previewPanel } from "./preview.js";
 import { type Profile, profileOf } from "./profile.js";

@@ -1,4 +1,4 @@
-import type { OptionSpec } from "./option-spec.js";
+import type { OptionSpec } from "./spec.js";
 
 /** The options of `readTable`. */
 export const READ_OPTIONS: readonly OptionSpec[] = [

@@ -1,8 +1,6 @@
-import { FAMILY_NAMES, LINK_NAMES } from "../families/index.js";
 import { limits } from "../limits.js";
-import type { OptionSpec } from "../table/option-spec.js";
-
-export type ModelKind = "mixed" | "joint";
+import { ASSOCIATIONS, BASELINE_NAMES, DATE_UNITS, FAMILY_NAMES, LINK_NAMES, type ModelKind } from "./model.js";
+import { type OptionSpec, SEED } from "./spec.js";
 
 const formula: OptionSpec = {
   name: "formula",
@@ -23,6 +21,13 @@ const link: OptionSpec = {
   type: "choice",
   choices: LINK_NAMES,
   help: "the link function, if not the family's usual one",
+};
+
+export const EVENTS: OptionSpec = {
+  name: "events",
+  type: "table",
+  placeholder: "file",
+  help: "one row per subject, if the visits lack the event's columns",
 };
 
 const errorModel: OptionSpec[] = [
@@ -53,7 +58,7 @@ const general = (effects: string): OptionSpec[] => [
   {
     name: "dateUnit",
     type: "choice",
-    choices: ["days", "weeks", "months", "years"],
+    choices: DATE_UNITS,
     help: "the unit in which dates count as time",
   },
   {
@@ -72,7 +77,7 @@ const general = (effects: string): OptionSpec[] => [
     default: effects,
     help: "the posterior summary that estimates the random effects",
   },
-  { name: "seed", type: "integer", help: "the seed for anything random; runs repeat without it too" },
+  SEED,
 ];
 
 /** Every option of a fit, in the order that help and forms show them. */
@@ -115,18 +120,13 @@ export const MODEL_OPTIONS: Record<ModelKind, readonly OptionSpec[]> = {
       help: "the event model, 'Surv(stop, status) ~ x' or 'Surv(entry, stop, status) ~ x'",
     },
     { name: "time", type: "column", required: true, help: "the column of visit times" },
-    {
-      name: "events",
-      type: "table",
-      placeholder: "file",
-      help: "one row per subject, if the visits lack the event columns",
-    },
+    EVENTS,
     { ...family, list: "also", help: "the distribution of each marker" },
     { ...link, list: "also" },
     {
       name: "baseline",
       type: "choice",
-      choices: ["spline", "weibull", "piecewise"],
+      choices: BASELINE_NAMES,
       default: "spline",
       help: "the baseline hazard",
     },
@@ -140,7 +140,7 @@ export const MODEL_OPTIONS: Record<ModelKind, readonly OptionSpec[]> = {
     {
       name: "association",
       type: "choice",
-      choices: ["value", "slope", "area"],
+      choices: ASSOCIATIONS,
       list: "also",
       default: "value",
       help: "what of the marker drives the hazard",

@@ -1,5 +1,6 @@
 import { InputError } from "../errors.js";
-import { nearest } from "./nearest.js";
+import { nearest } from "../table/nearest.js";
+import { isRecord } from "../table/record.js";
 
 /** One option, described once for validation, the command's flags and help, and the page's form. */
 export interface OptionSpec {
@@ -28,11 +29,16 @@ export const THREADS: OptionSpec = {
   help: "the most threads to use, if not one for each core",
 };
 
+export const LEVEL: OptionSpec = { name: "level", type: "number", default: "0.95", help: "the level of intervals" };
+
+export const SEED: OptionSpec = {
+  name: "seed",
+  type: "integer",
+  help: "the seed for anything random; runs repeat without it too",
+};
+
 /** `varianceLink` is `--variance-link`. */
 export const flagOf = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 function accepts({ type, choices, range, numeric }: OptionSpec, value: unknown): boolean {
   if (choices?.includes(value as string) || (numeric && Number.isFinite(value))) return true;

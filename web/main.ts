@@ -1,5 +1,5 @@
+import { counted } from "../src/checks/wording.js";
 import { READ_OPTIONS } from "../src/options/reading.js";
-import { counted } from "../src/report/terminal/numbers.js";
 import { find, messageOf, showError } from "./dom.js";
 import { offerExamples } from "./examples.js";
 import { readDraft } from "./form/draft.js";

@@ -11,16 +11,16 @@ import type { Response } from "./response.js";
 import { serialCorrelation } from "./serial-correlation.js";
 import { variance } from "./variance.js";
 
-/** Each way to probe a response, with the checks that it answers. */
+/** Each way to probe a response, with the checks that it answers. Those that leave the most in memory come last. */
 const BATTERY: [(response: Response) => Probe[], ...CheckName[]][] = [
   [nonlinearity, "nonlinearity"],
+  [clusterConfounding, "cluster-confounding"],
+  [effects, "effects-distribution", "outliers"],
   [link, "link"],
-  [variance, "variance"],
   [randomSlope, "random-slope"],
   [serialCorrelation, "serial-correlation"],
-  [clusterConfounding, "cluster-confounding"],
+  [variance, "variance"],
   [errors, "error-distribution", "dispersion", "zeros", "outliers"],
-  [effects, "effects-distribution", "outliers"],
 ];
 
 /** Beyond the fixed effects, the checks need this many rows. */

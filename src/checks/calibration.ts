@@ -1,6 +1,6 @@
+import { average, spreadOf } from "../numeric/columns.js";
 import { dot, type Matrix } from "../numeric/matrix.js";
 import { marginalMeans, meansOf, pluggedIn } from "../residuals/means.js";
-import { average, spreadOf } from "./columns.js";
 import type { Response } from "./response.js";
 
 /**

@@ -1,5 +1,5 @@
 import type { Grouping } from "../mixed/design.js";
-import { spreadOf, standardized } from "./columns.js";
+import { spreadOf, standardized } from "../numeric/columns.js";
 import { chiSquare } from "./evidence.js";
 import { meanTest, typicalGap } from "./mean-test.js";
 import type { Panel } from "./panel.js";

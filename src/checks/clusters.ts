@@ -1,7 +1,7 @@
 import type { Grouping } from "../mixed/design.js";
+import { placesBeyond } from "../numeric/columns.js";
 import { dot, type Matrix } from "../numeric/matrix.js";
-import { lazyColumns } from "../residuals/observations.js";
-import { placesBeyond } from "./columns.js";
+import { lazyColumns } from "../residuals/lazy-columns.js";
 import type { ClusterTable } from "./diagnosis.js";
 import { listed, rounded } from "./wording.js";
 

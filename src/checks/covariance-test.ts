@@ -1,8 +1,8 @@
 import { errorDesign, errorVariances } from "../mixed/error-model.js";
 import { blockEntries } from "../mixed/parameters.js";
+import { columnOf, columnsOf } from "../numeric/columns.js";
 import { dot, type Matrix, multiply, take, times, transpose } from "../numeric/matrix.js";
 import { orthogonalize, standardizeCoefficients } from "../numeric/standardize.js";
-import { columnOf, columnsOf } from "./columns.js";
 import { type EfficientScores, efficientScores } from "./evidence.js";
 import { type Direction, directionOf, type Form, formInformation, formScores, hollow } from "./forms.js";
 import type { Panel } from "./panel.js";

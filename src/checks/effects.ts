@@ -1,8 +1,8 @@
+import { average, sum } from "../numeric/columns.js";
 import { dot } from "../numeric/matrix.js";
-import { average, sum } from "./columns.js";
 import { SURVIVES } from "./errors.js";
 import { efficientScores } from "./evidence.js";
-import { extremes } from "./outliers.js";
+import { type Extremes, extremes } from "./outliers.js";
 import type { Panel } from "./panel.js";
 import type { Probe } from "./probe.js";
 import type { Response } from "./response.js";
@@ -13,8 +13,25 @@ import { listed, rounded } from "./wording.js";
 interface EffectMoments {
   means: Float64Array;
   shares: Float64Array;
+  /** For a Gaussian response: the part of each share that estimating β takes from the mean's variance. */
+  absorbed?: Float64Array;
   third?: Float64Array;
   fourth?: Float64Array;
+}
+
+/** ‖Hᵢᵀl‖², with Hᵢ the rows of H for cluster i's v, and l the effect's loadings on v. */
+function absorbedShares(panel: Panel, loading: (cluster: number, a: number) => number): Float64Array {
+  const { dimension, clusterCount, order } = panel;
+  const { columns, values } = panel.fixedBasis;
+  const absorbed = new Float64Array(clusterCount);
+  for (let i = 0, row = order.length; i < clusterCount; i++, row += dimension) {
+    for (let c = 0; c < columns; c++) {
+      let along = 0;
+      for (let a = 0; a < dimension; a++) along += loading(i, a) * values[(row + a) * columns + c];
+      absorbed[i] += along * along;
+    }
+  }
+  return absorbed;
 }
 
 function effectMoments(panel: Panel, effect: number): EffectMoments | undefined {
@@ -37,7 +54,7 @@ function effectMoments(panel: Panel, effect: number): EffectMoments | undefined 
         shares[i] -= along * along;
       }
     }
-    return { means, shares };
+    return { means, shares, absorbed: absorbedShares(panel, loading) };
   }
   const [third, fourth] = [new Float64Array(clusterCount), new Float64Array(clusterCount)];
   grid.sweep((i, _from, _to, count) => {
@@ -88,6 +105,19 @@ export function effects(response: Response): Probe[] {
   );
 }
 
+function outlyingClusters({ means, shares, absorbed }: EffectMoments): Extremes | undefined {
+  const deviates = new Float64Array(means.length).fill(Number.NaN);
+  let spent = 0;
+  for (let i = 0; i < means.length; i++) {
+    const variance = shares[i] - (absorbed?.[i] ?? 0);
+    if (!(variance > VISIBLE)) continue;
+    // Where the posterior is not normal, a mean can move far while the variance hardly shrinks.
+    deviates[i] = means[i] / Math.sqrt(absorbed ? variance : Math.max(variance, 0.8));
+    spent += 1 - variance / shares[i];
+  }
+  return extremes(deviates, absorbed ? { spent } : { leastScale: 1 });
+}
+
 function effectProbes(panel: Panel, term: string, effect: number): Probe[] {
   const moments = effectMoments(panel, effect);
   if (!moments) return [];
@@ -103,11 +133,7 @@ function effectProbes(panel: Panel, term: string, effect: number): Probe[] {
     const worth = kept.reduce((total, share) => total + share ** 4, 0);
     return worth < FEWEST_KNOWN ? undefined : shapeTest(shape, studentized(moments, kept, [third, fourth]));
   };
-  // Where the posterior is not normal, a mean can move far while the variance hardly shrinks.
-  const deviates = means.map((mean, i) =>
-    shares[i] > VISIBLE ? mean / Math.sqrt(third ? Math.max(shares[i], 0.8) : shares[i]) : Number.NaN,
-  );
-  const [test, found] = [testOn(shares), extremes(deviates, third ? 1 : 0)];
+  const [test, found] = [testOn(shares), outlyingClusters(moments)];
   const { name: group, design } = panel;
   const what = `the random ${term === "(Intercept)" ? "intercepts" : `effects of ${term}`} in ${group}`;
   const common = { term, group, target: "marginal" } as const;

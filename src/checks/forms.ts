@@ -1,5 +1,5 @@
+import { asColumn, sum } from "../numeric/columns.js";
 import { dot, type Matrix } from "../numeric/matrix.js";
-import { asColumn, sum } from "./columns.js";
 import { type PosteriorGrid, weightedSum } from "./grid.js";
 import type { Panel } from "./panel.js";
 

@@ -12,15 +12,18 @@ import { counted, TITLES } from "./wording.js";
 /** The chance of a false flag that the tests share. It is under 5% because their p values are approximate. */
 const LEVEL = 0.04;
 
+/** A wild row and a wild cluster are different faults, though one check reports both. */
+const faultOf = ({ check, target }: Probe): string => (check === "outliers" ? `${target} ${check}` : check);
+
 /**
- * Each probe's Bonferroni multiplier. A check with k tests gets a share of the level in proportion to √k,
- * so that a long formula does not starve the checks that run once.
+ * Each probe's Bonferroni multiplier. A fault with k tests gets a share of the level in proportion to √k,
+ * so that a long formula does not starve the faults that are tested once.
  */
 function multipliers(probes: Probe[]): (probe: Probe) => number {
   const counts = new Map<string, number>();
-  for (const { check } of probes) counts.set(check, (counts.get(check) ?? 0) + 1);
+  for (const fault of probes.map(faultOf)) counts.set(fault, (counts.get(fault) ?? 0) + 1);
   const total = [...counts.values()].reduce((sum, count) => sum + Math.sqrt(count), 0);
-  return ({ check }) => total * Math.sqrt(counts.get(check) ?? 1);
+  return (probe) => total * Math.sqrt(counts.get(faultOf(probe)) ?? 1);
 }
 
 function verdictOf(findings: Finding[]): string {

@@ -3,10 +3,10 @@ import { fitJointDesign } from "../joint/fit.js";
 import type { JointParameters } from "../joint/parameters.js";
 import { type JointFit, jointParametersOf } from "../joint/result.js";
 import { jointScores } from "../joint/scores.js";
+import { placesBeyond } from "../numeric/columns.js";
 import { invertInformation } from "../numeric/information.js";
 import { crossProduct, multiply, transpose, zeros } from "../numeric/matrix.js";
 import type { Influence } from "./clusters.js";
-import { placesBeyond } from "./columns.js";
 import { unlessRefused } from "./examination.js";
 import { influenceOf } from "./influence.js";
 

@@ -1,6 +1,6 @@
 import { linksOf } from "../families/index.js";
+import { standardized } from "../numeric/columns.js";
 import { times } from "../numeric/matrix.js";
-import { standardized } from "./columns.js";
 import { chiSquare } from "./evidence.js";
 import { meanTest, typicalGap } from "./mean-test.js";
 import type { Probe } from "./probe.js";

@@ -1,6 +1,6 @@
 import { expandBasis } from "../formula/basis.js";
 import { addTerm, replaceInput } from "../formula/edit.js";
-import { quantile, sortedSample, standardized } from "./columns.js";
+import { quantile, sortedSample, standardized } from "../numeric/columns.js";
 import { chiSquare, sumOfSquares } from "./evidence.js";
 import { meanTest, typicalGap } from "./mean-test.js";
 import type { Probe } from "./probe.js";

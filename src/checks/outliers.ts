@@ -1,7 +1,7 @@
 import type { Family, Point } from "../families/family.js";
 import { type Integrand, ROUGH } from "../mixed/quadrature/integrand.js";
+import { countUpTo, placesBeyond } from "../numeric/columns.js";
 import { criticalValue, normalDensity, twoSidedP } from "../numeric/distributions.js";
-import { placesBeyond } from "./columns.js";
 import { type Evidence, evidenceOf, sumOfSquares } from "./evidence.js";
 import { type PosteriorGrid, sortedIntegrand } from "./grid.js";
 import type { Panel } from "./panel.js";
@@ -16,12 +16,22 @@ export interface Extremes extends Evidence {
 
 /** Values are listed while as extreme a one would arise in no more than this share of data sets. */
 const LISTED = 0.02;
+const FEWEST_FREE = 6;
+
+/** What the deviates are known to be. */
+interface Deviates {
+  /** How many degrees of freedom the fitted mean has taken from them. */
+  spent?: number;
+  /** Their scale is never taken below this. */
+  leastScale?: number;
+}
 
 /**
  * Grubbs's test on normal deviates, NaN where there is none. Their scale is estimated anew without those that stand
- * out, which would otherwise hide each other; it is never taken below `leastScale`.
+ * out, which would otherwise hide each other. Of n deviates with p spent, leaving out k whose squares sum to s gives
+ * the variance ((n − p)/n × Σd² − s)/(n − p − k), which makes the furthest a t on n − p − 1 degrees of freedom.
  */
-export function extremes(deviates: Float64Array, leastScale = 0): Extremes | undefined {
+export function extremes(deviates: Float64Array, { spent = 1, leastScale = 0 }: Deviates = {}): Extremes | undefined {
   let [count, total, top] = [0, 0, -1];
   for (let j = 0; j < deviates.length; j++) {
     if (Number.isNaN(deviates[j])) continue;
@@ -29,33 +39,28 @@ export function extremes(deviates: Float64Array, leastScale = 0): Extremes | und
     total += deviates[j] ** 2;
     if (top < 0 || Math.abs(deviates[j]) > Math.abs(deviates[top])) top = j;
   }
-  if (count < 8 || !(total > 0)) return undefined;
-  total = Math.max(total, count * leastScale ** 2);
-  const scaleWithout = (squares: number, left: number) =>
-    Math.sqrt(Math.max(total - squares, 1e-12 * total) / (count - left));
-  const distance = Math.abs(deviates[top]) / scaleWithout(deviates[top] ** 2 * (1 + 1 / (count - 1)), 2);
-  const evidence = evidenceOf(count * twoSidedP(distance, count - 2), distance ** 2);
+  const free = count - spent;
+  if (free < FEWEST_FREE || !(total > 0)) return undefined;
+  const squares = free * Math.max(total / count, leastScale ** 2);
+  const scaleWithout = (places: number[]) => {
+    const left = squares - sumOfSquares(places.map((j) => deviates[j]));
+    return Math.sqrt(Math.max(left, 1e-12 * squares) / (free - places.length));
+  };
+  const distance = Math.abs(deviates[top]) / scaleWithout([top]);
+  const evidence = evidenceOf(count * twoSidedP(distance, free - 1), distance ** 2);
   if (evidence.p > LISTED * 2.5) return { ...evidence, places: [], distance };
-  const critical = criticalValue(1 - LISTED / count, count - 2);
+  const critical = criticalValue(1 - LISTED / count, free - 1);
   let places = [top];
-  for (let round = 0, before = 0; round < 4 && places.length > before && places.length < count / 10; round++) {
+  for (let round = 0, before = 0; round < 4 && places.length > before && places.length < free / 10; round++) {
     before = places.length;
-    const limit = critical * scaleWithout(sumOfSquares(places.map((j) => deviates[j])), before);
+    const limit = critical * scaleWithout(places);
     places = [top, ...placesBeyond(deviates, limit).filter((j) => j !== top)];
   }
   return { ...evidence, places, distance };
 }
 
 /** The cluster of a sorted row. */
-export function clusterAt(starts: Int32Array, row: number): number {
-  let [low, high] = [0, starts.length - 1];
-  while (high - low > 1) {
-    const middle = (low + high) >> 1;
-    if (starts[middle] <= row) low = middle;
-    else high = middle;
-  }
-  return low;
-}
+export const clusterAt = (starts: Int32Array, row: number): number => countUpTo(starts, row) - 1;
 
 /** In a cluster up to this size, one wild row drags the others' residuals with it. */
 export const SMALL_CLUSTER = 30;

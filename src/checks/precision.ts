@@ -2,9 +2,9 @@ import { primaryGroup } from "../mixed/clusters.js";
 import type { Design } from "../mixed/design.js";
 import type { Parameters } from "../mixed/parameters.js";
 import { cholesky, invertLower } from "../numeric/cholesky.js";
+import { columnsOf } from "../numeric/columns.js";
 import { dot, type Matrix, multiply, transpose, zeros } from "../numeric/matrix.js";
 import { addEffects } from "../residuals/means.js";
-import { columnsOf } from "./columns.js";
 import { Panel } from "./panel.js";
 
 const MOST_STEPS = 200;

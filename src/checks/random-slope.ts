@@ -1,7 +1,7 @@
 import { addRandomSlope, addTerm } from "../formula/edit.js";
 import { printName } from "../formula/print.js";
+import { average, spreadOf, standardized } from "../numeric/columns.js";
 import { addSpread } from "../residuals/means.js";
-import { average, spreadOf, standardized } from "./columns.js";
 import { boundaryChiSquare, chiSquareSkewness, unskewed } from "./evidence.js";
 import { directionOf, type Form, hollow, productsOf } from "./forms.js";
 import type { Panel } from "./panel.js";

@@ -4,7 +4,7 @@ import { primaryGroup } from "../mixed/clusters.js";
 import type { Design } from "../mixed/design.js";
 import { errorDesign, errorVariances } from "../mixed/error-model.js";
 import type { Parameters } from "../mixed/parameters.js";
-import { average } from "./columns.js";
+import { average } from "../numeric/columns.js";
 import { CovarianceTests } from "./covariance-test.js";
 import type { Conditions } from "./linear.js";
 import { Panel } from "./panel.js";

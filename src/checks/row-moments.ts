@@ -1,3 +1,4 @@
+import { divideDifferences, interpolated } from "../numeric/interpolation.js";
 import { gaussHermite } from "../numeric/quadrature.js";
 import { normalScore } from "../residuals/sequential.js";
 import { weightedSum } from "./grid.js";
@@ -41,13 +42,9 @@ export function rowMoments(panel: Panel): RowMoments {
         point.eta = mean + sd * nodes[a];
         differences[a] = normalScore(family.cdf(point));
       }
-      for (let step = 1; step < 4; step++)
-        for (let a = 3; a >= step; a--)
-          differences[a] = (differences[a] - differences[a - 1]) / (nodes[a] - nodes[a - step]);
+      divideDifferences(nodes, differences);
       for (let k = 0; k < count; k++) {
-        const x = Math.max(-4, Math.min((etas[k] - mean) / sd, 4));
-        let t = differences[3];
-        for (let a = 2; a >= 0; a--) t = differences[a] + (x - nodes[a]) * t;
+        const t = interpolated(nodes, differences, Math.max(-4, Math.min((etas[k] - mean) / sd, 4)));
         second[j] += posterior[k] * (t * t - 1);
         third[j] += posterior[k] * t * (t * t - 3);
         fourth[j] += posterior[k] * (t * t * (t * t - 6) + 3);

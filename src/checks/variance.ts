@@ -1,6 +1,6 @@
 import { errorDesign, errorVariances } from "../mixed/error-model.js";
-import { dot, take, times } from "../numeric/matrix.js";
-import { quantile, sortedSample, spreadOf, standardized } from "./columns.js";
+import { asColumn, gatherRows, quantile, sortedSample, spreadOf, standardized } from "../numeric/columns.js";
+import { dot, times } from "../numeric/matrix.js";
 import { formTest } from "./covariance-test.js";
 import { chiSquareSkewness, evidenceOf, twoSided, unskewed } from "./evidence.js";
 import type { Form } from "./forms.js";
@@ -47,10 +47,10 @@ export function variance(response: Response): Probe[] {
       },
     ];
   };
-  const fitted = { name: "fitted", spelling: "", width: 0, values: fittedWithout(response) };
+  const fitted = (): Variable => ({ name: "fitted", spelling: "", width: 0, values: fittedWithout(response) });
   return [
     ...open.flatMap((variable) => probe(variable, variable.name, () => widened([variable]))),
-    ...probe(fitted, "the fitted value", () => [...transforms(response), ...widened(open)]),
+    ...probe(fitted(), "the fitted value", () => [...transforms(response), ...widened(open)]),
   ];
 }
 
@@ -58,17 +58,18 @@ export function variance(response: Response): Probe[] {
 function fittedWithout(response: Response): Float64Array {
   const { design, parameters } = response;
   const { grid, residuals, order, basis } = response.panel();
-  const fitted = times(design.fixed, parameters.fixed, design.offset);
-  if (grid || design.serial || !parameters.factors.some(({ values }) => values.some(Boolean))) return fitted;
-  const variances = errorVariances(errorDesign(design), parameters.variance);
+  const isLeftOut = !grid && !design.serial && parameters.factors.some(({ values }) => values.some(Boolean));
+  if (!isLeftOut) return times(design.fixed, parameters.fixed, design.offset);
+  // Each row's error variance is overwritten by its mean.
+  const fitted = errorVariances(errorDesign(design), parameters.variance);
+  const [first] = fitted;
   for (let j = 0, at = 0; j < order.length; j++) {
     let share = 1;
-    for (let a = 0; a < basis.columns; a++, at++) share -= basis.values[at] ** 2;
+    for (let a = 0; a < basis.columns; a++, at++) share -= basis.values[at] * basis.values[at];
     const row = order[j];
-    if (share > 1e-9) fitted[row] = design.y[row] - (Math.sqrt(variances[row]) * residuals[j]) / share;
+    fitted[row] = design.y[row] - (Math.sqrt(fitted[row]) * residuals[j]) / Math.max(share, 1e-12);
   }
-  const { sd } = spreadOf(fitted);
-  return sd * sd > 1e-10 * variances[0] ? fitted : fitted.fill(0);
+  return spreadOf(fitted).sd ** 2 > 1e-10 * first ? fitted : fitted.fill(0);
 }
 
 /** The normal deviate for a log variance linear in x, studentized for heavy tails as by Koenker (1981). */
@@ -76,12 +77,13 @@ function trendTest(response: Response): (values: Float64Array) => number[] {
   const panel = response.panel();
   const { shares, second } = response.rowMoments();
   const tails = Math.max(1, dot(second, second) / (2 * dot(shares, shares)));
-  const scored = (diagonal: Float64Array): Form => ({ pairs: [], diagonal, score: dot(diagonal, second) / 2 });
+  const scored = (weights: Float64Array): Form => ({ pairs: [], diagonal: weights, score: dot(weights, second) / 2 });
+  const diagonal = new Float64Array(shares.length);
   return (values) => {
-    const diagonal = take(values, panel.order);
+    gatherRows(asColumn(values), panel.order, diagonal);
     standardized(diagonal, diagonal);
     const { components } = panel.grid
-      ? formTest(panel, [scored(shares.map(() => 1))], [scored(diagonal)])
+      ? formTest(panel, [scored(new Float64Array(shares.length).fill(1))], [scored(diagonal)])
       : response.covarianceTests().test([{ pairs: [], diagonal }]);
     // The score is about Σ λⱼχ²₁, where λⱼ is the row's x times the share of its variance that its residual keeps.
     for (let j = 0; j < diagonal.length; j++) diagonal[j] *= shares[j];

@@ -24,7 +24,9 @@ export const rounded = (value: number): string =>
 /** A ratio, with the digits that tell it from 1. */
 export const ratioText = (ratio: number): string => (Math.abs(ratio - 1) < 0.3 ? ratio.toFixed(2) : rounded(ratio));
 
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+/** 12,345 rows; 1 row. */
+export const counted = (count: number, noun: string): string =>
+  `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** The first few, as "3, 8 and 12 more". */
 export function listed(items: (string | number)[], most = 5): string {

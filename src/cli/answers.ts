@@ -104,6 +104,6 @@ export async function answerTables(answers: Answers, { testType = 2, level }: An
     explained && tables.explainedTables(explained),
     intervals && tables.intervalTables(intervals),
     accuracy && (await import("../report/terminal/accuracy.js")).accuracyTables(accuracy),
-    accuracy && (await import("../report/terminal/calibration.js")).calibrationTables(accuracy, checkLevel(level)),
+    accuracy && (await import("../report/terminal/accuracy.js")).calibrationTables(accuracy, checkLevel(level)),
   ].flatMap((some) => some ?? []);
 }

@@ -61,7 +61,7 @@ async function contentsOf(name: FileFlag, results: Results, flags: FitFlags): Pr
     ];
   }
   if (name === "save") return [await model.save({ effects: flags.saveEffects })];
-  const { columnsCsv, rowsCsv } = await import("../report/terminal/rows.js");
+  const { columnsCsv, rowsCsv } = await import("../report/csv.js");
   if (name === "subjects" && model.kind === "joint") return columnsCsv(await model.subjects());
   return rowsCsv(model.fit, await model.observations());
 }

@@ -4,7 +4,7 @@ import { READ_OPTIONS } from "../options/reading.js";
 import { flagOf } from "../options/spec.js";
 import type { MarkerPredictOptions } from "../prognosis/marker-means.js";
 import type { RiskHistoryOptions, SurvivalOptions } from "../prognosis/options.js";
-import { besideData, columnsCsv } from "../report/terminal/rows.js";
+import { besideData, columnsCsv } from "../report/csv.js";
 import type { Table } from "../table/table.js";
 import type { Csv } from "../table/write-csv.js";
 import { type Arguments, pick, type Values } from "./arguments.js";

@@ -33,7 +33,7 @@ import { jointResponses, jointStudy } from "./study/joint.js";
 import { mixedResponse, mixedStudy } from "./study/mixed.js";
 import { averageTables } from "./terminal/inference.js";
 import { meansTable } from "./terminal/means.js";
-import { overviewFacts } from "./terminal/overview.js";
+import { describeFit, overviewFacts } from "./terminal/overview.js";
 import { parameterTables } from "./terminal/parameters.js";
 
 const LEVEL = 0.95;
@@ -114,11 +114,10 @@ export async function composeReport(fit: Fit, options: ReportOptions): Promise<R
     fit.kind === "mixed"
       ? parameterTable(responseModel(fit.design.coding, fit), LEVEL)
       : jointParameterTable(fit.design.coding, fit.estimates, LEVEL);
-  const how = fit.method === "given" ? "with given parameters" : `fitted by ${fit.method}`;
   const heading = {
     title,
     credit,
-    kind: `${fit.kind === "mixed" ? "Mixed" : "Joint"} model, ${how}`,
+    kind: describeFit(fit),
     facts: overviewFacts(fit, statistics),
   };
   const estimates: Section = {

@@ -1,3 +1,4 @@
+import { counted } from "../checks/wording.js";
 import { InputError } from "../errors.js";
 import type { Fit } from "../inference/fits.js";
 import type { JointFit } from "../joint/result.js";
@@ -13,7 +14,7 @@ import { mixedResponse } from "./study/mixed.js";
 import type { Response } from "./study/response.js";
 import { pick } from "./study/thin.js";
 import { numberColumn } from "./terminal/columns.js";
-import { counted, formatFixed, formatNumber } from "./terminal/numbers.js";
+import { brief, formatFixed, formatNumber } from "./terminal/numbers.js";
 import type { TextTable } from "./terminal/text.js";
 
 const LISTED_ROWS = 200;
@@ -29,7 +30,6 @@ function visitsOf(response: Response, group: number, level: number): { panel: Pa
   if (along) places.sort((a, b) => along.values[a] - along.values[b]);
   const { label } = design.coding.response;
   const listed = places.slice(0, LISTED_ROWS);
-  const brief = (value: number) => String(Number(formatNumber(value)));
   const column = (title: string, values: Float64Array, format: (value: number) => string = formatNumber) =>
     numberColumn(title, listed, (place) => format(values[place]));
   const panel: Panel = {

@@ -1,7 +1,8 @@
 import { type JointFit, jointParametersOf } from "../joint/result.js";
 import { jointEffects, markerEffects } from "./joint-effects.js";
 import { leaveOneOutResiduals, sequentialJointResiduals } from "./joint-rows.js";
-import { lazyColumns, type Observations, observe } from "./observations.js";
+import { lazyColumns } from "./lazy-columns.js";
+import { type Observations, observe } from "./observations.js";
 
 /** Marker by marker. A column that only Gaussian markers have is NaN for the others. */
 export interface JointObservations extends Observations {

@@ -1,9 +1,10 @@
 import { InputError } from "../errors.js";
 import type { JointDesign } from "../joint/design.js";
 import { type JointParameters, jointFactor, jointLayout } from "../joint/parameters.js";
-import { type Matrix, take, zeros } from "../numeric/matrix.js";
+import { columnRange, countUpTo } from "../numeric/columns.js";
+import { type Matrix, take } from "../numeric/matrix.js";
 import type { Random } from "../numeric/random.js";
-import { cumulativeHazards, hazardsAt, overCauses, statusLabels } from "./joint-subjects.js";
+import { cumulativeHazards, everySubject, hazardsAt, overCauses, statusLabels } from "./joint-subjects.js";
 import { drawEffects, drawResponses } from "./simulate.js";
 
 /** A new study of the same subjects. */
@@ -23,7 +24,7 @@ function drawEntrants(design: JointDesign, parameters: JointParameters, random: 
   const { entry, ids } = design;
   const factor = jointFactor(parameters);
   const effects = drawEffects(factor, ids.length, random);
-  let waiting = design.cause.map((_, subject) => subject);
+  let waiting = everySubject(design);
   for (let tries = 0; entry && waiting.length > 0; tries++) {
     if (tries === MOST_TRIES) {
       throw new InputError(`The model gives subject ${ids[waiting[0]]} almost no chance of living to its entry.`);
@@ -52,13 +53,8 @@ function drawCensoring({ coding, entry, stop, cause }: JointDesign, random: Rand
   order.forEach((subject, k) => {
     if (cause[subject] < 0) return;
     const target = cumulative[k] - Math.log(1 - random.uniform());
-    let [low, high] = [k, order.length];
-    while (high - low > 1) {
-      const middle = (low + high) >> 1;
-      if (cumulative[middle] > target) high = middle;
-      else low = middle;
-    }
-    times[subject] = high < order.length ? stop[order[high]] : coding.baseline.horizon;
+    const next = countUpTo(cumulative, target);
+    times[subject] = next < order.length ? stop[order[next]] : coding.baseline.horizon;
   });
   return times;
 }
@@ -78,7 +74,7 @@ function drawOutcomes(design: JointDesign, parameters: JointParameters, effects:
     );
   const hazardsOf = (subjects: Int32Array) =>
     hazardsAt(design, parameters, effects, { subjects, times: take(stop, subjects) });
-  const everyone = design.cause.map((_, subject) => subject);
+  const everyone = everySubject(design);
   const whole = integrate(everyone);
   const failing = everyone.filter((subject) => whole[subject] > targets[subject]);
   const [lower, upper] = [entry.slice(), stop.slice()];
@@ -113,11 +109,8 @@ export function simulateJoint(
 ): JointSimulation {
   const { stop, cause } = drawOutcomes(design, parameters, effects, random);
   const kept: Record<"row" | "marker" | "response", number[]> = { row: [], marker: [], response: [] };
-  jointLayout(design.coding).markers.forEach(({ effects: { at, size } }, m) => {
-    const own = zeros(effects.rows, size);
-    for (let k = 0; k < own.values.length; k++) {
-      own.values[k] = effects.values[Math.floor(k / size) * effects.columns + at + (k % size)];
-    }
+  jointLayout(design.coding).markers.forEach((spans, m) => {
+    const own = columnRange(effects, spans.effects);
     const { rows, time, groups } = design.markers[m];
     drawResponses(design.markers[m], parameters.markers[m], random, [own]).forEach((response, j) => {
       if ((time as Float64Array)[j] > stop[groups[0].index[j]]) return;

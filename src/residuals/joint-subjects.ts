@@ -63,6 +63,8 @@ export function cumulativeHazards(
   return totals;
 }
 
+export const everySubject = ({ ids }: Cohort): Int32Array => Int32Array.from(ids.keys());
+
 export const overCauses = (parts: Float64Array[]): Float64Array =>
   parts[0].map((_, i) => parts.reduce((total, part) => total + part[i], 0));
 
@@ -72,7 +74,7 @@ export const statusLabels = ({ coding }: Cohort, cause: Int32Array): string[] =>
 export function jointSubjects(fit: JointFit): Subjects {
   const { design } = fit;
   const { coding, ids, entry, stop, cause } = design;
-  const intervals = { subjects: cause.map((_, subject) => subject), from: entry, to: stop };
+  const intervals = { subjects: everySubject(design), from: entry, to: stop };
   const hazards = cumulativeHazards(design, jointParametersOf(fit), jointEffects(fit).estimates[0], intervals);
   const total = overCauses(hazards);
   const columns: Subjects = {

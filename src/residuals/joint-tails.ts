@@ -1,5 +1,6 @@
 import type { Family, Point } from "../families/family.js";
 import { normalQuantile } from "../numeric/distributions.js";
+import { divideDifferences, interpolated } from "../numeric/interpolation.js";
 import { gaussLegendre } from "../numeric/quadrature.js";
 import { normalScore } from "./sequential.js";
 
@@ -17,7 +18,7 @@ const REACH = 5.2;
 const MARGIN = 2;
 const WIDEST_PANEL = 2.6;
 
-/** Newton's form of the interpolating polynomial, less its value in the middle. */
+/** The polynomial through f at the Chebyshev points, less f's largest value there. */
 function interpolate(f: (z: number) => number, lower: number, upper: number): (z: number) => number {
   const points = Array.from(
     { length: SAMPLES },
@@ -25,17 +26,9 @@ function interpolate(f: (z: number) => number, lower: number, upper: number): (z
   );
   const values = points.map(f);
   const largest = Math.max(...values);
-  const differences = values.map((value) => value - largest);
-  for (let order = 1; order < SAMPLES; order++) {
-    for (let k = SAMPLES - 1; k >= order; k--) {
-      differences[k] = (differences[k] - differences[k - 1]) / (points[k] - points[k - order]);
-    }
-  }
-  return (z) => {
-    let total = 0;
-    for (let k = SAMPLES - 1; k >= 0; k--) total = total * (z - points[k]) + differences[k];
-    return total;
-  };
+  const differences = Float64Array.from(values, (value) => value - largest);
+  divideDifferences(points, differences);
+  return (z) => interpolated(points, differences, z);
 }
 
 /** E f(z) and E (1 − f(z)), for an f that changes within about `width` of `centre`. Panels double in length from there. */

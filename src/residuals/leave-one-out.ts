@@ -15,30 +15,34 @@ export function leaveOneOut(design: Design, parameters: Parameters, posterior: E
   const clusters = serial && sortByCluster(design.groups[serial.group], serial.positions);
   const errors = new ErrorModel(errorDesign(design, clusters));
   errors.set(parameters);
-  const { scales, carries } = errors;
+  const { variances, scales, carries } = errors;
   const { eta } = pluggedIn(design, parameters, posterior.estimates);
   const spread = posteriorSpread(design, posterior);
   const standardized = new Float64Array(y.length);
-  const band = new Float64Array(3);
-  const rowAt = (position: number) => (clusters ? clusters.order[position] : position);
+  if (!clusters) {
+    for (let j = 0; j < y.length; j++) standardized[j] = (y[j] - eta[j]) / Math.sqrt(variances[j] - spread(j, j));
+    return standardized;
+  }
 
+  const { order } = clusters;
+  const band = new Float64Array(3);
   for (let j = 0; j < y.length; j++) {
-    const carry = serial ? carries[j] : 0;
-    const nextCarry = serial && j + 1 < y.length ? carries[j + 1] : 0;
-    band[0] = -carry * scales[j];
+    // Row j of R⁻¹, at the row before, the row itself and the row after.
+    const nextCarry = j + 1 < y.length ? carries[j + 1] : 0;
+    band[0] = -carries[j] * scales[j];
     band[1] = scales[j] ** 2 + nextCarry ** 2;
     band[2] = nextCarry && -nextCarry * scales[j + 1];
     let weighted = 0;
     let variance = band[1];
     for (let a = 0; a < 3; a++) {
       if (band[a] === 0) continue;
-      const row = rowAt(j + a - 1);
+      const row = order[j + a - 1];
       weighted += band[a] * (y[row] - eta[row]);
       for (let b = 0; b <= a; b++) {
-        if (band[b] !== 0) variance -= (a === b ? 1 : 2) * band[a] * band[b] * spread(row, rowAt(j + b - 1));
+        if (band[b] !== 0) variance -= (a === b ? 1 : 2) * band[a] * band[b] * spread(row, order[j + b - 1]);
       }
     }
-    standardized[rowAt(j)] = weighted / Math.sqrt(variance);
+    standardized[order[j]] = weighted / Math.sqrt(variance);
   }
   return standardized;
 }

@@ -47,10 +47,15 @@ export function addSpread(spread: Float64Array, { columns: q, values }: Matrix, 
   }
 }
 
+/** Adds each row's z D zᵀ for every grouping factor. */
+export function addSpreads(spread: Float64Array, { random }: Predictors, { factors }: Parameters): Float64Array {
+  for (const [group, matrix] of random.entries()) addSpread(spread, matrix, factors[group]);
+  return spread;
+}
+
 /** The rows with every random effect drawn from its distribution. */
 export function averaged(predictors: Predictors, parameters: Parameters): LinearPredictors {
-  const spread = new Float64Array(predictors.fixed.rows);
-  for (const [group, random] of predictors.random.entries()) addSpread(spread, random, parameters.factors[group]);
+  const spread = addSpreads(new Float64Array(predictors.fixed.rows), predictors, parameters);
   return { ...zeroEffect(predictors, parameters), spread };
 }
 

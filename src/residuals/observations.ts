@@ -3,8 +3,9 @@ import type { Design } from "../mixed/design.js";
 import type { Effects } from "../mixed/effects.js";
 import { errorDesign, errorVariances } from "../mixed/error-model.js";
 import type { Parameters } from "../mixed/parameters.js";
+import { lazyColumns } from "./lazy-columns.js";
 import { leaveOneOut } from "./leave-one-out.js";
-import { averaged, marginalMeans, meansOf, pluggedIn, variancesOf, zeroEffect } from "./means.js";
+import { addSpreads, averaged, marginalMeans, meansOf, pluggedIn, variancesOf, zeroEffect } from "./means.js";
 import { posteriorSpread } from "./posterior-spread.js";
 
 /** One entry for each row used. Binomial responses are on the proportion scale. */
@@ -39,24 +40,6 @@ export interface Extras {
   sequential?: () => Float64Array;
 }
 
-/** An object whose properties are computed when first read, so that a column that nobody wants costs nothing. */
-export function lazyColumns<Columns extends object>(
-  makers: { [Name in keyof Columns]: (() => Columns[Name]) | undefined },
-): Columns {
-  const columns = {} as Columns;
-  for (const [name, make] of Object.entries<(() => unknown) | undefined>(makers)) {
-    if (!make) continue;
-    const set = (value: unknown) => Object.defineProperty(columns, name, { value, writable: true });
-    Object.defineProperty(columns, name, {
-      enumerable: true,
-      configurable: true,
-      set,
-      get: () => set(make())[name as keyof Columns],
-    });
-  }
-  return columns;
-}
-
 function difference(left: Float64Array, right: Float64Array): Float64Array {
   const result = new Float64Array(left.length);
   for (let i = 0; i < left.length; i++) result[i] = left[i] - right[i];
@@ -80,22 +63,18 @@ export function observe(
   const family = chooseFamily(design.coding.options);
   const gaussian = family.name === "gaussian";
   const conditional = () => pluggedIn(design, parameters, effects.estimates);
-  const errors = (extra?: (row: number) => number): Float64Array => {
-    const variances = errorVariances(errorDesign(design), parameters.variance);
-    for (let i = 0; extra && i < y.length; i++) variances[i] += extra(i);
-    return variances;
-  };
+  const errors = () => errorVariances(errorDesign(design), parameters.variance);
   const marginalVariances = (): Float64Array => {
+    if (gaussian) return addSpreads(errors(), design, parameters);
+    // A single trial's variance follows from its mean, which spares integrating again.
     if (family.name === "binomial" && !weights) return columns.fitted_marginal.map((mean) => mean * (1 - mean));
-    const linear = averaged(design, parameters);
-    return gaussian ? errors((row) => linear.spread?.[row] ?? 0) : variancesOf(family, linear, weights);
+    return variancesOf(family, averaged(design, parameters), weights);
   };
-  const predictive = (): Float64Array => {
+  const predictiveVariances = (): Float64Array => {
     const spread = posteriorSpread(design, effects);
-    return overSd(
-      columns.resid_conditional,
-      errors((row) => spread(row, row)),
-    );
+    const variances = errors();
+    for (let i = 0; i < variances.length; i++) variances[i] += spread(i, i);
+    return variances;
   };
   const columns: Observations = lazyColumns<Observations>({
     row: () => design.rows.map((row) => row + 1),
@@ -107,7 +86,7 @@ export function observe(
     resid_marginal: () => difference(y, columns.fitted_marginal),
     std_conditional: () =>
       overSd(columns.resid_conditional, gaussian ? errors() : variancesOf(family, conditional(), weights)),
-    std_predictive: gaussian ? predictive : undefined,
+    std_predictive: gaussian ? () => overSd(columns.resid_conditional, predictiveVariances()) : undefined,
     std_marginal: () => overSd(columns.resid_marginal, marginalVariances()),
     std_loo: gaussian && posterior ? () => leaveOneOut(design, parameters, posterior) : undefined,
     std_sequential: sequential,

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { fitJoint, fitMixed } from "../../src/index.js";
+import { twoSidedP } from "../../src/numeric/distributions.js";
 import { CORRECT } from "../../study/cells.mjs";
 import { panel } from "../../study/data.mjs";
 import { drawsFor } from "../../study/draws.mjs";
@@ -47,4 +48,23 @@ test("a random intercept's shrinkage is σ²/(σ² + nτ²), and sparse clusters
   const [{ size, shrinkage }] = clusters;
   for (const [i, n] of size.entries()) expect(shrinkage[i]).toBeCloseTo(sigma ** 2 / (sigma ** 2 + n * tau), 10);
   expect(notes.join()).toContain("conditional means and residuals are unreliable");
+});
+
+test("in a balanced design, the furthest cluster's p is that of its dummy in a regression of the cluster means", async () => {
+  const rows = panel(drawsFor("wild", 1), 12, ({ id, b0, noise }) => b0 + noise + (id === 3 ? 6 : 0));
+  const { findings } = await (await fitMixed(rows, { formula: "y ~ arm + (1 | id)" })).diagnose();
+  const meanOf = (values) => values.reduce((total, value) => total + value) / values.length;
+  const means = Array.from({ length: 12 }, (_, id) => meanOf(rows.filter((row) => row.id === id).map(({ y }) => y)));
+  const arms = [0, 1].map((arm) => means.filter((_, id) => id % 2 === arm && id !== 3));
+  const squares = arms.flatMap((arm) => arm.map((mean) => (mean - meanOf(arm)) ** 2));
+  const t = (means[3] - meanOf(arms[1])) / Math.sqrt(((11 * meanOf(squares)) / 9) * (1 + 1 / 5));
+  const { p } = findings.find(({ check, group }) => check === "outliers" && group === "id");
+  expect(p / (12 * twoSidedP(t, 9))).toBeCloseTo(1, 6);
+});
+
+test("an influential cluster is noted however many rows there are", async () => {
+  const respond = ({ id, x, b0, noise }) => b0 + noise + (id === 2 ? 0.2 * x : 0);
+  const rows = panel(drawsFor("large", 1), 10, respond, { visits: () => 6000 });
+  const { notes } = await (await fitMixed(rows, { formula: "y ~ x + (1 | id)" })).diagnose();
+  expect(notes.join()).toContain("Without id 2, x would fall");
 });

@@ -135,6 +135,13 @@ test("effect sizes are in the user's units", async () => {
   expect([findings[cleared].clearedBy, findings[0].clears.includes(cleared)]).toEqual([0, true]);
 });
 
+test("a slope that follows the intercept has its size, also where no refit is made", async () => {
+  const rows = rowsOf((row) => normal(row) + 0.03 * row.b0 * row.x, undefined, 10_000);
+  const [{ check, term, effect }] = (await diagnose(rows, { formula })).findings;
+  expect([check, term, effect.negligible]).toEqual(["random-slope", "x", true]);
+  expect(effect.value).toBeGreaterThan(0.02);
+});
+
 test("with very many rows, a tiny fault is flagged and called too small to matter", async () => {
   const [first] = (
     await diagnose(

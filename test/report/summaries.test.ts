@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { seededRandom } from "../../src/numeric/random.js";
 import { binCounts, binEdges, binsOf, gapEdges } from "../../src/report/study/bins.js";
 import { observedIncidence } from "../../src/report/study/incidence.js";
+import { orderStatistics } from "../../src/report/study/order-statistics.js";
 import { choosePlaces } from "../../src/report/study/sample.js";
 import { smootherOf } from "../../src/report/study/smooth.js";
 import { largest, thin } from "../../src/report/study/thin.js";
@@ -94,4 +95,19 @@ describe("observed incidence agrees with survfit in R's survival package", () =>
       [0, 0.079786, 0.113329, 0.133048, 0.151789, 0.170024, 0.170024],
     );
   });
+});
+
+it("order statistics are those of a sort, whatever the values", () => {
+  const random = seededRandom(3);
+  const draws = [random.normal, () => Math.exp(9 * random.normal()), () => random.poisson(1), () => 2];
+  const odd = [Number.NaN, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
+  for (const count of [1, 2, 7, 500]) {
+    const ranks = [...Array(count).keys()].filter((rank) => rank % 37 < 2 || rank === count - 1);
+    const select = orderStatistics(count, ranks);
+    for (const draw of [...draws, ...odd.map((value) => () => (random.uniform() < 0.1 ? value : random.normal()))]) {
+      const values = new Float64Array(count).map(() => draw());
+      const sorted = values.toSorted();
+      expect([...select(values)]).toEqual(ranks.map((rank) => sorted[rank]));
+    }
+  }
 });

@@ -3,9 +3,8 @@ import { type Comparison, compareFits } from "../../src/inference/compare.js";
 import type { Fit } from "../../src/inference/fits.js";
 import type { Parameter } from "../../src/mixed/parameter-table.js";
 import type { Block } from "../../src/report/content.js";
-import { stateP } from "../../src/report/sections/findings.js";
 import { numberColumn, textColumn } from "../../src/report/terminal/columns.js";
-import { formatNumber } from "../../src/report/terminal/numbers.js";
+import { formatNumber, stateP } from "../../src/report/terminal/numbers.js";
 import type { TextTable } from "../../src/report/terminal/text.js";
 
 /** One of the two models. */

@@ -6,9 +6,9 @@ import type { Progress } from "../../src/control.js";
 import type { JointOptions, MixedOptions } from "../../src/options/model.js";
 import { composeReport } from "../../src/report/compose.js";
 import type { Block, Report } from "../../src/report/content.js";
+import { rowsCsv } from "../../src/report/csv.js";
 import type { ReportOptions } from "../../src/report/options.js";
 import { subjectBlocks } from "../../src/report/subject.js";
-import { rowsCsv } from "../../src/report/terminal/rows.js";
 import { comparisonBlocks, type Side } from "./comparison.js";
 import type { Reader, Request } from "./reader.js";
 

@@ -1,3 +1,4 @@
+import { counted } from "../../src/checks/wording.js";
 import { completeRows, isText, readLabels, readNumbers } from "../../src/formula/frame.js";
 import { sortTexts } from "../../src/formula/levels.js";
 import { sortByCluster } from "../../src/mixed/clusters.js";
@@ -6,7 +7,6 @@ import type { Axis, Layer, Panel } from "../../src/report/content.js";
 import { choosePlaces } from "../../src/report/study/sample.js";
 import { smootherOf } from "../../src/report/study/smooth.js";
 import { pick, thin } from "../../src/report/study/thin.js";
-import { counted } from "../../src/report/terminal/numbers.js";
 import { requireColumn } from "../../src/table/lookup.js";
 import type { Column, Table } from "../../src/table/table.js";
 

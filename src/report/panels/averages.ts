@@ -2,9 +2,8 @@ import type { Average, Averages, Contrast } from "../../inference/averages.js";
 import type { Axis, Chart, Layer, Panel } from "../content.js";
 import { percent } from "../terminal/numbers.js";
 import { panelId } from "./ids.js";
-import { NO_DENOMINATOR } from "./scales.js";
+import { AVERAGED } from "./scales.js";
 
-const CONVENTION = { target: "marginal", denominator: NO_DENOMINATOR, effects: "not used: b is integrated out" };
 const MOST_CURVES = 6;
 const MOST_LINES = 40;
 
@@ -69,7 +68,7 @@ export function averagePanels(averages: Averages): Panel[] {
     title,
     charts: [chart],
     caption: `With ${percent(level)} confidence intervals, each on its own.${chart.y.levels && count > MOST_LINES ? ` The first ${MOST_LINES} are drawn.` : ""}`,
-    convention: CONVENTION,
+    convention: AVERAGED,
   });
   const versus = (contrast: Contrast) => [`${contrast.value} vs ${contrast.versus}`];
   const kinds = [...new Set(contrasts.map(({ kind }) => kind))];

@@ -1,4 +1,4 @@
-import type { Matrix } from "../../numeric/matrix.js";
+import { columnOf } from "../../numeric/columns.js";
 import type { Chart, Convention, Numbers, Panel } from "../content.js";
 import { binMeans } from "../study/bins.js";
 import type { Covariate } from "../study/covariates.js";
@@ -10,9 +10,6 @@ import { trendLayers } from "./residuals.js";
 import { conditionalScale, NO_DENOMINATOR } from "./scales.js";
 
 const MOST_EFFECTS = 6;
-
-const columnOf = ({ rows, columns, values }: Matrix, column: number): Float64Array =>
-  Float64Array.from({ length: rows }, (_, row) => values[row * columns + column]);
 
 const conventionOf = ({ effectsSource }: Study): Convention => ({
   target: "the cluster’s effect, on the link scale",

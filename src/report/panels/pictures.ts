@@ -7,7 +7,7 @@ import { calibrationPanel, meansPanels } from "./means.js";
 import { againstCovariate, againstFitted, quantilePanel, spreadPanel, trendPanel } from "./residuals.js";
 import { rootogramPanel } from "./rootogram.js";
 import { conditionalScale, isCount, isGaussian } from "./scales.js";
-import { variogramPanel } from "./variogram.js";
+import { pairsOf, variogramPanel } from "./variogram.js";
 
 /** The panel that shows what a finding about this response is about. */
 export function pictureOf(finding: Finding, study: Study): Panel | undefined {
@@ -26,17 +26,18 @@ export function pictureOf(finding: Finding, study: Study): Panel | undefined {
     case "variance":
       return spreadPanel(study, scale, against());
     case "dispersion":
+    case "error-distribution":
       return quantilePanel(study, scale);
     case "zeros":
       return isCount(study) ? rootogramPanel(study) : quantilePanel(study, scale);
-    case "serial-correlation":
-      return variogramPanel(study, scale, covariatesOf(design).time ?? covariate)[0];
+    case "serial-correlation": {
+      const pairs = pairsOf(study, covariatesOf(design).time ?? covariate);
+      return pairs && variogramPanel(study, scale, pairs);
+    }
     case "random-slope":
       return covariate && slopesPanel(study, group, covariate);
     case "cluster-confounding":
       return covariate && confoundingPanel(study, group, covariate);
-    case "error-distribution":
-      return quantilePanel(study, scale);
     case "outliers":
       return finding.clusters?.length && !finding.rows?.length
         ? effectPanels(study, group)[0]

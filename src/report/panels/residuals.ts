@@ -44,6 +44,7 @@ export function trendLayers(axis: Axis, grid: Numbers, real: Numbers, simulated:
 export const jittered = (x: Numbers): Float64Array =>
   Float64Array.from(x, (at, i) => at + 0.5 * (((i * 0.7548777) % 1) - 0.5));
 
+/** Each result of `of` is used before the next is asked for, so it may reuse one array. */
 function scatter(
   study: Study,
   against: Abscissa,
@@ -71,8 +72,14 @@ export function trendPanel(study: Study, scale: Scale, against: Abscissa): Panel
   };
 }
 
+function rootsOfSizes(values: Float64Array, out: Float64Array): Float64Array {
+  for (let i = 0; i < values.length; i++) out[i] = Math.sqrt(Math.abs(values[i]));
+  return out;
+}
+
 export function spreadPanel(study: Study, scale: Scale, against: Abscissa): Panel {
-  const size = (realization: Realization) => residualsOf(scale, realization).map((value) => Math.sqrt(Math.abs(value)));
+  const roots = new Float64Array(study.observed.y.length);
+  const size = (realization: Realization) => rootsOfSizes(residualsOf(scale, realization), roots);
   const y = { label: `√|${scale.label.toLowerCase()} residual|`, include: [0] };
   return {
     id: panelId(study.id, scale.key, "spread", ...against.key),

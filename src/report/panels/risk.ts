@@ -4,7 +4,7 @@ import { prognosisOf } from "../../prognosis/request.js";
 import { riskHistory, type Survival, survival } from "../../prognosis/survival.js";
 import type { Chart, Convention, Layer, Panel } from "../content.js";
 import { pick } from "../study/thin.js";
-import { formatNumber } from "../terminal/numbers.js";
+import { brief } from "../terminal/numbers.js";
 import { panelId } from "./ids.js";
 import { NO_DENOMINATOR } from "./scales.js";
 
@@ -14,8 +14,6 @@ const CONVENTION: Convention = {
   effects: "integrated out, given only what came before",
 };
 const CURVE_POINTS = 16;
-
-const brief = (value: number): number => Number(formatNumber(value));
 
 export interface Span {
   landmark: number;

@@ -14,6 +14,12 @@ export interface Scale {
 
 export const NOT_USED = "not used";
 export const NO_DENOMINATOR = "none";
+/** Of a mean or a probability over all clusters. */
+export const AVERAGED: Convention = {
+  target: "marginal",
+  denominator: NO_DENOMINATOR,
+  effects: "not used: b is integrated out",
+};
 
 export const isGaussian = ({ design }: Response): boolean =>
   (design.coding.options.family ?? "gaussian") === "gaussian";

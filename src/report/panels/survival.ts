@@ -4,9 +4,9 @@ import type { Layer, Panel } from "../content.js";
 import { sorted } from "../study/bins.js";
 import type { Covariate } from "../study/covariates.js";
 import { type Chances, modelIncidence, observedIncidence } from "../study/incidence.js";
-import { formatNumber } from "../terminal/numbers.js";
+import { brief } from "../terminal/numbers.js";
 import { panelId } from "./ids.js";
-import { NO_DENOMINATOR, NOT_USED } from "./scales.js";
+import { AVERAGED, NO_DENOMINATOR, NOT_USED } from "./scales.js";
 
 const MOST_GROUPS = 4;
 
@@ -22,7 +22,7 @@ function groupsBy({ axis, values }: Covariate): { name: string; members: number[
     }));
   }
   const cut = Math.min(ordered[ordered.length >> 1], distinct[distinct.length - 2]);
-  const spelled = Number(formatNumber(cut));
+  const spelled = brief(cut);
   return [
     { name: `${axis.label} ≤ ${spelled}`, members: where((value) => value <= cut) },
     { name: `${axis.label} > ${spelled}`, members: where((value) => value > cut) },
@@ -76,7 +76,7 @@ export function survivalPanel(design: JointDesign, chances: Chances, cause: numb
     caption: by
       ? `Steps are ${estimator} estimates, and smooth curves are the model’s for the same subjects.`
       : "The model’s curve averages over the subjects’ covariates and over the random effects.",
-    convention: { target: "marginal", denominator: NO_DENOMINATOR, effects: "not used: b is integrated out" },
+    convention: AVERAGED,
   };
 }
 

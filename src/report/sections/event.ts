@@ -1,5 +1,6 @@
 import type { Finding } from "../../checks/diagnosis.js";
 import type { Parameter } from "../../mixed/parameter-table.js";
+import { everySubject } from "../../residuals/joint-subjects.js";
 import type { Panel, Section } from "../content.js";
 import {
   covariateMartingalePanel,
@@ -9,7 +10,6 @@ import {
 } from "../panels/event-residuals.js";
 import { hazardRatioPanel, survivalPanel } from "../panels/survival.js";
 import { covariateIn, covariatesOf, isMeasured } from "../study/covariates.js";
-import { everySubject } from "../study/hazards.js";
 import { chancesOf } from "../study/incidence.js";
 import type { JointStudy } from "../study/joint.js";
 import { dropoutPanels } from "./response.js";

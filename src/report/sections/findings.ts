@@ -1,12 +1,10 @@
 import type { Diagnosis, Finding } from "../../checks/diagnosis.js";
+import { counted } from "../../checks/wording.js";
 import type { Statistics } from "../../mixed/statistics.js";
 import type { Flag, Panel, Report } from "../content.js";
 import { numberColumn, textColumn } from "../terminal/columns.js";
-import { counted, formatP } from "../terminal/numbers.js";
+import { formatP, stateP } from "../terminal/numbers.js";
 import type { TextTable } from "../terminal/text.js";
-
-/** `p = 0.0123` or `p < 0.0001`. */
-export const stateP = (p?: number): string => `p ${formatP(p).replace(/^<?/, (less) => (less ? "< " : "= "))}`;
 
 function subjectOf({ term, group, marker, cause }: Finding): string {
   const parts = [

@@ -1,18 +1,18 @@
 import type { Diagnosis } from "../../checks/diagnosis.js";
+import { counted, listed } from "../../checks/wording.js";
 import { chooseFamily } from "../../families/index.js";
-import type { Fit } from "../../inference/fits.js";
+import { designsOf, type Fit } from "../../inference/fits.js";
 import type { JointDesign } from "../../joint/design.js";
 import type { MixedCoding } from "../../mixed/design.js";
 import type { Statistics } from "../../mixed/statistics.js";
 import type { Association } from "../../options/model.js";
 import { REPLICATES } from "../study/envelope.js";
-import { counted, formatNumber, percent } from "../terminal/numbers.js";
+import { brief, percent } from "../terminal/numbers.js";
 
 const TIES: Record<Association, string> = { value: "current value", slope: "current slope", area: "cumulative area" };
 const BASELINES = { spline: "a cubic B-spline on the log scale", weibull: "Weibull", piecewise: "piecewise constant" };
 
-const listed = (items: string[]): string =>
-  items.length > 1 ? `${items.slice(0, -1).join(", ")} and ${items.at(-1)}` : items[0];
+const listedInFull = (items: string[]): string => listed(items, items.length);
 
 function responseModel({ options, response }: MixedCoding): string {
   const { name, title, link } = chooseFamily(options);
@@ -23,18 +23,18 @@ function responseModel({ options, response }: MixedCoding): string {
     options.correlation && `first-order autoregressive errors (${options.correlation})`,
     options.zero && `${options.zeroModel === "hurdle" ? "a hurdle at zero" : "zero inflation"} (${options.zero})`,
   ].filter((extra) => typeof extra === "string");
-  return `${response.label} was modelled by a ${kind} (${options.formula})${extras.length > 0 ? `, with ${listed(extras)}` : ""}.`;
+  return `The response ${response.label} was modelled by a ${kind} (${options.formula})${extras.length > 0 ? `, with ${listedInFull(extras)}` : ""}.`;
 }
 
 function eventModel({ coding, cause, entry }: JointDesign): string[] {
   const { baseline, associations, causes, markers, options } = coding;
-  const knots = baseline.knots.map((knot) => String(Number(formatNumber(knot))));
+  const knots = baseline.knots.map(brief);
   const hazards =
     causes.length > 1 ? `cause-specific hazards of ${causes.length} competing events` : "hazard of the event";
-  const ties = listed(associations.map((association) => TIES[association]));
+  const ties = listedInFull(associations.map((association) => TIES[association]));
   return [
     `The ${hazards} (${options.event}) ${causes.length > 1 ? "were" : "was"} modelled jointly with ${markers.length > 1 ? "the markers" : "it"}, through the ${ties} of ${markers.length > 1 ? "each" : "the"} marker’s linear predictor.`,
-    `The baseline hazard was ${BASELINES[baseline.kind]}${knots.length > 0 ? `, with ${knots.length > 1 ? "knots" : "a knot"} at ${listed(knots)}` : ""}.`,
+    `The baseline hazard was ${BASELINES[baseline.kind]}${knots.length > 0 ? `, with ${knots.length > 1 ? "knots" : "a knot"} at ${listedInFull(knots)}` : ""}.`,
     `There were ${counted(cause.filter((own) => own >= 0).length, "event")}${entry ? ", and the likelihood allowed for delayed entry" : ""}.`,
   ];
 }
@@ -60,7 +60,7 @@ function checking({ findings, level }: Diagnosis, effects: string, isSampled: bo
     `Conditional residuals (random effects: ${effects}) were divided by the fitted standard deviation of each observation, and compared with pointwise 95% envelopes from ${REPLICATES} data sets simulated from the fitted model${isSampled ? ", on a random sample of the clusters" : ""}.`,
     ...(findings.length > 0
       ? [
-          `The model was checked by ${counted(findings.length, "targeted test")} at an overall level of ${percent(level)}, which ${flagged.length > 0 ? `flagged ${listed(flagged)}` : "flagged nothing"}.`,
+          `The model was checked by ${counted(findings.length, "targeted test")} at an overall level of ${percent(level)}, which ${flagged.length > 0 ? `flagged ${listedInFull(flagged)}` : "flagged nothing"}.`,
         ]
       : []),
   ];
@@ -75,13 +75,11 @@ export function methodsParagraph(
   isSampled: boolean,
 ): string {
   const { n, dropped, groups } = statistics;
-  const clusters = listed(groups.map(({ name, levels }) => `${counted(levels, "level")} of ${name}`));
+  const clusters = listedInFull(groups.map(({ name, levels }) => `${counted(levels, "level")} of ${name}`));
   const left = dropped > 0 ? `, after leaving out ${counted(dropped, "row")} with missing values or no weight` : "";
   return [
     `The analysis used ${counted(n, "observation")} on ${clusters}${left}.`,
-    ...(fit.kind === "mixed" ? [fit.design.coding] : fit.design.coding.markers)
-      .map(responseModel)
-      .map((sentence) => `The response ${sentence}`),
+    ...designsOf(fit).map(({ coding }) => responseModel(coding)),
     ...(fit.kind === "joint" ? eventModel(fit.design) : []),
     "Random effects were taken to be normal.",
     ...estimation(fit, statistics),

@@ -1,11 +1,11 @@
 import type { Diagnosis, Finding } from "../../checks/diagnosis.js";
+import { counted } from "../../checks/wording.js";
 import { type Block, type Panel, panelsOf, type Section } from "../content.js";
 import { influencePanels } from "../panels/influence.js";
 import { pictureOf } from "../panels/pictures.js";
 import { covariatesOf } from "../study/covariates.js";
 import { REPLICATES } from "../study/envelope.js";
 import type { Response, Study } from "../study/response.js";
-import { counted } from "../terminal/numbers.js";
 import type { TextTable } from "../terminal/text.js";
 import { allEffectPanels, largestResiduals, meansBlocks, panelsBlock, residualBlocks } from "./response.js";
 

@@ -1,3 +1,5 @@
+import { variesWithin } from "../../checks/variables.js";
+import { counted } from "../../checks/wording.js";
 import type { Block, Panel } from "../content.js";
 import { effectPanels } from "../panels/effects.js";
 import { calibrationPanel, meansPanels } from "../panels/means.js";
@@ -5,12 +7,12 @@ import { againstCovariate, againstFitted, quantilePanel, spreadPanel, trendPanel
 import { rootogramPanel } from "../panels/rootogram.js";
 import { isCount, isGaussian, MARGINAL_SCALE, scalesOf, sequentialScale } from "../panels/scales.js";
 import { trajectoriesPanel } from "../panels/trajectories.js";
-import { variogramPanel } from "../panels/variogram.js";
-import { type Covariates, variesWithin } from "../study/covariates.js";
-import { ownersOf, type Response, type Study } from "../study/response.js";
+import { pairsOf, variogramPanel } from "../panels/variogram.js";
+import type { Covariates } from "../study/covariates.js";
+import { ownersOf, type Response, type Study, subjectGroup } from "../study/response.js";
 import { largest } from "../study/thin.js";
 import { numberColumn, textColumn } from "../terminal/columns.js";
-import { counted, formatFixed, formatNumber } from "../terminal/numbers.js";
+import { brief, formatFixed, formatNumber } from "../terminal/numbers.js";
 import type { TextTable } from "../terminal/text.js";
 
 const LISTED_ROWS = 8;
@@ -23,7 +25,8 @@ export function meansBlocks(study: Study, { time, shown, factors }: Covariates):
   const [first, ...others] = shown;
   const isSplit = first !== undefined && !first.axis.levels && (time !== undefined || others.length === 0);
   const along = isSplit && split ? [] : [...others, ...factors.filter((factor) => !shown.includes(factor))].slice(0, 2);
-  const path = time ?? (isSplit && variesWithin(study.design, first) ? first : undefined);
+  const subjects = study.design.groups[subjectGroup(study.design)];
+  const path = time ?? (isSplit && variesWithin(first.values, subjects) ? first : undefined);
   const targets = isGaussian(study) ? [] : (["conditional", "marginal", "zero"] as const);
   return panelsBlock([
     ...(first ? meansPanels(study, first, isSplit ? split : undefined) : []),
@@ -38,6 +41,7 @@ export function meansBlocks(study: Study, { time, shown, factors }: Covariates):
 export function residualBlocks(study: Study, { time, shown }: Covariates, joint: boolean): Block[] {
   const [conditional, marginal] = [againstFitted(study, "conditional"), againstFitted(study, "marginal")];
   const covariates = shown.map(againstCovariate);
+  const pairs = time && pairsOf(study, time);
   const choices = scalesOf(study, joint).map((scale) => {
     // A sequential residual is independent of the marginal mean, but not of a b̂ that has seen the row.
     const fitted = scale.key === "sequential" ? marginal : conditional;
@@ -46,7 +50,7 @@ export function residualBlocks(study: Study, { time, shown }: Covariates, joint:
       ...[fitted, ...covariates].map((against) => trendPanel(study, scale, against)),
       quantilePanel(study, scale),
       ...spreads.map((against) => spreadPanel(study, scale, against)),
-      ...(time ? variogramPanel(study, scale, time) : []),
+      ...(pairs ? [variogramPanel(study, scale, pairs)] : []),
     ];
     return { label: scale.label, text: scale.text, panels };
   });
@@ -93,7 +97,7 @@ export function largestResiduals({ design, observed: { y, columns }, effectsSour
     columns: [
       textColumn(group, clusters, String),
       numberColumn("row", rows, String),
-      numberColumn("observed", places, (place) => String(Number(formatNumber(y[place])))),
+      numberColumn("observed", places, (place) => brief(y[place])),
       numberColumn("fitted (conditional)", places, (place) => formatNumber(columns.fitted_conditional[place])),
       numberColumn("standardized", places, (place) => formatFixed(residuals[place], 2)),
     ],

@@ -1,6 +1,6 @@
 import type { Numbers } from "../content.js";
 
-export const sorted = (values: Numbers): Float64Array => Float64Array.from(values).sort();
+export const sorted = (values: Numbers): Float64Array => new Float64Array(values).sort();
 
 /**
  * The upper edges of at most `most` bins with about equal counts. Tied values share a bin, and when there are few
@@ -29,7 +29,9 @@ export function binEdges(values: Numbers, most: number): Float64Array {
  */
 export function gapEdges(values: Numbers, most: number): Float64Array {
   const ordered = sorted(values);
-  if (ordered.filter((value, i) => value !== ordered[i - 1]).length <= 2 * most) return binEdges(ordered, 2 * most);
+  let distinct = 1;
+  for (let i = 1; i < ordered.length && distinct <= 2 * most; i++) if (ordered[i] !== ordered[i - 1]) distinct++;
+  if (distinct <= 2 * most) return binEdges(ordered, 2 * most);
   const size = ordered.length / most;
   const edges: number[] = [];
   for (let k = 1, last = 0; k < most; k++) {

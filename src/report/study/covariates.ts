@@ -5,7 +5,6 @@ import type { Design } from "../../mixed/design.js";
 import { findColumn } from "../../table/lookup.js";
 import type { Column, Table } from "../../table/table.js";
 import type { Axis } from "../content.js";
-import { subjectGroup } from "./response.js";
 
 /** A column to plot against, in the user's units. A factor's values are places in `axis.levels`. */
 export interface Covariate {
@@ -52,13 +51,6 @@ function predictorsOf(design: Design, codings: Coding[]): Covariate[] {
 }
 
 export const isMeasured = ({ axis }: Covariate): boolean => !axis.levels;
-
-export function variesWithin(design: Design, { values }: Covariate): boolean {
-  const { levels, index } = design.groups[subjectGroup(design)];
-  const last = new Float64Array(levels.length);
-  for (let i = 0; i < values.length; i++) last[index[i]] = values[i];
-  return values.some((value, i) => value !== last[index[i]]);
-}
 
 /** What a response is plotted against. */
 export interface Covariates {

@@ -4,6 +4,7 @@ import { type JointParameters, jointFactor } from "../../joint/parameters.js";
 import { type Intervals, type TimeRule, timeRule } from "../../joint/time-rule.js";
 import { type Matrix, zeros } from "../../numeric/matrix.js";
 import type { Random } from "../../numeric/random.js";
+import { everySubject } from "../../residuals/joint-subjects.js";
 import { drawEffects } from "../../residuals/simulate.js";
 
 /** Σ wⱼ h(tⱼ | b) over one interval of a rule, for one cause, with b a row of `effects`. */
@@ -28,8 +29,6 @@ function hazardSum(cohort: Cohort, parameters: JointParameters, rule: Omit<TimeR
 /** The cumulative hazard over each interval, coded once so that it can be evaluated at many b. */
 export const integratedHazard = (cohort: Cohort, parameters: JointParameters, intervals: Intervals): HazardSum =>
   hazardSum(cohort, parameters, timeRule(cohort, intervals));
-
-export const everySubject = ({ ids }: Cohort): Int32Array => Int32Array.from(ids.keys());
 
 /** The draws of b from N(0, D) that each subject chooses among. */
 const POOL = 300;

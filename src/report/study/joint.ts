@@ -3,6 +3,7 @@ import type { JointDesign } from "../../joint/design.js";
 import { codeJointDesign } from "../../joint/design-new.js";
 import { type JointParameters, jointLayout } from "../../joint/parameters.js";
 import { type JointFit, jointParametersOf } from "../../joint/result.js";
+import { columnRange } from "../../numeric/columns.js";
 import type { Matrix } from "../../numeric/matrix.js";
 import { type Random, seededRandom } from "../../numeric/random.js";
 import { estimateJointEffects, jointEffects, markerEffects } from "../../residuals/joint-effects.js";
@@ -52,21 +53,13 @@ function sampleSubjects(fit: JointFit, random: Random): JointFit {
   return { ...fit, design: codeJointDesign(coding, source.visits, source.events, { keep: (id) => kept.has(id) }) };
 }
 
-function columnsOf({ rows, columns, values }: Matrix, { at, size }: { at: number; size: number }): Matrix {
-  const taken = Float64Array.from(
-    { length: rows * size },
-    (_, k) => values[Math.floor(k / size) * columns + at + (k % size)],
-  );
-  return { rows, columns: size, values: taken };
-}
-
 /** New markers from the given effects, with the b̂ that they lead to. */
 function replicate(real: JointDesign, parameters: JointParameters, truth: Matrix, random: Random) {
   const { options } = real.coding;
   const spans = jointLayout(real.coding).markers;
   const markers = real.markers.map((marker, m) => ({
     ...marker,
-    y: drawResponses(marker, parameters.markers[m], random, [columnsOf(truth, spans[m].effects)]),
+    y: drawResponses(marker, parameters.markers[m], random, [columnRange(truth, spans[m].effects)]),
   }));
   const design = { ...real, markers };
   const effects = estimateJointEffects(design, parameters, { ...options, rough: true });
@@ -75,7 +68,10 @@ function replicate(real: JointDesign, parameters: JointParameters, truth: Matrix
     options.information === "markers" ? estimateJointEffects(design, parameters, { rough: true }) : effects;
   const realizations = markers.map((marker, m): Realization => {
     const own = markerEffects(design, effects, m);
-    const extras = { posterior: markerEffects(design, posterior, m), sequential: () => normals(marker.y, random) };
+    const extras = {
+      posterior: markerEffects(design, posterior, m),
+      sequential: () => normals(marker.y.length, random),
+    };
     return { y: marker.y, columns: observe(marker, parameters.markers[m], own, extras), effects: own.estimates };
   });
   return { realizations, effects: effects.estimates[0] };

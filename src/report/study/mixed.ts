@@ -51,7 +51,7 @@ export async function mixedStudy(whole: MixedFit, control: Control): Promise<Stu
     const y = drawResponses(design, parameters, random);
     replicates.push(await realize({ ...fit, design: { ...design, y }, givenEffects: undefined }));
     const { columns } = replicates[done];
-    if ("std_sequential" in columns) columns.std_sequential = normals(y, random);
+    if ("std_sequential" in columns) columns.std_sequential = normals(y.length, random);
   }
   return { ...(await mixedResponse(fit, !rows)), replicates, pointLimit: pointLimit(1) };
 }

@@ -36,7 +36,11 @@ const POINTS = { each: 2000, all: 3000 };
 export const pointLimit = (responses: number): number => Math.min(POINTS.each, Math.ceil(POINTS.all / responses));
 
 /** If the model is right, sequential residuals are independent standard normals, so a replicate's are simply drawn. */
-export const normals = (y: Float64Array, random: Random): Float64Array => y.map(() => random.normal());
+export function normals(count: number, random: Random): Float64Array {
+  const draws = new Float64Array(count);
+  for (let i = 0; i < count; i++) draws[i] = random.normal();
+  return draws;
+}
 
 /** The grouping factor that names a row: that of the serial correlation, else the finest that repeats. */
 export function subjectGroup({ serial, groups, rows }: Design): number {

@@ -1,9 +1,8 @@
+import { spreadPlace } from "../../numeric/columns.js";
 import type { Numbers } from "../content.js";
 
 /** How many of the largest values, and of the smallest, are always drawn. */
 const EXTREMES = 25;
-/** Steps of the golden ratio spread evenly and fall into no rhythm with the visits of a cluster. */
-const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
 /** The places of the `count` largest scores, the largest first, in one pass. */
 export function largest(length: number, count: number, score: (place: number) => number): number[] {
@@ -27,9 +26,12 @@ export function thin(values: Numbers, limit: number): number[] {
     ...largest(length, EXTREMES, (place) => values[place]),
     ...largest(length, EXTREMES, (place) => -values[place]),
   ]);
-  for (let k = 0; k < limit - 2 * EXTREMES; k++) kept.add(Math.floor(((k * GOLDEN) % 1) * length));
+  for (let k = 0; k < limit - 2 * EXTREMES; k++) kept.add(spreadPlace(k, length));
   return [...kept];
 }
 
-export const pick = (values: Numbers, places: ArrayLike<number>): Float64Array =>
-  Float64Array.from(places, (place) => values[place]);
+export function pick(values: Numbers, places: ArrayLike<number>): Float64Array {
+  const picked = new Float64Array(places.length);
+  for (let k = 0; k < places.length; k++) picked[k] = values[places[k]];
+  return picked;
+}

@@ -1,6 +1,7 @@
+import { counted } from "../../checks/wording.js";
 import type { Averages, Comparison, Explained, Intervals, TermTest } from "../../inference/index.js";
 import { estimateColumns, numberColumn, ownerColumns, textColumn } from "./columns.js";
-import { counted, formatFixed, formatNumber, formatP } from "./numbers.js";
+import { formatFixed, formatNumber, formatP } from "./numbers.js";
 import { filledTable, type TextTable } from "./text.js";
 
 const POPULATIONS = {

@@ -1,6 +1,6 @@
-import type { JointFit } from "../../joint/result.js";
-import type { MixedFit } from "../../mixed/fit.js";
+import { designsOf, type Fit } from "../../inference/fits.js";
 import type { Statistics } from "../../mixed/statistics.js";
+import { average } from "../../numeric/columns.js";
 import type { Observations } from "../../residuals/observations.js";
 import { numberColumn, textColumn } from "./columns.js";
 import { formatNumber } from "./numbers.js";
@@ -13,13 +13,7 @@ const MEANS = {
   "zero-effect": "fitted_zero",
 } as const;
 
-function average(values: Float64Array, from: number, to: number): number {
-  let total = 0;
-  for (let row = from; row < to; row++) total += values[row];
-  return total / (to - from);
-}
-
-function describeEffects(fit: MixedFit | JointFit, { effects }: Statistics): string {
+function describeEffects(fit: Fit, { effects }: Statistics): string {
   if (effects === "given") return "the given effects";
   const posterior = `the posterior ${effects} of each cluster's effects`;
   if (fit.kind === "mixed") return `${posterior}, given the responses`;
@@ -27,9 +21,9 @@ function describeEffects(fit: MixedFit | JointFit, { effects }: Statistics): str
 }
 
 /** The three fitted means beside the observed one, for each response. */
-export function meansTable(fit: MixedFit | JointFit, statistics: Statistics, observations: Observations): TextTable {
+export function meansTable(fit: Fit, statistics: Statistics, observations: Observations): TextTable {
   let end = 0;
-  const responses = (fit.kind === "mixed" ? [fit.design] : fit.design.markers).map(({ coding, rows }) => {
+  const responses = designsOf(fit).map(({ coding, rows }) => {
     end += rows.length;
     return { label: coding.response.label, from: end - rows.length, to: end };
   });
@@ -39,7 +33,9 @@ export function meansTable(fit: MixedFit | JointFit, statistics: Statistics, obs
     columns: [
       textColumn("response", responses, ({ label }) => label),
       ...Object.entries(MEANS).map(([title, column]) =>
-        numberColumn(title, responses, ({ from, to }) => formatNumber(average(observations[column], from, to))),
+        numberColumn(title, responses, ({ from, to }) =>
+          formatNumber(average(observations[column].subarray(from, to))),
+        ),
       ),
     ],
     note: `Conditional: at ${describeEffects(fit, statistics)}. Marginal: averaged over the population of clusters${dropout}. Zero-effect: for a cluster whose effects are 0.`,

@@ -11,17 +11,19 @@ export function formatNumber(value: number | undefined, scale?: number): string 
   return value.toExponential(Math.min(Math.max(orderOf(value) - place, 1), 15));
 }
 
+/** Four digits, without trailing zeros. */
+export const brief = (value: number): string => String(Number(formatNumber(value)));
+
 export function formatP(p: number | undefined): string {
   if (p === undefined || Number.isNaN(p)) return "";
   return p < 0.0001 ? "<0.0001" : p.toFixed(4);
 }
 
+/** `p = 0.0123` or `p < 0.0001`. */
+export const stateP = (p?: number): string => `p ${formatP(p).replace(/^<?/, (less) => (less ? "< " : "= "))}`;
+
 export const formatFixed = (value: number | undefined, decimals: number): string =>
   value === undefined || Number.isNaN(value) ? "" : value.toFixed(decimals);
-
-/** 12,345 rows; 1 row. */
-export const counted = (count: number, noun: string): string =>
-  `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** 95% for 0.95. */
 export const percent = (share: number): string => `${Number((100 * share).toPrecision(6))}%`;

@@ -1,10 +1,10 @@
+import { counted } from "../../checks/wording.js";
 import { chooseFamily } from "../../families/index.js";
+import { designsOf, type Fit } from "../../inference/fits.js";
 import type { JointDesign } from "../../joint/design.js";
-import type { JointFit } from "../../joint/result.js";
 import type { MixedCoding } from "../../mixed/design.js";
-import type { MixedFit } from "../../mixed/fit.js";
 import type { Statistics } from "../../mixed/statistics.js";
-import { counted, formatNumber } from "./numbers.js";
+import { brief } from "./numbers.js";
 
 type Fact = [label: string, text: string | undefined | false];
 
@@ -22,7 +22,7 @@ function responseFacts({ options }: MixedCoding): Fact[] {
 
 function eventFacts({ coding, cause, droppedSubjects, states }: JointDesign): Fact[] {
   const { baseline, causes, associations } = coding;
-  const knots = baseline.knots.map((knot) => Number(formatNumber(knot))).join(", ");
+  const knots = baseline.knots.map(brief).join(", ");
   const events = causes.map((status, at) => {
     const count = cause.reduce((total, own) => total + (own === at ? 1 : 0), 0);
     return counted(count, "event") + (causes.length > 1 ? ` with status ${status}` : "");
@@ -52,10 +52,14 @@ function verdict({ converged, singular, singularTerms, method }: Statistics): st
   return converged ? `converged; ${boundary}` : "DID NOT CONVERGE: do not rely on the numbers below";
 }
 
+/** Such as "Mixed model, fitted by REML". */
+export const describeFit = ({ kind, method }: Fit): string =>
+  `${kind === "mixed" ? "Mixed" : "Joint"} model, ${method === "given" ? "with given parameters" : `fitted by ${method}`}`;
+
 /** What was fitted, to what, how, and with what outcome. */
-export function overviewFacts(fit: MixedFit | JointFit, statistics: Statistics): [label: string, text: string][] {
+export function overviewFacts(fit: Fit, statistics: Statistics): [label: string, text: string][] {
   const { n, dropped, groups, logLik, aic, bic, method, integration, aliased } = statistics;
-  const codings = fit.kind === "mixed" ? [fit.design.coding] : fit.design.coding.markers;
+  const codings = designsOf(fit).map(({ coding }) => coding);
   const levels = groups.map(({ name, levels }) => `${counted(levels, "level")} of ${name}`);
   const reason =
     fit.kind === "mixed" && fit.design.dropped.weightless > 0 ? "missing values or zero weight" : "missing values";

@@ -1,7 +1,6 @@
 import { chooseFamily } from "../../families/index.js";
-import type { JointFit } from "../../joint/result.js";
+import { designsOf, type Fit } from "../../inference/fits.js";
 import type { MixedCoding } from "../../mixed/design.js";
-import type { MixedFit } from "../../mixed/fit.js";
 import { covarianceTerm, type Parameter } from "../../mixed/parameter-table.js";
 import { estimateColumns, mapEstimate, numberColumn, ownerColumns, textColumn } from "./columns.js";
 import { formatFixed, formatNumber, formatP } from "./numbers.js";
@@ -125,8 +124,8 @@ function eventTables(parameters: Parameter[], level: number, baseline: string): 
 }
 
 /** Every table of estimates that this kind of fit has. */
-export function parameterTables(fit: MixedFit | JointFit, parameters: Parameter[], level: number): TextTable[] {
-  const codings = fit.kind === "mixed" ? [fit.design.coding] : fit.design.coding.markers;
+export function parameterTables(fit: Fit, parameters: Parameter[], level: number): TextTable[] {
+  const codings = designsOf(fit).map(({ coding }) => coding);
   return [
     ...codings.flatMap((coding, at) =>
       responseTables(

@@ -1,10 +1,9 @@
-import type { JointFit } from "../../joint/result.js";
-import type { MixedCoding } from "../../mixed/design.js";
-import type { MixedFit } from "../../mixed/fit.js";
-import type { Observations } from "../../residuals/observations.js";
-import { findColumn } from "../../table/lookup.js";
-import type { Table } from "../../table/table.js";
-import { type Csv, csvPieces, type OutputColumn } from "../../table/write-csv.js";
+import { designsOf, type Fit } from "../inference/fits.js";
+import type { MixedCoding } from "../mixed/design.js";
+import type { Observations } from "../residuals/observations.js";
+import { findColumn } from "../table/lookup.js";
+import type { Table } from "../table/table.js";
+import { type Csv, csvPieces, type OutputColumn } from "../table/write-csv.js";
 
 /** The columns that tell a response's rows apart: its clusters, its time, then its predictors. */
 function identifyingNames({ groups, options, fixed, zero, variance }: MixedCoding): string[] {
@@ -16,10 +15,11 @@ function identifyingNames({ groups, options, fixed, zero, variance }: MixedCodin
   ];
 }
 
-const listed = (columns: object): OutputColumn[] => Object.entries(columns).map(([name, cells]) => ({ name, cells }));
+const outputColumns = (columns: object): OutputColumn[] =>
+  Object.entries(columns).map(([name, cells]) => ({ name, cells }));
 
 /** CSV of columns that are all as long as the first. */
-export const columnsCsv = (columns: object): Csv => csvPieces(listed(columns), Object.values(columns)[0].length);
+export const columnsCsv = (columns: object): Csv => csvPieces(outputColumns(columns), Object.values(columns)[0].length);
 
 /** CSV of the named columns of the data, at the 0-based `rows`, beside computed ones. */
 export function besideData(table: Table, names: string[], rows: Int32Array, computed: object): Csv {
@@ -28,12 +28,15 @@ export function besideData(table: Table, names: string[], rows: Int32Array, comp
     const name = Object.hasOwn(computed, column.name) ? `data_${column.name}` : column.name;
     return { name, column, rows };
   });
-  return csvPieces([...listed(marker ? { row, marker } : { row }), ...own, ...listed(results)], rows.length);
+  return csvPieces(
+    [...outputColumns(marker ? { row, marker } : { row }), ...own, ...outputColumns(results)],
+    rows.length,
+  );
 }
 
 /** CSV of the fitted values and residuals. Columns of the data that the model does not use stay out of it. */
-export function rowsCsv(fit: MixedFit | JointFit, observations: Observations): Csv {
-  const designs = fit.kind === "mixed" ? [fit.design] : fit.design.markers;
+export function rowsCsv(fit: Fit, observations: Observations): Csv {
+  const designs = designsOf(fit);
   const names = designs.flatMap(({ coding }) => identifyingNames(coding));
   if (fit.kind === "joint") names.splice(1, 0, fit.design.coding.time);
   return besideData(

@@ -1,15 +1,19 @@
-import type { Matrix } from "../numeric/matrix.js";
+import { type Matrix, zeros } from "./matrix.js";
 
 export const asColumn = (values: Float64Array): Matrix => ({ rows: values.length, columns: 1, values });
 
-export function columnOf({ rows, columns, values }: Matrix, column: number): Float64Array {
-  const taken = new Float64Array(rows);
-  for (let j = 0; j < rows; j++) taken[j] = values[j * columns + column];
-  return taken;
-}
+export const columnOf = (matrix: Matrix, at: number): Float64Array => columnRange(matrix, { at, size: 1 }).values;
 
 export const columnsOf = (matrix: Matrix): Float64Array[] =>
   Array.from({ length: matrix.columns }, (_, column) => columnOf(matrix, column));
+
+/** The `size` columns from the one `at`. */
+export function columnRange({ rows, columns, values }: Matrix, { at, size }: { at: number; size: number }): Matrix {
+  const taken = zeros(rows, size);
+  for (let j = 0; j < rows; j++)
+    for (let c = 0; c < size; c++) taken.values[j * size + c] = values[j * columns + at + c];
+  return taken;
+}
 
 /** Writes the rows of a matrix to `out` in the given order, each times its scale if there are any. */
 export function gatherRows(
@@ -63,6 +67,17 @@ const SAMPLE = 20_000;
 export function sortedSample(values: Float64Array): Float64Array {
   if (values.length <= SAMPLE) return values.toSorted();
   return new Float64Array(SAMPLE).map((_, k) => values[spreadPlace(k, values.length)]).sort();
+}
+
+/** How many of the ascending values are at most `value`, by bisection. */
+export function countUpTo(sorted: ArrayLike<number>, value: number): number {
+  let low = 0;
+  for (let high = sorted.length; low < high; ) {
+    const middle = (low + high) >> 1;
+    if (sorted[middle] <= value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }
 
 export const quantile = (sorted: Float64Array, share: number): number =>

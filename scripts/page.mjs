@@ -1,6 +1,7 @@
 // Builds the workbench as one static file, with its worker, its style and the examples' data inside.
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { build, transform } from "esbuild";
 import { noticesOf } from "./notices.mjs";
 
@@ -8,6 +9,11 @@ import { noticesOf } from "./notices.mjs";
 const withoutDrawing = {
   name: "leave drawing out",
   setup: ({ onResolve }) => onResolve({ filter: /\/report\/index\.js$/ }, ({ path }) => ({ path, external: true })),
+};
+
+const ownHelpers = {
+  name: "start helpers from the page's own script",
+  setup: ({ onResolve }) => onResolve({ filter: /^#spawn$/ }, () => ({ path: resolve("web/work/spawn.ts") })),
 };
 
 const bundle = (options) =>
@@ -43,11 +49,12 @@ export async function buildPage() {
   );
   const [page, worker, style] = await Promise.all([
     bundle({ entryPoints: ["web/main.ts"], define: { EXAMPLE_FILES: JSON.stringify(files) } }),
-    // With no address of its own, the worker starts no further workers.
     bundle({
       entryPoints: ["web/work/worker.ts"],
       define: { "import.meta.url": "undefined" },
-      plugins: [withoutDrawing],
+      banner: { js: "(function wholeScript() {" },
+      footer: { js: "})();" },
+      plugins: [withoutDrawing, ownHelpers],
     }),
     transform(STYLE + readFileSync("web/style.css", "utf8"), { loader: "css", minify: true, target: "chrome100" }),
   ]);

@@ -6,6 +6,7 @@ import { readDraft } from "./form/draft.js";
 import { fieldOf, valuesOf } from "./form/fields.js";
 import { ModelForm } from "./form/model-form.js";
 import { type Dataset, fitModel, type Result, readSource, type Source } from "./session.js";
+import { prepareThread } from "./threads.js";
 import { showData } from "./views/data.js";
 import { showResult } from "./views/result.js";
 import type { PreviewChoice } from "./work/preview.js";
@@ -84,6 +85,7 @@ async function runFit(asked: Request, isFix: boolean): Promise<void> {
   find(".toolbar").scrollIntoView();
 }
 
+prepareThread();
 find("#reading .fields").append(...readFields.map(({ node }) => node));
 find("#reading").onchange = () => source && read(source);
 find<HTMLInputElement>("#file").onchange = ({ target }) => {

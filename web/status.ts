@@ -1,7 +1,7 @@
 import { proxy } from "comlink";
 import type { Progress } from "../src/control.js";
 import { find } from "./dom.js";
-import { Thread } from "./threads.js";
+import { prepareThread, type Thread, takeThread } from "./threads.js";
 
 const TOAST_MS = 4000;
 let toastTimer: number | undefined;
@@ -31,7 +31,7 @@ export async function runTask<Result>(
   work: (thread: Thread, onProgress: (progress: Progress) => void) => Promise<Result>,
 ): Promise<{ thread: Thread; result: Result } | undefined> {
   cancelRunning?.();
-  const thread = new Thread();
+  const thread = takeThread();
   let cancel = () => {};
   const cancelled = new Promise<undefined>((resolve) => {
     cancel = () => resolve(undefined);
@@ -53,7 +53,11 @@ export async function runTask<Result>(
     return outcome;
   } finally {
     if (!outcome) thread.stop();
-    if (cancelRunning === cancel) find("#busy").hidden = true;
+    if (cancelRunning === cancel) {
+      find("#busy").hidden = true;
+      // Once the result has been drawn.
+      setTimeout(prepareThread);
+    }
   }
 }
 

@@ -26,3 +26,16 @@ export class Thread {
     this.#worker.terminate();
   }
 }
+
+let spare: Thread | undefined;
+
+/** Starts the next task's worker ahead of time, since loading its script takes longer than most fits. */
+export function prepareThread(): void {
+  spare ??= new Thread();
+}
+
+export function takeThread(): Thread {
+  const thread = spare ?? new Thread();
+  spare = undefined;
+  return thread;
+}

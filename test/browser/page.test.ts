@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { availableParallelism } from "node:os";
 import { describe, expect, it } from "vitest";
 import { fitMixed, loadModel, readTable } from "../../src/index.js";
 import { cohort, visits } from "../report/simulated.js";
@@ -183,11 +184,17 @@ describe("a fit", () => {
     await field(page, "Formula").fill("high ~ time + (time | id)");
     await field(page, "Family").selectOption("binomial");
     await page.getByText("More options").click();
-    await field(page, "Nodes").fill("301");
-    await click(page, "Fit the model");
+    await field(page, "Nodes").fill("61");
+    // One worker holds the data, one the last result, and one waits for the next fit, which then starts helpers.
     await expect.poll(() => page.workers().length).toBe(3);
+    const next = page.workers()[2];
+    await click(page, "Fit the model");
+    if (availableParallelism() > 1)
+      await expect.poll(() => page.workers().length, { timeout: 20_000 }).toBeGreaterThan(3);
     await click(page, "Cancel");
-    await expect.poll(() => page.workers().length).toBe(2);
+    await expect
+      .poll(() => [page.workers().length, page.workers().includes(next)], { timeout: 20_000 })
+      .toEqual([3, false]);
     expect(await page.locator("#busy").isHidden()).toBe(true);
     expect((await saved(page, () => click(page, "Download rows"))).text.split("\n").length).toBe(24_002);
   });

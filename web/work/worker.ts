@@ -1,5 +1,7 @@
 import { expose } from "comlink";
 import { Fitter } from "./fitter.js";
 import { Reader } from "./reader.js";
+import { isHelper } from "./spawn.js";
 
-expose({ reader: new Reader(), fitter: new Fitter() });
+if (isHelper) import("../../src/worker.js");
+else expose({ reader: new Reader(), fitter: new Fitter() });

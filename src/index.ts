@@ -4,12 +4,12 @@ export {
   fromParameters,
   type GivenOptions,
   type MixedModel,
-  type SimulateOptions,
 } from "./api/mixed-model.js";
 export { compareModels, type Model } from "./api/model.js";
 export { readTable } from "./api/read-table.js";
 export { loadModel, type SavedJointModel, type SavedMixedModel, type SavedModel } from "./api/saved.js";
 export type { SaveOptions } from "./api/saved-write.js";
+export type { SimulateOptions } from "./api/simulation.js";
 export type { ClusterTable, DiagnoseOptions, Diagnosis, Finding } from "./checks/diagnosis.js";
 export type { Control, Progress } from "./control.js";
 export { InputError } from "./errors.js";

@@ -1,3 +1,5 @@
+import { QUOTE_LEAD } from "../src/formula/syntax.js";
+
 type Child = Node | string | false | undefined;
 type Properties<Tag extends keyof HTMLElementTagNameMap> = Partial<Omit<HTMLElementTagNameMap[Tag], "style">>;
 
@@ -19,15 +21,18 @@ export const find = <Kind extends HTMLElement = HTMLElement>(selector: string): 
 export const button = (label: string, onclick: () => unknown, className = ""): HTMLButtonElement =>
   make("button", { type: "button", className, onclick }, label);
 
+/** How much of a long formula is shown before the fault, in pixels. */
+const LEAD_IN = 120;
+
 /** Shows a message in a box for errors, or empties the box. A formula and its underline keep their columns. */
 export function showError(box: HTMLElement, message = ""): void {
-  const [sentence, quoted] = message.split("\n  formula: ");
-  const underlined = quoted?.replace(/\n {11}/, "\n");
-  box.replaceChildren(...(message ? [sentence] : []), ...(underlined ? [make("pre", {}, underlined)] : []));
-  const shown = box.querySelector("pre");
-  if (shown)
-    shown.scrollLeft =
-      shown.scrollWidth * ((underlined?.split("\n")[1]?.indexOf("^") ?? 0) / (quoted?.indexOf("\n") ?? 1)) - 120;
+  const [sentence, quoted] = message.split(`\n${QUOTE_LEAD}`);
+  box.replaceChildren(...(message ? [sentence] : []));
+  if (!quoted) return;
+  const [formula, indented] = quoted.split("\n");
+  const underline = indented.slice(QUOTE_LEAD.length);
+  const shown = box.appendChild(make("pre", {}, `${formula}\n${underline}`));
+  shown.scrollLeft = (shown.scrollWidth * underline.indexOf("^")) / formula.length - LEAD_IN;
 }
 
 /** What the user is told of a failure. Any but an `InputError` is the program's fault, or the browser's limit. */

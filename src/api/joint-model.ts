@@ -5,7 +5,6 @@ import { effectNames } from "../joint/parameters.js";
 import { type JointFit, jointParametersOf } from "../joint/result.js";
 import { type JointStatistics, jointStatistics } from "../joint/statistics.js";
 import type { Parameter } from "../mixed/parameter-table.js";
-import { seededRandom } from "../numeric/random.js";
 import { checkOptions } from "../options/check.js";
 import type { JointOptions, Plain } from "../options/model.js";
 import type { Accuracy } from "../prognosis/accuracy.js";
@@ -23,9 +22,9 @@ import type { KnownClusters } from "../residuals/known-clusters.js";
 import { checkLevel, type Prediction } from "../residuals/predict.js";
 import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
-import type { SimulateOptions } from "./mixed-model.js";
 import { Model } from "./model.js";
 import type { SaveOptions } from "./saved-write.js";
+import { planSimulation, type SimulateOptions } from "./simulation.js";
 
 /** A joint model of markers and an event, with its data. */
 export class JointModel extends Model<JointFit> {
@@ -93,15 +92,11 @@ export class JointModel extends Model<JointFit> {
   }
 
   /** New event times for the same subjects, and new responses at their visits up to those times. */
-  async simulate({ seed, target }: SimulateOptions = {}): Promise<JointSimulation> {
+  async simulate(options: SimulateOptions = {}): Promise<JointSimulation> {
     const { design } = this.fit;
-    const effects = target === "conditional" ? jointEffects(this.fit).estimates[0] : undefined;
-    return simulateJoint(
-      design,
-      jointParametersOf(this.fit),
-      seededRandom(seed ?? design.coding.options.seed),
-      effects,
-    );
+    const { random, keepsEffects } = planSimulation(options, design.coding.options.seed);
+    const effects = keepsEffects ? jointEffects(this.fit).estimates[0] : undefined;
+    return simulateJoint(design, jointParametersOf(this.fit), random, effects);
   }
 }
 

@@ -6,7 +6,6 @@ import { checkEntries, type GivenEffect, type GivenParameter, givenFit } from ".
 import { type Parameter, parameterTable } from "../mixed/parameter-table.js";
 import { responseModel } from "../mixed/parameters.js";
 import { type MixedStatistics, mixedStatistics } from "../mixed/statistics.js";
-import { seededRandom } from "../numeric/random.js";
 import { checkOptions } from "../options/check.js";
 import type { MixedOptions, Plain } from "../options/model.js";
 import { effectsTable, type RandomEffect } from "../residuals/effects-table.js";
@@ -19,18 +18,13 @@ import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
 import { Model } from "./model.js";
 import type { SaveOptions } from "./saved-write.js";
+import { planSimulation, type SimulateOptions } from "./simulation.js";
 
 export interface GivenOptions extends MixedOptions {
   /** As `parameters()` returns them. */
   parameters: GivenParameter[];
   /** Estimated from the data when absent. */
   randomEffects?: GivenEffect[];
-}
-
-export interface SimulateOptions {
-  seed?: number;
-  /** `marginal`, the default, draws new random effects; `conditional` keeps the estimated ones. */
-  target?: "marginal" | "conditional";
 }
 
 /** A mixed model with its data. */
@@ -71,10 +65,10 @@ export class MixedModel extends Model<MixedFit> {
   }
 
   /** A new response for each row used, on the scale of the formula's left side; binomial ones as proportions. */
-  async simulate({ seed, target }: SimulateOptions = {}): Promise<{ row: Int32Array; response: Float64Array }> {
+  async simulate(options: SimulateOptions = {}): Promise<{ row: Int32Array; response: Float64Array }> {
     const { design } = this.fit;
-    const effects = target === "conditional" ? (await mixedEffects(this.fit)).estimates : undefined;
-    const random = seededRandom(seed ?? design.coding.options.seed);
+    const { random, keepsEffects } = planSimulation(options, design.coding.options.seed);
+    const effects = keepsEffects ? (await mixedEffects(this.fit)).estimates : undefined;
     return {
       row: design.rows.map((row) => row + 1),
       response: drawResponses(design, parametersOf(this.fit), random, effects),
@@ -103,17 +97,10 @@ export async function fitMixed(data: Data, options: MixedOptions): Promise<Mixed
 
 /** Makes a model from estimates obtained elsewhere, with no fitting. */
 export async function fromParameters(data: Data, options: GivenOptions): Promise<MixedModel> {
-  const {
-    parameters,
-    randomEffects,
-    signal: _signal,
-    onProgress: _onProgress,
-    threads: _threads,
-    ...plain
-  } = options ?? {};
-  checkOptions("mixed", plain);
+  const { parameters, randomEffects, signal, onProgress, threads, ...plain } = options ?? {};
+  checkOptions("mixed", { ...plain, signal, onProgress, threads });
   checkEntries("parameters", parameters, ["component", "term"]);
   if (randomEffects) checkEntries("randomEffects", randomEffects, ["group", "term"]);
-  const design = buildDesign(toTable(data), plain, { estimable: false, names: parameters });
+  const design = buildDesign(toTable(data), structuredClone(plain), { estimable: false, names: parameters });
   return new MixedModel(givenFit(design, parameters, randomEffects));
 }

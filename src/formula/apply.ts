@@ -4,7 +4,7 @@ import { dot, type Matrix, zeros } from "../numeric/matrix.js";
 import { expandBasis } from "./basis.js";
 import type { CodedTerm, Coding, Input } from "./coding.js";
 import { type Dual, evaluate } from "./evaluate.js";
-import { type Frame, rowCount } from "./frame.js";
+import { describe, type Frame, rowCount } from "./frame.js";
 import { codeFactor } from "./levels.js";
 
 /** Some rows, coded. */
@@ -144,4 +144,13 @@ export function undeterminedRows(coding: Coding, frame: Frame): number[] {
     if (coding.complete.aliases.some(({ weights, slack }) => Math.abs(dot(weights, row)) > slack)) found.push(i);
   }
   return found;
+}
+
+/** Refuses the first of those rows. */
+export function refuseUndetermined(coding: Coding, frame: Frame): void {
+  const [row] = undeterminedRows(coding, frame);
+  if (row === undefined) return;
+  throw new InputError(
+    `The fitted data say nothing about the combination of values in ${describe(frame, row)}: a prediction would need ${coding.aliased.join(", ")}, which could not be estimated.`,
+  );
 }

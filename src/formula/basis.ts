@@ -1,14 +1,20 @@
 import { bSplines } from "../numeric/splines.js";
-import type { Basis } from "./coding.js";
+import type { Basis, Input } from "./coding.js";
 import type { Dual } from "./evaluate.js";
 
 type Poly = Extract<Basis, { kind: "poly" }>;
 type Spline = Exclude<Basis, Poly>;
 
-export function basisWidth(basis: Basis): number {
+export const HIGHEST_DEGREE = 20;
+export const MOST_KNOTS = 200;
+
+function basisWidth(basis: Basis): number {
   if (basis.kind === "poly") return basis.lengths.length;
   return basis.knots.length + (basis.kind === "ns" ? 1 : basis.degree) + Number(basis.intercept);
 }
+
+/** The columns of numbers that an input gives, before any factor's levels share them out. */
+export const widthOf = ({ basis }: Input): number => (basis ? basisWidth(basis) : 1);
 
 function fillPoly({ centres, ratios, lengths }: Poly, x: Float64Array, derivative: number, out: Float64Array[]): void {
   for (let i = 0; i < x.length; i++) {

@@ -1,13 +1,11 @@
 import { requireColumn } from "../table/lookup.js";
 import type { Table } from "../table/table.js";
-import type { Coding, Recipe } from "./coding.js";
+import { type Coding, constant, operation, type Recipe } from "./coding.js";
 import { columnsRead, evaluateUnchecked } from "./evaluate.js";
 import { operations } from "./operations.js";
 
 const GRID = 32;
 const HALVINGS = 56;
-
-const difference = (...operands: Recipe[]): Recipe => ({ kind: "operation", name: "-", operands });
 
 /** Quantities that change sign where a recipe jumps or has a corner. */
 function switchesOf(recipe: Recipe): Recipe[] {
@@ -16,19 +14,17 @@ function switchesOf(recipe: Recipe): Recipe[] {
   const inner = operands.flatMap(switchesOf);
   if (name === "%%" || name === "%/%") {
     // sin(π a/b) changes sign at each multiple of b.
-    const turns: Recipe = { kind: "operation", name: "/", operands };
-    const angle: Recipe = { kind: "operation", name: "*", operands: [{ kind: "constant", value: Math.PI }, turns] };
-    return [...inner, { kind: "operation", name: "sin", operands: [angle] }];
+    return [...inner, operation("sin", operation("*", constant(Math.PI), operation("/", ...operands)))];
   }
   if (!operations.get(name)?.breaks) return inner;
-  return [...inner, operands.length === 1 ? operands[0] : difference(...operands)];
+  return [...inner, operands.length === 1 ? operands[0] : operation("-", ...operands)];
 }
 
 function switchesIn({ inputs, offset }: Coding): Recipe[] {
   const atKnots = inputs.flatMap(({ recipe, basis }) =>
     basis && basis.kind !== "poly"
       ? [...(basis.kind === "ns" ? [basis.lower, basis.upper] : []), ...basis.knots].map((value) =>
-          difference(recipe, { kind: "constant", value }),
+          operation("-", recipe, constant(value)),
         )
       : [],
   );

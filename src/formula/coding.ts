@@ -7,6 +7,9 @@ export type Recipe =
   | { kind: "among"; name: string; levels: string[] }
   | { kind: "operation"; name: string; operands: Recipe[] };
 
+export const constant = (value: number): Recipe => ({ kind: "constant", value });
+export const operation = (name: string, ...operands: Recipe[]): Recipe => ({ kind: "operation", name, operands });
+
 /** Functions that turn one number into several columns. */
 export type Basis =
   /** p₋₁ = 0, p₀ = 1, pₖ₊₁ = (x − centresₖ) pₖ − ratiosₖ pₖ₋₁; column k is pₖ₊₁ / lengthsₖ. */

@@ -1,16 +1,12 @@
 import { groupName, groupsOf } from "./groups.js";
 import { parseExpression, parseFormula } from "./parse.js";
 import { print, printName } from "./print.js";
-import { childrenOf, type Expression, type Span } from "./syntax.js";
+import { childrenOf, type Expression, isBar, type Span, summands } from "./syntax.js";
 import { expandTerms } from "./terms.js";
 
 /** Replaces spans that are in order and do not overlap. The rest of the text stays as the user wrote it. */
 function splice(formula: string, spans: Pick<Span, "start" | "end">[], text: string): string {
   return spans.reduceRight((edited, { start, end }) => edited.slice(0, start) + text + edited.slice(end), formula);
-}
-
-function summands(node: Expression): Expression[] {
-  return node.kind === "binary" && node.operator === "+" ? [...summands(node.left), node.right] : [node];
 }
 
 /** Adds a fixed term, after the other fixed terms. */
@@ -31,7 +27,7 @@ export function replaceInput(formula: string, input: string, replacement: string
   const label = print(parseExpression(input));
   const find = (node: Expression): Expression[] => {
     if (node.kind === "name" || node.kind === "call") return print(node) === label ? [node] : [];
-    return node.kind === "binary" && node.operator[0] === "|" ? [] : childrenOf(node).flatMap(find);
+    return isBar(node) ? [] : childrenOf(node).flatMap(find);
   };
   const found = find(parseFormula(formula).right);
   return found.length > 0 ? splice(formula, found, replacement) : addTerm(formula, replacement);

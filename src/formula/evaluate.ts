@@ -1,6 +1,6 @@
 import { InputError } from "../errors.js";
 import { requireColumn } from "../table/lookup.js";
-import type { Recipe } from "./coding.js";
+import type { Input, Recipe } from "./coding.js";
 import { describe, type Frame, isText, isVaried, readLabels, readNumbers, rowCount } from "./frame.js";
 import { type Operation, operations } from "./operations.js";
 
@@ -59,6 +59,11 @@ export function columnsRead(recipe: Recipe): Extract<Recipe, { kind: "column" | 
   if (recipe.kind === "constant") return [];
   return recipe.kind === "operation" ? recipe.operands.flatMap(columnsRead) : [recipe];
 }
+
+/** The names of the table columns that some inputs read. */
+export const namesRead = (inputs: Input[]): string[] => [
+  ...new Set(inputs.flatMap(({ recipe }) => columnsRead(recipe).map(({ name }) => name))),
+];
 
 function undefinedAt(recipe: Recipe, frame: Frame, label: string, values: Float64Array, first: number): InputError {
   const causes = columnsRead(recipe).map(({ name }) => {

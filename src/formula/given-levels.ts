@@ -1,6 +1,7 @@
 import { InputError } from "../errors.js";
 import type { Input } from "./coding.js";
-import { listLevels, referenceOf, sortTexts } from "./levels.js";
+import { listLevels, sortTexts } from "./level-names.js";
+import { referenceOf } from "./levels.js";
 import type { Sample } from "./recipe.js";
 
 /** Stands for a reference level that neither the data nor the names tell. No cell holds it: an empty one is missing. */

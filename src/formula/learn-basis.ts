@@ -1,11 +1,11 @@
+import { extent, valueAtRank } from "../numeric/summary.js";
+import { HIGHEST_DEGREE, MOST_KNOTS } from "./basis.js";
 import type { Basis, Input } from "./coding.js";
 import { evaluate } from "./evaluate.js";
 import { print } from "./print.js";
 import { learnRecipe, numberOf, numbersOf, type Sample } from "./recipe.js";
 import { type Call, type Expression, formulaError, matchArguments } from "./syntax.js";
 
-const HIGHEST_DEGREE = 20;
-const MOST_SPLINES = 200;
 const PARAMETERS: Record<string, string[]> = {
   poly: ["x", "degree", "raw"],
   ns: ["x", "df", "knots", "intercept", "Boundary.knots"],
@@ -65,11 +65,9 @@ function quantileKnots(x: Float64Array, count: number, lower: number, upper: num
     all.findIndex((value) => value >= lower),
     all.findLastIndex((value) => value <= upper) + 1,
   );
-  const knots = Array.from({ length: count }, (_, k) => {
-    const place = ((sorted.length - 1) * (k + 1)) / (count + 1);
-    const below = sorted[Math.floor(place)];
-    return below + (place - Math.floor(place)) * (sorted[Math.ceil(place)] - below);
-  });
+  const knots = Array.from({ length: count }, (_, k) =>
+    valueAtRank(sorted, ((sorted.length - 1) * (k + 1)) / (count + 1)),
+  );
   const first = knots.find((knot) => knot > lower) ?? lower;
   const raised = knots.map((knot) => (knot === lower ? lower + (first - lower) / 8 : knot));
   const last = raised.findLast((knot) => knot < upper) ?? upper;
@@ -83,22 +81,17 @@ function learnSpline(call: Call, x: Float64Array, argument: Arguments, sample: S
   );
   const degree = order ? wholeNumber(order, sample, 1, HIGHEST_DEGREE) : 3;
   const intercept = withIntercept !== undefined && numberOf(withIntercept, sample) !== 0;
-  let lower = Number.POSITIVE_INFINITY;
-  let upper = Number.NEGATIVE_INFINITY;
   const ends = boundary ? numbersOf(boundary, sample) : x;
   if (boundary && ends.length !== 2) throw formulaError(boundary, "Boundary.knots takes two numbers, as in c(0, 10).");
-  for (let i = 0; i < ends.length; i++) {
-    if (ends[i] < lower) lower = ends[i];
-    if (ends[i] > upper) upper = ends[i];
-  }
+  const [lower, upper] = extent(ends);
   if (!(lower < upper)) {
     throw formulaError(call, `${print(call)} has one value only, and so no range. Give knots and Boundary.knots.`);
   }
   const fewest = (kind === "ns" ? 1 : degree) + Number(intercept);
   const knots = given
     ? numbersOf(given, sample).sort((a, b) => a - b)
-    : quantileKnots(x, df ? wholeNumber(df, sample, fewest, MOST_SPLINES) - fewest : 0, lower, upper);
-  if (knots.length > MOST_SPLINES) throw formulaError(call, `A spline has at most ${MOST_SPLINES} knots.`);
+    : quantileKnots(x, df ? wholeNumber(df, sample, fewest, MOST_KNOTS) - fewest : 0, lower, upper);
+  if (knots.length > MOST_KNOTS) throw formulaError(call, `A spline has at most ${MOST_KNOTS} knots.`);
   if (!knots.every((knot) => knot > lower && knot < upper)) {
     const advice = given ? "" : " Too many values are tied at one end for knots at quantiles: give knots = c(…).";
     throw formulaError(given ?? call, `The knots must lie strictly between ${lower} and ${upper}.${advice}`);

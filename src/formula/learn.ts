@@ -3,9 +3,9 @@ import { limits } from "../limits.js";
 import type { Matrix } from "../numeric/matrix.js";
 import { aliasedColumns } from "./aliasing.js";
 import { applyCoding, type Coded } from "./apply.js";
-import { basisWidth } from "./basis.js";
-import type { Alias, CodedTerm, Coding, Input, Recipe } from "./coding.js";
-import { columnsRead } from "./evaluate.js";
+import { widthOf } from "./basis.js";
+import { type Alias, type CodedTerm, type Coding, type Input, operation, type Recipe } from "./coding.js";
+import { columnsRead, namesRead } from "./evaluate.js";
 import { completeLevels } from "./given-levels.js";
 import { learnBasis } from "./learn-basis.js";
 import { isFactor, learnFactor } from "./levels.js";
@@ -57,9 +57,9 @@ function contrastsOf(products: number[][], isFactorAt: (place: number) => boolea
   );
 }
 
-function suffixesOf({ levels, basis }: Input): string[] {
-  const width = basis ? basisWidth(basis) : 1;
-  return levels ?? Array.from({ length: width }, (_, k) => (width === 1 ? "" : String(k + 1)));
+function suffixesOf(input: Input): string[] {
+  const width = widthOf(input);
+  return input.levels ?? Array.from({ length: width }, (_, k) => (width === 1 ? "" : String(k + 1)));
 }
 
 function tooWide(label: string): InputError {
@@ -82,8 +82,8 @@ function layOutTerm(inputs: Input[], product: number[], contrasts: boolean[], na
   });
   const slots = cells.map((cell) => (cell === undefined ? -1 : names.push(cell) - 1));
   if (names.length > limits.matrixColumns) throw tooWide(label);
-  const variables = new Set(product.flatMap((place) => columnsRead(inputs[place].recipe).map(({ name }) => name)));
-  return { label, columns: slots.filter((slot) => slot >= 0), variables: [...variables], inputs: product, slots };
+  const variables = namesRead(product.map((place) => inputs[place]));
+  return { label, columns: slots.filter((slot) => slot >= 0), variables, inputs: product, slots };
 }
 
 function variablesOf(inputs: Input[], offset: Recipe | undefined): Coding["variables"] {
@@ -159,10 +159,7 @@ export function learnCoding(terms: Terms, sample: Sample, { given, mostColumns }
     );
   }
   const offsets = terms.offsets.map((node) => learnRecipe(node, sample));
-  const offset =
-    offsets.length === 0
-      ? undefined
-      : offsets.reduce((sum, next) => ({ kind: "operation", name: "+", operands: [sum, next] }));
+  const offset = offsets.length === 0 ? undefined : offsets.reduce((sum, next) => operation("+", sum, next));
   const coding: Coding = { names, aliased: [], terms: coded, variables: variablesOf(inputs, offset), inputs };
   if (offset) coding.offset = offset;
 

@@ -4,19 +4,27 @@ import { type Argument, childrenOf, type Expression, formulaError } from "./synt
 import { type Token, tokenize } from "./tokens.js";
 
 /** `response ~ right`, as written. */
-export interface Formula {
+interface Formula {
   response?: Expression;
   right: Expression;
 }
 
 /** R's operators, from the loosest to the tightest. */
-const BINDING = new Map(
-  ["| ||", "& &&", "", "== != < <= > >=", "+ -", "* /", "%% %/% %in%", ":", "", "^"].flatMap((line, level) =>
-    line.split(" ").map((operator) => [operator, level + 1] as const),
-  ),
-);
-const NOT = 3;
-const SIGN = 9;
+const PRECEDENCE = [
+  ["|", "||"],
+  ["&", "&&"],
+  ["not"],
+  ["==", "!=", "<", "<=", ">", ">="],
+  ["+", "-"],
+  ["*", "/"],
+  ["%%", "%/%", "%in%"],
+  [":"],
+  ["sign"],
+  ["^"],
+];
+/** How tightly an operator binds, from 1. It is 0 for any other symbol. */
+const bindingOf = (operator: string): number => PRECEDENCE.findIndex((level) => level.includes(operator)) + 1;
+
 /** A sum of n terms is a tree n high, which later stages walk by recursion. */
 const TALLEST = limits.matrixColumns + limits.formulaDepth;
 
@@ -82,8 +90,8 @@ class Parser {
     let left = this.operand();
     for (;;) {
       const { kind, text: operator } = this.tokens[this.at];
-      const binding = kind === "symbol" ? BINDING.get(operator) : undefined;
-      if (binding === undefined || binding < loosest) break;
+      const binding = kind === "symbol" ? bindingOf(operator) : 0;
+      if (binding < loosest) break;
       this.at++;
       const right = this.expression(operator === "^" ? binding : binding + 1);
       left = { kind: "binary", source: this.source, start: left.start, end: right.end, operator, left, right };
@@ -105,7 +113,7 @@ class Parser {
     }
     if (text !== "-" && text !== "+" && text !== "!")
       throw formulaError(token, `A term is missing before this ${text}.`);
-    const operand = this.expression(text === "!" ? NOT : SIGN);
+    const operand = this.expression(bindingOf(text === "!" ? "not" : "sign"));
     return { kind: "unary", source, start, end: operand.end, operator: text, operand };
   }
 

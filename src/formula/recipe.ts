@@ -1,10 +1,13 @@
+import { mean } from "../numeric/summary.js";
 import type { DateUnit } from "../options/model.js";
 import { checkUnambiguous } from "../table/ambiguity.js";
-import { findColumn, requireColumn } from "../table/lookup.js";
-import type { Column, Table } from "../table/table.js";
-import type { Recipe } from "./coding.js";
+import { parseDate } from "../table/dates.js";
+import type { Column } from "../table/table.js";
+import { constant, operation, type Recipe } from "./coding.js";
 import { evaluate } from "./evaluate.js";
 import type { Frame } from "./frame.js";
+import { listLevels } from "./level-names.js";
+import { CONSTANTS, columnOf, isLogical } from "./names.js";
 import { operations } from "./operations.js";
 import { print, printNumber } from "./print.js";
 import {
@@ -29,40 +32,12 @@ export interface Sample extends Frame {
 }
 
 const DAYS_IN: Record<DateUnit, number> = { days: 1, weeks: 7, months: 365.25 / 12, years: 365.25 };
-const CONSTANTS = new Map(Object.entries({ TRUE: 1, FALSE: 0, T: 1, F: 0, pi: Math.PI }));
 const LONGEST_RANGE = 1000;
 const WHOLE_TERMS = ["factor", "as.factor", "relevel", "poly", "ns", "bs", "offset", "cbind", "Surv"];
 const KNOWN =
   "I, log, log2, log10, log1p, exp, sqrt, abs, sin, cos, pmin, pmax, ifelse, mean, sd, scale, factor, poly, ns, bs and offset";
 
-const constant = (value: number): Recipe => ({ kind: "constant", value });
-const operation = (name: string, ...operands: Recipe[]): Recipe => ({ kind: "operation", name, operands });
 const not = (operand: Recipe) => operation("==", operand, constant(0));
-
-/** The column that a name stands for; none for another expression, or for a constant such as `pi`. */
-export function columnOf(node: Expression, table: Table): Column | undefined {
-  if (node.kind !== "name") return undefined;
-  if (CONSTANTS.has(node.name)) return table.columns.get(node.name);
-  if (node.name === "." && !findColumn(table, "."))
-    throw formulaError(node, "A . for all columns is not supported. Name them.");
-  try {
-    return requireColumn(table, node.name);
-  } catch (error) {
-    throw formulaError(node, (error as Error).message);
-  }
-}
-
-/** The table columns that some expressions read. */
-export function columnsOf(nodes: Expression[], table: Table): Column[] {
-  const columns = new Set<Column>();
-  const visit = (node: Expression) => {
-    const column = columnOf(node, table);
-    if (column) columns.add(column);
-    childrenOf(node).forEach(visit);
-  };
-  nodes.forEach(visit);
-  return [...columns];
-}
 
 /** The members of `c(…)` or `from:to`, or the expression alone. */
 function membersOf(node: Expression, sample: Sample): Expression[] {
@@ -98,22 +73,10 @@ export function numbersOf(node: Expression, sample: Sample): number[] {
 export function textsOf(node: Expression, sample: Sample): string[] {
   return membersOf(node, sample).map((member) => {
     if (member.kind === "text") return member.value.normalize();
-    return isLogical(member, sample.table)
-      ? numberOf(member, sample)
-        ? "TRUE"
-        : "FALSE"
-      : printNumber(numberOf(member, sample));
+    const value = numberOf(member, sample);
+    if (isLogical(member, sample.table)) return value ? "TRUE" : "FALSE";
+    return printNumber(value);
   });
-}
-
-/** Whether an expression gives TRUE or FALSE, which as a term makes it a factor. */
-export function isLogical(node: Expression, table: Table): boolean {
-  if (node.kind === "name")
-    return columnOf(node, table)?.kind === "logical" || (!columnOf(node, table) && node.name !== "pi");
-  if (node.kind === "parentheses") return isLogical(node.inner, table);
-  if (node.kind === "unary") return node.operator === "!";
-  if (node.kind === "binary") return node.operator === "%in%" || operations.get(node.operator)?.logical === true;
-  return isCall(node, "I") && isLogical(onlyArgument(node), table);
 }
 
 /** Operations on constants are worked out at once. */
@@ -131,10 +94,9 @@ function among(column: Column, members: Expression, sample: Sample): Recipe {
     checkUnambiguous(sample.table, column, true);
     const absent = levels.find((level) => !column.levels.includes(level));
     if (absent !== undefined) {
-      const held = column.levels.slice(0, 10).map((level) => JSON.stringify(level));
       throw formulaError(
         members,
-        `Column ${column.name} never holds ${JSON.stringify(absent)}. It holds ${held.join(", ")}.`,
+        `Column ${column.name} never holds ${JSON.stringify(absent)}. It holds ${listLevels(column.levels)}.`,
       );
     }
   }
@@ -144,30 +106,32 @@ function among(column: Column, members: Expression, sample: Sample): Recipe {
 /** Text in quotes serves as a number when it is one, or a date. */
 function quotedNumber(node: Expression & { kind: "text" }, { dateUnit = "days" }: Sample): Recipe {
   const isDate = /^\d{4}-\d\d-\d\d$/.test(node.value);
-  const value = isDate ? Date.parse(node.value) / 86_400_000 / DAYS_IN[dateUnit] : Number(node.value.trim() || "?");
+  const value = isDate ? parseDate(node.value, "dmy") / DAYS_IN[dateUnit] : Number(node.value.trim() || "?");
   if (Number.isFinite(value)) return constant(value);
+  if (isDate) throw formulaError(node, "The calendar has no such day.");
   throw formulaError(
     node,
     "Text can only be compared with a text column, by ==, != or %in%. A column's name goes in `backticks`.",
   );
 }
 
+/** A comparison of a text column with some levels, if that is what this is. */
+function learnTextTest(node: Binary, sample: Sample): Recipe | undefined {
+  const { operator, left, right } = node;
+  if (!["==", "!=", "%in%"].includes(operator)) return undefined;
+  const [onLeft, onRight] = [left, right].map((side) => columnOf(withoutParentheses(side), sample.table));
+  const [column, levels] = onLeft?.kind === "text" || operator === "%in%" ? [onLeft, right] : [onRight, left];
+  if (column?.kind !== "text") return undefined;
+  if (operator !== "%in%" && membersOf(levels, sample).length !== 1)
+    throw formulaError(node, "Use %in% for several values.");
+  const test = among(column, levels, sample);
+  return operator === "!=" ? not(test) : test;
+}
+
 function learnBinary(node: Binary, sample: Sample): Recipe {
   const { operator, left, right } = node;
-  if (operator === "==" || operator === "!=" || operator === "%in%") {
-    for (const [side, other] of operator === "%in%"
-      ? [[left, right]]
-      : [
-          [left, right],
-          [right, left],
-        ]) {
-      const column = columnOf(withoutParentheses(side), sample.table);
-      if (column?.kind !== "text") continue;
-      if (operator !== "%in%" && membersOf(other, sample).length !== 1)
-        throw formulaError(node, "Use %in% for several values.");
-      return operator === "!=" ? not(among(column, other, sample)) : among(column, other, sample);
-    }
-  }
+  const textTest = learnTextTest(node, sample);
+  if (textTest) return textTest;
   const first = learnRecipe(left, sample);
   if (operator === "%in%") {
     const tests = numbersOf(right, sample).map((value) => operation("==", first, constant(value)));
@@ -177,9 +141,10 @@ function learnBinary(node: Binary, sample: Sample): Recipe {
   return fold(node, operator, first, learnRecipe(right, sample));
 }
 
-function mean(values: Float64Array): number {
-  const rough = values.reduce((total, value) => total + value, 0) / values.length;
-  return rough + values.reduce((total, value) => total + (value - rough), 0) / values.length;
+/** A second pass takes out the rounding error of the first, as in R. */
+function exactMean(values: Float64Array): number {
+  const rough = mean(values);
+  return rough + mean(values.map((value) => value - rough));
 }
 
 function spread(node: Expression, values: Float64Array, centre: number): number {
@@ -196,7 +161,7 @@ function learnScale(call: Call, sample: Sample): Recipe {
     if (node && !isLogical(node, sample.table)) return numberOf(node, sample);
     return !node || numberOf(node, sample) ? learn() : off;
   };
-  const centre = setting(center, () => mean(values), 0);
+  const centre = setting(center, () => exactMean(values), 0);
   const unit = setting(scale, () => spread(x, values, centre), 1);
   return operation("/", operation("-", recipe, constant(centre)), constant(unit));
 }
@@ -209,7 +174,7 @@ function learnCall(call: Call, sample: Sample): Recipe {
   if (name === "mean" || name === "sd") {
     const x = onlyArgument(call);
     const { values } = evaluate(learn(x), sample, print(x));
-    return constant(name === "mean" ? mean(values) : spread(x, values, mean(values)));
+    return constant(name === "mean" ? exactMean(values) : spread(x, values, exactMean(values)));
   }
   if (name === "log") {
     const [x, base] = matchArguments(call, ["x", "base"]);

@@ -40,7 +40,18 @@ export function isCall<Name extends string>(node: Expression, ...names: Name[]):
   return node.kind === "call" && names.includes(node.name as Name);
 }
 
+/** A random term without its parentheses: `effects | group` or `effects || group`. */
+export const isBar = (node: Expression): node is Binary & { operator: "|" | "||" } =>
+  node.kind === "binary" && (node.operator === "|" || node.operator === "||");
+
+/** The parts that `+` joins at the top of an expression. */
+export const summands = (node: Expression): Expression[] =>
+  node.kind === "binary" && node.operator === "+" ? [...summands(node.left), node.right] : [node];
+
+/** Characters shown on either side of a fault. */
 const CONTEXT = 60;
+/** Starts the line of a message that quotes the formula. */
+export const QUOTE_LEAD = "  formula: ";
 
 /** An error that shows the formula, with the offending characters underlined. */
 export function formulaError({ source, start, end }: Span, message: string): InputError {
@@ -53,9 +64,8 @@ export function formulaError({ source, start, end }: Span, message: string): Inp
   const before = (start > CONTEXT ? "…" : "") + shown(start - CONTEXT, start);
   const marked = shown(start, stop);
   const after = shown(stop, stop + CONTEXT) + (source.length > stop + CONTEXT ? "…" : "");
-  const lead = "  formula: ";
-  const underline = " ".repeat(lead.length + before.length) + "^".repeat(Math.max(1, marked.length));
-  return new InputError(`${message}\n${lead}${before}${marked}${after}\n${underline}`);
+  const underline = " ".repeat(QUOTE_LEAD.length + before.length) + "^".repeat(Math.max(1, marked.length));
+  return new InputError(`${message}\n${QUOTE_LEAD}${before}${marked}${after}\n${underline}`);
 }
 
 /** A call's arguments by name. Unnamed ones fill the places in `names` that are still free, as in R. */

@@ -1,6 +1,14 @@
 import { limits } from "../limits.js";
 import { print } from "./print.js";
-import { type Binary, type Expression, formulaError, isCall, onlyArgument, withoutParentheses } from "./syntax.js";
+import {
+  type Binary,
+  type Expression,
+  formulaError,
+  isBar,
+  isCall,
+  onlyArgument,
+  withoutParentheses,
+} from "./syntax.js";
 
 /** The right side of a formula, with its operators worked out as R does. */
 export interface Terms {
@@ -18,10 +26,6 @@ export interface Terms {
 }
 
 type Products = Map<string, number[]>;
-
-function isBar(node: Expression): boolean {
-  return node.kind === "binary" && (node.operator === "|" || node.operator === "||");
-}
 
 function union(left: number[], right: number[]): number[] {
   return [...new Set([...left, ...right])].sort((a, b) => a - b);

@@ -12,7 +12,6 @@ const SYMBOL = /%in%|%\/%|%%|\*\*|\|\||&&|[<>=!]=|[-+*/^:~|&!<>=(),]/y;
 const QUOTED = /`(?:[^`\\]|\\.)*`|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/sy;
 // Compiling a pattern with Unicode classes takes longer than a small fit, so plain names do without.
 const ASCII_NAME = /[A-Za-z._][\w.]*(?![\w.\u0080-\uffff])/y;
-const NAME = /[\p{L}._][\p{L}\p{M}\p{N}._]*/uy;
 
 function match(pattern: RegExp, source: string, at: number): string | undefined {
   pattern.lastIndex = at;
@@ -21,7 +20,7 @@ function match(pattern: RegExp, source: string, at: number): string | undefined 
 
 /** The name, without backticks, that starts at this character. */
 export function bareName(source: string, at: number): string | undefined {
-  return match(ASCII_NAME, source, at) ?? match(NAME, source, at);
+  return match(ASCII_NAME, source, at) ?? match(/[\p{L}._][\p{L}\p{M}\p{N}._]*/uy, source, at);
 }
 
 function tokenAt(source: string, start: number): Token {

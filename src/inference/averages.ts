@@ -2,12 +2,14 @@ import { checkpoint } from "../control.js";
 import { InputError } from "../errors.js";
 import { type Link, links } from "../families/links.js";
 import { undeterminedRows } from "../formula/apply.js";
+import { frameOn, readNumbers } from "../formula/frame.js";
 import type { Design } from "../mixed/design.js";
 import { codePredictors } from "../mixed/design-rows.js";
 import type { ResponseModel } from "../mixed/parameters.js";
 import { satterthwaite } from "../mixed/satterthwaite.js";
 import { criticalValue, twoSidedP } from "../numeric/distributions.js";
 import { dot } from "../numeric/matrix.js";
+import { extent } from "../numeric/summary.js";
 import { checkAgainst } from "../options/spec.js";
 import { checkLevel, linkInterval } from "../residuals/predict.js";
 import { toTable } from "../table/convert.js";
@@ -103,9 +105,8 @@ function notesOn(fit: Fit, design: Design, settings: Setting[], means: Average[]
   for (const { variable, values } of settings) {
     const column = requireColumn(design.table, variable.name);
     if (column.kind !== "number") continue;
-    const reaches = (sign: number) => (value: Value) =>
-      design.rows.some((row) => sign * (column.values[row] - Number(value)) >= 0);
-    const outside = values.filter((value) => !reaches(1)(value) || !reaches(-1)(value));
+    const [least, most] = extent(readNumbers(frameOn(design.table, design.rows), column));
+    const outside = values.filter((value) => Number(value) < least || Number(value) > most);
     if (outside.length) notes.push(`${variable.name} = ${outside.join(", ")} is outside the range of the data.`);
   }
   if (fit.kind === "joint") {

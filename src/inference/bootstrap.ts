@@ -3,39 +3,36 @@ import type { Design } from "../mixed/design.js";
 import { fitDesign } from "../mixed/fit.js";
 import type { Parameters } from "../mixed/parameters.js";
 import { seededRandom } from "../numeric/random.js";
+import { valueAtRank } from "../numeric/summary.js";
 import { drawResponses } from "../residuals/simulate.js";
 import type { Task } from "../threads/queue.js";
 
-/** A design without its table, which a refit does not read and which would be copied to each worker. */
-export const withoutTable = (design: Design): Design => ({
-  ...design,
-  table: { rowCount: design.table.rowCount, columns: new Map() },
-});
+interface Truth {
+  design: Design;
+  parameters: Parameters;
+  seed?: number;
+}
 
 /** Each job draws new effects and responses from the fit, and gives the estimates from them, or nothing if there are none. */
-export const bootstrapTask: Task<{ design: Design; parameters: Parameters; seed?: number }, Float64Array | undefined> =
-  {
-    name: "bootstrap",
-    start:
-      ({ design, parameters, seed }, signal) =>
-      async (replicate) => {
-        const y = drawResponses(design, parameters, seededRandom(seed, replicate));
-        try {
-          const { converged, estimates } = await fitDesign({ ...design, y }, { start: parameters, signal, threads: 1 });
-          return converged ? estimates.values : undefined;
-        } catch (error) {
-          if (error instanceof InputError) return undefined;
-          throw error;
-        }
-      },
-  };
+export const bootstrapTask: Task<Truth, Float64Array | undefined> = {
+  name: "bootstrap",
+  start:
+    ({ design, parameters, seed }, signal) =>
+    async (replicate) => {
+      const y = drawResponses(design, parameters, seededRandom(seed, replicate));
+      try {
+        const { converged, estimates } = await fitDesign({ ...design, y }, { start: parameters, signal, threads: 1 });
+        return converged ? estimates.values : undefined;
+      } catch (error) {
+        if (error instanceof InputError) return undefined;
+        throw error;
+      }
+    },
+};
 
 /** The equal-tailed interval, from the order statistics at (n + 1)p. Undefined values are left out. */
 export function percentileInterval(draws: Float64Array, level: number): number[] {
   const sorted = draws.filter((value) => !Number.isNaN(value)).sort();
-  return [(1 - level) / 2, (1 + level) / 2].map((p) => {
-    const place = Math.min(sorted.length - 1, Math.max(0, (sorted.length + 1) * p - 1));
-    const [below, above] = [sorted[Math.floor(place)], sorted[Math.ceil(place)]];
-    return below === above ? (below ?? Number.NaN) : below + (place - Math.floor(place)) * (above - below);
-  });
+  const rankOf = (p: number) => Math.min(sorted.length - 1, Math.max(0, (sorted.length + 1) * p - 1));
+  return [(1 - level) / 2, (1 + level) / 2].map((p) => valueAtRank(sorted, rankOf(p)));
 }

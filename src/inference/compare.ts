@@ -1,14 +1,8 @@
-import { InputError } from "../errors.js";
-import { chooseFamily } from "../families/index.js";
-import type { JointDesign } from "../joint/design.js";
-import { jointStatistics } from "../joint/statistics.js";
-import type { Design } from "../mixed/design.js";
-import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
-import { mixedStatistics } from "../mixed/statistics.js";
 import { chiSquareTail } from "../numeric/distributions.js";
 import { checkAgainst } from "../options/spec.js";
-import { designsOf, type Fit, requireMaximum } from "./fits.js";
-import { jointNestingOf, type Nesting, nestingOf, sameNumbers } from "./nesting.js";
+import { canStayRestricted, requireComparable } from "./comparable.js";
+import { byMaximumLikelihood, type Fit, requireMaximum, statisticsOf } from "./fits.js";
+import { jointNestingOf, type Nesting, nestingOf } from "./nesting.js";
 import { COMPARE_OPTIONS, type CompareOptions } from "./options.js";
 
 export interface ComparedModel {
@@ -40,80 +34,6 @@ export interface Comparison {
 /** Log-likelihoods are this accurate, so a larger model may fall this far short of a smaller one. */
 const SLACK = 0.01;
 
-/** The same model by maximum likelihood. */
-export async function byMaximumLikelihood(fit: MixedFit, { signal, onProgress }: CompareOptions): Promise<MixedFit> {
-  if (fit.method !== "REML") return fit;
-  const { coding } = fit.design;
-  const design = { ...fit.design, coding: { ...coding, options: { ...coding.options, method: "ML" as const } } };
-  return fitDesign(design, { start: parametersOf(fit), signal, onProgress });
-}
-
-function requireSameRows(first: Design, other: Design, place: number): void {
-  const refuse = (reason: string) => new InputError(`Models 1 and ${place} cannot be compared: ${reason}`);
-  const isSameTable = first.table.rowCount === other.table.rowCount;
-  if (first.y.length !== other.y.length || (isSameTable && !sameNumbers(first.rows, other.rows))) {
-    throw refuse(
-      `they were fitted to different rows (${first.y.length} and ${other.y.length}). Drop the rows that either lacks a value for, and fit both again.`,
-    );
-  }
-  const [from, to] = [first, other].map(({ coding }) => chooseFamily(coding.options));
-  const trials = (design: Design) => (design.coding.options.family === "binomial" ? design.weights : undefined);
-  if (!sameNumbers(first.y, other.y) || !sameNumbers(trials(first), trials(other))) {
-    const labels = [first, other].map(({ coding }) => coding.response.label);
-    throw refuse(
-      labels[0] === labels[1]
-        ? "they were fitted to different rows."
-        : `their responses differ (${labels.join(" and ")}).`,
-    );
-  }
-  if (from.discrete !== to.discrete) throw refuse(`${from.name} and ${to.name} give a density and a probability.`);
-}
-
-function requireSameOutcomes(first: JointDesign, other: JointDesign, place: number): void {
-  if ((["entry", "stop", "cause"] as const).every((part) => sameNumbers(first[part], other[part]))) return;
-  throw new InputError(
-    `Models 1 and ${place} cannot be compared: they were fitted to different subjects or events (${first.ids.length} and ${other.ids.length} subjects).`,
-  );
-}
-
-function requireComparable(fits: Fit[]): void {
-  if (!Array.isArray(fits) || fits.length < 2)
-    throw new InputError("A comparison needs an array of two or more models.");
-  const nodesOf = (fit: Fit) => fit.design.coding.options.nodes ?? "auto";
-  const [first] = fits;
-  for (const [k, fit] of fits.entries()) {
-    requireMaximum(fit, "Comparisons");
-    const designs = designsOf(fit);
-    if (fit.kind !== first.kind || designs.length !== designsOf(first).length) {
-      throw new InputError(`Models 1 and ${k + 1} cannot be compared: they are likelihoods of different outcomes.`);
-    }
-    if (fit.kind === "joint" && first.kind === "joint") requireSameOutcomes(first.design, fit.design, k + 1);
-    for (const [m, design] of designs.entries()) requireSameRows(designsOf(first)[m], design, k + 1);
-    if (
-      nodesOf(fit) !== nodesOf(first) &&
-      [fit, first].every(({ integration }) => integration.description !== "exact")
-    ) {
-      throw new InputError(
-        `Models 1 and ${k + 1} have different nodes, so their likelihoods are different approximations. Use the same.`,
-      );
-    }
-  }
-}
-
-/** A restricted likelihood depends on how the fixed effects are scaled, so only the very same matrix will do. */
-function canStayRestricted(fits: Fit[]): boolean {
-  const [first] = designsOf(fits[0]);
-  const columnsOf = ({ coding, fixed }: Design) =>
-    new Map(coding.fixed.names.map((name, j) => [name, fixed.values.filter((_, at) => at % fixed.columns === j)]));
-  const wanted = columnsOf(first);
-  return fits.every((fit) => {
-    const [design] = designsOf(fit);
-    if (fit.method !== "REML" || design.fixed.columns !== wanted.size || !sameNumbers(design.offset, first.offset))
-      return false;
-    return [...columnsOf(design)].every(([name, column]) => sameNumbers(wanted.get(name), column));
-  });
-}
-
 function nestingBetween(small: Fit, large: Fit): Nesting {
   if (small.parameterCount >= large.parameterCount) return undefined;
   if (small.kind === "joint" && large.kind === "joint") return jointNestingOf(small.design, large.design);
@@ -131,7 +51,7 @@ function tail(statistic: number, df: number, boundary: boolean): number {
 }
 
 function describe(fit: Fit, model: number): ComparedModel {
-  const { parameterCount, logLik, aic, bic } = fit.kind === "mixed" ? mixedStatistics(fit) : jointStatistics(fit);
+  const { parameterCount, logLik, aic, bic } = statisticsOf(fit);
   const event = fit.kind === "joint" ? fit.design.coding.options.event : [];
   return {
     model,
@@ -149,8 +69,7 @@ export async function compareFits(given: Fit[], options: CompareOptions = {}): P
   requireComparable(given);
   const restricted = options.method !== "ML" && given[0].method === "REML" && canStayRestricted(given);
   const fits: Fit[] = [];
-  for (const fit of given)
-    fits.push(restricted || fit.kind === "joint" ? fit : await byMaximumLikelihood(fit, options));
+  for (const fit of given) fits.push(restricted ? fit : await byMaximumLikelihood(fit, options));
   for (const fit of fits) requireMaximum(fit, "Comparisons");
   const refitted = fits.some((fit, k) => fit !== given[k]);
   const notes = refitted

@@ -7,11 +7,12 @@ import { errorDesign, errorVariances } from "../mixed/error-model.js";
 import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
 import type { Parameters } from "../mixed/parameters.js";
 import { times } from "../numeric/matrix.js";
+import { mean } from "../numeric/summary.js";
 import { addSpread, averaged, meansOf } from "../residuals/means.js";
 import type { Fit } from "./fits.js";
 
 /** The variance of the linear predictor and the noise around it, taken apart (Nakagawa and Schielzeth; Johnson). */
-export interface Shares {
+interface Shares {
   /** Of xβ over the rows, without offsets. */
   fixed: number;
   /** Each factor's mean z D zᵀ, and its share of all but `fixed`. */
@@ -28,19 +29,19 @@ export interface Explained extends Shares {
   notes: string[];
 }
 
-const mean = (values: Float64Array): number => values.reduce((total, value) => total + value, 0) / values.length;
+/** The rows' average marginal mean, of the count part alone. */
+const meanCount = (fit: MixedFit): number =>
+  mean(meansOf(chooseFamily({ family: "poisson" }), averaged(fit.design, parametersOf(fit))));
 
-/** The marginal mean under the model with an intercept for its only fixed effect, and no zero part in the mean. */
+/** That mean under the model with an intercept for its only fixed effect. */
 async function typicalCount(fit: MixedFit, control: Control): Promise<number> {
   const { design } = fit;
-  if (fit.method === "given")
-    return mean(meansOf(chooseFamily({ family: "poisson" }), averaged(design, parametersOf(fit))));
+  if (fit.method === "given") return meanCount(fit);
   const rows = design.y.length;
   const terms = [{ label: "(Intercept)", columns: [0], variables: [], inputs: [], slots: [0] }];
   const coding = { ...design.coding, fixed: { names: ["(Intercept)"], aliased: [], terms, variables: [], inputs: [] } };
   const fixed = { rows, columns: 1, values: new Float64Array(rows).fill(1) };
-  const bare = await fitDesign({ ...design, coding, fixed }, control);
-  return mean(meansOf(chooseFamily({ family: "poisson" }), averaged(bare.design, parametersOf(bare))));
+  return meanCount(await fitDesign({ ...design, coding, fixed }, control));
 }
 
 function noiseOf(design: Design, family: Family, parameters: Parameters, typical: number): number {

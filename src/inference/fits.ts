@@ -1,8 +1,11 @@
+import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
 import { type JointFit, markerModels } from "../joint/result.js";
+import { type JointStatistics, jointStatistics } from "../joint/statistics.js";
 import type { Design } from "../mixed/design.js";
-import type { MixedFit } from "../mixed/fit.js";
+import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
 import { type ResponseModel, responseModel } from "../mixed/parameters.js";
+import { type MixedStatistics, mixedStatistics } from "../mixed/statistics.js";
 
 export type Fit = MixedFit | JointFit;
 
@@ -13,6 +16,17 @@ export function responsesOf(fit: Fit): ResponseModel[] {
   return fit.kind === "mixed"
     ? [responseModel(fit.design.coding, fit)]
     : markerModels(fit.design.coding, fit.estimates);
+}
+
+export const statisticsOf = (fit: Fit): MixedStatistics | JointStatistics =>
+  fit.kind === "mixed" ? mixedStatistics(fit) : jointStatistics(fit);
+
+/** The same model by maximum likelihood: the fit itself, unless it is by REML. */
+export async function byMaximumLikelihood(fit: Fit, { signal, onProgress, threads }: Control): Promise<Fit> {
+  if (fit.kind === "joint" || fit.method !== "REML") return fit;
+  const { coding } = fit.design;
+  const design = { ...fit.design, coding: { ...coding, options: { ...coding.options, method: "ML" as const } } };
+  return fitDesign(design, { start: parametersOf(fit), signal, onProgress, threads });
 }
 
 /** Tests and intervals mean something only at a maximum of the likelihood. */

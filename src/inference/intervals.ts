@@ -1,4 +1,5 @@
 import { InputError } from "../errors.js";
+import type { Design } from "../mixed/design.js";
 import { type MixedFit, parametersOf } from "../mixed/fit.js";
 import { layoutOf, unpack } from "../mixed/parameters.js";
 import { criticalValue } from "../numeric/distributions.js";
@@ -6,10 +7,9 @@ import { checkAgainst } from "../options/spec.js";
 import { checkLevel } from "../residuals/predict.js";
 import { nearest } from "../table/nearest.js";
 import { runJobs } from "../threads/queue.js";
-import { bootstrapTask, percentileInterval, withoutTable } from "./bootstrap.js";
-import { byMaximumLikelihood } from "./compare.js";
+import { bootstrapTask, percentileInterval } from "./bootstrap.js";
 import { sharesFunction } from "./explained.js";
-import { type Fit, requireMaximum } from "./fits.js";
+import { byMaximumLikelihood, type Fit, requireMaximum } from "./fits.js";
 import { INTERVAL_OPTIONS, type IntervalOptions } from "./options.js";
 import { profileTask } from "./profile.js";
 import { type Label, reportedOf } from "./reported.js";
@@ -35,6 +35,12 @@ export interface Intervals {
 
 const SHARES = ["icc", "r2Marginal", "r2Conditional"] as const;
 
+/** A design without its table, which a refit does not read and which would be copied to each worker. */
+const withoutTable = (design: Design): Design => ({
+  ...design,
+  table: { rowCount: design.table.rowCount, columns: new Map() },
+});
+
 function chosenRows(labels: { term: string }[], terms: IntervalOptions["terms"]): number[] {
   if (terms === undefined) return [...labels.keys()];
   const known = labels.map(({ term }) => term);
@@ -51,7 +57,7 @@ async function profileIntervals(given: Fit, options: IntervalOptions, level: num
   const { signal, onProgress, threads } = options;
   if (options.replicates !== undefined) throw new InputError('replicates goes with the method "bootstrap".');
   const rows = chosenRows(reportedOf(given).labels, options.terms);
-  const refit = given.kind === "mixed" ? await byMaximumLikelihood(given, { signal, onProgress }) : given;
+  const refit = await byMaximumLikelihood(given, options);
   requireMaximum(refit, "Intervals");
   const fit = refit.kind === "mixed" ? { ...refit, design: withoutTable(refit.design) } : refit;
   const settings = { signal, onProgress, threads, label: "Profiling" };

@@ -3,6 +3,7 @@ import type { Predictors } from "../mixed/design.js";
 import type { ResponseModel } from "../mixed/parameters.js";
 import { addTransposed, crossProduct, dot, type Matrix, multiply } from "../numeric/matrix.js";
 import { logistic } from "../numeric/special.js";
+import { extent } from "../numeric/summary.js";
 import { meanPartials } from "../residuals/mean-slopes.js";
 import { averaged, type LinearPredictors, meansOf, zeroEffect } from "../residuals/means.js";
 
@@ -39,16 +40,6 @@ function interpolate(table: Float64Array, first: number, eta: Float64Array): Flo
     values[i] = (above * fromBelow + below * fromAbove) / 120;
   }
   return values;
-}
-
-function extent(values: Float64Array): [least: number, most: number] {
-  let least = Infinity;
-  let most = -Infinity;
-  for (let i = 0; i < values.length; i++) {
-    if (values[i] < least) least = values[i];
-    if (values[i] > most) most = values[i];
-  }
-  return [least, most];
 }
 
 /** Rows with the same random-effect variance lie on one smooth curve in η, which is tabulated if that takes fewer integrals. */

@@ -1,45 +1,18 @@
 import { chooseFamily } from "../families/index.js";
-import { aliasedColumns } from "../formula/aliasing.js";
 import { applyCoding } from "../formula/apply.js";
 import type { JointDesign } from "../joint/design.js";
 import type { Design } from "../mixed/design.js";
-import { type Matrix, zeros } from "../numeric/matrix.js";
+import type { Matrix } from "../numeric/matrix.js";
+import { asColumn, sameNumbers, spans, takeColumns } from "./columns.js";
 
 /** That one model is a special case of another, with the number of its constraints that are on the other's boundary. */
 export type Nesting = { boundary: number } | undefined;
-
-export function sameNumbers(left?: ArrayLike<number>, right?: ArrayLike<number>): boolean {
-  if (!left || !right || left === right) return left === right;
-  for (let i = 0; i < left.length; i++) if (left[i] !== right[i]) return false;
-  return left.length === right.length;
-}
-
-export const columnOf = (values: Float64Array): Matrix => ({ rows: values.length, columns: 1, values });
-
-/** Whether the columns of `inner` are combinations of those of `outer`, however either was written. */
-export function spans(outer: Matrix, inner: Matrix): boolean {
-  if (inner.columns > outer.columns && outer.columns > 0) return false;
-  const width = outer.columns + inner.columns;
-  const both = zeros(outer.rows, width);
-  for (let i = 0; i < outer.rows; i++) {
-    for (let j = 0; j < outer.columns; j++) both.values[i * width + j] = outer.values[i * outer.columns + j];
-    for (let j = 0; j < inner.columns; j++)
-      both.values[i * width + outer.columns + j] = inner.values[i * inner.columns + j];
-  }
-  return aliasedColumns(both).filter(({ column }) => column >= outer.columns).length === inner.columns;
-}
-
-export function takeColumns({ rows, columns, values }: Matrix, kept: number[]): Matrix {
-  const taken = zeros(rows, kept.length);
-  for (let i = 0, at = 0; i < rows; i++) for (const column of kept) taken.values[at++] = values[i * columns + column];
-  return taken;
-}
 
 /** Whether every mean that the small model can have, the large one can have. */
 function meanIsNested(small: Design, large: Design): boolean {
   if (!spans(large.fixed, small.fixed)) return false;
   if (sameNumbers(small.offset, large.offset)) return true;
-  return spans(large.fixed, columnOf(small.y.map((_, i) => (small.offset?.[i] ?? 0) - (large.offset?.[i] ?? 0))));
+  return spans(large.fixed, asColumn(small.y.map((_, i) => (small.offset?.[i] ?? 0) - (large.offset?.[i] ?? 0))));
 }
 
 function blocksOf({ coding, random, groups }: Design): { index: Int32Array; matrix: Matrix }[] {
@@ -69,7 +42,7 @@ function errorsAreNested(small: Design, large: Design): boolean {
   if (few && !(many && few.kind === many.kind && sameNumbers(few.positions, many.positions))) return false;
   if (few && many && !sameNumbers(small.groups[few.group].index, large.groups[many.group].index)) return false;
   if (!large.variance && !small.variance) return true;
-  const constant = columnOf(small.y.map(() => 1));
+  const constant = asColumn(small.y.map(() => 1));
   const linkOf = ({ coding }: Design) => coding.options.varianceLink ?? "log";
   if (small.variance && !spans(constant, small.variance) && linkOf(small) !== linkOf(large)) return false;
   return spans(large.variance ?? constant, small.variance ?? constant);

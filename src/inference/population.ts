@@ -1,10 +1,11 @@
 import { InputError } from "../errors.js";
 import type { Coding } from "../formula/coding.js";
 import { completeRows, isText, readLabels, readNumbers } from "../formula/frame.js";
-import { listLevels, sortTexts } from "../formula/levels.js";
+import { listLevels, sortTexts } from "../formula/level-names.js";
 import { primaryGroup } from "../mixed/clusters.js";
 import type { Design, MixedCoding } from "../mixed/design.js";
 import { take } from "../numeric/matrix.js";
+import { mean, sum } from "../numeric/summary.js";
 import { formatDate, parseDate } from "../table/dates.js";
 import { requireColumn } from "../table/lookup.js";
 import type { Column, Table } from "../table/table.js";
@@ -91,7 +92,7 @@ function gridPopulation(design: Design, free: Variable[]): Population {
   const lists = free.map((variable): Value[] => {
     const column = requireColumn(table, variable.name);
     if (variable.levels || isText(column)) return valuesOf(variable, design);
-    return [readNumbers({ table, rows }, column).reduce((total, value) => total + value) / rows.length];
+    return [mean(readNumbers({ table, rows }, column))];
   });
   const count = lists.reduce((product, list) => product * list.length, 1);
   if (count > MOST_GRID_ROWS) {
@@ -114,7 +115,7 @@ function mergeRuns(table: Table, columns: Column[], rows: Int32Array, weights?: 
     const cells = isText(column) ? column.codes : column.values;
     for (let i = 1; i < rows.length; i++) if (cells[rows[i]] !== cells[rows[i - 1]]) startsRun[i] = 1;
   }
-  const total = weights?.reduce((sum, weight) => sum + weight) ?? rows.length;
+  const total = weights ? sum(weights) : rows.length;
   const [firsts, shares] = [new Int32Array(rows.length), new Float64Array(rows.length)];
   let count = 0;
   for (let i = 0; i < rows.length; i++) {

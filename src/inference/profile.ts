@@ -1,10 +1,9 @@
 import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
 import { dot, type Matrix, times, transpose } from "../numeric/matrix.js";
 import { maximize } from "../numeric/optimizer.js";
-
 import type { Task } from "../threads/queue.js";
+import { takeColumns } from "./columns.js";
 import type { Fit } from "./fits.js";
-import { takeColumns } from "./nesting.js";
 import { findLimit, penaltyProbe, type Quantity, scaleOf } from "./profile-search.js";
 import { type Reported, reportedOf } from "./reported.js";
 import { type Surface, surfaceOf } from "./surface.js";
@@ -23,7 +22,7 @@ async function coefficientLimits(fit: MixedFit, column: number, z: number, signa
   const start = { ...parametersOf(fit), fixed: new Float64Array(others.length) };
   const probe = async (value: number) => {
     const held = design.y.map((_, i) => (offset?.[i] ?? 0) + value * fixed.values[i * fixed.columns + column]);
-    const refit = await fitDesign({ ...reduced, offset: held }, { start, signal });
+    const refit = await fitDesign({ ...reduced, offset: held }, { start, signal, threads: 1 });
     return { value, drop: logLik - refit.logLik, converged: refit.converged };
   };
   const se = Math.hypot(...takeColumns(estimates.directions, [column]).values);

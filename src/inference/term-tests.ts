@@ -1,5 +1,5 @@
 import { InputError } from "../errors.js";
-import { basisWidth } from "../formula/basis.js";
+import { widthOf } from "../formula/basis.js";
 import type { CodedTerm, Coding } from "../formula/coding.js";
 import { type JointFit, jointDirectionsOf, jointParametersOf } from "../joint/result.js";
 import type { Parameter } from "../mixed/parameter-table.js";
@@ -17,10 +17,7 @@ const contains = (outer: CodedTerm, inner: CodedTerm): boolean =>
 
 /** For each of a term's columns, the level or basis column that it takes from each of its inputs. */
 function cellsOf({ inputs }: Coding, term: CodedTerm): { column: number; levels: Map<number, number> }[] {
-  const widths = term.inputs.map((place) => {
-    const { levels, basis } = inputs[place];
-    return levels?.length ?? (basis ? basisWidth(basis) : 1);
-  });
+  const widths = term.inputs.map((place) => inputs[place].levels?.length ?? widthOf(inputs[place]));
   return term.slots.flatMap((column, slot) => {
     let rest = slot;
     const levels = term.inputs.map((place, k): [number, number] => {

@@ -1,9 +1,11 @@
 import { InputError } from "../errors.js";
 import type { Input } from "../formula/coding.js";
 import { evaluate } from "../formula/evaluate.js";
-import { codeFactor, learnFactor, listLevels } from "../formula/levels.js";
+import { listLevels } from "../formula/level-names.js";
+import { codeFactor, learnFactor } from "../formula/levels.js";
+import { columnOf } from "../formula/names.js";
 import { print } from "../formula/print.js";
-import { columnOf, learnRecipe, type Sample } from "../formula/recipe.js";
+import { learnRecipe, type Sample } from "../formula/recipe.js";
 import { type Expression, formulaError } from "../formula/syntax.js";
 import type { Design } from "../mixed/design.js";
 import { describeRow } from "../table/lookup.js";

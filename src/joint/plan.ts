@@ -1,5 +1,5 @@
+import { columnsOf } from "../formula/names.js";
 import { parseFormula } from "../formula/parse.js";
-import { columnsOf } from "../formula/recipe.js";
 import { type Call, childrenOf, type Expression, formulaError, isCall, matchArguments } from "../formula/syntax.js";
 import { expandTerms, expressionsOf, type Terms } from "../formula/terms.js";
 import { planGroups } from "../mixed/design-groups.js";

@@ -3,6 +3,7 @@ import type { JointDesign } from "../joint/design.js";
 import { codeJointDesign } from "../joint/design-new.js";
 import type { JointFit } from "../joint/result.js";
 import { take } from "../numeric/matrix.js";
+import { extent } from "../numeric/summary.js";
 import { checkAgainst } from "../options/spec.js";
 import { checkLevel } from "../residuals/predict.js";
 import { toTable } from "../table/convert.js";
@@ -71,7 +72,7 @@ function outcomesOf({ stop, cause }: JointDesign, subjects: number[], { landmark
     throw new InputError(`No subject with a visit by the landmark, ${landmark}, is still at risk then.`);
   const outcomes = { stop: take(stop, subjects), cause: Int32Array.from(subjects, (subject) => cause[subject]) };
   if (censoringWeights(outcomes, horizon).reachesHorizon) return outcomes;
-  const last = outcomes.stop.reduce((most, time) => Math.max(most, time));
+  const [, last] = extent(outcomes.stop);
   throw new InputError(`No subject is followed to the horizon, ${horizon}: follow-up ends at ${last}.`);
 }
 
@@ -87,6 +88,7 @@ export async function accuracy(fit: JointFit, options: AccuracyOptions): Promise
   const atRisk = [...ids.keys()]
     .filter((i) => stop[i] > landmark && !(entry && entry[i] > landmark))
     .sort((a, b) => (ids[a] < ids[b] ? -1 : 1));
+  // Refuses a horizon that nobody reaches before any risk is computed.
   outcomesOf(design, atRisk, options);
   const landmarking = { source, ids: atRisk.map((i) => ids[i]), landmark, horizon };
   const { risks, failed } = folds

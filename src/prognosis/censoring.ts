@@ -1,4 +1,5 @@
 import { dot } from "../numeric/matrix.js";
+import { sum } from "../numeric/summary.js";
 
 /** How follow-up ended for subjects who were all at risk at the landmark. A `cause` of −1 is censoring. */
 export interface Outcomes {
@@ -46,7 +47,7 @@ export function censoringWeights({ stop, cause }: Outcomes, horizon: number): Ce
   for (const i of lasting) weights[i] = weight;
 
   function standardError(shares: Float64Array): number {
-    const total = shares.reduce((sum, share) => sum + share, 0);
+    const total = sum(shares);
     const influences = shares.map((share) => share - total / count);
     // The shares whose weights a step raises, and what a subject has taken off them by outlasting the steps so far.
     let [later, relief] = [total, 0];

@@ -62,7 +62,7 @@ interface CrossValidation extends Landmarking {
 export const foldTask: Task<CrossValidation, { risks: Map<string, number[]>; converged: boolean }> = {
   name: "fold",
   start:
-    ({ model, folds, ...landmarking }) =>
+    ({ model, folds, ...landmarking }, signal) =>
     async (fold) => {
       const { visits, events } = landmarking.source;
       try {
@@ -70,7 +70,7 @@ export const foldTask: Task<CrossValidation, { risks: Map<string, number[]>; con
         if (design.coding.causes.length < model.coding.causes.length)
           throw new InputError("A cause has no events left.");
         const start = transferParameters(model.coding, parametersAt(model), design.coding);
-        const fit = await fitJointDesign(design, { start });
+        const fit = await fitJointDesign(design, { start, signal, threads: 1 });
         const ids = landmarking.ids.filter((id) => folds.get(id) === fold);
         return { risks: await landmarkRisks(prognosisOf(fit), { ...landmarking, ids }), converged: fit.converged };
       } catch (error) {

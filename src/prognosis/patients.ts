@@ -1,7 +1,6 @@
 import { InputError } from "../errors.js";
-import { undeterminedRows } from "../formula/apply.js";
-import type { Coding } from "../formula/coding.js";
-import { describe, type Frame, readNumbers } from "../formula/frame.js";
+import { refuseUndetermined } from "../formula/apply.js";
+import { readNumbers } from "../formula/frame.js";
 import type { Cohort, JointCoding } from "../joint/design.js";
 import { codeCohort } from "../joint/design-new.js";
 import { callRoll, narrow, type Roster, takeCells } from "../joint/roster.js";
@@ -57,14 +56,6 @@ export function refuseLaterVisits({ name, ids, owners, visits, times, coding }: 
   throw new InputError(
     `${name} ${ids[owners[row]]} has a visit after from = ${from[owners[row]]}: ${coding.time} is ${times[row]} in ${describeRow(visits, row)}. ` +
       'Move from to that visit or later, or leave such visits out with the option laterVisits: "ignore".',
-  );
-}
-
-function refuseUndetermined(coding: Coding, frame: Frame): void {
-  const [row] = undeterminedRows(coding, frame);
-  if (row === undefined) return;
-  throw new InputError(
-    `The fitted data say nothing about the combination of values in ${describe(frame, row)}: it would need ${coding.aliased.join(", ")}, which could not be estimated.`,
   );
 }
 

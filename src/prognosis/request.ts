@@ -1,5 +1,6 @@
 import { InputError } from "../errors.js";
 import type { JointCoding } from "../joint/design.js";
+import type { JointFit } from "../joint/result.js";
 import { limits } from "../limits.js";
 import type { Estimates } from "../mixed/parameters.js";
 import { checkAgainst } from "../options/spec.js";
@@ -15,13 +16,7 @@ export interface Prognosis {
   estimates: Estimates;
 }
 
-export const prognosisOf = ({
-  design,
-  estimates,
-}: {
-  design: { coding: JointCoding };
-  estimates: Estimates;
-}): Prognosis => ({ coding: design.coding, estimates });
+export const prognosisOf = ({ design, estimates }: JointFit): Prognosis => ({ coding: design.coding, estimates });
 
 /** The times asked for: on the model's clock, or if `relative`, after each subject's `from`. */
 export interface Schedule {

@@ -7,6 +7,7 @@ import { Posteriors } from "../joint/posterior.js";
 import { type TimeRule, timeRule } from "../joint/time-rule.js";
 import { criticalValue } from "../numeric/distributions.js";
 import { type Matrix, take } from "../numeric/matrix.js";
+import { sum } from "../numeric/summary.js";
 import { Incidence } from "./incidence.js";
 import type { Patients } from "./patients.js";
 import { type Prognosis, type Schedule, timeAt } from "./request.js";
@@ -20,6 +21,7 @@ export interface Risks {
   upper: Float64Array;
 }
 
+/** Times as many points in time as a fit has. */
 const FINENESS = 2;
 /** The corners of a tensor grid hold most of its nodes, and nothing that shows in a probability. */
 const NEGLIGIBLE = 1e-9;
@@ -98,8 +100,8 @@ class Batch {
       // Rounding in the weights must not leave a probability above 1, or a certain survival below it.
       for (let i = at; i < at + totals.length; i += width) {
         const own = estimate.subarray(i, i + width);
-        const sum = own.reduce((total, part) => total + part);
-        for (let c = 0; c < width; c++) own[c] /= sum;
+        const total = sum(own);
+        for (let c = 0; c < width; c++) own[c] /= total;
       }
     }
     return moments;

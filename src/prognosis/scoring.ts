@@ -1,6 +1,7 @@
 import { links } from "../families/links.js";
 import { criticalValue } from "../numeric/distributions.js";
 import { dot, take } from "../numeric/matrix.js";
+import { mean, sum } from "../numeric/summary.js";
 import { linkInterval } from "../residuals/predict.js";
 import { type CensoringWeights, censoringWeights, type Outcomes } from "./censoring.js";
 
@@ -37,14 +38,12 @@ export interface Scores {
   calibration: RiskGroup[];
 }
 
-export interface ScoreSettings {
+interface ScoreSettings {
   cause: number;
   horizon: number;
   groups: number;
   level: number;
 }
-
-const sumOf = (values: Float64Array): number => values.reduce((total, value) => total + value, 0);
 
 function score(estimate: number, se: number, level: number): Score {
   const [lower, upper] = linkInterval(links.logit, estimate, criticalValue(level) * se);
@@ -53,7 +52,7 @@ function score(estimate: number, se: number, level: number): Score {
 
 function weightedMean(values: Float64Array, { weights, standardError }: CensoringWeights, level: number): Score {
   const shares = values.map((value, i) => (weights[i] * value) / values.length);
-  return score(Math.min(1, sumOf(shares)), standardError(shares), level);
+  return score(Math.min(1, sum(shares)), standardError(shares), level);
 }
 
 /** The subjects in runs of equal risk, lowest first. */
@@ -72,12 +71,12 @@ function runsOf(risks: Float64Array): Int32Array[] {
 function areaUnderCurve(runs: Int32Array[], isCase: Float64Array, censoring: CensoringWeights, level: number): Score {
   const cases = censoring.weights.map((weight, i) => weight * isCase[i]);
   const controls = censoring.weights.map((weight, i) => weight - cases[i]);
-  const [allCases, allControls] = [sumOf(cases), sumOf(controls)];
+  const [allCases, allControls] = [sum(cases), sum(controls)];
   // The share of the other kind with which each subject is in the right order.
   const placements = new Float64Array(isCase.length);
   let [casesBelow, controlsBelow] = [0, 0];
   for (const run of runs) {
-    const [tiedCases, tiedControls] = [sumOf(take(cases, run)), sumOf(take(controls, run))];
+    const [tiedCases, tiedControls] = [sum(take(cases, run)), sum(take(controls, run))];
     for (const i of run) {
       placements[i] = isCase[i]
         ? (controlsBelow + tiedControls / 2) / allControls
@@ -117,17 +116,12 @@ export function scoreRisks(risks: Float64Array, outcomes: Outcomes, settings: Sc
     const { estimate, lower, upper } = own.reachesHorizon
       ? weightedMean(cases, own, level)
       : score(Number.NaN, Number.NaN, level);
-    const predicted = sumOf(take(risks, members)) / members.length;
+    const predicted = mean(take(risks, members));
     // With all alike a Wald interval has no width, so the exact binomial one of those whose state is known stands in.
     const bound = ((1 - level) / 2) ** (1 / own.weights.filter(Boolean).length);
-    const events = sumOf(cases);
-    const ends =
-      estimate === 0
-        ? { lower, upper: 1 - bound }
-        : estimate > 1 - 1e-9
-          ? { lower: bound, upper: 1 }
-          : { lower, upper };
-    return { subjects: members.length, events, predicted, observed: estimate, ...ends };
+    const group = { subjects: members.length, events: sum(cases), predicted, observed: estimate, lower, upper };
+    if (estimate === 0) return { ...group, upper: 1 - bound };
+    return estimate > 1 - 1e-9 ? { ...group, lower: bound, upper: 1 } : group;
   };
   const censoring = censoringWeights(outcomes, horizon);
   const runs = runsOf(risks);

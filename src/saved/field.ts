@@ -26,6 +26,11 @@ export function demandDistinct(texts: string[], path: string): void {
   demand(new Set(texts).size === texts.length, path, "differ from each other");
 }
 
+export function demandAscending(values: number[], path: string, strictly = true): void {
+  const ascends = values.every((value, i) => !i || value > values[i - 1] || (!strictly && value === values[i - 1]));
+  demand(ascends, path, "ascend");
+}
+
 function scalar<Value>(holds: (json: unknown) => boolean, wanted: string): Field<Value> {
   return {
     read(json, path) {

@@ -6,6 +6,7 @@ import {
   checked,
   converted,
   demand,
+  demandAscending,
   demandDistinct,
   demandLength,
   type Field,
@@ -16,7 +17,7 @@ import {
   text,
   whole,
 } from "./field.js";
-import { demandAscending, input, modelMatrix } from "./model-matrix.js";
+import { input, modelMatrix } from "./model-matrix.js";
 import { associationName, baselineName, jointOptions } from "./options.js";
 import { responseCoding } from "./response.js";
 

@@ -1,6 +1,6 @@
-import { basisWidth } from "../formula/basis.js";
+import { HIGHEST_DEGREE, MOST_KNOTS, widthOf } from "../formula/basis.js";
 import type { Basis, CodedTerm, Coding, Input } from "../formula/coding.js";
-import { columnsRead } from "../formula/evaluate.js";
+import { namesRead } from "../formula/evaluate.js";
 import { limits } from "../limits.js";
 import { isRecord } from "../table/record.js";
 import { daysInUnit, expression } from "./expression.js";
@@ -9,6 +9,7 @@ import {
   choice,
   converted,
   demand,
+  demandAscending,
   demandLength,
   either,
   type Field,
@@ -21,14 +22,6 @@ import {
   text,
   whole,
 } from "./field.js";
-
-const HIGHEST_DEGREE = 20;
-const MOST_KNOTS = 200;
-
-export function demandAscending(values: number[], path: string, strictly = true): void {
-  const ascends = values.every((value, i) => !i || value > values[i - 1] || (!strictly && value === values[i - 1]));
-  demand(ascends, path, "ascend");
-}
 
 function basis(): Field<Basis> {
   const terms = list(finite(), 1, HIGHEST_DEGREE);
@@ -81,8 +74,6 @@ export function input(): Field<Input> {
 
 type StoredTerm = Pick<CodedTerm, "label" | "inputs" | "slots">;
 
-const widthOf = ({ basis }: Input): number => (basis ? basisWidth(basis) : 1);
-
 /** Checks that the terms fill each of `width` columns once, and that coding a row takes a bounded amount of memory. */
 function readTerms(terms: StoredTerm[], inputs: Input[], width: number, path: string): CodedTerm[] {
   let products = 0;
@@ -92,8 +83,7 @@ function readTerms(terms: StoredTerm[], inputs: Input[], width: number, path: st
     const cells = factors.reduce((total, each) => total * (each.levels?.length ?? widthOf(each)), 1);
     demandLength(term.slots, cells, `${path}[${t}].slots`);
     products += factors.reduce((total, each) => total * widthOf(each), 1);
-    const variables = new Set(factors.flatMap(({ recipe }) => columnsRead(recipe).map(({ name }) => name)));
-    return { ...term, columns: term.slots.filter((slot) => slot >= 0), variables: [...variables] };
+    return { ...term, columns: term.slots.filter((slot) => slot >= 0), variables: namesRead(factors) };
   });
   const filled = coded.flatMap(({ columns }) => columns).sort((a, b) => a - b);
   demand(filled.length === width && filled.every((column, i) => column === i), path, "fill each column once");

@@ -9,6 +9,9 @@ const [ZERO, MINUS, POINT, COMMA] = [48, 45, 46, 44];
 const EXACT_DIGITS = 15;
 const POWERS_OF_TEN = Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
 
+/** Stands for a cell that holds a list or an object. Such a column is refused only if a model uses it. */
+export const NESTED = "[list or object]";
+
 /** A column as it was read, before its type is known: plain numbers in `values`, every other cell in `spelled`. */
 export interface RawColumn extends NumberColumn {
   /** The mark that the plain numbers have, if any has one. */
@@ -131,7 +134,8 @@ export class ColumnBuilder {
       : Number(mark === POINT ? cell : cell.replace(",", "."));
     if (!Number.isFinite(value)) return false;
     this.mark = mark;
-    this.markIsDecimal ||= decimals !== 3 || !isShort || markAt - start > 3 || cell.charCodeAt(start) <= ZERO;
+    const mayGroupThousands = isShort && decimals === 3 && markAt - start <= 3 && cell.charCodeAt(start) > ZERO;
+    if (!mayGroupThousands) this.markIsDecimal = true;
     if (isShort) this.notePadding(cell, start, markAt, end);
     this.addNumber(value);
     return true;
@@ -145,6 +149,3 @@ export class ColumnBuilder {
     if (leading + trailing > 0) (this.padding ?? this.makePadding())[this.length] = 16 * leading + trailing;
   }
 }
-
-/** Stands for a cell that holds a list or an object. Such a column is refused only if a model uses it. */
-export const NESTED = "[list or object]";

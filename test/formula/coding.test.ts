@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { applyCoding, undeterminedRows } from "../../src/formula/apply.js";
 import { timeBreaks } from "../../src/formula/breaks.js";
 import { learnCoding } from "../../src/formula/learn.js";
-import { sortTexts } from "../../src/formula/levels.js";
+import { sortTexts } from "../../src/formula/level-names.js";
 import { parseFormula } from "../../src/formula/parse.js";
 import { expandTerms } from "../../src/formula/terms.js";
 import { toTable } from "../../src/table/convert.js";
@@ -108,4 +108,10 @@ test("ASCII levels sort as the collator sorts them", () => {
     { seed: 1, numRuns: 500 },
   );
   expect(sortTexts(["Placebo", "Étude B", "active"])).toEqual(["active", "Étude B", "Placebo"]);
+});
+
+test("a quoted date counts as the column's dates do, and one that the calendar lacks is refused", () => {
+  const dated = { table: toTable({ day: ["2021-02-28", "2021-03-01", "2021-03-04"] }) };
+  expect([...learn('~ 0 + I(day - "2021-03-01")', dated).matrix.values]).toEqual([-1, 0, 3]);
+  expect(() => learn('~ I(day > "2021-02-31")', dated)).toThrow(/calendar has no such day/);
 });

@@ -66,7 +66,7 @@ describe("a file as people save it", () => {
 
   test("other encodings are read when named or marked, and never guessed", async () => {
     const latin = Buffer.from(clean, "latin1");
-    await expect(readTable(latin)).rejects.toThrow(/Line 2 .*caf.*--encoding/);
+    await expect(readTable(latin)).rejects.toThrow(/not UTF-8.*--encoding/);
     expect(contents(await readTable(latin, { encoding: "windows-1252" }))).toEqual(expected);
     expect(contents(await readTable(Buffer.from(`\ufeff${clean}`, "utf16le")))).toEqual(expected);
   });

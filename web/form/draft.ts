@@ -1,10 +1,10 @@
 import { InputError } from "../../src/errors.js";
 import { parseFormula } from "../../src/formula/parse.js";
 import { print, printName } from "../../src/formula/print.js";
-import { childrenOf, type Expression, isCall, withoutParentheses } from "../../src/formula/syntax.js";
+import { childrenOf, type Expression, isBar, isCall, summands, withoutParentheses } from "../../src/formula/syntax.js";
 
 /** A piece of a formula, with the columns that it names. */
-export interface Piece {
+interface Piece {
   text: string;
   columns: string[];
 }
@@ -25,9 +25,6 @@ const pieceOf = (node: Expression): Piece => ({ text: print(node), columns: colu
 export const ONE: Piece = { text: "1", columns: [] };
 export const columnPiece = (name: string): Piece => ({ text: printName(name), columns: [name] });
 
-const summands = (node: Expression): Expression[] =>
-  node.kind === "binary" && node.operator === "+" ? [...summands(node.left), node.right] : [node];
-
 /** Nothing for text that is no formula yet. */
 export function readDraft(text = ""): Draft | undefined {
   const draft: Draft = { outcome: [], terms: [], bars: [] };
@@ -38,7 +35,7 @@ export function readDraft(text = ""): Draft | undefined {
     if (response && isCall(response, "Surv")) draft.outcome = childrenOf(response).map(pieceOf);
     for (const node of summands(right)) {
       const inner = withoutParentheses(node);
-      if (inner.kind === "binary" && inner.operator.startsWith("|")) {
+      if (isBar(inner)) {
         draft.bars.push({ effects: pieceOf(inner.left), operator: inner.operator, group: pieceOf(inner.right) });
       } else if (print(node) !== ONE.text) draft.terms.push(pieceOf(node));
     }

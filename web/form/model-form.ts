@@ -1,3 +1,4 @@
+import { QUOTE_LEAD } from "../../src/formula/syntax.js";
 import type { ModelKind } from "../../src/options/model.js";
 import { MODEL_OPTIONS } from "../../src/options/model-specs.js";
 import { find, make, messageOf, showError } from "../dom.js";
@@ -52,7 +53,7 @@ export class ModelForm {
   /** Shows an error under the field that it is about, and gives that field's control. */
   blame(error: unknown): HTMLElement {
     const message = messageOf(error);
-    const quoted = /\n {2}formula: …?(.*?)…?\n/.exec(message)?.[1];
+    const quoted = new RegExp(`\n${QUOTE_LEAD}…?(.*?)…?\n`).exec(message)?.[1];
     const holds = (field: Field) =>
       [field.get()]
         .flat()

@@ -1,6 +1,6 @@
 import { counted } from "../../src/checks/wording.js";
 import { completeRows, isText, readLabels, readNumbers } from "../../src/formula/frame.js";
-import { sortTexts } from "../../src/formula/levels.js";
+import { sortTexts } from "../../src/formula/level-names.js";
 import { sortByCluster } from "../../src/mixed/clusters.js";
 import { seededRandom } from "../../src/numeric/random.js";
 import type { Axis, Layer, Panel } from "../../src/report/content.js";

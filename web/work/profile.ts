@@ -1,6 +1,7 @@
 import { InputError } from "../../src/errors.js";
 import { isText } from "../../src/formula/frame.js";
-import { sortTexts } from "../../src/formula/levels.js";
+import { sortTexts } from "../../src/formula/level-names.js";
+import { extent } from "../../src/numeric/summary.js";
 import { checkUnambiguous } from "../../src/table/ambiguity.js";
 import { formatDate } from "../../src/table/dates.js";
 import type { Column, Table } from "../../src/table/table.js";
@@ -46,22 +47,18 @@ function describe(table: Table, column: Column): ColumnProfile {
     const summary = values ? shown : `${levels.length} different: ${shown}, …`;
     return { name, kind, missing, values, summary, doubt: doubtOf(table, column) };
   }
-  let [least, most] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
   const seen = new Set<number>();
-  for (const value of column.values) {
-    if (Number.isNaN(value)) missing++;
-    else {
-      if (value < least) least = value;
-      if (value > most) most = value;
-      if (seen.size <= FEW) seen.add(value);
-    }
+  const { values } = column;
+  for (let row = 0; row < values.length; row++) {
+    if (Number.isNaN(values[row])) missing++;
+    else if (seen.size <= FEW) seen.add(values[row]);
   }
   const spell =
     kind === "date"
       ? formatDate
       : (value: number) => String(Number.isInteger(value) ? value : Number(value.toPrecision(5)));
   const few = seen.size <= FEW ? [...seen].sort((a, b) => a - b) : undefined;
-  const summary = few?.map(spell).join(", ") ?? `${spell(least)} to ${spell(most)}`;
+  const summary = few?.map(spell).join(", ") ?? extent(values).map(spell).join(" to ");
   return { name, kind, missing, values: few?.map(String), summary };
 }
 

@@ -1,6 +1,6 @@
 // AssemblyScript: products of small matrices, on a 4 × 4 SIMD tile. Places and strides are in bytes.
 
-import { addProduct } from "./tile";
+import { addProduct, rowProducts } from "./tile";
 
 /**
  * C = A B, where B and C are row-major. A tile that overhangs an edge reads and writes past it, so each matrix needs
@@ -66,5 +66,44 @@ export function gather(rows: usize, columns: usize, from: usize, rowStep: usize,
     let at = from + j * columnStep;
     let to = out + j * 8;
     for (let i: usize = 0; i < rows; i++, at += rowStep, to += columns * 8) store<f64>(to, load<f64>(at));
+  }
+}
+
+/**
+ * C(i, j) = Σₖ wₖ A(i, k) B(j, k), or with `lowerOnly` about its lower triangle. The weighted A is written to `work`
+ * with rows of even length. Tiles of 4 × 2 overhang as above, and an odd row of B is read one number past its end.
+ */
+export function multiplyWeighted(
+  rows: usize,
+  columns: usize,
+  inner: usize,
+  left: usize,
+  right: usize,
+  weights: usize,
+  work: usize,
+  lowerOnly: bool,
+  out: usize,
+): void {
+  const length = inner * 8;
+  const padded = (length + 15) & ~15;
+  for (let i: usize = 0; i < rows; i++) {
+    const from = left + i * length;
+    const to = work + i * padded;
+    for (let k: usize = 0; k < padded; k += 16)
+      v128.store(to + k, f64x2.mul(v128.load(from + k), v128.load(weights + k)));
+    if (padded > length) store<f64>(to + length, 0);
+  }
+  for (let i: usize = 0; i < rows; i += 4) {
+    for (let j = <isize>(((lowerOnly ? min(i + 4, columns) : columns) - 1) & ~1); j >= 0; j -= 2) {
+      rowProducts(
+        work + i * padded,
+        padded,
+        right + j * length,
+        length,
+        padded,
+        out + (i * columns + j) * 8,
+        columns * 8,
+      );
+    }
   }
 }

@@ -15,49 +15,62 @@ export function upper(stride: usize, row: usize, column: usize): usize {
   return lower(stride, row, column + 4);
 }
 
-function sum(pair: v128): f64 {
-  return f64x2.extract_lane(pair, 0) + f64x2.extract_lane(pair, 1);
-}
-
 export function addProduct(total: v128, left: v128, right: v128): v128 {
   return f64x2.add(total, f64x2.mul(left, right));
 }
 
+/** The 8 inner products of four rows from `left` with two from `right`, over `length` bytes, as four rows of `out`. */
+export function rowProducts(
+  left: usize,
+  leftRow: usize,
+  right: usize,
+  rightRow: usize,
+  length: usize,
+  out: usize,
+  outRow: usize,
+): void {
+  let a0 = f64x2.splat(0);
+  let a1 = a0;
+  let b0 = a0;
+  let b1 = a0;
+  let c0 = a0;
+  let c1 = a0;
+  let d0 = a0;
+  let d1 = a0;
+  const end = left + length;
+  const twice = 2 * leftRow;
+  const thrice = 3 * leftRow;
+  for (let from = left, other = right; from < end; from += 16, other += 16) {
+    const first = v128.load(other);
+    const second = v128.load(other + rightRow);
+    const a = v128.load(from);
+    a0 = addProduct(a0, a, first);
+    a1 = addProduct(a1, a, second);
+    const b = v128.load(from + leftRow);
+    b0 = addProduct(b0, b, first);
+    b1 = addProduct(b1, b, second);
+    const c = v128.load(from + twice);
+    c0 = addProduct(c0, c, first);
+    c1 = addProduct(c1, c, second);
+    const d = v128.load(from + thrice);
+    d0 = addProduct(d0, d, first);
+    d1 = addProduct(d1, d, second);
+  }
+  storeSums(out, a0, a1);
+  storeSums(out + outRow, b0, b1);
+  storeSums(out + 2 * outRow, c0, c1);
+  storeSums(out + 3 * outRow, d0, d1);
+}
+
+/** Stores the sum of the first pair, then that of the second. */
+function storeSums(to: usize, first: v128, second: v128): void {
+  v128.store(to, f64x2.add(f64x2.shuffle(first, second, 0, 2), f64x2.shuffle(first, second, 1, 3)));
+}
+
 /** The 16 inner products of four rows from `left` with four from `right`, for `product` to read. */
 function tile(left: usize, right: usize, stride: usize, length: usize): void {
-  for (let out: usize = 0; out < 32; out += 16) {
-    let a0 = f64x2.splat(0);
-    let a1 = a0;
-    let b0 = a0;
-    let b1 = a0;
-    let c0 = a0;
-    let c1 = a0;
-    let d0 = a0;
-    let d1 = a0;
-    const end = left + length * 8;
-    const twice = 2 * stride;
-    const thrice = 3 * stride;
-    for (let from = left, other = right + (out >> 3) * stride; from < end; from += 16, other += 16) {
-      const first = v128.load(other);
-      const second = v128.load(other + stride);
-      const a = v128.load(from);
-      a0 = addProduct(a0, a, first);
-      a1 = addProduct(a1, a, second);
-      const b = v128.load(from + stride);
-      b0 = addProduct(b0, b, first);
-      b1 = addProduct(b1, b, second);
-      const c = v128.load(from + twice);
-      c0 = addProduct(c0, c, first);
-      c1 = addProduct(c1, c, second);
-      const d = v128.load(from + thrice);
-      d0 = addProduct(d0, d, first);
-      d1 = addProduct(d1, d, second);
-    }
-    v128.store(out, f64x2(sum(a0), sum(a1)));
-    v128.store(out + 32, f64x2(sum(b0), sum(b1)));
-    v128.store(out + 64, f64x2(sum(c0), sum(c1)));
-    v128.store(out + 96, f64x2(sum(d0), sum(d1)));
-  }
+  rowProducts(left, stride, right, stride, length * 8, 0, 32);
+  rowProducts(left, stride, right + 2 * stride, stride, length * 8, 16, 32);
 }
 
 function product(left: usize, right: usize): f64 {

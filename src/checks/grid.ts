@@ -6,9 +6,9 @@ import { placeGrids } from "../mixed/quadrature/effects.js";
 import { Integrand } from "../mixed/quadrature/integrand.js";
 import { affordableNodes } from "../mixed/quadrature/one-factor.js";
 import { asColumn, gatherRows } from "../numeric/columns.js";
+import { hermiteGrid } from "../numeric/grid.js";
 import { NodeLadder } from "../numeric/ladder.js";
 import { take, takeRows, times, zeros } from "../numeric/matrix.js";
-import { hermiteGrid } from "../numeric/quadrature.js";
 import type { Linear } from "./linear.js";
 
 /** The integrands of some rows, which are copied once: η and the loadings go straight to their places. */

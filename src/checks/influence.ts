@@ -118,7 +118,7 @@ function clusterScores(
     for (let j = from, first = 0; j < to; j++, first += count) {
       const row = order[j];
       add(at, fixed, row, weightedSum(posterior, sums.scores, first, count));
-      if (zero) add(at + layout.zero.at, zero, row, weightedSum(posterior, integrand.zeroScores, first, count));
+      if (zero) add(at + layout.zero.at, zero, row, weightedSum(posterior, integrand.sums.zeroScores, first, count));
       if (family.constantScore)
         result.values[at + layout.dispersion.at] += family.constantScore(y[row], weights?.[row] ?? 1, point.dispersion);
       for (let a = 0; a < dimension; a++) {

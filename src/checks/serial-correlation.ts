@@ -1,8 +1,8 @@
 import { gapsOf } from "../mixed/clusters.js";
 import { phiOf } from "../mixed/error-model.js";
 import { quantile, sortedSample } from "../numeric/columns.js";
+import { hermiteGrid } from "../numeric/grid.js";
 import { dot } from "../numeric/matrix.js";
-import { hermiteGrid } from "../numeric/quadrature.js";
 import { oneSided, twoSided, unskewed } from "./evidence.js";
 import type { PosteriorGrid } from "./grid.js";
 import type { Panel } from "./panel.js";

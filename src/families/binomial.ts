@@ -1,7 +1,8 @@
 import { logNormalCdf } from "../numeric/distributions.js";
 import { incompleteBeta, LOG_TWO_PI, logFactorial } from "../numeric/special.js";
-import type { Family, NodeSums, Point } from "./family.js";
+import type { Family, Point } from "./family.js";
 import type { Link } from "./links.js";
+import type { NodeSums } from "./node-sums.js";
 
 /** Of the distribution whose distribution function is the inverse link. */
 const LATENT_VARIANCES: Record<string, number> = { logit: Math.PI ** 2 / 3, probit: 1, cloglog: Math.PI ** 2 / 6 };
@@ -17,13 +18,14 @@ function evaluateLogit(point: Point): void {
 }
 
 function sweepLogit({ y, weight }: Point, nodes: NodeSums): void {
-  const { count, exponentials, logs, divisors, at, scores, curvatures } = nodes;
-  if (weight === 1) for (let k = 0; k < count; k++) divisors[k] *= 1 + exponentials[k];
-  else for (let k = 0; k < count; k++) logs[k] -= weight * Math.log1p(exponentials[k]);
+  const { count, level, factors, logs, divisors, at, scores, curvatures } = nodes;
+  if (weight === 1) for (let k = 0; k < count; k++) divisors[k] *= 1 + level * factors[k];
+  else for (let k = 0; k < count; k++) logs[k] -= weight * Math.log1p(level * factors[k]);
   if (!nodes.derivatives) return;
   for (let k = 0; k < count; k++) {
-    const failure = 1 / (1 + exponentials[k]);
-    const success = exponentials[k] * failure;
+    const odds = level * factors[k];
+    const failure = 1 / (1 + odds);
+    const success = odds * failure;
     scores[at + k] = weight * (y - success);
     curvatures[at + k] = weight * success * failure;
   }

@@ -1,6 +1,7 @@
 import type { Random } from "../numeric/random.js";
 import type { FamilyName } from "../options/model.js";
 import type { Link } from "./links.js";
+import type { NodeSums } from "./node-sums.js";
 
 /**
  * One response at one value of its linear predictor η: what a family reads, and what it writes.
@@ -32,22 +33,6 @@ export class Point {
   variance = 0.5;
 }
 
-/** One cluster's quadrature nodes, on which rows are summed. Its log kernel at node k is logsₖ − log divisorsₖ. */
-export interface NodeSums {
-  count: number;
-  /** e^η of the current row at each node. */
-  exponentials: Float64Array;
-  logs: Float64Array;
-  /** A sweep may multiply these by 1 + e^η in place of taking a logarithm. */
-  divisors: Float64Array;
-  /** If true, the row's weighted scores and curvatures are written from `at`, and `dispersionScores` added to. */
-  derivatives: boolean;
-  at: number;
-  scores: Float64Array;
-  curvatures: Float64Array;
-  dispersionScores: Float64Array;
-}
-
 /** A response distribution with its link. */
 export interface Family {
   name: FamilyName;
@@ -62,7 +47,7 @@ export interface Family {
   logConstant(y: number, weight: number, dispersion: number): number;
   constantScore?(y: number, weight: number, dispersion: number): number;
   evaluate(point: Point): void;
-  /** A faster `evaluate` over a grid, for kernels yη − b(e^η): it subtracts the weighted b, and the caller adds yη. */
+  /** A faster `evaluate` over a grid, for kernels yη − b(e^η): it subtracts the weighted b, and `NodeSums` adds yη. */
   sweep?(point: Point, nodes: NodeSums): void;
   /** Var(y) at unit weight, at most quadratic in the mean. */
   variance(mean: number, dispersion: number): number;

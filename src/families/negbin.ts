@@ -45,12 +45,12 @@ export const negbin: Family = {
   },
   sweep(
     { y, weight, dispersion: theta },
-    { count, exponentials, logs, derivatives, at, scores, curvatures, dispersionScores },
+    { count, level, factors, logs, derivatives, at, scores, curvatures, dispersionScores },
   ) {
     const size = weight * (y + theta);
-    const inverse = 1 / theta;
+    const scale = level / theta;
     for (let k = 0; k < count; k++) {
-      const ratio = exponentials[k] * inverse;
+      const ratio = scale * factors[k];
       // The plain logarithm is faster, and as good until θ multiplies its rounding error.
       const logRatio = theta < LARGE ? Math.log(1 + ratio) : Math.log1p(ratio);
       logs[k] -= size * logRatio;

@@ -16,11 +16,13 @@ export const poisson: Family = {
     point.score = point.y - mean;
     point.curvature = mean;
   },
-  sweep({ y, weight }, { count, exponentials, logs, derivatives, at, scores, curvatures }) {
-    for (let k = 0; k < count; k++) logs[k] -= weight * exponentials[k];
+  sweep({ y, weight }, { count, level, factors, logs, derivatives, at, scores, curvatures }) {
+    const scale = weight * level;
+    for (let k = 0; k < count; k++) logs[k] -= scale * factors[k];
     for (let k = 0; derivatives && k < count; k++) {
-      scores[at + k] = weight * (y - exponentials[k]);
-      curvatures[at + k] = weight * exponentials[k];
+      const expected = scale * factors[k];
+      scores[at + k] = weight * y - expected;
+      curvatures[at + k] = expected;
     }
   },
   variance: (mean) => mean,

@@ -1,6 +1,7 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
 import { limits } from "../limits.js";
+import { diagonalOf } from "../mixed/parameters.js";
 import { zeros } from "../numeric/matrix.js";
 import { maximize, type Optimum } from "../numeric/optimizer.js";
 import type { JointDesign } from "./design.js";
@@ -54,10 +55,8 @@ export async function fitJointDesign(design: JointDesign, settings: JointSetting
   const given = settings.start ?? { markers: await separateFits(design, settings), causes: [] };
   const standard = standardizeJoint(design, given.markers);
   const start = fromUserJoint(standard, given);
-  const { at, rows, columns } = standard.layout.factor;
   // A variance of exactly zero is a stationary point.
-  for (let e = 0; e < rows.length; e++)
-    if (rows[e] === columns[e] && Math.abs(start[at + e]) < 1e-7) start[at + e] = 0.1;
+  for (const i of diagonalOf({ factors: [standard.layout.factor] })) if (Math.abs(start[i]) < 1e-7) start[i] = 0.1;
   if (!settings.start) await startEvents(standard, start);
 
   const { optimum, report } = await search(standard, start, settings);

@@ -2,8 +2,8 @@ import { InputError } from "../errors.js";
 import { constantTerm } from "../families/constant.js";
 import { chooseFamily } from "../families/index.js";
 import { semidefiniteFactor } from "../numeric/cholesky.js";
+import { hermiteGrid } from "../numeric/grid.js";
 import { zeros } from "../numeric/matrix.js";
-import { hermiteGrid } from "../numeric/quadrature.js";
 import { describeRow } from "../table/lookup.js";
 import { nearest } from "../table/nearest.js";
 import type { Design, GroupCoding } from "./design.js";
@@ -68,7 +68,7 @@ function logLikAt(design: Design, parameters: Parameters): number {
   const ladder = placeGrids(integrand, levels, 1e-3);
   return levels.reduce(
     (total, _, cluster) =>
-      total + integrand.integrate(cluster, hermiteGrid(integrand.dimension, ladder.count(cluster)), false),
+      total + integrand.logIntegral(cluster, hermiteGrid(integrand.dimension, ladder.count(cluster))),
     constantTerm(family, design.y, design.weights)(integrand.point.dispersion).value,
   );
 }

@@ -94,6 +94,10 @@ export function blockEntries(blocks: number[], lowerOnly: boolean): { rows: numb
   return { rows, columns };
 }
 
+/** The places of the diagonal entries of every Λ. */
+export const diagonalOf = ({ factors }: { factors: Layout["factors"] }): number[] =>
+  factors.flatMap(({ at, rows, columns }) => rows.flatMap((row, e) => (row === columns[e] ? at + e : [])));
+
 /** Linear, so a direction unpacks as a point does. */
 export function unpack(layout: Layout, values: Float64Array): Parameters {
   const part = ({ at, size }: Span) => values.slice(at, at + size);

@@ -1,78 +1,115 @@
 import { limits } from "../limits.js";
 
-const COUNTS = [3, 5, 7, 9, 11, 13, 17, 21, 27, 35, 45, 59, 77, 101, 133, 175, 229, 301];
+/** The numbers of nodes that an axis may have. */
+const RUNGS = [3, 4, 5, 7, 9, 11, 13, 17, 21, 27, 35, 45, 59, 77, 101, 133, 175, 229, limits.nodesPerDimension];
 
-export const countBelow = (count: number, rungs: number): number => COUNTS[Math.max(0, COUNTS.indexOf(count) - rungs)];
+/** The highest rung with at most `count` nodes, or else the lowest. */
+function rungWithin(count: number): number {
+  let rung = 0;
+  while (rung + 1 < RUNGS.length && RUNGS[rung + 1] <= count + 1e-9) rung++;
+  return rung;
+}
+
+/** The fewest nodes on the ladder that are at least `count`, or else the most. */
+export const countFrom = (count: number): number => RUNGS.find((rung) => rung >= count) ?? limits.nodesPerDimension;
 
 /** How close a log-likelihood of this size must be to the exact integral. */
 export const integrationTolerance = (logLik: number): number => Math.max(1e-3, 1e-7 * Math.abs(logLik));
 
-/** Each cluster's number of quadrature nodes per dimension, raised until its integral settles. */
+/** The search for the number of nodes that one integral needs. Its settings are fields, as it runs for every cluster. */
+export class Climb {
+  /** The error to be left in the finest value. */
+  tolerance = 0.5;
+  /** How far the count that is kept may be from that value. It is for 7 nodes, and less for more, whose errors swing faster with the parameters. */
+  slack = 0;
+  /** The coarsest rule whose value says anything about the error, and the range of the count to keep. */
+  coarsest = 5;
+  fewest = 7;
+  most = 7;
+  /** A bound on the share of the error that a rung leaves, where one is known. */
+  decay = Number.POSITIVE_INFINITY;
+
+  /** After `from`: the log integral on the count kept, what the finest count adds, and the error left after that. */
+  value = 0.5;
+  correction = 0.5;
+  error = 0.5;
+  private readonly values = new Float64Array(RUNGS.length);
+
+  /**
+   * Climbs until the error left, extrapolated from the last two changes, is within the tolerance. Errors oscillate, so a
+   * last change that is suddenly tiny is not believed. Returns the count to keep, which is not below `count`.
+   */
+  from(count: number, logIntegral: (count: number) => number): number {
+    const { values, tolerance, slack } = this;
+    const current = rungWithin(count);
+    const top = Math.max(current, rungWithin(this.most));
+    const lowest = Math.max(current, Math.min(top, rungWithin(this.fewest)));
+    let finest = Math.max(0, Math.min(top - 1, current, Math.max(rungWithin(this.coarsest), current - 1)));
+    let error = Number.POSITIVE_INFINITY;
+    let change = Number.NaN;
+    values[finest] = logIntegral(RUNGS[finest]);
+    while (finest < top && (finest < lowest || !(error < tolerance))) {
+      const before = change;
+      finest++;
+      values[finest] = logIntegral(RUNGS[finest]);
+      change = Math.abs(values[finest] - values[finest - 1]);
+      const rate = Math.min(1, Math.max(0.25, (2 * change) / (before || 1)));
+      error = Number.isNaN(before) ? 100 * change : Math.max(before / 10, change * rate);
+      if (this.decay < 1) error = Math.min(error, change * this.decay);
+    }
+    let rung = finest;
+    for (; rung > lowest; rung--) {
+      const allowed = Math.max(tolerance, slack * Math.min(1, (7 / RUNGS[rung - 1]) ** 2));
+      if (!(Math.abs(values[finest] - values[rung - 1]) < allowed)) break;
+    }
+    this.value = values[rung];
+    this.correction = values[finest] - values[rung];
+    this.error = Math.min(error, change + tolerance);
+    return RUNGS[rung];
+  }
+}
+
+/** Each cluster's number of nodes, the same on every axis, raised until its integral settles. */
 export class NodeLadder {
   /** The sum over clusters of the error estimated to be left in the log integral; as a rule, more than the true one. */
   error = Number.NaN;
   /** What the finest counts tried add to the sum of the log integrals. */
   correction = 0;
-  private readonly rungs: Uint8Array;
-  private readonly top: number;
+  private readonly counts: Uint16Array;
+  private readonly climb = new Climb();
 
   constructor(clusters: number, dimension: number, first = 5, mostNodes: number = limits.nodesPerCluster) {
-    this.top = Math.max(
-      0,
-      COUNTS.findLastIndex((count) => count ** dimension <= mostNodes),
-    );
-    this.rungs = new Uint8Array(clusters).fill(Math.min(this.top, COUNTS.indexOf(first)));
+    this.climb.most = RUNGS[rungWithin(mostNodes ** (1 / dimension))];
+    this.counts = new Uint16Array(clusters).fill(Math.min(first, this.climb.most));
   }
 
   count(cluster: number): number {
-    return COUNTS[this.rungs[cluster]];
+    return this.counts[cluster];
   }
 
   /** The fewest and the most nodes per dimension in use. */
   range(): [number, number] {
-    const { rungs } = this;
-    return [COUNTS[rungs.reduce((a, b) => Math.min(a, b))], COUNTS[rungs.reduce((a, b) => Math.max(a, b))]];
+    return rangeOf(this.counts);
   }
 
-  /**
-   * Shares `tolerance` among the clusters, and climbs with each until the error left, extrapolated from the last two
-   * changes, is within its share. Errors oscillate, so a last change that is suddenly tiny is not believed. The cluster
-   * then keeps the fewest nodes that come within `slack` of the finest value; that is for 7 nodes, and less for more,
-   * whose errors swing faster with the parameters. True if any count rose.
-   */
-  refine(tolerance: number, logIntegral: (cluster: number, count: number) => number, slack = 0): boolean {
-    const { rungs, top } = this;
-    const share = tolerance / rungs.length;
-    const values = new Float64Array(COUNTS.length);
+  /** Shares `tolerance` among the clusters. True if any count rose. */
+  refine(tolerance: number, logIntegral: (cluster: number, count: number) => number): boolean {
+    const { counts, climb } = this;
     let raised = false;
-    this.error = top > 0 ? 0 : Number.NaN;
-    this.correction = 0;
-    for (let cluster = 0; cluster < rungs.length && top > 0; cluster++) {
-      let finest = Math.max(top > 2 ? 1 : 0, rungs[cluster] - 1);
-      let error = Number.POSITIVE_INFINITY;
-      values[finest] = logIntegral(cluster, COUNTS[finest]);
-      for (let before = -1; !(error < share) && finest < top; ) {
-        finest++;
-        values[finest] = logIntegral(cluster, COUNTS[finest]);
-        const change = Math.abs(values[finest] - values[finest - 1]);
-        error =
-          before < 0
-            ? 100 * change
-            : Math.max(before / 10, change * Math.min(1, Math.max(0.25, (2 * change) / (before || 1))));
-        before = change;
-      }
-      // Five nodes can give the value and still miss the information, which is a small difference of large moments.
-      let rung = finest;
-      while (
-        rung > Math.max(rungs[cluster], 2) &&
-        Math.abs(values[finest] - values[rung - 1]) < Math.max(share, slack * (7 / COUNTS[rung - 1]) ** 2)
-      )
-        rung--;
-      raised ||= rung > rungs[cluster];
-      rungs[cluster] = rung;
-      this.correction += values[finest] - values[rung];
-      this.error += Math.min(error, Math.abs(values[finest] - values[finest - 1]) + share);
+    climb.tolerance = tolerance / counts.length;
+    this.error = this.correction = 0;
+    for (let cluster = 0; cluster < counts.length; cluster++) {
+      const count = climb.from(counts[cluster], (tried) => logIntegral(cluster, tried));
+      raised ||= count > counts[cluster];
+      counts[cluster] = count;
+      this.correction += climb.correction;
+      this.error += climb.error;
     }
     return raised;
   }
 }
+
+export const rangeOf = (counts: Uint16Array): [number, number] => [
+  counts.reduce((a, b) => Math.min(a, b)),
+  counts.reduce((a, b) => Math.max(a, b)),
+];

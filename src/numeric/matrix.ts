@@ -11,6 +11,10 @@ export function zeros(rows: number, columns: number): Matrix {
   return { rows, columns, values: new Float64Array(rows * columns) };
 }
 
+/** A buffer with room for `length` numbers: the same one if it has it. */
+export const withRoom = (buffer: Float64Array, length: number): Float64Array =>
+  buffer.length < length ? new Float64Array(Math.ceil(1.3 * length)) : buffer;
+
 export function identity(size: number): Matrix {
   const matrix = zeros(size, size);
   for (let i = 0; i < size; i++) matrix.values[i * size + i] = 1;
@@ -20,6 +24,19 @@ export function identity(size: number): Matrix {
 export function dot(left: ArrayLike<number>, right: ArrayLike<number>): number {
   let total = 0;
   for (let i = 0; i < left.length; i++) total += left[i] * right[i];
+  return total;
+}
+
+/** The inner product of `length` entries, from the given places. */
+export function dotAt(
+  left: Float64Array,
+  leftAt: number,
+  right: Float64Array,
+  rightAt: number,
+  length: number,
+): number {
+  let total = 0;
+  for (let i = 0; i < length; i++) total += left[leftAt + i] * right[rightAt + i];
   return total;
 }
 

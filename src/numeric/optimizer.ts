@@ -28,6 +28,8 @@ export interface Objective {
   readonly refineWithin?: number;
   /** Replaces the test of whether the Newton step that remains is short enough to stop, unless undefined. */
   arrived?(decrement: number, step: Float64Array): boolean | undefined;
+  /** A point that promises more than the Newton step does, to be tried before it. */
+  propose?(position: Position, information: Float64Array, step: Float64Array): Awaitable<Float64Array | undefined>;
   /** How far the value may fall in a step that the gradient calls uphill. */
   readonly noise?: number;
 }
@@ -82,6 +84,8 @@ export async function maximize(objective: Objective, start: Float64Array, contro
   let sinceRefined = objective.refine ? Number.POSITIVE_INFINITY : 0;
   let lastDecrement = Number.POSITIVE_INFINITY;
   let faltering = false;
+  /** Whether the value has stopped following the gradient, as it does when the integrals are too coarse. */
+  let stalled = false;
   for (let iteration = 1; iteration <= MAX_ITERATIONS; iteration++) {
     await checkpoint(control, { task: "Fitting", done: iteration });
     if (!information.every(Number.isFinite)) return finish(false, iteration);
@@ -94,7 +98,7 @@ export async function maximize(objective: Objective, start: Float64Array, contro
     );
     const decrement = dot(newtonStep, here.gradient);
 
-    if ((sinceRefined > refineWithin && decrement < refineWithin) || (sinceRefined > 0 && faltering)) {
+    if ((sinceRefined > refineWithin && decrement < refineWithin) || (sinceRefined > 0 && stalled)) {
       sinceRefined = 0;
       if (await objective.refine?.(here)) {
         here = await visit(objective, here.point, information);
@@ -117,13 +121,22 @@ export async function maximize(objective: Objective, start: Float64Array, contro
     const push = saddle && decrement < NEAR ? uphill(saddle, here) : undefined;
     const bounded = boundedStep(information, here, newtonStep);
     const step = arrived ? push : push ? moveBy(bounded, push, 0.5) : bounded;
-    const next = step && (await search(objective, here, step, arrived ? NEGLIGIBLE : -noiseOf(objective, here)));
+    const proposal =
+      arrived || decrement > 10 * NEAR ? undefined : await objective.propose?.(here, information, newtonStep);
+    const tried =
+      proposal &&
+      reach(moveBy(proposal, here.point, -1), here.point) < 0.3 &&
+      (await visit(objective, proposal, information));
+    const isTaken = tried && tried.value > here.value - noiseOf(objective, here);
+    const next = isTaken
+      ? tried
+      : step && (await search(objective, here, step, arrived ? NEGLIGIBLE : -noiseOf(objective, here)));
     if (!next) {
       if (arrived) return finish(true, iteration, moveBy(here.point, bounded, 1), here.value + decrement / 2);
       if (source === "observed" && (sinceRefined === 0 || !objective.refine))
         return finish(decrement < 1e-4, iteration);
       here = await visit(objective, here.point, information);
-      faltering = true;
+      faltering = stalled = true;
       continue;
     }
 
@@ -132,8 +145,9 @@ export async function maximize(objective: Objective, start: Float64Array, contro
     const slope = dot(taken, here.gradient);
     // The curvature met along the step over the curvature expected: 1 for a perfect model.
     const agreement = dot(taken, change) / slope;
-    const shortened = slope < 0.5 * decrement;
+    const shortened = !isTaken && slope < 0.5 * decrement;
     faltering = shortened && (decrement < 100 || iteration > 6);
+    stalled = next.value < here.value || (shortened && ((!saddle && slope < 0.05 * decrement) || iteration > 12));
     // With little data a step of under a standard error can still be a long one.
     sinceRefined += Math.abs(slope) + 10 * refineWithin * reach(taken, here.point);
     lastDecrement = decrement;

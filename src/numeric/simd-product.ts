@@ -14,6 +14,17 @@ interface Kernel {
     rightStep: number,
     out: number,
   ): void;
+  multiplyWeighted(
+    rows: number,
+    columns: number,
+    inner: number,
+    left: number,
+    right: number,
+    weights: number,
+    work: number,
+    lowerOnly: boolean,
+    out: number,
+  ): void;
   gather(rows: number, columns: number, from: number, rowStep: number, columnStep: number, out: number): void;
 }
 
@@ -22,6 +33,19 @@ export const enableSimd = (): void => useKernel(simdProduct);
 
 let kernel: Kernel;
 let memory = new Float64Array(0);
+
+function reserve(length: number): void {
+  if (memory.length >= length) return;
+  const started = startKernel<Kernel>(KERNEL, 16 * length);
+  kernel = started.kernel;
+  memory = new Float64Array(started.buffer);
+}
+
+/** A view costs more to make than a short loop does to run. */
+function copy(source: Float64Array, from: number, length: number, target: Float64Array, to: number): void {
+  if (length > 40) target.set(source.subarray(from, from + length), to);
+  else for (let k = 0; k < length; k++) target[to + k] = source[from + k];
+}
 
 /** `smallProduct` on kernel/product.ts. The matrices are copied in and out, which costs little beside the product. */
 function simdProduct(
@@ -43,17 +67,39 @@ function simdProduct(
   const rightAt = leftLength + 3 * leftRow;
   const gatheredAt = rightAt + rightLength;
   const productAt = gatheredAt + (rightColumn === 1 ? 0 : inner * columns) + 3;
-  const end = productAt + (rows + 3) * columns + 3;
-  if (memory.length < end) {
-    const started = startKernel<Kernel>(KERNEL, 16 * end);
-    kernel = started.kernel;
-    memory = new Float64Array(started.buffer);
-  }
-  memory.set(left.subarray(leftAt, leftAt + leftLength));
-  memory.set(right.subarray(0, rightLength), rightAt);
+  reserve(productAt + (rows + 3) * columns + 3);
+  copy(left, leftAt, leftLength, memory, 0);
+  copy(right, 0, rightLength, memory, rightAt);
   if (rightColumn !== 1) kernel.gather(inner, columns, 8 * rightAt, 8 * rightStep, 8 * rightColumn, 8 * gatheredAt);
   const from = rightColumn === 1 ? rightAt : gatheredAt;
   const step = rightColumn === 1 ? rightStep : columns;
   kernel.multiply(rows, columns, inner, 0, 8 * leftRow, 8 * leftStep, 8 * from, 8 * step, 8 * productAt);
-  out.set(memory.subarray(productAt, productAt + rows * columns), outAt);
+  copy(memory, productAt, rows * columns, out, outAt);
+}
+
+/**
+ * C(i, j) = Σₖ wₖ A(i, k) B(j, k), for row-major matrices with a column for each of `count` nodes. If A and B are the
+ * same array, only the lower triangle of C is right.
+ */
+export function weightedProducts(
+  left: Float64Array,
+  rows: number,
+  right: Float64Array,
+  columns: number,
+  weights: Float64Array,
+  count: number,
+  out: Float64Array,
+): void {
+  const isSymmetric = left === right;
+  const leftAt = count + 1;
+  const rightAt = isSymmetric ? leftAt : leftAt + rows * count;
+  const workAt = rightAt + (columns + 1) * count + 1;
+  const productAt = workAt + (rows + 3) * (count + 1);
+  reserve(productAt + (rows + 3) * columns + 1);
+  copy(weights, 0, count, memory, 0);
+  copy(right, 0, columns * count, memory, rightAt);
+  if (!isSymmetric) copy(left, 0, rows * count, memory, leftAt);
+  memory[rightAt + columns * count] = 0;
+  kernel.multiplyWeighted(rows, columns, count, 8 * leftAt, 8 * rightAt, 0, 8 * workAt, isSymmetric, 8 * productAt);
+  copy(memory, productAt, rows * columns, out, 0);
 }

@@ -4,7 +4,8 @@ import type { Parameters } from "../mixed/parameters.js";
 import { integrandAt } from "../mixed/quadrature/effects.js";
 import { EXACT, type Integrand } from "../mixed/quadrature/integrand.js";
 import { normalCdf, normalQuantile } from "../numeric/distributions.js";
-import { type Grid, gaussHermite, hermiteGrid } from "../numeric/quadrature.js";
+import { type Grid, hermiteGrid } from "../numeric/grid.js";
+import { gaussHermite } from "../numeric/quadrature.js";
 import { seededRandom } from "../numeric/random.js";
 
 /** Nodes per dimension by the number of random effects: the usual grid, and one for a row that says much. */

@@ -1,9 +1,10 @@
 import { constantTerm } from "../../families/constant.js";
-import { type NodeSums, Point } from "../../families/family.js";
+import { Point } from "../../families/family.js";
+import { NodeSums } from "../../families/node-sums.js";
 import { smallProduct } from "../../numeric/product.js";
 import type { MarkerLayout } from "../parameters.js";
 import type { Coefficients } from "./coefficients.js";
-import { type AdaptedGrid, SAFE_EXPONENT, withRoom } from "./grid.js";
+import type { AdaptedGrid } from "./grid.js";
 import type { Histories, MarkerRows } from "./histories.js";
 import { addRow, type Expansion, lineAt, Part } from "./part.js";
 
@@ -11,19 +12,7 @@ import { addRow, type Expansion, lineAt, Part } from "./part.js";
 export class FamilyPart extends Part {
   private readonly point = new Point();
   private readonly constant: ReturnType<typeof constantTerm>;
-  /** Σ w y η over the rows whose family sweeps leave it out, as a line. */
-  private readonly linear: Float64Array;
-  private readonly sums: NodeSums = {
-    count: 0,
-    at: 0,
-    derivatives: false,
-    exponentials: this.lines,
-    logs: this.lines,
-    divisors: this.lines,
-    scores: this.lines,
-    curvatures: this.lines,
-    dispersionScores: this.lines,
-  };
+  private readonly sums: NodeSums;
 
   constructor(
     private readonly rows: MarkerRows,
@@ -34,7 +23,7 @@ export class FamilyPart extends Part {
   ) {
     super(rows.features.values, coefficients, grid);
     this.constant = constantTerm(rows.family, rows.y, rows.errors.weights);
-    this.linear = new Float64Array(this.lineWidth);
+    this.sums = new NodeSums(rows.family, grid.dimension);
   }
 
   /** Returns the constant of the log-likelihood of all the marker's rows. */
@@ -71,78 +60,19 @@ export class FamilyPart extends Part {
 
   sweep(derivatives: boolean): void {
     if (this.count === 0) return;
-    const { grid, lines, lineWidth, linear, sums } = this;
-    const { family } = this.rows;
+    const { grid, lines, lineWidth, sums } = this;
     const { count: nodes, logs } = grid;
-    this.prepare(derivatives);
-    const { exponentials } = sums;
-    for (let j = 0, at = 0, exponent = 0; j < this.count; j++, at += lineWidth) {
-      const point = this.pointAt(j);
-      const reach = grid.project(lines, at) + Math.abs(lines[at]) + 1;
-      sums.at = j * nodes;
-      if (!family.sweep || reach > SAFE_EXPONENT) {
-        exponentials[0] = lines[at];
-        grid.spreadLinear(exponentials, 0);
-        this.sweepByPoint(exponentials);
-        continue;
-      }
-      exponent += reach;
-      if (exponent > 2 * SAFE_EXPONENT) {
-        this.takeDivisors();
-        exponent = reach;
-      }
-      exponentials[0] = Math.exp(lines[at]);
-      grid.spreadExponential(exponentials, 0);
-      family.sweep(point, sums);
-      for (let a = 0; a < lineWidth; a++) linear[a] += point.weight * point.y * lines[at + a];
-    }
-    this.takeDivisors();
-    grid.project(linear, 0);
-    exponentials[0] = linear[0];
-    grid.spreadLinear(exponentials, 0);
-    for (let k = 0; k < nodes; k++) logs[k] += exponentials[k];
-  }
-
-  private prepare(derivatives: boolean): void {
-    const { sums } = this;
-    const { count: nodes, logs } = this.grid;
-    sums.count = nodes;
-    sums.logs = logs;
-    sums.derivatives = derivatives;
-    sums.exponentials = withRoom(sums.exponentials, nodes);
-    sums.divisors = withRoom(sums.divisors, nodes).fill(1, 0, nodes);
-    sums.dispersionScores = withRoom(sums.dispersionScores, nodes).fill(0, 0, nodes);
-    if (derivatives) {
-      this.scores = sums.scores = withRoom(sums.scores, this.count * nodes);
-      sums.curvatures = withRoom(sums.curvatures, this.count * nodes);
-    }
-    this.linear.fill(0);
+    sums.begin(grid.nodes, logs, this.count, derivatives);
+    this.scores = sums.scores;
     this.point.needsKernel = true;
-  }
-
-  private takeDivisors(): void {
-    const { count, logs, divisors } = this.sums;
-    for (let k = 0; k < count; k++) {
-      if (divisors[k] !== 1) logs[k] -= Math.log(divisors[k]);
-      divisors[k] = 1;
+    for (let j = 0, at = 0; j < this.count; j++, at += lineWidth) {
+      const point = this.pointAt(j);
+      point.eta = lines[at];
+      sums.add(point, grid.project(lines, at));
     }
-  }
-
-  private sweepByPoint(etas: Float64Array): void {
-    const { point } = this;
-    const { count, logs, derivatives, at, scores, curvatures, dispersionScores } = this.sums;
-    const { family } = this.rows;
-    for (let k = 0; k < count; k++) {
-      point.eta = etas[k];
-      family.evaluate(point);
-      logs[k] += point.weight * point.logKernel;
-      if (!derivatives) continue;
-      // A node with no weight must not bring infinities into the sums.
-      const kept = point.logKernel > -1e100;
-      scores[at + k] = kept ? point.weight * point.score : 0;
-      curvatures[at + k] = kept ? point.weight * point.curvature : 0;
-      if (kept) dispersionScores[k] += point.weight * point.dispersionScore;
-    }
+    const common = sums.end();
+    sums.takeDivisors();
+    for (let k = 0; k < nodes; k++) logs[k] += common;
   }
 
   override addScore(theta: Float64Array, score: Float64Array): void {

@@ -1,29 +1,13 @@
 import { InputError } from "../../errors.js";
 import { limits } from "../../limits.js";
 import { invertLower } from "../../numeric/cholesky.js";
-import { diagonalize } from "../../numeric/eigen.js";
+import { Grid, gridOf } from "../../numeric/grid.js";
+import { withRoom } from "../../numeric/matrix.js";
+import { PrincipalAxes } from "../../numeric/principal-axes.js";
 import { smallProduct } from "../../numeric/product.js";
-import { gaussHermite } from "../../numeric/quadrature.js";
 
 /** Below this share of the curvature, a direction is exactly normal. */
 const FLAT = 1e-12;
-/** Exponents are kept below this, so that sums and squares of e^η stay finite. */
-export const SAFE_EXPONENT = 300;
-
-interface Axis {
-  nodes: Float64Array;
-  logWeights: Float64Array;
-}
-
-const axisCache: Axis[] = [];
-function axisOf(count: number): Axis {
-  axisCache[count] ??= { nodes: gaussHermite(count).nodes, logWeights: gaussHermite(count).weights.map(Math.log) };
-  return axisCache[count];
-}
-
-/** A buffer with room for `length` numbers: the same one if it has it. */
-export const withRoom = (buffer: Float64Array, length: number): Float64Array =>
-  buffer.length < length ? new Float64Array(Math.ceil(1.3 * length)) : buffer;
 
 /**
  * One subject's quadrature grid, u = û + Σ xₐrₐ. The directions rₐ make the curvature at the mode û the identity, and
@@ -35,9 +19,8 @@ export class AdaptedGrid {
   /** Row a is rₐ. */
   readonly root: Float64Array;
   active = 0;
-  /** The slopes along the axes of the line last projected. */
-  readonly slopes: Float64Array;
-  /** The number of nodes. The first axis runs fastest. */
+  /** The nodes x along the active directions, and their number. */
+  nodes = Grid.point;
   count = 1;
   logs: Float64Array = new Float64Array(0);
   posterior: Float64Array = this.logs;
@@ -48,20 +31,18 @@ export class AdaptedGrid {
   readonly moments: Float64Array;
   readonly spread: Float64Array;
 
-  private readonly shares: Float64Array;
+  private readonly axes: PrincipalAxes;
+  private readonly slopes: Float64Array;
   private readonly tilts: Float64Array;
-  private readonly work: Float64Array;
-  private readonly axes: Axis[];
   private volume = 1;
 
   constructor(readonly dimension: number) {
     const vector = () => new Float64Array(dimension);
-    [this.mode, this.slopes, this.shares, this.tilts] = [vector(), vector(), vector(), vector()];
+    [this.mode, this.slopes, this.tilts] = [vector(), vector(), vector()];
     this.root = new Float64Array(dimension ** 2);
-    this.work = new Float64Array(dimension ** 2);
     this.moments = new Float64Array((dimension + 1) ** 2);
     this.spread = new Float64Array((dimension + 1) ** 2);
-    this.axes = Array.from(this.mode, () => axisOf(1));
+    this.axes = new PrincipalAxes(dimension);
   }
 
   /** From the Cholesky factor of the whole curvature, its non-Gaussian part, and the Gaussian part's gradient at û. */
@@ -83,43 +64,22 @@ export class AdaptedGrid {
   widen(form: Float64Array): void {
     const before = this.active;
     this.activate(form);
-    this.shares.fill(0, before);
+    this.axes.values.fill(0, before);
     this.tilts.fill(0, before);
   }
 
   /** Rotates the directions that are not yet active, so that they diagonalize a symmetric form. */
   private activate(form: Float64Array): void {
-    const { dimension, root, work, shares, slopes, active } = this;
-    for (let a = 0; a < dimension; a++) {
-      for (let c = 0; c < dimension; c++) {
-        let total = 0;
-        for (let d = 0; d < dimension; d++) total += form[c * dimension + d] * root[a * dimension + d];
-        slopes[c] = total;
-      }
-      for (let b = 0; b <= a; b++) {
-        let total = 0;
-        for (let c = 0; b >= active && c < dimension; c++) total += slopes[c] * root[b * dimension + c];
-        work[a * dimension + b] = work[b * dimension + a] = total;
-      }
-    }
-    diagonalize(work, root, dimension);
-    for (let a = active; a < dimension; a++) shares[a] = work[a * dimension + a];
-    for (let a = active; a < dimension; a++) {
-      let largest = a;
-      for (let b = a + 1; b < dimension; b++) if (shares[b] > shares[largest]) largest = b;
-      if (!(shares[largest] > FLAT)) break;
-      this.active++;
-      if (largest === a) continue;
-      swap(shares, a, largest);
-      for (let c = 0; c < dimension; c++) swap(root, a * dimension + c, largest * dimension + c);
-    }
+    const { dimension, axes } = this;
+    axes.turn(this.root, form, this.active);
+    while (this.active < dimension && axes.values[this.active] > FLAT) this.active++;
   }
 
   /** Lays `counts`[`at` + a] nodes along axis a, and starts `logs` from their weights and the Gaussian part. */
   lay(counts: Uint16Array, at: number): void {
-    const { active, axes, shares, tilts } = this;
-    let count = 1;
-    for (let a = 0; a < active; a++) count *= counts[at + a];
+    const { active } = this;
+    this.nodes = gridOf(counts, at, active);
+    const { count } = this.nodes;
     if (count > limits.nodesPerCluster) {
       throw new InputError(
         `The hazard and the non-Gaussian markers depend on ${active} combinations of the random effects, which needs ${count} nodes for each subject; the limit is ${limits.nodesPerCluster}. Use fewer random effects or nodes.`,
@@ -132,63 +92,18 @@ export class AdaptedGrid {
       this.points = new Float64Array(this.logs.length * (this.dimension + 1));
       this.weighted = this.points.slice();
     }
-    const { logs } = this;
-    logs[0] = 0;
-    for (let a = 0, filled = 1; a < active; filled *= counts[at + a++]) {
-      axes[a] = axisOf(counts[at + a]);
-      const { nodes, logWeights } = axes[a];
-      for (let i = nodes.length - 1; i >= 0; i--) {
-        const term = logWeights[i] + nodes[i] * (tilts[a] + 0.5 * shares[a] * nodes[i]);
-        for (let k = 0, to = i * filled; k < filled; k++) logs[to + k] = logs[k] + term;
-      }
-    }
+    this.nodes.spreadWeights(this.tilts, this.axes.values, this.logs);
   }
 
-  /** Sets `slopes` from the line (η at the mode, ∂η/∂u) at `at`. Returns how far η strays from the mode on the grid. */
-  project(lines: Float64Array, at: number): number {
-    const { dimension, active, root, slopes, axes } = this;
-    let reach = 0;
+  /** The slopes along the axes of the line (η at the mode, ∂η/∂u) at `at`. They last until the next call. */
+  project(lines: Float64Array, at: number): Float64Array {
+    const { dimension, active, root, slopes } = this;
     for (let a = 0; a < active; a++) {
       let total = 0;
       for (let b = 0; b < dimension; b++) total += root[a * dimension + b] * lines[at + 1 + b];
       slopes[a] = total;
-      reach -= Math.abs(total) * axes[a].nodes[0];
     }
-    return reach;
-  }
-
-  /** Multiplies out[`at`] by exp(`slopes`·x) at every node, as a product of one-dimensional factors. */
-  spreadExponential(out: Float64Array, at: number): void {
-    const { active, axes, slopes } = this;
-    for (let a = 0, filled = 1; a < active; a++) {
-      const { nodes } = axes[a];
-      const last = nodes.length - 1;
-      const slope = slopes[a];
-      // The first block is the source of the others, so it is written last.
-      for (let i = last >> 1; i >= 0; i--) {
-        const lower = 2 * i === last ? 1 : Math.exp(slope * nodes[i]);
-        const upper = 1 / lower;
-        for (let k = at, down = i * filled, up = (last - i) * filled; k < at + filled; k++) {
-          const source = out[k];
-          out[k + up] = source * upper;
-          out[k + down] = source * lower;
-        }
-      }
-      filled *= nodes.length;
-    }
-  }
-
-  /** Adds `slopes`·x to out[`at`] at every node. */
-  spreadLinear(out: Float64Array, at: number): void {
-    const { active, axes, slopes } = this;
-    for (let a = 0, filled = 1; a < active; a++) {
-      const { nodes } = axes[a];
-      for (let i = nodes.length - 1; i >= 0; i--) {
-        const term = slopes[a] * nodes[i];
-        for (let k = at, to = i * filled; k < at + filled; k++) out[k + to] = out[k] + term;
-      }
-      filled *= nodes.length;
-    }
+    return slopes;
   }
 
   /** Turns `logs` into posterior weights, and returns the log of their sum times the grid's volume. */
@@ -215,7 +130,7 @@ export class AdaptedGrid {
     for (let b = 0, at = count; b < dimension; b++, at += count) {
       for (let a = 0; a < active; a++) slopes[a] = root[a * dimension + b];
       points[at] = 0;
-      this.spreadLinear(points, at);
+      this.nodes.spreadLinear(slopes, points, at);
       for (let k = 0; k < count; k++) weighted[at + k] = posterior[k] * points[at + k];
     }
     smallProduct(width, width, count, weighted, 0, count, 1, points, 1, count, moments, 0);
@@ -228,10 +143,4 @@ export class AdaptedGrid {
       }
     }
   }
-}
-
-function swap(values: Float64Array, first: number, second: number): void {
-  const kept = values[first];
-  values[first] = values[second];
-  values[second] = kept;
 }

@@ -1,6 +1,8 @@
+import { SAFE_EXPONENT } from "../../numeric/grid.js";
+import { withRoom } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
 import type { Coefficients } from "./coefficients.js";
-import { type AdaptedGrid, SAFE_EXPONENT, withRoom } from "./grid.js";
+import type { AdaptedGrid } from "./grid.js";
 import type { Exposure } from "./histories.js";
 import { addRow, type Expansion, lineAt, Part } from "./part.js";
 
@@ -46,12 +48,13 @@ export class HazardPart extends Part {
     const { scores } = this;
     for (let j = 0, at = 0; j < points; j++, at += nodes) {
       const eta = lines[j * lineWidth];
-      if (grid.project(lines, j * lineWidth) + Math.max(eta, 0) < SAFE_EXPONENT) {
+      const slopes = grid.project(lines, j * lineWidth);
+      if (grid.nodes.reach(slopes) + Math.max(eta, 0) < SAFE_EXPONENT) {
         scores[at] = -Math.exp(eta);
-        grid.spreadExponential(scores, at);
+        grid.nodes.spreadExponential(slopes, scores, at);
       } else {
         scores[at] = eta;
-        grid.spreadLinear(scores, at);
+        grid.nodes.spreadLinear(slopes, scores, at);
         for (let k = at; k < at + nodes; k++) scores[k] = -Math.exp(Math.min(scores[k], SAFE_EXPONENT));
       }
       for (let k = 0; k < nodes; k++) logs[k] += scores[at + k];

@@ -1,8 +1,7 @@
-import { mirror } from "../../numeric/matrix.js";
+import { mirror, withRoom } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
 import type { Coefficients } from "./coefficients.js";
 import { GaussianPart } from "./gaussian-part.js";
-import { withRoom } from "./grid.js";
 import type { JointIntegrand } from "./integrand.js";
 import type { Part } from "./part.js";
 import { FullNodes } from "./score-nodes.js";

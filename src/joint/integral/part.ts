@@ -1,6 +1,7 @@
+import { withRoom } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
 import type { Coefficients } from "./coefficients.js";
-import { type AdaptedGrid, withRoom } from "./grid.js";
+import type { AdaptedGrid } from "./grid.js";
 
 /** A log density of u to second order: its gradient, and minus its Hessian (both triangles). */
 export interface Expansion {

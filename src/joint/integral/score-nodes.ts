@@ -1,4 +1,5 @@
-import { type AdaptedGrid, withRoom } from "./grid.js";
+import { withRoom } from "../../numeric/matrix.js";
+import type { AdaptedGrid } from "./grid.js";
 import type { ScoreNodes } from "./part.js";
 
 /** Most nodes of a large grid are in its corners. Those with less posterior weight than this are left out. */

@@ -1,89 +1,115 @@
-import { diagonalize } from "../../numeric/eigen.js";
-import { countBelow } from "../../numeric/ladder.js";
-import { type Grid, tensorGrid } from "../../numeric/quadrature.js";
+import { type Grid, gridOf } from "../../numeric/grid.js";
+import { Climb, rangeOf } from "../../numeric/ladder.js";
+import { identity } from "../../numeric/matrix.js";
+import { PrincipalAxes } from "../../numeric/principal-axes.js";
 import type { Integrand } from "./integrand.js";
 
-/** An axis on which the data supply less than this share of the curvature is as good as normal: three nodes serve. */
-const SLIGHT = 0.03;
-const MOST_RUNGS_BELOW = 4;
-
-/** The grids of one shape, by the node count on the first axis. */
-interface Shape {
-  counts(first: number): number[];
-  grids: Grid[];
+/** What one cluster's integral may be off by: in the end, and on the grid that the search goes on with. */
+export interface Allowance {
+  tolerance: number;
+  slack: number;
 }
 
 /**
- * Turns each cluster's grid to the principal axes of its posterior. The prior is normal, so only the data's share of
- * an axis's curvature needs nodes, and the axes with less of it get fewer: a rung less for each halving.
+ * The fewest nodes for an axis, before refining and after. The information is a small difference of large moments where
+ * the data's share is near 1, so it needs nodes there that the value does not.
  */
-export class PrincipalAxes {
-  private readonly shapes = new Map<string, Shape>();
-  private readonly chosen: Shape[];
-  private readonly work: Float64Array;
+const roughCount = (share: number): number => (share > 0.6 ? 5 : 3);
+const fewestCount = (share: number): number => (share > 0.75 ? 7 : share > 0.3 ? 5 : share > 0.03 ? 4 : 3);
+
+/** Below this share, each further node leaves less than that share of the error. */
+const SLIGHT = 0.5;
+
+/**
+ * Each cluster's grid, turned to the principal axes of its posterior, with a number of nodes for each axis. The prior is
+ * normal, so only the data's share of an axis's curvature needs nodes, and that share falls fast from axis to axis.
+ */
+export class ClusterAxes {
+  /** Summed over the clusters refined since `clear`: the error left, and what the finest counts tried add. */
+  error = Number.NaN;
+  correction = 0;
+  private readonly counts: Uint16Array;
+  private readonly axes: PrincipalAxes;
+  /** −I, whose form in a direction of unit posterior curvature is the data's share less 1. */
+  private readonly prior: Float64Array;
   private readonly root: Float64Array;
-  /** Of the cluster last turned, in descending order. */
-  private readonly shares: Float64Array;
+  private readonly climb = new Climb();
 
-  constructor(private readonly integrand: Integrand) {
+  constructor(
+    private readonly integrand: Integrand,
+    first: number,
+    private readonly mostNodes: number,
+  ) {
     const { dimension, rows } = integrand;
-    this.work = new Float64Array(dimension ** 2);
-    this.root = this.work.slice();
-    this.shares = new Float64Array(dimension);
-    this.chosen = new Array(rows.starts.length - 1).fill(this.shapeOf(Array.from(this.shares, () => [0, 3])));
+    this.counts = new Uint16Array((rows.starts.length - 1) * dimension).map((_, at) => (at % dimension ? 3 : first));
+    this.axes = new PrincipalAxes(dimension);
+    this.prior = identity(dimension).values.map((value) => -value);
+    this.root = this.prior.slice();
   }
 
-  /** Rotates the rows of the cluster's root until they are orthogonal, the shortest first. */
+  /** Rotates the root of a cluster just located, so that the axis on which the data say most comes first. */
   turn(cluster: number): void {
-    const { work, root, shares } = this;
-    const { dimension: size, roots } = this.integrand;
-    if (size === 1) return;
-    const at = cluster * size * size;
-    for (let k = 0; k < size * size; k++) root[k] = roots[at + k];
-    for (let a = 0; a < size; a++) {
-      for (let b = 0; b < size; b++) {
-        let total = 0;
-        for (let c = 0; c < size; c++) total += root[a * size + c] * root[b * size + c];
-        work[a * size + b] = total;
-      }
+    const { root, counts } = this;
+    const { dimension, roots } = this.integrand;
+    if (dimension === 1) {
+      this.axes.values[0] = -(roots[cluster] ** 2);
+      return;
     }
-    diagonalize(work, root, size);
-    for (let a = 0; a < size; a++) {
-      let shortest = 0;
-      for (let b = 1; b < size; b++) if (work[b * (size + 1)] < work[shortest * (size + 1)]) shortest = b;
-      shares[a] = 1 - work[shortest * (size + 1)];
-      work[shortest * (size + 1)] = Number.POSITIVE_INFINITY;
-      for (let c = 0; c < size; c++) roots[at + a * size + c] = root[shortest * size + c];
+    const at = cluster * root.length;
+    for (let k = 0; k < root.length; k++) root[k] = roots[at + k];
+    this.axes.turn(root, this.prior);
+    for (let k = 0; k < root.length; k++) roots[at + k] = root[k];
+    for (let a = 0, own = cluster * dimension; a < dimension; a++, own++)
+      counts[own] = Math.max(counts[own], roughCount(this.share(a)));
+  }
+
+  private share(axis: number): number {
+    return Math.abs(1 + this.axes.values[axis]);
+  }
+
+  grid(cluster: number): Grid {
+    const { dimension } = this.integrand;
+    return gridOf(this.counts, cluster * dimension, dimension);
+  }
+
+  clear(): void {
+    this.error = this.correction = 0;
+  }
+
+  /** Raises the nodes of the cluster just turned, axis by axis. True if any rose. */
+  refine(cluster: number, { tolerance, slack }: Allowance): boolean {
+    const { integrand, counts, climb } = this;
+    const { dimension } = integrand;
+    let value = integrand.logIntegral(cluster, this.grid(cluster));
+    let raised = false;
+    let settled = 1;
+    for (let a = 0, at = cluster * dimension; a < dimension; a++, at++) {
+      const current = counts[at];
+      const share = this.share(a);
+      // An axis may take somewhat more than an even part of the nodes that are left.
+      const even = (this.mostNodes / settled) ** (1 / (dimension - a));
+      climb.most = Math.min(1.5 * even, (this.mostNodes * current) / this.grid(cluster).count);
+      climb.coarsest = a ? roughCount(share) : 5;
+      climb.fewest = fewestCount(share);
+      climb.tolerance = tolerance;
+      climb.decay = a && share < SLIGHT ? share : 1;
+      // The data say little about the variances along a slight axis, so the same error moves them further.
+      climb.slack = slack * Math.min(1, 2 * share);
+      counts[at] = climb.from(current, (count) => {
+        counts[at] = count;
+        return count === current ? value : integrand.logIntegral(cluster, this.grid(cluster));
+      });
+      value = climb.value;
+      raised ||= counts[at] > current;
+      settled *= counts[at];
+      this.correction += climb.correction;
+      this.error += climb.error;
     }
+    return raised;
   }
 
-  /** Fixes the shape of the cluster just turned. */
-  choose(cluster: number): void {
-    const { shares } = this;
-    if (shares.length === 1) return;
-    const largest = Math.max(...shares.map(Math.abs));
-    const rungsBelow = (share: number) =>
-      Math.min(MOST_RUNGS_BELOW, Math.floor(Math.log2(largest / Math.abs(share)) || 0));
-    this.chosen[cluster] = this.shapeOf(
-      Array.from(shares, (share, a) => [rungsBelow(share), a && Math.abs(share) < SLIGHT ? 3 : 5]),
-    );
-  }
-
-  grid(cluster: number, count: number): Grid {
-    const { counts, grids } = this.chosen[cluster];
-    grids[count] ??= tensorGrid(counts(count));
-    return grids[count];
-  }
-
-  /** From each axis's rungs below the first, and its fewest nodes. */
-  private shapeOf(axes: number[][]): Shape {
-    const key = axes.join();
-    const shape = this.shapes.get(key) ?? {
-      counts: (first: number) =>
-        axes.map(([rungs, fewest]) => Math.max(countBelow(first, rungs), Math.min(fewest, first))),
-      grids: [],
-    };
-    this.shapes.set(key, shape);
-    return shape;
+  /** The fewest and the most nodes on an axis. */
+  range(): [number, number] {
+    return rangeOf(this.counts);
   }
 }

@@ -1,8 +1,8 @@
 import { InputError } from "../../errors.js";
 import { chooseFamily } from "../../families/index.js";
+import { hermiteGrid } from "../../numeric/grid.js";
 import { NodeLadder } from "../../numeric/ladder.js";
 import { take, takeRows, times, zeros } from "../../numeric/matrix.js";
-import { hermiteGrid } from "../../numeric/quadrature.js";
 import { sortByCluster } from "../clusters.js";
 import type { Design } from "../design.js";
 import type { Effects } from "../effects.js";
@@ -38,7 +38,7 @@ export function placeGrids(integrand: Integrand, levels: string[], tolerance?: n
   });
   const ladder = new NodeLadder(levels.length, dimension, 5, affordableNodes(rows.starts));
   if (tolerance)
-    ladder.refine(tolerance, (cluster, count) => integrand.integrate(cluster, hermiteGrid(dimension, count), false));
+    ladder.refine(tolerance, (cluster, count) => integrand.logIntegral(cluster, hermiteGrid(dimension, count)));
   return ladder;
 }
 

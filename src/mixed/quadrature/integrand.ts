@@ -1,7 +1,8 @@
-import { type Family, type NodeSums, Point } from "../../families/family.js";
+import { type Family, Point } from "../../families/family.js";
+import { NodeSums } from "../../families/node-sums.js";
 import { cholesky, invertLower, solve } from "../../numeric/cholesky.js";
-import { type Matrix, multiply, times, zeros } from "../../numeric/matrix.js";
-import { type Grid, GridExponentials } from "../../numeric/quadrature.js";
+import type { Grid } from "../../numeric/grid.js";
+import { dotAt, type Matrix, multiply, times, withRoom, zeros } from "../../numeric/matrix.js";
 import type { Predictors } from "../design.js";
 import type { Parameters } from "../parameters.js";
 
@@ -16,8 +17,6 @@ export interface ClusteredRows extends Predictors {
 /** Newton decrements at which a search for the mode stops: near enough to centre a grid, and exact. */
 export const ROUGH = 1e-2;
 export const EXACT = 1e-11;
-/** Exponents are kept below this, so that e^η and products of 1 + e^η stay finite. */
-const SAFE_EXPONENT = 600;
 
 /**
  * The clusters' integrands exp h(u), with h(u) = Σⱼ log p(yⱼ | ηⱼ + aⱼ·u) − ‖u‖²/2 and aⱼ = Λᵀzⱼ, and their adaptive
@@ -37,29 +36,20 @@ export class Integrand {
   /** What `integrate` leaves: the nodes u (coordinate a of node k at a × count + k) and their posterior weights. */
   nodes: Float64Array = new Float64Array(0);
   posterior: Float64Array = this.nodes;
-  /** With `derivatives`: weighted derivatives for row j of the cluster and node k, at j × count + k. */
-  zeroScores: Float64Array = this.nodes;
-  readonly sums: NodeSums = {
-    count: 0,
-    at: 0,
-    derivatives: false,
-    exponentials: this.nodes,
-    logs: this.nodes,
-    divisors: this.nodes,
-    scores: this.nodes,
-    curvatures: this.nodes,
-    dispersionScores: this.nodes,
-  };
+  /** Also the rows' derivatives at the nodes, if they were asked for. */
+  readonly sums: NodeSums;
 
   /** Each cluster's |L⁻¹|. */
   private readonly volumes: Float64Array;
-  private readonly exponentials: GridExponentials;
+  private logs: Float64Array = this.nodes;
   private readonly gradient: Float64Array;
   private readonly step: Float64Array;
   private readonly hessian: Float64Array;
-  /** A row's η over the grid, g·x + c, as g then c; and the sum of w y η over rows, likewise. */
-  private readonly line: Float64Array;
-  private readonly linear: Float64Array;
+  /** The slopes of something linear in u along the grid's axes; and the prior's part in `Grid.spreadWeights`. */
+  private readonly slopes: Float64Array;
+  private readonly bends: Float64Array;
+  /** Of `posterior`, before it is normalized. */
+  private total = 0.5;
 
   constructor(
     readonly rows: ClusteredRows,
@@ -75,12 +65,12 @@ export class Integrand {
     this.modes = new Float64Array(clusters * dimension);
     this.roots = new Float64Array(clusters * dimension * dimension);
     this.volumes = new Float64Array(clusters);
-    this.exponentials = new GridExponentials(dimension);
+    this.sums = new NodeSums(rows.family, dimension, rows.zero !== undefined);
     this.gradient = new Float64Array(dimension);
     this.step = new Float64Array(dimension);
     this.hessian = new Float64Array(dimension * dimension);
-    this.line = new Float64Array(dimension + 1);
-    this.linear = new Float64Array(dimension + 1);
+    this.slopes = new Float64Array(dimension);
+    this.bends = new Float64Array(dimension);
   }
 
   set({ fixed, zero, factors, logDispersion }: Parameters): void {
@@ -167,129 +157,75 @@ export class Integrand {
   }
 
   /** log E exp(Σⱼ log kernel) over u ~ N(0, I), on a grid placed by the last `locate`. */
-  integrate(cluster: number, grid: Grid, derivatives: boolean, end = this.rows.starts[cluster + 1]): number {
-    const { dimension, sums, line, linear, roots } = this;
-    const { family, starts } = this.rows;
-    const { count, coordinates, axes, centre } = grid;
-    const from = starts[cluster];
+  logIntegral(cluster: number, grid: Grid, derivatives = false, end = this.rows.starts[cluster + 1]): number {
+    const { dimension, sums, slopes, roots } = this;
+    const { count, centre } = grid;
+    const from = this.rows.starts[cluster];
     const root = cluster * dimension * dimension;
     const loadings = this.loadings.values;
-    this.reserve(count, derivatives ? (end - from) * count : 0);
-    this.placeNodes(cluster, grid);
-    sums.count = count;
-    sums.derivatives = derivatives;
-    const { logs, divisors } = sums;
-    for (let a = 0; a <= dimension; a++) linear[a] = 0;
-
-    for (let row = from, exponent = 0; row < end; row++) {
-      const point = this.select(cluster, row);
-      let reach = Math.abs(point.eta) + 1;
+    const prior = this.spreadPrior(cluster, grid);
+    sums.begin(grid, this.logs, end - from, derivatives);
+    for (let row = from; row < end; row++) {
       for (let a = 0; a < dimension; a++) {
-        let slope = 0;
-        for (let b = 0; b < dimension; b++) slope += roots[root + a * dimension + b] * loadings[row * dimension + b];
-        line[a] = slope;
-        reach -= Math.abs(slope) * axes[a][0];
+        slopes[a] = dotAt(roots, root + a * dimension, loadings, row * dimension, dimension);
       }
-      line[dimension] = point.eta;
-      sums.at = (row - from) * count;
-      if (!family.sweep || reach > SAFE_EXPONENT / 2) {
-        this.sweepByPoint(grid);
-        continue;
-      }
-      exponent += reach;
-      if (exponent > SAFE_EXPONENT) exponent = reach + this.relieveDivisors();
-      this.exponentials.fill(grid, line, sums.exponentials);
-      family.sweep(point, sums);
-      for (let a = 0; a <= dimension; a++) linear[a] += point.weight * point.y * line[a];
+      sums.add(this.select(cluster, row), slopes);
     }
+    const common = prior + sums.end();
 
-    for (let a = 0; a < dimension; a++) {
-      for (let k = 0, slope = linear[a]; k < count; k++) logs[k] += slope * coordinates[a * count + k];
-    }
-    const { posterior } = this;
+    const { logs, posterior } = this;
+    const { divisors } = sums;
     // The centre of the grid is about the largest term, and dividing by it keeps every other in range.
     const reference = logs[centre] - Math.log(divisors[centre]);
     let total = 0;
     for (let k = 0; k < count; k++) {
-      posterior[k] = Math.exp(logs[k] - reference) / divisors[k];
-      total += posterior[k];
+      const weight = Math.exp(logs[k] - reference) / divisors[k];
+      posterior[k] = weight;
+      total += weight;
     }
-    for (let k = 0, inverse = 1 / total; k < count; k++) posterior[k] *= inverse;
-    return reference + linear[dimension] + Math.log(total * this.volumes[cluster]);
+    this.total = total;
+    return reference + common + Math.log(total * this.volumes[cluster]);
   }
 
-  /** Also starts each node's sum from its weight and the prior. */
-  private placeNodes(cluster: number, { count, coordinates, logWeights }: Grid): void {
-    const { dimension, nodes, roots } = this;
-    const { logs, divisors, dispersionScores } = this.sums;
-    for (let k = 0; k < count; k++) {
-      logs[k] = logWeights[k];
-      divisors[k] = 1;
-      dispersionScores[k] = 0;
-    }
+  /** The same, and leaves the `nodes` with their `posterior` weights. */
+  integrate(cluster: number, grid: Grid, derivatives: boolean, end = this.rows.starts[cluster + 1]): number {
+    const value = this.logIntegral(cluster, grid, derivatives, end);
+    const { dimension, nodes, posterior, roots, slopes } = this;
+    const { count } = grid;
+    for (let k = 0, inverse = 1 / this.total; k < count; k++) posterior[k] *= inverse;
     for (let a = 0; a < dimension; a++) {
-      const at = a * count;
-      const root = cluster * dimension * dimension + a;
-      const mode = this.modes[cluster * dimension + a];
-      for (let k = 0, scale = roots[root]; k < count; k++) nodes[at + k] = mode + scale * coordinates[k];
-      for (let b = 1; b < dimension; b++) {
-        for (let k = 0, scale = roots[root + b * dimension]; k < count; k++)
-          nodes[at + k] += scale * coordinates[b * count + k];
+      for (let b = 0; b < dimension; b++) slopes[b] = roots[(cluster * dimension + b) * dimension + a];
+      nodes[a * count] = this.modes[cluster * dimension + a];
+      grid.spreadLinear(slopes, nodes, a * count);
+    }
+    return value;
+  }
+
+  /** Starts each node's sum from log w + ‖x‖²/2 − ‖u‖²/2, with u = û + Σ xₐrₐ, but for −‖û‖²/2, which is returned. */
+  private spreadPrior(cluster: number, grid: Grid): number {
+    const { count } = grid;
+    if (this.logs.length < count) {
+      this.logs = withRoom(this.logs, count);
+      this.posterior = this.logs.slice();
+      this.nodes = new Float64Array(this.logs.length * this.dimension);
+    }
+    const { dimension, roots, modes, logs, slopes: tilts, bends } = this;
+    const mode = cluster * dimension;
+    const root = mode * dimension;
+    for (let a = 0, at = root; a < dimension; a++, at += dimension) {
+      tilts[a] = -dotAt(roots, at, modes, mode, dimension);
+      bends[a] = 1 - dotAt(roots, at, roots, at, dimension);
+    }
+    grid.spreadWeights(tilts, bends, logs);
+    for (let a = 1; a < dimension; a++) {
+      for (let b = 0; b < a; b++) {
+        const overlap = dotAt(roots, root + a * dimension, roots, root + b * dimension, dimension);
+        // Principal axes have none.
+        if (Math.abs(overlap) < 1e-14) continue;
+        const { coordinates } = grid;
+        for (let k = 0; k < count; k++) logs[k] -= overlap * coordinates[a * count + k] * coordinates[b * count + k];
       }
-      for (let k = 0; k < count; k++) logs[k] -= 0.5 * nodes[at + k] * nodes[at + k];
     }
-  }
-
-  /** Moves the divisors into the logarithms if they have grown large. Returns a bound on what is left of them. */
-  private relieveDivisors(): number {
-    const { count, logs, divisors } = this.sums;
-    let largest = 1;
-    for (let k = 0; k < count; k++) largest = Math.max(largest, divisors[k]);
-    if (largest < 1e100) return Math.log(largest);
-    for (let k = 0; k < count; k++) {
-      logs[k] -= Math.log(divisors[k]);
-      divisors[k] = 1;
-    }
-    return 0;
-  }
-
-  /** One row over the grid, for a family with no sweep of its own or an η too large for one. */
-  private sweepByPoint({ count, coordinates }: Grid): void {
-    const { dimension, point, line, zeroScores, zeroLogits } = this;
-    const { logs, derivatives, at, scores, curvatures, dispersionScores } = this.sums;
-    const { family } = this.rows;
-    const { weight } = point;
-    for (let k = 0; k < count; k++) {
-      let eta = line[dimension];
-      for (let a = 0; a < dimension; a++) eta += line[a] * coordinates[a * count + k];
-      point.eta = eta;
-      family.evaluate(point);
-      logs[k] += weight * point.logKernel;
-      if (!derivatives) continue;
-      // A node with no weight must not bring infinities into the sums.
-      const kept = point.logKernel > -1e100;
-      scores[at + k] = kept ? weight * point.score : 0;
-      curvatures[at + k] = kept ? weight * point.curvature : 0;
-      if (kept) dispersionScores[k] += weight * point.dispersionScore;
-      if (zeroLogits) zeroScores[at + k] = weight * point.zeroScore;
-    }
-  }
-
-  private reserve(count: number, cells: number): void {
-    const { sums } = this;
-    if (this.posterior.length < count) {
-      this.nodes = new Float64Array(count * this.dimension);
-      this.posterior = new Float64Array(count);
-      sums.exponentials = new Float64Array(count);
-      sums.logs = new Float64Array(count);
-      sums.divisors = new Float64Array(count);
-      sums.dispersionScores = new Float64Array(count);
-    }
-    if (sums.scores.length < cells) {
-      const room = Math.ceil(1.3 * cells);
-      sums.scores = new Float64Array(room);
-      sums.curvatures = new Float64Array(room);
-      if (this.zeroLogits) this.zeroScores = new Float64Array(room);
-    }
+    return -0.5 * dotAt(modes, mode, modes, mode, dimension);
   }
 }

@@ -1,6 +1,6 @@
 import { HigherDerivatives } from "../../families/higher-derivatives.js";
+import type { Grid } from "../../numeric/grid.js";
 import { dot, type Matrix, mirror, multiply, times, transpose, zeros } from "../../numeric/matrix.js";
-import type { Grid } from "../../numeric/quadrature.js";
 import { largestCluster } from "../clusters.js";
 import type { Layout } from "../parameters.js";
 import type { Integrand } from "./integrand.js";

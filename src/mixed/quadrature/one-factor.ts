@@ -1,20 +1,25 @@
 import { InputError } from "../../errors.js";
 import { constantTerm } from "../../families/constant.js";
 import { limits } from "../../limits.js";
+import { hermiteGrid } from "../../numeric/grid.js";
 import { differenceInformation } from "../../numeric/information.js";
-import { integrationTolerance, NodeLadder } from "../../numeric/ladder.js";
+import { integrationTolerance } from "../../numeric/ladder.js";
+import { multiply, transpose } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/optimizer.js";
-import { hermiteGrid } from "../../numeric/quadrature.js";
 import { largestCluster } from "../clusters.js";
+import { peakInCovariance } from "../covariance-step.js";
 import type { IntegratedLikelihood, Integration } from "../likelihood.js";
 import { type Layout, unpack } from "../parameters.js";
-import { PrincipalAxes } from "./axes.js";
+import { type Allowance, ClusterAxes } from "./axes.js";
 import { type ClusteredRows, EXACT, Integrand, ROUGH } from "./integrand.js";
 import { NodeMotion } from "./node-motion.js";
 import { PosteriorScores } from "./scores.js";
 
 /** The correction to the value is measured when refining, and must still hold at the optimum. */
 export const REFINE_WITHIN = 0.1;
+
+/** The relative change in an SD that leaves the nodes as good as they were. */
+const NEAR = 0.05;
 
 /** The most nodes for one cluster that keep a pass to seconds, and its buffers to a gigabyte or so. */
 export function affordableNodes(starts: Int32Array): number {
@@ -135,39 +140,36 @@ class FixedQuadrature extends Quadrature implements IntegratedLikelihood {
 class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
   readonly newton = true;
   readonly refineWithin = REFINE_WITHIN;
-  noise = 0.01;
-  private readonly ladder: NodeLadder;
-  private readonly axes = new PrincipalAxes(this.integrand);
-  /** Each cluster's log integral in the last pass. */
-  private readonly values = new Float64Array(this.rows.starts.length - 1);
+  /** Until the nodes are refined, the value follows the gradient only roughly. */
+  noise = 0.01 + 1e-3 * this.rows.starts.length;
+  readonly propose = peakInCovariance.bind(undefined, this.rows.layout);
+  private refinedAt: Float64Array | undefined;
+  private readonly axes: ClusterAxes;
 
   constructor(
     rows: QuadratureRows,
     private readonly plan: Plan,
   ) {
     super(rows);
-    const { dimension } = this.integrand;
     // In one dimension a row costs more than its nodes, and a closer first optimum saves refining twice.
-    const first = dimension > 1 ? 5 : plan.clusters < 1000 ? 11 : 5;
-    this.ladder = new NodeLadder(rows.starts.length - 1, dimension, first, plan.mostNodes);
+    const first = this.integrand.dimension === 1 && plan.clusters < 1000 ? 11 : 5;
+    this.axes = new ClusterAxes(this.integrand, first, plan.mostNodes);
   }
 
   evaluate(point: Float64Array, gradient: Float64Array): number {
     this.scores.clear();
     return this.pass(point, gradient, (cluster) => {
-      if (!this.integrand.locate(cluster, ROUGH)) return Number.NaN;
-      this.axes.turn(cluster);
-      const value = this.onPlacedNodes(cluster, gradient);
-      this.scores.addInformation(cluster);
-      this.values[cluster] = value;
+      if (!this.place(cluster)) return Number.NaN;
+      const value = this.integrand.integrate(cluster, this.axes.grid(cluster), true);
+      this.scores.addBoth(cluster, gradient);
       return value;
     });
   }
 
-  private onPlacedNodes(cluster: number, gradient: Float64Array): number {
-    const value = this.integrand.integrate(cluster, this.axes.grid(cluster, this.ladder.count(cluster)), true);
-    this.scores.addGradient(cluster, gradient);
-    return value;
+  private place(cluster: number): boolean {
+    const found = this.integrand.locate(cluster, ROUGH);
+    if (found) this.axes.turn(cluster);
+    return found;
   }
 
   /** Differences for the zero part and the dispersion spare each family its second derivatives in them. */
@@ -175,43 +177,59 @@ class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
     const { zero, dispersion } = this.rows.layout;
     const others = [zero, dispersion].flatMap(({ at, size }) => Array.from({ length: size }, (_, i) => at + i));
     const evaluate = (point: Float64Array, gradient: Float64Array) =>
-      this.pass(point, gradient, (cluster) => this.onPlacedNodes(cluster, gradient));
+      this.pass(point, gradient, (cluster) => {
+        const value = this.integrand.integrate(cluster, this.axes.grid(cluster), true);
+        this.scores.addGradient(cluster, gradient);
+        return value;
+      });
     return differenceInformation(evaluate, position, others, this.scores.information());
   }
 
-  refine({ value }: Position): boolean {
-    const { integrand, ladder, axes } = this;
-    const clusters = this.rows.starts.length - 1;
-    // The same error moves the estimates by more standard errors when clusters are few, and costs little to remove.
-    const tolerance = (integrationTolerance(value) * clusters) / (this.plan.clusters + 500);
-    // An error e in each cluster moves the estimates by about e √clusters standard errors, so they need fewer nodes.
-    const slack = Math.min(2e-5 * Math.min(1, this.plan.clusters / 1000), 1.5e-4 / Math.sqrt(this.plan.clusters));
-    let located = -1;
-    const logIntegral = (cluster: number, count: number): number => {
-      // No cluster stays on five nodes, so that value only shows how fast the error falls.
-      if (count === 5 && ladder.count(cluster) === 5) return this.values[cluster];
+  refine({ point, value }: Position): boolean {
+    const { axes, refinedAt } = this;
+    if (refinedAt && isNear(this.rows.layout, refinedAt, point)) return false;
+    this.refinedAt = point;
+    const allowance = allowanceOf(value, this.plan.clusters, this.integrand.dimension);
+    let raised = false;
+    axes.clear();
+    for (let cluster = 0; cluster < this.rows.starts.length - 1; cluster++) {
       // The correction holds for one placing of the grid, so that is first brought to where later passes will find it.
-      if (cluster !== located && integrand.locate(cluster, ROUGH)) {
-        axes.turn(cluster);
-        axes.choose(cluster);
-      }
-      located = cluster;
-      return integrand.integrate(cluster, axes.grid(cluster, count), false);
-    };
-    const raised = ladder.refine(tolerance, logIntegral, slack);
-    this.noise = Math.max(integrationTolerance(value), ladder.error || 0) / 2;
-    return raised || integrand.dimension > 1;
+      if (this.place(cluster) && axes.refine(cluster, allowance)) raised = true;
+    }
+    this.noise = Math.max(integrationTolerance(value), axes.error || 0) / 2;
+    return raised;
   }
 
   summary(): NodeReport {
-    const { ladder, integrand } = this;
-    return {
-      range: ladder.range(),
-      dimension: integrand.dimension,
-      error: ladder.error,
-      correction: ladder.correction,
-    };
+    const { error, correction } = this.axes;
+    return { range: this.axes.range(), dimension: this.integrand.dimension, error, correction };
   }
+}
+
+/**
+ * An error e in each cluster moves the estimates by about e √clusters standard errors, so they need fewer nodes than the
+ * value does. With few clusters it moves them further still, and in one or two dimensions costs little to remove.
+ */
+function allowanceOf(logLik: number, clusters: number, dimension: number): Allowance {
+  const few = dimension < 3 ? 500 : 100;
+  return {
+    tolerance: integrationTolerance(logLik) / (clusters + few),
+    slack: Math.min((1e-5 * clusters) / few, 1.5e-4 / Math.sqrt(clusters)) / Math.min(dimension, 2),
+  };
+}
+
+/** Whether nodes chosen at one point serve at another. Near the boundary, Λ can move far while D = ΛΛᵀ stays. */
+function isNear(layout: Layout, ...points: [Float64Array, Float64Array]): boolean {
+  const { at, size, effects: q } = layout.factors[0];
+  const [before, after] = points.map((point) => {
+    const [factor] = unpack(layout, point).factors;
+    return multiply(factor, transpose(factor)).values;
+  });
+  const sd = (a: number) => Math.sqrt(before[a * q + a]) + 0.1;
+  return (
+    after.every((entry, k) => Math.abs(entry - before[k]) < 2 * NEAR * sd(k % q) * sd(Math.floor(k / q))) &&
+    points[0].every((value, i) => (i >= at && i < at + size) || Math.abs(points[1][i] - value) < 2 * NEAR)
+  );
 }
 
 export function describeNodes([fewest, most]: [number, number], dimension: number): string {

@@ -1,5 +1,6 @@
-import { crossProduct, mirror } from "../../numeric/matrix.js";
+import { crossProduct, type Matrix, mirror, withRoom } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
+import { weightedProducts } from "../../numeric/simd-product.js";
 import type { Layout } from "../parameters.js";
 import type { Integrand } from "./integrand.js";
 
@@ -9,14 +10,15 @@ import type { Integrand } from "./integrand.js";
  * the rows and columns of the zero part and the dispersion lack E(−S′).
  */
 export class PosteriorScores {
-  /** S for parameter i at node k, at i × count + k. */
+  /** S for parameter i at node k, at i × count + k; then a row of ones. */
   private nodeScores: Float64Array = new Float64Array(0);
   private effectScores: Float64Array = this.nodeScores;
-  /** Posterior weights times 1, each uₐ, and each uₐu_b with b ≤ a; then those moments of each row's curvature. */
+  /** At each node 1, each uₐ, and each uₐu_b with b ≤ a; then those moments of each row's curvature. */
   private monomials: Float64Array = this.nodeScores;
   private rowMoments: Float64Array = this.nodeScores;
   private readonly rowCurvatures: Float64Array;
-  private readonly variance: Float64Array;
+  /** E (S, 1)(S, 1)ᵀ. */
+  private readonly moments: Float64Array;
   private readonly sum: Float64Array;
 
   constructor(
@@ -24,7 +26,7 @@ export class PosteriorScores {
     private readonly layout: Layout,
   ) {
     this.rowCurvatures = new Float64Array(integrand.rows.y.length);
-    this.variance = new Float64Array(layout.size ** 2);
+    this.moments = new Float64Array((layout.size + 1) ** 2);
     this.sum = new Float64Array(layout.size ** 2);
   }
 
@@ -34,38 +36,45 @@ export class PosteriorScores {
 
   /** Adds the cluster just integrated, with derivatives, to the gradient. */
   addGradient(cluster: number, gradient: Float64Array): void {
+    const { posterior, sums } = this.integrand;
+    const { count } = sums;
+    const nodeScores = this.writeScores(cluster);
+    for (let i = 0, at = 0; i < this.layout.size; i++, at += count) {
+      let mean = 0;
+      for (let k = 0; k < count; k++) mean += posterior[k] * nodeScores[at + k];
+      gradient[i] += mean;
+    }
+  }
+
+  /** Adds it to the information as well. */
+  addBoth(cluster: number, gradient: Float64Array): void {
+    const { sum, moments } = this;
+    const { posterior, sums } = this.integrand;
+    const { size } = this.layout;
+    const width = size + 1;
+    const nodeScores = this.writeScores(cluster);
+    for (let k = size * sums.count; k < width * sums.count; k++) nodeScores[k] = 1;
+    weightedProducts(nodeScores, width, nodeScores, width, posterior, sums.count, moments);
+    for (let i = 0, means = size * width; i < size; i++) {
+      const mean = moments[means + i];
+      gradient[i] += mean;
+      for (let j = 0; j <= i; j++) sum[i * size + j] -= moments[i * width + j] - mean * moments[means + j];
+    }
+    this.addCurvature(cluster);
+  }
+
+  /** S holds Σⱼ sⱼxⱼ for β, and Σⱼ sⱼzⱼₐu_b for entry (a, b) of Λ. */
+  private writeScores(cluster: number): Float64Array {
     const { integrand, layout } = this;
-    const { dimension: q, nodes, posterior } = integrand;
-    const { count, scores, dispersionScores } = integrand.sums;
-    const { starts, fixed, random, zero } = integrand.rows;
-    const from = starts[cluster];
-    const rows = starts[cluster + 1] - from;
-    if (this.effectScores.length < q * count) {
-      this.nodeScores = new Float64Array(layout.size * count);
-      this.effectScores = new Float64Array(q * count);
-      this.monomials = new Float64Array((((q + 1) * (q + 2)) / 2) * count);
-    }
+    const { dimension: q, nodes } = integrand;
+    const { count, scores, zeroScores, dispersionScores } = integrand.sums;
+    const { fixed, random, zero } = integrand.rows;
+    this.nodeScores = withRoom(this.nodeScores, (layout.size + 1) * count);
+    this.effectScores = withRoom(this.effectScores, q * count);
     const { nodeScores, effectScores } = this;
-    const p = fixed.columns;
-    smallProduct(p, count, rows, fixed.values, from * p, 1, p, scores, count, 1, nodeScores, 0);
-    smallProduct(q, count, rows, random[0].values, from * q, 1, q, scores, count, 1, effectScores, 0);
-    if (zero) {
-      const { values, columns } = zero;
-      smallProduct(
-        columns,
-        count,
-        rows,
-        values,
-        from * columns,
-        1,
-        columns,
-        integrand.zeroScores,
-        count,
-        1,
-        nodeScores,
-        p * count,
-      );
-    }
+    this.sumRows(cluster, fixed, scores, nodeScores, 0);
+    this.sumRows(cluster, random[0], scores, effectScores, 0);
+    if (zero) this.sumRows(cluster, zero, zeroScores, nodeScores, fixed.columns * count);
     const factor = layout.factors[0];
     for (let e = 0; e < factor.size; e++) {
       const to = (factor.at + e) * count;
@@ -75,31 +84,20 @@ export class PosteriorScores {
     }
     if (layout.dispersion.size)
       for (let k = 0, to = layout.dispersion.at * count; k < count; k++) nodeScores[to + k] = dispersionScores[k];
-
-    // Leaves √weight × (S − E S), whose cross-products are the variance.
-    const roots = effectScores;
-    for (let k = 0; k < count; k++) roots[k] = Math.sqrt(posterior[k]);
-    for (let i = 0, at = 0; i < layout.size; i++, at += count) {
-      let mean = 0;
-      for (let k = 0; k < count; k++) mean += posterior[k] * nodeScores[at + k];
-      for (let k = 0; k < count; k++) nodeScores[at + k] = roots[k] * (nodeScores[at + k] - mean);
-      gradient[i] += mean;
-    }
+    return nodeScores;
   }
 
-  /** Adds the same cluster to the information, after `addGradient`. */
-  addInformation(cluster: number): void {
-    const { sum, variance, nodeScores } = this;
-    const { size } = this.layout;
+  /** Writes Σⱼ sⱼxⱼ over the cluster's rows at each node, with a row for each column of X. */
+  private sumRows(cluster: number, { columns, values }: Matrix, scores: Float64Array, out: Float64Array, at: number) {
+    const { starts } = this.integrand.rows;
     const { count } = this.integrand.sums;
-    smallProduct(size, size, count, nodeScores, 0, count, 1, nodeScores, 1, count, variance, 0);
-    for (let i = 0; i < size; i++) for (let at = i * size; at <= i * size + i; at++) sum[at] -= variance[at];
-    this.addCurvature(cluster);
+    const rows = starts[cluster + 1] - starts[cluster];
+    smallProduct(columns, count, rows, values, starts[cluster] * columns, 1, columns, scores, count, 1, out, at);
   }
 
   /** E(−S′) = Σⱼ E cⱼ dⱼdⱼᵀ, where dⱼ = ∂ηⱼ/∂(β, Λ) holds xⱼ and the products zⱼₐu_b. */
   private addCurvature(cluster: number): void {
-    const { integrand, sum, monomials, rowCurvatures } = this;
+    const { integrand, sum, rowCurvatures } = this;
     const { dimension: q, nodes, posterior } = integrand;
     const { count, curvatures } = integrand.sums;
     const { starts } = integrand.rows;
@@ -111,17 +109,17 @@ export class PosteriorScores {
     const length = starts[cluster + 1] - from;
     const width = ((q + 1) * (q + 2)) / 2;
 
-    for (let k = 0; k < count; k++) monomials[k] = posterior[k];
+    this.monomials = withRoom(this.monomials, width * count);
+    this.rowMoments = withRoom(this.rowMoments, width * length);
+    const { monomials, rowMoments } = this;
+    for (let k = 0; k < count; k++) monomials[k] = 1;
     for (let a = 0, to = (q + 1) * count; a < q; a++) {
-      const linear = (1 + a) * count;
-      for (let k = 0; k < count; k++) monomials[linear + k] = posterior[k] * nodes[a * count + k];
+      for (let k = a * count; k < (a + 1) * count; k++) monomials[count + k] = nodes[k];
       for (let b = 0; b <= a; b++, to += count) {
-        for (let k = 0; k < count; k++) monomials[to + k] = monomials[linear + k] * nodes[b * count + k];
+        for (let k = 0; k < count; k++) monomials[to + k] = nodes[a * count + k] * nodes[b * count + k];
       }
     }
-    if (this.rowMoments.length < length * width) this.rowMoments = new Float64Array(length * width);
-    const { rowMoments } = this;
-    smallProduct(width, length, count, monomials, 0, count, 1, curvatures, 1, count, rowMoments, 0);
+    weightedProducts(monomials, width, curvatures, length, posterior, count, rowMoments);
 
     for (let j = 0; j < length; j++) rowCurvatures[from + j] = rowMoments[j];
     for (let e = 0; e < entries; e++) {

@@ -2,6 +2,7 @@ import { chooseFamily } from "../../families/index.js";
 import type { Matrix } from "../../numeric/matrix.js";
 import { SHARDS, sumOverThreads, sumTask } from "../../threads/sum.js";
 import { largestCluster } from "../clusters.js";
+import { peakInCovariance } from "../covariance-step.js";
 import type { MixedCoding } from "../design.js";
 import type { IntegratedLikelihood } from "../likelihood.js";
 import type { Standard } from "../standard.js";
@@ -66,5 +67,8 @@ export async function shardedQuadrature(
     refineWithin: REFINE_WITHIN,
     threads,
   });
-  return Object.assign(sum, { integration: async () => integrationOf(await sum.summaries()) });
+  return Object.assign(sum, {
+    propose: refined ? peakInCovariance.bind(undefined, layout) : undefined,
+    integration: async () => integrationOf(await sum.summaries()),
+  });
 }

@@ -1,10 +1,10 @@
 import type { Control } from "../../control.js";
 import { constantTerm } from "../../families/constant.js";
+import { hermiteGrid } from "../../numeric/grid.js";
 import { differenceInformation } from "../../numeric/information.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
 import { dot } from "../../numeric/matrix.js";
 import type { Optimum, Position } from "../../numeric/optimizer.js";
-import { hermiteGrid } from "../../numeric/quadrature.js";
 import type { IntegratedLikelihood, Integration } from "../likelihood.js";
 import { unpack } from "../parameters.js";
 import { describeNodes } from "../quadrature/one-factor.js";
@@ -129,7 +129,7 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     const tolerance = integrationTolerance(value);
     const clusters = this.standard.starts.length - 1;
     const raised = this.counts.refine(forDerivatives(tolerance, clusters), (cluster, count) =>
-      integrand.integrate(cluster, hermiteGrid(integrand.dimension, count), false),
+      integrand.logIntegral(cluster, hermiteGrid(integrand.dimension, count)),
     );
     if (Number.isFinite(this.counts.error)) this.noise = Math.max(tolerance, this.counts.error);
     return raised;

@@ -1,5 +1,5 @@
+import { hermiteGrid } from "../../numeric/grid.js";
 import { take, takeRows, zeros } from "../../numeric/matrix.js";
-import { hermiteGrid } from "../../numeric/quadrature.js";
 import type { Layout, Parameters } from "../parameters.js";
 import { Integrand, ROUGH } from "../quadrature/integrand.js";
 import { PosteriorScores } from "../quadrature/scores.js";
@@ -106,9 +106,7 @@ export class Innermost {
     for (let cluster = from; cluster < to; cluster++) {
       if (!this.locate(cluster)) return Number.NaN;
       total += this.integrate(cluster, counts.count(cluster), out !== undefined);
-      if (!out) continue;
-      scores.addGradient(cluster, out.gradient);
-      scores.addInformation(cluster);
+      if (out) scores.addBoth(cluster, out.gradient);
     }
     if (!out) return total;
     const { starts } = this.integrand.rows;

@@ -1,6 +1,6 @@
 import type { Control } from "../../control.js";
 import { maximize, type Objective, type Optimum } from "../../numeric/optimizer.js";
-import type { Layout } from "../parameters.js";
+import { diagonalOf, type Layout } from "../parameters.js";
 import type { Laplace } from "./laplace.js";
 
 /** Laplace's method overshoots where clusters are all but perfectly predicted, and an SD past this is no start. */
@@ -14,7 +14,7 @@ const SMALLEST_SD = 0.02;
  */
 export async function laplaceStart(
   laplace: Laplace,
-  { factors }: Layout,
+  layout: Layout,
   guess: Float64Array,
   { informed, ...control }: Control & { informed: boolean },
 ): Promise<{ point: Float64Array; optimum?: Optimum }> {
@@ -28,9 +28,7 @@ export async function laplaceStart(
   };
   const optimum = await maximize(objective, guess, control);
   const { point, converged } = optimum;
-  const diagonal = factors.flatMap(({ at, rows, columns }) =>
-    rows.flatMap((row, e) => (row === columns[e] ? at + e : [])),
-  );
+  const diagonal = diagonalOf(layout);
   if (!converged || diagonal.some((i) => Math.abs(point[i]) > LARGEST_SD)) return { point: guess };
   const vanished = diagonal.filter((i) => Math.abs(point[i]) < SMALLEST_SD);
   return vanished.length

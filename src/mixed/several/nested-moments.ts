@@ -1,4 +1,4 @@
-import { hermiteGrid } from "../../numeric/quadrature.js";
+import { hermiteGrid } from "../../numeric/grid.js";
 import type { Hierarchy } from "./hierarchy.js";
 
 /** A branch with less posterior weight than this changes no moment. */

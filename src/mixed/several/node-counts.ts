@@ -1,5 +1,5 @@
 import type { NodeLadder } from "../../numeric/ladder.js";
-import type { Layout } from "../parameters.js";
+import { diagonalOf, type Layout } from "../parameters.js";
 import { RUNAWAY_SD } from "../verdict.js";
 
 /** The nodes per dimension of each cluster of one factor. */
@@ -15,10 +15,8 @@ export const fixedCounts = (count: number): NodeCounts => ({
 });
 
 /** Whether a search by quadrature can learn no more: a variance has run away, or the step is lost in the error. */
-export function isSpent({ factors }: Layout, point: Float64Array, decrement: number, error: number): boolean {
-  const runaway = factors.some(({ at, rows, columns }) =>
-    rows.some((row, e) => row === columns[e] && Math.abs(point[at + e]) > RUNAWAY_SD),
-  );
+export function isSpent(layout: Layout, point: Float64Array, decrement: number, error: number): boolean {
+  const runaway = diagonalOf(layout).some((i) => Math.abs(point[i]) > RUNAWAY_SD);
   return runaway || decrement < error / 1000;
 }
 

@@ -1,6 +1,6 @@
+import { hermiteGrid } from "../../numeric/grid.js";
 import { zeros } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
-import { hermiteGrid } from "../../numeric/quadrature.js";
 import { largestCluster } from "../clusters.js";
 import type { Parameters } from "../parameters.js";
 import { Integrand, ROUGH } from "../quadrature/integrand.js";

@@ -105,7 +105,8 @@ export class OuterGradient {
 
   /** Sets the slopes in the dispersion and the zero logits to sums of the nodes' scores. */
   private weighOthers(cluster: number, weights: Float64Array): void {
-    const { zeroScores, sums } = this.density.integrand;
+    const { sums } = this.density.integrand;
+    const { zeroScores } = sums;
     const { count, dispersionScores } = sums;
     const { starts, zero } = this.standard;
     for (let k = 0; k < count; k++) this.byDispersion += weights[k] * dispersionScores[k];

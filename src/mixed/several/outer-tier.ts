@@ -1,5 +1,5 @@
 import { cholesky, invertLower, solve } from "../../numeric/cholesky.js";
-import { type Grid, hermiteGrid } from "../../numeric/quadrature.js";
+import { type Grid, hermiteGrid } from "../../numeric/grid.js";
 import type { Layout } from "../parameters.js";
 import type { Derivatives } from "./innermost.js";
 import type { NodeCounts } from "./node-counts.js";

@@ -1,0 +1,149 @@
+import { Grid, SAFE_EXPONENT } from "../numeric/grid.js";
+import { withRoom } from "../numeric/matrix.js";
+import type { Family, Point } from "./family.js";
+
+/** The log kernels of one cluster's rows, summed at each node of a grid. The sum at node k is logsₖ − log divisorsₖ. */
+export class NodeSums {
+  count = 0;
+  logs: Float64Array = new Float64Array(0);
+  /** A family's sweep may multiply these by 1 + e^η in place of taking a logarithm. */
+  divisors: Float64Array = this.logs;
+
+  /** The current row's e^η at node k is `level` × `factors`ₖ. */
+  level = 0.5;
+  factors: Float64Array = this.logs;
+
+  /** If true, the weighted derivatives of row j at node k are kept at j × count + k. The current row's start at `at`. */
+  derivatives = false;
+  at = 0;
+  scores: Float64Array = this.logs;
+  curvatures: Float64Array = this.logs;
+  zeroScores: Float64Array = this.logs;
+  /** Summed over the rows. */
+  dispersionScores: Float64Array = this.logs;
+
+  private grid = Grid.point;
+  /** The slopes that `factors` hold. A random intercept's are the same in every row. */
+  private readonly factored: Float64Array;
+  /** Σ w y η, which the families' sweeps leave out: its slopes, and its value at the origin. */
+  private readonly linear: Float64Array;
+  private linearLevel = 0.5;
+  /** A bound on the logarithms of `divisors`. */
+  private exponent = 0.5;
+
+  constructor(
+    private readonly family: Family,
+    dimension: number,
+    private readonly hasZeroPart = false,
+  ) {
+    this.factored = new Float64Array(dimension);
+    this.linear = new Float64Array(dimension);
+  }
+
+  /** Starts a cluster of so many rows, whose sums are added to `logs`. */
+  begin(grid: Grid, logs: Float64Array, rows: number, derivatives: boolean): void {
+    const { count } = grid;
+    this.grid = grid;
+    this.count = count;
+    this.logs = logs;
+    this.derivatives = derivatives;
+    if (this.factors.length < count) {
+      this.factors = withRoom(this.factors, count);
+      this.divisors = this.factors.slice();
+      this.dispersionScores = this.factors.slice();
+    }
+    if (derivatives && this.scores.length < rows * count) {
+      this.scores = withRoom(this.scores, rows * count);
+      this.curvatures = this.scores.slice();
+      if (this.hasZeroPart) this.zeroScores = this.scores.slice();
+    }
+    const { divisors, dispersionScores, linear } = this;
+    for (let k = 0; k < count; k++) {
+      divisors[k] = 1;
+      dispersionScores[k] = 0;
+    }
+    for (let a = 0; a < linear.length; a++) linear[a] = 0;
+    this.at = this.linearLevel = this.exponent = 0;
+    this.factored[0] = Number.NaN;
+  }
+
+  /** Adds the next row, whose η is `point.eta` + `slopes`·x. */
+  add(point: Point, slopes: Float64Array): void {
+    const { family, grid, linear } = this;
+    const reach = Math.abs(point.eta) + grid.reach(slopes) + 1;
+    if (!family.sweep || reach > SAFE_EXPONENT) this.addByPoint(point, slopes);
+    else {
+      if (this.exponent + reach > 2 * SAFE_EXPONENT) this.relieveDivisors();
+      this.exponent += reach;
+      this.level = Math.exp(point.eta);
+      this.factor(slopes);
+      family.sweep(point, this);
+      const response = point.weight * point.y;
+      for (let a = 0; a < grid.axes.length; a++) linear[a] += response * slopes[a];
+      this.linearLevel += response * point.eta;
+    }
+    this.at += this.count;
+  }
+
+  /** Completes the sums but for a term that is the same at every node, which is returned. */
+  end(): number {
+    const { count, logs, factors } = this;
+    factors[0] = 0;
+    this.grid.spreadLinear(this.linear, factors, 0);
+    for (let k = 0; k < count; k++) logs[k] += factors[k];
+    return this.linearLevel;
+  }
+
+  /** Moves the divisors into the logarithms. */
+  takeDivisors(): void {
+    const { count, logs, divisors } = this;
+    for (let k = 0; k < count; k++) {
+      if (divisors[k] !== 1) logs[k] -= Math.log(divisors[k]);
+      divisors[k] = 1;
+    }
+    this.exponent = 0;
+  }
+
+  /** The bound is loose, so the logarithms are taken only if the divisors are really large. */
+  private relieveDivisors(): void {
+    const { count, divisors } = this;
+    let largest = 1;
+    for (let k = 0; k < count; k++) largest = Math.max(largest, divisors[k]);
+    if (largest < 1e100) this.exponent = Math.log(largest);
+    else this.takeDivisors();
+  }
+
+  private factor(slopes: Float64Array): void {
+    const { grid, factored, factors } = this;
+    const { length } = grid.axes;
+    let repeated = length > 0;
+    for (let a = 0; a < length; a++) {
+      repeated &&= factored[a] === slopes[a];
+      factored[a] = slopes[a];
+    }
+    if (repeated) return;
+    factors[0] = 1;
+    grid.spreadExponential(slopes, factors, 0);
+  }
+
+  /** For a family with no sweep of its own, or an η too large for one. */
+  private addByPoint(point: Point, slopes: Float64Array): void {
+    const { family, count, logs, at, scores, curvatures, zeroScores, dispersionScores, factors: etas } = this;
+    const { weight } = point;
+    etas[0] = point.eta;
+    this.grid.spreadLinear(slopes, etas, 0);
+    this.factored[0] = Number.NaN;
+    for (let k = 0; k < count; k++) {
+      point.eta = etas[k];
+      family.evaluate(point);
+      logs[k] += weight * point.logKernel;
+      if (!this.derivatives) continue;
+      // A node with no weight must not bring infinities into the sums.
+      const kept = point.logKernel > -1e100;
+      scores[at + k] = kept ? weight * point.score : 0;
+      curvatures[at + k] = kept ? weight * point.curvature : 0;
+      if (kept) dispersionScores[k] += weight * point.dispersionScore;
+      if (this.hasZeroPart) zeroScores[at + k] = weight * point.zeroScore;
+    }
+  }
+}

@@ -1,5 +1,6 @@
 import { limits } from "../limits.js";
 import type { Standard } from "../mixed/standard.js";
+import { AxisLadder } from "../numeric/axis-ladder.js";
 import { differenceInformation, ScoreSums } from "../numeric/information.js";
 import { integrationTolerance } from "../numeric/ladder.js";
 import { take } from "../numeric/matrix.js";
@@ -7,7 +8,6 @@ import type { AtRisk, JointDesign } from "./design.js";
 import { exposureOf, type Histories, type MarkerRows } from "./integral/histories.js";
 import { LouisInformation } from "./integral/information.js";
 import { JointIntegrand, ROUGH } from "./integral/integrand.js";
-import { AxisLadder } from "./integral/ladder.js";
 import type { Report } from "./integration.js";
 import type { JointLayout } from "./parameters.js";
 import { featureStandardizer, type HazardScaling } from "./standard.js";
@@ -199,13 +199,13 @@ export class JointLikelihood {
     if (this.nodes !== "auto") return this.moved;
 
     const { integrand, counts, subjects, actives } = this;
-    const ladder = new AxisLadder(integrand, this.mostNodes);
+    const ladder = new AxisLadder(this.mostNodes);
     const share = Math.min(tolerance / actives.length, LARGEST_SHARE);
     this.error = timeError;
     this.correction = jacobianOf(this.standard);
     for (let history = 0; history < actives.length; history++) {
       if (!integrand.place(history, ROUGH)) continue;
-      ladder.climb(counts, history * integrand.grid.dimension, share);
+      integrand.refine(ladder, counts, history * integrand.grid.dimension, share);
       this.moved += ladder.moved;
       this.error += ladder.error;
       this.correction += history < subjects.length ? ladder.correction : -ladder.correction;

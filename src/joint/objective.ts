@@ -2,7 +2,6 @@ import { applyRoot, invertInformation } from "../numeric/information.js";
 import { integrationTolerance } from "../numeric/ladder.js";
 import { dot } from "../numeric/matrix.js";
 import type { Objective, Position } from "../numeric/optimizer.js";
-import { TOP_RUNG } from "./integral/ladder.js";
 import { combineReports } from "./integration.js";
 import type { JointStandard } from "./standard.js";
 import type { JointSum } from "./sum.js";
@@ -17,6 +16,8 @@ const SMALL_MOVE = 0.08;
 /** A last Newton step this short, and under a twentieth of a standard error, leaves the information as it is. */
 const LAST_STEP = 5e-4;
 const LAST_DECREMENT = 2.5e-3;
+/** An axis needs this many nodes only when the hazard is very steep in the effects. */
+const SUSPICIOUS_NODES = 101;
 
 /** Spends as few passes over the subjects as it can on maximizing the likelihood. */
 export class JointObjective implements Objective {
@@ -72,7 +73,7 @@ export class JointObjective implements Objective {
     this.refinedAt = point;
     await sum.refine?.(position);
     const { moved, error, correction, most } = combineReports(await sum.summaries());
-    if (most === TOP_RUNG) refuseRunaway(this.standard, point);
+    if (most >= SUSPICIOUS_NODES) refuseRunaway(this.standard, point);
     // A change that is slight beside what is left to gain can wait for the next step to be seen.
     const isSlight = moved < 0.05 * Math.min(decrement, 1);
     this.noise = Math.max(integrationTolerance(value + correction), error || 0, isSlight ? moved : 0);

@@ -3,11 +3,12 @@ import { chooseFamily } from "../families/index.js";
 import { sortByCluster } from "../mixed/clusters.js";
 import type { Design } from "../mixed/design.js";
 import { errorDesign } from "../mixed/error-model.js";
+import { AxisLadder } from "../numeric/axis-ladder.js";
+import { countFrom } from "../numeric/ladder.js";
 import { type Matrix, multiply, take, takeRows, times, transpose, zeros } from "../numeric/matrix.js";
 import type { Cohort } from "./design.js";
 import { exposureOf, type MarkerRows, markerRowsOf } from "./integral/histories.js";
 import { JointIntegrand, ROUGH } from "./integral/integrand.js";
-import { AxisLadder, rungFor } from "./integral/ladder.js";
 import { type JointParameters, jointFactor, jointLayout, packJoint } from "./parameters.js";
 
 /** What is known of some subjects, each of whom may be asked about more than once. */
@@ -50,7 +51,7 @@ const MODE_TOLERANCE = 1e-12;
 /** The posterior of b for each query. No answer depends on the other queries, or on what was asked before. */
 export class Posteriors {
   private readonly integrand: JointIntegrand;
-  private readonly ladder: AxisLadder;
+  private readonly ladder = new AxisLadder(MOST_NODES);
   private readonly counts: Uint16Array;
   private factor: Matrix = zeros(0, 0);
 
@@ -73,7 +74,6 @@ export class Posteriors {
     const exposure = exposureOf(cohort, { subjects, to: eventFree }, causes, rough ? 0.7 : FINENESS);
     const rows = markers.map((marker) => marker.rows);
     this.integrand = new JointIntegrand(cohort.coding, jointLayout(cohort.coding), rows, { visits, exposure });
-    this.ladder = new AxisLadder(this.integrand, MOST_NODES);
     this.counts = new Uint16Array(this.integrand.grid.dimension);
   }
 
@@ -96,7 +96,7 @@ export class Posteriors {
 
   private settle(): void {
     this.counts.fill(3).fill(5, 0, 1);
-    if (!this.rough) this.ladder.climb(this.counts, 0, TOLERANCE);
+    if (!this.rough) this.integrand.refine(this.ladder, this.counts, 0, TOLERANCE);
   }
 
   /** The mean and covariance of b, or its mode and the inverse curvature there. */
@@ -152,7 +152,7 @@ export class Posteriors {
     for (let effort = 1, total = Infinity; total > 2 * MOST_NODES && effort > 0.01; effort *= 0.7) {
       total = 1;
       steepest.forEach((slope, a) => {
-        counts[a] = Math.max(settled[a], rungFor(2.5 + effort * slope * (10 + 5 * slope)));
+        counts[a] = Math.max(settled[a], countFrom(2.5 + effort * slope * (10 + 5 * slope)));
         total *= counts[a];
       });
     }

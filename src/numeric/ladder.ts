@@ -27,7 +27,7 @@ export class Climb {
   fewest = 7;
   most = 7;
   /** A bound on the share of the error that a rung leaves, where one is known. */
-  decay = Number.POSITIVE_INFINITY;
+  decay: number | undefined;
 
   /** After `from`: the log integral on the count kept, what the finest count adds, and the error left after that. */
   value = 0.5;
@@ -55,7 +55,7 @@ export class Climb {
       change = Math.abs(values[finest] - values[finest - 1]);
       const rate = Math.min(1, Math.max(0.25, (2 * change) / (before || 1)));
       error = Number.isNaN(before) ? 100 * change : Math.max(before / 10, change * rate);
-      if (this.decay < 1) error = Math.min(error, change * this.decay);
+      if (this.decay !== undefined) error = Math.min(error, change * this.decay);
     }
     let rung = finest;
     for (; rung > lowest; rung--) {

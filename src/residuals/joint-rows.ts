@@ -4,10 +4,10 @@ import type { JointDesign } from "../joint/design.js";
 import type { GaussianPart } from "../joint/integral/gaussian-part.js";
 import { exposureOf, type Histories } from "../joint/integral/histories.js";
 import { type ExtraRow, JointIntegrand } from "../joint/integral/integrand.js";
-import { AxisLadder } from "../joint/integral/ladder.js";
 import { lineAt } from "../joint/integral/part.js";
 import { type JointParameters, jointLayout, packJoint } from "../joint/parameters.js";
 import { sortedMarker } from "../joint/posterior.js";
+import { AxisLadder } from "../numeric/axis-ladder.js";
 import { take } from "../numeric/matrix.js";
 import { seededRandom } from "../numeric/random.js";
 import { familyScore, gaussianScore, type LineDensity } from "./joint-tails.js";
@@ -21,7 +21,7 @@ const SHARPNESS = 1e-3;
 /** The posterior of one line in u, such as a row's linear predictor, in each of some histories. */
 class LinePosterior {
   readonly integrand: JointIntegrand;
-  private readonly ladder: AxisLadder;
+  private readonly ladder = new AxisLadder(MOST_NODES);
   private readonly counts: Uint16Array;
 
   constructor(
@@ -38,7 +38,6 @@ class LinePosterior {
       histories,
     );
     this.integrand.set(packJoint(layout, parameters));
-    this.ladder = new AxisLadder(this.integrand, MOST_NODES);
     this.counts = new Uint16Array(layout.factor.effects);
   }
 
@@ -47,7 +46,7 @@ class LinePosterior {
     const { integrand, counts } = this;
     const { grid } = integrand;
     if (!integrand.place(history, MODE_TOLERANCE, extra)) return { mean: Number.NaN, variance: Number.NaN };
-    this.ladder.climb(counts.fill(3).fill(5, 0, 1), 0, TOLERANCE);
+    this.integrand.refine(this.ladder, counts.fill(3).fill(5, 0, 1), 0, TOLERANCE);
     integrand.integrate(counts, 0);
     grid.summarize();
     let shift = 0;

@@ -1,3 +1,4 @@
+import type { AxisLadder } from "../../numeric/axis-ladder.js";
 import { cholesky, solve } from "../../numeric/cholesky.js";
 import type { JointCoding } from "../design.js";
 import type { JointLayout } from "../parameters.js";
@@ -159,6 +160,22 @@ export class JointIntegrand {
     grid.lay(counts, at);
     for (let p = 0; p < parts.length; p++) parts[p].sweep(derivatives);
     return this.exactValue + grid.normalize();
+  }
+
+  /** Raises its `counts`, until one more rung on each axis would change the log integral by under `tolerance` in all. */
+  refine(ladder: AxisLadder, counts: Uint16Array, at: number, tolerance: number): void {
+    const { active } = this.grid;
+    ladder.refine({
+      counts,
+      at,
+      axes: active,
+      logIntegral: () => this.integrate(counts, at),
+      prepare(climb, axis) {
+        climb.coarsest = climb.fewest = counts[at + axis];
+        climb.decay = 1;
+        climb.tolerance = tolerance / active;
+      },
+    });
   }
 
   /** Writes its gradient, after `integrate` with derivatives. `score` has a last entry that means nothing. */

@@ -1,5 +1,6 @@
+import { AxisLadder } from "../../numeric/axis-ladder.js";
 import { type Grid, gridOf } from "../../numeric/grid.js";
-import { Climb, rangeOf } from "../../numeric/ladder.js";
+import { rangeOf } from "../../numeric/ladder.js";
 import { identity } from "../../numeric/matrix.js";
 import { PrincipalAxes } from "../../numeric/principal-axes.js";
 import type { Integrand } from "./integrand.js";
@@ -33,15 +34,16 @@ export class ClusterAxes {
   /** −I, whose form in a direction of unit posterior curvature is the data's share less 1. */
   private readonly prior: Float64Array;
   private readonly root: Float64Array;
-  private readonly climb = new Climb();
+  private readonly ladder: AxisLadder;
 
   constructor(
     private readonly integrand: Integrand,
     first: number,
-    private readonly mostNodes: number,
+    mostNodes: number,
   ) {
     const { dimension, rows } = integrand;
     this.counts = new Uint16Array((rows.starts.length - 1) * dimension).map((_, at) => (at % dimension ? 3 : first));
+    this.ladder = new AxisLadder(mostNodes);
     this.axes = new PrincipalAxes(dimension);
     this.prior = identity(dimension).values.map((value) => -value);
     this.root = this.prior.slice();
@@ -78,34 +80,26 @@ export class ClusterAxes {
 
   /** Raises the nodes of the cluster just turned, axis by axis. True if any rose. */
   refine(cluster: number, { tolerance, slack }: Allowance): boolean {
-    const { integrand, counts, climb } = this;
+    const { integrand, counts, ladder } = this;
     const { dimension } = integrand;
-    let value = integrand.logIntegral(cluster, this.grid(cluster));
-    let raised = false;
-    let settled = 1;
-    for (let a = 0, at = cluster * dimension; a < dimension; a++, at++) {
-      const current = counts[at];
-      const share = this.share(a);
-      // An axis may take somewhat more than an even part of the nodes that are left.
-      const even = (this.mostNodes / settled) ** (1 / (dimension - a));
-      climb.most = Math.min(1.5 * even, (this.mostNodes * current) / this.grid(cluster).count);
-      climb.coarsest = a ? roughCount(share) : 5;
-      climb.fewest = fewestCount(share);
-      climb.tolerance = tolerance;
-      climb.decay = a && share < SLIGHT ? share : 1;
-      // The data say little about the variances along a slight axis, so the same error moves them further.
-      climb.slack = slack * Math.min(1, 2 * share);
-      counts[at] = climb.from(current, (count) => {
-        counts[at] = count;
-        return count === current ? value : integrand.logIntegral(cluster, this.grid(cluster));
-      });
-      value = climb.value;
-      raised ||= counts[at] > current;
-      settled *= counts[at];
-      this.correction += climb.correction;
-      this.error += climb.error;
-    }
-    return raised;
+    ladder.refine({
+      counts,
+      at: cluster * dimension,
+      axes: dimension,
+      logIntegral: () => integrand.logIntegral(cluster, this.grid(cluster)),
+      prepare: (climb, axis) => {
+        const share = this.share(axis);
+        climb.coarsest = axis ? roughCount(share) : 5;
+        climb.fewest = fewestCount(share);
+        climb.decay = axis && share < SLIGHT ? share : undefined;
+        climb.tolerance = tolerance;
+        // The data say little about the variances along a slight axis, so the same error moves them further.
+        climb.slack = slack * Math.min(1, 2 * share);
+      },
+    });
+    this.correction += ladder.correction;
+    this.error += ladder.error;
+    return ladder.moved > 0;
   }
 
   /** The fewest and the most nodes on an axis. */

@@ -1,8 +1,9 @@
 import { addTerm } from "../formula/edit.js";
 import { printName } from "../formula/print.js";
+import { weightedSum } from "../residuals/nodes.js";
 import { CountContrasts, LAW } from "./count-contrasts.js";
 import { twoSided, unskewed } from "./evidence.js";
-import { type PosteriorGrid, weightedSum } from "./grid.js";
+import type { PosteriorGrid } from "./grid.js";
 import { clusterAt, SMALL_CLUSTER } from "./outliers.js";
 import type { Panel } from "./panel.js";
 import type { Probe, Remedy } from "./probe.js";

@@ -1,5 +1,6 @@
 import type { Control } from "../control.js";
 import type { JointOptions, MixedOptions, Plain } from "../options/model.js";
+import type { OptionSpec } from "../options/spec.js";
 
 export type CheckName =
   | "nonlinearity"
@@ -68,7 +69,7 @@ export interface Finding<Options = ModelOptions> {
   clusters?: string[];
 }
 
-/** One grouping factor's clusters, in order of first appearance. Influence is computed when it is first read. */
+/** One grouping factor's clusters, in order of first appearance. Influence may be computed when it is first read. */
 export interface ClusterTable {
   group: string;
   id: string[];
@@ -103,3 +104,8 @@ export interface DiagnoseOptions extends Control {
   /** Other options to repeat in `command`: those of `readTable`, and `events` as a file name. */
   commandOptions?: object;
 }
+
+export const DIAGNOSE_OPTIONS: OptionSpec[] = [
+  { name: "file", type: "text", help: "the data's file name" },
+  { name: "commandOptions", type: "table", help: "other options to repeat in each command" },
+];

@@ -6,17 +6,14 @@ import { type Extremes, extremes } from "./outliers.js";
 import type { Panel } from "./panel.js";
 import type { Probe } from "./probe.js";
 import type { Response } from "./response.js";
-import { normalSums, ShapeSums, type ShapeTest, shapeTest } from "./shape.js";
+import { type Posteriors, type ShapeTest, shapeOf, shapeTest } from "./shape.js";
 import { listed, rounded } from "./wording.js";
 
 /** Each cluster's posterior of one effect over its SD in D: the mean, 1 less the variance, and two Hermite moments. */
-interface EffectMoments {
-  means: Float64Array;
+interface EffectMoments extends Posteriors {
   shares: Float64Array;
   /** For a Gaussian response: the part of each share that estimating β takes from the mean's variance. */
   absorbed?: Float64Array;
-  third?: Float64Array;
-  fourth?: Float64Array;
 }
 
 /** ‖Hᵢᵀl‖², with Hᵢ the rows of H for cluster i's v, and l the effect's loadings on v. */
@@ -121,15 +118,12 @@ function outlyingClusters({ means, shares, absorbed }: EffectMoments): Extremes 
 function effectProbes(panel: Panel, term: string, effect: number): Probe[] {
   const moments = effectMoments(panel, effect);
   if (!moments) return [];
-  const { means, shares, third, fourth } = moments;
+  const { shares, third, fourth } = moments;
   const visible = average(shares);
   if (visible < VISIBLE) return [];
   const testOn = (kept: Float64Array): ShapeTest | undefined => {
-    if (!third || !fourth) return shapeTest(normalSums(means, kept).shape());
-    const sums = new ShapeSums();
-    for (let i = 0; i < kept.length; i++) if (kept[i] > 0) sums.add(third[i], fourth[i], kept[i]);
-    const shape = sums.shape();
-    if (visible >= CLEAR) return shapeTest(shape);
+    const shape = shapeOf(moments, kept);
+    if (!third || !fourth || visible >= CLEAR) return shapeTest(shape);
     const worth = kept.reduce((total, share) => total + share ** 4, 0);
     return worth < FEWEST_KNOWN ? undefined : shapeTest(shape, studentized(moments, kept, [third, fourth]));
   };

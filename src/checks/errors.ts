@@ -3,7 +3,7 @@ import { clusterAt, type Extremes, outlyingRows, SMALL_CLUSTER } from "./outlier
 import type { Panel } from "./panel.js";
 import type { Probe } from "./probe.js";
 import type { Response } from "./response.js";
-import { normalSums, ShapeSums, type ShapeTest, shapeTest } from "./shape.js";
+import { type Inflation, shapeOf, shapeTest } from "./shape.js";
 import { transforms } from "./transforms.js";
 import { listed, rounded } from "./wording.js";
 
@@ -49,7 +49,7 @@ function outlierProbe({ design, order }: Panel, { p, strength, places, distance 
 }
 
 /** How much the correlation of a cluster's residuals adds to the variance of their third and fourth powers. */
-function inflationOf({ starts, basis: { columns, values } }: Panel): { third: number; fourth: number } {
+function inflationOf({ starts, basis: { columns, values } }: Panel): Inflation {
   const [own, all] = [new Float64Array(2), new Float64Array(2)];
   for (let i = 0; i < starts.length - 1; i++) {
     const isSmall = starts[i + 1] - starts[i] <= SMALL_CLUSTER;
@@ -72,12 +72,7 @@ function shapeProbes(response: Response, outliers: number[]): { probe: Probe; wi
   const { starts, residuals } = panel;
   const { shares, third, fourth } = response.rowMoments();
   const inflation = inflationOf(panel);
-  const testOn = (kept: Float64Array): ShapeTest | undefined => {
-    if (!third || !fourth) return shapeTest(normalSums(residuals, kept).shape(inflation));
-    const sums = new ShapeSums();
-    for (let j = 0; j < kept.length; j++) if (kept[j] > 0) sums.add(third[j], fourth[j], kept[j]);
-    return shapeTest(sums.shape(inflation));
-  };
+  const testOn = (kept: Float64Array) => shapeTest(shapeOf({ means: residuals, third, fourth }, kept, inflation));
   const test = testOn(shares);
   if (!test) return [];
   const kept = outliers.length ? shares.slice() : shares;

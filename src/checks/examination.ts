@@ -20,8 +20,11 @@ export interface Examination {
   refit(options: ModelOptions, control: Control): Promise<Examination>;
   /** The response that a probe is about. */
   responseOf(probe: Probe): Mended;
-  survey(): Promise<Survey>;
+  survey(control: Control): Promise<Survey>;
 }
+
+/** For a refit, whose steps are no progress of the diagnosis. */
+export const quietly = ({ signal, threads }: Control): Control => ({ signal, threads });
 
 /** The result, or undefined if the data cannot carry the model that is tried. */
 export async function unlessRefused<Result>(attempt: () => Promise<Result>): Promise<Result | undefined> {

@@ -1,6 +1,7 @@
 import { asColumn, sum } from "../numeric/columns.js";
 import { dot, type Matrix } from "../numeric/matrix.js";
-import { type PosteriorGrid, weightedSum } from "./grid.js";
+import { weightedSum } from "../residuals/nodes.js";
+import type { PosteriorGrid } from "./grid.js";
 import type { Panel } from "./panel.js";
 
 /** A whitened column, and its reduction. Only a non-Gaussian panel needs the first. */

@@ -9,6 +9,7 @@ import { asColumn, gatherRows } from "../numeric/columns.js";
 import { hermiteGrid } from "../numeric/grid.js";
 import { NodeLadder } from "../numeric/ladder.js";
 import { take, takeRows, times, zeros } from "../numeric/matrix.js";
+import { predictorAtNodes } from "../residuals/nodes.js";
 import type { Linear } from "./linear.js";
 
 /** The integrands of some rows, which are copied once: η and the loadings go straight to their places. */
@@ -71,19 +72,6 @@ export class PosteriorGrid {
   /** A row's η at each node of the cluster being visited. The array is reused. */
   predictorAt(row: number, count: number): Float64Array {
     if (this.etas.length < count) this.etas = new Float64Array(count);
-    const { etas } = this;
-    const { dimension, nodes, predictor, loadings } = this.integrand;
-    for (let k = 0; k < count; k++) etas[k] = predictor[row];
-    for (let a = 0; a < dimension; a++) {
-      const loading = loadings.values[row * dimension + a];
-      for (let k = 0; k < count; k++) etas[k] += loading * nodes[a * count + k];
-    }
-    return etas;
+    return predictorAtNodes(this.integrand, row, count, this.etas);
   }
-}
-
-export function weightedSum(weights: Float64Array, values: Float64Array, at: number, count: number): number {
-  let total = 0;
-  for (let k = 0; k < count; k++) total += weights[k] * values[at + k];
-  return total;
 }

@@ -2,7 +2,8 @@ import { checkpoint } from "../control.js";
 import type { JointFit } from "../joint/result.js";
 import type { MixedFit } from "../mixed/fit.js";
 import { commandLine } from "../options/command-line.js";
-import type { DiagnoseOptions, Diagnosis, Finding } from "./diagnosis.js";
+import { checkAgainst } from "../options/spec.js";
+import { DIAGNOSE_OPTIONS, type DiagnoseOptions, type Diagnosis, type Finding } from "./diagnosis.js";
 import { type Flag, mend } from "./mending.js";
 import { examineMixed } from "./mixed.js";
 import type { Probe } from "./probe.js";
@@ -39,12 +40,12 @@ function verdictOf(findings: Finding[]): string {
 
 /** Tests a fitted model for each kind of fault, fits the fixes of those flagged, and ranks them. */
 export async function diagnose(fit: MixedFit | JointFit, options: DiagnoseOptions = {}): Promise<Diagnosis> {
-  const { file = "DATA.csv", commandOptions, signal, onProgress } = options;
-  const control = { signal, onProgress };
+  checkAgainst(DIAGNOSE_OPTIONS, options);
+  const { file = "DATA.csv", commandOptions, ...control } = options;
   const examination = fit.kind === "mixed" ? await examineMixed(fit) : (await import("./joint.js")).examineJoint(fit);
   await checkpoint(control, { task: "Checking", done: 0 });
   // First, so that its arrays are gone before those that the probes share are made.
-  const { clusters, notes } = await examination.survey();
+  const { clusters, notes } = await examination.survey(control);
   const probes = (await examination.probe(control)).filter(({ p }) => p >= 0);
   probes.sort((a, b) => b.strength - a.strength);
   const multiplier = multipliers(probes);

@@ -3,9 +3,10 @@ import { type MixedFit, parametersOf } from "../mixed/fit.js";
 import { layoutOf } from "../mixed/parameters.js";
 import { cholesky, solveLower } from "../numeric/cholesky.js";
 import { crossProduct, type Matrix, multiply, transpose, zeros } from "../numeric/matrix.js";
+import { weightedSum } from "../residuals/nodes.js";
 import type { Influence } from "./clusters.js";
 import { type Deletion, deletionSteps } from "./deletion.js";
-import { type PosteriorGrid, weightedSum } from "./grid.js";
+import type { PosteriorGrid } from "./grid.js";
 import type { Panel } from "./panel.js";
 import { precisionSolver } from "./precision.js";
 

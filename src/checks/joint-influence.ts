@@ -1,3 +1,4 @@
+import type { Control } from "../control.js";
 import { codeJointDesign } from "../joint/design-new.js";
 import { fitJointDesign } from "../joint/fit.js";
 import type { JointParameters } from "../joint/parameters.js";
@@ -35,6 +36,7 @@ export async function jointInfluence(
   fit: JointFit,
   parameters: JointParameters,
   mayRefit: boolean,
+  control: Control,
 ): Promise<Influence> {
   const { layout, scores, information, toUser } = await jointScores(fit.design, parameters);
   const { root } = invertInformation(information, layout.size);
@@ -50,7 +52,7 @@ export async function jointInfluence(
   for (const i of largest) {
     const without = await unlessRefused(() => {
       const design = codeJointDesign(coding, source.visits, source.events, { keep: (id) => id !== ids[i] });
-      return fitJointDesign(design, { start: parameters });
+      return fitJointDesign(design, { ...control, start: parameters });
     });
     const moved = without?.converged ? coefficientsOf(jointParametersOf(without)) : [];
     pull.values.set(

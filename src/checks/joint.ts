@@ -1,5 +1,4 @@
 import type { Control } from "../control.js";
-
 import { chooseFamily } from "../families/index.js";
 import { buildJointDesign } from "../joint/design-build.js";
 import { fitJointDesign } from "../joint/fit.js";
@@ -11,9 +10,10 @@ import { estimateJointEffects, jointEffects, markerEffects } from "../residuals/
 import { obstacle, probeResponse } from "./battery.js";
 import { cavityOf } from "./cavity.js";
 import { clusterNotes, clusterTable } from "./clusters.js";
-import { eventProbes, FEWEST_EVENTS } from "./event.js";
+import { eventProbes } from "./event.js";
 import { twoSided } from "./evidence.js";
-import { type Examination, unlessRefused } from "./examination.js";
+import { type Examination, quietly, unlessRefused } from "./examination.js";
+import { FEWEST_EVENTS } from "./hazard-suspicions.js";
 import { coefficientNames, jointInfluence } from "./joint-influence.js";
 import type { Probe, Remedy } from "./probe.js";
 import { Response } from "./response.js";
@@ -55,12 +55,16 @@ const SHARPENED_EVENTS = 30;
  * The markers' parameters absorb part of a missing association, which its score test does not allow for, and so errs
  * on the safe side. A borderline result gives way to the likelihood ratio, where the fix adds a single parameter.
  */
-async function sharpen(fit: JointFit, probe: Probe, { signal }: Control): Promise<void> {
+async function sharpen(
+  fit: JointFit,
+  probe: Probe,
+  refitOnce: (options: Plain<JointOptions>) => Promise<JointFit>,
+): Promise<void> {
   const { coding, cause } = fit.design;
   const [remedy] = probe.check === "association" && probe.p < 0.03 && probe.p > 1e-4 ? (probe.remedies?.() ?? []) : [];
   const events = cause.filter((place) => place >= 0).length;
   if (!remedy || coding.markers.length * coding.causes.length > 1 || events < SHARPENED_EVENTS) return;
-  const wider = await unlessRefused(() => refit(fit, optionsWith(fit, remedy, 0) ?? coding.options, { signal }));
+  const wider = await unlessRefused(() => refitOnce(optionsWith(fit, remedy, 0) ?? coding.options));
   if (wider?.converged) Object.assign(probe, twoSided(Math.sqrt(2 * Math.max(0, wider.logLik - fit.logLik))));
 }
 
@@ -78,6 +82,14 @@ export function examineJoint(fit: JointFit): Examination {
     return new Response(marker, { ...own, factors: [factor] }, { prior });
   });
   const work = 30 * markers.reduce((total, { y }) => total + y.length, 0) * markers.length ** 2;
+  // The model that settles a borderline association is also the fix of that association.
+  const refits = new Map<string, Promise<JointFit>>();
+  const refitOnce = (options: Plain<JointOptions>, control: Control): Promise<JointFit> => {
+    const key = JSON.stringify(options);
+    const made = refits.get(key) ?? refit(fit, options, quietly(control));
+    refits.set(key, made);
+    return made;
+  };
   return {
     logLik: fit.logLik,
     parameterCount: fit.parameterCount,
@@ -85,7 +97,8 @@ export function examineJoint(fit: JointFit): Examination {
     work,
     async probe(control, wanted) {
       const probes = eventProbes(design, parameters, posterior, wanted);
-      if (!wanted && work <= REFITTED_WORK) for (const probe of probes) await sharpen(fit, probe, control);
+      if (!wanted && work <= REFITTED_WORK)
+        for (const probe of probes) await sharpen(fit, probe, (options) => refitOnce(options, control));
       for (const [m, response] of responses.entries()) {
         const own = await probeResponse(response, control, wanted);
         if (markers.length > 1) for (const probe of own) nameMarker(probe, m, response);
@@ -94,10 +107,10 @@ export function examineJoint(fit: JointFit): Examination {
       return probes;
     },
     optionsWith: (remedy, { marker = 1 }) => optionsWith(fit, remedy, marker - 1),
-    refit: async (options, control) => examineJoint(await refit(fit, options as Plain<JointOptions>, control)),
+    refit: async (options, control) => examineJoint(await refitOnce(options as Plain<JointOptions>, control)),
     responseOf: ({ marker = 1 }) => responses[marker - 1],
-    async survey() {
-      const influence = await jointInfluence(fit, parameters, work <= REFITTED_WORK);
+    async survey(control) {
+      const influence = await jointInfluence(fit, parameters, work <= REFITTED_WORK, quietly(control));
       const groupings = markers.map(({ groups }) => groups[0]);
       const { name } = coding.markers[0].groups[0];
       const table = clusterTable(

@@ -1,5 +1,6 @@
 import { Point } from "../families/family.js";
-import { type PosteriorGrid, weightedSum } from "./grid.js";
+import { weightedSum } from "../residuals/nodes.js";
+import type { PosteriorGrid } from "./grid.js";
 
 /** A non-Gaussian response as a weighted Gaussian one. */
 export interface Working {

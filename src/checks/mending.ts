@@ -57,7 +57,7 @@ export async function mend(
   const attempt = async (options: ModelOptions, logJacobian: number, owner: Probe): Promise<Trial | undefined> => {
     await checkpoint(control, { task: "Trying a fix", done: trials.size });
     return unlessRefused(async () => {
-      const mended = await examination.refit(options, { signal: control.signal });
+      const mended = await examination.refit(options, control);
       if (!mended.converged) return undefined;
       const again = new Map((await mended.probe(control, wanted)).map((probe) => [keyOf(probe), probe.p]));
       const added = mended.parameterCount - examination.parameterCount;

@@ -9,7 +9,7 @@ import { mixedEffects } from "../residuals/mixed.js";
 import { obstacle, probeResponse } from "./battery.js";
 import { calibrationNotes } from "./calibration.js";
 import { clusterNotes, clusterTable, type Influence } from "./clusters.js";
-import type { Examination, Survey } from "./examination.js";
+import { type Examination, quietly, type Survey } from "./examination.js";
 import { givenParameters } from "./given.js";
 import { imputeEffects } from "./imputation.js";
 import { coefficientCovariance, panelInfluence, severalInfluence } from "./influence.js";
@@ -96,7 +96,7 @@ export async function examineMixed(fit: MixedFit): Promise<Examination> {
       const isWider = next.random.some(({ columns }, g) => columns > (design.random[g]?.columns ?? 1));
       if (isWider && isSteep(response))
         next.coding.options = { ...next.coding.options, nodes: coding.options.nodes ?? 5 };
-      return examineMixed(await fitDesign(next, control));
+      return examineMixed(await fitDesign(next, quietly(control)));
     },
     responseOf: () => ({ design, parameters }),
     survey: () => survey(fit, response, modes),

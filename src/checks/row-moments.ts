@@ -1,7 +1,7 @@
 import { divideDifferences, interpolated } from "../numeric/interpolation.js";
 import { gaussHermite } from "../numeric/quadrature.js";
+import { weightedSum } from "../residuals/nodes.js";
 import { normalScore } from "../residuals/sequential.js";
-import { weightedSum } from "./grid.js";
 import type { Panel } from "./panel.js";
 
 /**

@@ -7,11 +7,17 @@ export interface Shape {
   count: number;
 }
 
+/** By how much correlation between the values multiplies the variances of their third and fourth powers' sums. */
+export interface Inflation {
+  third: number;
+  fourth: number;
+}
+
 /**
  * From posterior means of the third and fourth Hermite polynomials. A value that keeps the share λ of its variance
- * has sums with variances 6λ³ and 24λ⁴; `third` and `fourth` of `inflation` allow for correlation between values.
+ * has sums with variances 6λ³ and 24λ⁴.
  */
-export class ShapeSums {
+class ShapeSums {
   private third = 0;
   private fourth = 0;
   private readonly powers = new Float64Array(3);
@@ -24,7 +30,7 @@ export class ShapeSums {
     this.powers[2] += share * share * share * share;
   }
 
-  shape(inflation = { third: 1, fourth: 1 }): Shape {
+  shape(inflation: Inflation = { third: 1, fourth: 1 }): Shape {
     const [squares, cubes, fourths] = this.powers;
     const count = squares ** 2 / (fourths * inflation.fourth);
     return {
@@ -36,7 +42,7 @@ export class ShapeSums {
 }
 
 /** The sums for normal posterior means with variances `shares`, after centring and scaling. A share of 0 is left out. */
-export function normalSums(means: Float64Array, shares: Float64Array): ShapeSums {
+function normalSums(means: Float64Array, shares: Float64Array): ShapeSums {
   let [total, weight, squares] = [0, 0, 0];
   for (let j = 0; j < shares.length; j++) {
     if (!(shares[j] > 0)) continue;
@@ -53,6 +59,21 @@ export function normalSums(means: Float64Array, shares: Float64Array): ShapeSums
     if (share > 0) sums.add(x * (x * x - 3 * share), x * x * (x * x - 6 * share) + 3 * share * share, share);
   }
   return sums;
+}
+
+/** Posteriors that are not normal come with the means of their third and fourth Hermite polynomials. */
+export interface Posteriors {
+  means: Float64Array;
+  third?: Float64Array;
+  fourth?: Float64Array;
+}
+
+/** The shape of some standardized values, from their posteriors. `shares` is 0 for those that are left out. */
+export function shapeOf({ means, third, fourth }: Posteriors, shares: Float64Array, inflation?: Inflation): Shape {
+  if (!third || !fourth) return normalSums(means, shares).shape(inflation);
+  const sums = new ShapeSums();
+  for (let j = 0; j < shares.length; j++) if (shares[j] > 0) sums.add(third[j], fourth[j], shares[j]);
+  return sums.shape(inflation);
 }
 
 /** D'Agostino's (1970) normal deviate of a sample skewness. */

@@ -49,16 +49,8 @@ async function contentsOf(name: FileFlag, results: Results, flags: FitFlags): Pr
   const { model, answers, diagnosis, checking } = results;
   if (name === "report") {
     const { means, accuracy } = answers;
-    return [
-      await model.report({
-        ...checking,
-        diagnosis,
-        means,
-        accuracy,
-        title: flags.title,
-        credit: flags.credit,
-      }),
-    ];
+    const { title, credit, level } = flags;
+    return [await model.report({ ...checking, diagnosis, means, accuracy, title, credit, level })];
   }
   if (name === "save") return [await model.save({ effects: flags.saveEffects })];
   const { columnsCsv, rowsCsv } = await import("../report/csv.js");

@@ -113,6 +113,8 @@ export async function writeOutputs(contents: [Output, Contents][]): Promise<void
     const draft = join(dirname(output.target), `.mixlens-${Math.random().toString(36).slice(2)}.part`);
     const descriptor = fs.openSync(draft, "wx", output.existing?.mode);
     drafts.set(output, draft);
+    // Opening takes the umask off the mode.
+    if (output.existing) fs.fchmodSync(descriptor, output.existing.mode & 0o777);
     return descriptor;
   }
 

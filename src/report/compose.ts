@@ -13,6 +13,7 @@ import { mixedStatistics } from "../mixed/statistics.js";
 import { commandLine } from "../options/command-line.js";
 import { jointObservations } from "../residuals/joint-observations.js";
 import type { Observations } from "../residuals/observations.js";
+import { checkLevel } from "../residuals/predict.js";
 import type { Panel, Report, Section } from "./content.js";
 import type { ReportOptions } from "./options.js";
 import { averagePanels } from "./panels/averages.js";
@@ -36,8 +37,6 @@ import { meansTable } from "./terminal/means.js";
 import { describeFit, overviewFacts } from "./terminal/overview.js";
 import { parameterTables } from "./terminal/parameters.js";
 
-const LEVEL = 0.95;
-
 /** What differs between the two kinds of model. */
 interface Pictured extends Responses {
   observations: Observations;
@@ -54,7 +53,7 @@ async function pictureMixed(fit: MixedFit, options: ReportOptions): Promise<Pict
 
 async function pictureJoint(fit: JointFit, parameters: Parameter[], options: ReportOptions): Promise<Pictured> {
   const study = await jointStudy(fit, options);
-  const { section, pictureOf } = eventSection(study, parameters);
+  const { section, pictureOf } = eventSection(study, parameters, checkLevel(options.level));
   const sections = [
     dropoutSection(study),
     section,
@@ -108,12 +107,13 @@ function titleOf(fit: Fit, file?: string): string {
 
 /** Everything that a report shows, as plain data. A fit that did not converge gets its estimates and no more. */
 export async function composeReport(fit: Fit, options: ReportOptions): Promise<Report> {
-  const { title = titleOf(fit, options.file), credit, means, commandOptions, signal, onProgress } = options;
+  const { title = titleOf(fit, options.file), credit, means, commandOptions, signal, onProgress, threads } = options;
+  const level = checkLevel(options.level);
   const statistics = fit.kind === "mixed" ? mixedStatistics(fit) : jointStatistics(fit);
   const parameters =
     fit.kind === "mixed"
-      ? parameterTable(responseModel(fit.design.coding, fit), LEVEL)
-      : jointParameterTable(fit.design.coding, fit.estimates, LEVEL);
+      ? parameterTable(responseModel(fit.design.coding, fit), level)
+      : jointParameterTable(fit.design.coding, fit.estimates, level);
   const heading = {
     title,
     credit,
@@ -123,11 +123,11 @@ export async function composeReport(fit: Fit, options: ReportOptions): Promise<R
   const estimates: Section = {
     id: "estimates",
     title: "Estimates",
-    blocks: [{ kind: "tables", tables: parameterTables(fit, parameters, LEVEL) }],
+    blocks: [{ kind: "tables", tables: parameterTables(fit, parameters, level) }],
   };
   if (!fit.converged) return { ...heading, ...findingsOf(statistics), sections: [estimates] };
 
-  const found = options.diagnosis ?? (await diagnose(fit, { commandOptions, signal, onProgress }));
+  const found = options.diagnosis ?? (await diagnose(fit, { commandOptions, signal, onProgress, threads }));
   const diagnosis = withoutFolders(fit, found, options);
   const pictured = await (fit.kind === "mixed" ? pictureMixed(fit, options) : pictureJoint(fit, parameters, options));
   await checkpoint(options, { task: "Summarizing the residuals", done: 0 });

@@ -1,8 +1,8 @@
-import type { DiagnoseOptions, Diagnosis } from "../checks/diagnosis.js";
+import { DIAGNOSE_OPTIONS, type DiagnoseOptions, type Diagnosis } from "../checks/diagnosis.js";
 import { InputError } from "../errors.js";
 import type { Averages } from "../inference/averages.js";
 import type { ModelKind } from "../options/model.js";
-import { checkAgainst, type OptionSpec } from "../options/spec.js";
+import { checkAgainst, LEVEL, type OptionSpec } from "../options/spec.js";
 import type { Accuracy } from "../prognosis/accuracy.js";
 
 export interface ReportOptions extends DiagnoseOptions {
@@ -10,6 +10,8 @@ export interface ReportOptions extends DiagnoseOptions {
   title?: string;
   /** Whose data these are. */
   credit?: string;
+  /** Of the parameters' intervals; 0.95 by default. */
+  level?: number;
   /** What `diagnose()` gave, so that it is not run again. */
   diagnosis?: Diagnosis;
   /** What `averages()` gave, to plot. */
@@ -22,8 +24,10 @@ export interface ReportOptions extends DiagnoseOptions {
 const RESULTS = { diagnosis: ["diagnose", "findings"], means: ["averages", "means"], accuracy: ["accuracy", "causes"] };
 
 const SPECS: OptionSpec[] = [
-  ...["title", "credit", "file"].map((name): OptionSpec => ({ name, type: "text", help: "" })),
-  ...["commandOptions", ...Object.keys(RESULTS)].map((name): OptionSpec => ({ name, type: "table", help: "" })),
+  ...DIAGNOSE_OPTIONS,
+  LEVEL,
+  ...["title", "credit"].map((name): OptionSpec => ({ name, type: "text", help: "" })),
+  ...Object.keys(RESULTS).map((name): OptionSpec => ({ name, type: "table", help: "" })),
 ];
 
 export function checkReportOptions(kind: ModelKind, options: ReportOptions): void {

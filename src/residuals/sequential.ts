@@ -7,6 +7,7 @@ import { normalCdf, normalQuantile } from "../numeric/distributions.js";
 import { type Grid, hermiteGrid } from "../numeric/grid.js";
 import { gaussHermite } from "../numeric/quadrature.js";
 import { seededRandom } from "../numeric/random.js";
+import { predictorAtNodes, weightedSum } from "./nodes.js";
 
 /** Nodes per dimension by the number of random effects: the usual grid, and one for a row that says much. */
 const USUAL = [0, 15, 11, 7, 5, 4];
@@ -61,7 +62,7 @@ class GridFilter {
     const { integrand } = this;
     const { family, starts } = integrand.rows;
     if (row === starts[cluster] || this.growth > capacity(this.grid)) this.place(cluster, row, this.usual);
-    this.spread(row);
+    this.describe(row);
     const narrowing = 1 + this.variance * steepness(family, integrand.select(cluster, row));
     if (narrowing > capacity(this.fine)) {
       this.growth = Number.POSITIVE_INFINITY;
@@ -72,7 +73,7 @@ class GridFilter {
       (this.grid === this.fine && 2 * narrowing < capacity(this.usual))
     ) {
       this.place(cluster, row, narrowing > capacity(this.usual) ? this.fine : this.usual);
-      this.spread(row);
+      this.describe(row);
     }
     const point = integrand.select(cluster, row);
     return family.name === "binomial" && point.weight === 1
@@ -87,18 +88,12 @@ class GridFilter {
     this.growth = 1;
   }
 
-  private spread(row: number): void {
-    const { etas } = this;
-    const { dimension, nodes, posterior, predictor, loadings } = this.integrand;
+  private describe(row: number): void {
+    const { posterior } = this.integrand;
     const { count } = this.grid;
-    for (let k = 0; k < count; k++) etas[k] = predictor[row];
-    for (let a = 0; a < dimension; a++) {
-      const loading = loadings.values[row * dimension + a];
-      for (let k = 0; k < count; k++) etas[k] += loading * nodes[a * count + k];
-    }
-    let mean = 0;
+    const etas = predictorAtNodes(this.integrand, row, count, this.etas);
+    const mean = weightedSum(posterior, etas, 0, count);
     let variance = 0;
-    for (let k = 0; k < count; k++) mean += posterior[k] * etas[k];
     for (let k = 0; k < count; k++) variance += posterior[k] * (etas[k] - mean) * (etas[k] - mean);
     this.mean = mean;
     this.variance = variance;

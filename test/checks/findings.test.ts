@@ -222,6 +222,11 @@ describe("given parameters", () => {
   });
 });
 
+test("a misspelt option is refused", async () => {
+  const model = await fitMixed(rowsOf(normal), { formula });
+  await expect(model.diagnose({ flie: "a.csv" })).rejects.toThrow('There is no option "flie"');
+});
+
 test("an abort stops the diagnosis", async () => {
   const model = await fitMixed(rowsOf(normal), { formula });
   const controller = new AbortController();

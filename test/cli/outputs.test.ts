@@ -32,6 +32,21 @@ test.each([
   expect(status).toBe(2);
 });
 
+posix("a replaced file stays open to its group, whatever the umask", () => {
+  const cwd = scratch();
+  fs.writeFileSync(join(cwd, "shared.csv"), "old");
+  fs.chmodSync(join(cwd, "shared.csv"), 0o666);
+  mixlens(["fit", data("sleepstudy"), ...SLEEP, "--rows", "shared.csv"], { cwd });
+  expect(fs.statSync(join(cwd, "shared.csv")).mode & 0o777).toBe(0o666);
+});
+
+test("the report's intervals are at the level of the summary's", () => {
+  const cwd = scratch();
+  const { stdout } = mixlens(["fit", data("sleepstudy"), ...SLEEP, "--level", "0.8", "--report", "r.html"], { cwd });
+  const lower = stdout.match(/^ +Days +\S+ +\S+ +(\S+)/m)[1];
+  expect(fs.readFileSync(join(cwd, "r.html"), "utf8")).toMatch(new RegExp(`>10%<.*>${lower}<`, "s"));
+});
+
 posix("a replaced file keeps its permissions, and a link stays a link", () => {
   const cwd = scratch();
   fs.writeFileSync(join(cwd, "private.csv"), "old", { mode: 0o600 });

@@ -2,9 +2,10 @@ import type { JointDesign } from "../../joint/design.js";
 import type { Parameter } from "../../mixed/parameter-table.js";
 import type { Layer, Panel } from "../content.js";
 import { sorted } from "../study/bins.js";
+import { type Chances, modelIncidence } from "../study/chances.js";
 import type { Covariate } from "../study/covariates.js";
-import { type Chances, modelIncidence, observedIncidence } from "../study/incidence.js";
-import { brief } from "../terminal/numbers.js";
+import { observedIncidence } from "../study/incidence.js";
+import { brief, percent } from "../terminal/numbers.js";
 import { panelId } from "./ids.js";
 import { AVERAGED, NO_DENOMINATOR, NOT_USED } from "./scales.js";
 
@@ -83,7 +84,7 @@ export function survivalPanel(design: JointDesign, chances: Chances, cause: numb
 /** A ratio past this, or its inverse, comes from the unit of its predictor and would flatten all the others. */
 const WIDEST_LOG_RATIO = 12;
 
-export function hazardRatioPanel({ coding }: JointDesign, parameters: Parameter[]): Panel[] {
+export function hazardRatioPanel({ coding }: JointDesign, parameters: Parameter[], level: number): Panel[] {
   const all = parameters.filter(({ component }) => component === "event" || component === "association");
   const rows = all.filter(({ lower = Number.NaN, upper = Number.NaN }) => Math.max(-lower, upper) < WIDEST_LOG_RATIO);
   if (rows.length === 0) return [];
@@ -107,7 +108,7 @@ export function hazardRatioPanel({ coding }: JointDesign, parameters: Parameter[
           ],
         },
       ],
-      caption: `For one unit of each, with 95% intervals.${leftOut}`,
+      caption: `For one unit of each, with ${percent(level)} intervals.${leftOut}`,
       convention: { target: "conditional on the markers’ true paths", denominator: NO_DENOMINATOR, effects: NOT_USED },
     },
   ];

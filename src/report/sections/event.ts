@@ -9,8 +9,8 @@ import {
   markerMartingalePanel,
 } from "../panels/event-residuals.js";
 import { hazardRatioPanel, survivalPanel } from "../panels/survival.js";
+import { chancesOf } from "../study/chances.js";
 import { covariateIn, covariatesOf, isMeasured } from "../study/covariates.js";
-import { chancesOf } from "../study/incidence.js";
 import type { JointStudy } from "../study/joint.js";
 import { dropoutPanels } from "./response.js";
 
@@ -34,6 +34,7 @@ export function dropoutSection({ markers }: JointStudy): Section {
 export function eventSection(
   study: JointStudy,
   parameters: Parameter[],
+  level: number,
 ): { section: Section; pictureOf(finding: Finding): Panel | undefined } {
   const { design } = study.fit;
   const { coding } = design;
@@ -49,7 +50,7 @@ export function eventSection(
     ...residuals.flatMap(({ cause }) =>
       [undefined, ...(split ? [split] : [])].map((by) => survivalPanel(design, chances, cause, by)),
     ),
-    ...hazardRatioPanel(design, parameters),
+    ...hazardRatioPanel(design, parameters, level),
     ...residuals.flatMap((own) => [
       coxSnellPanel(own),
       ...study.markers.map((_, marker) => markerMartingalePanel(own, marker)),

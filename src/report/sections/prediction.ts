@@ -10,9 +10,13 @@ import { accuracyTables } from "../terminal/accuracy.js";
 const SUBJECTS_SHOWN = 4;
 
 /** The scores in sample over a span, or why the data allow none. */
-async function scoresOf({ fit }: JointStudy, span: Span, { signal, onProgress }: Control): Promise<Accuracy | string> {
+async function scoresOf(
+  { fit }: JointStudy,
+  span: Span,
+  { signal, onProgress, threads }: Control,
+): Promise<Accuracy | string> {
   try {
-    return await accuracy(fit, { ...span, signal, onProgress });
+    return await accuracy(fit, { ...span, signal, onProgress, threads });
   } catch (error) {
     if (error instanceof InputError) return error.message;
     throw error;

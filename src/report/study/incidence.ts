@@ -1,11 +1,6 @@
 import { links } from "../../families/links.js";
-import { jointFactor } from "../../joint/parameters.js";
-import { type JointFit, jointParametersOf } from "../../joint/result.js";
 import { criticalValue } from "../../numeric/distributions.js";
-import { seededRandom } from "../../numeric/random.js";
 import { linkInterval } from "../../residuals/predict.js";
-import { drawEffects } from "../../residuals/simulate.js";
-import { integratedHazard } from "./hazards.js";
 
 /** How each subject's follow-up began and ended. A cause of −1 is censoring. */
 export interface FollowUp {
@@ -29,6 +24,7 @@ export function observedIncidence({ entry, stop, cause }: FollowUp, members: num
   const leaving = members.toSorted((a, b) => stop[a] - stop[b]);
   const entries = Float64Array.from(members, (i) => entry?.[i] ?? Number.NEGATIVE_INFINITY).sort();
   const curve: Incidence = { times: [Math.max(0, entries[0])], risks: [0], lower: [0], upper: [0] };
+  const critical = criticalValue(0.95);
   let [survival, risk, entered] = [1, 0, 0];
   let [riskVariance, survivalVariance, covariance] = [0, 0, 0];
   for (let from = 0, to = 0; from < leaving.length; from = to) {
@@ -48,84 +44,11 @@ export function observedIncidence({ entry, stop, cause }: FollowUp, members: num
     risk = Math.min(1, risk + survival * hazard);
     survival *= staying;
     if (own === 0 && to < leaving.length) continue;
-    const [lower, upper] = linkInterval(
-      links.cloglog,
-      risk,
-      criticalValue(0.95) * Math.sqrt(Math.max(0, riskVariance)),
-    );
+    const [lower, upper] = linkInterval(links.cloglog, risk, critical * Math.sqrt(Math.max(0, riskVariance)));
     curve.times.push(time);
     curve.risks.push(risk);
     curve.lower.push(lower);
     curve.upper.push(upper);
   }
   return curve;
-}
-
-const STEPS = 30;
-/** Draws of b, over all subjects. They leave an error of about 0.002 in a probability. */
-const DRAWS = 12_000;
-
-/** The model's chances for each subject and step of time, averaged over b and given entry. */
-export interface Chances {
-  times: Float64Array;
-  /** Of being at risk as the step begins. */
-  atRisk: Float64Array;
-  /** For each cause, of having that event within the step. */
-  events: Float64Array[];
-}
-
-export function chancesOf(fit: JointFit): Chances {
-  const { design } = fit;
-  const { entry, stop, coding } = design;
-  const parameters = jointParametersOf(fit);
-  const end = stop.reduce((most, time) => Math.max(most, time));
-  const times = Float64Array.from({ length: STEPS + 1 }, (_, k) => (end * k) / STEPS);
-  const cells = new Float64Array(stop.length * STEPS);
-  const hazardOf = integratedHazard(design, parameters, {
-    subjects: Int32Array.from(cells, (_, cell) => Math.floor(cell / STEPS)),
-    from: cells.map((_, cell) => times[cell % STEPS]),
-    to: cells.map((_, cell) => times[(cell % STEPS) + 1]),
-  });
-  const each = 2 * Math.ceil(DRAWS / (2 * stop.length));
-  const drawn = drawEffects(jointFactor(parameters), (each * stop.length) / 2, seededRandom(coding.options.seed, 2));
-  // Each draw is used with its mirror image, which cancels most of the error.
-  const pair = [drawn, { ...drawn, values: drawn.values.map((value) => -value) }];
-  const [atRisk, events] = [cells.slice(), coding.causes.map(() => cells.slice())];
-  const hazards = new Float64Array(events.length);
-  for (let subject = 0; subject < stop.length; subject++) {
-    const first = subject * STEPS;
-    for (let draw = 0; draw < each; draw++) {
-      for (let cell = first, survival = 1; cell < first + STEPS && survival > 1e-9; cell++) {
-        let total = 0;
-        for (let c = 0; c < hazards.length; c++) {
-          hazards[c] = Math.min(50, hazardOf(cell, c, pair[draw % 2], (subject * each + draw) >> 1));
-          total += hazards[c];
-        }
-        const staying = Math.exp(-total);
-        atRisk[cell] += survival;
-        for (let c = 0; c < hazards.length && total > 0; c++)
-          events[c][cell] += (survival * (1 - staying) * hazards[c]) / total;
-        survival *= staying;
-      }
-    }
-    const entered = entry ? Math.min(STEPS - 1, Math.floor((STEPS * entry[subject]) / end)) : 0;
-    const mass = atRisk[first + entered] || 1;
-    for (const chances of [atRisk, ...events]) {
-      for (let step = 0; step < STEPS; step++) chances[first + step] *= step < entered ? 0 : 1 / mass;
-    }
-  }
-  return { times, atRisk, events };
-}
-
-/** What the Aalen–Johansen estimate would be with the expected numbers at risk and of events. */
-export function modelIncidence({ atRisk, events }: Chances, members: number[], wanted: number): number[] {
-  const risks = [0];
-  for (let step = 0, survival = 1; step < STEPS; step++) {
-    const total = (chances: Float64Array) => members.reduce((sum, subject) => sum + chances[subject * STEPS + step], 0);
-    const exposed = total(atRisk) || 1;
-    const hazards = events.map((chances) => total(chances) / exposed);
-    risks.push(risks[step] + survival * hazards[wanted]);
-    survival *= 1 - hazards.reduce((sum, hazard) => sum + hazard);
-  }
-  return risks;
 }

@@ -1,0 +1,194 @@
+import { expandBasis } from "../formula/basis.js";
+import { addTerm, replaceInput } from "../formula/edit.js";
+import { printName } from "../formula/print.js";
+import type { JointDesign } from "../joint/design.js";
+import type { JointParameters } from "../joint/parameters.js";
+import { average, quantile } from "../numeric/columns.js";
+import { take, times } from "../numeric/matrix.js";
+import type { Association } from "../options/model.js";
+import type { HazardTerm } from "./hazard-scores.js";
+import { curvesFor, splineColumns } from "./nonlinearity.js";
+import type { Probe } from "./probe.js";
+import { variablesOf } from "./variables.js";
+import { ratioText, rounded } from "./wording.js";
+
+export const FEWEST_EVENTS = 12;
+
+/** A way in which the hazard might be wrong, and the term that would show it. */
+export interface Suspicion
+  extends HazardTerm,
+    Pick<Probe, "check" | "term" | "marker" | "claim" | "remedies" | "rivals"> {
+  /** What a flag says, before the size; and a size of its own, from the estimates of the term. */
+  fault: string;
+  size?(estimates: Float64Array): { value: number; measure: string; text: string } | undefined;
+  advice: string;
+}
+
+/** For one cause, with its event times in ascending order. `hazard` is what the messages call its hazard. */
+export function suspicionsOf(
+  design: JointDesign,
+  parameters: JointParameters,
+  eventTimes: Float64Array,
+  hazard: string,
+): Suspicion[] {
+  return [
+    ...baseline(design, eventTimes, hazard),
+    ...proportionality(design, eventTimes, hazard),
+    ...curves(design, hazard),
+    ...associations(design, parameters, hazard),
+  ];
+}
+
+const evenKnots = (sorted: Float64Array, count: number): number[] =>
+  [
+    ...new Set(Array.from({ length: count }, (_, k) => Number(quantile(sorted, (k + 1) / (count + 1)).toPrecision(3)))),
+  ].filter((knot) => knot > sorted[0] && knot < sorted[sorted.length - 1]);
+
+/** A Weibull or piecewise baseline against a smooth curve, and a spline against one with a knot between each two. */
+function baseline({ coding }: JointDesign, eventTimes: Float64Array, hazard: string): Suspicion[] {
+  const { kind, knots: own, horizon } = coding.baseline;
+  const edges = [0, ...own, horizon];
+  const halves = edges.slice(1).flatMap((upper, k) => {
+    const within = eventTimes.filter((time) => time > edges[k] && time <= upper);
+    return within.length >= FEWEST_EVENTS ? evenKnots(within, 1) : [];
+  });
+  const knots =
+    kind === "spline"
+      ? [...own, ...halves].sort((a, b) => a - b)
+      : evenKnots(eventTimes, eventTimes.length < 60 ? 1 : 3);
+  const scale = kind === "weibull" ? Math.log : (time: number) => time;
+  const basis =
+    kind === "spline"
+      ? { kind: "bs" as const, lower: 0, upper: horizon }
+      : { kind: "ns" as const, lower: scale(eventTimes[0]), upper: scale(eventTimes[eventTimes.length - 1]) };
+  if (knots.length === 0 || !(basis.lower < basis.upper)) return [];
+  const spline = (chosen?: number[]) => ({ change: { baseline: "spline" as const, knots: chosen } });
+  return [
+    {
+      check: "baseline",
+      claim: `${hazard} changes over time in a way that the ${kind} baseline misses`,
+      fault: `Over time, ${hazard} changes in a way that the ${kind} baseline misses`,
+      advice: "Try a piecewise baseline, with knots where the hazard changes abruptly.",
+      knots: kind === "spline" ? halves : [],
+      columns: ({ times: at }) =>
+        expandBasis({ ...basis, knots: knots.map(scale), degree: 3, intercept: false }, { values: at.map(scale) }).map(
+          ({ values }) => values,
+        ),
+      remedies: () => [
+        spline(kind === "spline" ? knots : undefined),
+        spline(evenKnots(eventTimes, kind === "spline" ? 2 * knots.length + 1 : 9)),
+      ],
+    },
+  ];
+}
+
+/** Each covariate times t/(t + the median event time), which no late event can dominate. */
+function proportionality({ coding }: JointDesign, eventTimes: Float64Array, hazard: string): Suspicion[] {
+  const { coding: right, columns } = coding.covariates;
+  const time = printName(coding.time);
+  const median = quantile(eventTimes, 0.5);
+  const progress = (at: number) => at / (at + median);
+  const varying = right.terms
+    .filter(({ variables }) => variables.includes(coding.time))
+    .flatMap(({ inputs }) => inputs);
+  return right.terms
+    .filter(({ inputs, columns: own }) => inputs.length === 1 && !varying.includes(inputs[0]) && own.length > 0)
+    .map(({ label, variables, columns: own }) => {
+      const term = variables.length === 1 ? variables[0] : label;
+      const [early, late] = [quantile(eventTimes, 0.25), quantile(eventTimes, 0.75)];
+      return {
+        check: "proportional-hazards",
+        term,
+        claim: `the effect of ${term} on ${hazard} changes over time`,
+        fault: `The effect of ${term} on ${hazard} changes over time`,
+        advice: `Put ${term} in strata(), or let its effect change at a chosen time.`,
+        columns: ({ times: at }, covariates) =>
+          own.map((c) => covariates(columns.indexOf(c)).map((x, j) => x * progress(at[j]))),
+        size(estimates) {
+          if (estimates.length > 1) return undefined;
+          const value = Math.exp(estimates[0] * (progress(late) - progress(early)));
+          const when = `${coding.time} ${rounded(late)} as at ${rounded(early)}`;
+          return {
+            value,
+            measure: `hazard ratio at ${coding.time} ${rounded(late)} over that at ${rounded(early)}`,
+            text: `its hazard ratio is about ${ratioText(value)} times as large at ${when}`,
+          };
+        },
+        remedies: () =>
+          [time, `log(${time})`].map((shape) => ({
+            change: { event: addTerm(coding.options.event, `${label}:${shape}`) },
+          })),
+        rivals: true,
+      };
+    });
+}
+
+function curves({ coding, subjects, stop }: JointDesign, hazard: string): Suspicion[] {
+  const frame = {
+    table: subjects,
+    vary: { column: coding.time, values: stop.map((time) => time || coding.baseline.horizon) },
+  };
+  return variablesOf(frame, coding.covariates.coding).flatMap((variable): Suspicion[] => {
+    const { name, input = name, width, values, levels } = variable;
+    if (levels || name === coding.time) return [];
+    const { columns, distinct } = splineColumns(values, width + 2);
+    return [
+      {
+        check: "nonlinearity",
+        term: name,
+        claim: `the log of ${hazard} bends in ${name}`,
+        fault: `The log of ${hazard} bends in ${name}`,
+        advice: `Plot the martingale residuals against ${name}.`,
+        columns: (moments) => columns.map((column) => take(column, moments.subjects)),
+        remedies: () =>
+          curvesFor(variable, distinct).map((term) => ({
+            change: { event: replaceInput(coding.options.event, input, term) },
+          })),
+      },
+    ];
+  });
+}
+
+/** For each marker: the kinds of association that the model lacks, and a curve in the value. */
+function associations({ coding, markers }: JointDesign, parameters: JointParameters, hazard: string): Suspicion[] {
+  const present = coding.associations;
+  return markers.flatMap((design, m) => {
+    const { label } = design.coding.response;
+    const marker = markers.length > 1 ? m + 1 : undefined;
+    const missing = (["value", "slope", "area"] as const).filter((kind) => !present.includes(kind));
+    const added = missing.map((association: Association): Suspicion => {
+      const what = `the ${association === "area" ? "area under" : `${association} of`} ${label}`;
+      return {
+        check: "association",
+        term: association,
+        marker,
+        claim: `${hazard} also depends on ${what}`,
+        fault: `Beyond what the model gives it, ${hazard} depends on ${what}`,
+        advice: "Check the marker's trajectory first, since the association rests on it.",
+        link: { marker: m, association },
+        size: ([value]) => ({
+          value,
+          measure: `log hazard ratio per unit of ${what}`,
+          text: `the log hazard ratio is about ${rounded(value)} per unit`,
+        }),
+        remedies: () => [{ change: { association: [...present, association] } }],
+      };
+    });
+    if (!present.includes("value")) return added;
+    const predictor = times(design.fixed, parameters.markers[m].fixed, design.offset);
+    const curve: Suspicion = {
+      check: "association",
+      term: "value^2",
+      marker,
+      claim: `the log of ${hazard} bends in the value of ${label}`,
+      fault: `The log of ${hazard} bends in the value of ${label}`,
+      advice: `Try another scale for ${label}.`,
+      link: {
+        marker: m,
+        association: "value",
+        centre: average(predictor),
+      },
+    };
+    return [...added, curve];
+  });
+}

@@ -1,5 +1,6 @@
-import { average, spreadOf } from "../numeric/columns.js";
+import { spreadOf } from "../numeric/columns.js";
 import { dot, type Matrix } from "../numeric/matrix.js";
+import { mean } from "../numeric/summary.js";
 import { marginalMeans, meansOf, pluggedIn } from "../residuals/means.js";
 import type { Response } from "./response.js";
 
@@ -10,7 +11,7 @@ import type { Response } from "./response.js";
 export function calibrationNotes({ design, parameters, family }: Response, effects: Matrix[]): string[] {
   const { y, groups, coding } = design;
   const marginal = marginalMeans(family, design, parameters);
-  const gap = average(y) - average(marginal);
+  const gap = mean(y) - mean(marginal);
   if (!(Math.abs(gap) > 0.05 * spreadOf(y).sd)) return [];
   let variance = 0;
   for (const { index, levels } of groups) {
@@ -18,10 +19,10 @@ export function calibrationNotes({ design, parameters, family }: Response, effec
     for (let j = 0; j < y.length; j++) totals[index[j]] += y[j] - marginal[j] - gap;
     variance = Math.max(variance, dot(totals, totals) / y.length ** 2);
   }
-  const conditional = average(meansOf(family, pluggedIn(design, parameters, effects)));
-  if (gap * gap < 6 * variance || Math.abs(average(y) - conditional) > Math.abs(gap) / 2) return [];
-  const [observed, fitted, expected] = [average(y), conditional, average(marginal)].map((mean) =>
-    Number(mean.toPrecision(3)),
+  const conditional = mean(meansOf(family, pluggedIn(design, parameters, effects)));
+  if (gap * gap < 6 * variance || Math.abs(mean(y) - conditional) > Math.abs(gap) / 2) return [];
+  const [observed, fitted, expected] = [mean(y), conditional, mean(marginal)].map((value) =>
+    Number(value.toPrecision(3)),
   );
   return [
     `The random effects hide a miscalibration of the marginal mean: ${coding.response.label} averages ${observed} and its conditional mean ${fitted}, but its marginal mean ${expected}. Effects that are not normal can do this, and so can dropout.`,

@@ -1,88 +1,13 @@
 import { addTerm } from "../formula/edit.js";
 import { printName } from "../formula/print.js";
-import { weightedSum } from "../residuals/nodes.js";
-import { CountContrasts, LAW } from "./count-contrasts.js";
+import { LAW } from "./count-contrasts.js";
+import { type CountSums, countSums } from "./count-sums.js";
 import { twoSided, unskewed } from "./evidence.js";
-import type { PosteriorGrid } from "./grid.js";
 import { clusterAt, SMALL_CLUSTER } from "./outliers.js";
-import type { Panel } from "./panel.js";
 import type { Probe, Remedy } from "./probe.js";
 import type { Response } from "./response.js";
 import { tiedShare } from "./time.js";
 import { ratioText, rounded } from "./wording.js";
-
-/** Sums over the rows, each a posterior mean. */
-interface CountSums {
-  /** The scores of the two contrasts, and what the outlying rows give to each. */
-  scores: Float64Array;
-  outlying: Float64Array;
-  /** The rows' moments, as in `LAW`. */
-  law: Float64Array;
-  /** The variances times the squared share that a residual keeps: about what integrating the effects leaves. */
-  kept: Float64Array;
-  /** The posterior covariances of a cluster's sums: the information lost to its effects, as in `LAW`. */
-  lost: Float64Array;
-  pearson: number;
-  rows: number;
-  expectedZeros: number;
-}
-
-function countSums(panel: Panel, grid: PosteriorGrid, outliers: Set<number>): CountSums {
-  const { integrand } = grid;
-  const { y, weights, zero: zeroModel } = integrand.rows;
-  const contrasts = new CountContrasts(panel);
-  const shares = panel.residualVariances();
-  const [scores, outlying, kept] = [new Float64Array(2), new Float64Array(2), new Float64Array(2)];
-  const [law, lost] = [new Float64Array(LAW.size), new Float64Array(LAW.size)];
-  const sums: CountSums = { scores, outlying, law, kept, lost, pearson: 0, rows: 0, expectedZeros: 0 };
-  const unit = contrasts.lawsFor(1);
-  let spreads = new Float64Array(0);
-  let zeros = spreads;
-  grid.sweep((_, from, to, count) => {
-    const { posterior } = integrand;
-    if (spreads.length < count) [spreads, zeros] = [new Float64Array(count), new Float64Array(count)];
-    for (let k = 0; k < count; k++) spreads[k] = zeros[k] = 0;
-    for (let j = from; j < to; j++) {
-      const trials = weights ? weights[j] : 1;
-      if ((zeroModel && y[j] === 0) || (weights && trials < 1.5)) continue;
-      const { table, trials: near } = weights ? contrasts.lawsFor(trials) : unit;
-      const etas = grid.predictorAt(j, count);
-      const events = Math.round(y[j] * trials);
-      const isOutlier = outliers.has(j);
-      sums.rows++;
-      for (let k = 0; k < count; k++) {
-        const weight = posterior[k];
-        if (weight < 1e-9) continue;
-        const at = contrasts.lawAt(table, near, etas[k]);
-        for (let c = 0; c < LAW.size; c++) law[c] += weight * table[at + c];
-        kept[0] += weight * table[at + LAW.spread] * shares[j] * shares[j];
-        kept[1] += weight * table[at + LAW.zero] * shares[j] * shares[j];
-        contrasts.evaluate(events, trials, etas[k]);
-        spreads[k] += contrasts.spread;
-        zeros[k] += contrasts.zero;
-        sums.expectedZeros += weight * contrasts.zeroChance;
-        if (contrasts.variance > 1e-9) sums.pearson += (weight * (events - contrasts.mean) ** 2) / contrasts.variance;
-        if (!isOutlier) continue;
-        outlying[0] += weight * contrasts.spread;
-        outlying[1] += weight * contrasts.zero;
-      }
-    }
-    const thetas = integrand.sums.dispersionScores;
-    const spread = weightedSum(posterior, spreads, 0, count);
-    const zero = weightedSum(posterior, zeros, 0, count);
-    const theta = weightedSum(posterior, thetas, 0, count);
-    scores[0] += spread;
-    scores[1] += zero;
-    for (let k = 0; k < count; k++) {
-      if (posterior[k] < 1e-9) continue;
-      lost[LAW.spread] += posterior[k] * (spreads[k] - spread) ** 2;
-      lost[LAW.zero] += posterior[k] * (zeros[k] - zero) ** 2;
-      lost[LAW.zeroTheta] += posterior[k] * (zeros[k] - zero) * (thetas[k] - theta);
-      lost[LAW.theta] += posterior[k] * (thetas[k] - theta) ** 2;
-    }
-  }, panel.family.dispersion !== undefined);
-  return sums;
-}
 
 /** Past this θ, a negative binomial is a Poisson, and θ is not free to move. */
 const POISSON_LIKE = 1e4;

@@ -1,5 +1,5 @@
-import { average, sum } from "../numeric/columns.js";
 import { dot } from "../numeric/matrix.js";
+import { mean, sum } from "../numeric/summary.js";
 import { SURVIVES } from "./errors.js";
 import { efficientScores } from "./evidence.js";
 import { type Extremes, extremes } from "./outliers.js";
@@ -119,7 +119,7 @@ function effectProbes(panel: Panel, term: string, effect: number): Probe[] {
   const moments = effectMoments(panel, effect);
   if (!moments) return [];
   const { shares, third, fourth } = moments;
-  const visible = average(shares);
+  const visible = mean(shares);
   if (visible < VISIBLE) return [];
   const testOn = (kept: Float64Array): ShapeTest | undefined => {
     const shape = shapeOf(moments, kept);

@@ -1,6 +1,6 @@
-import { asColumn, sum } from "../numeric/columns.js";
-import { dot, type Matrix } from "../numeric/matrix.js";
-import { weightedSum } from "../residuals/nodes.js";
+import { asColumn } from "../numeric/columns.js";
+import { dot, dotAt, type Matrix, withRoom } from "../numeric/matrix.js";
+import { sum } from "../numeric/summary.js";
 import type { PosteriorGrid } from "./grid.js";
 import type { Panel } from "./panel.js";
 
@@ -153,12 +153,13 @@ function gaussianScore(panel: Panel, form: Form): number {
 function posteriorScores(grid: PosteriorGrid, scales: Float64Array, forms: Form[]): number[] {
   const { integrand } = grid;
   const totals = forms.map(() => 0);
-  let left = new Float64Array(0);
+  let left: Float64Array = new Float64Array(0);
   let right = left;
   grid.sweep((_, from, to, count) => {
     const { posterior } = integrand;
     const { scores, curvatures } = integrand.sums;
-    if (left.length < count) [left, right] = [new Float64Array(count), new Float64Array(count)];
+    left = withRoom(left, count);
+    right = withRoom(right, count);
     for (let f = 0; f < forms.length; f++) {
       const { pairs, diagonal, lag } = forms[f];
       let total = 0;
@@ -172,7 +173,7 @@ function posteriorScores(grid: PosteriorGrid, scales: Float64Array, forms: Form[
             left[k] += first * scores[at];
             right[k] += second * scores[at];
           }
-          total -= first * second * weightedSum(posterior, curvatures, at - count, count);
+          total -= first * second * dotAt(posterior, 0, curvatures, at - count, count);
         }
         for (let k = 0; k < count; k++) total += posterior[k] * left[k] * right[k];
       }

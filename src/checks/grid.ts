@@ -8,7 +8,7 @@ import { affordableNodes } from "../mixed/quadrature/one-factor.js";
 import { asColumn, gatherRows } from "../numeric/columns.js";
 import { hermiteGrid } from "../numeric/grid.js";
 import { NodeLadder } from "../numeric/ladder.js";
-import { take, takeRows, times, zeros } from "../numeric/matrix.js";
+import { take, takeRows, times, withRoom, zeros } from "../numeric/matrix.js";
 import { predictorAtNodes } from "../residuals/nodes.js";
 import type { Linear } from "./linear.js";
 
@@ -42,7 +42,7 @@ const MOST_NODES = 729;
 /** The clusters' posteriors on quadrature nodes, which make a non-Gaussian model's scores exact. */
 export class PosteriorGrid {
   private readonly ladder: NodeLadder;
-  private etas = new Float64Array(0);
+  private etas: Float64Array = new Float64Array(0);
 
   constructor(
     readonly integrand: Integrand,
@@ -54,7 +54,7 @@ export class PosteriorGrid {
     this.ladder = new NodeLadder(levels.length, dimension, 5, most);
     // A score's sampling error grows as the root of the number of clusters, and so may its integration error.
     this.ladder.refine(0.002 * Math.sqrt(levels.length), (cluster, count) =>
-      integrand.integrate(cluster, hermiteGrid(dimension, count), false),
+      integrand.logIntegral(cluster, hermiteGrid(dimension, count)),
     );
   }
 
@@ -71,7 +71,7 @@ export class PosteriorGrid {
 
   /** A row's η at each node of the cluster being visited. The array is reused. */
   predictorAt(row: number, count: number): Float64Array {
-    if (this.etas.length < count) this.etas = new Float64Array(count);
+    this.etas = withRoom(this.etas, count);
     return predictorAtNodes(this.integrand, row, count, this.etas);
   }
 }

@@ -3,8 +3,9 @@ import { addTerm, replaceInput } from "../formula/edit.js";
 import { printName } from "../formula/print.js";
 import type { JointDesign } from "../joint/design.js";
 import type { JointParameters } from "../joint/parameters.js";
-import { average, quantile } from "../numeric/columns.js";
+import { quantile } from "../numeric/columns.js";
 import { take, times } from "../numeric/matrix.js";
+import { mean } from "../numeric/summary.js";
 import type { Association } from "../options/model.js";
 import type { HazardTerm } from "./hazard-scores.js";
 import { curvesFor, splineColumns } from "./nonlinearity.js";
@@ -186,7 +187,7 @@ function associations({ coding, markers }: JointDesign, parameters: JointParamet
       link: {
         marker: m,
         association: "value",
-        centre: average(predictor),
+        centre: mean(predictor),
       },
     };
     return [...added, curve];

@@ -2,8 +2,7 @@ import { type Clusters, sortByCluster } from "../mixed/clusters.js";
 import { type MixedFit, parametersOf } from "../mixed/fit.js";
 import { layoutOf } from "../mixed/parameters.js";
 import { cholesky, solveLower } from "../numeric/cholesky.js";
-import { crossProduct, type Matrix, multiply, transpose, zeros } from "../numeric/matrix.js";
-import { weightedSum } from "../residuals/nodes.js";
+import { crossProduct, dotAt, type Matrix, multiply, transpose, zeros } from "../numeric/matrix.js";
 import type { Influence } from "./clusters.js";
 import { type Deletion, deletionSteps } from "./deletion.js";
 import type { PosteriorGrid } from "./grid.js";
@@ -115,11 +114,11 @@ function clusterScores(
     const { posterior, nodes, sums, point } = integrand;
     const at = cluster * layout.size;
     if (layout.dispersion.size)
-      result.values[at + layout.dispersion.at] = weightedSum(posterior, sums.dispersionScores, 0, count);
+      result.values[at + layout.dispersion.at] = dotAt(posterior, 0, sums.dispersionScores, 0, count);
     for (let j = from, first = 0; j < to; j++, first += count) {
       const row = order[j];
-      add(at, fixed, row, weightedSum(posterior, sums.scores, first, count));
-      if (zero) add(at + layout.zero.at, zero, row, weightedSum(posterior, integrand.sums.zeroScores, first, count));
+      add(at, fixed, row, dotAt(posterior, 0, sums.scores, first, count));
+      if (zero) add(at + layout.zero.at, zero, row, dotAt(posterior, 0, integrand.sums.zeroScores, first, count));
       if (family.constantScore)
         result.values[at + layout.dispersion.at] += family.constantScore(y[row], weights?.[row] ?? 1, point.dispersion);
       for (let a = 0; a < dimension; a++) {

@@ -1,5 +1,5 @@
 import { Point } from "../families/family.js";
-import { weightedSum } from "../residuals/nodes.js";
+import { dotAt } from "../numeric/matrix.js";
 import type { PosteriorGrid } from "./grid.js";
 
 /** A non-Gaussian response as a weighted Gaussian one. */
@@ -19,11 +19,11 @@ function posteriorMeans(grid: PosteriorGrid): Working {
   grid.sweep((cluster, from, to, count) => {
     const { posterior, nodes } = integrand;
     for (let row = from; row < to; row++) {
-      residuals[row] = weightedSum(posterior, sums.scores, (row - from) * count, count);
-      scales[row] = weightedSum(posterior, sums.curvatures, (row - from) * count, count);
+      residuals[row] = dotAt(posterior, 0, sums.scores, (row - from) * count, count);
+      scales[row] = dotAt(posterior, 0, sums.curvatures, (row - from) * count, count);
     }
     for (let a = 0; a < dimension; a++)
-      residuals[scales.length + cluster * dimension + a] = weightedSum(posterior, nodes, a * count, count);
+      residuals[scales.length + cluster * dimension + a] = dotAt(posterior, 0, nodes, a * count, count);
   });
   return { scales, residuals };
 }

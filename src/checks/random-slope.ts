@@ -1,6 +1,7 @@
 import { addRandomSlope, addTerm } from "../formula/edit.js";
 import { printName } from "../formula/print.js";
-import { average, spreadOf, standardized } from "../numeric/columns.js";
+import { spreadOf, standardized } from "../numeric/columns.js";
+import { mean } from "../numeric/summary.js";
 import { addSpread } from "../residuals/means.js";
 import { boundaryChiSquare, chiSquareSkewness, unskewed } from "./evidence.js";
 import { directionOf, type Form, hollow, productsOf } from "./forms.js";
@@ -76,7 +77,7 @@ function scoredSd({ design, parameters, group }: Panel, estimates: Float64Array)
   const covariance = Math.hypot(...estimates.subarray(0, -1)) / 2;
   const spread = new Float64Array(design.y.length);
   addSpread(spread, design.random[group], parameters.factors[group]);
-  const least = covariance && covariance ** 2 / (average(spread) + covariance);
+  const least = covariance && covariance ** 2 / (mean(spread) + covariance);
   return Math.sqrt(Math.max(least, estimates[estimates.length - 1]));
 }
 

@@ -4,7 +4,7 @@ import { primaryGroup } from "../mixed/clusters.js";
 import type { Design } from "../mixed/design.js";
 import { errorDesign, errorVariances } from "../mixed/error-model.js";
 import type { Parameters } from "../mixed/parameters.js";
-import { average } from "../numeric/columns.js";
+import { mean } from "../numeric/summary.js";
 import { CovarianceTests } from "./covariance-test.js";
 import type { Conditions } from "./linear.js";
 import { Panel } from "./panel.js";
@@ -97,6 +97,6 @@ export class Response {
   isNegligible(change: number): boolean {
     if (this.family.name !== "gaussian") return Math.abs(change) < 0.05 * (this.family.discrete ? 1 : 0.5);
     const variances = errorVariances(errorDesign(this.design), this.parameters.variance);
-    return change ** 2 < 0.05 ** 2 * average(variances);
+    return change ** 2 < 0.05 ** 2 * mean(variances);
   }
 }

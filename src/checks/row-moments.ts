@@ -1,6 +1,6 @@
 import { divideDifferences, interpolated } from "../numeric/interpolation.js";
+import { dotAt } from "../numeric/matrix.js";
 import { gaussHermite } from "../numeric/quadrature.js";
-import { weightedSum } from "../residuals/nodes.js";
 import { normalScore } from "../residuals/sequential.js";
 import type { Panel } from "./panel.js";
 
@@ -33,7 +33,7 @@ export function rowMoments(panel: Panel): RowMoments {
     const { posterior } = integrand;
     for (let j = from; j < to; j++) {
       const etas = grid.predictorAt(j, count);
-      const mean = weightedSum(posterior, etas, 0, count);
+      const mean = dotAt(posterior, 0, etas, 0, count);
       let variance = 1e-12;
       for (let k = 0; k < count; k++) variance += posterior[k] * (etas[k] - mean) ** 2;
       const sd = Math.sqrt(variance);

@@ -8,8 +8,6 @@ export function sameNumbers(left?: ArrayLike<number>, right?: ArrayLike<number>)
   return left.length === right.length;
 }
 
-export const asColumn = (values: Float64Array): Matrix => ({ rows: values.length, columns: 1, values });
-
 /** Whether the columns of `inner` are combinations of those of `outer`, however either was written. */
 export function spans(outer: Matrix, inner: Matrix): boolean {
   if (inner.columns > outer.columns && outer.columns > 0) return false;

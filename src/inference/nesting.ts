@@ -2,8 +2,9 @@ import { chooseFamily } from "../families/index.js";
 import { applyCoding } from "../formula/apply.js";
 import type { JointDesign } from "../joint/design.js";
 import type { Design } from "../mixed/design.js";
+import { asColumn } from "../numeric/columns.js";
 import type { Matrix } from "../numeric/matrix.js";
-import { asColumn, sameNumbers, spans, takeColumns } from "./columns.js";
+import { sameNumbers, spans, takeColumns } from "./columns.js";
 
 /** That one model is a special case of another, with the number of its constraints that are on the other's boundary. */
 export type Nesting = { boundary: number } | undefined;

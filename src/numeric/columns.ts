@@ -28,14 +28,6 @@ export function gatherRows(
   }
 }
 
-export function sum(values: Float64Array): number {
-  let total = 0;
-  for (let j = 0; j < values.length; j++) total += values[j];
-  return total;
-}
-
-export const average = (values: Float64Array): number => sum(values) / values.length;
-
 /** The mean and the SD. The SD is 0 if the values differ by rounding alone. */
 export function spreadOf(values: Float64Array): { mean: number; sd: number } {
   const count = values.length;

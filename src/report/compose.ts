@@ -2,14 +2,12 @@ import type { Diagnosis, Finding } from "../checks/diagnosis.js";
 import { diagnose } from "../checks/index.js";
 import { checkpoint } from "../control.js";
 import type { Averages } from "../inference/averages.js";
-import { designsOf, type Fit } from "../inference/fits.js";
+import { designsOf, type Fit, statisticsOf } from "../inference/fits.js";
 import { jointParameterTable } from "../joint/parameter-table.js";
 import type { JointFit } from "../joint/result.js";
-import { jointStatistics } from "../joint/statistics.js";
 import type { MixedFit } from "../mixed/fit.js";
 import { type Parameter, parameterTable } from "../mixed/parameter-table.js";
 import { responseModel } from "../mixed/parameters.js";
-import { mixedStatistics } from "../mixed/statistics.js";
 import { commandLine } from "../options/command-line.js";
 import { jointObservations } from "../residuals/joint-observations.js";
 import type { Observations } from "../residuals/observations.js";
@@ -109,7 +107,7 @@ function titleOf(fit: Fit, file?: string): string {
 export async function composeReport(fit: Fit, options: ReportOptions): Promise<Report> {
   const { title = titleOf(fit, options.file), credit, means, commandOptions, signal, onProgress, threads } = options;
   const level = checkLevel(options.level);
-  const statistics = fit.kind === "mixed" ? mixedStatistics(fit) : jointStatistics(fit);
+  const statistics = statisticsOf(fit);
   const parameters =
     fit.kind === "mixed"
       ? parameterTable(responseModel(fit.design.coding, fit), level)

@@ -10,10 +10,3 @@ export function predictorAtNodes(integrand: Integrand, row: number, count: numbe
   }
   return etas;
 }
-
-/** The posterior mean of values at the nodes, which start `at` a place of their array. */
-export function weightedSum(weights: Float64Array, values: Float64Array, at: number, count: number): number {
-  let total = 0;
-  for (let k = 0; k < count; k++) total += weights[k] * values[at + k];
-  return total;
-}

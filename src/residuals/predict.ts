@@ -1,6 +1,6 @@
 import { InputError } from "../errors.js";
 import type { Link } from "../families/links.js";
-import { undeterminedRows } from "../formula/apply.js";
+import { refuseUndetermined } from "../formula/apply.js";
 import type { MixedCoding } from "../mixed/design.js";
 import { codePredictors, groupLabels } from "../mixed/design-rows.js";
 import type { ResponseModel } from "../mixed/parameters.js";
@@ -55,12 +55,7 @@ export async function predictMeans(
   const level = checkLevel(options.level);
   const predictors = codePredictors(coding, table);
   const { rows, fixed } = predictors;
-  const [undetermined] = undeterminedRows(coding.fixed, { table, rows });
-  if (undetermined !== undefined) {
-    throw new InputError(
-      `The fitted data say nothing about the combination of values in ${describeRow(table, rows[undetermined])}: its mean would need ${coding.fixed.aliased.join(", ")}, which could not be estimated.`,
-    );
-  }
+  refuseUndetermined(coding.fixed, { table, rows });
   const known = options.target === "conditional" ? await clusters() : undefined;
   const treatments = coding.groups.map((_, group): Treatment => {
     if (known && conditioned[group]) return { index: findLevels(coding, group, known.levels[group], table, rows) };

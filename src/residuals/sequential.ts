@@ -5,9 +5,10 @@ import { integrandAt } from "../mixed/quadrature/effects.js";
 import { EXACT, type Integrand } from "../mixed/quadrature/integrand.js";
 import { normalCdf, normalQuantile } from "../numeric/distributions.js";
 import { type Grid, hermiteGrid } from "../numeric/grid.js";
+import { dotAt } from "../numeric/matrix.js";
 import { gaussHermite } from "../numeric/quadrature.js";
 import { seededRandom } from "../numeric/random.js";
-import { predictorAtNodes, weightedSum } from "./nodes.js";
+import { predictorAtNodes } from "./nodes.js";
 
 /** Nodes per dimension by the number of random effects: the usual grid, and one for a row that says much. */
 const USUAL = [0, 15, 11, 7, 5, 4];
@@ -92,7 +93,7 @@ class GridFilter {
     const { posterior } = this.integrand;
     const { count } = this.grid;
     const etas = predictorAtNodes(this.integrand, row, count, this.etas);
-    const mean = weightedSum(posterior, etas, 0, count);
+    const mean = dotAt(posterior, 0, etas, 0, count);
     let variance = 0;
     for (let k = 0; k < count; k++) variance += posterior[k] * (etas[k] - mean) * (etas[k] - mean);
     this.mean = mean;

@@ -1,4 +1,5 @@
 import { sortByCluster } from "../../mixed/clusters.js";
+import { extent } from "../../numeric/summary.js";
 import type { Chart, Layer, Numbers, Panel } from "../content.js";
 import type { Covariate } from "../study/covariates.js";
 import { ownersOf, type Response, type Study, subjectGroup } from "../study/response.js";
@@ -56,12 +57,8 @@ export function typicalClusters({ design, observed }: Response, count: number): 
   });
 }
 
-function extent(layers: Layer[], along: "x" | "y"): number[] {
-  const values = layers.flatMap((layer) =>
-    layer.kind === "points" || layer.kind === "line" ? Array.from(layer[along]) : [],
-  );
-  return [Math.min(...values), Math.max(...values)];
-}
+const extentAlong = (layers: Layer[], along: "x" | "y"): number[] =>
+  extent(layers.flatMap((layer) => (layer.kind === "points" || layer.kind === "line" ? [...layer[along]] : [])));
 
 export function trajectoriesPanel(study: Study, time: Covariate): Panel {
   const { design } = study;
@@ -73,7 +70,7 @@ export function trajectoriesPanel(study: Study, time: Covariate): Panel {
     title: `${name} ${design.groups[group].levels[cluster]}`,
   }));
   const layers = charts.flatMap((chart) => chart.layers);
-  const [across, up] = [extent(layers, "x"), extent(layers, "y")];
+  const [across, up] = [extentAlong(layers, "x"), extentAlong(layers, "y")];
   return {
     id: panelId(study.id, "trajectories"),
     title: "Individual trajectories",

@@ -1,3 +1,4 @@
+import { extent } from "../../numeric/summary.js";
 import type { Numbers } from "../content.js";
 import { pick } from "./thin.js";
 
@@ -13,12 +14,7 @@ export function orderStatistics(count: number, ranks: number[]): (values: Number
   const kept = new Float64Array(count);
 
   function deal(values: Numbers): void {
-    let least = Number.POSITIVE_INFINITY;
-    let most = Number.NEGATIVE_INFINITY;
-    for (let i = 0; i < count; i++) {
-      if (values[i] < least) least = values[i];
-      if (values[i] > most) most = values[i];
-    }
+    const [least, most] = extent(values);
     sizes.fill(0);
     for (let i = 0, scale = bucketCount / (most - least); i < count; i++) {
       const place = (values[i] - least) * scale;

@@ -1,6 +1,6 @@
 import { designsOf, type Fit } from "../../inference/fits.js";
 import type { Statistics } from "../../mixed/statistics.js";
-import { average } from "../../numeric/columns.js";
+import { mean } from "../../numeric/summary.js";
 import type { Observations } from "../../residuals/observations.js";
 import { numberColumn, textColumn } from "./columns.js";
 import { formatNumber } from "./numbers.js";
@@ -33,9 +33,7 @@ export function meansTable(fit: Fit, statistics: Statistics, observations: Obser
     columns: [
       textColumn("response", responses, ({ label }) => label),
       ...Object.entries(MEANS).map(([title, column]) =>
-        numberColumn(title, responses, ({ from, to }) =>
-          formatNumber(average(observations[column].subarray(from, to))),
-        ),
+        numberColumn(title, responses, ({ from, to }) => formatNumber(mean(observations[column].subarray(from, to)))),
       ),
     ],
     note: `Conditional: at ${describeEffects(fit, statistics)}. Marginal: averaged over the population of clusters${dropout}. Zero-effect: for a cluster whose effects are 0.`,

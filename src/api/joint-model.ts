@@ -5,7 +5,7 @@ import { effectNames } from "../joint/parameters.js";
 import { type JointFit, jointParametersOf } from "../joint/result.js";
 import { type JointStatistics, jointStatistics } from "../joint/statistics.js";
 import type { Parameter } from "../mixed/parameter-table.js";
-import { checkOptions } from "../options/check.js";
+import { checkDateUnit, checkOptions } from "../options/check.js";
 import type { JointOptions, Plain } from "../options/model.js";
 import type { Accuracy } from "../prognosis/accuracy.js";
 import { type MarkerPredictOptions, predictMarker } from "../prognosis/marker-means.js";
@@ -105,5 +105,6 @@ export async function fitJoint(data: Data, options: JointOptions): Promise<Joint
   checkOptions("joint", options);
   const { signal, onProgress, threads, events, ...plain } = options;
   const design = buildJointDesign(toTable(data), structuredClone(plain), events && toTable(events));
+  checkDateUnit(plain.dateUnit, [design.source.visits, design.source.events]);
   return new JointModel(await fitJointDesign(design, { signal, onProgress, threads }));
 }

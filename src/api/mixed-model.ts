@@ -6,7 +6,7 @@ import { checkEntries, type GivenEffect, type GivenParameter, givenFit } from ".
 import { type Parameter, parameterTable } from "../mixed/parameter-table.js";
 import { responseModel } from "../mixed/parameters.js";
 import { type MixedStatistics, mixedStatistics } from "../mixed/statistics.js";
-import { checkOptions } from "../options/check.js";
+import { checkDateUnit, checkOptions } from "../options/check.js";
 import type { MixedOptions, Plain } from "../options/model.js";
 import { effectsTable, type RandomEffect } from "../residuals/effects-table.js";
 import type { KnownClusters } from "../residuals/known-clusters.js";
@@ -90,9 +90,9 @@ export class MixedModel extends Model<MixedFit> {
 export async function fitMixed(data: Data, options: MixedOptions): Promise<MixedModel> {
   checkOptions("mixed", options);
   const { signal, onProgress, threads, ...plain } = options;
-  return new MixedModel(
-    await fitDesign(buildDesign(toTable(data), structuredClone(plain)), { signal, onProgress, threads }),
-  );
+  const design = buildDesign(toTable(data), structuredClone(plain));
+  checkDateUnit(plain.dateUnit, [design.table]);
+  return new MixedModel(await fitDesign(design, { signal, onProgress, threads }));
 }
 
 /** Makes a model from estimates obtained elsewhere, with no fitting. */
@@ -102,5 +102,6 @@ export async function fromParameters(data: Data, options: GivenOptions): Promise
   checkEntries("parameters", parameters, ["component", "term"]);
   if (randomEffects) checkEntries("randomEffects", randomEffects, ["group", "term"]);
   const design = buildDesign(toTable(data), structuredClone(plain), { estimable: false, names: parameters });
+  checkDateUnit(plain.dateUnit, [design.table]);
   return new MixedModel(givenFit(design, parameters, randomEffects));
 }

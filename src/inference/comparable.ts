@@ -2,7 +2,8 @@ import { InputError } from "../errors.js";
 import { chooseFamily } from "../families/index.js";
 import type { JointDesign } from "../joint/design.js";
 import type { Design } from "../mixed/design.js";
-import { sameNumbers, takeColumns } from "./columns.js";
+import { columnOf } from "../numeric/columns.js";
+import { sameNumbers } from "./columns.js";
 import { designsOf, type Fit, requireMaximum } from "./fits.js";
 
 function requireSameRows(first: Design, other: Design, place: number): void {
@@ -62,7 +63,7 @@ export function requireComparable(fits: Fit[]): void {
 export function canStayRestricted(fits: Fit[]): boolean {
   const [first] = designsOf(fits[0]);
   const columnsOf = ({ coding, fixed }: Design) =>
-    new Map(coding.fixed.names.map((name, j) => [name, takeColumns(fixed, [j]).values]));
+    new Map(coding.fixed.names.map((name, j) => [name, columnOf(fixed, j)]));
   const wanted = columnsOf(first);
   return fits.every((fit) => {
     const [design] = designsOf(fit);

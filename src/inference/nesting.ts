@@ -2,9 +2,9 @@ import { chooseFamily } from "../families/index.js";
 import { applyCoding } from "../formula/apply.js";
 import type { JointDesign } from "../joint/design.js";
 import type { Design } from "../mixed/design.js";
-import { asColumn } from "../numeric/columns.js";
+import { asColumn, columnRange } from "../numeric/columns.js";
 import type { Matrix } from "../numeric/matrix.js";
-import { sameNumbers, spans, takeColumns } from "./columns.js";
+import { sameNumbers, spans } from "./columns.js";
 
 /** That one model is a special case of another, with the number of its constraints that are on the other's boundary. */
 export type Nesting = { boundary: number } | undefined;
@@ -21,11 +21,7 @@ function blocksOf({ coding, random, groups }: Design): { index: Int32Array; matr
     let end = 0;
     return blocks.map((size) => {
       end += size;
-      const matrix = takeColumns(
-        random[g],
-        Array.from({ length: size }, (_, k) => end - size + k),
-      );
-      return { index: groups[g].index, matrix };
+      return { index: groups[g].index, matrix: columnRange(random[g], { at: end - size, size }) };
     });
   });
 }

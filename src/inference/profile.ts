@@ -1,4 +1,5 @@
 import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
+import { columnOf } from "../numeric/columns.js";
 import { dot, type Matrix, times, transpose } from "../numeric/matrix.js";
 import { maximize } from "../numeric/optimizer.js";
 import type { Task } from "../threads/queue.js";
@@ -25,7 +26,7 @@ async function coefficientLimits(fit: MixedFit, column: number, z: number, signa
     const refit = await fitDesign({ ...reduced, offset: held }, { start, signal, threads: 1 });
     return { value, drop: logLik - refit.logLik, converged: refit.converged };
   };
-  const se = Math.hypot(...takeColumns(estimates.directions, [column]).values);
+  const se = Math.hypot(...columnOf(estimates.directions, column));
   const limit = (side: number) =>
     findLimit(probe, estimates.values[column], side * se, z, side * Number.POSITIVE_INFINITY);
   return [await limit(-1), await limit(1)];

@@ -1,5 +1,6 @@
 import { InputError } from "../errors.js";
-import type { JointOptions, MixedOptions, ModelKind } from "./model.js";
+import type { Table } from "../table/table.js";
+import type { DateUnit, JointOptions, MixedOptions, ModelKind } from "./model.js";
 import { MODEL_OPTIONS } from "./model-specs.js";
 import { READ_OPTIONS } from "./reading.js";
 import { checkAgainst } from "./spec.js";
@@ -30,4 +31,13 @@ export function checkOptions(kind: ModelKind, options: unknown): void {
   if (baseline === "weibull" && knots?.length) {
     throw new InputError("Option knots is for a spline or piecewise baseline. A weibull baseline has none.");
   }
+}
+
+/** Dates that a spreadsheet saved as day numbers would otherwise count in days, whatever the unit asked for. */
+export function checkDateUnit(dateUnit: DateUnit | undefined, tables: (Table | undefined)[]): void {
+  const columns = tables.flatMap((table) => [...(table?.columns.values() ?? [])]);
+  if (dateUnit === undefined || columns.some(({ kind }) => kind === "date")) return;
+  throw new InputError(
+    "Option dateUnit is for dates, and no column holds any. Write them as 2020-04-03, not as numbers.",
+  );
 }

@@ -57,8 +57,12 @@ function lineBreaks(cells: string[]): number {
 }
 
 /** Reads delimited text piece by piece, so that only the typed columns grow with the file. */
-export async function readDelimited(pieces: AsyncIterable<string>, options: ReadOptions): Promise<Table> {
-  const grid = new GridReader();
+export async function readDelimited(
+  pieces: AsyncIterable<string>,
+  options: ReadOptions,
+  shareRead?: () => number,
+): Promise<Table> {
+  const grid = new GridReader(shareRead);
   let delimiter = options.delimiter === "tab" || options.delimiter === "\\t" ? "\t" : options.delimiter;
   if (delimiter !== undefined && !/^[^"\r\n]$/.test(delimiter)) {
     throw new InputError(`Option delimiter must be one character, or "tab", not "${delimiter}".`);
@@ -71,11 +75,11 @@ export async function readDelimited(pieces: AsyncIterable<string>, options: Read
     let text = raw.includes("\r") ? raw.replace(isPartial ? /\r\n|\r(?!$)/g : /\r\n?/g, "\n") : raw;
     delimiter ??= findDelimiter(text);
     grid.mayHaveRowNames = delimiter !== ",";
+    const hasQuotes = text.includes('"');
     if (delimiter === " ") text = closeUp(text, isPartial);
-    else if (text.includes(`${delimiter} "`)) text = unpadQuotes(text, delimiter);
+    else if (hasQuotes && text.includes(`${delimiter} "`)) text = unpadQuotes(text, delimiter);
     const { data, errors, meta } = splitRows(text, delimiter, isPartial);
     const badRow = errors[0]?.row ?? -1;
-    const hasQuotes = text.includes('"');
     for (let row = 0; row < data.length; row++) {
       if (row === badRow) throw quoteError(line);
       grid.add(data[row], line);

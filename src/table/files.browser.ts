@@ -1,5 +1,7 @@
 import { InputError } from "../errors.js";
 
-export function fileChunks(path: string | URL): Iterable<Uint8Array> {
+export const fileSize = (_path: string | URL): number | undefined => undefined;
+
+export function fileChunks(path: string | URL, _chunkBytes: number): Iterable<Uint8Array> {
   throw new InputError(`A browser cannot open "${path}" by its path. Pass a File, a Blob or the bytes.`);
 }

@@ -1,7 +1,5 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { InputError } from "../errors.js";
-
-const CHUNK_BYTES = 1 << 16;
 
 const REASONS: Record<string, string> = {
   ENOENT: "there is no such file or folder",
@@ -22,13 +20,17 @@ export function fileError(verb: "read" | "write", path: string | URL, cause: unk
   return new InputError(`Cannot ${verb} "${path}": ${REASONS[code] ?? message}.`, { cause });
 }
 
+/** Nothing for a pipe, or for a file that cannot be read. */
+export const fileSize = (path: string | URL): number | undefined =>
+  (existsSync(path) && statSync(path).size) || undefined;
+
 /** A file's bytes, a chunk at a time. The reads are synchronous because starting the thread pool costs more. */
-export function* fileChunks(path: string | URL): Iterable<Uint8Array> {
+export function* fileChunks(path: string | URL, chunkBytes: number): Iterable<Uint8Array> {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(path, "r");
     for (;;) {
-      const chunk = new Uint8Array(CHUNK_BYTES);
+      const chunk = new Uint8Array(chunkBytes);
       const size = readSync(descriptor, chunk);
       if (size === 0) return;
       yield chunk.subarray(0, size);

@@ -2,7 +2,7 @@ import { type Control, checkpoint } from "../control.js";
 import { InputError } from "../errors.js";
 import { readDelimited } from "./csv.js";
 import { decodeText } from "./decode.js";
-import { chunksOf, joinBytes, type Source } from "./source.js";
+import { chunksOf, joinBytes, type Source, sizeOf } from "./source.js";
 import type { ReadOptions, Table } from "./table.js";
 
 const HEAD_BYTES = 64;
@@ -58,12 +58,13 @@ export async function readSource(source: Source, options: ReadOptions & Control)
     if (done) break;
     head = await joinBytes([head, value]);
   }
+  const total = sizeOf(source);
+  let done = head.length;
   async function* chunks() {
-    let done = head.length;
     yield head;
     for await (const chunk of rest) {
       done += chunk.length;
-      await checkpoint(options, { task: "Reading bytes", done });
+      await checkpoint(options, { task: "Reading bytes", done, total });
       yield chunk;
     }
   }
@@ -81,7 +82,8 @@ export async function readSource(source: Source, options: ReadOptions & Control)
     const byteOrder = start.startsWith("\xff\xfe") ? "utf-16le" : start.startsWith("\xfe\xff") ? "utf-16be" : undefined;
     const text = decodeText(chunks(), byteOrder ?? options.encoding ?? "utf-8");
     const isJson = /^[^!-~]*(\{|\[[\s\0]*([[{\]]|$))/.test(start);
-    return await (isJson ? (await import("./json.js")).readJson(text, options) : readDelimited(text, options));
+    if (isJson) return await (await import("./json.js")).readJson(text, options);
+    return await readDelimited(text, options, total ? () => done / total : undefined);
   } finally {
     await rest.return(undefined);
   }

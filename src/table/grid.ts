@@ -24,6 +24,9 @@ export class GridReader {
   private lastLine = -1;
   private readonly lines: LineRuns = { rows: [], lines: [] };
 
+  /** `shareRead` tells how much of the file has come, from which the columns' final length is foreseen. */
+  constructor(private readonly shareRead = () => 0.5) {}
+
   add(cells: Cells, line: number): void {
     if (isBlank(cells[0]) && cells.every(isBlank)) return;
     if (this.builders) this.addRow(this.builders, cells, line);
@@ -72,10 +75,7 @@ export class GridReader {
     if (cells.length !== this.needed) this.checkWidth(cells, line);
     // Files joined end to end repeat the header.
     if (cells[0] === this.names[0] && builders.every(({ name }, at) => nameOf(cells[at]) === name)) return;
-    if (this.rowCount === this.capacity) {
-      this.capacity *= 2;
-      for (const builder of builders) builder.reserve(this.capacity);
-    }
+    if (this.rowCount === this.capacity) this.grow(builders);
     if (this.rowCount % 1024 === 0) checkTableSize(this.rowCount + 1, builders.length);
     if (line !== this.lastLine + 1) {
       this.lines.rows.push(this.rowCount);
@@ -84,6 +84,13 @@ export class GridReader {
     this.lastLine = line;
     for (let at = 0; at < builders.length; at++) builders[at].addValue(cells[at]);
     this.rowCount++;
+  }
+
+  /** Steps are bounded above, since a file's first rows foretell little, and below, so that copying stays cheap. */
+  private grow(builders: ColumnBuilder[]): void {
+    const factor = Math.min(32, Math.max(1.25, 1.03 / this.shareRead()));
+    this.capacity = Math.ceil(this.capacity * factor);
+    for (const builder of builders) builder.reserve(this.capacity);
   }
 
   private checkWidth(cells: Cells, line: number): void {

@@ -1,4 +1,4 @@
-import { fileChunks } from "#files";
+import { fileChunks, fileSize } from "#files";
 import { InputError } from "../errors.js";
 
 /** A path or file URL (Node only), bytes, a Blob or File, or a stream of bytes such as standard input. */
@@ -12,7 +12,7 @@ function* slices(bytes: Uint8Array): Iterable<Uint8Array> {
 
 /** The bytes of any source, in chunks small enough for their rows to die young in the garbage collector. */
 export async function* chunksOf(source: Source): AsyncGenerator<Uint8Array> {
-  if (typeof source === "string" || source instanceof URL) yield* fileChunks(source);
+  if (typeof source === "string" || source instanceof URL) yield* fileChunks(source, CHUNK_BYTES);
   else if (source instanceof Uint8Array) yield* slices(source);
   else if (source instanceof ArrayBuffer) yield* slices(new Uint8Array(source));
   else if (source instanceof Blob) {
@@ -22,6 +22,13 @@ export async function* chunksOf(source: Source): AsyncGenerator<Uint8Array> {
     for await (const chunk of source)
       yield* slices(typeof chunk === "string" ? new TextEncoder().encode(chunk) : chunk);
   } else throw new InputError("readTable takes a path, a File or Blob, bytes, or a stream of bytes.");
+}
+
+/** The bytes in a source, unless it is a stream. */
+export function sizeOf(source: Source): number | undefined {
+  if (typeof source === "string" || source instanceof URL) return fileSize(source);
+  if (source instanceof Blob) return source.size;
+  return source instanceof Uint8Array || source instanceof ArrayBuffer ? source.byteLength : undefined;
 }
 
 export async function joinBytes(

@@ -1,11 +1,12 @@
 import { expandBasis } from "../formula/basis.js";
+import type { Basis } from "../formula/coding.js";
 import { addTerm, replaceInput } from "../formula/edit.js";
 import { printName } from "../formula/print.js";
-import type { JointDesign } from "../joint/design.js";
+import type { BaselineCoding, JointDesign } from "../joint/design.js";
 import type { JointParameters } from "../joint/parameters.js";
 import { quantile } from "../numeric/columns.js";
 import { take, times } from "../numeric/matrix.js";
-import { mean } from "../numeric/summary.js";
+import { extent, mean } from "../numeric/summary.js";
 import type { Association } from "../options/model.js";
 import type { HazardTerm } from "./hazard-scores.js";
 import { curvesFor, splineColumns } from "./nonlinearity.js";
@@ -45,40 +46,57 @@ const evenKnots = (sorted: Float64Array, count: number): number[] =>
     ...new Set(Array.from({ length: count }, (_, k) => Number(quantile(sorted, (k + 1) / (count + 1)).toPrecision(3)))),
   ].filter((knot) => knot > sorted[0] && knot < sorted[sorted.length - 1]);
 
-/** A Weibull or piecewise baseline against a smooth curve, and a spline against one with a knot between each two. */
-function baseline({ coding }: JointDesign, eventTimes: Float64Array, hazard: string): Suspicion[] {
-  const { kind, knots: own, horizon } = coding.baseline;
+/** A more flexible shape for the log baseline, and the knots of the splines that might mend it. */
+interface Alternative extends HazardTerm {
+  fixes: (number[] | undefined)[];
+}
+
+const splineAt = (basis: Basis, values: Float64Array): Float64Array[] =>
+  expandBasis(basis, { values }).map((column) => column.values);
+
+/** For a Weibull or piecewise baseline: a natural spline in log time or in time. */
+function smoothCurve({ kind }: BaselineCoding, eventTimes: Float64Array): Alternative | undefined {
+  const scale = kind === "weibull" ? Math.log : (time: number) => time;
+  const knots = evenKnots(eventTimes, eventTimes.length < 60 ? 1 : 3).map(scale);
+  if (knots.length === 0) return undefined;
+  const [lower, upper] = extent(eventTimes).map(scale);
+  const basis: Basis = { kind: "ns", lower, upper, knots, degree: 3, intercept: false };
+  return { columns: ({ times }) => splineAt(basis, times.map(scale)), fixes: [undefined, evenKnots(eventTimes, 9)] };
+}
+
+/**
+ * For a spline baseline: one with a knot between each two. Only the B-spline that is centred on each new knot is
+ * added. The model's own make up the rest, and rounding would let some of those pass for new.
+ */
+function finerSpline({ knots: own, horizon }: BaselineCoding, eventTimes: Float64Array): Alternative | undefined {
   const edges = [0, ...own, horizon];
   const halves = edges.slice(1).flatMap((upper, k) => {
     const within = eventTimes.filter((time) => time > edges[k] && time <= upper);
     return within.length >= FEWEST_EVENTS ? evenKnots(within, 1) : [];
   });
-  const knots =
-    kind === "spline"
-      ? [...own, ...halves].sort((a, b) => a - b)
-      : evenKnots(eventTimes, eventTimes.length < 60 ? 1 : 3);
-  const scale = kind === "weibull" ? Math.log : (time: number) => time;
-  const basis =
-    kind === "spline"
-      ? { kind: "bs" as const, lower: 0, upper: horizon }
-      : { kind: "ns" as const, lower: scale(eventTimes[0]), upper: scale(eventTimes[eventTimes.length - 1]) };
-  if (knots.length === 0 || !(basis.lower < basis.upper)) return [];
-  const spline = (chosen?: number[]) => ({ change: { baseline: "spline" as const, knots: chosen } });
+  if (halves.length === 0) return undefined;
+  const knots = [...own, ...halves].sort((a, b) => a - b);
+  const basis: Basis = { kind: "bs", lower: 0, upper: horizon, knots, degree: 3, intercept: false };
+  return {
+    knots: halves,
+    columns: ({ times }) => splineAt(basis, times).filter((_, c) => halves.includes(knots[c - 1])),
+    fixes: [knots, evenKnots(eventTimes, 2 * knots.length + 1)],
+  };
+}
+
+function baseline({ coding }: JointDesign, eventTimes: Float64Array, hazard: string): Suspicion[] {
+  const { kind } = coding.baseline;
+  const alternative = (kind === "spline" ? finerSpline : smoothCurve)(coding.baseline, eventTimes);
+  if (!alternative) return [];
+  const { fixes, ...term } = alternative;
   return [
     {
       check: "baseline",
       claim: `${hazard} changes over time in a way that the ${kind} baseline misses`,
       fault: `Over time, ${hazard} changes in a way that the ${kind} baseline misses`,
       advice: "Try a piecewise baseline, with knots where the hazard changes abruptly.",
-      knots: kind === "spline" ? halves : [],
-      columns: ({ times: at }) =>
-        expandBasis({ ...basis, knots: knots.map(scale), degree: 3, intercept: false }, { values: at.map(scale) }).map(
-          ({ values }) => values,
-        ),
-      remedies: () => [
-        spline(kind === "spline" ? knots : undefined),
-        spline(evenKnots(eventTimes, kind === "spline" ? 2 * knots.length + 1 : 9)),
-      ],
+      ...term,
+      remedies: () => fixes.map((knots) => ({ change: { baseline: "spline", knots } })),
     },
   ];
 }

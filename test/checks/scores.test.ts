@@ -97,3 +97,27 @@ test("the test of proportional hazards is near its likelihood ratio", async () =
   expect(p).toBeGreaterThan(chiSquareTail(1.15 * ratio, 1));
   expect(p).toBeLessThan(chiSquareTail(0.85 * ratio, 1));
 });
+
+test.each([2, 3, 4])(
+  "the test of a spline baseline has a degree of freedom for each new knot: cohort %i",
+  async (seed) => {
+    const rows = cohort(drawsFor("knots", seed), 400);
+    const options = {
+      formula: "y ~ time + (1 | id)",
+      event: "Surv(stop, status) ~ arm",
+      time: "time",
+      knots: [1, 2, 3, 4],
+    };
+    const small = await fitJoint(rows, options);
+    const events = rows.filter(({ time, status }) => time === 0 && status).map(({ stop }) => stop);
+    const halves = [0, 1, 2, 3, 4].flatMap((from) => {
+      const within = events.filter((time) => Math.min(Math.floor(time), 4) === from).sort((a, b) => a - b);
+      return within.length < 12 ? [] : Number(within[within.length >> 1].toPrecision(3));
+    });
+    const large = await fitJoint(rows, { ...options, knots: [...options.knots, ...halves].sort((a, b) => a - b) });
+    const ratio = 2 * (large.statistics().logLik - small.statistics().logLik);
+    const { p } = (await small.diagnose()).findings.find(({ check }) => check === "baseline");
+    expect(p).toBeGreaterThan(chiSquareTail(1.1 * ratio, halves.length));
+    expect(p).toBeLessThan(chiSquareTail(0.9 * ratio, halves.length));
+  },
+);

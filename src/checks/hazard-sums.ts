@@ -2,7 +2,7 @@ import type { Effects } from "../mixed/effects.js";
 import { crossProduct, type Matrix } from "../numeric/matrix.js";
 
 /** Some subjects' moments: those of subject i run from `starts`[i]. */
-export interface Batch {
+interface Batch {
   subjects: Int32Array;
   starts: Int32Array;
   /** The weight of each moment in ∫ dt; NaN for an event. */

@@ -3,7 +3,7 @@ import { printName } from "../formula/print.js";
 import { spreadOf, standardized } from "../numeric/columns.js";
 import { mean } from "../numeric/summary.js";
 import { addSpread } from "../residuals/means.js";
-import { boundaryChiSquare, chiSquareSkewness, unskewed } from "./evidence.js";
+import { boundaryChiSquare, chiSquareSkewness, type Evidence, unskewed } from "./evidence.js";
 import { directionOf, type Form, hollow, productsOf } from "./forms.js";
 import type { Panel } from "./panel.js";
 import type { Mended, Probe } from "./probe.js";
@@ -25,22 +25,41 @@ export function randomSlope(response: Response): Probe[] {
   );
 }
 
-/** The new effect's covariances with the others, then its variance. A factor's levels share one variance. */
-function slopeProbe(response: Response, group: number, variable: Variable): Probe[] {
-  const { name, spelling, levels } = variable;
+const hasSeveralLevels = ({ levels = [] }: Variable): boolean => levels.length > 2;
+
+/**
+ * Tests the new effect's covariances with the others, then its variance. A factor's levels share one variance.
+ * It stands apart from the probe, whose functions would keep its long columns alive.
+ */
+function slopeTest(
+  response: Response,
+  group: number,
+  variable: Variable,
+): (Evidence & { estimates: Float64Array }) | undefined {
   const panel = response.panel(group);
   const tests = response.covarianceTests(group);
-  const several = levels !== undefined && levels.length > 2;
+  const { levels = [], values } = variable;
+  const several = hasSeveralLevels(variable);
   const directions = several
     ? levels.map((_, level) => directionOf(panel, indicator(variable, level)))
-    : [directionOf(panel, standardized(variable.values).scores)];
+    : [directionOf(panel, standardized(values).scores)];
   const covariances = several ? [] : tests.effects.map((effect) => tests.covariance([[directions[0], effect]]));
-  const test = tests.test([...covariances, hollow(directions.map((x): Form["pairs"][0] => [x, x]))]);
-  if (test.places.at(-1) !== covariances.length) return [];
-
-  // The score is about Σ λᵢχ²₁, where λᵢ is the information in cluster i.
+  const variance = hollow(directions.map((x): Form["pairs"][0] => [x, x]));
+  const { components, places, estimates } = tests.test([...covariances, variance]);
+  if (places.at(-1) !== covariances.length) return undefined;
+  // The variance's score is about Σ λᵢχ²₁, where λᵢ is the information in cluster i.
   const skewness = chiSquareSkewness(directions.map((direction) => productsOf(panel, direction, direction)));
-  const z = unskewed(test.components[test.components.length - 1], skewness);
+  const z = unskewed(components[components.length - 1], skewness);
+  return { ...boundaryChiSquare(components.slice(0, -1), z), estimates };
+}
+
+function slopeProbe(response: Response, group: number, variable: Variable): Probe[] {
+  const test = slopeTest(response, group, variable);
+  if (!test) return [];
+  const { estimates, ...evidence } = test;
+  const { name, spelling, levels } = variable;
+  const panel = response.panel(group);
+  const several = hasSeveralLevels(variable);
   const unit = several ? 1 : spreadOf(variable.values).sd;
   const { columns } = response.design.coding.groups[group];
   return [
@@ -49,10 +68,10 @@ function slopeProbe(response: Response, group: number, variable: Variable): Prob
       term: name,
       group: panel.name,
       target: "conditional",
-      ...boundaryChiSquare(test.components.slice(0, -1), z),
+      ...evidence,
       claim: `the effect of ${name} differs between levels of ${panel.name}`,
       explain(mended) {
-        const value = (mended && fittedSd(mended, panel.name, spelling)) ?? scoredSd(panel, test.estimates) / unit;
+        const value = (mended && fittedSd(mended, panel.name, spelling)) ?? scoredSd(panel, estimates) / unit;
         const measure = levels ? response.scale : `${response.scale} per unit of ${spelling}`;
         return {
           message: `The effect of ${name} differs between levels of ${panel.name}, with an SD of about ${rounded(value)} ${measure}.`,

@@ -70,7 +70,7 @@ export interface Panel {
   convention?: Convention;
 }
 
-export interface Choice {
+interface Choice {
   label: string;
   text: string;
   panels: Panel[];

@@ -19,9 +19,10 @@ import { type JointObservations, jointObservations } from "../residuals/joint-ob
 import { type JointSimulation, simulateJoint } from "../residuals/joint-simulate.js";
 import { jointSubjects, type Subjects } from "../residuals/joint-subjects.js";
 import type { KnownClusters } from "../residuals/known-clusters.js";
-import { checkLevel, type Prediction } from "../residuals/predict.js";
+import type { Prediction } from "../residuals/predict.js";
 import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
+import { checkPredictOptions, levelOf } from "./call-options.js";
 import { Model } from "./model.js";
 import type { SaveOptions } from "./saved-write.js";
 import { planSimulation, type SimulateOptions } from "./simulation.js";
@@ -40,8 +41,8 @@ export class JointModel extends Model<JointFit> {
     return jointStatistics(this.fit);
   }
 
-  parameters({ level }: { level?: number } = {}): Parameter[] {
-    return jointParameterTable(this.fit.design.coding, this.fit.estimates, checkLevel(level));
+  parameters(options?: { level?: number }): Parameter[] {
+    return jointParameterTable(this.fit.design.coding, this.fit.estimates, levelOf(options));
   }
 
   /** The three fitted means and the residuals of each visit used. A column is computed when it is first read. */
@@ -62,6 +63,7 @@ export class JointModel extends Model<JointFit> {
 
   /** One of a marker's three fitted means for new rows. The marginal one is over all subjects, as if none dropped out. */
   async predict(data: Data, options: MarkerPredictOptions): Promise<Prediction> {
+    checkPredictOptions(this.kind, options);
     const clusters = (marker: number) => (this.#clusters[marker] ??= markerClusters(this.fit, marker));
     return predictMarker(prognosisOf(this.fit), toTable(data), options, clusters);
   }

@@ -12,10 +12,11 @@ import { effectsTable, type RandomEffect } from "../residuals/effects-table.js";
 import type { KnownClusters } from "../residuals/known-clusters.js";
 import { mixedClusters, mixedEffects, mixedObservations } from "../residuals/mixed.js";
 import type { Observations } from "../residuals/observations.js";
-import { checkLevel, type Prediction, type PredictOptions, predictMeans } from "../residuals/predict.js";
+import { type Prediction, type PredictOptions, predictMeans } from "../residuals/predict.js";
 import { drawResponses } from "../residuals/simulate.js";
 import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
+import { checkPredictOptions, levelOf } from "./call-options.js";
 import { Model } from "./model.js";
 import type { SaveOptions } from "./saved-write.js";
 import { planSimulation, type SimulateOptions } from "./simulation.js";
@@ -41,8 +42,8 @@ export class MixedModel extends Model<MixedFit> {
     return mixedStatistics(this.fit);
   }
 
-  parameters({ level }: { level?: number } = {}): Parameter[] {
-    return parameterTable(responseModel(this.fit.design.coding, this.fit), checkLevel(level));
+  parameters(options?: { level?: number }): Parameter[] {
+    return parameterTable(responseModel(this.fit.design.coding, this.fit), levelOf(options));
   }
 
   /** The three fitted means and the residuals of each row used. A column is computed when it is first read. */
@@ -60,6 +61,7 @@ export class MixedModel extends Model<MixedFit> {
 
   /** One of the three fitted means for new rows. */
   async predict(data: Data, options: PredictOptions): Promise<Prediction> {
+    checkPredictOptions(this.kind, options);
     const model = responseModel(this.fit.design.coding, this.fit);
     return predictMeans(model, toTable(data), options, () => (this.#clusters ??= mixedClusters(this.fit)));
   }

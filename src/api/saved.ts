@@ -9,13 +9,14 @@ import { type MarkerPath, markerPath } from "../prognosis/marker-path.js";
 import type { RiskHistoryOptions, SurvivalOptions } from "../prognosis/options.js";
 import { riskHistory, type Survival, survival } from "../prognosis/survival.js";
 import type { KnownClusters } from "../residuals/known-clusters.js";
-import { checkLevel, type Prediction, type PredictOptions, predictMeans } from "../residuals/predict.js";
+import { type Prediction, type PredictOptions, predictMeans } from "../residuals/predict.js";
 import { unseal } from "../saved/envelope.js";
 import { choice } from "../saved/field.js";
 import { type JointContents, jointFile } from "../saved/joint.js";
 import { type MixedContents, mixedFile } from "../saved/mixed.js";
 import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
+import { checkPredictOptions, levelOf } from "./call-options.js";
 
 async function requireEffects(effects: KnownClusters | undefined): Promise<KnownClusters> {
   if (effects) return effects;
@@ -43,12 +44,13 @@ export class SavedMixedModel {
     return structuredClone(this.#contents.statistics);
   }
 
-  parameters({ level }: { level?: number } = {}): Parameter[] {
-    return parameterTable(this.#contents.model, checkLevel(level));
+  parameters(options?: { level?: number }): Parameter[] {
+    return parameterTable(this.#contents.model, levelOf(options));
   }
 
   /** One of the three fitted means for new rows. */
   async predict(data: Data, options: PredictOptions): Promise<Prediction> {
+    checkPredictOptions(this.kind, options);
     const { model, effects } = this.#contents;
     return predictMeans(model, toTable(data), options, () => requireEffects(effects));
   }
@@ -73,13 +75,14 @@ export class SavedJointModel {
     return structuredClone(this.#contents.statistics);
   }
 
-  parameters({ level }: { level?: number } = {}): Parameter[] {
+  parameters(options?: { level?: number }): Parameter[] {
     const { coding, estimates } = this.#contents.model;
-    return jointParameterTable(coding, estimates, checkLevel(level));
+    return jointParameterTable(coding, estimates, levelOf(options));
   }
 
   /** One of a marker's three fitted means for new rows. */
   async predict(data: Data, options: MarkerPredictOptions): Promise<Prediction> {
+    checkPredictOptions(this.kind, options);
     const { model, effects } = this.#contents;
     return predictMarker(model, toTable(data), options, (marker) => requireEffects(effects?.[marker]));
   }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fitMixed } from "../../src/index.js";
+import { fitMixed, loadModel } from "../../src/index.js";
 import { clustered } from "../support/clustered.js";
 
 test("simulate refuses a target or an option that it does not have, and would otherwise pass over", async () => {
@@ -16,4 +16,14 @@ test("dateUnit rescales a slope in dates, and is refused where the dates were sa
     (await fitMixed(data, { formula: `y ~ ${time} + (1 | id)`, dateUnit })).parameters()[1].estimate;
   expect(await slope(dated, "date", "weeks")).toBeCloseTo(7 * (await slope(rows, "serial")), 6);
   await expect(slope(rows, "serial", "weeks")).rejects.toThrow(/dateUnit is for dates/);
+});
+
+test("a misspelt level is refused, where it would give 95% intervals", async () => {
+  const rows = clustered({});
+  const fitted = await fitMixed(rows, { formula: "y ~ t + (1 | id)" });
+  for (const model of [fitted, loadModel(await fitted.save())]) {
+    expect(() => model.parameters({ levels: 0.9 })).toThrow(/Did you mean level/);
+    expect(() => model.parameters(0.9)).toThrow(/must be an object/);
+    await expect(model.predict(rows, { target: "marginal", levels: 0.9 })).rejects.toThrow(/Did you mean level/);
+  }
 });

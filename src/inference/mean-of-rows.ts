@@ -28,16 +28,18 @@ function curvesAt(family: Family, linear: LinearPredictors): Curves {
 /** Reads a table, whose node k is at `first` + k h, at each η: Lagrange's polynomial through three nodes either side. */
 function interpolate(table: Float64Array, first: number, eta: Float64Array): Float64Array {
   const values = new Float64Array(table.length && eta.length);
+  const perStep = 1 / STEP;
   for (let i = 0; i < values.length; i++) {
-    const place = (eta[i] - first) / STEP;
+    const place = (eta[i] - first) * perStep;
     const k = place | 0;
     const t = place - k;
+    // The three nodes on each side share the factor that vanishes at the other three.
     const below = (t + 2) * (t + 1) * t;
     const above = (t - 1) * (t - 2) * (t - 3);
     const fromBelow = (t + 2) * (5 * t * table[k - 1] - 10 * (t + 1) * table[k]) - (t + 1) * t * table[k - 2];
     const fromAbove =
       (t - 3) * (10 * (t - 2) * table[k + 1] - 5 * (t - 1) * table[k + 2]) + (t - 1) * (t - 2) * table[k + 3];
-    values[i] = (above * fromBelow + below * fromAbove) / 120;
+    values[i] = (above * fromBelow + below * fromAbove) * (1 / 120);
   }
   return values;
 }

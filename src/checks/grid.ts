@@ -4,7 +4,7 @@ import type { Design } from "../mixed/design.js";
 import type { Parameters } from "../mixed/parameters.js";
 import { placeGrids } from "../mixed/quadrature/effects.js";
 import { Integrand } from "../mixed/quadrature/integrand.js";
-import { affordableNodes } from "../mixed/quadrature/one-factor.js";
+import { affordableNodes } from "../mixed/quadrature/nodes.js";
 import { asColumn, gatherRows } from "../numeric/columns.js";
 import { hermiteGrid } from "../numeric/grid.js";
 import { NodeLadder } from "../numeric/ladder.js";

@@ -47,10 +47,10 @@ function penalized(likelihood: Objective, quantity: Quantity, target: number, wi
       for (let i = 0; i < size; i++) gradient[i] += own.gradient[i];
       return total;
     },
-    approximateInformation: () =>
-      likelihood
-        .approximateInformation?.()
-        ?.map((value, at) => value + (slopes[at % size] * slopes[Math.floor(at / size)]) / width ** 2),
+    async approximateInformation() {
+      const bare = await likelihood.approximateInformation?.();
+      return bare?.map((value, at) => value + (slopes[at % size] * slopes[Math.floor(at / size)]) / width ** 2);
+    },
     async information(position) {
       const bare = unpenalized(position);
       const information = await (likelihood.information?.(bare) ?? differenceInformation(evaluate, bare));

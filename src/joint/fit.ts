@@ -1,19 +1,20 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
-import { limits } from "../limits.js";
 import { diagonalOf } from "../mixed/parameters.js";
+import { checkNodes } from "../mixed/quadrature/nodes.js";
 import { zeros } from "../numeric/matrix.js";
-import { maximize, type Optimum } from "../numeric/optimizer.js";
+import { maximize } from "../numeric/optimizer.js";
+import { Crew } from "../threads/crew.js";
 import type { JointDesign } from "./design.js";
 import { ENOUGH_NODES, onFewNodes } from "./few-nodes.js";
-import { combineReports, describeIntegration, type Report } from "./integration.js";
+import { combineReports, describeIntegration } from "./integration.js";
 import { JointLikelihood } from "./likelihood.js";
 import { JointObjective } from "./objective.js";
 import { type JointParameters, jointLayout, packJoint } from "./parameters.js";
 import type { JointFit } from "./result.js";
 import { fromUserJoint, type JointStandard, standardizeJoint, toUserJoint } from "./standard.js";
 import { separateFits, startEvents } from "./start.js";
-import { isWorthSharding, onThisThread, overThreads } from "./sum.js";
+import { isWorthThreads, onThisThread, overThreads } from "./sum.js";
 import { judgeJoint } from "./verdict.js";
 
 export interface JointSettings extends Control {
@@ -21,37 +22,33 @@ export interface JointSettings extends Control {
   start?: JointParameters;
 }
 
-async function search(
-  standard: JointStandard,
-  start: Float64Array,
-  control: Control,
-): Promise<{ optimum: Optimum; report: Report }> {
+const hasFewNodes = (nodes: "auto" | number = "auto"): nodes is number => nodes !== "auto" && nodes < ENOUGH_NODES;
+
+async function search(standard: JointStandard, start: Float64Array, control: Control, crew?: Crew) {
   const { nodes = "auto" } = standard.design.coding.options;
-  const isFew = nodes !== "auto" && nodes < ENOUGH_NODES;
-  const whole =
-    isFew || !isWorthSharding(standard) ? new JointLikelihood(standard, isFew ? Math.max(nodes, 5) : nodes) : undefined;
-  const sum = whole ? onThisThread(whole) : await overThreads(standard, control.threads);
-  try {
-    let optimum = await maximize(new JointObjective(standard, sum), start, control);
-    if (!Number.isFinite(optimum.value)) {
-      throw new InputError(
-        "The joint likelihood cannot be evaluated: the values overflow. Check the offsets and the weights.",
-      );
-    }
-    if (isFew && whole) optimum = await maximize(onFewNodes(whole, nodes), optimum.point, control);
-    return { optimum, report: combineReports(await sum.summaries()) };
-  } finally {
-    sum.stop();
+  const whole = crew ? undefined : new JointLikelihood(standard, hasFewNodes(nodes) ? Math.max(nodes, 5) : nodes);
+  const sum = whole ? onThisThread(whole) : overThreads(standard, crew as Crew);
+  let optimum = await maximize(new JointObjective(standard, sum), start, control);
+  if (!Number.isFinite(optimum.value)) {
+    throw new InputError(
+      "The joint likelihood cannot be evaluated: the values overflow. Check the offsets and the weights.",
+    );
   }
+  if (whole && hasFewNodes(nodes)) optimum = await maximize(onFewNodes(whole, nodes), optimum.point, control);
+  return { optimum, report: combineReports(await sum.summaries()) };
 }
 
 /** Maximizes the joint likelihood of a design. */
 export async function fitJointDesign(design: JointDesign, settings: JointSettings = {}): Promise<JointFit> {
+  const { nodes = "auto" } = design.coding.options;
+  if (nodes !== "auto") checkNodes(nodes, 1);
+  return Crew.during(!hasFewNodes(nodes) && isWorthThreads(design), settings.threads, (crew) =>
+    estimate(design, settings, crew),
+  );
+}
+
+async function estimate(design: JointDesign, settings: JointSettings, crew?: Crew): Promise<JointFit> {
   const { coding } = design;
-  const { nodes = "auto" } = coding.options;
-  if (nodes !== "auto" && nodes > limits.nodesPerDimension) {
-    throw new InputError(`${nodes} nodes is too many. The limit is ${limits.nodesPerDimension} for each effect.`);
-  }
   const given = settings.start ?? { markers: await separateFits(design, settings), causes: [] };
   const standard = standardizeJoint(design, given.markers);
   const start = fromUserJoint(standard, given);
@@ -59,8 +56,8 @@ export async function fitJointDesign(design: JointDesign, settings: JointSetting
   for (const i of diagonalOf({ factors: [standard.layout.factor] })) if (Math.abs(start[i]) < 1e-7) start[i] = 0.1;
   if (!settings.start) await startEvents(standard, start);
 
-  const { optimum, report } = await search(standard, start, settings);
-  const integration = describeIntegration(report, standard.layout.factor.effects, nodes);
+  const { optimum, report } = await search(standard, start, settings, crew);
+  const integration = describeIntegration(report, standard.layout.factor.effects, coding.options.nodes ?? "auto");
   const verdict = judgeJoint(standard, optimum, integration);
 
   const layout = jointLayout(coding);

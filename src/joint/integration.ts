@@ -1,5 +1,5 @@
 import type { Integration } from "../mixed/likelihood.js";
-import { describeNodes } from "../mixed/quadrature/one-factor.js";
+import { describeNodes } from "../mixed/quadrature/nodes.js";
 
 /** How some subjects were integrated. */
 export interface Report {
@@ -30,6 +30,8 @@ export function describeIntegration(
 ): Integration {
   if (nodes === 1) return { description: "Laplace approximation" };
   const rest = axes < effects ? `, and exact in the other ${effects - axes}` : "";
-  const description = axes ? describeNodes(nodes === "auto" ? [fewest, most] : [nodes, nodes], axes) + rest : "exact";
+  const description = axes
+    ? `adaptive quadrature, ${describeNodes(nodes === "auto" ? [fewest, most] : [nodes, nodes], axes)}${rest}`
+    : "exact";
   return nodes === "auto" ? { description, error } : { description };
 }

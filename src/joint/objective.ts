@@ -37,18 +37,18 @@ export class JointObjective implements Objective {
     this.wantsInformation = !this.hasManySubjects;
   }
 
-  evaluate(point: Float64Array, gradient: Float64Array): number | Promise<number> {
-    if (this.wantsInformation) this.sum.expectInformation?.();
+  evaluate(point: Float64Array, gradient: Float64Array): Promise<number> {
+    if (this.wantsInformation) this.sum.expectInformation();
     this.wantsInformation = false;
     return this.sum.evaluate(point, gradient);
   }
 
-  approximateInformation(): Float64Array | undefined {
-    return this.hasManySubjects ? this.sum.approximateInformation?.() : undefined;
+  approximateInformation(): Promise<Float64Array | undefined> | undefined {
+    return this.hasManySubjects ? this.sum.approximateInformation() : undefined;
   }
 
-  async information(position: Position): Promise<Float64Array> {
-    return (await this.sum.information?.(position)) as Float64Array;
+  information(position: Position): Promise<Float64Array> {
+    return this.sum.information(position);
   }
 
   arrived(decrement: number, step: Float64Array): boolean {
@@ -71,7 +71,7 @@ export class JointObjective implements Objective {
       causes.some(({ baseline }) => i >= baseline.at && i < baseline.at + baseline.size);
     if (refinedAt?.every((before, i) => Math.abs(point[i] - before) < SMALL_MOVE || isBaseline(i))) return false;
     this.refinedAt = point;
-    await sum.refine?.(position);
+    await sum.refine(position);
     const { moved, error, correction, most } = combineReports(await sum.summaries());
     if (most >= SUSPICIOUS_NODES) refuseRunaway(this.standard, point);
     // A change that is slight beside what is left to gain can wait for the next step to be seen.

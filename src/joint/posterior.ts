@@ -1,11 +1,11 @@
 import { InputError } from "../errors.js";
-import { chooseFamily } from "../families/index.js";
 import { sortByCluster } from "../mixed/clusters.js";
 import type { Design } from "../mixed/design.js";
 import { errorDesign } from "../mixed/error-model.js";
+import { observationsOf } from "../mixed/observations.js";
 import { AxisLadder } from "../numeric/axis-ladder.js";
 import { countFrom } from "../numeric/ladder.js";
-import { type Matrix, multiply, take, takeRows, times, transpose, zeros } from "../numeric/matrix.js";
+import { type Matrix, multiply, take, times, transpose, zeros } from "../numeric/matrix.js";
 import type { Cohort } from "./design.js";
 import { exposureOf, type MarkerRows, markerRowsOf } from "./integral/histories.js";
 import { JointIntegrand, ROUGH } from "./integral/integrand.js";
@@ -32,14 +32,7 @@ export function sortedMarker(design: Design): {
   const time = design.time as Float64Array;
   const clusters = sortByCluster(design.groups[0], design.serial?.positions ?? time);
   const { order } = clusters;
-  const rows = markerRowsOf({
-    family: chooseFamily(design.coding.options),
-    y: take(design.y, order),
-    errors: errorDesign(design, clusters),
-    fixed: takeRows(design.fixed, order),
-    random: [takeRows(design.random[0], order)],
-    offset: design.offset && take(design.offset, order),
-  });
+  const rows = markerRowsOf({ ...observationsOf(design, order), errors: errorDesign(design, clusters) });
   return { rows, ...clusters, times: take(time, order) };
 }
 

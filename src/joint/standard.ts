@@ -1,7 +1,6 @@
 import type { Parameters } from "../mixed/parameters.js";
-import { fromUser, type Standard, standardize, toUser } from "../mixed/standard.js";
-import { semidefiniteFactor } from "../numeric/cholesky.js";
-import { dot, identity, type Matrix, multiply, times, transpose, zeros } from "../numeric/matrix.js";
+import { fromUser, type Standard, standardize, toUser, triangular } from "../mixed/standard.js";
+import { dot, type Matrix, times, zeros } from "../numeric/matrix.js";
 import { orthogonalize, standardizeCoefficients } from "../numeric/standardize.js";
 import { baselineOf } from "./baseline.js";
 import type { JointDesign } from "./design.js";
@@ -156,28 +155,10 @@ export function toUserJoint(standard: JointStandard, point: Float64Array, origin
 /** The inverse of `toUserJoint`, with Λ made lower triangular. */
 export function fromUserJoint(standard: JointStandard, parameters: JointParameters): Float64Array {
   const { layout } = standard;
-  const scaled = parameters.markers.map((marker, m): Parameters => {
-    const { scaling } = standard.markers[m];
-    const turned = transpose(marker.factors[0]);
-    for (let at = 0; at < turned.values.length; at += turned.columns) {
-      const column = turned.values.subarray(at, at + turned.columns);
-      column.set(
-        standardizeCoefficients(
-          scaling.random[0],
-          column.map((value) => value / scaling.unit),
-        ),
-      );
-    }
-    return { ...fromUser(scaling, { ...marker, factors: [] }), factors: [transpose(turned)] };
-  });
-  const whole = jointFactor({ markers: scaled });
-  const size = whole.rows;
-  const values = semidefiniteFactor(multiply(whole, transpose(whole)).values, size, Infinity) ?? identity(size).values;
+  const scaled = parameters.markers.map((marker, m) => fromUser(standard.markers[m].scaling, marker));
+  const factor = triangular(jointFactor({ markers: scaled }));
   return packJoint(layout, {
-    markers: scaled.map((marker, m) => ({
-      ...marker,
-      factors: [markerRows({ rows: size, columns: size, values }, layout.markers[m].effects)],
-    })),
+    markers: scaled.map((marker, m) => ({ ...marker, factors: [markerRows(factor, layout.markers[m].effects)] })),
     causes: parameters.causes.map((cause) => {
       const own = {
         baseline: cause.baseline,

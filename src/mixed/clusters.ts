@@ -1,5 +1,5 @@
 import { take } from "../numeric/matrix.js";
-import type { Design, Grouping } from "./design.js";
+import type { Design } from "./design.js";
 
 /** Rows sorted by cluster: cluster i is `order`[`starts`[i] … `starts`[i + 1] − 1]. */
 export interface Clusters {
@@ -7,8 +7,49 @@ export interface Clusters {
   starts: Int32Array;
 }
 
+/** Each row's level, where only the number of levels matters. */
+export interface Partition {
+  levels: { length: number };
+  index: Int32Array;
+}
+
+export interface Factor extends Partition {
+  name: string;
+}
+
+/** A design's grouping factors, on its rows in the given order. */
+export function factorsOf({ coding, groups }: Design, order: Int32Array): Factor[] {
+  return groups.map(({ levels, index }, group) => {
+    const sorted = new Int32Array(order.length);
+    for (let j = 0; j < order.length; j++) sorted[j] = index[order[j]];
+    return { name: coding.groups[group].name, levels: { length: levels.length }, index: sorted };
+  });
+}
+
+/** A factor on some of its rows, with the levels that occur there numbered in order of appearance. */
+export function renumbered({ name, levels, index }: Factor, rows: Int32Array): Factor {
+  const places = new Int32Array(levels.length).fill(-1);
+  const own = new Int32Array(rows.length);
+  let length = 0;
+  for (let j = 0; j < rows.length; j++) {
+    const level = index[rows[j]];
+    if (places[level] < 0) places[level] = length++;
+    own[j] = places[level];
+  }
+  return { name, levels: { length }, index: own };
+}
+
+export function liesWithin(inner: Partition, outer: Partition): boolean {
+  const parents = new Int32Array(inner.levels.length).fill(-1);
+  for (let i = 0; i < inner.index.length; i++) {
+    if (parents[inner.index[i]] < 0) parents[inner.index[i]] = outer.index[i];
+    else if (parents[inner.index[i]] !== outer.index[i]) return false;
+  }
+  return true;
+}
+
 /** A counting sort, then by `key` within each cluster. Ties keep the data's order. */
-export function sortByCluster({ levels, index }: Grouping, key?: Float64Array): Clusters {
+export function sortByCluster({ levels, index }: Partition, key?: Float64Array): Clusters {
   const starts = new Int32Array(levels.length + 1);
   for (let i = 0; i < index.length; i++) starts[index[i] + 1]++;
   for (let level = 0; level < levels.length; level++) starts[level + 1] += starts[level];

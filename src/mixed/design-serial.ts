@@ -3,6 +3,7 @@ import { evaluate } from "../formula/evaluate.js";
 import { describe, type Frame } from "../formula/frame.js";
 import { parseExpression } from "../formula/parse.js";
 import { type Expression, formulaError, onlyArgument } from "../formula/syntax.js";
+import { liesWithin } from "./clusters.js";
 import type { Design, GroupCoding, Grouping, MixedCoding } from "./design.js";
 
 type Serial = NonNullable<MixedCoding["serial"]>;
@@ -13,15 +14,6 @@ export function parseCorrelation(text: string): { kind: Serial["kind"]; position
     throw formulaError(node, "The option correlation is ar1(visit), for whole steps, or car1(time).");
   }
   return { kind: node.name, position: onlyArgument(node) };
-}
-
-function liesWithin(inner: Grouping, outer: Grouping): boolean {
-  const parents = new Int32Array(inner.levels.length).fill(-1);
-  for (let i = 0; i < inner.index.length; i++) {
-    if (parents[inner.index[i]] < 0) parents[inner.index[i]] = outer.index[i];
-    else if (parents[inner.index[i]] !== outer.index[i]) return false;
-  }
-  return true;
 }
 
 /** The grouping factor that lies within all the others. */

@@ -1,3 +1,4 @@
+import { logOfProduct } from "../numeric/log-product.js";
 import { type Matrix, take, takeRows, times } from "../numeric/matrix.js";
 import { type Clusters, gapsOf } from "./clusters.js";
 import type { Design } from "./design.js";
@@ -86,15 +87,7 @@ export class ErrorModel {
         scales[j] *= innovation;
       }
     }
-    let logarithm = 0;
-    let product = 1;
-    for (let j = 0; j < count; j++) {
-      product *= scales[j];
-      if (product > 1e-100 && product < 1e100) continue;
-      logarithm += Math.log(product);
-      product = 1;
-    }
-    this.logDeterminant = -2 * (logarithm + Math.log(product));
+    this.logDeterminant = -2 * logOfProduct(scales);
     return Number.isFinite(this.logDeterminant);
   }
 

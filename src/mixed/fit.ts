@@ -2,16 +2,18 @@ import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
 import { type Matrix, zeros } from "../numeric/matrix.js";
 import { maximize } from "../numeric/optimizer.js";
+import { Crew } from "../threads/crew.js";
 import type { Design } from "./design.js";
-import { OneFactorGaussian } from "./gaussian/one-factor.js";
+import { GaussianLikelihood } from "./gaussian/likelihood.js";
+import { gaussianTask } from "./gaussian/one-factor.js";
 import { gaussianStart, maximizeGaussian, userCovariance } from "./gaussian/solve.js";
 import { checkIdentifiable } from "./identifiable.js";
-import type { GaussianLikelihood, IntegratedLikelihood, Integration } from "./likelihood.js";
-import { type Estimates, layoutOf, type Parameters, pack, unpack } from "./parameters.js";
+import type { IntegratedLikelihood, Integration } from "./likelihood.js";
+import { diagonalOf, type Estimates, layoutOf, type Parameters, pack, unpack } from "./parameters.js";
 import { pilotStart } from "./pilot.js";
-import { oneFactorQuadrature, planQuadrature } from "./quadrature/one-factor.js";
-import { isWorthSharding, shardedQuadrature } from "./quadrature/sharded.js";
-import { fromUser, type Standard, standardize, toUser } from "./standard.js";
+import { OneFactorLikelihood } from "./quadrature/likelihood.js";
+import { isWorthThreads, teamOver } from "./shards.js";
+import { fromUser, type Standard, standardize, toUser, triangular } from "./standard.js";
 import { generalizedStart } from "./start.js";
 import { judge, type Verdict } from "./verdict.js";
 
@@ -46,54 +48,54 @@ export const parametersOf = ({ design, estimates }: MixedFit): Parameters =>
 const isRestricted = ({ coding: { options } }: Design): boolean =>
   (options.family ?? "gaussian") === "gaussian" && options.method !== "ML";
 
-export async function gaussianLikelihood(standard: Standard): Promise<GaussianLikelihood> {
+export async function gaussianLikelihood(standard: Standard, crew?: Crew): Promise<GaussianLikelihood> {
   const restricted = isRestricted(standard.design);
-  if (standard.random.length === 1) return new OneFactorGaussian(standard, restricted);
-  return (await import("./several/index.js")).severalGaussian(standard, restricted);
+  const task = standard.random.length > 1 ? (await import("./several/index.js")).severalGaussianTask : gaussianTask;
+  return new GaussianLikelihood(standard, restricted, teamOver(task, standard, restricted, crew));
 }
 
-/** With `control`, a large one is spread over threads, and must be stopped. */
-export async function integratedLikelihood(standard: Standard, control?: Control): Promise<IntegratedLikelihood> {
-  const nodes = standard.design.coding.options.nodes ?? "auto";
-  if (standard.random.length > 1) return (await import("./several/index.js")).severalIntegrated(standard, nodes);
-  const plan = planQuadrature(standard, nodes);
-  return control && isWorthSharding(standard, plan)
-    ? shardedQuadrature(standard, plan, control.threads)
-    : oneFactorQuadrature(standard, plan);
+export async function integratedLikelihood(standard: Standard, crew?: Crew): Promise<IntegratedLikelihood> {
+  const { nodes = "auto" } = standard.options;
+  if (standard.random.length === 1) return new OneFactorLikelihood(standard, nodes, crew);
+  return (await import("./several/index.js")).severalIntegrated(standard, nodes, crew);
 }
 
 /** Maximizes the likelihood of a design. */
-export async function fitDesign(design: Design, settings: FitSettings = {}): Promise<MixedFit> {
-  const standard = standardize(design);
-  checkIdentifiable(standard);
-  const start = settings.start && warmStart(standard, settings.start);
-  const solve = standard.family.name === "gaussian" ? fitGaussian : fitGeneralized;
-  return { kind: "mixed", design, ...(await solve(standard, start, settings)) };
+export function fitDesign(design: Design, settings: FitSettings = {}): Promise<MixedFit> {
+  return Crew.during(isWorthThreads(design), settings.threads, async (crew) => {
+    const standard = standardize(design);
+    checkIdentifiable(standard);
+    const start = settings.start ? warmStart(standard, settings.start) : await pilotStart(standard, settings, crew);
+    const solve = standard.family.name === "gaussian" ? fitGaussian : fitGeneralized;
+    return { kind: "mixed", design, ...(await solve(standard, start, settings, crew)) };
+  });
 }
 
 /** A standardized point near the given parameters. A variance of exactly zero is a stationary point, so it is lifted. */
 export function warmStart({ layout, scaling }: Standard, parameters: Parameters): Float64Array {
   const start = fromUser(scaling, parameters);
-  for (const { rows, values } of start.factors) for (let a = 0; a < rows; a++) values[a * rows + a] ||= 0.1;
-  return pack(layout, start);
+  const point = pack(layout, { ...start, factors: start.factors.map(triangular) });
+  for (const i of diagonalOf(layout)) point[i] ||= 0.1;
+  return point;
 }
 
 async function fitGaussian(
   standard: Standard,
   start: Float64Array | undefined,
   control: Control,
+  crew?: Crew,
 ): Promise<MixedResult> {
-  const { design, layout, scaling, y, fixed } = standard;
-  const likelihood = await gaussianLikelihood(standard);
-  const coldStart = async (): Promise<Float64Array> => {
-    const guess = gaussianStart(standard, likelihood.errorShare());
-    return likelihood.start?.(guess) ?? (await pilotStart(standard, control)) ?? guess;
-  };
-  const optimum = await maximizeGaussian(likelihood, start ?? (await coldStart()), control);
+  const { design, layout, scaling, fixed } = standard;
+  const likelihood = await gaussianLikelihood(standard, crew);
+  const optimum = await maximizeGaussian(
+    likelihood,
+    start ?? gaussianStart(standard, await likelihood.guess()),
+    control,
+  );
   if (!optimum) throw unusableStart(design);
   const restricted = isRestricted(design);
   // The Jacobians of standardizing: the response's unit and, for REML, the change of basis in log|XᵀV⁻¹X|.
-  let logLik = optimum.value - (y.length - (restricted ? fixed.columns : 0)) * Math.log(scaling.unit);
+  let logLik = optimum.value - likelihood.freedom * Math.log(scaling.unit);
   for (let c = 0; restricted && c < fixed.columns; c++) logLik += Math.log(scaling.fixed.values[c * fixed.columns + c]);
   const verdict = judge(standard, optimum);
   const still = unpack(layout, new Float64Array(layout.size));
@@ -116,15 +118,13 @@ async function fitGeneralized(
   standard: Standard,
   start: Float64Array | undefined,
   control: Control,
+  crew?: Crew,
 ): Promise<MixedResult> {
   const { layout } = standard;
-  const likelihood = await integratedLikelihood(standard, control);
-  const search = async () => {
-    const guess = start ?? (await pilotStart(standard, control)) ?? (await generalizedStart(standard));
-    const first = (await likelihood.start?.(guess, control)) ?? guess;
-    return { optimum: await maximize(likelihood, first, control), ...(await likelihood.integration()) };
-  };
-  const { optimum, correction = 0, ...integration } = await search().finally(() => likelihood.stop?.());
+  const likelihood = await integratedLikelihood(standard, crew);
+  const guess = start ?? (await generalizedStart(standard));
+  const optimum = await maximize(likelihood, (await likelihood.start?.(guess, control)) ?? guess, control);
+  const { correction = 0, ...integration } = await likelihood.integration();
   if (!Number.isFinite(optimum.value)) throw unusableStart(standard.design);
   const verdict = judge(standard, optimum, integration);
   const directions = rowsOf(optimum.root).map((row) => unpack(layout, row));

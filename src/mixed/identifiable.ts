@@ -24,19 +24,18 @@ export function checkIdentifiable(standard: Standard): void {
 
 /** With A = ZᵀZ, the inner product of the matrices for D[a,b] and D[c,d] is A[a,c] A[b,d] + A[a,d] A[b,c]. */
 function independent(
-  { design, layout, random, errors, order, starts, primary }: Standard,
+  { groups, layout, random, errors, starts, primary }: Standard,
   group: number,
   withError: boolean,
 ): boolean {
   const { size: entries, effects: q, rows, columns } = layout.factors[group];
   const { values } = random[group];
-  const { levels, index } = design.groups[group];
-  const clusters = group === primary ? undefined : sortByCluster({ levels, index: order.map((row) => index[row]) });
+  const clusters = group === primary ? undefined : sortByCluster(groups[group]);
   const bounds = clusters?.starts ?? starts;
   const size = entries + +withError;
   const gram = new Float64Array(size * size);
   const products = new Float64Array(q * q);
-  for (let cluster = 0, nextLook = 4; cluster < levels.length; cluster++) {
+  for (let cluster = 0, nextLook = 4; cluster < bounds.length - 1; cluster++) {
     const count = bounds[cluster + 1] - bounds[cluster];
     products.fill(0);
     for (let j = bounds[cluster]; j < bounds[cluster + 1]; j++) {
@@ -54,7 +53,7 @@ function independent(
       if (withError) gram[entries * size + e] += products[a + columns[e]];
     }
     if (withError) gram[size * size - 1] += count / 2;
-    if (cluster < nextLook && cluster < levels.length - 1) continue;
+    if (cluster < nextLook && cluster < bounds.length - 2) continue;
     nextLook *= 2;
     const factor = gram.slice();
     if (cholesky(factor, size) && gram.every((value, at) => at % (size + 1) || factor[at] ** 2 > 1e-11 * value))

@@ -1,14 +1,14 @@
 import { InputError } from "../errors.js";
-import type { Family } from "../families/family.js";
-import { chooseFamily } from "../families/index.js";
 import { semidefiniteFactor } from "../numeric/cholesky.js";
-import { dot, identity, type Matrix, multiply, project, take, takeRows, times, transpose } from "../numeric/matrix.js";
+import { dot, identity, type Matrix, multiply, project, times, transpose } from "../numeric/matrix.js";
 import { enableSimd } from "../numeric/simd-product.js";
 import { orthogonalize, standardizeCoefficients } from "../numeric/standardize.js";
-import { type Clusters, primaryGroup, sortByCluster } from "./clusters.js";
-import type { Design, Predictors } from "./design.js";
-import { type ErrorDesign, errorDesign } from "./error-model.js";
-import { type Layout, layoutOf, type Parameters } from "./parameters.js";
+import { type Clusters, factorsOf, primaryGroup, sortByCluster } from "./clusters.js";
+import type { Design } from "./design.js";
+import { errorDesign } from "./error-model.js";
+import { observationsOf } from "./observations.js";
+import { layoutOf, type Parameters } from "./parameters.js";
+import type { Portion } from "./portion.js";
 
 /** The affine map from standardized parameters to the user's: each part is T θ̃ × its unit + its origin. */
 export interface Scaling {
@@ -28,42 +28,28 @@ export interface Scaling {
  * A design as the likelihoods take it: rows sorted by the clusters of the `primary` factor, every matrix with
  * orthogonal columns of mean square 1, and a Gaussian response replaced by its least-squares residual of mean square 1.
  */
-export interface Standard extends Predictors, Clusters {
+export interface Standard extends Portion, Clusters {
   design: Design;
-  family: Family;
-  /** Of the optimizer's point. */
-  layout: Layout;
-  primary: number;
-  y: Float64Array;
-  weights?: Float64Array;
-  errors: ErrorDesign;
   scaling: Scaling;
 }
 
 export function standardize(design: Design): Standard {
   enableSimd();
   const { coding } = design;
-  const family = chooseFamily(coding.options);
   const primary = primaryGroup(design);
   const clusters = sortByCluster(design.groups[primary], design.serial?.positions);
-  const { order } = clusters;
-  const fixed = takeRows(design.fixed, order);
-  const random = design.random.map((matrix) => takeRows(matrix, order));
-  const zero = design.zero && takeRows(design.zero, order);
+  const observations = observationsOf(design, clusters.order);
+  const { family, fixed, random, zero } = observations;
   const errors = errorDesign(design, clusters);
   const standard: Standard = {
-    order,
-    starts: clusters.starts,
+    ...observations,
+    ...clusters,
     design,
-    family,
+    options: coding.options,
     layout: layoutOf(coding, true),
     primary,
-    y: take(design.y, order),
+    groups: random.length > 1 ? factorsOf(design, clusters.order) : [],
     weights: errors.weights,
-    offset: design.offset && take(design.offset, order),
-    fixed,
-    random,
-    zero,
     errors,
     scaling: {
       fixed: orthogonalize(fixed),
@@ -159,7 +145,7 @@ export function toUser(scaling: Scaling, parameters: Parameters, origin: 0 | 1 =
   };
 }
 
-/** The inverse of `toUser`, with each Λ made lower triangular. */
+/** The inverse of `toUser`. */
 export function fromUser(scaling: Scaling, parameters: Parameters): Parameters {
   const map = (transform: Matrix, values: Float64Array, unit: number, start?: Float64Array) =>
     standardizeCoefficients(
@@ -171,19 +157,20 @@ export function fromUser(scaling: Scaling, parameters: Parameters): Parameters {
     zero: map(scaling.zero, parameters.zero, 1),
     factors: parameters.factors.map((factor, group) => {
       const turned = transpose(factor);
-      const size = factor.rows;
-      for (let at = 0; at < turned.values.length; at += size) {
+      for (let at = 0, size = factor.rows; at < turned.values.length; at += size) {
         turned.values.set(map(scaling.random[group], turned.values.slice(at, at + size), scaling.unit), at);
       }
-      const covariance = multiply(transpose(turned), turned).values;
-      return {
-        rows: size,
-        columns: size,
-        values: semidefiniteFactor(covariance, size, Infinity) ?? identity(size).values,
-      };
+      return transpose(turned);
     }),
     variance: map(scaling.variance, parameters.variance, scaling.varianceUnit, scaling.varianceOrigin),
     logDispersion: parameters.logDispersion,
     serial: parameters.serial - scaling.serialOrigin,
   };
+}
+
+/** The square, lower triangular Λ with the same ΛΛᵀ. */
+export function triangular(factor: Matrix): Matrix {
+  const size = factor.rows;
+  const values = semidefiniteFactor(multiply(factor, transpose(factor)).values, size, Infinity);
+  return values ? { rows: size, columns: size, values } : identity(size);
 }

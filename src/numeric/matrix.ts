@@ -40,6 +40,13 @@ export function dotAt(
   return total;
 }
 
+/** The sum of some vectors, as a new one. */
+export function addUp([first, ...others]: Float64Array[]): Float64Array {
+  const total = first.slice();
+  for (const other of others) for (let i = 0; i < total.length; i++) total[i] += other[i];
+  return total;
+}
+
 /** The product A x, plus `offset` where given. */
 export function times(
   { rows, columns, values }: Matrix,

@@ -1,6 +1,7 @@
 import { type Control, checkpoint } from "../control.js";
-import { applyRoot, differenceInformation, type Inversion, invertInformation } from "./information.js";
-import { dot, times } from "./matrix.js";
+import { differenceInformation, type Inversion, invertInformation } from "./information.js";
+import { dot } from "./matrix.js";
+import { bounded, moveBy, newtonStep, reach, update, uphill } from "./steps.js";
 
 type Awaitable<Value> = Value | Promise<Value>;
 
@@ -17,7 +18,7 @@ export interface Objective {
   /** The value, with the gradient written out. A value that is not finite rejects the point. */
   evaluate(point: Float64Array, gradient: Float64Array): Awaitable<number>;
   /** A cheap positive definite stand-in for the information at the point last evaluated. */
-  approximateInformation?(): Float64Array | undefined;
+  approximateInformation?(): Awaitable<Float64Array | undefined>;
   /** The observed information at the point last evaluated. By default, differences of the gradient. */
   information?(position: Position): Awaitable<Float64Array>;
   /** True if `information` is cheap enough for every step. */
@@ -57,121 +58,176 @@ const NEAR = 1;
  * then BFGS updates, and the observed information when those falter and always for the final verdict.
  * If the start itself cannot be evaluated, the result is not converged and its value is not finite.
  */
-export async function maximize(objective: Objective, start: Float64Array, control: Control = {}): Promise<Optimum> {
-  const size = start.length;
-  let here = await visit(objective, start.slice());
-  let information: Float64Array = new Float64Array(size * size);
-  let source = "observed" as "approximate" | "observed" | "updated";
-  const observe = async (): Promise<void> => {
-    information = await (objective.information?.(here) ??
-      differenceInformation(objective.evaluate.bind(objective), here));
-    source = "observed";
-    here.guess = information;
-  };
-  const approximate = (): boolean => {
-    const approximation = objective.newton ? undefined : objective.approximateInformation?.();
-    if (approximation) [information, source, here.guess] = [approximation, "approximate", approximation];
-    return approximation !== undefined;
-  };
-  const finish = (converged: boolean, iterations: number, point = here.point, value = here.value): Optimum => {
-    const inversion = invertInformation(information, size);
-    return { ...inversion, point, value, evaluated: here.point, information, converged, iterations };
-  };
-  if (!Number.isFinite(here.value)) return finish(false, 0);
-  if (!approximate()) await observe();
+export function maximize(objective: Objective, start: Float64Array, control: Control = {}): Promise<Optimum> {
+  return new Search(objective).run(start, control);
+}
 
-  const { refineWithin = NEAR } = objective;
-  let sinceRefined = objective.refine ? Number.POSITIVE_INFINITY : 0;
-  let lastDecrement = Number.POSITIVE_INFINITY;
-  let faltering = false;
+/** What the curvature at a point says to do. */
+interface Advice {
+  step: Float64Array;
+  decrement: number;
+  saddle?: Float64Array;
+}
+
+class Search {
+  private here!: Position;
+  private information!: Float64Array;
+  private source: "approximate" | "observed" | "updated" = "observed";
+  private iteration = 0;
+  private lastDecrement = Number.POSITIVE_INFINITY;
+  /** The distance gone since the integrals were refined, on the scale of the decrement. */
+  private sinceRefined: number;
+  /** Whether the curvature has predicted badly. */
+  private faltering = false;
   /** Whether the value has stopped following the gradient, as it does when the integrals are too coarse. */
-  let stalled = false;
-  for (let iteration = 1; iteration <= MAX_ITERATIONS; iteration++) {
-    await checkpoint(control, { task: "Fitting", done: iteration });
-    if (!information.every(Number.isFinite)) return finish(false, iteration);
-    const { root, flat, saddle } = invertInformation(information, size);
-    const { gradient } = here;
-    // A direction with no curvature still counts if it has a slope.
-    const newtonStep = flat.reduce(
-      (step, along) => moveBy(step, along, 100 * dot(along, gradient)),
-      applyRoot(root, gradient),
-    );
-    const decrement = dot(newtonStep, here.gradient);
+  private stalled = false;
 
-    if ((sinceRefined > refineWithin && decrement < refineWithin) || (sinceRefined > 0 && stalled)) {
-      sinceRefined = 0;
-      if (await objective.refine?.(here)) {
-        here = await visit(objective, here.point, information);
-        if (objective.newton) await observe();
-        else if (source === "observed") source = "updated";
-        [lastDecrement, faltering] = [Number.POSITIVE_INFINITY, false];
-        continue;
-      }
+  constructor(private readonly objective: Objective) {
+    this.sinceRefined = objective.refine ? Number.POSITIVE_INFINITY : 0;
+  }
+
+  async run(start: Float64Array, control: Control): Promise<Optimum> {
+    this.information = new Float64Array(start.length ** 2);
+    this.here = await this.visit(start.slice());
+    if (!Number.isFinite(this.here.value)) return this.finish(false);
+    if (!(await this.approximate())) await this.observe();
+    while (this.iteration < MAX_ITERATIONS) {
+      await checkpoint(control, { task: "Fitting", done: ++this.iteration });
+      const optimum = this.information.every(Number.isFinite) ? await this.iterate() : this.finish(false);
+      if (optimum) return optimum;
     }
-    const arrived =
-      objective.arrived?.(decrement, newtonStep) ?? hasArrived(decrement, newtonStep, here.point, objective.newton);
-    const crawling = source === "updated" && decrement > lastDecrement / 2;
-    if (source !== "observed" && (arrived || crawling || faltering)) {
-      await observe();
-      faltering = false;
-      continue;
+    if (this.source !== "observed") await this.observe();
+    return this.finish(false);
+  }
+
+  /** Improves the integrals, the curvature or the point. Returns the result once none can be. */
+  private async iterate(): Promise<Optimum | undefined> {
+    const { objective, here, information } = this;
+    const { point, gradient } = here;
+    const inversion = invertInformation(information, point.length);
+    const step = newtonStep(inversion, gradient);
+    const decrement = dot(step, gradient);
+    if (await this.refine(decrement)) return undefined;
+
+    const arrived = objective.arrived?.(decrement, step) ?? hasArrived(decrement, step, point, objective.newton);
+    const crawling = this.source === "updated" && decrement > this.lastDecrement / 2;
+    if (this.source !== "observed" && (arrived || crawling || this.faltering)) {
+      this.faltering = false;
+      return void (await this.observe());
     }
 
     // Newton steps leave a saddle only by doubling their distance from it, so they get a push.
-    const push = saddle && decrement < NEAR ? uphill(saddle, here) : undefined;
-    const bounded = boundedStep(information, here, newtonStep);
-    const step = arrived ? push : push ? moveBy(bounded, push, 0.5) : bounded;
-    const proposal =
-      arrived || decrement > 10 * NEAR ? undefined : await objective.propose?.(here, information, newtonStep);
-    const tried =
-      proposal &&
-      reach(moveBy(proposal, here.point, -1), here.point) < 0.3 &&
-      (await visit(objective, proposal, information));
-    const isTaken = tried && tried.value > here.value - noiseOf(objective, here);
-    const next = isTaken
-      ? tried
-      : step && (await search(objective, here, step, arrived ? NEGLIGIBLE : -noiseOf(objective, here)));
-    if (!next) {
-      if (arrived) return finish(true, iteration, moveBy(here.point, bounded, 1), here.value + decrement / 2);
-      if (source === "observed" && (sinceRefined === 0 || !objective.refine))
-        return finish(decrement < 1e-4, iteration);
-      here = await visit(objective, here.point, information);
-      faltering = stalled = true;
-      continue;
-    }
+    const { saddle } = inversion;
+    const push = saddle && decrement < NEAR ? uphill(saddle, point, gradient) : undefined;
+    const allowed = bounded(step, information, point, gradient);
+    const advice = { step, decrement, saddle };
+    const proposed = arrived ? undefined : await this.tryProposal(advice);
+    const next = arrived
+      ? push && (await this.backtrack(push, NEGLIGIBLE))
+      : (proposed ?? (await this.backtrack(push ? moveBy(allowed, push, 0.5) : allowed, -this.noise())));
+    if (next) return void (await this.advance(next, advice, next === proposed));
+    if (arrived) return this.finish(true, moveBy(point, allowed, 1), here.value + decrement / 2);
+    if (this.source === "observed" && this.sinceRefined === 0) return this.finish(decrement < 1e-4);
+    this.here = await this.visit(point);
+    this.faltering = this.stalled = true;
+    return undefined;
+  }
 
-    const taken = next.point.map((value, i) => value - here.point[i]);
-    const change = here.gradient.map((value, i) => value - next.gradient[i]);
+  /** True if it was time to refine the integrals, and that changed the objective. */
+  private async refine(decrement: number): Promise<boolean> {
+    const { objective, sinceRefined } = this;
+    const { refineWithin = NEAR } = objective;
+    if (!((sinceRefined > refineWithin && decrement < refineWithin) || (sinceRefined > 0 && this.stalled)))
+      return false;
+    this.sinceRefined = 0;
+    if (!(await objective.refine?.(this.here))) return false;
+    this.here = await this.visit(this.here.point);
+    if (objective.newton) await this.observe();
+    else if (this.source === "observed") this.source = "updated";
+    [this.lastDecrement, this.faltering] = [Number.POSITIVE_INFINITY, false];
+    return true;
+  }
+
+  private async tryProposal({ step, decrement }: Advice): Promise<Position | undefined> {
+    const { objective, here } = this;
+    const proposal = decrement < 10 * NEAR && (await objective.propose?.(here, this.information, step));
+    if (!proposal || reach(moveBy(proposal, here.point, -1), here.point) > 0.3) return undefined;
+    const next = await this.visit(proposal);
+    return next.value > here.value - this.noise() ? next : undefined;
+  }
+
+  /** Shortens a step until the value gains a share of what the slope promises, and at least `margin`. */
+  private async backtrack(step: Float64Array, margin: number): Promise<Position | undefined> {
+    const { point, gradient, value } = this.here;
+    const slope = dot(step, gradient);
+    for (let length = 1; length > (margin > 0 ? 1e-2 : 1e-6); ) {
+      const next = await this.visit(moveBy(point, step, length));
+      const gain = next.value - value;
+      if (Number.isFinite(gain) && gain >= 0.01 * length * slope + margin) return next;
+      const parabolaPeak = (length * slope) / (2 * (length * slope - gain));
+      length *= parabolaPeak > 0.1 ? Math.min(parabolaPeak, 0.5) : Number.isFinite(gain) ? 0.1 : 0.3;
+    }
+    return undefined;
+  }
+
+  /** Moves on, and chooses the next curvature by how well the last one predicted the step. */
+  private async advance(next: Position, { decrement, saddle }: Advice, wasProposed: boolean): Promise<void> {
+    const { objective, here, iteration } = this;
+    const taken = moveBy(next.point, here.point, -1);
+    const change = moveBy(here.gradient, next.gradient, -1);
     const slope = dot(taken, here.gradient);
+    const shortened = !wasProposed && slope < 0.5 * decrement;
+    this.faltering = shortened && (decrement < 100 || iteration > 6);
+    this.stalled = next.value < here.value || (shortened && ((!saddle && slope < 0.05 * decrement) || iteration > 12));
+    // With little data a step of under a standard error can still be a long one.
+    if (objective.refine)
+      this.sinceRefined += Math.abs(slope) + 10 * (objective.refineWithin ?? NEAR) * reach(taken, here.point);
+    this.lastDecrement = decrement;
+    this.here = next;
+    if (objective.newton) return this.observe();
+
     // The curvature met along the step over the curvature expected: 1 for a perfect model.
     const agreement = dot(taken, change) / slope;
-    const shortened = !isTaken && slope < 0.5 * decrement;
-    faltering = shortened && (decrement < 100 || iteration > 6);
-    stalled = next.value < here.value || (shortened && ((!saddle && slope < 0.05 * decrement) || iteration > 12));
-    // With little data a step of under a standard error can still be a long one.
-    sinceRefined += Math.abs(slope) + 10 * refineWithin * reach(taken, here.point);
-    lastDecrement = decrement;
-    here = next;
-    if (objective.newton) await observe();
-    else if (!(source === "approximate" && (decrement > 100 || Math.abs(agreement - 1) < 0.1) && approximate())) {
-      if (saddle || !update(information, taken, change)) faltering = true;
-      [source, here.guess] = ["updated", information];
-    }
+    const stillServes = this.source === "approximate" && (decrement > 100 || Math.abs(agreement - 1) < 0.1);
+    if (stillServes && (await this.approximate())) return;
+    if (saddle || !update(this.information, taken, change)) this.faltering = true;
+    this.use(this.information, "updated");
   }
-  if (source !== "observed") await observe();
-  return finish(false, MAX_ITERATIONS);
+
+  private async visit(point: Float64Array): Promise<Position> {
+    const gradient = new Float64Array(point.length);
+    const value = await this.objective.evaluate(point, gradient);
+    const guess = this.here && this.information;
+    return { point, gradient, guess, value: gradient.every(Number.isFinite) ? value : Number.NaN };
+  }
+
+  private async observe(): Promise<void> {
+    const { objective, here } = this;
+    const observed = objective.information?.(here) ?? differenceInformation(objective.evaluate.bind(objective), here);
+    this.use(await observed, "observed");
+  }
+
+  private async approximate(): Promise<boolean> {
+    const approximation = !this.objective.newton && (await this.objective.approximateInformation?.());
+    if (approximation) this.use(approximation, "approximate");
+    return Boolean(approximation);
+  }
+
+  private use(information: Float64Array, source: Search["source"]): void {
+    this.information = this.here.guess = information;
+    this.source = source;
+  }
+
+  private noise(): number {
+    return (this.objective.noise ?? 0) + 1e-9 + 1e-13 * Math.abs(this.here.value);
+  }
+
+  private finish(converged: boolean, point = this.here.point, value = this.here.value): Optimum {
+    const { here, information, iteration: iterations } = this;
+    const inversion = invertInformation(information, point.length);
+    return { ...inversion, point, value, evaluated: here.point, information, converged, iterations };
+  }
 }
-
-async function visit(objective: Objective, point: Float64Array, guess?: Float64Array): Promise<Position> {
-  const gradient = new Float64Array(point.length);
-  const value = await objective.evaluate(point, gradient);
-  return { point, gradient, guess, value: gradient.every(Number.isFinite) ? value : Number.NaN };
-}
-
-const noiseOf = ({ noise = 0 }: Objective, { value }: Position): number => noise + 1e-9 + 1e-13 * Math.abs(value);
-
-const moveBy = (point: Float64Array, step: Float64Array, length: number): Float64Array =>
-  point.map((value, i) => value + length * step[i]);
 
 /**
  * A step that is too short for the information to change is taken unchecked. With much data, it may be a tenth of a
@@ -187,51 +243,22 @@ function hasArrived(decrement: number, step: Float64Array, point: Float64Array, 
   );
 }
 
-/** The largest change that a step makes, as a share of what is allowed. */
-function reach(step: Float64Array, point: Float64Array): number {
-  return step.reduce((most, change, i) => Math.max(most, Math.abs(change) / (2 + Math.abs(point[i]) / 2)), 0);
-}
-
-function uphill(direction: Float64Array, { point, gradient }: Position): Float64Array {
-  const length = (dot(direction, gradient) < 0 ? -1 : 1) / Math.max(1, 4 * reach(direction, point));
-  return direction.map((value) => value * length);
-}
-
-/** Damps a step that goes too far (Levenberg), which holds back the flat directions and leaves the others alone. */
-function boundedStep(information: Float64Array, { point, gradient }: Position, newtonStep: Float64Array): Float64Array {
-  const size = point.length;
-  let step = newtonStep;
-  let ridge = Math.max(dot(step, gradient) / dot(step, step), 1e-9);
-  for (let tries = 0; reach(step, point) > 1 && tries < 60; tries++, ridge *= 3) {
-    const damped = information.map((value, at) => (at % (size + 1) ? value : value + ridge));
-    step = applyRoot(invertInformation(damped, size).root, gradient);
-  }
-  return step;
-}
-
-/** Backtracks until the value gains a share of what the slope promises, and at least `margin`. */
-async function search(objective: Objective, here: Position, step: Float64Array, margin: number) {
-  const slope = dot(step, here.gradient);
-  for (let length = 1; length > (margin > 0 ? 1e-2 : 1e-6); ) {
-    const next = await visit(objective, moveBy(here.point, step, length), here.guess);
-    const gain = next.value - here.value;
-    if (Number.isFinite(gain) && gain >= 0.01 * length * slope + margin) return next;
-    const parabolaPeak = (length * slope) / (2 * (length * slope - gain));
-    length *= parabolaPeak > 0.1 ? Math.min(parabolaPeak, 0.5) : Number.isFinite(gain) ? 0.1 : 0.3;
-  }
-  return undefined;
-}
-
-/** BFGS: H ← H − (Hs)(Hs)ᵀ/(sᵀHs) + yyᵀ/(sᵀy). False, with no change, if the curvature along s is not positive. */
-function update(information: Float64Array, step: Float64Array, change: Float64Array): boolean {
-  const size = step.length;
-  const expected = times({ rows: size, columns: size, values: information }, step);
-  const [predicted, met] = [dot(step, expected), dot(step, change)];
-  if (!(predicted > 0 && met > 0.01 * predicted)) return false;
-  for (let i = 0; i < size; i++) {
-    for (let j = 0; j < size; j++) {
-      information[i * size + j] += (change[i] * change[j]) / met - (expected[i] * expected[j]) / predicted;
-    }
-  }
-  return true;
+/**
+ * For a start: an objective as it is before any refining, which ends within this `decrement`. Unless `informed`, its
+ * approximate information serves for the verdict too, where there is one.
+ */
+export function roughly(objective: Objective, decrement: number, informed = false): Objective {
+  const evaluate = objective.evaluate.bind(objective);
+  const approximateInformation = objective.approximateInformation?.bind(objective);
+  return {
+    evaluate,
+    approximateInformation,
+    information: async (position) =>
+      (informed || objective.newton ? undefined : await approximateInformation?.()) ??
+      objective.information?.(position) ??
+      differenceInformation(evaluate, position),
+    newton: objective.newton,
+    noise: objective.noise,
+    arrived: (left) => left < decrement,
+  };
 }

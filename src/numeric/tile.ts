@@ -1,4 +1,5 @@
 import { startKernel } from "./kernel.js";
+import { logOfProduct } from "./log-product.js";
 import { KERNEL } from "./tile.generated.js";
 
 /** Sets of indexes, end to end: set i is `members`[`starts`[i] … `starts`[i + 1] − 1]. */
@@ -91,17 +92,8 @@ export class TiledMatrix {
 
   /** Cholesky's factorization. Returns the log determinant, which is not finite unless that succeeds. */
   factor(): number {
-    const { work } = this;
     this.kernel.factor();
-    let logarithm = 0;
-    let product = 1;
-    for (let j = 0; j < this.size; j++) {
-      product *= work[j];
-      if (product > 1e-100 && product < 1e100) continue;
-      logarithm += Math.log(product);
-      product = 1;
-    }
-    return 2 * (logarithm + Math.log(product));
+    return 2 * logOfProduct(this.work, this.size);
   }
 
   /** Finds the inverse's entries on the pattern of the factor, which survives it. */

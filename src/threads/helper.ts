@@ -1,4 +1,4 @@
-import { type Endpoint, wrap } from "comlink";
+import { type Endpoint, transfer, wrap } from "comlink";
 import { spawn } from "#spawn";
 import { InputError } from "../errors.js";
 import type { Service } from "./serve.js";
@@ -13,11 +13,12 @@ export interface Thread {
   stop(): void;
 }
 
-/** A worker that runs one task. If it is lost, its calls give nothing, and the jobs can be run elsewhere. */
+/** A worker that runs tasks by name. If it is lost, its calls give nothing, and the jobs can be run elsewhere. */
 export interface Helper {
   alive: boolean;
-  start(name: string, shared: unknown): Promise<true | undefined>;
-  run(jobs: unknown[]): Promise<unknown[] | undefined>;
+  /** `moved` are buffers of `shared` that this thread gives up. */
+  start(name: string, shared: unknown, moved?: ArrayBufferLike[]): Promise<true | undefined>;
+  run(name: string, jobs: unknown[]): Promise<unknown[] | undefined>;
   stop(): void;
 }
 
@@ -36,8 +37,12 @@ export function createHelper(): Helper | undefined {
   });
   const helper: Helper = {
     alive: true,
-    start: (name, shared) => Promise.race([service.start(name, shared).catch(restore), lost]),
-    run: (jobs) => Promise.race([service.run(jobs).catch(restore), lost]),
+    start: (name, shared, moved) =>
+      Promise.race([
+        service.start(name, moved ? transfer(shared, moved as ArrayBuffer[]) : shared).catch(restore),
+        lost,
+      ]),
+    run: (name, jobs) => Promise.race([service.run(name, jobs).catch(restore), lost]),
     stop: thread.stop,
   };
   return helper;

@@ -49,7 +49,7 @@ export async function runJobs<Shared, Result>(
       while (waiting.length > 0) {
         const size = Math.min(SLICE_MS / jobMs, waiting.length / (4 * (working + 1)));
         const batch = waiting.splice(-Math.max(1, Math.floor(size)));
-        const answers = await helper.run(batch);
+        const answers = await helper.run(task.name, batch);
         if (!answers) return void waiting.push(...batch);
         for (const [k, job] of batch.entries()) results[job] = answers[k] as Result;
         done += batch.length;

@@ -5,25 +5,25 @@ import type { Task } from "./queue.js";
 /** What a worker offers. */
 export interface Service {
   start(name: string, shared: unknown): true;
-  run(jobs: unknown[]): Promise<unknown[]>;
+  run(name: string, jobs: unknown[]): Promise<unknown[]>;
 }
 
 /** Inside a worker, runs jobs of these tasks for the thread that started it. */
 export function serve(tasks: Task<never, unknown, never>[]): void {
-  let run: (job: never) => unknown;
+  const runners: Record<string, (job: never) => unknown> = {};
   let previous: Promise<unknown[]> = Promise.resolve([]);
   const service: Service = {
     start(name, shared) {
       const task = tasks.find((candidate) => candidate.name === name);
       if (!task) throw new Error(`The worker has no task ${name}.`);
-      run = task.start(shared as never);
+      runners[name] = task.start(shared as never);
       return true;
     },
     // One batch after another, since a task's jobs may share buffers.
-    run(jobs) {
+    run(name, jobs) {
       previous = previous.then(async () => {
         const results: unknown[] = [];
-        for (const job of jobs) results.push(await run(job as never));
+        for (const job of jobs) results.push(await runners[name](job as never));
         return results;
       });
       return previous;

@@ -1,137 +1,90 @@
+import { differenceInformation } from "../numeric/information.js";
+import { addUp } from "../numeric/matrix.js";
 import type { Objective, Position } from "../numeric/optimizer.js";
-import type { Task } from "./queue.js";
+import { sum } from "../numeric/summary.js";
+import type { Team } from "./crew.js";
 
 /** The log-likelihood of some clusters, with plain data on how it was integrated. */
 export interface Summand<Summary> extends Objective {
   summary(): Summary;
+  /** Says that the information will probably be asked for at the next point, so that one pass can give both. */
+  expectInformation?(): void;
 }
 
-/** A sum of log-likelihoods, which holds threads until it is stopped. */
-export interface Sum<Summary> extends Objective {
-  summaries(): Promise<Summary[]>;
-  stop(): void;
+/** A summand as the member of a team. */
+export class Term<Summary> {
+  private last!: Pick<Position, "point" | "gradient">;
+
+  constructor(readonly summand: Summand<Summary>) {}
+
+  async evaluate(point: Float64Array, expectsInformation: boolean) {
+    const { summand } = this;
+    if (expectsInformation) summand.expectInformation?.();
+    this.last = { point, gradient: new Float64Array(point.length) };
+    return { value: await summand.evaluate(point, this.last.gradient), gradient: this.last.gradient };
+  }
+
+  approximateInformation() {
+    return this.summand.approximateInformation?.();
+  }
+
+  information(position: Position) {
+    return this.summand.information?.({ ...position, ...this.last });
+  }
+
+  async refine(position: Position) {
+    return { changed: await this.summand.refine?.(position), noise: this.summand.noise ?? 0 };
+  }
+
+  summary() {
+    return this.summand.summary();
+  }
 }
 
-type Request = { method: "evaluate" | "information" | "refine" | "summary"; position: Position };
-
-/** What a summand answers: the parts that the request asks for. */
-interface Reply<Summary> {
-  value: number;
+/** The log-likelihood of all clusters, whether they are on one thread or several. */
+export class Sum<Summary> implements Objective {
   noise: number;
-  gradient?: Float64Array;
-  information?: Float64Array;
-  changed?: boolean;
-  summary?: Summary;
+  readonly newton?: boolean;
+  readonly refineWithin?: number;
+  private expectsInformation = false;
+
+  constructor(private readonly team: Team<Term<Summary>>) {
+    const { noise = 0, newton, refineWithin } = team.first.summand;
+    [this.noise, this.newton, this.refineWithin] = [noise, newton, refineWithin];
+  }
+
+  expectInformation(): void {
+    this.expectsInformation = true;
+  }
+
+  async evaluate(point: Float64Array, gradient: Float64Array): Promise<number> {
+    const replies = await this.team.ask("evaluate", point, this.expectsInformation);
+    this.expectsInformation = false;
+    gradient.set(addUp(replies.map((reply) => reply.gradient)));
+    return sum(replies.map(({ value }) => value));
+  }
+
+  async approximateInformation(): Promise<Float64Array | undefined> {
+    return addUpIfAll(await this.team.ask("approximateInformation"));
+  }
+
+  async information(position: Position): Promise<Float64Array> {
+    return (
+      addUpIfAll(await this.team.ask("information", position)) ??
+      differenceInformation(this.evaluate.bind(this), position)
+    );
+  }
+
+  async refine(position: Position): Promise<boolean> {
+    const replies = await this.team.ask("refine", position);
+    this.noise = Math.max(...replies.map(({ noise }) => noise));
+    return replies.some(({ changed }) => changed);
+  }
+
+  summaries(): Promise<Summary[]> {
+    return this.team.ask("summary");
+  }
 }
 
-export type SumTask<Part, Summary> = Task<Part, Reply<Summary>[], Request>;
-
-/** The same for any number of threads, so that the sums are too. It divides evenly among 2, 3, 4, 6 or 12. */
-export const SHARDS = 12;
-
-/** `build` makes the summands of one thread from plain data. A summand must have its own `information`, or none. */
-export function sumTask<Part, Summary>(
-  name: string,
-  build: (part: Part) => Summand<Summary>[],
-): SumTask<Part, Summary> {
-  return {
-    name,
-    start(part) {
-      const answerers = build(part).map(answerer);
-      return async (request) => {
-        const replies: Reply<Summary>[] = [];
-        for (const answer of answerers) replies.push(await answer(request));
-        return replies;
-      };
-    },
-  };
-}
-
-function answerer<Summary>(summand: Summand<Summary>): (request: Request) => Promise<Reply<Summary>> {
-  let gradient = new Float64Array(0);
-  let value = 0;
-  return async ({ method, position }) => {
-    const parts: Partial<Reply<Summary>> = {};
-    if (method === "evaluate") {
-      parts.gradient = gradient = new Float64Array(position.point.length);
-      value = await summand.evaluate(position.point, gradient);
-      parts.information = summand.approximateInformation?.();
-    } else if (method === "information") parts.information = await summand.information?.({ ...position, gradient });
-    else if (method === "refine") parts.changed = await summand.refine?.(position);
-    else parts.summary = summand.summary();
-    return { ...parts, value, noise: summand.noise ?? 0 };
-  };
-}
-
-function total(terms: (Float64Array | undefined)[]): Float64Array | undefined {
-  return terms.reduce((sum, term) => sum && term && sum.map((value, i) => value + term[i]));
-}
-
-export interface SumSettings<Part> {
-  /** The data of some shards. If `sent`, it is copied to a worker, along with the whole buffer of any view in it. */
-  partOf(shards: number[], sent: boolean): Part;
-  /** Which of `Objective`'s optional members the summands have. */
-  has: { newton: boolean; information: boolean; refine: boolean };
-  refineWithin?: number;
-  threads?: number;
-}
-
-/** The sum of `SHARDS` summands, each of which stays on one thread. Those whose worker cannot start stay on this one. */
-export async function sumOverThreads<Part, Summary>(
-  task: SumTask<Part, Summary>,
-  { partOf, has, refineWithin, threads }: SumSettings<Part>,
-): Promise<Sum<Summary>> {
-  const { cores, createHelper } = await import("./helper.js");
-  const count = Math.min(threads ?? cores(), SHARDS);
-  const shardsOf = (thread: number) =>
-    Array.from({ length: SHARDS }, (_, shard) => shard).filter((shard) => shard % count === thread);
-  const helpers = Array.from({ length: count - 1 }, createHelper);
-  const here = (thread: number) => task.start(partOf(shardsOf(thread), false));
-  const remote = helpers.map((helper, k) => {
-    const started = helper?.start(task.name, partOf(shardsOf(k + 1), true));
-    // A failure to start is reported by the first request.
-    started?.catch(() => {});
-    let fallback: ReturnType<typeof here> | undefined;
-    return async (request: Request): Promise<Reply<Summary>[]> => {
-      // Posted without waiting for the start, since this thread is about to be busy with its own share.
-      const [replies, hadStarted] = fallback ? [] : await Promise.all([helper?.run([request]), started]);
-      if (replies) return replies[0] as Reply<Summary>[];
-      if (hadStarted)
-        throw new Error("A worker thread ended during the fit, perhaps for lack of memory. Try threads: 1.");
-      fallback ??= here(k + 1);
-      return fallback(request);
-    };
-  });
-  const own = here(0);
-  let approximation: Float64Array | undefined;
-
-  const ask = async (method: Request["method"], position: Position): Promise<Reply<Summary>[]> => {
-    const waiting = remote.map((run) => run({ method, position }));
-    const byThread = await Promise.all([own({ method, position }), ...waiting]);
-    const replies = Array.from({ length: SHARDS }, (_, shard) => byThread[shard % count][Math.floor(shard / count)]);
-    sum.noise = Math.max(...replies.map(({ noise }) => noise));
-    return replies;
-  };
-  const nowhere = { point: new Float64Array(0), gradient: new Float64Array(0), value: 0 };
-  const sum: Sum<Summary> & { noise: number } = {
-    noise: 0,
-    newton: has.newton,
-    refineWithin,
-    async evaluate(point, gradient) {
-      const replies = await ask("evaluate", { ...nowhere, point });
-      gradient.set(total(replies.map((reply) => reply.gradient)) ?? []);
-      approximation = total(replies.map(({ information }) => information));
-      return replies.reduce((value, reply) => value + reply.value, 0);
-    },
-    approximateInformation: () => approximation,
-    summaries: async () => (await ask("summary", nowhere)).map(({ summary }) => summary as Summary),
-    stop: () => {
-      for (const helper of helpers) helper?.stop();
-    },
-  };
-  if (has.information)
-    sum.information = async (position) =>
-      total((await ask("information", position)).map(({ information }) => information)) as Float64Array;
-  if (has.refine) sum.refine = async (position) => (await ask("refine", position)).some(({ changed }) => changed);
-  return sum;
-}
+export const addUpIfAll = (terms: (Float64Array | undefined)[]): Float64Array | undefined =>
+  terms.every((term) => term !== undefined) ? addUp(terms) : undefined;

@@ -7,6 +7,7 @@ import { jointParametersOf } from "../../src/joint/result.js";
 import { fromUserJoint, standardizeJoint } from "../../src/joint/standard.js";
 import { onThisThread, overThreads } from "../../src/joint/sum.js";
 import { toTable } from "../../src/table/convert.js";
+import { Crew } from "../../src/threads/crew.js";
 import { BASIC, cohort } from "./cohort.js";
 
 test("a sum over runs of subjects is the whole likelihood", async () => {
@@ -21,15 +22,15 @@ test("a sum over runs of subjects is the whole likelihood", async () => {
   const standard = standardizeJoint(design, jointParametersOf(fit).markers);
   const point = fromUserJoint(standard, jointParametersOf(fit));
   const informations = [];
-  for (const sum of [onThisThread(new JointLikelihood(standard, "auto")), await overThreads(standard, 1)]) {
+  const sharded = await Crew.during(true, 1, async (crew) => overThreads(standard, crew));
+  for (const sum of [onThisThread(new JointLikelihood(standard, "auto")), sharded]) {
     const gradient = new Float64Array(point.length);
     await sum.refine({ point, gradient, value: await sum.evaluate(point, gradient) });
     const value = await sum.evaluate(point, gradient);
     expect(value + combineReports(await sum.summaries()).correction).toBeCloseTo(fit.logLik, 3);
     informations.push(await sum.information({ point, gradient, value }));
-    sum.stop();
   }
-  const [whole, sharded] = informations;
+  const [whole, summed] = informations;
   for (const [at, entry] of whole.entries())
-    expect(Math.abs(sharded[at] - entry)).toBeLessThan(0.01 + 1e-3 * Math.abs(entry));
+    expect(Math.abs(summed[at] - entry)).toBeLessThan(0.01 + 1e-3 * Math.abs(entry));
 });

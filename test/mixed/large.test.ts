@@ -2,8 +2,7 @@ import { expect, test } from "vitest";
 import { fitMixed, toTable } from "../../dist/node/index.js";
 import { buildDesign } from "../../src/mixed/design-build.js";
 import { integratedLikelihood } from "../../src/mixed/fit.js";
-import { planQuadrature } from "../../src/mixed/quadrature/one-factor.js";
-import { isWorthSharding } from "../../src/mixed/quadrature/sharded.js";
+import { isWorthThreads } from "../../src/mixed/shards.js";
 import { standardize } from "../../src/mixed/standard.js";
 import { generalizedStart } from "../../src/mixed/start.js";
 import { maximize } from "../../src/numeric/optimizer.js";
@@ -14,7 +13,7 @@ test("a fit on threads, started from a sample, is the same on any number of them
   const options = { formula: "y ~ t + x + (t | id)", family: "gamma" };
   const data = toTable(clustered(options, { clusters: 4000 }));
   const standard = standardize(buildDesign(data, options));
-  expect(isWorthSharding(standard, planQuadrature(standard, "auto"))).toBe(true);
+  expect(isWorthThreads(standard.design)).toBe(true);
 
   const [one, three] = [
     await fitMixed(data, { ...options, threads: 1 }),
@@ -25,7 +24,21 @@ test("a fit on threads, started from a sample, is the same on any number of them
 
   const plain = await integratedLikelihood(standard);
   const { value } = await maximize(plain, await generalizedStart(standard));
-  expect(Math.abs(value + plain.integration().correction - one.statistics().logLik)).toBeLessThan(1e-3);
+  expect(Math.abs(value + (await plain.integration()).correction - one.statistics().logLik)).toBeLessThan(1e-3);
+});
+
+test.each([
+  { formula: "y ~ t + (1 | site/id)", family: "gamma", clusters: 800 },
+  { formula: "y ~ t + (1 | site/id)", correlation: "ar1(visit)", clusters: 35_000 },
+])("a fit of nested factors is the same on one thread and two: %j", async ({ clusters, ...options }) => {
+  const data = toTable(clustered(options, { clusters }).map((row) => ({ ...row, site: row.id.slice(0, -1) })));
+  expect(isWorthThreads(buildDesign(data, options))).toBe(true);
+  const [one, two] = [
+    await fitMixed(data, { ...options, threads: 1 }),
+    await fitMixed(data, { ...options, threads: 2 }),
+  ];
+  expect(one.statistics().converged).toBe(true);
+  expect(two.parameters()).toEqual(one.parameters());
 });
 
 test("a level that the sample misses does not spoil the start", async () => {

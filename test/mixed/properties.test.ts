@@ -20,7 +20,7 @@ describe.each(MODELS)("%j", (choices) => {
   test.each(choices.family ? [1, 2, 5] : ["auto"])("the gradient matches differences with nodes: %s", async (nodes) => {
     const standard = standardize(buildDesign(toTable(rows), { ...options, nodes }));
     const likelihood = await (choices.family ? integratedLikelihood : gaussianLikelihood)(standard);
-    const start = choices.family ? await generalizedStart(standard) : gaussianStart(standard, 0.5);
+    const start = choices.family ? await generalizedStart(standard) : gaussianStart(standard, { errorShare: 0.5 });
     const point = start.map((value, i) => value + 0.05 * Math.sin(i + 1));
     const [gradient, ignored] = [point.slice(), point.slice()];
     await likelihood.evaluate(point, gradient);

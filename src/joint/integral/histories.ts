@@ -1,5 +1,6 @@
 import type { Family } from "../../families/family.js";
 import type { ErrorDesign } from "../../mixed/error-model.js";
+import type { Observations } from "../../mixed/observations.js";
 import { type Matrix, zeros } from "../../numeric/matrix.js";
 import type { AtRisk } from "../design.js";
 import { hazardRows } from "../hazard-rows.js";
@@ -14,13 +15,14 @@ export interface MarkerRows {
   errors: ErrorDesign;
 }
 
-interface Sorted extends Pick<MarkerRows, "family" | "y" | "errors"> {
-  fixed: Matrix;
-  random: Matrix[];
-  offset?: Float64Array;
-}
-
-export function markerRowsOf({ family, y, errors, fixed, random, offset }: Sorted): MarkerRows {
+export function markerRowsOf({
+  family,
+  y,
+  errors,
+  fixed,
+  random,
+  offset,
+}: Observations & { errors: ErrorDesign }): MarkerRows {
   const [p, q] = [fixed.columns, random[0].columns];
   const features = zeros(y.length, 1 + p + q);
   const { values } = features;

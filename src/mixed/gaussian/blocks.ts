@@ -1,3 +1,4 @@
+import { logOfProduct } from "../../numeric/log-product.js";
 import { type Matrix, zeros } from "../../numeric/matrix.js";
 import type { Reduction } from "./reduction.js";
 
@@ -10,6 +11,7 @@ export class Blocks {
   readonly loadings: Float64Array;
   readonly slopes: Float64Array;
   private readonly square: Float64Array;
+  private readonly volumes: Float64Array;
 
   constructor(protected readonly reduction: Reduction) {
     const { random, between } = reduction;
@@ -18,19 +20,15 @@ export class Blocks {
     this.loadings = new Float64Array(random.columns ** 2);
     this.slopes = this.loadings.slice();
     this.square = this.loadings.slice();
+    this.volumes = new Float64Array(reduction.ranks.length);
   }
 
   /** Returns Σ log|M|. */
   whiten(factor: Float64Array, variance: number): number {
-    let logarithm = 0;
-    let product = 1;
-    for (let first = 0, q = this.reduction.random.columns; first < this.between.rows; first += q) {
-      product *= this.whitenCluster(first, factor, variance);
-      if (product > 1e-50 && product < 1e50) continue;
-      logarithm += Math.log(product);
-      product = 1;
-    }
-    return -2 * (logarithm + Math.log(product));
+    const { volumes } = this;
+    for (let cluster = 0, q = this.reduction.random.columns; cluster < volumes.length; cluster++)
+      volumes[cluster] = this.whitenCluster(cluster * q, factor, variance);
+    return -2 * logOfProduct(volumes);
   }
 
   /** Whitens the rows from `first`, and returns 1/√|M|. */

@@ -1,6 +1,7 @@
 import { cholesky, solveLower } from "../../numeric/cholesky.js";
 import type { ErrorModel } from "../error-model.js";
-import type { Standard } from "../standard.js";
+import type { Portion } from "../portion.js";
+import type { LeastSquares } from "./likelihood.js";
 import type { Reduction } from "./reduction.js";
 
 /**
@@ -18,10 +19,10 @@ export class ErrorMoments {
   private readonly previous: Float64Array;
 
   constructor(
-    private readonly standard: Standard,
+    private readonly portion: Portion,
     private readonly restricted: boolean,
   ) {
-    const { y, fixed, random } = standard;
+    const { y, fixed, random } = portion;
     const [p, q] = [fixed.columns, random[0].columns];
     this.squares = new Float64Array(y.length);
     this.lags = new Float64Array(y.length);
@@ -34,7 +35,7 @@ export class ErrorMoments {
 
   reduce(errors: ErrorModel, reduction: Reduction): void {
     const { white } = this;
-    const { random, fixed, y } = this.standard;
+    const { random, fixed, y } = this.portion;
     reduction.reduce(
       errors.whiten(random[0].values, random[0].columns, white.random),
       errors.whiten(fixed.values, fixed.columns, white.fixed),
@@ -42,27 +43,26 @@ export class ErrorMoments {
     );
   }
 
-  /** `loadings` is the cluster's whitened RΛ, and `vectors` its whitened [L⁻¹x, r]: their product is the mean of u. */
+  /** `loadings` is the cluster's whitened RΛ, and `vectors` holds its whitened [L⁻¹x, r]: their product is the mean of u. */
   measure(
     cluster: number,
     factor: Float64Array,
     loadings: Float64Array,
     vectors: Float64Array,
-    estimates: Float64Array,
-    normalInverse: Float64Array,
+    { estimates, root }: LeastSquares,
     reduction: Reduction,
   ): void {
     const { absorbed, previous, squares, lags } = this;
-    const { starts, y } = this.standard;
-    const { values: fixed, columns: p } = this.standard.fixed;
-    const { values: random, columns: q } = this.standard.random[0];
+    const { starts, y } = this.portion;
+    const { values: fixed, columns: p } = this.portion.fixed;
+    const { values: random, columns: q } = this.portion.random[0];
     const width = p + 1 + q;
     const firstUsed = this.restricted ? 0 : p;
     for (let c = firstUsed; c <= p; c++) {
       for (let a = 0; a < q; a++) absorbed[a * width + c] = 0;
       for (let b = 0; b < q; b++) {
         let mean = 0;
-        for (let a = 0; a < q; a++) mean += loadings[a * q + b] * vectors[a * (p + 1) + c];
+        for (let a = 0; a < q; a++) mean += loadings[a * q + b] * vectors[(cluster * q + a) * (p + 1) + c];
         for (let a = b; a < q; a++) absorbed[a * width + c] += factor[a * q + b] * mean;
       }
     }
@@ -77,7 +77,7 @@ export class ErrorMoments {
       let lag = 0;
       for (let c = firstUsed; c < width; c++) {
         let value = 0;
-        if (c < p) for (let d = 0; d <= c; d++) value += normalInverse[c * p + d] * fixed[j * p + d];
+        if (c < p) for (let d = 0; d <= c; d++) value += root[c * p + d] * fixed[j * p + d];
         else if (c === p) {
           value = y[j];
           for (let d = 0; d < p; d++) value -= fixed[j * p + d] * estimates[d];
@@ -93,14 +93,14 @@ export class ErrorMoments {
   }
 
   addScore(cluster: number, errors: ErrorModel, score: Float64Array, at: number): void {
-    const { starts } = this.standard;
+    const { starts } = this.portion;
     errors.addScore(starts[cluster], starts[cluster + 1], this.squares, this.lags, score, at);
   }
 
   /** The Cholesky factor of I + (RΛ)ᵀ(RΛ), the posterior precision of u. */
   private factorPrecision(factor: Float64Array, triangles: Float64Array, at: number): void {
     const { precision, reducedLoadings } = this;
-    const q = this.standard.random[0].columns;
+    const q = this.portion.random[0].columns;
     for (let a = 0; a < q; a++) {
       for (let b = 0; b < q; b++) {
         let total = 0;

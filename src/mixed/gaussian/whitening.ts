@@ -1,3 +1,4 @@
+import { logOfProduct } from "../../numeric/log-product.js";
 import { type Matrix, takeRows } from "../../numeric/matrix.js";
 import { type Clusters, sortByCluster } from "../clusters.js";
 import type { Design } from "../design.js";
@@ -19,7 +20,8 @@ export interface Whitening {
 export function whitenInOrder(design: Design, parameters: Parameters, clusters: Clusters): Whitening {
   const { order } = clusters;
   const { serial } = design;
-  const sds = errorVariances(errorDesign(design), parameters.variance).map(Math.sqrt);
+  const sds = errorVariances(errorDesign(design), parameters.variance);
+  for (let j = 0; j < sds.length; j++) sds[j] = Math.sqrt(sds[j]);
   const scales = new Float64Array(order.length);
   const sides = serial ? earlierNeighbours(order, sortByCluster(design.groups[serial.group], serial.positions)) : [];
   const weights = sides.map(() => new Float64Array(order.length));
@@ -30,7 +32,6 @@ export function whitenInOrder(design: Design, parameters: Parameters, clusters: 
     const distance = Math.abs(serial.positions[row] - serial.positions[other]);
     return rate ? Math.exp(rate * distance) : phi ** distance;
   };
-  let logDeterminant = 0;
   for (let j = 0; j < order.length; j++) {
     const row = order[j];
     scales[j] = 1 / sds[row];
@@ -43,7 +44,6 @@ export function whitenInOrder(design: Design, parameters: Parameters, clusters: 
       if (left) weights[0][j] = (inverse * left * (1 - right * right)) / (both * sds[sides[0][row]]);
       if (right) weights[1][j] = (inverse * right * (1 - left * left)) / (both * sds[sides[1][row]]);
     }
-    logDeterminant -= 2 * Math.log(scales[j]);
   }
 
   const apply = (matrix: Matrix): Float64Array => {
@@ -58,7 +58,7 @@ export function whitenInOrder(design: Design, parameters: Parameters, clusters: 
     });
     return values;
   };
-  return { apply, logDeterminant };
+  return { apply, logDeterminant: -2 * logOfProduct(scales) };
 }
 
 /** Each row's nearest row on either side, in position, among those before it in `order`; −1 for none. */

@@ -1,29 +1,19 @@
 import { InputError } from "../../errors.js";
-import { chooseFamily } from "../../families/index.js";
 import { hermiteGrid } from "../../numeric/grid.js";
 import { NodeLadder } from "../../numeric/ladder.js";
-import { take, takeRows, times, zeros } from "../../numeric/matrix.js";
+import { zeros } from "../../numeric/matrix.js";
 import { sortByCluster } from "../clusters.js";
 import type { Design } from "../design.js";
 import type { Effects } from "../effects.js";
+import { observationsOf } from "../observations.js";
 import type { Parameters } from "../parameters.js";
 import { EXACT, Integrand } from "./integrand.js";
-import { affordableNodes } from "./one-factor.js";
+import { affordableNodes } from "./nodes.js";
 
 /** The integrands of a one-factor design at given parameters, with each cluster's rows in order of `time`. */
 export function integrandAt(design: Design, parameters: Parameters): { integrand: Integrand; order: Int32Array } {
   const { order, starts } = sortByCluster(design.groups[0], design.time);
-  const rows = {
-    family: chooseFamily(design.coding.options),
-    starts,
-    y: take(design.y, order),
-    weights: design.weights && take(design.weights, order),
-    // xβ goes in as an offset, which spares sorting X.
-    fixed: zeros(order.length, 0),
-    offset: take(times(design.fixed, parameters.fixed, design.offset), order),
-    random: [takeRows(design.random[0], order)],
-    zero: design.zero && takeRows(design.zero, order),
-  };
+  const rows = { ...observationsOf(design, order, parameters), starts };
   const integrand = new Integrand(rows, 0, parameters.factors[0].columns);
   integrand.set(parameters);
   return { integrand, order };

@@ -1,16 +1,13 @@
-import { type Family, Point } from "../../families/family.js";
+import { Point } from "../../families/family.js";
 import { NodeSums } from "../../families/node-sums.js";
 import { cholesky, invertLower, solve } from "../../numeric/cholesky.js";
 import type { Grid } from "../../numeric/grid.js";
 import { dotAt, type Matrix, multiply, times, withRoom, zeros } from "../../numeric/matrix.js";
-import type { Predictors } from "../design.js";
+import type { Observations } from "../observations.js";
 import type { Parameters } from "../parameters.js";
 
-/** Responses and predictors, sorted by cluster. */
-export interface ClusteredRows extends Predictors {
-  family: Family;
-  y: Float64Array;
-  weights?: Float64Array;
+/** Sorted by cluster. */
+export interface ClusteredRows extends Observations {
   starts: Int32Array;
 }
 

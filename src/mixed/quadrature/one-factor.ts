@@ -1,31 +1,23 @@
-import { InputError } from "../../errors.js";
 import { constantTerm } from "../../families/constant.js";
-import { limits } from "../../limits.js";
 import { hermiteGrid } from "../../numeric/grid.js";
 import { differenceInformation } from "../../numeric/information.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
 import { multiply, transpose } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/optimizer.js";
-import { largestCluster } from "../clusters.js";
-import { peakInCovariance } from "../covariance-step.js";
-import type { IntegratedLikelihood, Integration } from "../likelihood.js";
+import type { Summand } from "../../threads/sum.js";
+import type { Integration } from "../likelihood.js";
 import { type Layout, unpack } from "../parameters.js";
+import type { Portion } from "../portion.js";
 import { type Allowance, ClusterAxes } from "./axes.js";
-import { type ClusteredRows, EXACT, Integrand, ROUGH } from "./integrand.js";
+import { EXACT, Integrand, ROUGH } from "./integrand.js";
 import { NodeMotion } from "./node-motion.js";
 import { PosteriorScores } from "./scores.js";
 
 /** The correction to the value is measured when refining, and must still hold at the optimum. */
-export const REFINE_WITHIN = 0.1;
+const REFINE_WITHIN = 0.1;
 
 /** The relative change in an SD that leaves the nodes as good as they were. */
 const NEAR = 0.05;
-
-/** The most nodes for one cluster that keep a pass to seconds, and its buffers to a gigabyte or so. */
-export function affordableNodes(starts: Int32Array): number {
-  const rows = starts[starts.length - 1];
-  return Math.min(limits.nodesPerCluster, Math.max(2500, 3e8 / rows), Math.max(25, 1e8 / largestCluster(starts)));
-}
 
 /** What is decided from all the clusters, and holds for any part of them. */
 export interface Plan {
@@ -34,47 +26,9 @@ export interface Plan {
   clusters: number;
 }
 
-export interface QuadratureRows extends ClusteredRows {
-  layout: Layout;
-}
-
 /** The nodes in use, in a form that sums over parts. */
 export interface NodeReport extends Omit<Integration, "description"> {
   range: [number, number];
-  dimension: number;
-}
-
-export function planQuadrature({ starts, random }: ClusteredRows, asked: "auto" | number): Plan {
-  const dimension = random[0].columns;
-  const mostNodes = affordableNodes(starts);
-  if (asked !== "auto" && (asked > limits.nodesPerDimension || asked ** dimension > limits.nodesPerCluster)) {
-    throw new InputError(
-      `${asked} nodes for each of ${dimension} random effects is too many. The limits are ${limits.nodesPerDimension} for each effect and ${limits.nodesPerCluster} in all.`,
-    );
-  }
-  const fewer = 3 ** dimension <= mostNodes ? 3 : 1;
-  return {
-    nodes: asked === "auto" && 5 ** dimension > mostNodes ? fewer : asked,
-    mostNodes,
-    clusters: starts.length - 1,
-  };
-}
-
-/** The likelihood of a non-Gaussian model with one grouping factor, or of some of its clusters. */
-export function oneFactorQuadrature(
-  rows: QuadratureRows,
-  plan: Plan,
-): IntegratedLikelihood & { summary(): NodeReport } {
-  return plan.nodes === "auto" ? new RefinedQuadrature(rows, plan) : new FixedQuadrature(rows, plan.nodes);
-}
-
-export function integrationOf(parts: NodeReport[]): Integration {
-  const counts = parts.flatMap(({ range }) => range);
-  const range: [number, number] = [Math.min(...counts), Math.max(...counts)];
-  const description = range[1] === 1 ? "Laplace approximation" : describeNodes(range, parts[0].dimension);
-  if (parts[0].error === undefined) return { description };
-  const sum = (name: "error" | "correction") => parts.reduce((total, part) => total + (part[name] ?? 0), 0);
-  return { description, error: sum("error"), correction: sum("correction") };
 }
 
 abstract class Quadrature {
@@ -82,17 +36,13 @@ abstract class Quadrature {
   protected readonly scores: PosteriorScores;
   private readonly constant: ReturnType<typeof constantTerm>;
 
-  constructor(protected readonly rows: QuadratureRows) {
+  constructor(protected readonly rows: Portion) {
     this.integrand = new Integrand(rows);
     this.scores = new PosteriorScores(this.integrand, rows.layout);
     this.constant = constantTerm(rows.family, rows.y, rows.weights);
   }
 
   abstract summary(): NodeReport;
-
-  integration(): Integration {
-    return integrationOf([this.summary()]);
-  }
 
   /** One pass over the clusters. `visit` returns a cluster's log integral, having added to the gradient. */
   protected pass(point: Float64Array, gradient: Float64Array, visit: (cluster: number) => number): number {
@@ -108,12 +58,12 @@ abstract class Quadrature {
 }
 
 /** The same number of nodes for every cluster, with the gradient of that very approximation. */
-class FixedQuadrature extends Quadrature implements IntegratedLikelihood {
+export class FixedQuadrature extends Quadrature implements Summand<NodeReport> {
   readonly noise = 1e-6;
   private readonly motion = new NodeMotion(this.integrand, this.rows.layout);
 
   constructor(
-    rows: QuadratureRows,
+    rows: Portion,
     private readonly count: number,
   ) {
     super(rows);
@@ -132,25 +82,25 @@ class FixedQuadrature extends Quadrature implements IntegratedLikelihood {
   }
 
   summary(): NodeReport {
-    return { range: [this.count, this.count], dimension: this.integrand.dimension };
+    return { range: [this.count, this.count] };
   }
 }
 
 /** Each cluster on as many nodes as it needs, maximized by Newton's method. */
-class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
+export class RefinedQuadrature extends Quadrature implements Summand<NodeReport> {
   readonly newton = true;
   readonly refineWithin = REFINE_WITHIN;
   /** Until the nodes are refined, the value follows the gradient only roughly. */
-  noise = 0.01 + 1e-3 * this.rows.starts.length;
-  readonly propose = peakInCovariance.bind(undefined, this.rows.layout);
+  noise: number;
   private refinedAt: Float64Array | undefined;
   private readonly axes: ClusterAxes;
 
   constructor(
-    rows: QuadratureRows,
+    rows: Portion,
     private readonly plan: Plan,
   ) {
     super(rows);
+    this.noise = 0.01 + 1e-3 * plan.clusters;
     // In one dimension a row costs more than its nodes, and a closer first optimum saves refining twice.
     const first = this.integrand.dimension === 1 && plan.clusters < 1000 ? 11 : 5;
     this.axes = new ClusterAxes(this.integrand, first, plan.mostNodes);
@@ -202,7 +152,7 @@ class RefinedQuadrature extends Quadrature implements IntegratedLikelihood {
 
   summary(): NodeReport {
     const { error, correction } = this.axes;
-    return { range: this.axes.range(), dimension: this.integrand.dimension, error, correction };
+    return { range: this.axes.range(), error, correction };
   }
 }
 
@@ -230,9 +180,4 @@ function isNear(layout: Layout, ...points: [Float64Array, Float64Array]): boolea
     after.every((entry, k) => Math.abs(entry - before[k]) < 2 * NEAR * sd(k % q) * sd(Math.floor(k / q))) &&
     points[0].every((value, i) => (i >= at && i < at + size) || Math.abs(points[1][i] - value) < 2 * NEAR)
   );
-}
-
-export function describeNodes([fewest, most]: [number, number], dimension: number): string {
-  const range = fewest === most ? most : `${fewest} to ${most}`;
-  return `adaptive quadrature, ${range} nodes${dimension > 1 ? ` in each of ${dimension} dimensions` : ""}`;
 }

@@ -1,17 +1,17 @@
 import { crossProduct, mirror, times, zeros } from "../../numeric/matrix.js";
-import type { Standard } from "../standard.js";
+import type { Portion } from "../portion.js";
 import { bilinear, type LinearSystem } from "./linear-system.js";
 import { addEffects, sumByEffect } from "./loadings.js";
 
 /**
  * The average of the observed and the expected information, ½ fᵢᵀPfⱼ with fᵢ = (∂V/∂θᵢ)Py (Gilmour, Thompson and
- * Cullis 1995), for the system just solved with Λ/σ. Entry (r, c) of Λ has f = z_r û_c + a_c (ZᵀPy)_r, and a variance
+ * Cullis 1995), for the system just solved with Λ/σ, where β̂ has `covariance` × σ². Entry (r, c) of Λ has f = z_r û_c + a_c (ZᵀPy)_r, and a variance
  * coefficient has Py times the slope of log σ²ⱼ. `variances` are the rows'.
  */
 export function averageInformation(
-  { layout, errors }: Standard,
+  { layout, errors }: Portion,
   system: LinearSystem,
-  sigma: number,
+  { sigma, covariance }: { sigma: number; covariance: Float64Array },
   variances: Float64Array,
 ) {
   const { structure, random, loadings, modes, residuals, contrast } = system;
@@ -51,7 +51,7 @@ export function averageInformation(
   const penalties = crossProduct(absorbed);
   const information = crossProduct(variates).map((value, place) => {
     const [i, j] = [Math.floor(place / size), place % size];
-    return (value + penalties[place] - bilinear(system.covariance, p, withFixed, i * p, withFixed, j * p)) / 2;
+    return (value + penalties[place] - bilinear(covariance, p, withFixed, i * p, withFixed, j * p)) / 2;
   });
   return mirror(information, size);
 }

@@ -1,4 +1,4 @@
-import type { Standard } from "../standard.js";
+import type { Portion } from "../portion.js";
 import type { Structure } from "./structure.js";
 
 const SWEEPS = 3;
@@ -10,7 +10,7 @@ const FLOOR = 2e-3;
  * first, is fitted to what the others leave as if it were the only one.
  */
 export function backfit(
-  { y, errors }: Standard,
+  { y, errors }: Portion,
   { factors, effects, width, matrix: { size } }: Structure,
   random: Float64Array,
 ) {

@@ -7,7 +7,7 @@ import { dot } from "../../numeric/matrix.js";
 import type { Optimum, Position } from "../../numeric/optimizer.js";
 import type { IntegratedLikelihood, Integration } from "../likelihood.js";
 import { unpack } from "../parameters.js";
-import { describeNodes } from "../quadrature/one-factor.js";
+import { describeNodes } from "../quadrature/nodes.js";
 import type { Standard } from "../standard.js";
 import { Laplace } from "./laplace.js";
 import { laplaceStart } from "./laplace-start.js";
@@ -141,7 +141,7 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     const [inner] = names.splice(primary, 1);
     const nodes = describeNodes(this.counts.range(), this.density.structure.inner);
     return {
-      description: `${nodes}, over ${inner}; Laplace approximation over ${names.join(", ")}`,
+      description: `adaptive quadrature, ${nodes}, over ${inner}; Laplace approximation over ${names.join(", ")}`,
       correction: this.counts.correction,
     };
   }

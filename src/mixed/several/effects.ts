@@ -1,13 +1,14 @@
 import { InputError } from "../../errors.js";
 import { chooseFamily } from "../../families/index.js";
-import { take, takeRows, times, zeros } from "../../numeric/matrix.js";
-import { primaryGroup, sortByCluster } from "../clusters.js";
+import { zeros } from "../../numeric/matrix.js";
+import { factorsOf, primaryGroup, sortByCluster } from "../clusters.js";
 import type { Design } from "../design.js";
 import type { Effects } from "../effects.js";
 import { ErrorModel, errorDesign } from "../error-model.js";
+import { observationsOf } from "../observations.js";
 import { layoutOf, type Parameters } from "../parameters.js";
-import { affordableLadders, Hierarchy } from "./hierarchy.js";
-import { JointDensity, type Rows } from "./joint-density.js";
+import { affordableByTier, Hierarchy, laddersOf } from "./hierarchy.js";
+import { JointDensity } from "./joint-density.js";
 import { assemble, sumByEffect } from "./loadings.js";
 import { ModeSearch } from "./mode-search.js";
 import { nestedMoments } from "./nested-moments.js";
@@ -49,28 +50,16 @@ export function severalEffects(design: Design, parameters: Parameters, kind: "mo
   };
 }
 
-/** The design's rows in the given order. xβ goes in as an offset, which spares sorting X. */
-function rowsOf(design: Design, { fixed }: Parameters, order: Int32Array): Rows {
-  return {
-    family: chooseFamily(design.coding.options),
-    y: take(design.y, order),
-    weights: design.weights && take(design.weights, order),
-    fixed: zeros(order.length, 0),
-    offset: take(times(design.fixed, fixed, design.offset), order),
-    random: design.random.map((matrix) => takeRows(matrix, order)),
-    zero: design.zero && takeRows(design.zero, order),
-  };
-}
-
 const impossible = ({ coding }: Design): InputError =>
   new InputError(`The parameters give ${coding.response.label} no finite likelihood.`);
 
 function atMode(design: Design, parameters: Parameters): Posterior {
   const primary = primaryGroup(design);
   const clusters = sortByCluster(design.groups[primary], design.serial?.positions);
-  const structure = structureOf(design, clusters, primary);
+  const groups = factorsOf(design, clusters.order);
+  const structure = structureOf({ groups, random: design.random, starts: clusters.starts, primary });
   const { matrix } = structure;
-  const density = new JointDensity(rowsOf(design, parameters, clusters.order), structure);
+  const density = new JointDensity(observationsOf(design, clusters.order, parameters), structure);
   const { loadings, rows, fixedPart } = density;
   const search = new ModeSearch(density, matrix.size);
   const { mode } = search;
@@ -109,8 +98,8 @@ function atMode(design: Design, parameters: Parameters): Posterior {
 function byQuadrature(design: Design, parameters: Parameters): Posterior {
   const dimensions = design.random.map(({ columns }) => columns);
   const nesting = nestingOf(design.groups);
-  const counts = nesting && affordableLadders(nesting, dimensions);
-  if (!counts) {
+  const mostNodes = nesting && affordableByTier(nesting, dimensions);
+  if (!mostNodes) {
     const names = design.coding.groups.map(({ name }) => name).join(", ");
     const reason = nesting ? "have too many effects for it" : "are crossed";
     throw new InputError(`effects "mean" needs nested quadrature, and the factors ${names} ${reason}. Use "mode".`);
@@ -121,7 +110,7 @@ function byQuadrature(design: Design, parameters: Parameters): Posterior {
     { ...design, family: chooseFamily(design.coding.options) },
     layoutOf(design.coding),
     nesting,
-    counts,
+    laddersOf(nesting, dimensions, mostNodes),
   );
   hierarchy.set(parameters);
   hierarchy.refine(1e-6 * tiers[last].levels.length);

@@ -1,24 +1,25 @@
 import { NodeLadder } from "../../numeric/ladder.js";
+import type { Observations } from "../observations.js";
 import type { Layout, Parameters } from "../parameters.js";
-import { affordableNodes } from "../quadrature/one-factor.js";
+import { affordableNodes } from "../quadrature/nodes.js";
 import { Innermost } from "./innermost.js";
-import type { Rows } from "./joint-density.js";
 import type { Nesting } from "./nesting.js";
 import type { NodeCounts } from "./node-counts.js";
 import { OuterTier, type TierIntegrals } from "./outer-tier.js";
 
-/** Node counts that refine themselves, for each tier. Undefined if even 7 nodes in each dimension are too many. */
-export function affordableLadders({ tiers, order }: Nesting, dimensions: number[]): NodeCounts[] | undefined {
+/** The most nodes that a cluster of each tier may have. Undefined if even 7 in each dimension are too many. */
+export function affordableByTier({ tiers, order }: Nesting, dimensions: number[]): number[] | undefined {
   // A node of an outer tier places all the grids within it again, so it costs some ten times an innermost one.
   const most = Math.min(affordableNodes(tiers[tiers.length - 1].starts), Math.max(400, 3e7 / order.length), 15_000);
   const perDimension = most ** (1 / dimensions.reduce((total, dimension) => total + dimension));
   if (perDimension < 7) return undefined;
-  return tiers.map(({ group, levels }, depth) => {
-    const nodes = perDimension ** dimensions[group];
-    // The innermost clusters know the least and so need the most nodes, which are also the cheapest.
-    return new NodeLadder(levels.length, dimensions[group], 5, depth === tiers.length - 1 ? 4 * nodes : nodes);
-  });
+  // The innermost clusters know the least and so need the most nodes, which are also the cheapest.
+  return tiers.map(({ group }, depth) => (depth === tiers.length - 1 ? 4 : 1) * perDimension ** dimensions[group]);
 }
+
+/** Node counts that refine themselves, for each tier. */
+export const laddersOf = ({ tiers }: Nesting, dimensions: number[], mostNodes: number[]): NodeCounts[] =>
+  tiers.map(({ group, levels }, depth) => new NodeLadder(levels.length, dimensions[group], 5, mostNodes[depth]));
 
 /** Nested adaptive quadrature: given a cluster's effects, the clusters within it are independent. */
 export class Hierarchy {
@@ -30,7 +31,7 @@ export class Hierarchy {
   readonly places: number[];
 
   constructor(
-    rows: Rows,
+    rows: Observations,
     layout: Layout,
     readonly nesting: Nesting,
     readonly counts: NodeCounts[],

@@ -1,9 +1,4 @@
-import type { GaussianLikelihood } from "../likelihood.js";
-import type { Standard } from "../standard.js";
-import { SeveralGaussian } from "./gaussian.js";
-
+// Loaded when a model has several grouping factors.
 export { severalEffects } from "./effects.js";
+export { severalGaussianTask } from "./gaussian.js";
 export { severalIntegrated } from "./integrated.js";
-
-export const severalGaussian = (standard: Standard, restricted: boolean): GaussianLikelihood =>
-  new SeveralGaussian(standard, restricted);

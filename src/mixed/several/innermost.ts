@@ -1,9 +1,9 @@
 import { hermiteGrid } from "../../numeric/grid.js";
-import { take, takeRows, zeros } from "../../numeric/matrix.js";
+import { zeros } from "../../numeric/matrix.js";
+import { chooseObservations, choosing, type Observations } from "../observations.js";
 import type { Layout, Parameters } from "../parameters.js";
 import { Integrand, ROUGH } from "../quadrature/integrand.js";
 import { PosteriorScores } from "../quadrature/scores.js";
-import type { Rows } from "./joint-density.js";
 import type { Nesting } from "./nesting.js";
 import type { NodeCounts } from "./node-counts.js";
 
@@ -29,7 +29,7 @@ export class Innermost {
   private readonly moved: Float64Array;
 
   constructor(
-    rows: Rows,
+    rows: Observations,
     layout: Layout,
     { tiers, order }: Nesting,
     private readonly counts: NodeCounts,
@@ -43,16 +43,11 @@ export class Innermost {
     for (let j = 0, to = 0; j < order.length; j++)
       for (const { columns, values } of parts)
         for (let c = 0; c < columns; c++) fixed.values[to++] = values[order[j] * columns + c];
-    this.integrand = new Integrand({
-      family: rows.family,
-      starts,
-      y: take(rows.y, order),
-      weights: rows.weights && take(rows.weights, order),
-      offset: rows.offset && take(rows.offset, order),
-      fixed,
-      random: [takeRows(rows.random[group], order)],
-      zero: rows.zero && takeRows(rows.zero, order),
-    });
+    const own = chooseObservations(
+      { ...rows, fixed: zeros(order.length, 0), random: [rows.random[group]] },
+      choosing(order),
+    );
+    this.integrand = new Integrand({ ...own, fixed, starts });
     const factor = { ...layout.factors[group], at: fixed.columns + layout.zero.size };
     const dispersion = { ...layout.dispersion, at: factor.at + factor.size };
     this.layout = {

@@ -1,55 +1,57 @@
 import { InputError } from "../../errors.js";
-import { limits } from "../../limits.js";
 import { NodeLadder } from "../../numeric/ladder.js";
+import { sum } from "../../numeric/summary.js";
+import type { Crew } from "../../threads/crew.js";
 import type { IntegratedLikelihood } from "../likelihood.js";
-import { affordableNodes } from "../quadrature/one-factor.js";
+import { affordableNodes, checkNodes } from "../quadrature/nodes.js";
 import type { Standard } from "../standard.js";
 import { CorrectedLaplace } from "./corrected.js";
-import { affordableLadders } from "./hierarchy.js";
-import { Laplace } from "./laplace.js";
-import { NestedQuadrature } from "./nested.js";
-import { nestingOf } from "./nesting.js";
+import { affordableByTier } from "./hierarchy.js";
+import { LaplaceLikelihood } from "./laplace.js";
+import { NestedLikelihood, type NestedPlan } from "./nested.js";
+import { type Nesting, nestingOf } from "./nesting.js";
 import { fixedCounts } from "./node-counts.js";
 
 const MOST_NESTED_EVENTS = 1e6;
 const MOST_CROSSED_EVENTS = 3e4;
 
 /** The likelihood of a non-Gaussian model with several grouping factors: by default, the best that is affordable. */
-export function severalIntegrated(standard: Standard, nodes: "auto" | number): IntegratedLikelihood {
-  if (nodes === 1) return new Laplace(standard);
-  const { design, order, starts, random, primary } = standard;
+export function severalIntegrated(standard: Standard, nodes: "auto" | number, crew?: Crew): IntegratedLikelihood {
+  const laplace = () => new LaplaceLikelihood(standard, crew);
+  if (nodes === 1) return laplace();
+  const { groups, starts, random, primary, y } = standard;
   const dimensions = random.map(({ columns }) => columns);
-  const nesting = nestingOf(
-    design.groups.map(({ levels, index }) => ({ levels, index: order.map((row) => index[row]) })),
-  );
+  const nesting = nestingOf(groups);
+  const nested = ({ tiers }: Nesting, counts: NestedPlan["nodes"]) => {
+    const ranked = tiers.map(({ group }) => group);
+    return new NestedLikelihood(standard, { ranked, nodes: counts, rows: y.length, clusters: starts.length - 1 }, crew);
+  };
   if (nodes !== "auto") {
-    checkCount(nodes, nesting ? dimensions.reduce((total, dimension) => total + dimension) : dimensions[primary]);
-    const counts = fixedCounts(nodes);
-    return nesting
-      ? new NestedQuadrature(standard, nesting, Array(dimensions.length).fill(counts))
-      : new CorrectedLaplace(standard, counts);
+    // Two nodes cannot measure the variance of a score, which the curvature of the outer effects is made of.
+    if (nodes === 2) throw new InputError("With several grouping factors, nodes is 1, or 3 and more.");
+    checkNodes(nodes, nesting ? sum(dimensions) : dimensions[primary]);
+    return nesting ? nested(nesting, nodes) : new CorrectedLaplace(standard, fixedCounts(nodes));
   }
   // Quadrature finds a curvature as the difference of two numbers as large as a cluster's count of events n, and
   // rounding spoils that where Laplace's method is at its best: its error is about 1/(12n) for each cluster.
   const events = countEvents(standard);
-  if (events.some((count) => count > (nesting ? MOST_NESTED_EVENTS : MOST_CROSSED_EVENTS)))
-    return new Laplace(standard);
-  const ladders = nesting && affordableLadders(nesting, dimensions);
-  if (ladders) return new NestedQuadrature(standard, nesting, ladders);
+  if (events.some((count) => count > (nesting ? MOST_NESTED_EVENTS : MOST_CROSSED_EVENTS))) return laplace();
+  const mostNodes = nesting && affordableByTier(nesting, dimensions);
+  if (mostNodes) return nested(nesting, mostNodes);
   const inner = dimensions[primary];
   const most = Math.min(affordableNodes(starts) / 10, Math.max(100, 2e8 / outerPairs(standard)));
-  if (5 ** inner > most) return new Laplace(standard);
+  if (5 ** inner > most) return laplace();
   return new CorrectedLaplace(standard, new NodeLadder(starts.length - 1, inner, inner > 1 ? 5 : 7, most));
 }
 
 /** A bound on the pairs of outer effects that meet in a cluster, over all clusters: what one node of each costs. */
-function outerPairs({ design, starts, random, primary }: Standard): number {
+function outerPairs({ groups, starts, random, primary }: Standard): number {
   let pairs = 0;
   for (let cluster = 0; cluster < starts.length - 1; cluster++) {
     const rows = starts[cluster + 1] - starts[cluster];
     let met = 0;
     for (let group = 0; group < random.length; group++)
-      if (group !== primary) met += random[group].columns * Math.min(rows, design.groups[group].levels.length);
+      if (group !== primary) met += random[group].columns * Math.min(rows, groups[group].levels.length);
     pairs += met * met;
   }
   return pairs;
@@ -62,14 +64,4 @@ function countEvents({ family, y, weights, starts }: Standard): Float64Array {
     for (let j = starts[cluster]; j < starts[cluster + 1]; j++)
       events[cluster] += (weights?.[j] ?? 1) * family.variance(y[j], 1);
   return events;
-}
-
-function checkCount(nodes: number, dimension: number): void {
-  // Two nodes cannot measure the variance of a score, which the curvature of the outer effects is made of.
-  if (nodes === 2) throw new InputError("With several grouping factors, nodes is 1, or 3 and more.");
-  if (nodes > limits.nodesPerDimension || nodes ** dimension > limits.nodesPerCluster) {
-    throw new InputError(
-      `${nodes} nodes for each of ${dimension} random effects is too many. The limits are ${limits.nodesPerDimension} for each effect and ${limits.nodesPerCluster} in all.`,
-    );
-  }
 }

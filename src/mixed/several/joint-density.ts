@@ -1,17 +1,10 @@
-import { type Family, Point } from "../../families/family.js";
+import { Point } from "../../families/family.js";
 import { times } from "../../numeric/matrix.js";
-import type { Predictors } from "../design.js";
+import type { Observations } from "../observations.js";
 import type { Parameters } from "../parameters.js";
 import { addEffects, assemble, fillLoadings, sideBySide, sumByEffect } from "./loadings.js";
 import type { Surface } from "./mode-search.js";
 import type { Structure } from "./structure.js";
-
-/** Responses and predictors, in the order of a `Structure`. */
-export interface Rows extends Predictors {
-  family: Family;
-  y: Float64Array;
-  weights?: Float64Array;
-}
 
 /** h(u) = Σⱼ log p(yⱼ | xⱼβ + aⱼ·u) − ‖u‖²/2, over all the effects at once. */
 export class JointDensity implements Surface {
@@ -29,7 +22,7 @@ export class JointDensity implements Surface {
   private readonly zeroLogits: Float64Array | undefined;
 
   constructor(
-    readonly rows: Rows,
+    readonly rows: Observations,
     readonly structure: Structure,
   ) {
     const count = rows.y.length;

@@ -1,7 +1,6 @@
 import type { Control } from "../../control.js";
-import { maximize, type Objective, type Optimum } from "../../numeric/optimizer.js";
+import { maximize, type Objective, type Optimum, roughly } from "../../numeric/optimizer.js";
 import { diagonalOf, type Layout } from "../parameters.js";
-import type { Laplace } from "./laplace.js";
 
 /** Laplace's method overshoots where clusters are all but perfectly predicted, and an SD past this is no start. */
 const LARGEST_SD = 5;
@@ -13,20 +12,12 @@ const SMALLEST_SD = 0.02;
  * search is closer and ends with the observed information. `optimum` is absent if the start had to differ from it.
  */
 export async function laplaceStart(
-  laplace: Laplace,
+  laplace: Objective,
   layout: Layout,
   guess: Float64Array,
   { informed, ...control }: Control & { informed: boolean },
 ): Promise<{ point: Float64Array; optimum?: Optimum }> {
-  const approximateInformation = () => laplace.approximateInformation();
-  const objective: Objective = {
-    evaluate: (point, gradient) => laplace.evaluate(point, gradient),
-    approximateInformation,
-    information: informed ? undefined : approximateInformation,
-    arrived: (decrement) => decrement < (informed ? 1e-4 : 0.1),
-    noise: laplace.noise,
-  };
-  const optimum = await maximize(objective, guess, control);
+  const optimum = await maximize(roughly(laplace, informed ? 1e-4 : 0.1, informed), guess, control);
   const { point, converged } = optimum;
   const diagonal = diagonalOf(layout);
   if (!converged || diagonal.some((i) => Math.abs(point[i]) > LARGEST_SD)) return { point: guess };

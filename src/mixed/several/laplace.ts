@@ -1,9 +1,12 @@
 import { constantTerm } from "../../families/constant.js";
 import { HigherDerivatives } from "../../families/higher-derivatives.js";
 import { addTransposed, dot } from "../../numeric/matrix.js";
+import type { Crew } from "../../threads/crew.js";
+import { Sum, type Summand, Term } from "../../threads/sum.js";
 import type { IntegratedLikelihood, Integration } from "../likelihood.js";
 import { unpack } from "../parameters.js";
-import type { Standard } from "../standard.js";
+import type { Portion } from "../portion.js";
+import { portionTask, teamOver } from "../shards.js";
 import { JointDensity } from "./joint-density.js";
 import { addEffects, addFactorGradient, multiplyRows, sumByEffect } from "./loadings.js";
 import { ModeSearch } from "./mode-search.js";
@@ -14,7 +17,7 @@ import { steerVariances, workingInformation } from "./working-information.js";
  * Laplace's approximation h(û) − ½ log|H| with H = −h″(û), and its exact gradient. With tⱼ = aⱼᵀH⁻¹aⱼ and cⱼ a row's
  * curvature, the determinant moves by −½ tⱼ dcⱼ − cⱼ (H⁻¹aⱼ)·daⱼ, and the mode by H⁻¹ dh′.
  */
-export class Laplace implements IntegratedLikelihood {
+export class Laplace implements Summand<void> {
   readonly noise = 1e-6;
   readonly density: JointDensity;
   readonly search: ModeSearch;
@@ -32,12 +35,12 @@ export class Laplace implements IntegratedLikelihood {
   private readonly shifts: Float64Array;
   private last!: { point: Float64Array; gradient: Float64Array };
 
-  constructor(private readonly standard: Standard) {
-    const structure = structureOf(standard.design, standard, standard.primary);
-    const count = standard.y.length;
-    this.density = new JointDensity(standard, structure);
+  constructor(private readonly portion: Portion) {
+    const structure = structureOf(portion);
+    const count = portion.y.length;
+    this.density = new JointDensity(portion, structure);
     this.search = new ModeSearch(this.density, structure.matrix.size);
-    this.constant = constantTerm(standard.family, standard.y, standard.weights);
+    this.constant = constantTerm(portion.family, portion.y, portion.weights);
     this.byLoading = new Float64Array(structure.effects.length);
     this.byEta = new Float64Array(count);
     this.byZero = new Float64Array(count);
@@ -47,8 +50,8 @@ export class Laplace implements IntegratedLikelihood {
   }
 
   evaluate(point: Float64Array, gradient: Float64Array): number {
-    const { standard, density, search } = this;
-    const { layout, fixed, zero } = standard;
+    const { portion, density, search } = this;
+    const { layout, fixed, zero } = portion;
     density.set(unpack(layout, point));
     if (!search.find() || !Number.isFinite(density.logDeterminant)) return Number.NaN;
     const constant = this.constant(density.point.dispersion);
@@ -71,7 +74,7 @@ export class Laplace implements IntegratedLikelihood {
   private differentiateAtMode(): number {
     const { density, higher, byLoading, byEta, byZero, scoreSlopes } = this;
     const { structure, loadings } = density;
-    const { family, layout } = this.standard;
+    const { family, layout } = this.portion;
     const needsKernel = layout.zero.size + layout.dispersion.size > 0;
     const { width } = structure;
     multiplyRows(structure, loadings, byLoading);
@@ -117,8 +120,18 @@ export class Laplace implements IntegratedLikelihood {
   }
 
   approximateInformation(): Float64Array {
-    const { standard, density, search, last } = this;
-    return steerVariances(standard.layout, last, workingInformation(standard, density, search.mode));
+    const { portion, density, search, last } = this;
+    return steerVariances(portion.layout, last, workingInformation(portion, density, search.mode));
+  }
+
+  summary(): void {}
+}
+
+export const laplaceTask = portionTask("laplace", (portion) => new Term(new Laplace(portion)));
+
+export class LaplaceLikelihood extends Sum<void> implements IntegratedLikelihood {
+  constructor(whole: Portion, crew?: Crew) {
+    super(teamOver(laplaceTask, whole, undefined, crew));
   }
 
   integration(): Integration {

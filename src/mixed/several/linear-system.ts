@@ -1,4 +1,3 @@
-import { cholesky, invert, logDeterminant, solve } from "../../numeric/cholesky.js";
 import { crossProduct, dot, type Matrix, times, zeros } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
 import type { ErrorModel } from "../error-model.js";
@@ -16,13 +15,12 @@ export class LinearSystem {
   /** Z and [X y], whitened. */
   readonly random: Float64Array;
   readonly data: Matrix;
-  /** What `solve` leaves: A, U, and ZᵀV⁻¹[X y]. */
+  /** What `reduce` leaves: A and U. After `solve`, ZᵀV⁻¹[X y] too. */
   readonly loadings: Float64Array;
   readonly effects: Matrix;
   readonly sums: Matrix;
-  /** (−β̂, 1), which turns [X y] into r, and (XᵀV⁻¹X)⁻¹. */
+  /** (−β̂, 1), which turns [X y] into r. */
   readonly contrast: Float64Array;
-  readonly covariance: Float64Array;
   /** û and V⁻¹r. */
   readonly modes: Float64Array;
   readonly residuals: Float64Array;
@@ -41,7 +39,6 @@ export class LinearSystem {
     this.effects = zeros(structure.matrix.size, columns);
     this.sums = zeros(structure.matrix.size, columns);
     this.contrast = new Float64Array(columns);
-    this.covariance = new Float64Array((columns - 1) ** 2);
     this.modes = new Float64Array(structure.matrix.size);
     this.residuals = new Float64Array(rows);
     this.totals = new Float64Array(structure.matrix.size * columns);
@@ -55,31 +52,28 @@ export class LinearSystem {
     this.products = crossProduct(data);
   }
 
-  /** log|V|, log|XᵀV⁻¹X| and rᵀV⁻¹r; undefined if rounding has left a matrix that is not positive definite. */
-  solve(lambdas: Matrix[]): { logVolume: number; logNormal: number; squares: number } | undefined {
-    const { structure, loadings, effects, contrast, modes, residuals } = this;
+  /** log|V| and [X y]ᵀV⁻¹[X y]; undefined if rounding has left a matrix that is not positive definite. */
+  reduce(lambdas: Matrix[]): { logVolume: number; products: Float64Array } | undefined {
+    const { structure, loadings, effects } = this;
     const width = effects.columns;
-    const p = width - 1;
     const logVolume = assemble(structure, fillLoadings(structure, this.random, lambdas, loadings)).factor();
     if (!Number.isFinite(logVolume)) return undefined;
     const projected = this.project(lambdas, this.sums.values);
     effects.values.set(projected);
     structure.matrix.solve(effects.values, width);
-
     const products = new Float64Array(width * width);
     smallProduct(width, width, effects.rows, projected, 0, 1, width, effects.values, width, 1, products, 0);
-    for (let at = 0; at < products.length; at++) products[at] = this.products[at] - products[at];
-    const normal = this.covariance.map((_, at) => products[at + Math.floor(at / p)]);
-    if (!cholesky(normal, p)) return undefined;
-    for (let c = 0; c <= p; c++) contrast[c] = c < p ? -products[p * width + c] : 1;
-    solve(normal, p, contrast);
-    invert(normal, p, this.covariance);
+    return { logVolume, products: products.map((explained, at) => this.products[at] - explained) };
+  }
 
-    // A sum of explicit squares keeps its digits when the errors are small beside the effects.
+  /** Returns rᵀV⁻¹r at β̂, as a sum of explicit squares, which keeps its digits when the errors are small beside the effects. */
+  solve(lambdas: Matrix[], estimates: Float64Array): number {
+    const { structure, loadings, effects, contrast, modes, residuals } = this;
+    contrast.set([...estimates.map((estimate) => -estimate), 1]);
     times(effects, contrast, undefined, modes);
     addEffects(structure, loadings, modes, 1, times(this.data, contrast, undefined, residuals), -1);
     this.findSums(lambdas);
-    return { logVolume, logNormal: logDeterminant(normal, p), squares: dot(residuals, residuals) + dot(modes, modes) };
+    return dot(residuals, residuals) + dot(modes, modes);
   }
 
   /** Writes Aᵀ[X y]. */

@@ -2,52 +2,65 @@ import type { Control } from "../../control.js";
 import { constantTerm } from "../../families/constant.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
 import type { Position } from "../../numeric/optimizer.js";
+import { extent, sum } from "../../numeric/summary.js";
+import type { Crew } from "../../threads/crew.js";
+import { Sum, type Summand, Term } from "../../threads/sum.js";
 import type { IntegratedLikelihood, Integration } from "../likelihood.js";
 import { unpack } from "../parameters.js";
-import { describeNodes } from "../quadrature/one-factor.js";
-import type { Standard } from "../standard.js";
-import { Hierarchy } from "./hierarchy.js";
+import type { Portion } from "../portion.js";
+import { describeNodes } from "../quadrature/nodes.js";
+import { portionTask, teamOver } from "../shards.js";
+import { Hierarchy, laddersOf } from "./hierarchy.js";
 import type { Derivatives } from "./innermost.js";
-import { Laplace } from "./laplace.js";
+import { LaplaceLikelihood } from "./laplace.js";
 import { laplaceStart } from "./laplace-start.js";
-import type { Nesting } from "./nesting.js";
-import { forDerivatives, isSpent, type NodeCounts } from "./node-counts.js";
+import { type Nesting, nestingOf } from "./nesting.js";
+import { fixedCounts, forDerivatives, isSpent } from "./node-counts.js";
 
 const STEP = 1e-6;
 
-/** The likelihood of nested factors, by quadrature within quadrature. Each pass gives the information too. */
-export class NestedQuadrature implements IntegratedLikelihood {
+/** What is decided from all the clusters, and holds for any part of them. */
+export interface NestedPlan {
+  /** The factors, outermost first. */
+  ranked: number[];
+  /** One count for all, or the most nodes for each tier. */
+  nodes: number | number[];
+  rows: number;
+  clusters: number;
+}
+
+/** Each tier's nodes. */
+type Report = { range: [number, number]; error: number; correction: number }[];
+
+/** Some outermost clusters, by quadrature within quadrature. Each pass gives the information too. */
+class NestedQuadrature implements Summand<Report> {
   readonly newton = true;
   noise: number;
   private readonly hierarchy: Hierarchy;
   private readonly derivatives: Derivatives;
   private readonly constant: ReturnType<typeof constantTerm>;
-  private last: Float64Array = new Float64Array(0);
 
   constructor(
-    private readonly standard: Standard,
-    nesting: Nesting,
-    counts: NodeCounts[],
+    private readonly portion: Portion,
+    private readonly plan: NestedPlan,
   ) {
-    this.hierarchy = new Hierarchy(standard, standard.layout, nesting, counts);
+    const { nodes, ranked } = plan;
+    const nesting = nestingOf(portion.groups, ranked) as Nesting;
+    const dimensions = portion.random.map(({ columns }) => columns);
+    const counts = Array.isArray(nodes) ? laddersOf(nesting, dimensions, nodes) : ranked.map(() => fixedCounts(nodes));
+    this.hierarchy = new Hierarchy(portion, portion.layout, nesting, counts);
     // Until the counts are refined, and for good if they are fixed, the value follows the gradient only roughly.
-    this.noise = 1e-3 * standard.y.length;
+    this.noise = 1e-3 * plan.rows;
     const { size } = this.hierarchy;
     this.derivatives = { gradient: new Float64Array(size), information: new Float64Array(size * size) };
-    this.constant = constantTerm(standard.family, standard.y, standard.weights);
-  }
-
-  async start(guess: Float64Array, control: Control): Promise<Float64Array> {
-    const { standard } = this;
-    return (await laplaceStart(new Laplace(standard), standard.layout, guess, { ...control, informed: false })).point;
+    this.constant = constantTerm(portion.family, portion.y, portion.weights);
   }
 
   evaluate(point: Float64Array, gradient: Float64Array): number {
     const { hierarchy, derivatives } = this;
-    const { layout } = this.standard;
+    const { layout } = this.portion;
     const { places, size, outer } = hierarchy;
     const parameters = unpack(layout, point);
-    this.last = point.slice();
     hierarchy.set(parameters);
     derivatives.gradient.fill(0);
     derivatives.information.fill(0);
@@ -68,31 +81,78 @@ export class NestedQuadrature implements IntegratedLikelihood {
     return Float64Array.from(places.flatMap((i) => places.map((k) => this.derivatives.information[i * size + k])));
   }
 
-  arrived(decrement: number): true | undefined {
-    return isSpent(this.standard.layout, this.last, decrement, this.error()) || undefined;
-  }
-
   refine({ value }: Position): boolean {
+    const { clusters } = this.plan;
+    const share = (this.portion.starts.length - 1) / clusters;
     const tolerance = integrationTolerance(value);
-    const raised = this.hierarchy.refine(forDerivatives(tolerance, this.standard.starts.length - 1));
-    if (Number.isFinite(this.error())) this.noise = Math.max(tolerance, this.error()) / 10;
+    const raised = this.hierarchy.refine(share * forDerivatives(tolerance, clusters));
+    const error = total([this.summary()], "error");
+    if (Number.isFinite(error)) this.noise = Math.max(tolerance, error / share) / 10;
     return raised;
   }
 
-  private error(): number {
-    return this.hierarchy.counts.reduce((total, { error }) => total + error, 0);
+  summary(): Report {
+    return this.hierarchy.counts.map((tier) => ({
+      range: tier.range(),
+      error: tier.error,
+      correction: tier.correction,
+    }));
+  }
+}
+
+const total = (reports: Report[], name: "error" | "correction"): number =>
+  sum(reports.flat().map((tier) => tier[name]));
+
+export const nestedTask = portionTask(
+  "nested",
+  (portion, plan: NestedPlan) => new Term(new NestedQuadrature(portion, plan)),
+);
+
+/** The likelihood of factors of which each lies within the one before. */
+export class NestedLikelihood extends Sum<Report> implements IntegratedLikelihood {
+  private last: Float64Array = new Float64Array(0);
+  private error = Number.NaN;
+
+  constructor(
+    private readonly whole: Portion,
+    private readonly plan: NestedPlan,
+    private readonly crew?: Crew,
+  ) {
+    super(teamOver(nestedTask, whole, plan, crew));
   }
 
-  integration(): Integration {
-    const { nesting, counts } = this.hierarchy;
-    const parts = nesting.tiers.map(({ group }, depth) => {
-      const { name, names } = this.standard.design.coding.groups[group];
-      return `${describeNodes(counts[depth].range(), names.length).replace(/^.*?, /, "")} for ${name}`;
+  async start(guess: Float64Array, control: Control): Promise<Float64Array> {
+    const { whole, crew } = this;
+    const laplace = new LaplaceLikelihood(whole, crew);
+    return (await laplaceStart(laplace, whole.layout, guess, { ...control, informed: false })).point;
+  }
+
+  override evaluate(point: Float64Array, gradient: Float64Array): Promise<number> {
+    this.last = point;
+    return super.evaluate(point, gradient);
+  }
+
+  override async refine(position: Position): Promise<boolean> {
+    const raised = await super.refine(position);
+    this.error = total(await this.summaries(), "error");
+    return raised;
+  }
+
+  arrived(decrement: number): true | undefined {
+    return isSpent(this.whole.layout, this.last, decrement, this.error) || undefined;
+  }
+
+  async integration(): Promise<Integration> {
+    const { groups, random } = this.whole;
+    const reports = await this.summaries();
+    const parts = this.plan.ranked.map((group, depth) => {
+      const range = extent(reports.flatMap((tiers) => tiers[depth].range));
+      return `${describeNodes(range, random[group].columns)} for ${groups[group].name}`;
     });
     return {
       description: `nested adaptive quadrature, ${parts.join(", ")}`,
-      error: this.error() || undefined,
-      correction: counts.reduce((total, { correction }) => total + correction, 0),
+      error: this.error || undefined,
+      correction: total(reports, "correction"),
     };
   }
 }

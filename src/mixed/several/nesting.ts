@@ -1,5 +1,4 @@
-import { sortByCluster } from "../clusters.js";
-import type { Grouping } from "../design.js";
+import { type Partition, sortByCluster } from "../clusters.js";
 
 /** One factor of a hierarchy, with its clusters numbered so that those of one parent are successive. */
 export interface Tier {
@@ -17,9 +16,11 @@ export interface Nesting {
   order: Int32Array;
 }
 
+const coarsestFirst = (groups: Partition[]): number[] =>
+  groups.map((_, group) => group).sort((a, b) => groups[a].levels.length - groups[b].levels.length);
+
 /** Undefined if any two factors cross. */
-export function nestingOf(groups: Grouping[]): Nesting | undefined {
-  const ranked = groups.map((_, group) => group).sort((a, b) => groups[a].levels.length - groups[b].levels.length);
+export function nestingOf(groups: Partition[], ranked = coarsestFirst(groups)): Nesting | undefined {
   let order: Int32Array = groups[0].index.map((_, row) => row);
   for (const group of ranked.toReversed()) {
     const { levels, index } = groups[group];

@@ -1,8 +1,8 @@
 import { InputError } from "../../errors.js";
 import { limits } from "../../limits.js";
 import { fitsKernel, type Sets, TiledMatrix } from "../../numeric/tile.js";
-import type { Clusters } from "../clusters.js";
-import type { Design } from "../design.js";
+import type { Factor } from "../clusters.js";
+import type { Portion } from "../portion.js";
 import { minimumDegree } from "./ordering.js";
 
 /**
@@ -25,9 +25,14 @@ export interface Structure {
   rowPlaces: Int32Array;
 }
 
-export function structureOf(design: Design, { order, starts }: Clusters, primary: number): Structure {
-  const { groups } = design;
-  const dimensions = design.random.map(({ columns }) => columns);
+export function structureOf({
+  groups,
+  random,
+  starts,
+  primary,
+}: Pick<Portion, "groups" | "random" | "starts" | "primary">): Structure {
+  const dimensions = random.map(({ columns }) => columns);
+  const rows = starts[starts.length - 1];
   const inner = dimensions[primary];
   const clusterCount = starts.length - 1;
   // The graph to be ordered has a node for each level of the other factors, and a clique for each cluster.
@@ -35,11 +40,11 @@ export function structureOf(design: Design, { order, starts }: Clusters, primary
   const nodeAt = [0];
   for (const group of others) nodeAt.push(nodeAt[nodeAt.length - 1] + groups[group].levels.length);
   const sizes = new Uint8Array(nodeAt[others.length]);
-  const nodes = new Int32Array(order.length * others.length);
+  const nodes = new Int32Array(rows * others.length);
   others.forEach((group, k) => {
     const { index } = groups[group];
     sizes.fill(dimensions[group], nodeAt[k], nodeAt[k + 1]);
-    for (let j = 0; j < order.length; j++) nodes[j * others.length + k] = nodeAt[k] + index[order[j]];
+    for (let j = 0; j < rows; j++) nodes[j * others.length + k] = nodeAt[k] + index[j];
   });
   const cliques = distinctByCluster(nodes, others.length, starts, sizes.length);
   const ordering = minimumDegree(cliques, sizes);
@@ -58,7 +63,7 @@ export function structureOf(design: Design, { order, starts }: Clusters, primary
   const columnStarts = countEntries(blocks);
   const sparse = columnStarts.length - 1;
   if (size - sparse > limits.denseEffects || !fitsKernel(size, sparse, columnStarts[sparse]))
-    throw tooDense(design, size - sparse);
+    throw tooDense(groups, size - sparse);
   const matrix = new TiledMatrix(size, listEntries(blocks, Int32Array.from(columnStarts)));
 
   const factors: Structure["factors"] = [];
@@ -72,18 +77,17 @@ export function structureOf(design: Design, { order, starts }: Clusters, primary
     };
     width += dimensions[group];
   });
-  const effects = new Int32Array(order.length * width);
+  const effects = new Int32Array(rows * width);
   factors.forEach(({ column, dimension, firsts }, group) => {
     const { index } = groups[group];
     for (let a = 0; a < dimension; a++)
-      for (let j = 0, at = column + a, step = width; j < order.length; j++, at += step)
-        effects[at] = firsts[index[order[j]]] + a;
+      for (let j = 0, at = column + a, step = width; j < rows; j++, at += step) effects[at] = firsts[index[j]] + a;
   });
   return { starts, width, inner, factors, effects, slots, matrix, rowPlaces: placeRows(effects, width, matrix) };
 }
 
-function tooDense({ coding }: Design, dense: number): InputError {
-  const names = coding.groups.map(({ name }) => name).join(", ");
+function tooDense(groups: Factor[], dense: number): InputError {
+  const names = groups.map(({ name }) => name).join(", ");
   const excess =
     dense > limits.denseEffects
       ? `${dense} random effects must be solved for together; the limit is ${limits.denseEffects}`

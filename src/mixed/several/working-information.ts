@@ -1,6 +1,6 @@
 import { crossProduct, mirror, zeros } from "../../numeric/matrix.js";
 import type { Layout } from "../parameters.js";
-import type { Standard } from "../standard.js";
+import type { Portion } from "../portion.js";
 import type { JointDensity } from "./joint-density.js";
 import { addEffects, sumByEffect } from "./loadings.js";
 
@@ -9,8 +9,8 @@ import { addEffects, sumByEffect } from "./loadings.js";
  * where it is factored. β has the columns of X, and entry (r, c) of Λ the column √2 z_r u_c. The zero part and the
  * dispersion have the squares of their rows' scores.
  */
-export function workingInformation(standard: Standard, density: JointDensity, effects: Float64Array): Float64Array {
-  const { layout, fixed, random } = standard;
+export function workingInformation(portion: Portion, density: JointDensity, effects: Float64Array): Float64Array {
+  const { layout, fixed, random } = portion;
   const { structure, loadings } = density;
   const { size } = layout;
   const { width } = structure;
@@ -38,11 +38,11 @@ export function workingInformation(standard: Standard, density: JointDensity, ef
   const information = crossProduct(columns, weights).map((value, at) => value + penalties[at]);
   // β and Λ are near orthogonal in expectation, and their observed cross terms mislead a long step.
   for (let i = fixed.columns; i < size; i++) information.fill(0, i * size, i * size + fixed.columns);
-  if (layout.zero.size || layout.dispersion.size) addSquaredScores(standard, density, information);
+  if (layout.zero.size || layout.dispersion.size) addSquaredScores(portion, density, information);
   return mirror(information, size);
 }
 
-function addSquaredScores({ layout, family, y, zero }: Standard, density: JointDensity, information: Float64Array) {
+function addSquaredScores({ layout, family, y, zero }: Portion, density: JointDensity, information: Float64Array) {
   const { size, dispersion } = layout;
   const { at, size: count } = layout.zero;
   for (let j = 0; j < y.length; j++) {

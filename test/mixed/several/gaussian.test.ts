@@ -75,17 +75,19 @@ describe.each([
   test.each([1, 0])("the derivatives match differences, with the first SD multiplied by %d", async (scale) => {
     const standard = standardize(buildDesign(toTable(rows), options));
     const likelihood = await gaussianLikelihood(standard);
-    const point = gaussianStart(standard, 0.5).map((value, i) => (value + 0.05 * Math.sin(i + 1)) * (i ? 1 : scale));
+    const point = gaussianStart(standard, { errorShare: 0.5 }).map(
+      (value, i) => (value + 0.05 * Math.sin(i + 1)) * (i ? 1 : scale),
+    );
     const position = await differences(likelihood, point, 1e-5);
     expect(largestGap(position.gradient, position.slopes)).toBeLessThan(1e-5);
-    const { information } = await likelihood.sensitivity(position);
+    const information = await likelihood.information(position);
     expect(largestGap(information, position.information)).toBeLessThan(1e-3 * Math.max(...information));
   });
 });
 
 const structureFor = (columns, formula) => {
   const standard = standardize(buildDesign(toTable(columns), { formula }));
-  return structureOf(standard.design, standard, standard.primary);
+  return structureOf(standard);
 };
 
 test.each([

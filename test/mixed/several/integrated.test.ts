@@ -51,7 +51,7 @@ describe.each(FAMILIES)("%j", (choices) => {
     const options = { ...choices, formula: "y ~ x + (1 | class) + (1 | school)", nodes: 21 };
     const { likelihood, ...found } = await differentiate(options, { schools: 3 });
     expect(largestGap(found.gradient, found.slopes)).toBeLessThan(1e-4);
-    expect(largestGap(likelihood.information(), found.information)).toBeLessThan(1e-2);
+    expect(largestGap(await likelihood.information(found), found.information)).toBeLessThan(1e-2);
   });
 
   test("one node is Laplace's approximation with the dense Hessian", async () => {
@@ -101,7 +101,7 @@ test.each(["(1 | pupil) + (1 | school) + (1 | class)", "(t | school) + (1 | clas
     const options = { family: "binomial", formula: `y ~ x + ${terms}`, nodes: 13 };
     const { likelihood, ...found } = await differentiate(options, { schools: 2, classes: 2 });
     expect(largestGap(found.gradient, found.slopes)).toBeLessThan(1e-4);
-    expect(largestGap(likelihood.information(), found.information)).toBeLessThan(1e-3);
+    expect(largestGap(await likelihood.information(found), found.information)).toBeLessThan(1e-3);
   },
 );
 

@@ -1,0 +1,45 @@
+import type { Family } from "../families/family.js";
+import { chooseFamily } from "../families/index.js";
+import { type Matrix, takeRows, times, zeros } from "../numeric/matrix.js";
+import type { Design, Predictors } from "./design.js";
+import type { Parameters } from "./parameters.js";
+
+/** Responses with their predictors. */
+export interface Observations extends Predictors {
+  family: Family;
+  y: Float64Array;
+  weights?: Float64Array;
+}
+
+/** Chooses some rows of any matrix that has one for each observation. */
+export type Choice = (matrix: Matrix) => Matrix;
+
+export const choosing =
+  (rows: Int32Array): Choice =>
+  (matrix) =>
+    takeRows(matrix, rows);
+
+export const chooseEntries = (choose: Choice, values: Float64Array): Float64Array =>
+  choose({ rows: values.length, columns: 1, values }).values;
+
+export function chooseObservations(all: Observations, choose: Choice): Observations {
+  const { family, y, weights, offset, fixed, random, zero } = all;
+  return {
+    family,
+    y: chooseEntries(choose, y),
+    weights: weights && chooseEntries(choose, weights),
+    offset: offset && chooseEntries(choose, offset),
+    fixed: choose(fixed),
+    random: random.map(choose),
+    zero: zero && choose(zero),
+  };
+}
+
+/** Copies of a design's rows, in the given order. With `parameters`, xβ goes in as an offset, which spares sorting X. */
+export function observationsOf(design: Design, order: Int32Array, parameters?: Parameters): Observations {
+  const fixed = parameters && {
+    fixed: zeros(design.y.length, 0),
+    offset: times(design.fixed, parameters.fixed, design.offset),
+  };
+  return chooseObservations({ ...design, ...fixed, family: chooseFamily(design.coding.options) }, choosing(order));
+}

@@ -1,0 +1,49 @@
+import type { Position } from "../../numeric/optimizer.js";
+import { extent, sum } from "../../numeric/summary.js";
+import type { Crew } from "../../threads/crew.js";
+import { Sum, Term } from "../../threads/sum.js";
+import type { IntegratedLikelihood, Integration } from "../likelihood.js";
+import type { Portion } from "../portion.js";
+import { portionTask, teamOver } from "../shards.js";
+import { peakInCovariance } from "./covariance-step.js";
+import { affordableNodes, checkNodes, describeNodes } from "./nodes.js";
+import { FixedQuadrature, type NodeReport, type Plan, RefinedQuadrature } from "./one-factor.js";
+
+function planQuadrature({ starts, random }: Portion, asked: "auto" | number): Plan {
+  const dimension = random[0].columns;
+  const mostNodes = affordableNodes(starts);
+  if (asked !== "auto") checkNodes(asked, dimension);
+  const fewer = 3 ** dimension <= mostNodes ? 3 : 1;
+  const nodes = asked === "auto" && 5 ** dimension > mostNodes ? fewer : asked;
+  return { nodes, mostNodes, clusters: starts.length - 1 };
+}
+
+export const quadratureTask = portionTask("quadrature", (portion, plan: Plan) => {
+  const { nodes } = plan;
+  return new Term(nodes === "auto" ? new RefinedQuadrature(portion, plan) : new FixedQuadrature(portion, nodes));
+});
+
+/** The likelihood of a non-Gaussian model with one grouping factor. */
+export class OneFactorLikelihood extends Sum<NodeReport> implements IntegratedLikelihood {
+  constructor(
+    private readonly whole: Portion,
+    nodes: "auto" | number,
+    crew?: Crew,
+  ) {
+    super(teamOver(quadratureTask, whole, planQuadrature(whole, nodes), crew));
+  }
+
+  propose(position: Position, information: Float64Array, step: Float64Array) {
+    return this.newton ? peakInCovariance(this.whole.layout, position, information, step) : undefined;
+  }
+
+  async integration(): Promise<Integration> {
+    const parts = await this.summaries();
+    const range = extent(parts.flatMap((part) => part.range));
+    if (range[1] === 1) return { description: "Laplace approximation" };
+    const description = `adaptive quadrature, ${describeNodes(range, this.whole.random[0].columns)}`;
+    if (parts[0].error === undefined) return { description };
+    const total = (name: "error" | "correction") => sum(parts.map((part) => part[name] ?? 0));
+    return { description, error: total("error"), correction: total("correction") };
+  }
+}

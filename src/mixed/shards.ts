@@ -1,0 +1,78 @@
+// A likelihood is a sum over the levels of the coarsest factor if all others lie within it, so threads can share them.
+import { chooseFamily } from "../families/index.js";
+import { extent } from "../numeric/summary.js";
+import { alone, type Crew, SHARDS, type Team, type TeamTask, teamTask } from "../threads/crew.js";
+import { liesWithin, type Partition } from "./clusters.js";
+import type { Design } from "./design.js";
+import { type Portion, portionOf } from "./portion.js";
+
+/** A portion as plain data, with what was decided from all the clusters. */
+type Shard<Plan> = Omit<Portion, "family"> & { plan: Plan };
+
+export function portionTask<Plan, Member>(
+  name: string,
+  build: (portion: Portion, plan: Plan) => Member,
+): TeamTask<Shard<Plan>, Member> {
+  return teamTask(name, (shard) => build({ ...shard, family: chooseFamily(shard.options) }, shard.plan));
+}
+
+/** A fit that takes less than this gains little from a worker, which must load and warm up. */
+const WORTH_THREADS_SECONDS = 1;
+
+/** About how long a fit takes for each row, on one thread. */
+function microsecondsPerRow({ coding: { options }, random, variance, serial }: Design): number {
+  const family = chooseFamily(options);
+  if (family.name === "gaussian") return (random.length > 1 ? 2 : 0.4) + (variance || serial ? 3 : 0);
+  const effects = random.reduce((total, { columns }) => total + columns, 0);
+  return (family.sweep ? 1 : 6) * (random.length > 1 || options.nodes !== undefined ? 4 : 1) * 3.2 ** effects;
+}
+
+function coarsest<Factor extends Partition>(groups: Factor[]): Factor {
+  return groups.reduce((fewest, group) => (group.levels.length < fewest.levels.length ? group : fewest));
+}
+
+export function isWorthThreads(design: Design): boolean {
+  const { groups, y } = design;
+  if (y.length * microsecondsPerRow(design) < 1e6 * WORTH_THREADS_SECONDS) return false;
+  const top = coarsest(groups);
+  const sizes = new Int32Array(top.levels.length);
+  for (let j = 0; j < y.length; j++) sizes[top.index[j]]++;
+  return 3 * extent(sizes)[1] < y.length && groups.every((group) => group === top || liesWithin(group, top));
+}
+
+/** The clusters of each shard. Shards hold successive levels of the coarsest factor, and about equal numbers of rows. */
+function deal({ starts, groups, y }: Portion): Int32Array[] {
+  const count = starts.length - 1;
+  const top = groups.length ? coarsest(groups) : undefined;
+  const levelOf = (cluster: number): number => (top ? top.index[starts[cluster]] : cluster);
+  const shardOf = new Int32Array(top?.levels.length ?? count);
+  for (let cluster = 0; cluster < count; cluster++) shardOf[levelOf(cluster)] += starts[cluster + 1] - starts[cluster];
+  for (let level = 0, before = 0; level < shardOf.length; level++) {
+    const rows = shardOf[level];
+    shardOf[level] = Math.floor((SHARDS * (before + rows / 2)) / y.length);
+    before += rows;
+  }
+  const shards = Array.from({ length: SHARDS }, (): number[] => []);
+  for (let cluster = 0; cluster < count; cluster++) shards[shardOf[levelOf(cluster)]].push(cluster);
+  return shards.filter(({ length }) => length > 0).map((clusters) => new Int32Array(clusters));
+}
+
+/** A task's members for all of `whole`: one, or with a crew one for each shard. */
+export function teamOver<Plan, Member>(
+  task: TeamTask<Shard<Plan>, Member>,
+  whole: Portion,
+  plan: Plan,
+  crew?: Crew,
+): Team<Member> {
+  if (!crew) return alone(task.build({ ...whole, plan }));
+  const clusters = deal(whole);
+  return crew.team(task, {
+    count: clusters.length,
+    shard(index, sent) {
+      const { family: _, ...plain } = portionOf(whole, clusters[index], sent);
+      return { ...plain, plan };
+    },
+    buffers: ({ y, fixed, random }) =>
+      [y, fixed.values, ...random.map(({ values }) => values)].map(({ buffer }) => buffer),
+  });
+}

@@ -2,7 +2,7 @@ import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
 import { diagonalOf } from "../mixed/parameters.js";
 import { checkNodes } from "../mixed/quadrature/nodes.js";
-import { zeros } from "../numeric/matrix.js";
+import { matrixOf, rowsOf } from "../numeric/matrix.js";
 import { maximize } from "../numeric/optimizer.js";
 import { Crew } from "../threads/crew.js";
 import type { JointDesign } from "./design.js";
@@ -53,7 +53,7 @@ async function estimate(design: JointDesign, settings: JointSettings, crew?: Cre
   const standard = standardizeJoint(design, given.markers);
   const start = fromUserJoint(standard, given);
   // A variance of exactly zero is a stationary point.
-  for (const i of diagonalOf({ factors: [standard.layout.factor] })) if (Math.abs(start[i]) < 1e-7) start[i] = 0.1;
+  for (const i of diagonalOf([standard.layout.factor])) if (Math.abs(start[i]) < 1e-7) start[i] = 0.1;
   if (!settings.start) await startEvents(standard, start);
 
   const { optimum, report } = await search(standard, start, settings, crew);
@@ -61,18 +61,17 @@ async function estimate(design: JointDesign, settings: JointSettings, crew?: Cre
   const verdict = judgeJoint(standard, optimum, integration);
 
   const layout = jointLayout(coding);
-  const { root } = optimum;
-  const directions = zeros(root.rows, layout.size);
-  for (let k = 0; k < root.rows; k++) {
-    const direction = toUserJoint(standard, root.values.subarray(k * root.columns), 0);
-    directions.values.set(packJoint(layout, direction), k * layout.size);
-  }
+  const inUserUnits = (point: Float64Array, origin: 0 | 1) => packJoint(layout, toUserJoint(standard, point, origin));
+  const directions = matrixOf(
+    rowsOf(optimum.root).map((row) => inUserUnits(row, 0)),
+    layout.size,
+  );
   return {
     kind: "joint",
     design,
     ...verdict,
     method: "ML",
-    estimates: { values: packJoint(layout, toUserJoint(standard, optimum.point)), directions },
+    estimates: { values: inUserUnits(optimum.point, 1), directions },
     logLik: optimum.value + report.correction,
     parameterCount: standard.layout.size,
     integration,

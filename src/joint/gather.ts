@@ -6,8 +6,9 @@ import { checkUnambiguous } from "../table/ambiguity.js";
 import { requireColumn } from "../table/lookup.js";
 import type { Column, NumberColumn, Table } from "../table/table.js";
 import type { States } from "./design.js";
-import { callRoll, narrow, type Roster, subjectColumn, tableOf, timeColumn } from "./roster.js";
+import { callRoll, narrow, type Roster } from "./roster.js";
 import { gatherStates } from "./states.js";
+import { subjectColumn, tableOf, timeColumn } from "./subject-columns.js";
 
 function visitTime(visits: Table, name: string): NumberColumn {
   const column = requireColumn(visits, name);

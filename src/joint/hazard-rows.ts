@@ -3,6 +3,7 @@ import { applyCoding, type Coded } from "../formula/apply.js";
 import { limits } from "../limits.js";
 import type { MixedCoding } from "../mixed/design.js";
 import { type Matrix, zeros } from "../numeric/matrix.js";
+import { sum } from "../numeric/summary.js";
 import { baselineOf } from "./baseline.js";
 import type { AtRisk, JointCoding } from "./design.js";
 import type { JointParameters } from "./parameters.js";
@@ -150,7 +151,6 @@ export function logHazards(
   const columns = featureColumns(coding);
   const { baseline, covariates, associations } = parameters.causes[cause];
   const counts = parameters.markers.map(({ factors }) => factors[0].rows);
-  const sum = (list: number[]) => list.reduce((total, count) => total + count, 0);
   const size = columns.covariates - columns.baseline;
   const lines = zeros(features.rows, 1 + sum(counts));
   const { rows, columns: width, values } = features;

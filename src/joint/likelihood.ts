@@ -1,4 +1,5 @@
 import { limits } from "../limits.js";
+import { indexesOf } from "../mixed/parameters.js";
 import type { Standard } from "../mixed/standard.js";
 import { AxisLadder } from "../numeric/axis-ladder.js";
 import { differenceInformation, ScoreSums } from "../numeric/information.js";
@@ -179,7 +180,7 @@ export class JointLikelihood {
   information({ point, gradient, modes, information }: Measured): Promise<Float64Array> {
     const others = this.standard.layout.markers
       .flatMap(({ variance, serial, dispersion }) => [variance, serial, dispersion])
-      .flatMap(({ at, size }) => Array.from({ length: size }, (_, i) => at + i))
+      .flatMap(indexesOf)
       .filter((parameter) => !information.covers(parameter));
     const evaluate = (nearby: Float64Array, moved: Float64Array): number => {
       // From the same modes, every pass places its grids in the same way, and the gradient is smooth.

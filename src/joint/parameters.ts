@@ -1,5 +1,13 @@
-import { layoutOf, type Parameters } from "../mixed/parameters.js";
-import { type Matrix, zeros } from "../numeric/matrix.js";
+import {
+  type FactorLayout,
+  layoutOf,
+  type Parameters,
+  packFactor,
+  type Span,
+  spans,
+  unpackFactor,
+} from "../mixed/parameters.js";
+import type { Matrix } from "../numeric/matrix.js";
 import { baselineOf } from "./baseline.js";
 import type { JointCoding } from "./design.js";
 
@@ -18,11 +26,6 @@ export interface JointParameters {
   causes: CauseParameters[];
 }
 
-export interface Span {
-  at: number;
-  size: number;
-}
-
 export interface MarkerLayout {
   fixed: Span;
   /** `serial` comes straight after. */
@@ -37,8 +40,7 @@ export interface MarkerLayout {
 export interface JointLayout {
   size: number;
   markers: MarkerLayout[];
-  /** The entries of Λ, `effects` square, that the vector holds, in order. */
-  factor: Span & { effects: number; rows: number[]; columns: number[] };
+  factor: FactorLayout;
   causes: Record<keyof CauseParameters, Span>[];
 }
 
@@ -52,25 +54,19 @@ export function correlatedSets({ markers }: JointCoding): number[] {
 
 /** The layout of `Estimates`, or of the optimizer's point if `free`, where Λ is lower triangular. */
 export function jointLayout(coding: JointCoding, free = false): JointLayout {
-  let size = 0;
-  let effects = 0;
-  const span = (length: number): Span => {
-    size += length;
-    return { at: size - length, size: length };
-  };
+  const [span, effectSpan] = [spans(), spans()];
   const markers = coding.markers.map((marker): MarkerLayout => {
     const own = layoutOf(marker);
-    const count = own.factors[0].effects;
-    effects += count;
     return {
       fixed: span(own.fixed.size),
       variance: span(own.variance.size),
       serial: span(own.serial.size),
       dispersion: span(own.dispersion.size),
-      effects: { at: effects - count, size: count },
+      effects: effectSpan(own.factors[0].effects),
     };
   });
   const sets = correlatedSets(coding);
+  const effects = sets.length;
   const rows: number[] = [];
   const columns: number[] = [];
   for (let row = 0; row < effects; row++) {
@@ -87,15 +83,13 @@ export function jointLayout(coding: JointCoding, free = false): JointLayout {
     covariates: span(coding.covariates.names.length),
     associations: span(markers.length * coding.associations.length),
   }));
-  return { size, markers, factor, causes };
+  return { size: span(0).at, markers, factor, causes };
 }
 
 /** Linear, so a direction unpacks as a point does. */
 export function unpackJoint(layout: JointLayout, values: Float64Array): JointParameters {
   const part = ({ at, size }: Span) => values.slice(at, at + size);
-  const { at, size, effects, rows, columns } = layout.factor;
-  const factor = zeros(effects, effects);
-  for (let k = 0; k < size; k++) factor.values[rows[k] * effects + columns[k]] = values[at + k];
+  const factor = unpackFactor(layout.factor, values);
   return {
     markers: layout.markers.map((marker) => ({
       fixed: part(marker.fixed),
@@ -122,9 +116,7 @@ export function packJoint(layout: JointLayout, parameters: JointParameters): Flo
     if (dispersion.size) values[dispersion.at] = marker.logDispersion;
     if (serial.size) values[serial.at] = marker.serial;
   });
-  const { at, size, effects, rows, columns } = layout.factor;
-  const factor = jointFactor(parameters).values;
-  for (let k = 0; k < size; k++) values[at + k] = factor[rows[k] * effects + columns[k]];
+  packFactor(layout.factor, jointFactor(parameters), values);
   parameters.causes.forEach((cause, c) => {
     for (const name of ["baseline", "covariates", "associations"] as const) {
       values.set(cause[name], layout.causes[c][name].at);

@@ -5,7 +5,7 @@ import { errorDesign } from "../mixed/error-model.js";
 import { observationsOf } from "../mixed/observations.js";
 import { AxisLadder } from "../numeric/axis-ladder.js";
 import { countFrom } from "../numeric/ladder.js";
-import { type Matrix, multiply, take, times, transpose, zeros } from "../numeric/matrix.js";
+import { type Matrix, matrixOf, multiply, rowsOf, take, times, transpose, zeros } from "../numeric/matrix.js";
 import type { Cohort } from "./design.js";
 import { exposureOf, type MarkerRows, markerRowsOf } from "./integral/histories.js";
 import { JointIntegrand, ROUGH } from "./integral/integrand.js";
@@ -129,12 +129,8 @@ export class Posteriors {
     const size = grid.dimension;
     this.place(query);
     this.settle();
-    const gradients = ahead.flatMap(({ rows, values }) =>
-      Array.from({ length: rows }, (_, j) => values.subarray(j * (size + 1) + 1, (j + 1) * (size + 1))),
-    );
-    const loadings = zeros(gradients.length, size);
-    for (const [j, gradient] of gradients.entries()) loadings.values.set(gradient, j * size);
-    const slopes = multiply(loadings, factor);
+    const gradients = ahead.flatMap(rowsOf).map((line) => line.subarray(1));
+    const slopes = multiply(matrixOf(gradients, size), factor);
     grid.widen(multiply(transpose(slopes), slopes).values);
     const along = multiply(slopes, transpose({ rows: size, columns: size, values: grid.root })).values;
     const steepest = Array.from({ length: grid.active }, (_, a) =>

@@ -2,6 +2,7 @@ import { chooseFamily } from "../families/index.js";
 import type { Integration } from "../mixed/likelihood.js";
 import type { Estimates, ResponseModel } from "../mixed/parameters.js";
 import type { Verdict } from "../mixed/verdict.js";
+import { rowsOf } from "../numeric/matrix.js";
 import type { JointCoding, JointDesign } from "./design.js";
 import { type JointParameters, jointLayout, unpackJoint } from "./parameters.js";
 
@@ -26,9 +27,7 @@ export const jointParametersOf = ({ design, estimates }: JointFit): JointParamet
 /** Each row of the estimates' `directions`, unpacked. */
 export function jointDirectionsOf(coding: JointCoding, { directions }: Estimates): JointParameters[] {
   const layout = jointLayout(coding);
-  return Array.from({ length: directions.rows }, (_, k) =>
-    unpackJoint(layout, directions.values.subarray(k * directions.columns)),
-  );
+  return rowsOf(directions).map((row) => unpackJoint(layout, row));
 }
 
 /** Each marker as the response of a mixed model, with the uncertainty of the joint estimates. */

@@ -5,7 +5,8 @@ import { take } from "../numeric/matrix.js";
 import { describeRow, findColumn } from "../table/lookup.js";
 import type { Column, NumberColumn } from "../table/table.js";
 import type { States } from "./design.js";
-import { cellsOf, fillCells, firstKnown, type Roster, tableOf, takeCells, timeColumn } from "./roster.js";
+import type { Roster } from "./roster.js";
+import { cellsOf, fillCells, firstKnown, tableOf, takeCells, timeColumn } from "./subject-columns.js";
 
 /** Where the states begin, and for each changing column the visit that each state has its value from. */
 function findChanges(roster: Roster, time: NumberColumn, changing: Column[], firsts: Int32Array[]) {

@@ -1,5 +1,6 @@
 import { chooseFamily } from "../families/index.js";
 import { outcomeStatistics, type Statistics } from "../mixed/statistics.js";
+import { sum } from "../numeric/summary.js";
 import type { Association, FamilyName, LinkName } from "../options/model.js";
 import type { BaselineCoding } from "./design.js";
 import type { JointFit } from "./result.js";
@@ -36,7 +37,6 @@ export function jointStatistics(fit: JointFit): JointStatistics {
     cause: name,
     events: cause.reduce((count, each) => count + +(each === c), 0),
   }));
-  const sum = (counts: number[]) => counts.reduce((total, count) => total + count, 0);
   const parts = [...coding.markers.flatMap(({ fixed, variance }) => [fixed, variance]), coding.covariates.coding];
   return {
     n: sum(markers.map(({ n }) => n)),

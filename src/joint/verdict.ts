@@ -1,14 +1,13 @@
 import { InputError } from "../errors.js";
 import type { Integration } from "../mixed/likelihood.js";
-import type { Verdict } from "../mixed/verdict.js";
-import { integrationTolerance } from "../numeric/ladder.js";
+import type { Span } from "../mixed/parameters.js";
+import { errorNotes, integrationNotes, settleBoundary, type Verdict } from "../mixed/verdict.js";
+import { rowsOf } from "../numeric/matrix.js";
 import type { Optimum } from "../numeric/optimizer.js";
 import { baselineTerms } from "./baseline.js";
-import { effectNames, type Span, unpackJoint } from "./parameters.js";
+import { effectNames, unpackJoint } from "./parameters.js";
 import type { JointStandard } from "./standard.js";
 
-/** A diagonal entry of Λ counts as zero if removing it costs about a millionth of a unit of log-likelihood. */
-const NEGLIGIBLE = 1e-5;
 /** A standardized parameter with a standard error past this is not determined by the data. */
 const VAGUE = 1e3;
 const RUNAWAY = 7;
@@ -85,46 +84,33 @@ export function refuseRunaway(standard: JointStandard, point: Float64Array): voi
   );
 }
 
-/** Reads the optimum, and sets the diagonal entries of Λ that are on the boundary to exactly zero. */
+/** Reads the optimum, after settling its boundary. */
 export function judgeJoint(standard: JointStandard, optimum: Optimum, integration: Integration): Verdict {
   const { layout, design, markers } = standard;
   const { coding, states, droppedSubjects } = design;
-  const { point, information, converged, root, flat } = optimum;
-  const { at, size, rows, columns } = layout.factor;
-  const verdict: Verdict = { converged, singular: [], notes: [] };
-  for (let e = 0, i = at; e < size; e++, i++) {
-    const isZero = Math.abs(point[i]) < 0.05 && point[i] ** 2 * Math.abs(information[i * layout.size + i]) < NEGLIGIBLE;
-    if (rows[e] !== columns[e] || !isZero) continue;
-    point[i] = 0;
-    verdict.singular.push({ group: coding.markers[0].groups[0].name, term: effectNames(coding)[rows[e]] });
-  }
+  const { point, converged, root, flat } = optimum;
+  const group = coding.markers[0].groups[0].name;
+  const singular = settleBoundary(layout.factor, optimum).map((effect) => ({
+    group,
+    term: effectNames(coding)[effect],
+  }));
 
   // Λ can turn freely where D is singular, and an error model may be on a boundary of its own.
   const events = layout.causes[0].baseline.at;
-  const directions = Array.from({ length: root.rows }, (_, k) =>
-    root.values.subarray(k * root.columns, (k + 1) * root.columns),
-  );
+  const directions = rowsOf(root);
   const strays = (direction: Float64Array, limit: number) =>
     direction.subarray(events).some((value) => Math.abs(value) > limit);
   const loose =
     flat.find((direction) => strays(direction, 0.05)) ?? directions.find((direction) => strays(direction, VAGUE));
   if (loose) throw unidentified(standard, loose);
 
-  const { notes } = verdict;
+  const notes: string[] = [];
   if (!converged) {
     const errors = Array.from(point, (_, i) => Math.hypot(...directions.map((direction) => direction[i])));
     const { name } = describeParameters(standard)[Math.max(0, errors.indexOf(Math.max(...errors)))];
     notes.push(`The search found no maximum. What the data determine least is ${name}.`);
   }
-  layout.markers.forEach(({ dispersion, serial }, m) => {
-    const { label } = coding.markers[m].response;
-    if (markers[m].family.name === "negbin" && point[dispersion.at] > 11) {
-      notes.push(`theta has no finite estimate: ${label} varies no more than Poisson counts, so use that family.`);
-    }
-    if (markers[m].errors.serial?.kind === "car1" && point[serial.at] > 2.6) {
-      notes.push(`phi is on its boundary, 0: successive errors of ${label} show no positive correlation.`);
-    }
-  });
+  notes.push(...unpackJoint(layout, point).markers.flatMap((own, m) => errorNotes(markers[m], own)));
   if (states.carried.length) {
     notes.push(`Between visits the hazard takes ${states.carried.join(", ")} at the value last recorded.`);
   }
@@ -133,10 +119,5 @@ export function judgeJoint(standard: JointStandard, optimum: Optimum, integratio
       `${droppedSubjects} subject${droppedSubjects > 1 ? "s were" : " was"} dropped for a missing event time, status or covariate.`,
     );
   }
-  if (integration.error && integration.error > 10 * integrationTolerance(optimum.value)) {
-    notes.push(
-      `The quadrature reached its largest grid, and the log-likelihood may be off by ${integration.error.toPrecision(2)}.`,
-    );
-  }
-  return verdict;
+  return { converged, singular, notes: [...notes, ...integrationNotes(integration, optimum.value)] };
 }

@@ -1,6 +1,6 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
-import { type Matrix, zeros } from "../numeric/matrix.js";
+import { matrixOf, rowsOf } from "../numeric/matrix.js";
 import { maximize } from "../numeric/optimizer.js";
 import { Crew } from "../threads/crew.js";
 import type { Design } from "./design.js";
@@ -75,7 +75,7 @@ export function fitDesign(design: Design, settings: FitSettings = {}): Promise<M
 export function warmStart({ layout, scaling }: Standard, parameters: Parameters): Float64Array {
   const start = fromUser(scaling, parameters);
   const point = pack(layout, { ...start, factors: start.factors.map(triangular) });
-  for (const i of diagonalOf(layout)) point[i] ||= 0.1;
+  for (const i of diagonalOf(layout.factors)) point[i] ||= 0.1;
   return point;
 }
 
@@ -97,7 +97,8 @@ async function fitGaussian(
   // The Jacobians of standardizing: the response's unit and, for REML, the change of basis in log|XᵀV⁻¹X|.
   let logLik = optimum.value - likelihood.freedom * Math.log(scaling.unit);
   for (let c = 0; restricted && c < fixed.columns; c++) logLik += Math.log(scaling.fixed.values[c * fixed.columns + c]);
-  const verdict = judge(standard, optimum);
+  const integration = { description: "exact" };
+  const verdict = judge(standard, optimum, integration);
   const still = unpack(layout, new Float64Array(layout.size));
   const directions = [
     ...rowsOf(optimum.fixedRoot).map((row) => ({ ...still, fixed: row })),
@@ -109,7 +110,7 @@ async function fitGaussian(
     estimates: userEstimates(standard, { ...unpack(layout, optimum.point), fixed: optimum.fixed }, directions),
     logLik,
     parameterCount: fixed.columns + layout.size,
-    integration: { description: "exact" },
+    integration,
     covarianceSlopes: optimum.covarianceSlopes.map((slope) => userCovariance(standard, slope)),
   };
 }
@@ -138,14 +139,12 @@ async function fitGeneralized(
   };
 }
 
-const rowsOf = ({ rows, columns, values }: Matrix): Float64Array[] =>
-  Array.from({ length: rows }, (_, k) => values.subarray(k * columns, (k + 1) * columns));
-
 function userEstimates({ design, scaling }: Standard, parameters: Parameters, slopes: Parameters[]): Estimates {
   const layout = layoutOf(design.coding);
-  const directions = zeros(slopes.length, layout.size);
-  for (const [k, slope] of slopes.entries())
-    directions.values.set(pack(layout, toUser(scaling, slope, 0)), k * layout.size);
+  const directions = matrixOf(
+    slopes.map((slope) => pack(layout, toUser(scaling, slope, 0))),
+    layout.size,
+  );
   return { values: pack(layout, toUser(scaling, parameters)), directions };
 }
 

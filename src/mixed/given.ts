@@ -10,7 +10,7 @@ import type { Design, GroupCoding } from "./design.js";
 import { errorDesign, errorVariances } from "./error-model.js";
 import type { MixedFit } from "./fit.js";
 import { filterGaussian } from "./gaussian/filter.js";
-import { covarianceTerm, type Parameter, serialKind } from "./parameter-table.js";
+import { covarianceTerm, type Parameter } from "./parameter-table.js";
 import { blockEntries, layoutOf, type Parameters, pack } from "./parameters.js";
 import { integrandAt, placeGrids } from "./quadrature/effects.js";
 
@@ -105,7 +105,7 @@ function readParameters(design: Design, given: GivenParameter[]): Parameters {
 
   const family = chooseFamily(coding.options);
   const plain = family.name === "gaussian" && !coding.variance;
-  const ar1 = serialKind(coding) === "ar1";
+  const ar1 = coding.serial?.kind === "ar1";
   const phi = design.serial && bounded("correlation", "phi", ar1 ? -1 : 0, 1);
   const parameters: Parameters = {
     fixed: coefficients("fixed"),

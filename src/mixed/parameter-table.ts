@@ -1,6 +1,6 @@
 import { criticalValue, twoSidedP } from "../numeric/distributions.js";
 import type { Matrix } from "../numeric/matrix.js";
-import type { GroupCoding, MixedCoding } from "./design.js";
+import type { GroupCoding } from "./design.js";
 import { phiOf } from "./error-model.js";
 import { blockEntries, type Parameters, type ResponseModel } from "./parameters.js";
 import { satterthwaite } from "./satterthwaite.js";
@@ -116,47 +116,21 @@ export function responseRows(
       return coefficientRow({ component, term }, parameters[component][i], error, level, df);
     }),
   );
-  if (family.name === "gaussian" && !coding.variance) {
-    const error = se(({ variance }) => variance[0]);
-    rows.push(
-      transformedRow(
-        { component: "dispersion", term: "sigma" },
-        Math.exp,
-        parameters.variance[0] / 2,
-        error / 2,
-        level,
-      ),
+  const addRow = (label: Label, f: (raw: number) => number, pick: (parameters: Parameters) => number) =>
+    rows.push(transformedRow(label, f, pick(parameters), se(pick), level));
+  const { serial } = coding;
+  if (family.name === "gaussian" && !coding.variance)
+    addRow({ component: "dispersion", term: "sigma" }, Math.exp, ({ variance }) => variance[0] / 2);
+  if (family.dispersion)
+    addRow({ component: "dispersion", term: family.dispersion.term }, Math.exp, ({ logDispersion }) => logDispersion);
+  if (serial)
+    addRow(
+      { component: "correlation", term: "phi" },
+      (raw) => phiOf(serial.kind, raw),
+      (own) => own.serial,
     );
-  }
-  if (family.dispersion) {
-    const error = se(({ logDispersion }) => logDispersion);
-    rows.push(
-      transformedRow(
-        { component: "dispersion", term: family.dispersion.term },
-        Math.exp,
-        parameters.logDispersion,
-        error,
-        level,
-      ),
-    );
-  }
-  if (coding.options.correlation) {
-    const phi = (serial: number) => phiOf(serialKind(coding), serial);
-    rows.push(
-      transformedRow(
-        { component: "correlation", term: "phi" },
-        phi,
-        parameters.serial,
-        se(({ serial }) => serial),
-        level,
-      ),
-    );
-  }
   return rows;
 }
-
-export const serialKind = ({ options }: MixedCoding): "ar1" | "car1" =>
-  /^[\s~]*car1/.test(options.correlation ?? "") ? "car1" : "ar1";
 
 /** Every parameter of a mixed model: the coefficients, then D, then the rest. */
 export function parameterTable(model: ResponseModel, level = 0.95): Parameter[] {

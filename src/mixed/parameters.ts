@@ -1,6 +1,6 @@
 import type { Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
-import { type Matrix, zeros } from "../numeric/matrix.js";
+import { type Matrix, rowsOf, zeros } from "../numeric/matrix.js";
 import type { MixedCoding } from "./design.js";
 
 /** A mixed model's parameters, on scales where any value is allowed. Parts that the model lacks are empty or 0. */
@@ -36,9 +36,28 @@ export interface ResponseModel {
   covarianceSlopes?: Float64Array[];
 }
 
-interface Span {
+/** Some successive places in a flat vector. */
+export interface Span {
   at: number;
   size: number;
+}
+
+export const indexesOf = ({ at, size }: Span): number[] => Array.from({ length: size }, (_, i) => at + i);
+
+/** Hands out the places of a vector in turn. */
+export function spans(): (size: number) => Span {
+  let end = 0;
+  return (size) => {
+    end += size;
+    return { at: end - size, size };
+  };
+}
+
+/** The entries of a Λ, `effects` square, that a vector holds, in order. */
+export interface FactorLayout extends Span {
+  effects: number;
+  rows: number[];
+  columns: number[];
 }
 
 /** Where each parameter stands in a flat vector. A part that is absent has size 0. */
@@ -46,8 +65,7 @@ export interface Layout {
   size: number;
   fixed: Span;
   zero: Span;
-  /** The entries of Λ, `effects` square, that the vector holds, in order. */
-  factors: (Span & { effects: number; rows: number[]; columns: number[] })[];
+  factors: FactorLayout[];
   variance: Span;
   dispersion: Span;
   serial: Span;
@@ -60,11 +78,7 @@ export interface Layout {
 export function layoutOf(coding: MixedCoding, free = false): Layout {
   const family = chooseFamily(coding.options);
   const gaussian = family.name === "gaussian";
-  let size = 0;
-  const span = (length: number): Span => {
-    size += length;
-    return { at: size - length, size: length };
-  };
+  const span = spans();
   const fixed = span(free && gaussian ? 0 : coding.fixed.names.length);
   const zero = span(coding.zero?.names.length ?? 0);
   const factors = coding.groups.map(({ names, blocks }) => {
@@ -74,7 +88,7 @@ export function layoutOf(coding: MixedCoding, free = false): Layout {
   const variance = span(gaussian ? (coding.variance?.names.length ?? 1) : 0);
   const dispersion = span(family.dispersion ? 1 : 0);
   const serial = span(coding.options.correlation ? 1 : 0);
-  return { size, fixed, zero, factors, variance, dispersion, serial };
+  return { size: span(0).at, fixed, zero, factors, variance, dispersion, serial };
 }
 
 /** The entries of a block diagonal matrix, row by row. */
@@ -95,8 +109,22 @@ export function blockEntries(blocks: number[], lowerOnly: boolean): { rows: numb
 }
 
 /** The places of the diagonal entries of every Λ. */
-export const diagonalOf = ({ factors }: { factors: Layout["factors"] }): number[] =>
+export const diagonalOf = (factors: FactorLayout[]): number[] =>
   factors.flatMap(({ at, rows, columns }) => rows.flatMap((row, e) => (row === columns[e] ? at + e : [])));
+
+export function unpackFactor({ at, size, effects, rows, columns }: FactorLayout, values: Float64Array): Matrix {
+  const factor = zeros(effects, effects);
+  for (let k = 0; k < size; k++) factor.values[rows[k] * effects + columns[k]] = values[at + k];
+  return factor;
+}
+
+export function packFactor(
+  { at, size, effects, rows, columns }: FactorLayout,
+  factor: Matrix,
+  out: Float64Array,
+): void {
+  for (let k = 0; k < size; k++) out[at + k] = factor.values[rows[k] * effects + columns[k]];
+}
 
 /** Linear, so a direction unpacks as a point does. */
 export function unpack(layout: Layout, values: Float64Array): Parameters {
@@ -104,11 +132,7 @@ export function unpack(layout: Layout, values: Float64Array): Parameters {
   return {
     fixed: part(layout.fixed),
     zero: part(layout.zero),
-    factors: layout.factors.map(({ at, size, effects, rows, columns }) => {
-      const factor = zeros(effects, effects);
-      for (let k = 0; k < size; k++) factor.values[rows[k] * effects + columns[k]] = values[at + k];
-      return factor;
-    }),
+    factors: layout.factors.map((factor) => unpackFactor(factor, values)),
     variance: part(layout.variance),
     logDispersion: layout.dispersion.size ? values[layout.dispersion.at] : 0,
     serial: layout.serial.size ? values[layout.serial.at] : 0,
@@ -120,17 +144,10 @@ export function pack(layout: Layout, parameters: Parameters): Float64Array {
   for (const name of ["fixed", "zero", "variance"] as const) {
     if (layout[name].size) values.set(parameters[name], layout[name].at);
   }
-  layout.factors.forEach(({ at, size, effects, rows, columns }, group) => {
-    for (let k = 0; k < size; k++) values[at + k] = parameters.factors[group].values[rows[k] * effects + columns[k]];
-  });
+  for (const [group, factor] of layout.factors.entries()) packFactor(factor, parameters.factors[group], values);
   if (layout.dispersion.size) values[layout.dispersion.at] = parameters.logDispersion;
   if (layout.serial.size) values[layout.serial.at] = parameters.serial;
   return values;
-}
-
-/** Each row of `directions`, unpacked. */
-function unpackDirections(layout: Layout, { rows, columns, values }: Matrix): Parameters[] {
-  return Array.from({ length: rows }, (_, k) => unpack(layout, values.subarray(k * columns, (k + 1) * columns)));
 }
 
 export function responseModel(
@@ -138,7 +155,7 @@ export function responseModel(
   { estimates, covarianceSlopes }: { estimates: Estimates; covarianceSlopes?: Float64Array[] },
 ): ResponseModel {
   const layout = layoutOf(coding);
-  const directions = unpackDirections(layout, estimates.directions);
+  const directions = rowsOf(estimates.directions).map((row) => unpack(layout, row));
   return {
     coding,
     family: chooseFamily(coding.options),

@@ -3,7 +3,7 @@ import { integrationTolerance } from "../numeric/ladder.js";
 import type { Optimum } from "../numeric/optimizer.js";
 import { errorVariances, phiOf } from "./error-model.js";
 import type { Integration } from "./likelihood.js";
-import { unpack } from "./parameters.js";
+import { diagonalOf, type FactorLayout, indexesOf, type Parameters, type Span, unpack } from "./parameters.js";
 import type { Standard } from "./standard.js";
 
 export interface Verdict {
@@ -19,35 +19,53 @@ const NEGLIGIBLE = 1e-5;
 /** On the scale of a logit or a logarithm, an SD past this has run away. */
 export const RUNAWAY_SD = 30;
 
-/** Reads the optimum, and sets the diagonal entries of Λ that are on the boundary to exactly zero. */
-export function judge(standard: Standard, optimum: Optimum, integration?: Integration): Verdict {
-  const { layout, design, family } = standard;
-  const { point, information } = optimum;
-  const verdict: Verdict = { converged: optimum.converged, singular: [], notes: [] };
-  layout.factors.forEach(({ at, size, rows, columns }, index) => {
-    const { name, names } = design.coding.groups[index];
-    for (let e = 0, i = at; e < size; e++, i++) {
-      if (rows[e] !== columns[e]) continue;
-      if (Math.abs(point[i]) < 0.05 && point[i] ** 2 * Math.abs(information[i * layout.size + i]) < NEGLIGIBLE) {
-        point[i] = 0;
-        verdict.singular.push({ group: name, term: names[rows[e]] });
-      }
-      if (family.name !== "gaussian" && Math.abs(point[i]) > RUNAWAY_SD) {
-        verdict.converged = false;
-        verdict.notes.push(
-          `The variance of ${names[rows[e]]} in ${name} grows without limit: each cluster's responses are predicted perfectly.`,
-        );
-      }
-    }
+/** Sets the diagonal entries of a Λ that are on the boundary to exactly zero, and returns their effects. */
+export function settleBoundary({ at, rows, columns }: FactorLayout, { point, information }: Optimum): number[] {
+  return rows.filter((row, e) => {
+    const i = at + e;
+    const cost = point[i] ** 2 * Math.abs(information[i * point.length + i]);
+    const isZero = row === columns[e] && Math.abs(point[i]) < 0.05 && cost < NEGLIGIBLE;
+    if (isZero) point[i] = 0;
+    return isZero;
   });
-  if (verdict.converged && !verdict.singular.length) refuseUnidentified(standard, optimum);
-  verdict.notes.push(...boundaryNotes(standard, optimum));
-  if (integration?.error && integration.error > 10 * integrationTolerance(optimum.value)) {
-    verdict.notes.push(
-      `The quadrature reached its largest grid, and the log-likelihood may be off by ${integration.error.toPrecision(2)}.`,
-    );
-  }
-  return verdict;
+}
+
+/** On a dispersion or a correlation that has reached the end of its range. `parameters` are standardized. */
+export function errorNotes({ design, family, errors }: Standard, { logDispersion, serial }: Parameters): string[] {
+  const { label } = design.coding.response;
+  if (family.name === "negbin" && logDispersion > 11)
+    return [`theta has no finite estimate: ${label} varies no more than Poisson counts, so use that family.`];
+  if (errors.serial?.kind === "car1" && phiOf("car1", serial) < 1e-6)
+    return [`phi is on its boundary, 0: successive errors of ${label} show no positive correlation.`];
+  return [];
+}
+
+export function integrationNotes({ error }: Integration, logLik: number): string[] {
+  if (!error || error <= 10 * integrationTolerance(logLik)) return [];
+  return [`The quadrature reached its largest grid, and the log-likelihood may be off by ${error.toPrecision(2)}.`];
+}
+
+/** Reads the optimum, after settling its boundary. */
+export function judge(standard: Standard, optimum: Optimum, integration: Integration): Verdict {
+  const { layout, design } = standard;
+  const singular = design.coding.groups.flatMap(({ name, names }, group) =>
+    settleBoundary(layout.factors[group], optimum).map((effect) => ({ group: name, term: names[effect] })),
+  );
+  const runaways = runawayNotes(standard, optimum.point);
+  const converged = optimum.converged && runaways.length === 0;
+  if (converged && singular.length === 0) refuseUnidentified(standard, optimum);
+  const notes = [...runaways, ...boundaryNotes(standard, optimum), ...integrationNotes(integration, optimum.value)];
+  return { converged, singular, notes };
+}
+
+function runawayNotes({ layout, design, family }: Standard, point: Float64Array): string[] {
+  if (family.name === "gaussian") return [];
+  const effects = design.coding.groups.flatMap(({ name, names }) => names.map((effect) => `${effect} in ${name}`));
+  return diagonalOf(layout.factors).flatMap((i, effect) =>
+    Math.abs(point[i]) > RUNAWAY_SD
+      ? `The variance of ${effects[effect]} grows without limit: each cluster's responses are predicted perfectly.`
+      : [],
+  );
 }
 
 /** Variances that trade off exactly against each other would be reported as whichever mix the search stopped at. */
@@ -63,8 +81,7 @@ function refuseUnidentified({ layout, design }: Standard, { information, root, f
       flat.some((direction) => Math.abs(direction[i]) > 0.05)
     );
   };
-  const any = ({ at, size: length }: { at: number; size: number }) =>
-    Array.from({ length }, (_, e) => at + e).some(inflated);
+  const any = (span: Span) => indexesOf(span).some(inflated);
   const groups = design.coding.groups.filter((_, index) => any(layout.factors[index]));
   if (!groups.length) return;
   const parts = groups.map(({ name, names }) => `the variances of ${names.join(", ")} in ${name}`);
@@ -74,12 +91,10 @@ function refuseUnidentified({ layout, design }: Standard, { information, root, f
   );
 }
 
-function boundaryNotes({ layout, family, errors, design }: Standard, { point, root, converged }: Optimum): string[] {
-  const notes: string[] = [];
+function boundaryNotes(standard: Standard, { point, root, converged }: Optimum): string[] {
+  const { layout, errors, design } = standard;
   const parameters = unpack(layout, point);
-  if (family.name === "negbin" && parameters.logDispersion > 11) {
-    notes.push("theta has no finite estimate: the counts vary no more than Poisson counts, so use that family.");
-  }
+  const notes = errorNotes(standard, parameters);
   const { at, size } = layout.zero;
   const vague = root.values.some(
     (value, k) => k % layout.size >= at && k % layout.size < at + size && Math.abs(value) > 30,
@@ -88,9 +103,6 @@ function boundaryNotes({ layout, family, errors, design }: Standard, { point, ro
     notes.push(
       "The probability of a structural zero is 0 or 1 in some rows, so the zero part has no finite estimate there.",
     );
-  if (errors.serial?.kind === "car1" && phiOf("car1", parameters.serial) < 1e-6) {
-    notes.push("phi is on its boundary, 0: successive errors show no positive correlation.");
-  }
   if (
     !converged &&
     errors.variance &&

@@ -1,4 +1,5 @@
 import { limits } from "../limits.js";
+import { extent } from "./summary.js";
 
 /** The numbers of nodes that an axis may have. */
 const RUNGS = [3, 4, 5, 7, 9, 11, 13, 17, 21, 27, 35, 45, 59, 77, 101, 133, 175, 229, limits.nodesPerDimension];
@@ -89,7 +90,7 @@ export class NodeLadder {
 
   /** The fewest and the most nodes per dimension in use. */
   range(): [number, number] {
-    return rangeOf(this.counts);
+    return extent(this.counts);
   }
 
   /** Shares `tolerance` among the clusters. True if any count rose. */
@@ -108,8 +109,3 @@ export class NodeLadder {
     return raised;
   }
 }
-
-export const rangeOf = (counts: Uint16Array): [number, number] => [
-  counts.reduce((a, b) => Math.min(a, b)),
-  counts.reduce((a, b) => Math.max(a, b)),
-];

@@ -92,6 +92,17 @@ export function transpose({ rows, columns, values }: Matrix): Matrix {
   return turned;
 }
 
+/** Views of the rows. */
+export const rowsOf = ({ rows, columns, values }: Matrix): Float64Array[] =>
+  Array.from({ length: rows }, (_, i) => values.subarray(i * columns, (i + 1) * columns));
+
+/** The matrix with these rows. */
+export function matrixOf(rows: ArrayLike<number>[], columns: number): Matrix {
+  const matrix = zeros(rows.length, columns);
+  for (const [i, row] of rows.entries()) matrix.values.set(row, i * columns);
+  return matrix;
+}
+
 /** The given rows, in the given order. */
 export function takeRows({ columns, values }: Matrix, rows: ArrayLike<number>): Matrix {
   const taken = new Float64Array(rows.length * columns);

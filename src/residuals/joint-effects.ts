@@ -1,9 +1,10 @@
 import { batches } from "../joint/batches.js";
 import type { JointDesign } from "../joint/design.js";
-import { type JointParameters, jointLayout, type Span, unpackJoint } from "../joint/parameters.js";
+import { type JointParameters, jointLayout, unpackJoint } from "../joint/parameters.js";
 import { Posteriors } from "../joint/posterior.js";
 import { type JointFit, jointParametersOf } from "../joint/result.js";
 import type { Effects } from "../mixed/effects.js";
+import type { Span } from "../mixed/parameters.js";
 import { take, zeros } from "../numeric/matrix.js";
 import type { JointOptions } from "../options/model.js";
 import { type KnownClusters, knownClusters } from "./known-clusters.js";

@@ -31,7 +31,7 @@ test.each(CASES)("a sum over shards is the whole likelihood: %j", async (options
   };
   const [whole, summed] = [await measure(), await Crew.during(true, 1, measure)];
   for (const [i, value] of whole.entries())
-    expect(Math.abs(summed[i] - value)).toBeLessThan(i <= point.length ? 1e-6 : 1e-2 + 1e-3 * Math.abs(value));
+    expect(Math.abs(summed[i] - value)).toBeLessThan(i <= point.length ? 1e-6 : 1e-2 + 1e-4 * Math.abs(value));
 });
 
 test("threads are for large fits whose factors all lie within one", () => {

@@ -1,7 +1,7 @@
 import type { Control } from "../../control.js";
 import { InputError } from "../../errors.js";
 import { semidefiniteFactor } from "../../numeric/cholesky.js";
-import { type Matrix, multiply, transpose } from "../../numeric/matrix.js";
+import { type Matrix, multiply, rowsOf, transpose } from "../../numeric/matrix.js";
 import { maximize, type Optimum } from "../../numeric/optimizer.js";
 import { errorVariances } from "../error-model.js";
 import { diagonalOf, pack, unpack } from "../parameters.js";
@@ -44,7 +44,8 @@ export function gaussianStart({ layout, errors, design }: Standard, { errorShare
   }
   if (errors.serial?.kind === "ar1") start.serial = Math.atanh(0.3 ** (1 / typicalGap(errors.serial.gaps)));
   const point = pack(layout, start);
-  if (variances) for (const [effect, i] of diagonalOf(layout).entries()) point[i] = Math.sqrt(variances[effect]);
+  if (variances)
+    for (const [effect, i] of diagonalOf(layout.factors).entries()) point[i] = Math.sqrt(variances[effect]);
   return point;
 }
 
@@ -62,14 +63,11 @@ export async function maximizeGaussian(
   const { estimates, covariance } = combine([solution, ...slopes], [1, ...lastStep]);
   const size = estimates.length;
   const square = (values: Float64Array): Matrix => ({ rows: size, columns: size, values });
-  const { root } = optimum;
   return {
     ...optimum,
     fixed: estimates,
     fixedRoot: transpose(square(semidefiniteFactor(covariance, size, Infinity) ?? covariance)),
-    covarianceSlopes: Array.from({ length: root.rows }, (_, k) =>
-      square(combine(slopes, root.values.subarray(k * root.columns)).covariance),
-    ),
+    covarianceSlopes: rowsOf(optimum.root).map((row) => square(combine(slopes, row).covariance)),
   };
 }
 

@@ -1,8 +1,8 @@
 import { AxisLadder } from "../../numeric/axis-ladder.js";
 import { type Grid, gridOf } from "../../numeric/grid.js";
-import { rangeOf } from "../../numeric/ladder.js";
 import { identity } from "../../numeric/matrix.js";
 import { PrincipalAxes } from "../../numeric/principal-axes.js";
+import { extent } from "../../numeric/summary.js";
 import type { Integrand } from "./integrand.js";
 
 /** What one cluster's integral may be off by: in the end, and on the grid that the search goes on with. */
@@ -104,6 +104,6 @@ export class ClusterAxes {
 
   /** The fewest and the most nodes on an axis. */
   range(): [number, number] {
-    return rangeOf(this.counts);
+    return extent(this.counts);
   }
 }

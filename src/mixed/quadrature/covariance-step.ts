@@ -1,7 +1,7 @@
 import { cholesky, invert, invertLower } from "../../numeric/cholesky.js";
 import { dot, type Matrix, mirror, multiply, times, transpose } from "../../numeric/matrix.js";
 import { maximize, type Position } from "../../numeric/optimizer.js";
-import { diagonalOf, type Layout, unpack } from "../parameters.js";
+import { diagonalOf, type Layout, unpackFactor } from "../parameters.js";
 
 /** Dividing by a smaller diagonal entry of Λ would magnify the quadrature's errors. */
 const SMALLEST_PIVOT = 0.02;
@@ -23,11 +23,11 @@ export async function peakInCovariance(
 ): Promise<Float64Array | undefined> {
   const { size } = layout;
   const { at, effects: q, rows, columns } = layout.factors[0];
-  const pivot = Math.min(...diagonalOf(layout).map((i) => Math.abs(point[i])));
+  const pivot = Math.min(...diagonalOf(layout.factors).map((i) => Math.abs(point[i])));
   const bends = rows.some((_, e) => Math.abs(newtonStep[at + e]) > STRAIGHT * pivot);
   if (q === 1 || pivot < SMALLEST_PIVOT || !bends || !mayBeSingular(layout, point, information)) return undefined;
 
-  const factorOf = (values: Float64Array): Matrix => unpack(layout, values).factors[0];
+  const factorOf = (values: Float64Array): Matrix => unpackFactor(layout.factors[0], values);
   const plus = (values: Float64Array, { values: entries }: Matrix): Float64Array => {
     const sum = values.slice();
     for (let e = 0; e < rows.length; e++) sum[at + e] += entries[rows[e] * q + columns[e]];
@@ -70,5 +70,5 @@ function mayBeSingular(layout: Layout, point: Float64Array, information: Float64
   const factor = information.slice();
   if (!cholesky(factor, size)) return false;
   const covariance = invert(factor, size);
-  return diagonalOf(layout).some((i) => point[i] ** 2 < 16 * covariance[i * size + i]);
+  return diagonalOf(layout.factors).some((i) => point[i] ** 2 < 16 * covariance[i * size + i]);
 }

@@ -6,7 +6,7 @@ import { multiply, transpose } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/optimizer.js";
 import type { Summand } from "../../threads/sum.js";
 import type { Integration } from "../likelihood.js";
-import { type Layout, unpack } from "../parameters.js";
+import { indexesOf, type Layout, unpack, unpackFactor } from "../parameters.js";
 import type { Portion } from "../portion.js";
 import { type Allowance, ClusterAxes } from "./axes.js";
 import { EXACT, Integrand, ROUGH } from "./integrand.js";
@@ -125,7 +125,7 @@ export class RefinedQuadrature extends Quadrature implements Summand<NodeReport>
   /** Differences for the zero part and the dispersion spare each family its second derivatives in them. */
   information(position: Position): Promise<Float64Array> {
     const { zero, dispersion } = this.rows.layout;
-    const others = [zero, dispersion].flatMap(({ at, size }) => Array.from({ length: size }, (_, i) => at + i));
+    const others = [zero, dispersion].flatMap(indexesOf);
     const evaluate = (point: Float64Array, gradient: Float64Array) =>
       this.pass(point, gradient, (cluster) => {
         const value = this.integrand.integrate(cluster, this.axes.grid(cluster), true);
@@ -172,7 +172,7 @@ function allowanceOf(logLik: number, clusters: number, dimension: number): Allow
 function isNear(layout: Layout, ...points: [Float64Array, Float64Array]): boolean {
   const { at, size, effects: q } = layout.factors[0];
   const [before, after] = points.map((point) => {
-    const [factor] = unpack(layout, point).factors;
+    const factor = unpackFactor(layout.factors[0], point);
     return multiply(factor, transpose(factor)).values;
   });
   const sd = (a: number) => Math.sqrt(before[a * q + a]) + 0.1;

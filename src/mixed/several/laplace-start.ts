@@ -19,7 +19,7 @@ export async function laplaceStart(
 ): Promise<{ point: Float64Array; optimum?: Optimum }> {
   const optimum = await maximize(roughly(laplace, informed ? 1e-4 : 0.1, informed), guess, control);
   const { point, converged } = optimum;
-  const diagonal = diagonalOf(layout);
+  const diagonal = diagonalOf(layout.factors);
   if (!converged || diagonal.some((i) => Math.abs(point[i]) > LARGEST_SD)) return { point: guess };
   const vanished = diagonal.filter((i) => Math.abs(point[i]) < SMALLEST_SD);
   return vanished.length

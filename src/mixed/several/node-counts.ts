@@ -16,7 +16,7 @@ export const fixedCounts = (count: number): NodeCounts => ({
 
 /** Whether a search by quadrature can learn no more: a variance has run away, or the step is lost in the error. */
 export function isSpent(layout: Layout, point: Float64Array, decrement: number, error: number): boolean {
-  const runaway = diagonalOf(layout).some((i) => Math.abs(point[i]) > RUNAWAY_SD);
+  const runaway = diagonalOf(layout.factors).some((i) => Math.abs(point[i]) > RUNAWAY_SD);
   return runaway || decrement < error / 1000;
 }
 

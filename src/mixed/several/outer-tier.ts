@@ -1,6 +1,6 @@
 import { cholesky, invertLower, solve } from "../../numeric/cholesky.js";
 import { type Grid, hermiteGrid } from "../../numeric/grid.js";
-import type { Layout } from "../parameters.js";
+import type { FactorLayout } from "../parameters.js";
 import type { Derivatives } from "./innermost.js";
 import type { NodeCounts } from "./node-counts.js";
 
@@ -17,7 +17,7 @@ export interface Places {
   size: number;
   /** Its first effect b, and the entries of its Λ. */
   effects: number;
-  factor: Layout["factors"][number];
+  factor: FactorLayout;
 }
 
 /** A Newton decrement after which one more step centres a grid well enough. */

@@ -2,14 +2,20 @@ import { dot, times } from "../numeric/matrix.js";
 import { type EfficientScores, efficientScores } from "./evidence.js";
 import type { Panel } from "./panel.js";
 
-/** The score test of adding these columns, in the data's order, to the fixed effects. */
+/** The score test of adding these columns, in the data's order, to the fixed effects. It overwrites them. */
 export function meanTest(panel: Panel, columns: Float64Array[]): EfficientScores {
-  const reduced = columns.map((column) => panel.reduce(column));
-  const along = reduced.map((column) => panel.alongFixed(column));
-  const lengths = reduced.map((column) => dot(column, column));
+  const reduced = new Float64Array(panel.residuals.length);
+  const parts = columns.map((rows) => {
+    // Each column takes its own reduction back, so that a wide test needs no second set of them.
+    rows.set(panel.reduce(rows, reduced).subarray(0, rows.length));
+    const tail = reduced.slice(rows.length);
+    return { rows, tail, along: panel.alongFixed(reduced), score: dot(reduced, panel.residuals) };
+  });
+  const product = (i: number, j: number) => dot(parts[i].rows, parts[j].rows) + dot(parts[i].tail, parts[j].tail);
+  const lengths = parts.map((_, i) => product(i, i));
   return efficientScores(
-    (i, j) => (i === j ? lengths[i] : dot(reduced[i], reduced[j])) - dot(along[i], along[j]),
-    reduced.map((column) => dot(column, panel.residuals)),
+    (i, j) => (i === j ? lengths[i] : product(i, j)) - dot(parts[i].along, parts[j].along),
+    parts.map(({ score }) => score),
     0,
     lengths,
   );

@@ -91,10 +91,12 @@ export class Panel implements Clusters {
   }
 
   /** Reduces a column in the data's order. */
-  reduce(column: Float64Array): Float64Array {
-    const reduced = new Float64Array(column.length + this.clusterCount * this.dimension);
+  reduce(
+    column: Float64Array,
+    reduced: Float64Array = new Float64Array(column.length + this.clusterCount * this.dimension),
+  ): Float64Array {
     this.whitener.write(asColumn(column), reduced);
-    return this.reduceInPlace(reduced);
+    return this.reduceInPlace(reduced.fill(0, column.length));
   }
 
   /** Whitened rows of `width` columns become Mx = x − G(Gᵀx). The zeros after them become Z̃ᵀMx = L⁻ᵀ(Gᵀx). */

@@ -1,4 +1,5 @@
 import { logNormalCdf } from "../numeric/distributions.js";
+import { exp } from "../numeric/exp.js";
 import { incompleteBeta, LOG_TWO_PI, logFactorial } from "../numeric/special.js";
 import type { Family, Point } from "./family.js";
 import type { Link } from "./links.js";
@@ -9,7 +10,7 @@ const LATENT_VARIANCES: Record<string, number> = { logit: Math.PI ** 2 / 3, prob
 
 function evaluateLogit(point: Point): void {
   const { y, eta } = point;
-  const odds = Math.exp(-Math.abs(eta));
+  const odds = exp(-Math.abs(eta));
   const larger = 1 / (1 + odds);
   const smaller = odds * larger;
   if (point.needsKernel) point.logKernel = y * eta - Math.max(eta, 0) - Math.log1p(odds);
@@ -39,7 +40,7 @@ function evaluateProbit(point: Point): void {
     if (share === 0) continue;
     const x = sign * point.eta;
     const logProbability = logNormalCdf(x);
-    const ratio = Math.exp(-0.5 * (x * x + LOG_TWO_PI) - logProbability);
+    const ratio = exp(-0.5 * (x * x + LOG_TWO_PI) - logProbability);
     point.logKernel += share * logProbability;
     point.score += share * sign * ratio;
     point.curvature += share * ratio * (x + ratio);
@@ -49,7 +50,7 @@ function evaluateProbit(point: Point): void {
 /** With h = e^η, a failure has log probability −h, and a success log(1 − e^−h). */
 function evaluateCloglog(point: Point): void {
   const { y, eta } = point;
-  const hazard = Math.exp(Math.min(eta, 300));
+  const hazard = exp(Math.min(eta, 300));
   point.logKernel = point.score = -(1 - y) * hazard;
   point.curvature = (1 - y) * hazard;
   if (y === 0) return;

@@ -1,3 +1,4 @@
+import { exp } from "../numeric/exp.js";
 import { digamma, incompleteGamma, logGamma } from "../numeric/special.js";
 import type { Family } from "./family.js";
 import { links } from "./links.js";
@@ -13,7 +14,7 @@ export const gamma: Family = {
   logConstant: (y, weight, shape) => weight * (shape * (Math.log(shape * y) - 1) - Math.log(y) - logGamma(shape)),
   constantScore: (y, weight, shape) => weight * shape * (Math.log(shape * y) - digamma(shape)),
   evaluate(point) {
-    const ratio = point.y * Math.exp(-Math.max(point.eta, -300));
+    const ratio = point.y * exp(-Math.max(point.eta, -300));
     point.curvature = point.dispersion * ratio;
     point.score = point.dispersion * (ratio - 1);
     point.logKernel = point.dispersionScore = -point.dispersion * point.eta - point.score;

@@ -1,3 +1,4 @@
+import { exp } from "../numeric/exp.js";
 import { digamma, incompleteBeta, logFactorial, logGamma } from "../numeric/special.js";
 import { counts, type Family } from "./family.js";
 import { links } from "./links.js";
@@ -35,7 +36,7 @@ export const negbin: Family = {
   },
   evaluate(point) {
     const { y, eta, dispersion: theta } = point;
-    const mean = Math.exp(Math.min(eta, 300));
+    const mean = exp(Math.min(eta, 300));
     const share = mean / (theta + mean);
     const logRatio = Math.log1p(mean / theta);
     point.logKernel = y * Math.min(eta, 300) - (y + theta) * logRatio;

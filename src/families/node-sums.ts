@@ -1,3 +1,4 @@
+import { exp } from "../numeric/exp.js";
 import { Grid, SAFE_EXPONENT } from "../numeric/grid.js";
 import { withRoom } from "../numeric/matrix.js";
 import type { Family, Point } from "./family.js";
@@ -75,7 +76,7 @@ export class NodeSums {
     else {
       if (this.exponent + reach > 2 * SAFE_EXPONENT) this.relieveDivisors();
       this.exponent += reach;
-      this.level = Math.exp(point.eta);
+      this.level = exp(point.eta);
       this.factor(slopes);
       family.sweep(point, this);
       const response = point.weight * point.y;

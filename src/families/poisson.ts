@@ -1,3 +1,4 @@
+import { exp } from "../numeric/exp.js";
 import { incompleteGamma, logFactorial } from "../numeric/special.js";
 import { counts, type Family } from "./family.js";
 import { links } from "./links.js";
@@ -11,7 +12,7 @@ export const poisson: Family = {
   support: counts,
   logConstant: (y, weight) => -weight * logFactorial(y),
   evaluate(point) {
-    const mean = Math.exp(point.eta);
+    const mean = exp(point.eta);
     point.logKernel = point.y * point.eta - mean;
     point.score = point.y - mean;
     point.curvature = mean;

@@ -1,4 +1,5 @@
 import { InputError } from "../errors.js";
+import { exp } from "../numeric/exp.js";
 import { dot, type Matrix, mirror, zeros } from "../numeric/matrix.js";
 import { maximize, type Objective } from "../numeric/optimizer.js";
 import { featureColumns } from "./hazard-rows.js";
@@ -76,7 +77,7 @@ function hazardRegression(
           const row = j * columns + 1;
           let eta = values[row - 1];
           for (let c = 0; c < width; c++) eta += values[row + c] * point[places[c]];
-          const hazard = j < event ? Math.exp(eta) : 0;
+          const hazard = j < event ? exp(eta) : 0;
           const score = j < event ? -hazard : 1;
           total += j < event ? -hazard : eta;
           for (let c = 0; c < width; c++) {

@@ -1,3 +1,4 @@
+import { exp } from "./exp.js";
 import { gaussHermite } from "./quadrature.js";
 
 /** Exponents on a grid are kept below this, so that sums and squares of their exponentials stay finite. */
@@ -68,9 +69,13 @@ export class Grid {
     out[0] = 0;
     for (let a = 0, filled = 1; a < axes.length; filled *= axes[a++].length) {
       const nodes = axes[a];
+      const logWeights = axisLogWeights[a];
+      const tilt = tilts[a];
+      const bend = 0.5 * bends[a];
       for (let i = nodes.length - 1; i >= 0; i--) {
-        const term = axisLogWeights[a][i] + nodes[i] * (tilts[a] + 0.5 * bends[a] * nodes[i]);
-        for (let k = 0, to = i * filled; k < filled; k++) out[to + k] = out[k] + term;
+        const term = logWeights[i] + nodes[i] * (tilt + bend * nodes[i]);
+        if (a === 0) out[i] = term;
+        else for (let k = 0, to = i * filled; k < filled; k++) out[to + k] = out[k] + term;
       }
     }
     return out;
@@ -79,11 +84,14 @@ export class Grid {
   /** Writes `out`[`at`] + `slopes`·x at every node, from `at`. The first block is the others' source, so it comes last. */
   spreadLinear(slopes: Float64Array, out: Float64Array, at: number): void {
     const { axes } = this;
+    const level = out[at];
     for (let a = 0, filled = 1; a < axes.length; filled *= axes[a++].length) {
       const nodes = axes[a];
+      const slope = slopes[a];
       for (let i = nodes.length - 1; i >= 0; i--) {
-        const term = slopes[a] * nodes[i];
-        for (let k = at, to = i * filled; k < at + filled; k++) out[k + to] = out[k] + term;
+        const term = slope * nodes[i];
+        if (a === 0) out[at + i] = level + term;
+        else for (let k = at, to = i * filled; k < at + filled; k++) out[k + to] = out[k] + term;
       }
     }
   }
@@ -93,9 +101,10 @@ export class Grid {
     const { axes } = this;
     for (let a = 0, filled = 1; a < axes.length; filled *= axes[a++].length) {
       const nodes = axes[a];
+      const slope = slopes[a];
       const last = nodes.length - 1;
       for (let i = last >> 1; i >= 0; i--) {
-        const lower = 2 * i === last ? 1 : Math.exp(slopes[a] * nodes[i]);
+        const lower = 2 * i === last ? 1 : exp(slope * nodes[i]);
         const upper = 1 / lower;
         for (let k = at, down = i * filled, up = (last - i) * filled; k < at + filled; k++) {
           const source = out[k];

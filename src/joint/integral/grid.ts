@@ -1,6 +1,7 @@
 import { InputError } from "../../errors.js";
 import { limits } from "../../limits.js";
 import { invertLower } from "../../numeric/cholesky.js";
+import { exp } from "../../numeric/exp.js";
 import { Grid, gridOf } from "../../numeric/grid.js";
 import { withRoom } from "../../numeric/matrix.js";
 import { PrincipalAxes } from "../../numeric/principal-axes.js";
@@ -113,7 +114,7 @@ export class AdaptedGrid {
     for (let k = 0; k < count; k++) if (logs[k] > largest) largest = logs[k];
     let total = 0;
     for (let k = 0; k < count; k++) {
-      posterior[k] = Math.exp(logs[k] - largest);
+      posterior[k] = exp(logs[k] - largest);
       total += posterior[k];
     }
     for (let k = 0, inverse = 1 / total; k < count; k++) posterior[k] *= inverse;

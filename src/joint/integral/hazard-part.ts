@@ -1,3 +1,4 @@
+import { exp } from "../../numeric/exp.js";
 import { SAFE_EXPONENT } from "../../numeric/grid.js";
 import { withRoom } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
@@ -31,7 +32,7 @@ export class HazardPart extends Part {
   expand(rest: Expansion): void {
     const { lines, lineWidth, points } = this;
     for (let at = 0; at < points * lineWidth; at += lineWidth) {
-      const hazard = Math.exp(lineAt(lines, at, this.grid.mode));
+      const hazard = exp(lineAt(lines, at, this.grid.mode));
       addRow(rest, lines, at + 1, -hazard, hazard);
     }
   }
@@ -50,7 +51,7 @@ export class HazardPart extends Part {
       const eta = lines[j * lineWidth];
       const slopes = grid.project(lines, j * lineWidth);
       if (grid.nodes.reach(slopes) + Math.max(eta, 0) < SAFE_EXPONENT) {
-        scores[at] = -Math.exp(eta);
+        scores[at] = -exp(eta);
         grid.nodes.spreadExponential(slopes, scores, at);
       } else {
         scores[at] = eta;

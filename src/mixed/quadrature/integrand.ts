@@ -1,6 +1,7 @@
 import { Point } from "../../families/family.js";
 import { NodeSums } from "../../families/node-sums.js";
 import { cholesky, invertLower, solve } from "../../numeric/cholesky.js";
+import { exp } from "../../numeric/exp.js";
 import type { Grid } from "../../numeric/grid.js";
 import { dotAt, type Matrix, multiply, times, withRoom, zeros } from "../../numeric/matrix.js";
 import type { Observations } from "../observations.js";
@@ -176,7 +177,7 @@ export class Integrand {
     const reference = logs[centre] - Math.log(divisors[centre]);
     let total = 0;
     for (let k = 0; k < count; k++) {
-      const weight = Math.exp(logs[k] - reference) / divisors[k];
+      const weight = exp(logs[k] - reference) / divisors[k];
       posterior[k] = weight;
       total += weight;
     }

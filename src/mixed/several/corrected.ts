@@ -11,15 +11,13 @@ import { describeNodes } from "../quadrature/nodes.js";
 import type { Standard } from "../standard.js";
 import { Laplace } from "./laplace.js";
 import { laplaceStart } from "./laplace-start.js";
-import { ModeSearch } from "./mode-search.js";
+import { CLOSE, ModeSearch } from "./mode-search.js";
 import { forDerivatives, isSpent, type NodeCounts } from "./node-counts.js";
 import { OuterDensity } from "./outer-density.js";
 import { OuterGradient } from "./outer-gradient.js";
 
 /** A relative change in the parameters that changes their standard errors by about as much. */
 const SLIGHT = 0.01;
-/** A Newton decrement at which the mode is known well enough. */
-const CLOSE = 1e-9;
 /** How many times longer than usual the differences are: at most a tenth of a standard error. */
 const STRETCH = 1000;
 

@@ -1,6 +1,8 @@
 import { constantTerm } from "../../families/constant.js";
 import { HigherDerivatives } from "../../families/higher-derivatives.js";
+import { differenceInformation } from "../../numeric/information.js";
 import { addTransposed, dot } from "../../numeric/matrix.js";
+import type { Position } from "../../numeric/optimizer.js";
 import type { Crew } from "../../threads/crew.js";
 import { Sum, type Summand, Term } from "../../threads/sum.js";
 import type { IntegratedLikelihood, Integration } from "../likelihood.js";
@@ -9,7 +11,7 @@ import type { Portion } from "../portion.js";
 import { portionTask, teamOver } from "../shards.js";
 import { JointDensity } from "./joint-density.js";
 import { addEffects, addFactorGradient, multiplyRows, sumByEffect } from "./loadings.js";
-import { ModeSearch } from "./mode-search.js";
+import { CLOSE, ModeSearch } from "./mode-search.js";
 import { structureOf } from "./structure.js";
 import { steerVariances, workingInformation } from "./working-information.js";
 
@@ -49,11 +51,11 @@ export class Laplace implements Summand<void> {
     this.shifts = new Float64Array(count);
   }
 
-  evaluate(point: Float64Array, gradient: Float64Array): number {
+  evaluate(point: Float64Array, gradient: Float64Array, tolerance = CLOSE): number {
     const { portion, density, search } = this;
     const { layout, fixed, zero } = portion;
     density.set(unpack(layout, point));
-    if (!search.find() || !Number.isFinite(density.logDeterminant)) return Number.NaN;
+    if (!search.find(tolerance) || !Number.isFinite(density.logDeterminant)) return Number.NaN;
     const constant = this.constant(density.point.dispersion);
     density.structure.matrix.invert();
     const kernel = this.differentiateAtMode();
@@ -117,6 +119,14 @@ export class Laplace implements Summand<void> {
         byLoading[at] =
           byEta[j] * mode[effects[at]] + scores[j] * response[effects[at]] - curvatures[j] * byLoading[at];
     }
+  }
+
+  /** Differences of the gradient need a mode that is all but exact. */
+  information({ point, guess }: Position): Promise<Float64Array> {
+    const evaluate = (at: Float64Array, out: Float64Array) => this.evaluate(at, out, 1e-17 * this.search.mode.length);
+    const gradient = new Float64Array(point.length);
+    evaluate(point, gradient);
+    return differenceInformation(evaluate, { point, gradient, guess });
   }
 
   approximateInformation(): Float64Array {

@@ -85,5 +85,11 @@ export function overThreads(standard: JointStandard, crew: Crew): JointSum {
       among: { first, jacobian: jacobianOf(standard) },
     };
   };
-  return new Sum(crew.team(jointTask, { count: SHARDS, shard: shardOf }));
+  return new Sum(
+    crew.team(jointTask, {
+      count: SHARDS,
+      shard: shardOf,
+      rows: markers[0].y.length,
+    }),
+  );
 }

@@ -11,6 +11,12 @@ export interface Observations extends Predictors {
   weights?: Float64Array;
 }
 
+/** The same in one fixed shape. Objects that were spread or cloned each have their own, which slows the loops that read them. */
+export function uniform({ family, y, weights, offset, fixed, random, zero }: Observations): Observations {
+  const matrix = ({ rows, columns, values }: Matrix): Matrix => ({ rows, columns, values });
+  return { family, y, weights, offset, fixed: matrix(fixed), random: random.map(matrix), zero: zero && matrix(zero) };
+}
+
 /** Chooses some rows of any matrix that has one for each observation. */
 export type Choice = (matrix: Matrix) => Matrix;
 

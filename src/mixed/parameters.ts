@@ -82,8 +82,8 @@ export function layoutOf(coding: MixedCoding, free = false): Layout {
   const fixed = span(free && gaussian ? 0 : coding.fixed.names.length);
   const zero = span(coding.zero?.names.length ?? 0);
   const factors = coding.groups.map(({ names, blocks }) => {
-    const entries = blockEntries(blocks, free);
-    return { ...span(entries.rows.length), effects: names.length, ...entries };
+    const { rows, columns } = blockEntries(blocks, free);
+    return { at: span(rows.length).at, size: rows.length, effects: names.length, rows, columns };
   });
   const variance = span(gaussian ? (coding.variance?.names.length ?? 1) : 0);
   const dispersion = span(family.dispersion ? 1 : 0);

@@ -72,7 +72,6 @@ export function teamOver<Plan, Member>(
       const { family: _, ...plain } = portionOf(whole, clusters[index], sent);
       return { ...plain, plan };
     },
-    buffers: ({ y, fixed, random }) =>
-      [y, fixed.values, ...random.map(({ values }) => values)].map(({ buffer }) => buffer),
+    rows: whole.y.length,
   });
 }

@@ -22,13 +22,13 @@ export class Climb {
   /** The error to be left in the finest value. */
   tolerance = 0.5;
   /** How far the count that is kept may be from that value. It is for 7 nodes, and less for more, whose errors swing faster with the parameters. */
-  slack = 0;
+  slack = 0.5;
   /** The coarsest rule whose value says anything about the error, and the range of the count to keep. */
   coarsest = 5;
   fewest = 7;
-  most = 7;
+  most = 7.5;
   /** A bound on the share of the error that a rung leaves, where one is known. */
-  decay: number | undefined;
+  decay = Number.POSITIVE_INFINITY;
 
   /** After `from`: the log integral on the count kept, what the finest count adds, and the error left after that. */
   value = 0.5;
@@ -56,7 +56,7 @@ export class Climb {
       change = Math.abs(values[finest] - values[finest - 1]);
       const rate = Math.min(1, Math.max(0.25, (2 * change) / (before || 1)));
       error = Number.isNaN(before) ? 100 * change : Math.max(before / 10, change * rate);
-      if (this.decay !== undefined) error = Math.min(error, change * this.decay);
+      if (this.decay <= 1) error = Math.min(error, change * this.decay);
     }
     let rung = finest;
     for (; rung > lowest; rung--) {
@@ -98,6 +98,7 @@ export class NodeLadder {
     const { counts, climb } = this;
     let raised = false;
     climb.tolerance = tolerance / counts.length;
+    climb.slack = 0;
     this.error = this.correction = 0;
     for (let cluster = 0; cluster < counts.length; cluster++) {
       const count = climb.from(counts[cluster], (tried) => logIntegral(cluster, tried));

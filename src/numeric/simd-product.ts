@@ -43,7 +43,7 @@ function reserve(length: number): void {
 
 /** A view costs more to make than a short loop does to run. */
 function copy(source: Float64Array, from: number, length: number, target: Float64Array, to: number): void {
-  if (length > 40) target.set(source.subarray(from, from + length), to);
+  if (length > 64) target.set(source.subarray(from, from + length), to);
   else for (let k = 0; k < length; k++) target[to + k] = source[from + k];
 }
 
@@ -79,7 +79,7 @@ function simdProduct(
 
 /**
  * C(i, j) = Σₖ wₖ A(i, k) B(j, k), for row-major matrices with a column for each of `count` nodes. If A and B are the
- * same array, only the lower triangle of C is right.
+ * same array, only the lower triangle of C is right. C starts the array returned, and lasts until the next product.
  */
 export function weightedProducts(
   left: Float64Array,
@@ -88,18 +88,17 @@ export function weightedProducts(
   columns: number,
   weights: Float64Array,
   count: number,
-  out: Float64Array,
-): void {
+): Float64Array {
   const isSymmetric = left === right;
-  const leftAt = count + 1;
+  const weightsAt = (rows + 3) * columns + 1;
+  const leftAt = weightsAt + count + 1;
   const rightAt = isSymmetric ? leftAt : leftAt + rows * count;
   const workAt = rightAt + (columns + 1) * count + 1;
-  const productAt = workAt + (rows + 3) * (count + 1);
-  reserve(productAt + (rows + 3) * columns + 1);
-  copy(weights, 0, count, memory, 0);
+  reserve(workAt + (rows + 3) * (count + 1));
+  copy(weights, 0, count, memory, weightsAt);
   copy(right, 0, columns * count, memory, rightAt);
   if (!isSymmetric) copy(left, 0, rows * count, memory, leftAt);
   memory[rightAt + columns * count] = 0;
-  kernel.multiplyWeighted(rows, columns, count, 8 * leftAt, 8 * rightAt, 0, 8 * workAt, isSymmetric, 8 * productAt);
-  copy(memory, productAt, rows * columns, out, 0);
+  kernel.multiplyWeighted(rows, columns, count, 8 * leftAt, 8 * rightAt, 8 * weightsAt, 8 * workAt, isSymmetric, 0);
+  return memory;
 }

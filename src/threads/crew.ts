@@ -45,12 +45,17 @@ export interface Shards<Shard> {
   count: number;
   /** If `sent`, the shard goes to a worker along with the whole buffer of any view in it, so it should have its own. */
   shard(index: number, sent: boolean): Shard;
-  /** The buffers of a sent shard that nothing else uses. They are moved, not copied. */
-  buffers?(shard: Shard): ArrayBufferLike[];
+  /** How many rows of data they hold in all. */
+  rows: number;
 }
+
+/** An idle worker collects no garbage, so it is stopped after a fit of more rows than this. */
+const MOST_RESTING_ROWS = 4e6;
 
 /** This thread and its workers, for the length of a fit. */
 export class Crew {
+  private rows = 0;
+
   private constructor(private readonly helpers: (Helper | undefined)[]) {}
 
   /** Runs `work` with a crew if it is `wanted`. The workers load while this thread prepares the data. */
@@ -60,24 +65,28 @@ export class Crew {
     work: (crew?: Crew) => Promise<Result>,
   ): Promise<Result> {
     if (!wanted) return work();
-    const { cores, createHelper } = await import("./helper.js");
-    const helpers = Array.from({ length: Math.min(threads ?? cores(), SHARDS) - 1 }, createHelper);
+    const { cores, hireHelper } = await import("./helper.js");
+    const helpers = Array.from({ length: Math.min(threads ?? cores(), SHARDS) - 1 }, hireHelper);
+    const crew = new Crew(helpers);
+    let mayRest = false;
     try {
-      return await work(new Crew(helpers));
+      const result = await work(crew);
+      mayRest = crew.rows < MOST_RESTING_ROWS;
+      return result;
     } finally {
-      for (const helper of helpers) helper?.stop();
+      for (const helper of helpers) helper?.[mayRest ? "release" : "stop"]();
     }
   }
 
   /** Deals the shards out in turn. It replaces any earlier team of the same task. */
   team<Shard, Member>(task: TeamTask<Shard, Member>, shards: Shards<Shard>): Team<Member> {
     const threads = Math.min(this.helpers.length + 1, shards.count);
+    this.rows = shards.rows;
     const indexes = Array.from({ length: shards.count }, (_, index) => index);
     const shardsOf = (thread: number, sent: boolean) =>
       indexes.filter((index) => index % threads === thread).map((index) => shards.shard(index, sent));
     const others = this.helpers.slice(0, threads - 1).map((helper, k) => {
-      const sent = helper ? shardsOf(k + 1, true) : [];
-      const started = helper?.start(task.name, sent, shards.buffers && sent.flatMap(shards.buffers));
+      const started = helper?.start(task.name, shardsOf(k + 1, true));
       return remote(task.name, helper, started, () => task.start(shardsOf(k + 1, false)));
     });
     const own = shardsOf(0, false).map(task.build);

@@ -1,4 +1,4 @@
-import { type Endpoint, transfer, wrap } from "comlink";
+import { type Endpoint, wrap } from "comlink";
 import { spawn } from "#spawn";
 import { InputError } from "../errors.js";
 import type { Service } from "./serve.js";
@@ -11,23 +11,36 @@ export interface Thread {
   /** Settles if the worker cannot load, or dies. */
   ended: Promise<undefined>;
   stop(): void;
+  /** Lets the process end without it, and calls `expire` after a while. The function returned undoes both. */
+  rest?(expire: () => void): () => void;
 }
 
 /** A worker that runs tasks by name. If it is lost, its calls give nothing, and the jobs can be run elsewhere. */
 export interface Helper {
   alive: boolean;
-  /** `moved` are buffers of `shared` that this thread gives up. */
-  start(name: string, shared: unknown, moved?: ArrayBufferLike[]): Promise<true | undefined>;
+  /** `shared` is copied. Once a thread has transferred any buffer, V8 checks every array access there, which costs a third. */
+  start(name: string, shared: unknown): Promise<true | undefined>;
   run(name: string, jobs: unknown[]): Promise<unknown[] | undefined>;
   stop(): void;
+  /** Drops its tasks, and keeps it for a while: its code is compiled by now, which is much of a fit's time. */
+  release(): void;
 }
+
+/** The helpers that were released, with what wakes each. */
+const resting = new Map<Helper, () => void>();
 
 /** An error keeps its name on the way from a worker, but not its class. */
 function restore(error: unknown): never {
   throw error instanceof Error && error.name === "InputError" ? new InputError(error.message) : error;
 }
 
-export function createHelper(): Helper | undefined {
+/** A resting helper, or a new one. */
+export function hireHelper(): Helper | undefined {
+  for (const [helper, wake] of resting) {
+    resting.delete(helper);
+    wake();
+    if (helper.alive) return helper;
+  }
   const thread = spawn();
   if (!thread) return undefined;
   const service = wrap<Service>(thread.endpoint);
@@ -37,13 +50,17 @@ export function createHelper(): Helper | undefined {
   });
   const helper: Helper = {
     alive: true,
-    start: (name, shared, moved) =>
-      Promise.race([
-        service.start(name, moved ? transfer(shared, moved as ArrayBuffer[]) : shared).catch(restore),
-        lost,
-      ]),
+    start: (name, shared) => Promise.race([service.start(name, shared).catch(restore), lost]),
     run: (name, jobs) => Promise.race([service.run(name, jobs).catch(restore), lost]),
-    stop: thread.stop,
+    stop() {
+      resting.delete(helper);
+      thread.stop();
+    },
+    release() {
+      if (!thread.rest) return helper.stop();
+      service.clear();
+      resting.set(helper, thread.rest(helper.stop));
+    },
   };
   return helper;
 }

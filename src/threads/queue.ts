@@ -61,7 +61,7 @@ export async function runJobs<Shared, Result>(
 
   async function hire(): Promise<void> {
     mayHire = false;
-    const { cores, createHelper } = await import("./helper.js");
+    const { cores, hireHelper } = await import("./helper.js");
     const most = Math.min(
       threads ?? cores(),
       waiting.length,
@@ -69,7 +69,7 @@ export async function runJobs<Shared, Result>(
     );
     // This thread takes its share of short jobs. A long one would keep it from handing out work and hearing an abort.
     for (let k = jobMs > SLICE_MS && most > 1 ? 0 : 1; k < most; k++) {
-      const helper = createHelper();
+      const helper = hireHelper();
       if (!helper) return;
       helpers.push(helper);
       employ(helper).catch((error) => {

@@ -6,11 +6,12 @@ import type { Task } from "./queue.js";
 export interface Service {
   start(name: string, shared: unknown): true;
   run(name: string, jobs: unknown[]): Promise<unknown[]>;
+  clear(): void;
 }
 
 /** Inside a worker, runs jobs of these tasks for the thread that started it. */
 export function serve(tasks: Task<never, unknown, never>[]): void {
-  const runners: Record<string, (job: never) => unknown> = {};
+  let runners: Record<string, (job: never) => unknown> = {};
   let previous: Promise<unknown[]> = Promise.resolve([]);
   const service: Service = {
     start(name, shared) {
@@ -27,6 +28,9 @@ export function serve(tasks: Task<never, unknown, never>[]): void {
         return results;
       });
       return previous;
+    },
+    clear() {
+      runners = {};
     },
   };
   expose(service, parent());

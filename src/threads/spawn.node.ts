@@ -5,6 +5,7 @@ import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
 import type { Thread } from "./helper.js";
 
 const NAME = "mixlens";
+const REST_MS = 10_000;
 
 /** One inside a worker of ours, whose work has been shared out already. */
 export const cores = (): number => (workerData === NAME ? 1 : availableParallelism());
@@ -16,7 +17,15 @@ export function spawn(): Thread | undefined {
     const ended = new Promise<undefined>((resolve) => {
       for (const event of ["error", "exit"]) worker.on(event, () => resolve(undefined));
     });
-    return { endpoint: nodeEndpoint(worker), ended, stop: () => void worker.terminate() };
+    const rest = (expire: () => void) => {
+      const timer = setTimeout(expire, REST_MS).unref();
+      worker.unref();
+      return () => {
+        clearTimeout(timer);
+        worker.ref();
+      };
+    };
+    return { endpoint: nodeEndpoint(worker), ended, stop: () => void worker.terminate(), rest };
   } catch {
     return undefined;
   }

@@ -28,12 +28,11 @@ test("weighted products of every small shape are the plain sums, whatever an ear
   for (const [rows, columns, count] of [1, 2, 3, 5, 8].flatMap((r) =>
     [0, 1, 4, 7].flatMap((c) => [1, 6, 9].map((n) => [r, c, n])),
   )) {
-    weightedProducts(spoilt, 20, spoilt, 20, spoilt, 20, spoilt.slice());
+    weightedProducts(spoilt, 20, spoilt, 20, spoilt, 20);
     const [left, weights] = [filled(rows * count, 1), filled(count, 2)];
     // No columns stands for the symmetric product.
     const [right, width] = columns ? [filled(columns * count, 3), columns] : [left, rows];
-    const out = new Float64Array(rows * width);
-    weightedProducts(left, rows, right, width, weights, count, out);
+    const out = weightedProducts(left, rows, right, width, weights, count);
     for (let i = 0; i < rows; i++) {
       for (let j = 0; j < (columns || i + 1); j++) {
         const plain = weights.reduce((total, w, k) => total + w * left[i * count + k] * right[j * count + k], 0);

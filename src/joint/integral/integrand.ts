@@ -173,6 +173,7 @@ export class JointIntegrand {
       prepare(climb, axis) {
         climb.coarsest = climb.fewest = counts[at + axis];
         climb.decay = 1;
+        climb.slack = 0;
         climb.tolerance = tolerance / active;
       },
     });

@@ -28,7 +28,7 @@ const SLIGHT = 0.5;
 export class ClusterAxes {
   /** Summed over the clusters refined since `clear`: the error left, and what the finest counts tried add. */
   error = Number.NaN;
-  correction = 0;
+  correction = Number.NaN;
   private readonly counts: Uint16Array;
   private readonly axes: PrincipalAxes;
   /** −I, whose form in a direction of unit posterior curvature is the data's share less 1. */
@@ -91,7 +91,7 @@ export class ClusterAxes {
         const share = this.share(axis);
         climb.coarsest = axis ? roughCount(share) : 5;
         climb.fewest = fewestCount(share);
-        climb.decay = axis && share < SLIGHT ? share : undefined;
+        climb.decay = axis && share < SLIGHT ? share : Number.POSITIVE_INFINITY;
         climb.tolerance = tolerance;
         // The data say little about the variances along a slight axis, so the same error moves them further.
         climb.slack = slack * Math.min(1, 2 * share);

@@ -4,7 +4,7 @@ import { cholesky, invertLower, solve } from "../../numeric/cholesky.js";
 import { exp } from "../../numeric/exp.js";
 import type { Grid } from "../../numeric/grid.js";
 import { dotAt, type Matrix, multiply, times, withRoom, zeros } from "../../numeric/matrix.js";
-import type { Observations } from "../observations.js";
+import { type Observations, uniform } from "../observations.js";
 import type { Parameters } from "../parameters.js";
 
 /** Sorted by cluster. */
@@ -21,6 +21,7 @@ export const EXACT = 1e-11;
  * quadrature: nodes û + L⁻ᵀx, where û is the mode and LLᵀ = −h″(û). The families' constants are left out.
  */
 export class Integrand {
+  readonly rows: ClusteredRows;
   readonly dimension: number;
   /** Each row's ηⱼ and aⱼ. A caller may move them between calls. */
   readonly predictor: Float64Array;
@@ -50,12 +51,13 @@ export class Integrand {
   private total = 0.5;
 
   constructor(
-    readonly rows: ClusteredRows,
+    rows: ClusteredRows,
     private readonly group = 0,
     dimension = rows.random[group].columns,
   ) {
     const count = rows.y.length;
     const clusters = rows.starts.length - 1;
+    this.rows = Object.assign(uniform(rows), { starts: rows.starts });
     this.dimension = dimension;
     this.predictor = new Float64Array(count);
     this.loadings = zeros(count, dimension);

@@ -44,6 +44,6 @@ export class OneFactorLikelihood extends Sum<NodeReport> implements IntegratedLi
     const description = `adaptive quadrature, ${describeNodes(range, this.whole.random[0].columns)}`;
     if (parts[0].error === undefined) return { description };
     const total = (name: "error" | "correction") => sum(parts.map((part) => part[name] ?? 0));
-    return { description, error: total("error"), correction: total("correction") };
+    return { description, error: total("error"), correction: total("correction") || 0 };
   }
 }

@@ -13,12 +13,9 @@ export class PosteriorScores {
   /** S for parameter i at node k, at i × count + k; then a row of ones. */
   private nodeScores: Float64Array = new Float64Array(0);
   private effectScores: Float64Array = this.nodeScores;
-  /** At each node 1, each uₐ, and each uₐu_b with b ≤ a; then those moments of each row's curvature. */
+  /** At each node 1, each uₐ, and each uₐu_b with b ≤ a. */
   private monomials: Float64Array = this.nodeScores;
-  private rowMoments: Float64Array = this.nodeScores;
   private readonly rowCurvatures: Float64Array;
-  /** E (S, 1)(S, 1)ᵀ. */
-  private readonly moments: Float64Array;
   private readonly sum: Float64Array;
 
   constructor(
@@ -26,7 +23,6 @@ export class PosteriorScores {
     private readonly layout: Layout,
   ) {
     this.rowCurvatures = new Float64Array(integrand.rows.y.length);
-    this.moments = new Float64Array((layout.size + 1) ** 2);
     this.sum = new Float64Array(layout.size ** 2);
   }
 
@@ -48,13 +44,13 @@ export class PosteriorScores {
 
   /** Adds it to the information as well. */
   addBoth(cluster: number, gradient: Float64Array): void {
-    const { sum, moments } = this;
+    const { sum } = this;
     const { posterior, sums } = this.integrand;
     const { size } = this.layout;
     const width = size + 1;
     const nodeScores = this.writeScores(cluster);
     for (let k = size * sums.count; k < width * sums.count; k++) nodeScores[k] = 1;
-    weightedProducts(nodeScores, width, nodeScores, width, posterior, sums.count, moments);
+    const moments = weightedProducts(nodeScores, width, nodeScores, width, posterior, sums.count);
     for (let i = 0, means = size * width; i < size; i++) {
       const mean = moments[means + i];
       gradient[i] += mean;
@@ -110,8 +106,7 @@ export class PosteriorScores {
     const width = ((q + 1) * (q + 2)) / 2;
 
     this.monomials = withRoom(this.monomials, width * count);
-    this.rowMoments = withRoom(this.rowMoments, width * length);
-    const { monomials, rowMoments } = this;
+    const { monomials } = this;
     for (let k = 0; k < count; k++) monomials[k] = 1;
     for (let a = 0, to = (q + 1) * count; a < q; a++) {
       for (let k = a * count; k < (a + 1) * count; k++) monomials[count + k] = nodes[k];
@@ -119,7 +114,7 @@ export class PosteriorScores {
         for (let k = 0; k < count; k++) monomials[to + k] = nodes[a * count + k] * nodes[b * count + k];
       }
     }
-    weightedProducts(monomials, width, curvatures, length, posterior, count, rowMoments);
+    const rowMoments = weightedProducts(monomials, width, curvatures, length, posterior, count);
 
     for (let j = 0; j < length; j++) rowCurvatures[from + j] = rowMoments[j];
     for (let e = 0; e < entries; e++) {

@@ -1,6 +1,6 @@
 import { Point } from "../../families/family.js";
 import { times } from "../../numeric/matrix.js";
-import type { Observations } from "../observations.js";
+import { type Observations, uniform } from "../observations.js";
 import type { Parameters } from "../parameters.js";
 import { addEffects, assemble, fillLoadings, sideBySide, sumByEffect } from "./loadings.js";
 import type { Surface } from "./mode-search.js";
@@ -8,6 +8,7 @@ import type { Structure } from "./structure.js";
 
 /** h(u) = Σⱼ log p(yⱼ | xⱼβ + aⱼ·u) − ‖u‖²/2, over all the effects at once. */
 export class JointDensity implements Surface {
+  readonly rows: Observations;
   readonly point = new Point();
   /** Each row's zⱼ, xⱼβ and aⱼ. */
   readonly random: Float64Array;
@@ -22,10 +23,11 @@ export class JointDensity implements Surface {
   private readonly zeroLogits: Float64Array | undefined;
 
   constructor(
-    readonly rows: Observations,
+    rows: Observations,
     readonly structure: Structure,
   ) {
     const count = rows.y.length;
+    this.rows = uniform(rows);
     this.random = sideBySide(structure, rows.random);
     this.fixedPart = new Float64Array(count);
     this.loadings = new Float64Array(structure.effects.length);

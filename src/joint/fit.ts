@@ -14,7 +14,7 @@ import { type JointParameters, jointLayout, packJoint } from "./parameters.js";
 import type { JointFit } from "./result.js";
 import { fromUserJoint, type JointStandard, standardizeJoint, toUserJoint } from "./standard.js";
 import { separateFits, startEvents } from "./start.js";
-import { isWorthThreads, onThisThread, overThreads } from "./sum.js";
+import { onThisThread, overThreads, shareableSeconds } from "./sum.js";
 import { judgeJoint } from "./verdict.js";
 
 export interface JointSettings extends Control {
@@ -42,7 +42,7 @@ async function search(standard: JointStandard, start: Float64Array, control: Con
 export async function fitJointDesign(design: JointDesign, settings: JointSettings = {}): Promise<JointFit> {
   const { nodes = "auto" } = design.coding.options;
   if (nodes !== "auto") checkNodes(nodes, 1);
-  return Crew.during(!hasFewNodes(nodes) && isWorthThreads(design), settings.threads, (crew) =>
+  return Crew.during(hasFewNodes(nodes) ? 0 : shareableSeconds(design), settings.threads, (crew) =>
     estimate(design, settings, crew),
   );
 }

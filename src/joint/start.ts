@@ -2,6 +2,7 @@ import type { Control } from "../control.js";
 import { fitDesign, parametersOf } from "../mixed/fit.js";
 import type { Parameters } from "../mixed/parameters.js";
 import { cholesky } from "../numeric/cholesky.js";
+import { evenSample } from "../numeric/columns.js";
 import { multiply, zeros } from "../numeric/matrix.js";
 import type { JointDesign } from "./design.js";
 import { JointIntegrand, ROUGH } from "./integral/integrand.js";
@@ -72,13 +73,21 @@ export async function startEvents(standard: JointStandard, point: Float64Array):
   const integrand = markerIntegrand(standard);
   if (standard.markers.length > 1) correlateMarkers(standard, integrand, point);
   integrand.set(point);
-  for (let subject = 0; subject < standard.design.ids.length; subject++) integrand.locate(subject, ROUGH);
-  const { modes } = integrand;
-  // A coarse rule in time can itself leave a parameter free, so a fine one has the last word.
-  const direction =
-    (await regressEvents(standard, point, modes, 0.55)) && (await regressEvents(standard, point, modes, 3));
+  const { ids, entry, coding } = standard.design;
+  const regress = (subjects: Int32Array, fineness: number, smoothing?: number) => {
+    for (const subject of subjects) integrand.locate(subject, ROUGH);
+    return regressEvents(standard, point, { subjects, modes: integrand.modes }, fineness, smoothing);
+  };
+  const everyone = Int32Array.from(ids.keys());
+  // A sample, or a coarse rule in time, can itself leave a parameter free, so all subjects on a fine one have the last word.
+  const direction = (await regress(evenSample(ids.length, sampleSize(standard)), 0.55)) && (await regress(everyone, 3));
   if (direction) throw unidentified(standard, direction);
   // Before anyone has entered, a free spline can run to hazards that nobody would have survived.
-  const { entry, coding } = standard.design;
-  if (entry && coding.baseline.kind === "spline") await regressEvents(standard, point, modes, 1, 0.1);
+  if (entry && coding.baseline.kind === "spline") await regress(everyone, 1, 0.1);
+}
+
+/** Enough subjects for a few hundred events to each parameter of the event model. */
+function sampleSize({ design: { cause }, layout }: JointStandard): number {
+  const events = cause.reduce((count, each) => count + +(each >= 0), 0);
+  return Math.ceil((200 * (layout.size - layout.causes[0].baseline.at) * cause.length) / events);
 }

@@ -52,10 +52,10 @@ export const jointTask = teamTask("joint", (shard: Shard) => {
   return new Term(summandOf(new JointLikelihood({ ...shard, rows }, options.nodes ?? "auto")));
 });
 
-/** Rows times nodes from which a fit takes a second or so. */
-const WORTH_THREADS = 3e6;
+const ROW_NODES_A_SECOND = 3e6;
 
-export function isWorthThreads({ coding, ids, markers }: JointDesign): boolean {
+/** About how long the fit takes on one thread; 0 if its subjects are too few to share. */
+export function shareableSeconds({ coding, ids, markers }: JointDesign): number {
   const layout = jointLayout(coding);
   const sizes = layout.markers.map(({ effects }) => effects.size);
   const others = markers.flatMap(({ coding: { options }, y }, m) =>
@@ -66,7 +66,7 @@ export function isWorthThreads({ coding, ids, markers }: JointDesign): boolean {
     (total, marker) => total + marker.rows,
     ids.length * coding.causes.length * featureColumns(coding).width,
   );
-  return ids.length >= 4 * SHARDS && rows * 4 ** Math.min(axes, layout.factor.effects) > WORTH_THREADS;
+  return ids.length < 4 * SHARDS ? 0 : (rows * 4 ** Math.min(axes, layout.factor.effects)) / ROW_NODES_A_SECOND;
 }
 
 /** The likelihood as a sum over runs of subjects. */

@@ -1,17 +1,23 @@
 import { InputError } from "../errors.js";
 import { exp } from "../numeric/exp.js";
-import { dot, type Matrix, mirror, zeros } from "../numeric/matrix.js";
+import { dot, type Matrix, mirror, take, zeros } from "../numeric/matrix.js";
 import { maximize, type Objective } from "../numeric/optimizer.js";
 import { featureColumns } from "./hazard-rows.js";
 import { type Exposure, exposureOf } from "./integral/histories.js";
 import { unpackJoint } from "./parameters.js";
 import { featureStandardizer, type JointStandard } from "./standard.js";
 
+/** Some subjects, and the modes that the markers alone give all of them. */
+export interface Predicted {
+  subjects: Int32Array;
+  modes: Float64Array;
+}
+
 /** The offset, baseline and covariates of each row, then each link's value with the subject's effects plugged in. */
 function plugIn(
   standard: JointStandard,
   point: Float64Array,
-  modes: Float64Array,
+  { subjects, modes }: Predicted,
   { starts, features }: Exposure,
 ): Matrix {
   const { design, layout } = standard;
@@ -30,13 +36,13 @@ function plugIn(
       factors: [factor],
     } = markers[marker];
     const coefficients = Float64Array.of(1, ...fixed, ...new Float64Array(factor.rows));
-    for (let subject = 0; subject < design.ids.length; subject++) {
+    for (let i = 0; i < subjects.length; i++) {
       for (let e = 0; e < factor.rows; e++) {
         let effect = 0;
-        for (let a = 0; a < size; a++) effect += factor.values[e * size + a] * modes[subject * size + a];
+        for (let a = 0; a < size; a++) effect += factor.values[e * size + a] * modes[subjects[i] * size + a];
         coefficients[1 + fixed.length + e] = effect;
       }
-      for (let j = starts[subject]; j < starts[subject + 1]; j++) {
+      for (let j = starts[i]; j < starts[i + 1]; j++) {
         let total = 0;
         for (let c = 0; c < coefficients.length; c++) total += coefficients[c] * source[j * features.columns + at + c];
         target[j * plugged.columns + kept + link] = total;
@@ -113,14 +119,16 @@ function hazardRegression(
 export async function regressEvents(
   standard: JointStandard,
   point: Float64Array,
-  modes: Float64Array,
+  predicted: Predicted,
   fineness: number,
   smoothing = 0,
 ): Promise<Float64Array | undefined> {
   const { design, layout } = standard;
-  const intervals = { subjects: design.cause.map((_, subject) => subject), from: design.entry, to: design.stop };
-  const exposure = exposureOf(design, intervals, design.cause, fineness, featureStandardizer(standard));
-  const plugged = plugIn(standard, point, modes, exposure);
+  const { subjects } = predicted;
+  const intervals = { subjects, from: design.entry && take(design.entry, subjects), to: take(design.stop, subjects) };
+  const causes = subjects.map((subject) => design.cause[subject]);
+  const exposure = exposureOf(design, intervals, causes, fineness, featureStandardizer(standard));
+  const plugged = plugIn(standard, point, predicted, exposure);
   for (const [cause, { baseline, associations }] of layout.causes.entries()) {
     const size = associations.at + associations.size - baseline.at;
     const objective = hazardRegression(

@@ -12,7 +12,7 @@ import type { IntegratedLikelihood, Integration } from "./likelihood.js";
 import { diagonalOf, type Estimates, layoutOf, type Parameters, pack, unpack } from "./parameters.js";
 import { pilotStart } from "./pilot.js";
 import { OneFactorLikelihood } from "./quadrature/likelihood.js";
-import { isWorthThreads, teamOver } from "./shards.js";
+import { shareableSeconds, teamOver } from "./shards.js";
 import { fromUser, type Standard, standardize, toUser, triangular } from "./standard.js";
 import { generalizedStart } from "./start.js";
 import { judge, type Verdict } from "./verdict.js";
@@ -62,7 +62,7 @@ export async function integratedLikelihood(standard: Standard, crew?: Crew): Pro
 
 /** Maximizes the likelihood of a design. */
 export function fitDesign(design: Design, settings: FitSettings = {}): Promise<MixedFit> {
-  return Crew.during(isWorthThreads(design), settings.threads, async (crew) => {
+  return Crew.during(shareableSeconds(design), settings.threads, async (crew) => {
     const standard = standardize(design);
     checkIdentifiable(standard);
     const start = settings.start ? warmStart(standard, settings.start) : await pilotStart(standard, settings, crew);

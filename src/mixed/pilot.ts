@@ -1,6 +1,6 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
-import { spreadPlace } from "../numeric/columns.js";
+import { evenSample } from "../numeric/columns.js";
 import { maximize, type Objective, roughly } from "../numeric/optimizer.js";
 import type { Crew } from "../threads/crew.js";
 import { GaussianLikelihood } from "./gaussian/likelihood.js";
@@ -23,10 +23,7 @@ const VAGUE = 0.5;
 export async function pilotStart(standard: Standard, control: Control, crew?: Crew): Promise<Float64Array | undefined> {
   const total = standard.starts.length - 1;
   if (standard.random.length > 1 || total < FEWEST_CLUSTERS) return undefined;
-  const count = Math.floor(Math.min(total / 10, 25 * Math.sqrt(total)));
-  const stride = Math.floor(total / count);
-  // An even stride could fall in step with the design, and pick one arm only.
-  const clusters = Int32Array.from({ length: count }, (_, k) => stride * k + spreadPlace(k, stride));
+  const clusters = evenSample(total, Math.min(total / 10, 25 * Math.sqrt(total)));
   try {
     const [likelihood, start] = await roughProblem({ ...standard, ...portionOf(standard, clusters) }, crew);
     const { point, root, flat, converged } = await maximize(roughly(likelihood, 1), start, control);

@@ -1,7 +1,7 @@
 // A likelihood is a sum over the levels of the coarsest factor if all others lie within it, so threads can share them.
 import { chooseFamily } from "../families/index.js";
 import { extent } from "../numeric/summary.js";
-import { alone, type Crew, SHARDS, type Team, type TeamTask, teamTask } from "../threads/crew.js";
+import { alone, type Crew, SHARDS, type Team, type TeamTask, teamTask, WORTH_SHARDS_SECONDS } from "../threads/crew.js";
 import { liesWithin, type Partition } from "./clusters.js";
 import type { Design } from "./design.js";
 import { type Portion, portionOf } from "./portion.js";
@@ -16,9 +16,6 @@ export function portionTask<Plan, Member>(
   return teamTask(name, (shard) => build({ ...shard, family: chooseFamily(shard.options) }, shard.plan));
 }
 
-/** A fit that takes less than this gains little from a worker, which must load and warm up. */
-const WORTH_THREADS_SECONDS = 1;
-
 /** About how long a fit takes for each row, on one thread. */
 function microsecondsPerRow({ coding: { options }, random, variance, serial }: Design): number {
   const family = chooseFamily(options);
@@ -31,13 +28,17 @@ function coarsest<Factor extends Partition>(groups: Factor[]): Factor {
   return groups.reduce((fewest, group) => (group.levels.length < fewest.levels.length ? group : fewest));
 }
 
-export function isWorthThreads(design: Design): boolean {
+/** About how long the fit takes on one thread; 0 if it cannot be shared. */
+export function shareableSeconds(design: Design): number {
   const { groups, y } = design;
-  if (y.length * microsecondsPerRow(design) < 1e6 * WORTH_THREADS_SECONDS) return false;
+  const seconds = (y.length * microsecondsPerRow(design)) / 1e6;
+  if (seconds < WORTH_SHARDS_SECONDS) return seconds;
   const top = coarsest(groups);
   const sizes = new Int32Array(top.levels.length);
   for (let j = 0; j < y.length; j++) sizes[top.index[j]]++;
-  return 3 * extent(sizes)[1] < y.length && groups.every((group) => group === top || liesWithin(group, top));
+  const isShareable =
+    3 * extent(sizes)[1] < y.length && groups.every((group) => group === top || liesWithin(group, top));
+  return isShareable ? seconds : 0;
 }
 
 /** The clusters of each shard. Shards hold successive levels of the coarsest factor, and about equal numbers of rows. */

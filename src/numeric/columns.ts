@@ -55,6 +55,12 @@ export const spreadPlace = (k: number, count: number): number => Math.floor(((k 
 
 const SAMPLE = 20_000;
 
+/** At least `size` ascending places among `count`, one from each of as many runs; all of them if that is over half. */
+export function evenSample(count: number, size: number): Int32Array {
+  const stride = Math.max(1, Math.floor(count / size));
+  return new Int32Array(Math.floor(count / stride)).map((_, k) => stride * k + spreadPlace(k, stride));
+}
+
 /** The values in ascending order; of very many, an even sample. */
 export function sortedSample(values: Float64Array): Float64Array {
   if (values.length <= SAMPLE) return values.toSorted();

@@ -49,6 +49,12 @@ export interface Shards<Shard> {
   rows: number;
 }
 
+/** A worker that is warm helps with short work, but one that must load and compile repays only a run of it. */
+export const WORTH_SHARDS_SECONDS = 0.25;
+const WORTH_WORKERS_SECONDS = 1;
+/** How long workers are kept after a fit, and so how long a run of fits may pause. */
+const REST_MS = 10_000;
+const recent = { seconds: 0, until: 0 };
 /** An idle worker collects no garbage, so it is stopped after a fit of more rows than this. */
 const MOST_RESTING_ROWS = 4e6;
 
@@ -58,15 +64,20 @@ export class Crew {
 
   private constructor(private readonly helpers: (Helper | undefined)[]) {}
 
-  /** Runs `work` with a crew if it is `wanted`. The workers load while this thread prepares the data. */
+  /**
+   * Runs `work`, with a crew if it is expected to take enough `seconds`. That alone decides whether there are shards, and
+   * so the result. The workers load while this thread prepares the data.
+   */
   static async during<Result>(
-    wanted: boolean,
+    seconds: number,
     threads: number | undefined,
     work: (crew?: Crew) => Promise<Result>,
   ): Promise<Result> {
-    if (!wanted) return work();
+    if (seconds < WORTH_SHARDS_SECONDS) return work();
+    recent.seconds = seconds + (performance.now() < recent.until ? recent.seconds : 0);
     const { cores, hireHelper } = await import("./helper.js");
-    const helpers = Array.from({ length: Math.min(threads ?? cores(), SHARDS) - 1 }, hireHelper);
+    const count = recent.seconds < WORTH_WORKERS_SECONDS ? 1 : Math.min(threads ?? cores(), SHARDS);
+    const helpers = Array.from({ length: count - 1 }, hireHelper);
     const crew = new Crew(helpers);
     let mayRest = false;
     try {
@@ -74,7 +85,8 @@ export class Crew {
       mayRest = crew.rows < MOST_RESTING_ROWS;
       return result;
     } finally {
-      for (const helper of helpers) helper?.[mayRest ? "release" : "stop"]();
+      recent.until = performance.now() + REST_MS;
+      for (const helper of helpers) helper?.release(mayRest ? REST_MS : 0);
     }
   }
 

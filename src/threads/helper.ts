@@ -11,8 +11,8 @@ export interface Thread {
   /** Settles if the worker cannot load, or dies. */
   ended: Promise<undefined>;
   stop(): void;
-  /** Lets the process end without it, and calls `expire` after a while. The function returned undoes both. */
-  rest?(expire: () => void): () => void;
+  /** Lets the process end without it, and calls `expire` after so many milliseconds. The function returned undoes both. */
+  rest?(expire: () => void, ms: number): () => void;
 }
 
 /** A worker that runs tasks by name. If it is lost, its calls give nothing, and the jobs can be run elsewhere. */
@@ -22,8 +22,8 @@ export interface Helper {
   start(name: string, shared: unknown): Promise<true | undefined>;
   run(name: string, jobs: unknown[]): Promise<unknown[] | undefined>;
   stop(): void;
-  /** Drops its tasks, and keeps it for a while: its code is compiled by now, which is much of a fit's time. */
-  release(): void;
+  /** Drops its tasks, and keeps it for so many milliseconds: its code is compiled by now, which is much of a fit's time. */
+  release(ms: number): void;
 }
 
 /** The helpers that were released, with what wakes each. */
@@ -56,10 +56,10 @@ export function hireHelper(): Helper | undefined {
       resting.delete(helper);
       thread.stop();
     },
-    release() {
-      if (!thread.rest) return helper.stop();
+    release(ms) {
+      if (!ms || !thread.rest) return helper.stop();
       service.clear();
-      resting.set(helper, thread.rest(helper.stop));
+      resting.set(helper, thread.rest(helper.stop, ms));
     },
   };
   return helper;

@@ -5,7 +5,6 @@ import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
 import type { Thread } from "./helper.js";
 
 const NAME = "mixlens";
-const REST_MS = 10_000;
 
 /** One inside a worker of ours, whose work has been shared out already. */
 export const cores = (): number => (workerData === NAME ? 1 : availableParallelism());
@@ -17,8 +16,8 @@ export function spawn(): Thread | undefined {
     const ended = new Promise<undefined>((resolve) => {
       for (const event of ["error", "exit"]) worker.on(event, () => resolve(undefined));
     });
-    const rest = (expire: () => void) => {
-      const timer = setTimeout(expire, REST_MS).unref();
+    const rest = (expire: () => void, ms: number) => {
+      const timer = setTimeout(expire, ms).unref();
       worker.unref();
       return () => {
         clearTimeout(timer);

@@ -22,7 +22,7 @@ test("a sum over runs of subjects is the whole likelihood", async () => {
   const standard = standardizeJoint(design, jointParametersOf(fit).markers);
   const point = fromUserJoint(standard, jointParametersOf(fit));
   const informations = [];
-  const sharded = await Crew.during(true, 1, async (crew) => overThreads(standard, crew));
+  const sharded = await Crew.during(60, 1, async (crew) => overThreads(standard, crew));
   for (const sum of [onThisThread(new JointLikelihood(standard, "auto")), sharded]) {
     const gradient = new Float64Array(point.length);
     await sum.refine({ point, gradient, value: await sum.evaluate(point, gradient) });

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { fitMixed, toTable } from "../../dist/node/index.js";
 import { buildDesign } from "../../src/mixed/design-build.js";
 import { integratedLikelihood } from "../../src/mixed/fit.js";
-import { isWorthThreads } from "../../src/mixed/shards.js";
+import { shareableSeconds } from "../../src/mixed/shards.js";
 import { standardize } from "../../src/mixed/standard.js";
 import { generalizedStart } from "../../src/mixed/start.js";
 import { maximize } from "../../src/numeric/optimizer.js";
@@ -13,7 +13,7 @@ test("a fit on threads, started from a sample, is the same on any number of them
   const options = { formula: "y ~ t + x + (t | id)", family: "gamma" };
   const data = toTable(clustered(options, { clusters: 4000 }));
   const standard = standardize(buildDesign(data, options));
-  expect(isWorthThreads(standard.design)).toBe(true);
+  expect(shareableSeconds(standard.design)).toBeGreaterThan(1);
 
   const [one, three] = [
     await fitMixed(data, { ...options, threads: 1 }),
@@ -32,7 +32,7 @@ test.each([
   { formula: "y ~ t + (1 | site/id)", correlation: "ar1(visit)", clusters: 35_000 },
 ])("a fit of nested factors is the same on one thread and two: %j", async ({ clusters, ...options }) => {
   const data = toTable(clustered(options, { clusters }).map((row) => ({ ...row, site: row.id.slice(0, -1) })));
-  expect(isWorthThreads(buildDesign(data, options))).toBe(true);
+  expect(shareableSeconds(buildDesign(data, options))).toBeGreaterThan(1);
   const [one, two] = [
     await fitMixed(data, { ...options, threads: 1 }),
     await fitMixed(data, { ...options, threads: 2 }),

@@ -2,11 +2,11 @@ import { expect, test } from "vitest";
 import { buildDesign } from "../../src/mixed/design-build.js";
 import { gaussianLikelihood, integratedLikelihood } from "../../src/mixed/fit.js";
 import { gaussianStart } from "../../src/mixed/gaussian/solve.js";
-import { isWorthThreads } from "../../src/mixed/shards.js";
+import { shareableSeconds } from "../../src/mixed/shards.js";
 import { standardize } from "../../src/mixed/standard.js";
 import { generalizedStart } from "../../src/mixed/start.js";
 import { toTable } from "../../src/table/convert.js";
-import { Crew } from "../../src/threads/crew.js";
+import { Crew, WORTH_SHARDS_SECONDS } from "../../src/threads/crew.js";
 import { clustered, MODELS } from "../support/clustered.js";
 
 /** The sites take turns, so that a shard's clusters are no run. */
@@ -29,7 +29,7 @@ test.each(CASES)("a sum over shards is the whole likelihood: %j", async (options
     const value = await likelihood.evaluate(point, gradient);
     return [value, ...gradient, ...(await likelihood.information({ point, gradient, value }))];
   };
-  const [whole, summed] = [await measure(), await Crew.during(true, 1, measure)];
+  const [whole, summed] = [await measure(), await Crew.during(60, 1, measure)];
   for (const [i, value] of whole.entries())
     expect(Math.abs(summed[i] - value)).toBeLessThan(i <= point.length ? 1e-6 : 1e-2 + 1e-4 * Math.abs(value));
 });
@@ -37,7 +37,7 @@ test.each(CASES)("a sum over shards is the whole likelihood: %j", async (options
 test("threads are for large fits whose factors all lie within one", () => {
   const rows = (clusters) => toTable(withSites(clustered({ family: "gamma" }, { clusters })));
   const isWorth = (table, random) =>
-    isWorthThreads(buildDesign(table, { formula: `y ~ t + ${random}`, family: "gamma" }));
+    shareableSeconds(buildDesign(table, { formula: `y ~ t + ${random}`, family: "gamma" })) > WORTH_SHARDS_SECONDS;
   const large = rows(4000);
   expect(isWorth(rows(100), "(t | id)")).toBe(false);
   expect(isWorth(large, "(t | id)")).toBe(true);

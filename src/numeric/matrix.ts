@@ -40,10 +40,10 @@ export function dotAt(
   return total;
 }
 
-/** The sum of some vectors, as a new one. */
-export function addUp([first, ...others]: Float64Array[]): Float64Array {
-  const total = first.slice();
-  for (const other of others) for (let i = 0; i < total.length; i++) total[i] += other[i];
+/** The sum of some vectors. That of one is the vector itself. */
+export function addUp(vectors: Float64Array[]): Float64Array {
+  const total = vectors.length > 1 ? vectors[0].slice() : vectors[0];
+  for (let k = 1; k < vectors.length; k++) for (let i = 0; i < total.length; i++) total[i] += vectors[k][i];
   return total;
 }
 

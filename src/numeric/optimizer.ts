@@ -244,21 +244,25 @@ function hasArrived(decrement: number, step: Float64Array, point: Float64Array, 
 }
 
 /**
- * For a start: an objective as it is before any refining, which ends within this `decrement`. Unless `informed`, its
- * approximate information serves for the verdict too, where there is one.
+ * For a start: an objective as it is before any refining, which ends within this `decrement`. Its approximate
+ * information, where there is one, stands in for the observed; if `informed`, only until the end.
  */
 export function roughly(objective: Objective, decrement: number, informed = false): Objective {
   const evaluate = objective.evaluate.bind(objective);
   const approximateInformation = objective.approximateInformation?.bind(objective);
+  let isEnding = false;
   return {
     evaluate,
     approximateInformation,
     information: async (position) =>
-      (informed || objective.newton ? undefined : await approximateInformation?.()) ??
+      ((informed && isEnding) || objective.newton ? undefined : await approximateInformation?.()) ??
       objective.information?.(position) ??
       differenceInformation(evaluate, position),
     newton: objective.newton,
     noise: objective.noise,
-    arrived: (left) => left < decrement,
+    arrived(left) {
+      isEnding ||= left < 30 * decrement;
+      return left < decrement;
+    },
   };
 }

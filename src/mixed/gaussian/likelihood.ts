@@ -1,6 +1,6 @@
 import { InputError } from "../../errors.js";
 import { cholesky, invert, invertLower, logDeterminant, solveLower, solveUpper } from "../../numeric/cholesky.js";
-import { addUp, dot } from "../../numeric/matrix.js";
+import { addUp, dot, dotAt } from "../../numeric/matrix.js";
 import type { Objective, Position } from "../../numeric/optimizer.js";
 import { LOG_TWO_PI } from "../../numeric/special.js";
 import { mean, sum } from "../../numeric/summary.js";
@@ -91,7 +91,7 @@ export class GaussianLikelihood implements Objective {
     if (this.hasScale) {
       // Scaling σ and Λ together scales V, whose derivative is known: that gives the one in log σ².
       const last = point.length - 1;
-      gradient[last] = (squares - freedom - dot(point.subarray(0, last), gradient)) / 2;
+      gradient[last] = (squares - freedom - dotAt(point, 0, gradient, 0, last)) / 2;
     }
     const logVolume = sum(parts.map((part) => part.logVolume)) + (this.restricted ? solved.logNormal : 0);
     return -0.5 * (logVolume + squares + freedom * LOG_TWO_PI);

@@ -34,6 +34,8 @@ export class CorrectedLaplace implements IntegratedLikelihood {
   private readonly constant: ReturnType<typeof constantTerm>;
   /** The optimum of the plain approximation, where the search started from it. */
   private plain: Optimum | undefined;
+  /** Its information, which serves as a guide even where its point does not. */
+  private guide: Float64Array | undefined;
   private last: Float64Array = new Float64Array(0);
 
   constructor(
@@ -54,7 +56,8 @@ export class CorrectedLaplace implements IntegratedLikelihood {
   async start(guess: Float64Array, control: Control): Promise<Float64Array> {
     const { laplace, density, search } = this;
     const { layout } = this.standard;
-    const { point, optimum } = await laplaceStart(laplace, layout, guess, { ...control, informed: true });
+    const { point, optimum, information } = await laplaceStart(laplace, layout, guess, { ...control, informed: true });
+    this.guide = information;
     if (!optimum) return point;
     const { modes } = density.integrand;
     modes.set(laplace.search.mode.subarray(0, modes.length));
@@ -93,23 +96,28 @@ export class CorrectedLaplace implements IntegratedLikelihood {
   }
 
   approximateInformation(): Float64Array | undefined {
-    const { plain, laplace, last } = this;
-    if (plain) return plain.information.slice();
+    const { guide, laplace, last } = this;
+    if (guide) return guide.slice();
     laplace.search.forget();
     this.search.forget();
     return Number.isFinite(laplace.evaluate(last, last.slice())) ? laplace.approximateInformation() : undefined;
   }
 
-  /** By central differences, long enough to rise above the quadrature's error and the rounding in large counts. */
+  /**
+   * By differences, long enough to rise above the quadrature's error and the rounding in large counts. The likelihood is
+   * so nearly quadratic in β that there they may be shorter and one-sided.
+   */
   information(position: Position): Float64Array | Promise<Float64Array> {
     const plain = this.nearby(position.point);
     if (plain) return plain.information.slice();
     const { point, gradient } = position;
-    const lower = gradient.slice();
     return differenceInformation((_, out, index, step) => {
-      const moved = (sign: number) => point.with(index, point[index] + sign * STRETCH * step);
-      const values = this.evaluate(moved(1), out) + this.evaluate(moved(-1), lower);
-      out.set(out.map((upper, i) => gradient[i] + (upper - lower[i]) / (2 * STRETCH)));
+      const isCentral = index >= this.standard.layout.fixed.size;
+      const stretch = isCentral ? STRETCH : STRETCH / 4;
+      const moved = (sign: number) => point.with(index, point[index] + sign * stretch * step);
+      const lower = gradient.slice();
+      const values = this.evaluate(moved(1), out) + (isCentral ? this.evaluate(moved(-1), lower) : 0);
+      out.set(out.map((upper, i) => gradient[i] + (upper - lower[i]) / ((isCentral ? 2 : 1) * stretch)));
       return values;
     }, position);
   }

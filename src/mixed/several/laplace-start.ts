@@ -16,13 +16,13 @@ export async function laplaceStart(
   layout: Layout,
   guess: Float64Array,
   { informed, ...control }: Control & { informed: boolean },
-): Promise<{ point: Float64Array; optimum?: Optimum }> {
+): Promise<{ point: Float64Array; optimum?: Optimum; information?: Float64Array }> {
   const optimum = await maximize(roughly(laplace, informed ? 1e-4 : 0.1, informed), guess, control);
-  const { point, converged } = optimum;
+  const { point, converged, information } = optimum;
   const diagonal = diagonalOf(layout.factors);
   if (!converged || diagonal.some((i) => Math.abs(point[i]) > LARGEST_SD)) return { point: guess };
   const vanished = diagonal.filter((i) => Math.abs(point[i]) < SMALLEST_SD);
   return vanished.length
-    ? { point: point.map((value, i) => (vanished.includes(i) ? guess[i] / 4 : value)) }
-    : { point, optimum };
+    ? { point: point.map((value, i) => (vanished.includes(i) ? guess[i] / 4 : value)), information }
+    : { point, optimum, information };
 }

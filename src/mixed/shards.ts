@@ -1,7 +1,15 @@
 // A likelihood is a sum over the levels of the coarsest factor if all others lie within it, so threads can share them.
 import { chooseFamily } from "../families/index.js";
 import { extent } from "../numeric/summary.js";
-import { alone, type Crew, SHARDS, type Team, type TeamTask, teamTask, WORTH_SHARDS_SECONDS } from "../threads/crew.js";
+import {
+  alone,
+  type Crew,
+  SHARDS,
+  type Team,
+  type TeamTask,
+  teamTask,
+  WORTH_THREADS_SECONDS,
+} from "../threads/crew.js";
 import { liesWithin, type Partition } from "./clusters.js";
 import type { Design } from "./design.js";
 import { type Portion, portionOf } from "./portion.js";
@@ -32,7 +40,7 @@ function coarsest<Factor extends Partition>(groups: Factor[]): Factor {
 export function shareableSeconds(design: Design): number {
   const { groups, y } = design;
   const seconds = (y.length * microsecondsPerRow(design)) / 1e6;
-  if (seconds < WORTH_SHARDS_SECONDS) return seconds;
+  if (seconds < WORTH_THREADS_SECONDS) return seconds;
   const top = coarsest(groups);
   const sizes = new Int32Array(top.levels.length);
   for (let j = 0; j < y.length; j++) sizes[top.index[j]]++;

@@ -49,12 +49,10 @@ export interface Shards<Shard> {
   rows: number;
 }
 
-/** A worker that is warm helps with short work, but one that must load and compile repays only a run of it. */
-export const WORTH_SHARDS_SECONDS = 0.25;
-const WORTH_WORKERS_SECONDS = 1;
-/** How long workers are kept after a fit, and so how long a run of fits may pause. */
+/** Shorter work gains nothing from a worker, which must load and compile. */
+export const WORTH_THREADS_SECONDS = 1;
+/** How long workers wait for the next fit. */
 const REST_MS = 10_000;
-const recent = { seconds: 0, until: 0 };
 /** An idle worker collects no garbage, so it is stopped after a fit of more rows than this. */
 const MOST_RESTING_ROWS = 4e6;
 
@@ -73,11 +71,9 @@ export class Crew {
     threads: number | undefined,
     work: (crew?: Crew) => Promise<Result>,
   ): Promise<Result> {
-    if (seconds < WORTH_SHARDS_SECONDS) return work();
-    recent.seconds = seconds + (performance.now() < recent.until ? recent.seconds : 0);
+    if (seconds < WORTH_THREADS_SECONDS) return work();
     const { cores, hireHelper } = await import("./helper.js");
-    const count = recent.seconds < WORTH_WORKERS_SECONDS ? 1 : Math.min(threads ?? cores(), SHARDS);
-    const helpers = Array.from({ length: count - 1 }, hireHelper);
+    const helpers = Array.from({ length: Math.min(threads ?? cores(), SHARDS) - 1 }, hireHelper);
     const crew = new Crew(helpers);
     let mayRest = false;
     try {
@@ -85,7 +81,6 @@ export class Crew {
       mayRest = crew.rows < MOST_RESTING_ROWS;
       return result;
     } finally {
-      recent.until = performance.now() + REST_MS;
       for (const helper of helpers) helper?.release(mayRest ? REST_MS : 0);
     }
   }

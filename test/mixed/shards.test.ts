@@ -6,7 +6,7 @@ import { shareableSeconds } from "../../src/mixed/shards.js";
 import { standardize } from "../../src/mixed/standard.js";
 import { generalizedStart } from "../../src/mixed/start.js";
 import { toTable } from "../../src/table/convert.js";
-import { Crew, WORTH_SHARDS_SECONDS } from "../../src/threads/crew.js";
+import { Crew, WORTH_THREADS_SECONDS } from "../../src/threads/crew.js";
 import { clustered, MODELS } from "../support/clustered.js";
 
 /** The sites take turns, so that a shard's clusters are no run. */
@@ -37,7 +37,7 @@ test.each(CASES)("a sum over shards is the whole likelihood: %j", async (options
 test("threads are for large fits whose factors all lie within one", () => {
   const rows = (clusters) => toTable(withSites(clustered({ family: "gamma" }, { clusters })));
   const isWorth = (table, random) =>
-    shareableSeconds(buildDesign(table, { formula: `y ~ t + ${random}`, family: "gamma" })) > WORTH_SHARDS_SECONDS;
+    shareableSeconds(buildDesign(table, { formula: `y ~ t + ${random}`, family: "gamma" })) > WORTH_THREADS_SECONDS;
   const large = rows(4000);
   expect(isWorth(rows(100), "(t | id)")).toBe(false);
   expect(isWorth(large, "(t | id)")).toBe(true);

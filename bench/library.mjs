@@ -15,8 +15,8 @@ async function fitted() {
 }
 
 const times = [];
-
-for (const began = performance.now(); performance.now() - began < (size === "small" ? 1000 : 2000); ) {
+const [leastRuns, leastMs] = [threads ? 3 : 1, size === "small" ? 1000 : 2000];
+for (const began = performance.now(); times.length < leastRuns || performance.now() - began < leastMs; ) {
   // A task gets a new model each time, since a model remembers what it has computed.
   const model = task && (await fitted());
   const start = performance.now();

@@ -25,11 +25,18 @@ const scale = {
   "scale-binary": { large: caseOf(longitudinal("binary", 1_000_000, [1.5]), LOGISTIC) },
 };
 
+const larger = (name, data) => caseOf(data, models[name].large.options);
+const NESTING = { visits: 4, siteSd: 0.5 };
+
 /** Work that takes seconds, which is run on one thread and on two. */
 const threads = {
   "threads-binary": { large: caseOf(longitudinal("binary", 100_000, [1.5]), LOGISTIC) },
-  "threads-four-effects": { large: models["binary-four-effects"].large },
+  "threads-four-effects": { large: larger("binary-four-effects", longitudinal("binary", 2000, [1.2, 0.6, 0.5, 0.5])) },
+  "threads-nested-binary": { large: larger("nested-binary", longitudinal("binary", 20_000, [1.2], NESTING)) },
   "threads-competing-risks": { large: models["competing-risks"].large },
+  "threads-ar1": { large: larger("ar1", longitudinal("gaussian", 100_000, [1, 0.4], { phi: 0.5 })) },
+  "threads-nested-lmm": { large: larger("nested-lmm", longitudinal("gaussian", 250_000, [1], NESTING)) },
+  "threads-tiny-clusters-lmm": { large: models["tiny-clusters-lmm"].large },
   "threads-bootstrap": { large: tasks.bootstrap.large },
 };
 

@@ -1,4 +1,4 @@
-import { buildJointDesign } from "../joint/design-build.js";
+import { buildJointDesign } from "../joint/coding/build.js";
 import { fitJointDesign } from "../joint/fit.js";
 import { jointParameterTable } from "../joint/parameter-table.js";
 import { effectNames } from "../joint/parameters.js";

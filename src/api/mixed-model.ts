@@ -1,6 +1,6 @@
 import type { Control } from "../control.js";
 import type { Explained } from "../inference/index.js";
-import { buildDesign } from "../mixed/design-build.js";
+import { buildDesign } from "../mixed/coding/build.js";
 import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
 import { checkEntries, type GivenEffect, type GivenParameter, givenFit } from "../mixed/given.js";
 import { type Parameter, parameterTable } from "../mixed/parameter-table.js";

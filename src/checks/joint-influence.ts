@@ -1,5 +1,5 @@
 import type { Control } from "../control.js";
-import { codeJointDesign } from "../joint/design-new.js";
+import { codeJointDesign } from "../joint/coding/new-subjects.js";
 import { fitJointDesign } from "../joint/fit.js";
 import type { JointParameters } from "../joint/parameters.js";
 import { type JointFit, jointParametersOf } from "../joint/result.js";

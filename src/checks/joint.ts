@@ -1,6 +1,6 @@
 import type { Control } from "../control.js";
 import { chooseFamily } from "../families/index.js";
-import { buildJointDesign } from "../joint/design-build.js";
+import { buildJointDesign } from "../joint/coding/build.js";
 import { fitJointDesign } from "../joint/fit.js";
 import { jointFactor } from "../joint/parameters.js";
 import { type JointFit, jointParametersOf } from "../joint/result.js";

@@ -1,4 +1,4 @@
-import { buildDesign } from "../mixed/design-build.js";
+import { buildDesign } from "../mixed/coding/build.js";
 import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
 import { cholesky, logDeterminant } from "../numeric/cholesky.js";
 import type { Matrix } from "../numeric/matrix.js";

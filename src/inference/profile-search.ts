@@ -1,5 +1,6 @@
 import { differenceInformation } from "../numeric/information.js";
-import { maximize, type Objective, type Optimum, type Position } from "../numeric/optimizer.js";
+import type { Objective, Position } from "../numeric/objective.js";
+import { maximize, type Optimum } from "../numeric/optimizer.js";
 import type { Surface } from "./surface.js";
 
 /** A function g of the optimizer's point, which writes its gradient. */

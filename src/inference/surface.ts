@@ -10,7 +10,7 @@ import { gaussianLikelihood, integratedLikelihood, type MixedFit, parametersOf, 
 import { layoutOf, pack, unpack } from "../mixed/parameters.js";
 import { standardize, toUser } from "../mixed/standard.js";
 import { dot, type Matrix } from "../numeric/matrix.js";
-import type { Objective } from "../numeric/optimizer.js";
+import type { Objective } from "../numeric/objective.js";
 import type { Fit } from "./fits.js";
 
 /** A fit's likelihood over standardized parameters. */

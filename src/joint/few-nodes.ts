@@ -1,4 +1,4 @@
-import type { Objective } from "../numeric/optimizer.js";
+import type { Objective } from "../numeric/objective.js";
 import { EXACT } from "./integral/integrand.js";
 import type { JointLikelihood } from "./likelihood.js";
 

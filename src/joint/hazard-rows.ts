@@ -5,9 +5,9 @@ import type { MixedCoding } from "../mixed/design.js";
 import { type Matrix, zeros } from "../numeric/matrix.js";
 import { sum } from "../numeric/summary.js";
 import { baselineOf } from "./baseline.js";
+import { stateAt } from "./coding/states.js";
 import type { AtRisk, JointCoding } from "./design.js";
 import type { JointParameters } from "./parameters.js";
-import { stateAt } from "./states.js";
 import { type Moments, timeRule } from "./time-rule.js";
 
 /**

@@ -1,17 +1,12 @@
 import { limits } from "../limits.js";
 import { indexesOf } from "../mixed/parameters.js";
-import type { Standard } from "../mixed/standard.js";
 import { AxisLadder } from "../numeric/axis-ladder.js";
 import { differenceInformation, ScoreSums } from "../numeric/information.js";
 import { integrationTolerance } from "../numeric/ladder.js";
-import { take } from "../numeric/matrix.js";
-import type { AtRisk, JointDesign } from "./design.js";
-import { exposureOf, type Histories, type MarkerRows } from "./integral/histories.js";
 import { LouisInformation } from "./integral/information.js";
 import { JointIntegrand, ROUGH } from "./integral/integrand.js";
 import type { Report } from "./integration.js";
-import type { JointLayout } from "./parameters.js";
-import { featureStandardizer, type HazardScaling } from "./standard.js";
+import { historiesOf, type JointPortion, jacobianOf } from "./portion.js";
 
 /** The rule in time is checked on about this many subjects, against one this much finer, and grows up to a limit. */
 const CHECKED_SUBJECTS = 320;
@@ -19,20 +14,6 @@ const FINER = 1.5;
 const FINEST = 12;
 /** The most that one subject's integral may be off, however few subjects share the tolerance. */
 const LARGEST_SHARE = 2e-5;
-
-/** What the likelihood reads of a standardized design: all of it, or with `among` a run of its subjects. */
-export interface Portion extends HazardScaling {
-  /** Of all subjects, while `markers` and `rows` have only the portion's. */
-  design: AtRisk & Pick<JointDesign, "entry" | "stop" | "cause">;
-  layout: JointLayout;
-  markers: Pick<Standard, "starts" | "scaling">[];
-  rows: MarkerRows[];
-  among?: { first: number; jacobian: number };
-}
-
-/** What turns the log-likelihood of standardized markers into that of the user's. */
-export const jacobianOf = ({ markers, rows }: Portion): number =>
-  -rows.reduce((total, { y }, m) => total + y.length * Math.log(markers[m].scaling.unit), 0);
 
 /** What else a pass over the subjects feeds. */
 interface Observers {
@@ -47,31 +28,6 @@ export interface Measured {
   gradient: Float64Array;
   modes: Float64Array;
   information: LouisInformation;
-}
-
-/** The subjects' whole histories; then, with delayed entry, their being event-free at entry. */
-function historiesOf(standard: Portion, own: Int32Array, fineness: number): Histories {
-  const { design, markers, among } = standard;
-  const { entry, stop, cause } = design;
-  const first = among?.first ?? 0;
-  const length = own.length * (entry ? 2 : 1);
-  const subjects = new Int32Array(length);
-  const to = new Float64Array(length);
-  const causes = new Int32Array(length).fill(-1);
-  subjects.set(own);
-  to.set(take(stop, own));
-  causes.set(own.map((subject) => cause[subject]));
-  if (entry) {
-    subjects.set(own, own.length);
-    to.set(take(entry, own), own.length);
-  }
-  return {
-    visits: markers.map(({ starts }) => ({
-      from: subjects.map((subject) => starts[subject - first]),
-      to: subjects.map((subject, i) => starts[subject - first + (i < own.length ? 1 : 0)]),
-    })),
-    exposure: exposureOf(design, { subjects, to }, causes, fineness, featureStandardizer(standard)),
-  };
 }
 
 /**
@@ -98,10 +54,10 @@ export class JointLikelihood {
   private mostNodes = 0;
 
   constructor(
-    private readonly standard: Portion,
+    private readonly portion: JointPortion,
     private readonly nodes: "auto" | number,
   ) {
-    const { design, layout, markers, rows, among } = standard;
+    const { design, layout, markers, rows, among } = portion;
     const { effects } = layout.factor;
     this.subjects = new Int32Array(markers[0].starts.length - 1).map((_, i) => (among?.first ?? 0) + i);
     this.share = this.subjects.length / design.stop.length;
@@ -113,12 +69,12 @@ export class JointLikelihood {
     this.scores = new ScoreSums(layout.size);
     this.score = new Float64Array(layout.size + 1);
     this.entryScore = new Float64Array(layout.size + 1);
-    this.correction = jacobianOf(standard);
+    this.correction = jacobianOf(portion);
   }
 
   private integrandOf(subjects: Int32Array, fineness: number): JointIntegrand {
-    const { design, layout, rows } = this.standard;
-    const histories = historiesOf(this.standard, subjects, fineness);
+    const { design, layout, rows } = this.portion;
+    const histories = historiesOf(this.portion, subjects, fineness);
     if (subjects === this.subjects) {
       // The most nodes that keep a pass to about a second.
       const cells = rows.reduce((total, { family, y }) => total + (family.name === "gaussian" ? 0 : y.length), 0);
@@ -130,7 +86,7 @@ export class JointLikelihood {
 
   evaluate(point: Float64Array, gradient: Float64Array, { information, onScore }: Observers = {}): number {
     const { score, entryScore, scores, subjects } = this;
-    const hasEntry = this.standard.design.entry !== undefined;
+    const hasEntry = this.portion.design.entry !== undefined;
     let total = this.integrand.set(point);
     scores.clear();
     for (let subject = 0; subject < subjects.length && Number.isFinite(total); subject++) {
@@ -178,7 +134,7 @@ export class JointLikelihood {
 
   /** The observed information. Differences for the error models and dispersions spare each its second derivatives. */
   information({ point, gradient, modes, information }: Measured): Promise<Float64Array> {
-    const others = this.standard.layout.markers
+    const others = this.portion.layout.markers
       .flatMap(({ variance, serial, dispersion }) => [variance, serial, dispersion])
       .flatMap(indexesOf)
       .filter((parameter) => !information.covers(parameter));
@@ -193,7 +149,7 @@ export class JointLikelihood {
   /** Makes the rules in time and over the effects accurate at a point. `value` is that of all subjects. Returns how far the rules moved it. */
   refine(point: Float64Array, value: number): number {
     const tolerance =
-      this.share * integrationTolerance(value + (this.standard.among?.jacobian ?? jacobianOf(this.standard)));
+      this.share * integrationTolerance(value + (this.portion.among?.jacobian ?? jacobianOf(this.portion)));
     const { fineness } = this;
     const timeError = this.refineTime(point, tolerance / 3);
     this.moved = this.fineness > fineness ? Number.POSITIVE_INFINITY : 0;
@@ -203,7 +159,7 @@ export class JointLikelihood {
     const ladder = new AxisLadder(this.mostNodes);
     const share = Math.min(tolerance / actives.length, LARGEST_SHARE);
     this.error = timeError;
-    this.correction = jacobianOf(this.standard);
+    this.correction = jacobianOf(this.portion);
     for (let history = 0; history < actives.length; history++) {
       if (!integrand.place(history, ROUGH)) continue;
       integrand.refine(ladder, counts, history * integrand.grid.dimension, share);
@@ -252,7 +208,7 @@ export class JointLikelihood {
 
   report(): Report {
     const { counts, actives, error, correction, moved } = this;
-    const { effects } = this.standard.layout.factor;
+    const { effects } = this.portion.layout.factor;
     const report = { error, correction, moved, axes: 0, fewest: Number.POSITIVE_INFINITY, most: 0 };
     actives.forEach((active, history) => {
       report.axes = Math.max(report.axes, active);

@@ -1,7 +1,7 @@
 import { applyRoot, invertInformation } from "../numeric/information.js";
 import { integrationTolerance } from "../numeric/ladder.js";
 import { dot } from "../numeric/matrix.js";
-import type { Objective, Position } from "../numeric/optimizer.js";
+import type { Objective, Position } from "../numeric/objective.js";
 import { combineReports } from "./integration.js";
 import type { JointStandard } from "./standard.js";
 import type { JointSum } from "./sum.js";

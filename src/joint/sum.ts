@@ -6,8 +6,9 @@ import type { JointDesign } from "./design.js";
 import { featureColumns } from "./hazard-rows.js";
 import { type MarkerRows, markerRowsOf } from "./integral/histories.js";
 import type { Report } from "./integration.js";
-import { JointLikelihood, jacobianOf, type Measured, type Portion } from "./likelihood.js";
+import { JointLikelihood, type Measured } from "./likelihood.js";
 import { jointLayout } from "./parameters.js";
+import { type JointPortion, jacobianOf } from "./portion.js";
 import type { JointStandard } from "./standard.js";
 
 /** The likelihood of all subjects, whether on one thread or several. */
@@ -44,7 +45,7 @@ function summandOf(likelihood: JointLikelihood): Summand<Report> {
 export const onThisThread = (likelihood: JointLikelihood): JointSum => new Sum(alone(new Term(summandOf(likelihood))));
 
 /** A portion as plain data. */
-type Shard = Omit<Portion, "rows"> & { rows: Omit<MarkerRows, "family">[] };
+type Shard = Omit<JointPortion, "rows"> & { rows: Omit<MarkerRows, "family">[] };
 
 export const jointTask = teamTask("joint", (shard: Shard) => {
   const { markers, options } = shard.design.coding;

@@ -1,7 +1,8 @@
 import { InputError } from "../errors.js";
 import { exp } from "../numeric/exp.js";
 import { dot, type Matrix, mirror, take, zeros } from "../numeric/matrix.js";
-import { maximize, type Objective } from "../numeric/optimizer.js";
+import type { Objective } from "../numeric/objective.js";
+import { maximize } from "../numeric/optimizer.js";
 import { featureColumns } from "./hazard-rows.js";
 import { type Exposure, exposureOf } from "./integral/histories.js";
 import { unpackJoint } from "./parameters.js";

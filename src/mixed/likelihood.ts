@@ -1,5 +1,5 @@
 import type { Control } from "../control.js";
-import type { Objective } from "../numeric/optimizer.js";
+import type { Objective } from "../numeric/objective.js";
 
 /** How the random effects were integrated out. */
 export interface Integration {

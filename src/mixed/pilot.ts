@@ -1,7 +1,8 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
 import { evenSample } from "../numeric/columns.js";
-import { maximize, type Objective, roughly } from "../numeric/optimizer.js";
+import { type Objective, roughly } from "../numeric/objective.js";
+import { maximize } from "../numeric/optimizer.js";
 import type { Crew } from "../threads/crew.js";
 import { GaussianLikelihood } from "./gaussian/likelihood.js";
 import { gaussianTask } from "./gaussian/one-factor.js";

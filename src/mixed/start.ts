@@ -3,7 +3,8 @@ import { Point } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
 import { links } from "../families/links.js";
 import { addTransposed, crossProduct, dot, project, times } from "../numeric/matrix.js";
-import { maximize, type Objective } from "../numeric/optimizer.js";
+import type { Objective } from "../numeric/objective.js";
+import { maximize } from "../numeric/optimizer.js";
 import { pack, unpack } from "./parameters.js";
 import { constantCoefficients, type Standard } from "./standard.js";
 

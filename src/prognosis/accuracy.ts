@@ -1,6 +1,6 @@
 import { InputError } from "../errors.js";
+import { codeJointDesign } from "../joint/coding/new-subjects.js";
 import type { JointDesign } from "../joint/design.js";
-import { codeJointDesign } from "../joint/design-new.js";
 import type { JointFit } from "../joint/result.js";
 import { take } from "../numeric/matrix.js";
 import { extent } from "../numeric/summary.js";

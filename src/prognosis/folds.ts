@@ -1,7 +1,7 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
+import { buildJointDesign } from "../joint/coding/build.js";
 import type { JointDesign } from "../joint/design.js";
-import { buildJointDesign } from "../joint/design-build.js";
 import { fitJointDesign } from "../joint/fit.js";
 import { transferParameters } from "../joint/transfer.js";
 import { seededRandom } from "../numeric/random.js";

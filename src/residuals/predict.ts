@@ -1,8 +1,8 @@
 import { InputError } from "../errors.js";
 import type { Link } from "../families/links.js";
 import { refuseUndetermined } from "../formula/apply.js";
+import { codePredictors, groupLabels } from "../mixed/coding/rows.js";
 import type { MixedCoding } from "../mixed/design.js";
-import { codePredictors, groupLabels } from "../mixed/design-rows.js";
 import type { ResponseModel } from "../mixed/parameters.js";
 import { satterthwaite } from "../mixed/satterthwaite.js";
 import { criticalValue } from "../numeric/distributions.js";

@@ -1,6 +1,6 @@
 import { differenceInformation } from "../numeric/information.js";
 import { addUp } from "../numeric/matrix.js";
-import type { Objective, Position } from "../numeric/optimizer.js";
+import type { Objective, Position } from "../numeric/objective.js";
 import { sum } from "../numeric/summary.js";
 import type { Team } from "./crew.js";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { fitJoint } from "../../src/api/joint-model.js";
-import { buildJointDesign } from "../../src/joint/design-build.js";
+import { buildJointDesign } from "../../src/joint/coding/build.js";
 import { fitJointDesign } from "../../src/joint/fit.js";
 import { JointLikelihood } from "../../src/joint/likelihood.js";
 import { jointParametersOf } from "../../src/joint/result.js";

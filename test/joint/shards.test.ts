@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { buildJointDesign } from "../../src/joint/design-build.js";
+import { buildJointDesign } from "../../src/joint/coding/build.js";
 import { fitJointDesign } from "../../src/joint/fit.js";
 import { combineReports } from "../../src/joint/integration.js";
 import { JointLikelihood } from "../../src/joint/likelihood.js";

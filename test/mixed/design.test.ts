@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { buildDesign } from "../../src/mixed/design-build.js";
-import { codeDesign, codePredictors, groupLabels } from "../../src/mixed/design-rows.js";
+import { buildDesign } from "../../src/mixed/coding/build.js";
+import { codeDesign, codePredictors, groupLabels } from "../../src/mixed/coding/rows.js";
 import { toTable } from "../../src/table/convert.js";
 
 const columns = {

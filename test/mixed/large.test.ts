@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { fitMixed, toTable } from "../../dist/node/index.js";
-import { buildDesign } from "../../src/mixed/design-build.js";
+import { buildDesign } from "../../src/mixed/coding/build.js";
 import { integratedLikelihood } from "../../src/mixed/fit.js";
 import { shareableSeconds } from "../../src/mixed/shards.js";
 import { standardize } from "../../src/mixed/standard.js";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { fitMixed, toTable } from "../../src/index.js";
-import { buildDesign } from "../../src/mixed/design-build.js";
+import { buildDesign } from "../../src/mixed/coding/build.js";
 import { gaussianLikelihood, integratedLikelihood } from "../../src/mixed/fit.js";
 import { gaussianStart } from "../../src/mixed/gaussian/solve.js";
 import { standardize } from "../../src/mixed/standard.js";

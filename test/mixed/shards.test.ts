@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { buildDesign } from "../../src/mixed/design-build.js";
+import { buildDesign } from "../../src/mixed/coding/build.js";
 import { gaussianLikelihood, integratedLikelihood } from "../../src/mixed/fit.js";
 import { gaussianStart } from "../../src/mixed/gaussian/solve.js";
 import { shareableSeconds } from "../../src/mixed/shards.js";

@@ -1,7 +1,7 @@
 import { readTable } from "../../src/api/read-table.js";
 import type { Progress } from "../../src/control.js";
-import { buildJointDesign } from "../../src/joint/design-build.js";
-import { buildDesign } from "../../src/mixed/design-build.js";
+import { buildJointDesign } from "../../src/joint/coding/build.js";
+import { buildDesign } from "../../src/mixed/coding/build.js";
 import { checkOptions } from "../../src/options/check.js";
 import type { JointOptions, MixedOptions, ModelKind } from "../../src/options/model.js";
 import type { Panel } from "../../src/report/content.js";

@@ -1,7 +1,7 @@
 import { InputError } from "../../errors.js";
 import { cholesky, invert, invertLower, logDeterminant, solveLower, solveUpper } from "../../numeric/cholesky.js";
 import { addUp, dot, dotAt } from "../../numeric/matrix.js";
-import type { Objective, Position } from "../../numeric/optimizer.js";
+import type { Objective, Position } from "../../numeric/objective.js";
 import { LOG_TWO_PI } from "../../numeric/special.js";
 import { mean, sum } from "../../numeric/summary.js";
 import type { Team } from "../../threads/crew.js";

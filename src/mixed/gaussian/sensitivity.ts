@@ -1,6 +1,6 @@
 import { differenceInformation } from "../../numeric/information.js";
 import { dot, times } from "../../numeric/matrix.js";
-import type { Position } from "../../numeric/optimizer.js";
+import type { Position } from "../../numeric/objective.js";
 
 /** β̂ and its covariance (XᵀV⁻¹X)⁻¹, both triangles. */
 export interface FixedSolution {

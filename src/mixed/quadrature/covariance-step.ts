@@ -1,6 +1,7 @@
 import { cholesky, invert, invertLower } from "../../numeric/cholesky.js";
 import { dot, type Matrix, mirror, multiply, times, transpose } from "../../numeric/matrix.js";
-import { maximize, type Position } from "../../numeric/optimizer.js";
+import type { Position } from "../../numeric/objective.js";
+import { maximize } from "../../numeric/optimizer.js";
 import { diagonalOf, type Layout, unpackFactor } from "../parameters.js";
 
 /** Dividing by a smaller diagonal entry of Λ would magnify the quadrature's errors. */

@@ -1,4 +1,4 @@
-import type { Position } from "../../numeric/optimizer.js";
+import type { Position } from "../../numeric/objective.js";
 import { extent, sum } from "../../numeric/summary.js";
 import type { Crew } from "../../threads/crew.js";
 import { Sum, Term } from "../../threads/sum.js";

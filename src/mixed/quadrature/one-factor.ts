@@ -3,7 +3,7 @@ import { hermiteGrid } from "../../numeric/grid.js";
 import { differenceInformation } from "../../numeric/information.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
 import { multiply, transpose } from "../../numeric/matrix.js";
-import type { Position } from "../../numeric/optimizer.js";
+import type { Position } from "../../numeric/objective.js";
 import type { Summand } from "../../threads/sum.js";
 import type { Integration } from "../likelihood.js";
 import { indexesOf, type Layout, unpack, unpackFactor } from "../parameters.js";

@@ -1,5 +1,6 @@
 import type { Control } from "../../control.js";
-import { maximize, type Objective, type Optimum, roughly } from "../../numeric/optimizer.js";
+import { type Objective, roughly } from "../../numeric/objective.js";
+import { maximize, type Optimum } from "../../numeric/optimizer.js";
 import { diagonalOf, type Layout } from "../parameters.js";
 
 /** Laplace's method overshoots where clusters are all but perfectly predicted, and an SD past this is no start. */

@@ -2,7 +2,7 @@ import { constantTerm } from "../../families/constant.js";
 import { HigherDerivatives } from "../../families/higher-derivatives.js";
 import { differenceInformation } from "../../numeric/information.js";
 import { addTransposed, dot } from "../../numeric/matrix.js";
-import type { Position } from "../../numeric/optimizer.js";
+import type { Position } from "../../numeric/objective.js";
 import type { Crew } from "../../threads/crew.js";
 import { Sum, type Summand, Term } from "../../threads/sum.js";
 import type { IntegratedLikelihood, Integration } from "../likelihood.js";

@@ -1,7 +1,7 @@
 import type { Control } from "../../control.js";
 import { constantTerm } from "../../families/constant.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
-import type { Position } from "../../numeric/optimizer.js";
+import type { Position } from "../../numeric/objective.js";
 import { extent, sum } from "../../numeric/summary.js";
 import type { Crew } from "../../threads/crew.js";
 import { Sum, type Summand, Term } from "../../threads/sum.js";

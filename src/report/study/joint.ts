@@ -1,6 +1,6 @@
 import { type Control, checkpoint } from "../../control.js";
+import { codeJointDesign } from "../../joint/coding/new-subjects.js";
 import type { JointDesign } from "../../joint/design.js";
-import { codeJointDesign } from "../../joint/design-new.js";
 import { type JointParameters, jointLayout } from "../../joint/parameters.js";
 import { type JointFit, jointParametersOf } from "../../joint/result.js";
 import { columnRange } from "../../numeric/columns.js";

@@ -1,6 +1,6 @@
 import { type Control, checkpoint } from "../../control.js";
+import { codeDesign } from "../../mixed/coding/rows.js";
 import type { Design } from "../../mixed/design.js";
-import { codeDesign } from "../../mixed/design-rows.js";
 import { type MixedFit, parametersOf } from "../../mixed/fit.js";
 import { takeRows } from "../../numeric/matrix.js";
 import { seededRandom } from "../../numeric/random.js";

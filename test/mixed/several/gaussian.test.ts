@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { fitMixed, fromParameters, toTable } from "../../../src/index.js";
 import { limits } from "../../../src/limits.js";
-import { buildDesign } from "../../../src/mixed/design-build.js";
+import { buildDesign } from "../../../src/mixed/coding/build.js";
 import { errorDesign, errorVariances, phiOf } from "../../../src/mixed/error-model.js";
 import { gaussianLikelihood, parametersOf } from "../../../src/mixed/fit.js";
 import { gaussianStart } from "../../../src/mixed/gaussian/solve.js";

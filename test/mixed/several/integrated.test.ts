@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { Point } from "../../../src/families/family.js";
 import { chooseFamily } from "../../../src/families/index.js";
 import { fitMixed, toTable } from "../../../src/index.js";
-import { buildDesign } from "../../../src/mixed/design-build.js";
+import { buildDesign } from "../../../src/mixed/coding/build.js";
 import { integratedLikelihood, parametersOf } from "../../../src/mixed/fit.js";
 import { severalEffects } from "../../../src/mixed/several/effects.js";
 import { standardize } from "../../../src/mixed/standard.js";

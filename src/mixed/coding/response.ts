@@ -1,17 +1,17 @@
-import { InputError } from "../errors.js";
-import type { Family } from "../families/family.js";
-import type { Input } from "../formula/coding.js";
-import { evaluate } from "../formula/evaluate.js";
-import { describe, type Frame, readNumbers } from "../formula/frame.js";
-import { listLevels } from "../formula/level-names.js";
-import { codeFactor, isFactor, learnFactor, referenceOf } from "../formula/levels.js";
-import { columnOf, columnsOf, isLogical } from "../formula/names.js";
-import { print } from "../formula/print.js";
-import { learnRecipe, type Sample } from "../formula/recipe.js";
-import { type Expression, formulaError, matchArguments } from "../formula/syntax.js";
-import { checkUnambiguous } from "../table/ambiguity.js";
-import { requireColumn } from "../table/lookup.js";
-import type { Design, MixedCoding } from "./design.js";
+import { InputError } from "../../errors.js";
+import type { Family } from "../../families/family.js";
+import type { Input } from "../../formula/coding.js";
+import { evaluate } from "../../formula/evaluate.js";
+import { describe, type Frame, readNumbers } from "../../formula/frame.js";
+import { listLevels } from "../../formula/level-names.js";
+import { codeFactor, isFactor, learnFactor, referenceOf } from "../../formula/levels.js";
+import { columnOf, columnsOf, isLogical } from "../../formula/names.js";
+import { print } from "../../formula/print.js";
+import { learnRecipe, type Sample } from "../../formula/recipe.js";
+import { type Expression, formulaError, matchArguments } from "../../formula/syntax.js";
+import { checkUnambiguous } from "../../table/ambiguity.js";
+import { requireColumn } from "../../table/lookup.js";
+import type { Design, MixedCoding } from "../design.js";
 
 type Response = MixedCoding["response"];
 

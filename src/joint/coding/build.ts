@@ -1,15 +1,15 @@
-import { InputError } from "../errors.js";
-import { checkReferences } from "../formula/levels.js";
-import { limits } from "../limits.js";
-import { buildDesign, inputsOf } from "../mixed/design-build.js";
-import type { Association, JointOptions, MixedOptions, Plain } from "../options/model.js";
-import type { Table } from "../table/table.js";
+import { InputError } from "../../errors.js";
+import { checkReferences } from "../../formula/levels.js";
+import { limits } from "../../limits.js";
+import { buildDesign, inputsOf } from "../../mixed/coding/build.js";
+import type { Association, JointOptions, MixedOptions, Plain } from "../../options/model.js";
+import type { Table } from "../../table/table.js";
+import type { JointCoding, JointDesign } from "../design.js";
+import { effectNames } from "../parameters.js";
 import { codeStrata, learnCovariates, learnStrata } from "./covariates.js";
-import type { JointCoding, JointDesign } from "./design.js";
 import { bySubject, gather, ownedRows } from "./gather.js";
 import { learnBaseline } from "./knots.js";
 import { checkVisitTimes, codeOutcomes, learnOutcome } from "./outcomes.js";
-import { effectNames } from "./parameters.js";
 import { planEvent, planNeeds } from "./plan.js";
 import { checkCarried, checkSlopes } from "./trajectories.js";
 

@@ -1,9 +1,9 @@
-import { InputError } from "../errors.js";
-import { isText } from "../formula/frame.js";
-import { take } from "../numeric/matrix.js";
-import { LevelIndex, labelsOf } from "../table/labels.js";
-import { describeRow } from "../table/lookup.js";
-import type { Column, Table } from "../table/table.js";
+import { InputError } from "../../errors.js";
+import { isText } from "../../formula/frame.js";
+import { take } from "../../numeric/matrix.js";
+import { LevelIndex, labelsOf } from "../../table/labels.js";
+import { describeRow } from "../../table/lookup.js";
+import type { Column, Table } from "../../table/table.js";
 
 import type { Roster } from "./roster.js";
 

@@ -1,8 +1,8 @@
-import { InputError } from "../errors.js";
-import { completeRows, frameOn } from "../formula/frame.js";
-import { codeGroup } from "../mixed/design-groups.js";
-import { describeRow, findColumn, requireColumn } from "../table/lookup.js";
-import type { Table } from "../table/table.js";
+import { InputError } from "../../errors.js";
+import { completeRows, frameOn } from "../../formula/frame.js";
+import { codeGroup } from "../../mixed/coding/groups.js";
+import { describeRow, findColumn, requireColumn } from "../../table/lookup.js";
+import type { Table } from "../../table/table.js";
 
 /** Who is in the data, and where. */
 export interface Roster {

@@ -1,6 +1,6 @@
-import { InputError } from "../errors.js";
-import type { Family } from "../families/family.js";
-import type { Design } from "./design.js";
+import { InputError } from "../../errors.js";
+import type { Family } from "../../families/family.js";
+import type { Design } from "../design.js";
 
 function isConstant(values: Float64Array): boolean {
   for (let i = 1; i < values.length; i++) if (values[i] !== values[0]) return false;

@@ -1,9 +1,9 @@
-import { InputError } from "../errors.js";
-import { completeRows, isText } from "../formula/frame.js";
-import { requireColumn } from "../table/lookup.js";
-import type { AtRisk } from "./design.js";
+import { InputError } from "../../errors.js";
+import { completeRows, isText } from "../../formula/frame.js";
+import { requireColumn } from "../../table/lookup.js";
+import type { AtRisk } from "../design.js";
+import { featureColumns, hazardRows } from "../hazard-rows.js";
 import type { Gathered } from "./gather.js";
-import { featureColumns, hazardRows } from "./hazard-rows.js";
 
 /** Fewer changes than this say too little about how a column moves. */
 const FEWEST_CHANGES = 10;

@@ -1,13 +1,13 @@
-import type { Input } from "../formula/coding.js";
-import { columnsRead } from "../formula/evaluate.js";
-import { completeRows } from "../formula/frame.js";
-import type { Design, MixedCoding } from "../mixed/design.js";
-import { codeDesign } from "../mixed/design-rows.js";
-import { zeros } from "../numeric/matrix.js";
-import { requireColumn } from "../table/lookup.js";
-import type { Table } from "../table/table.js";
+import type { Input } from "../../formula/coding.js";
+import { columnsRead } from "../../formula/evaluate.js";
+import { completeRows } from "../../formula/frame.js";
+import { codeDesign } from "../../mixed/coding/rows.js";
+import type { Design, MixedCoding } from "../../mixed/design.js";
+import { zeros } from "../../numeric/matrix.js";
+import { requireColumn } from "../../table/lookup.js";
+import type { Table } from "../../table/table.js";
+import type { Cohort, JointCoding, JointDesign } from "../design.js";
 import { codeStrata } from "./covariates.js";
-import type { Cohort, JointCoding, JointDesign } from "./design.js";
 import { bySubject, type Gathered, gather, joined, ownedRows } from "./gather.js";
 import { checkVisitTimes, codeOutcomes } from "./outcomes.js";
 

@@ -1,17 +1,17 @@
-import { InputError } from "../errors.js";
-import { applyCoding } from "../formula/apply.js";
-import { describe, type Frame, readLabels } from "../formula/frame.js";
-import { groupName, groupsOf } from "../formula/groups.js";
-import { type Learned, learnCoding } from "../formula/learn.js";
-import { columnOf } from "../formula/names.js";
-import type { Sample } from "../formula/recipe.js";
-import { type Binary, type Expression, formulaError, onlyArgument } from "../formula/syntax.js";
-import { expandTerms, type Terms } from "../formula/terms.js";
-import { limits } from "../limits.js";
-import type { Matrix } from "../numeric/matrix.js";
-import { requireColumn } from "../table/lookup.js";
-import type { Column, Labels, Table } from "../table/table.js";
-import type { GroupCoding, Grouping } from "./design.js";
+import { InputError } from "../../errors.js";
+import { applyCoding } from "../../formula/apply.js";
+import { describe, type Frame, readLabels } from "../../formula/frame.js";
+import { groupName, groupsOf } from "../../formula/groups.js";
+import { type Learned, learnCoding } from "../../formula/learn.js";
+import { columnOf } from "../../formula/names.js";
+import type { Sample } from "../../formula/recipe.js";
+import { type Binary, type Expression, formulaError, onlyArgument } from "../../formula/syntax.js";
+import { expandTerms, type Terms } from "../../formula/terms.js";
+import { limits } from "../../limits.js";
+import type { Matrix } from "../../numeric/matrix.js";
+import { requireColumn } from "../../table/lookup.js";
+import type { Column, Labels, Table } from "../../table/table.js";
+import type { GroupCoding, Grouping } from "../design.js";
 
 /** The bar terms on one grouping factor, before any row is read. */
 export interface GroupPlan {

@@ -1,10 +1,10 @@
-import { InputError } from "../errors.js";
-import { evaluate } from "../formula/evaluate.js";
-import { describe, type Frame } from "../formula/frame.js";
-import { parseExpression } from "../formula/parse.js";
-import { type Expression, formulaError, onlyArgument } from "../formula/syntax.js";
-import { liesWithin } from "./clusters.js";
-import type { Design, GroupCoding, Grouping, MixedCoding } from "./design.js";
+import { InputError } from "../../errors.js";
+import { evaluate } from "../../formula/evaluate.js";
+import { describe, type Frame } from "../../formula/frame.js";
+import { parseExpression } from "../../formula/parse.js";
+import { type Expression, formulaError, onlyArgument } from "../../formula/syntax.js";
+import { liesWithin } from "../clusters.js";
+import type { Design, GroupCoding, Grouping, MixedCoding } from "../design.js";
 
 type Serial = NonNullable<MixedCoding["serial"]>;
 

@@ -1,11 +1,11 @@
-import { columnsOf } from "../formula/names.js";
-import { parseFormula } from "../formula/parse.js";
-import { type Call, childrenOf, type Expression, formulaError, isCall, matchArguments } from "../formula/syntax.js";
-import { expandTerms, expressionsOf, type Terms } from "../formula/terms.js";
-import { planGroups } from "../mixed/design-groups.js";
-import type { JointOptions, Plain } from "../options/model.js";
-import { requireColumn } from "../table/lookup.js";
-import type { Table } from "../table/table.js";
+import { columnsOf } from "../../formula/names.js";
+import { parseFormula } from "../../formula/parse.js";
+import { type Call, childrenOf, type Expression, formulaError, isCall, matchArguments } from "../../formula/syntax.js";
+import { expandTerms, expressionsOf, type Terms } from "../../formula/terms.js";
+import { planGroups } from "../../mixed/coding/groups.js";
+import type { JointOptions, Plain } from "../../options/model.js";
+import { requireColumn } from "../../table/lookup.js";
+import type { Table } from "../../table/table.js";
 import { joined, type Needs } from "./gather.js";
 
 /** The event formula, taken apart. `terms` is without `strata()`. */

@@ -1,6 +1,6 @@
-import { InputError } from "../errors.js";
-import type { JointOptions } from "../options/model.js";
-import type { BaselineCoding, JointCoding } from "./design.js";
+import { InputError } from "../../errors.js";
+import type { JointOptions } from "../../options/model.js";
+import type { BaselineCoding, JointCoding } from "../design.js";
 import type { Outcomes } from "./outcomes.js";
 
 /** Without the option `knots`: the events that each interior knot needs, and the most knots. */

@@ -1,15 +1,15 @@
-import { InputError } from "../errors.js";
-import type { Input } from "../formula/coding.js";
-import { learnCoding } from "../formula/learn.js";
-import { codeFactor, learnFactor } from "../formula/levels.js";
-import { columnsOf } from "../formula/names.js";
-import { print } from "../formula/print.js";
-import type { Sample } from "../formula/recipe.js";
-import { type Expression, formulaError, isCall } from "../formula/syntax.js";
-import type { Terms } from "../formula/terms.js";
-import { describeRow } from "../table/lookup.js";
-import type { Table } from "../table/table.js";
-import type { CovariateCoding, JointCoding } from "./design.js";
+import { InputError } from "../../errors.js";
+import type { Input } from "../../formula/coding.js";
+import { learnCoding } from "../../formula/learn.js";
+import { codeFactor, learnFactor } from "../../formula/levels.js";
+import { columnsOf } from "../../formula/names.js";
+import { print } from "../../formula/print.js";
+import type { Sample } from "../../formula/recipe.js";
+import { type Expression, formulaError, isCall } from "../../formula/syntax.js";
+import type { Terms } from "../../formula/terms.js";
+import { describeRow } from "../../table/lookup.js";
+import type { Table } from "../../table/table.js";
+import type { CovariateCoding, JointCoding } from "../design.js";
 
 const MOST_STRATA = 50;
 

@@ -1,25 +1,25 @@
-import { InputError } from "../errors.js";
-import type { Family } from "../families/family.js";
-import { chooseFamily } from "../families/index.js";
-import type { Input } from "../formula/coding.js";
-import { type Frame, frameOn } from "../formula/frame.js";
-import { learnCoding } from "../formula/learn.js";
-import { checkReferences } from "../formula/levels.js";
-import { columnsOf } from "../formula/names.js";
-import { parseFormula } from "../formula/parse.js";
-import { print } from "../formula/print.js";
-import { columnRecipe, learnRecipe, type Sample } from "../formula/recipe.js";
-import { formulaError } from "../formula/syntax.js";
-import { expandTerms, expressionsOf, type Terms } from "../formula/terms.js";
-import type { MixedOptions, Plain } from "../options/model.js";
-import { requireColumn } from "../table/lookup.js";
-import type { Table } from "../table/table.js";
-import type { Design, MixedCoding } from "./design.js";
-import { checkEstimable } from "./design-estimable.js";
-import { codeGroup, learnGroup, planGroups } from "./design-groups.js";
-import { learnResponse, readWeights } from "./design-response.js";
-import { codeObservations, usableRows } from "./design-rows.js";
-import { finestGroup, parseCorrelation } from "./design-serial.js";
+import { InputError } from "../../errors.js";
+import type { Family } from "../../families/family.js";
+import { chooseFamily } from "../../families/index.js";
+import type { Input } from "../../formula/coding.js";
+import { type Frame, frameOn } from "../../formula/frame.js";
+import { learnCoding } from "../../formula/learn.js";
+import { checkReferences } from "../../formula/levels.js";
+import { columnsOf } from "../../formula/names.js";
+import { parseFormula } from "../../formula/parse.js";
+import { print } from "../../formula/print.js";
+import { columnRecipe, learnRecipe, type Sample } from "../../formula/recipe.js";
+import { formulaError } from "../../formula/syntax.js";
+import { expandTerms, expressionsOf, type Terms } from "../../formula/terms.js";
+import type { MixedOptions, Plain } from "../../options/model.js";
+import { requireColumn } from "../../table/lookup.js";
+import type { Table } from "../../table/table.js";
+import type { Design, MixedCoding } from "../design.js";
+import { checkEstimable } from "./estimable.js";
+import { codeGroup, learnGroup, planGroups } from "./groups.js";
+import { learnResponse, readWeights } from "./response.js";
+import { codeObservations, usableRows } from "./rows.js";
+import { finestGroup, parseCorrelation } from "./serial.js";
 
 export interface DesignSettings {
   /** False when the parameters come from elsewhere, so that one row is enough. */

@@ -1,16 +1,16 @@
-import { InputError } from "../errors.js";
-import type { Family } from "../families/family.js";
-import { chooseFamily } from "../families/index.js";
-import { applyCoding } from "../formula/apply.js";
-import type { Coding } from "../formula/coding.js";
-import { columnsRead, evaluate } from "../formula/evaluate.js";
-import { completeRows, type Frame, frameOn } from "../formula/frame.js";
-import { requireColumn } from "../table/lookup.js";
-import type { Column, Table } from "../table/table.js";
-import type { Design, GroupCoding, Grouping, MixedCoding, Predictors } from "./design.js";
-import { codeGroup } from "./design-groups.js";
-import { codeResponse, readWeights } from "./design-response.js";
-import { codeSerial } from "./design-serial.js";
+import { InputError } from "../../errors.js";
+import type { Family } from "../../families/family.js";
+import { chooseFamily } from "../../families/index.js";
+import { applyCoding } from "../../formula/apply.js";
+import type { Coding } from "../../formula/coding.js";
+import { columnsRead, evaluate } from "../../formula/evaluate.js";
+import { completeRows, type Frame, frameOn } from "../../formula/frame.js";
+import { requireColumn } from "../../table/lookup.js";
+import type { Column, Table } from "../../table/table.js";
+import type { Design, GroupCoding, Grouping, MixedCoding, Predictors } from "../design.js";
+import { codeGroup } from "./groups.js";
+import { codeResponse, readWeights } from "./response.js";
+import { codeSerial } from "./serial.js";
 
 function noRowsLeft(table: Table, columns: Column[], among?: Int32Array): InputError {
   if ((among?.length ?? table.rowCount) === 0) return new InputError("The data have no rows.");

@@ -1,10 +1,10 @@
-import { InputError } from "../errors.js";
-import { completeRows } from "../formula/frame.js";
-import { sortByCluster } from "../mixed/clusters.js";
-import { take } from "../numeric/matrix.js";
-import { describeRow, findColumn } from "../table/lookup.js";
-import type { Column, NumberColumn } from "../table/table.js";
-import type { States } from "./design.js";
+import { InputError } from "../../errors.js";
+import { completeRows } from "../../formula/frame.js";
+import { sortByCluster } from "../../mixed/clusters.js";
+import { take } from "../../numeric/matrix.js";
+import { describeRow, findColumn } from "../../table/lookup.js";
+import type { Column, NumberColumn } from "../../table/table.js";
+import type { States } from "../design.js";
 import type { Roster } from "./roster.js";
 import { cellsOf, fillCells, firstKnown, tableOf, takeCells, timeColumn } from "./subject-columns.js";
 

@@ -12,13 +12,15 @@ import { describeNodes } from "../quadrature/nodes.js";
 import type { Standard } from "../standard.js";
 import { Laplace } from "./laplace.js";
 import { laplaceStart } from "./laplace-start.js";
-import { CLOSE, ModeSearch } from "./mode-search.js";
+import { ModeSearch } from "./mode-search.js";
 import { forDerivatives, isSpent, type NodeCounts } from "./node-counts.js";
 import { OuterDensity } from "./outer-density.js";
 import { OuterGradient } from "./outer-gradient.js";
 
 /** A relative change in the parameters that changes their standard errors by about as much. */
 const SLIGHT = 0.01;
+/** A Newton decrement at which the mode is known well enough. */
+const CLOSE = 1e-9;
 /** How many times longer than usual the differences are: at most a tenth of a standard error. */
 const STRETCH = 1000;
 
@@ -104,21 +106,16 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     return Number.isFinite(laplace.evaluate(last, last.slice())) ? laplace.approximateInformation() : undefined;
   }
 
-  /**
-   * By differences, long enough to rise above the quadrature's error and the rounding in large counts. The likelihood is
-   * so nearly quadratic in β that there they may be shorter and one-sided.
-   */
+  /** By central differences, long enough to rise above the quadrature's error and the rounding in large counts. */
   information(position: Position): Float64Array | Promise<Float64Array> {
     const plain = this.nearby(position.point);
     if (plain) return plain.information.slice();
     const { point, gradient } = position;
+    const lower = gradient.slice();
     return differenceInformation((_, out, index, step) => {
-      const isCentral = index >= this.standard.layout.fixed.size;
-      const stretch = isCentral ? STRETCH : STRETCH / 4;
-      const moved = (sign: number) => point.with(index, point[index] + sign * stretch * step);
-      const lower = gradient.slice();
-      const values = this.evaluate(moved(1), out) + (isCentral ? this.evaluate(moved(-1), lower) : 0);
-      out.set(out.map((upper, i) => gradient[i] + (upper - lower[i]) / ((isCentral ? 2 : 1) * stretch)));
+      const moved = (sign: number) => point.with(index, point[index] + sign * STRETCH * step);
+      const values = this.evaluate(moved(1), out) + this.evaluate(moved(-1), lower);
+      out.set(out.map((upper, i) => gradient[i] + (upper - lower[i]) / (2 * STRETCH)));
       return values;
     }, position);
   }

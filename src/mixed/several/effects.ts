@@ -71,7 +71,7 @@ function atMode(design: Design, parameters: Parameters): Posterior {
     if (!Number.isFinite(assemble(structure, errors.whiten(loadings, structure.width)).factor()))
       throw impossible(design);
     density.solve(sumByEffect(structure, loadings, errors.whiten(residuals, 1), 1, mode));
-  } else if (!search.find(1e-13)) throw impossible(design);
+  } else if (!search.find()) throw impossible(design);
   matrix.invert();
 
   let solved = { column: -1, values: mode };

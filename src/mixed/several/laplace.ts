@@ -11,7 +11,7 @@ import type { Portion } from "../portion.js";
 import { portionTask, teamOver } from "../shards.js";
 import { JointDensity } from "./joint-density.js";
 import { addEffects, addFactorGradient, multiplyRows, sumByEffect } from "./loadings.js";
-import { CLOSE, ModeSearch } from "./mode-search.js";
+import { ModeSearch } from "./mode-search.js";
 import { structureOf } from "./structure.js";
 import { steerVariances, workingInformation } from "./working-information.js";
 
@@ -51,7 +51,7 @@ export class Laplace implements Summand<void> {
     this.shifts = new Float64Array(count);
   }
 
-  evaluate(point: Float64Array, gradient: Float64Array, tolerance = CLOSE): number {
+  evaluate(point: Float64Array, gradient: Float64Array, tolerance?: number): number {
     const { portion, density, search } = this;
     const { layout, fixed, zero } = portion;
     density.set(unpack(layout, point));
@@ -121,7 +121,7 @@ export class Laplace implements Summand<void> {
     }
   }
 
-  /** Differences of the gradient need a mode that is all but exact. */
+  /** Differences of the gradient need a closer mode still. */
   information({ point, guess }: Position): Promise<Float64Array> {
     const evaluate = (at: Float64Array, out: Float64Array) => this.evaluate(at, out, 1e-17 * this.search.mode.length);
     const gradient = new Float64Array(point.length);

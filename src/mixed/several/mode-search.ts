@@ -8,8 +8,8 @@ export interface Surface {
   solve(vector: Float64Array): void;
 }
 
-/** A Newton decrement at which the mode is known well enough for a value and a gradient. */
-export const CLOSE = 1e-9;
+/** A Newton decrement that leaves no trace in the likelihood or its gradient. */
+const EXACT = 1e-13;
 /** An old factor is kept for as long as each step leaves at most this share of the decrement. */
 const SLOW = 0.02;
 /** No effect moves by more prior SDs in a step: far below a large count, Newton's step is too long by its size. */
@@ -35,7 +35,7 @@ export class ModeSearch {
   }
 
   /** To within a Newton decrement. If true, the surface was last measured and factored at the mode. */
-  find(tolerance: number): boolean {
+  find(tolerance = EXACT): boolean {
     const { mode, lastFound } = this;
     this.factored = this.climb(tolerance);
     if (this.factored) lastFound.set(mode);

@@ -103,16 +103,19 @@ export function matrixOf(rows: ArrayLike<number>[], columns: number): Matrix {
   return matrix;
 }
 
+/** Copies `length` numbers. A view costs more to make than a short loop does to run. */
+export function copy(source: Float64Array, from: number, length: number, target: Float64Array, to: number): void {
+  if (length > 64) target.set(source.subarray(from, from + length), to);
+  else for (let k = 0; k < length; k++) target[to + k] = source[from + k];
+}
+
 /** The given rows, in the given order. */
 export function takeRows({ columns, values }: Matrix, rows: ArrayLike<number>): Matrix {
   const taken = new Float64Array(rows.length * columns);
   for (let i = 0, end = 1; i < rows.length; i = end++) {
     while (end < rows.length && rows[end] === rows[end - 1] + 1) end++;
-    const from = rows[i] * columns;
-    const length = (end - i) * columns;
-    // Data are often sorted already, and a long run is copied at once.
-    if (length > 64) taken.set(values.subarray(from, from + length), i * columns);
-    else for (let k = 0, at = i * columns; k < length; k++) taken[at + k] = values[from + k];
+    // Data are often sorted already, and a run is copied at once.
+    copy(values, rows[i] * columns, (end - i) * columns, taken, i * columns);
   }
   return { rows: rows.length, columns, values: taken };
 }

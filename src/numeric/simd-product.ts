@@ -1,4 +1,5 @@
 import { startKernel } from "./kernel.js";
+import { copy } from "./matrix.js";
 import { KERNEL } from "./product.generated.js";
 import { useKernel } from "./product.js";
 
@@ -39,12 +40,6 @@ function reserve(length: number): void {
   const started = startKernel<Kernel>(KERNEL, 16 * length);
   kernel = started.kernel;
   memory = new Float64Array(started.buffer);
-}
-
-/** A view costs more to make than a short loop does to run. */
-function copy(source: Float64Array, from: number, length: number, target: Float64Array, to: number): void {
-  if (length > 64) target.set(source.subarray(from, from + length), to);
-  else for (let k = 0; k < length; k++) target[to + k] = source[from + k];
 }
 
 /** `smallProduct` on kernel/product.ts. The matrices are copied in and out, which costs little beside the product. */

@@ -1,5 +1,6 @@
 import { cholesky, invertLower } from "./cholesky.js";
-import { batchRows, crossProduct, identity, type Matrix, multiply, transpose } from "./matrix.js";
+import { batchRows, copy, crossProduct, identity, type Matrix, multiply, transpose, zeros } from "./matrix.js";
+import { smallProduct } from "./product.js";
 
 /**
  * Overwrites X with XT, whose columns are orthogonal with mean square 1, and returns the upper triangular T.
@@ -22,14 +23,24 @@ export function orthogonalize(matrix: Matrix, blocks: number[] = [matrix.columns
     factor = products.map((value, at) => (at % (columns + 1) ? value : value * (1 + ridge) || 1));
   }
   const transform = transpose({ rows: columns, columns, values: invertLower(factor, columns) });
-  const batch = batchRows(columns);
-  for (let from = 0; from < rows; from += batch) {
-    const part = {
-      rows: Math.min(batch, rows - from),
+  const product = zeros(Math.min(rows, batchRows(columns)), columns);
+  for (let from = 0; from < rows; from += product.rows) {
+    const count = Math.min(product.rows, rows - from);
+    smallProduct(
+      count,
       columns,
-      values: values.subarray(from * columns, (from + batch) * columns),
-    };
-    part.values.set(multiply(part, transform).values);
+      columns,
+      values,
+      from * columns,
+      columns,
+      1,
+      transform.values,
+      columns,
+      1,
+      product.values,
+      0,
+    );
+    copy(product.values, 0, count * columns, values, from * columns);
   }
   return multiply(shift, transform);
 }

@@ -86,31 +86,39 @@ export class Reduction {
     const { effects, width, basis } = this;
     const between = this.between.values;
     const rest = this.rest.values;
-    const first = cluster * effects * width;
-    for (let c = 0; c < width; c++) {
-      const last = c === width - 1;
-      const source = last ? y : fixed;
-      const stride = last ? 1 : width - 1;
-      // Two columns of Q at a time, the second repeating the first if there is only one left.
-      for (let a = 0; a < effects; a += 2) {
-        const next = Math.min(a + 1, effects - 1);
-        const input = a ? rest : source;
-        const step = a ? width : stride;
-        const start = a ? row * width + c : last ? from : from * stride + c;
-        const one = a * count;
-        const two = next * count;
+    for (let j = 0, at = from * (width - 1), to = row * width; j < count; j++) {
+      for (const end = to + width - 1; to < end; to++) rest[to] = fixed[at++];
+      rest[to++] = y[from + j];
+    }
+    // Two columns of Q against two of [X y] at a time. The second of a pair repeats the first if there is only one left.
+    for (let a = 0; a < effects; a += 2) {
+      const one = a * count;
+      const two = a + 1 < effects ? one + count : one;
+      const upper = (cluster * effects + a) * width;
+      const lower = two > one ? upper + width : upper;
+      for (let c = 0; c < width; c += 2) {
+        const next = c + 1 < width ? 1 : 0;
         let along = 0;
+        let alongNext = 0;
         let across = 0;
-        for (let j = 0, at = start; j < count; j++, at += step) {
-          const value = input[at];
-          along += basis[one + j] * value;
-          across += basis[two + j] * value;
+        let acrossNext = 0;
+        for (let j = 0, at = row * width + c; j < count; j++, at += width) {
+          const first = basis[one + j];
+          const second = basis[two + j];
+          along += first * rest[at];
+          across += second * rest[at];
+          alongNext += first * rest[at + next];
+          acrossNext += second * rest[at + next];
         }
-        between[first + next * width + c] = across;
-        between[first + a * width + c] = along;
-        if (next === a) across = 0;
-        for (let j = 0, at = start, to = row * width + c; j < count; j++, at += step, to += width) {
-          rest[to] = input[at] - along * basis[one + j] - across * basis[two + j];
+        between[upper + c] = along;
+        between[upper + c + next] = alongNext;
+        between[lower + c] = across;
+        between[lower + c + next] = acrossNext;
+        if (two === one) across = acrossNext = 0;
+        for (let j = 0, at = row * width + c; j < count; j++, at += width) {
+          const left = rest[at] - along * basis[one + j] - across * basis[two + j];
+          rest[at + next] -= alongNext * basis[one + j] + acrossNext * basis[two + j];
+          rest[at] = left;
         }
       }
     }

@@ -21,7 +21,10 @@ export const integrationTolerance = (logLik: number): number => Math.max(1e-3, 1
 export class Climb {
   /** The error to be left in the finest value. */
   tolerance = 0.5;
-  /** How far the count that is kept may be from that value. It is for 7 nodes, and less for more, whose errors swing faster with the parameters. */
+  /**
+   * How far the count that is kept may be from that value. It is for up to 7 nodes, and less for more, whose errors
+   * swing faster with the parameters.
+   */
   slack = 0.5;
   /** The coarsest rule whose value says anything about the error, and the range of the count to keep. */
   coarsest = 5;

@@ -158,7 +158,8 @@ class Search {
     // The curvature met along the step over the curvature expected: 1 for a perfect model.
     const agreement = dot(taken, change) / slope;
     const stillServes = this.source === "approximate" && (decrement > 100 || Math.abs(agreement - 1) < 0.1);
-    if (stillServes && (await this.approximate())) return;
+    // After a very short step the old approximation is as good as a new one.
+    if (stillServes && (decrement < 0.01 || (await this.approximate()))) return;
     if (saddle || !update(this.information, taken, change)) this.faltering = true;
     this.use(this.information, "updated");
   }

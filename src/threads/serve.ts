@@ -12,7 +12,7 @@ export interface Service {
 /** Inside a worker, runs jobs of these tasks for the thread that started it. */
 export function serve(tasks: Task<never, unknown, never>[]): void {
   let runners: Record<string, (job: never) => unknown> = {};
-  let previous: Promise<unknown[]> = Promise.resolve([]);
+  let previous: Promise<unknown> = Promise.resolve();
   const service: Service = {
     start(name, shared) {
       const task = tasks.find((candidate) => candidate.name === name);
@@ -22,12 +22,14 @@ export function serve(tasks: Task<never, unknown, never>[]): void {
     },
     // One batch after another, since a task's jobs may share buffers.
     run(name, jobs) {
-      previous = previous.then(async () => {
+      const batch = previous.then(async () => {
         const results: unknown[] = [];
         for (const job of jobs) results.push(await runners[name](job as never));
         return results;
       });
-      return previous;
+      // The caller hears of an error, and may go on.
+      previous = batch.catch(() => {});
+      return batch;
     },
     clear() {
       runners = {};

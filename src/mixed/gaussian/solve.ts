@@ -18,7 +18,7 @@ export interface GaussianOptimum extends Optimum {
   covarianceSlopes: Matrix[];
 }
 
-/** The errors get their guessed share of the variance. Unless there is a guess, the factors' first effects get most of the rest. */
+/** Where the effects' variances have no guess, what the errors leave goes mostly to each factor's first effect. */
 export function gaussianStart({ layout, errors, design }: Standard, { errorShare, variances }: Guess): Float64Array {
   if (errorShare < 1e-24) {
     const { response, groups } = design.coding;

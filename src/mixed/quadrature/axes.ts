@@ -65,8 +65,9 @@ export class ClusterAxes {
       counts[own] = Math.max(counts[own], roughCount(this.share(a)));
   }
 
+  /** A zero part can make the posterior a mixture, whose curvature at the mode says little: every axis is then hard. */
   private share(axis: number): number {
-    return Math.abs(1 + this.axes.values[axis]);
+    return this.integrand.zeroLogits ? 1 : Math.abs(1 + this.axes.values[axis]);
   }
 
   grid(cluster: number): Grid {

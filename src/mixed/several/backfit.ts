@@ -28,7 +28,7 @@ export function backfit(
 
   const fitColumn = (column: number, levels: Int32Array): void => {
     for (const effect of levels) sums[effect] = squares[effect] * estimates[effect];
-    addProducts(effects, weighted, residuals, column, sums);
+    for (let j = 0, at = column; j < y.length; j++, at += width) sums[effects[at]] += weighted[at] * residuals[j];
     for (let round = 0; round < 5; round++) {
       let total = 0;
       freedoms[column] = 0;
@@ -44,7 +44,7 @@ export function backfit(
       sums[effect] = estimate - estimates[effect];
       estimates[effect] = estimate;
     }
-    subtractEffects(effects, random, sums, column, residuals);
+    for (let j = 0, at = column; j < y.length; j++, at += width) residuals[j] -= random[at] * sums[effects[at]];
   };
 
   for (let sweep = 0; sweep < SWEEPS; sweep++) {
@@ -59,26 +59,4 @@ export function backfit(
     errorVariance = total / Math.max(y.length - freedoms.reduce((sum, freedom) => sum + freedom), y.length / 10);
   }
   return { errorVariance, variances };
-}
-
-function addProducts(
-  effects: Int32Array,
-  random: Float64Array,
-  residuals: Float64Array,
-  column: number,
-  sums: Float64Array,
-) {
-  for (let j = 0, at = column, width = random.length / residuals.length; j < residuals.length; j++, at += width)
-    sums[effects[at]] += random[at] * residuals[j];
-}
-
-function subtractEffects(
-  effects: Int32Array,
-  random: Float64Array,
-  changes: Float64Array,
-  column: number,
-  residuals: Float64Array,
-) {
-  for (let j = 0, at = column, width = random.length / residuals.length; j < residuals.length; j++, at += width)
-    residuals[j] -= random[at] * changes[effects[at]];
 }

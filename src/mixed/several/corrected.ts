@@ -112,9 +112,15 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     if (plain) return plain.information.slice();
     const { point, gradient } = position;
     const lower = gradient.slice();
+    const { mode } = this.search;
+    const centre = mode.slice();
     return differenceInformation((_, out, index, step) => {
       const moved = (sign: number) => point.with(index, point[index] + sign * STRETCH * step);
-      const values = this.evaluate(moved(1), out) + this.evaluate(moved(-1), lower);
+      mode.set(centre);
+      let values = this.evaluate(moved(1), out);
+      // The mode moves about as far the other way.
+      for (let i = 0; i < mode.length; i++) mode[i] = 2 * centre[i] - mode[i];
+      values += this.evaluate(moved(-1), lower);
       out.set(out.map((upper, i) => gradient[i] + (upper - lower[i]) / (2 * STRETCH)));
       return values;
     }, position);

@@ -66,11 +66,18 @@ export function addEffects(
   out: Float64Array,
   sign = 1,
 ): Float64Array {
-  for (let row = 0, to = 0; row < effects.length; row += width) {
-    for (let c = 0; c < count; c++) {
+  if (count === 1) {
+    for (let at = 0, j = 0; at < effects.length; j++) {
       let total = 0;
-      for (let at = row; at < row + width; at++) total += loadings[at] * vectors[effects[at] * count + c];
-      out[to++] += sign * total;
+      for (const end = at + width; at < end; at++) total += loadings[at] * vectors[effects[at]];
+      out[j] += sign * total;
+    }
+    return out;
+  }
+  for (let at = 0, to = 0; at < effects.length; to += count) {
+    for (const end = at + width; at < end; at++) {
+      const loading = sign * loadings[at];
+      for (let c = 0, from = effects[at] * count; c < count; c++) out[to + c] += loading * vectors[from + c];
     }
   }
   return out;

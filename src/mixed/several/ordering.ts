@@ -8,8 +8,8 @@ export interface Ordering {
   neighbours: Sets;
 }
 
-/** The tile is about ten times as fast as scattered updates, so it wins once a column is this full. */
-const DENSE_SHARE = 0.3;
+/** The tile is several times as fast as scattered updates, so it wins once a column is this full. */
+const DENSE_SHARE = 0.45;
 
 /**
  * Minimum degree on a union of cliques, whose nodes stand for `sizes` effects each. Eliminating a node merges its

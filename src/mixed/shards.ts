@@ -29,7 +29,9 @@ function microsecondsPerRow({ coding: { options }, random, variance, serial }: D
   const family = chooseFamily(options);
   if (family.name === "gaussian") return (random.length > 1 ? 2 : 0.4) + (variance || serial ? 3 : 0);
   const effects = random.reduce((total, { columns }) => total + columns, 0);
-  return (family.sweep ? 1 : 6) * (random.length > 1 || options.nodes !== undefined ? 4 : 1) * 3.2 ** effects;
+  const { nodes = "auto" } = options;
+  const usual = (random.length > 1 || nodes !== "auto" ? 4 : 1) * 3.2 ** effects;
+  return (family.sweep ? 1 : 6) * (usual + (nodes === "auto" ? 0 : 0.4 * nodes ** effects));
 }
 
 function coarsest<Factor extends Partition>(groups: Factor[]): Factor {

@@ -44,3 +44,10 @@ test("threads are for large fits whose factors all lie within one", () => {
   expect(isWorth(large, "(1 | site/id)")).toBe(true);
   expect(isWorth(large, "(1 | visit) + (1 | id)")).toBe(false);
 });
+
+test("many fixed nodes make a small fit a long one", () => {
+  const options = { formula: "y ~ t + (t | id)", family: "binomial" };
+  const table = toTable(clustered(options, { clusters: 500 }));
+  expect(shareableSeconds(buildDesign(table, { ...options, nodes: "auto" }))).toBeLessThan(WORTH_THREADS_SECONDS);
+  expect(shareableSeconds(buildDesign(table, { ...options, nodes: 61 }))).toBeGreaterThan(WORTH_THREADS_SECONDS);
+});

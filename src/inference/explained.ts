@@ -6,6 +6,7 @@ import type { Design } from "../mixed/design.js";
 import { errorDesign, errorVariances } from "../mixed/error-model.js";
 import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
 import type { Parameters } from "../mixed/parameters.js";
+import { asColumn } from "../numeric/columns.js";
 import { times } from "../numeric/matrix.js";
 import { mean } from "../numeric/summary.js";
 import { addSpread, averaged, meansOf } from "../residuals/means.js";
@@ -40,7 +41,7 @@ async function typicalCount(fit: MixedFit, control: Control): Promise<number> {
   const rows = design.y.length;
   const terms = [{ label: "(Intercept)", columns: [0], variables: [], inputs: [], slots: [0] }];
   const coding = { ...design.coding, fixed: { names: ["(Intercept)"], aliased: [], terms, variables: [], inputs: [] } };
-  const fixed = { rows, columns: 1, values: new Float64Array(rows).fill(1) };
+  const fixed = asColumn(new Float64Array(rows).fill(1));
   return meanCount(await fitDesign({ ...design, coding, fixed }, control));
 }
 

@@ -2,6 +2,7 @@ import { InputError } from "../errors.js";
 import { applyCoding, type Coded } from "../formula/apply.js";
 import { limits } from "../limits.js";
 import type { MixedCoding } from "../mixed/design.js";
+import { asColumn } from "../numeric/columns.js";
 import { type Matrix, zeros } from "../numeric/matrix.js";
 import { sum } from "../numeric/summary.js";
 import { baselineOf } from "./baseline.js";
@@ -68,7 +69,7 @@ function place({ rows, columns, values }: Matrix, out: Matrix, at: number): void
 }
 
 function placeTrajectory({ fixed: { matrix, offset }, random }: Trajectory, out: Matrix, at: number): void {
-  if (offset) place({ rows: matrix.rows, columns: 1, values: offset }, out, at);
+  if (offset) place(asColumn(offset), out, at);
   place(matrix, out, at + 1);
   place(random.matrix, out, at + 1 + matrix.columns);
 }
@@ -100,7 +101,7 @@ function fillBatch(cohort: AtRisk, columns: FeatureColumns, moments: Moments, ou
   for (let j = 0; j < times.length; j++) baseline.basis(times[j], out.values, j * width + columns.baseline);
   const frame = { table: cohort.subjects, rows: subjects, vary: { column: coding.time, values: times } };
   const { matrix, offset } = applyCoding(coding.covariates.coding, frame);
-  if (offset) place({ rows: matrix.rows, columns: 1, values: offset }, out, 0);
+  if (offset) place(asColumn(offset), out, 0);
   coding.covariates.columns.forEach((column, c) => {
     const at = columns.covariates + c;
     for (let j = 0; j < times.length; j++) out.values[j * width + at] = matrix.values[j * matrix.columns + column];

@@ -1,5 +1,6 @@
 import type { Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
+import { asColumn } from "../numeric/columns.js";
 import { type Matrix, takeRows, times, zeros } from "../numeric/matrix.js";
 import type { Design, Predictors } from "./design.js";
 import type { Parameters } from "./parameters.js";
@@ -25,8 +26,7 @@ export const choosing =
   (matrix) =>
     takeRows(matrix, rows);
 
-export const chooseEntries = (choose: Choice, values: Float64Array): Float64Array =>
-  choose({ rows: values.length, columns: 1, values }).values;
+export const chooseEntries = (choose: Choice, values: Float64Array): Float64Array => choose(asColumn(values)).values;
 
 export function chooseObservations(all: Observations, choose: Choice): Observations {
   const { family, y, weights, offset, fixed, random, zero } = all;

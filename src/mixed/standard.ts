@@ -3,6 +3,7 @@ import { semidefiniteFactor } from "../numeric/cholesky.js";
 import { dot, identity, type Matrix, multiply, project, times, transpose } from "../numeric/matrix.js";
 import { enableSimd } from "../numeric/simd-product.js";
 import { orthogonalize, standardizeCoefficients } from "../numeric/standardize.js";
+import { mean } from "../numeric/summary.js";
 import { type Clusters, factorsOf, primaryGroup, sortByCluster } from "./clusters.js";
 import type { Design } from "./design.js";
 import { errorDesign } from "./error-model.js";
@@ -99,7 +100,7 @@ function standardizeResponse(standard: Standard): void {
 
 function standardizeErrors({ errors, scaling }: Standard): void {
   const { count, weights, variance, link, serial } = errors;
-  const meanWeight = weights ? weights.reduce((total, weight) => total + weight) / count : 1;
+  const meanWeight = weights ? mean(weights) : 1;
   if (weights) for (let i = 0; i < count; i++) weights[i] /= meanWeight;
   const unit = scaling.unit ** 2 * meanWeight;
   if (!variance) scaling.varianceOrigin = Float64Array.of(Math.log(unit));

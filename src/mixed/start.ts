@@ -5,6 +5,7 @@ import { links } from "../families/links.js";
 import { addTransposed, crossProduct, dot, project, times } from "../numeric/matrix.js";
 import type { Objective } from "../numeric/objective.js";
 import { maximize } from "../numeric/optimizer.js";
+import { mean } from "../numeric/summary.js";
 import { pack, unpack } from "./parameters.js";
 import { constantCoefficients, type Standard } from "./standard.js";
 
@@ -15,12 +16,12 @@ const START_SD = 0.7;
 /** Where the search for a non-Gaussian model starts: the regression without random effects, and moderate variances. */
 export async function generalizedStart(standard: Standard): Promise<Float64Array> {
   const { layout, family, y, fixed, offset, zero, design } = standard;
-  const mean = y.reduce((total, value) => total + value) / y.length;
+  const average = mean(y);
   const start = unpack(layout, new Float64Array(layout.size));
   const working = new Float64Array(y.length);
   // Half-way to the mean keeps zeros and ones off the ends of the link.
   for (let i = 0, last = Number.NaN, eta = 0; i < y.length; last = y[i++]) {
-    if (y[i] !== last) eta = family.link.apply((y[i] + mean) / 2);
+    if (y[i] !== last) eta = family.link.apply((y[i] + average) / 2);
     working[i] = offset ? eta - offset[i] : eta;
   }
   start.fixed = await regress(standard, project(fixed, working), working);
@@ -29,7 +30,7 @@ export async function generalizedStart(standard: Standard): Promise<Float64Array
     times(fixed, start.fixed, offset, working);
     const variance =
       y.reduce((total, value, i) => total + (value - family.link.inverse(working[i])) ** 2, 0) / y.length;
-    start.logDispersion = Math.log(Math.min(Math.max(family.dispersion.guess(mean, variance), 1), 1e12));
+    start.logDispersion = Math.log(Math.min(Math.max(family.dispersion.guess(average, variance), 1), 1e12));
   }
   if (zero) {
     const share = (y.filter((value) => value === 0).length + 0.5) / (y.length + 1);

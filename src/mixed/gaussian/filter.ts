@@ -1,3 +1,4 @@
+import { asColumn } from "../../numeric/columns.js";
 import { times, zeros } from "../../numeric/matrix.js";
 import { LOG_TWO_PI } from "../../numeric/special.js";
 import { sortByCluster } from "../clusters.js";
@@ -24,7 +25,7 @@ export function filterGaussian(design: Design, parameters: Parameters): Filtered
   const errors = whitenInOrder(design, parameters, clusters);
   const residuals = times(design.fixed, parameters.fixed, design.offset);
   for (let j = 0; j < residuals.length; j++) residuals[j] = design.y[j] - residuals[j];
-  const white = errors.apply({ rows: order.length, columns: 1, values: residuals });
+  const white = errors.apply(asColumn(residuals));
   const factor = parameters.factors[0];
   const { rows: q, columns: width } = factor;
   const random = errors.apply(design.random[0]);

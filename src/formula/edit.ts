@@ -9,8 +9,15 @@ function splice(formula: string, spans: Pick<Span, "start" | "end">[], text: str
   return spans.reduceRight((edited, { start, end }) => edited.slice(0, start) + text + edited.slice(end), formula);
 }
 
+/** Puts the random term of `y ~ 1 | id` in parentheses, so that other terms can stand beside it. */
+function parenthesized(formula: string): string {
+  const { right } = parseFormula(formula);
+  return isBar(right) ? splice(formula, [right], `(${formula.slice(right.start, right.end)})`) : formula;
+}
+
 /** Adds a fixed term, after the other fixed terms. */
-export function addTerm(formula: string, term: string): string {
+export function addTerm(written: string, term: string): string {
+  const formula = parenthesized(written);
   const { right } = parseFormula(formula);
   const parts = summands(right);
   const last = parts.findLast((part) => expandTerms(part).bars.length === 0);
@@ -34,7 +41,8 @@ export function replaceInput(formula: string, input: string, replacement: string
 }
 
 /** Gives the grouping factor named a random slope in `term`, correlated with its other effects. */
-export function addRandomSlope(formula: string, term: string, group: string): string {
+export function addRandomSlope(written: string, term: string, group: string): string {
+  const formula = parenthesized(written);
   const { right } = parseFormula(formula);
   for (const bar of expandTerms(right).bars) {
     const groups = groupsOf(bar.right);
@@ -42,10 +50,13 @@ export function addRandomSlope(formula: string, term: string, group: string): st
     const effects = formula.slice(bar.left.start, bar.left.end);
     const widened = effects === "1" ? term : `${effects} + ${term}`;
     if (groups.length === 1) return splice(formula, [bar.left], widened);
+    const bars = formula.slice(bar.left.end, bar.right.start).trim();
     const apart = groups.map(
-      (each) => `${groupName(each) === group ? widened : effects} ${bar.operator} ${each.map(print).join(":")}`,
+      (each) => `${groupName(each) === group ? widened : effects} ${bars} ${each.map(print).join(":")}`,
     );
-    return splice(formula, [bar], apart.join(") + ("));
+    // Each of the new terms stands in what the old one stood in: parentheses, or a call such as cs(…, hom = TRUE).
+    const [opening, closing] = [formula.slice(bar.written.start, bar.start), formula.slice(bar.end, bar.written.end)];
+    return splice(formula, [bar], apart.join(`${closing} + ${opening}`));
   }
   return splice(formula, [{ start: right.end, end: right.end }], ` + (0 + ${term} | ${printName(group)})`);
 }

@@ -1,12 +1,24 @@
 import { print } from "./print.js";
-import type { Expression } from "./syntax.js";
+import { type Expression, formulaError } from "./syntax.js";
 
-/** The grouping factors after a bar, each as its names: `a/b` gives `a` and `b:a`, as in lme4. */
+/** Each * doubles the number of grouping factors. This allows the full crossing of six columns. */
+const MOST_CROSSINGS = 32;
+
+/**
+ * The grouping factors after a bar, each as its names. As in lme4, `a/b` gives `a` and `b:a`, and `a*b` gives `a`, `b`
+ * and `a:b`.
+ */
 export function groupsOf(node: Expression): Expression[][] {
   if (node.kind === "parentheses") return groupsOf(node.inner);
-  if (node.kind !== "binary" || (node.operator !== ":" && node.operator !== "/")) return [[node]];
+  if (node.kind !== "binary" || ![":", "/", "*", "+"].includes(node.operator)) return [[node]];
   const [left, right] = [groupsOf(node.left), groupsOf(node.right)];
-  if (node.operator === ":") return left.length + right.length === 2 ? [[...left[0], ...right[0]]] : [[node]];
+  if (node.operator === "+") return [...left, ...right];
+  if (left.length * right.length > MOST_CROSSINGS) {
+    throw formulaError(node, `This crosses more than ${MOST_CROSSINGS} pairs of grouping factors, which is the limit.`);
+  }
+  const crossed = left.flatMap((first) => right.map((second) => [...first, ...second]));
+  if (node.operator === ":") return crossed;
+  if (node.operator === "*") return [...left, ...right, ...crossed];
   const inward = (groups: Expression[][], side: Expression) =>
     groups.length === 1 && side.kind !== "name" ? [groups[0].toReversed()] : groups;
   const outer = inward(left, node.left);

@@ -1,7 +1,7 @@
 import type { Expression } from "./syntax.js";
 import { bareName } from "./tokens.js";
 
-const RESERVED = new Set("if else repeat while function for in next break NULL Inf NaN NA".split(" "));
+const RESERVED = new Set("if else repeat while function for in next break NULL NaN NA".split(" "));
 const TIGHT = new Set(["/", "^", ":", "%%", "%/%"]);
 
 /** A column's name as a formula spells it: in backticks, unless R would take it without. */

@@ -1,5 +1,6 @@
 import { limits } from "../limits.js";
 import { print } from "./print.js";
+import { bareRandomTerm, type RandomTerm, randomTermOf } from "./random-terms.js";
 import {
   type Binary,
   type Expression,
@@ -21,8 +22,8 @@ export interface Terms {
   products: number[][];
   /** The argument of each `offset()`. */
   offsets: Expression[];
-  /** The random terms, `effects | group` or `effects || group`. */
-  bars: Binary[];
+  /** The random terms, such as `(x | id)` or `cs(x | id)`. */
+  bars: RandomTerm[];
 }
 
 type Products = Map<string, number[]>;
@@ -106,10 +107,10 @@ export function expandTerms(whole: Expression): Terms {
 
   function expand(node: Expression, removing: boolean, crossing: boolean): Products {
     const inner = withoutParentheses(node);
-    const isRandom = inner !== node && isBar(inner);
-    if (isRandom || isCall(inner, "offset")) {
+    const random = node === whole ? (bareRandomTerm(node) ?? randomTermOf(node)) : randomTermOf(node);
+    if (random || isCall(inner, "offset")) {
       if (removing || crossing) throw formulaError(node, "A random term or an offset can only be added, with +.");
-      if (inner.kind === "binary") terms.bars.push(inner);
+      if (random) terms.bars.push(random);
       else if (inner.kind === "call") {
         const offset = onlyArgument(inner);
         if (!terms.offsets.some((other) => print(other) === print(offset))) terms.offsets.push(offset);

@@ -37,10 +37,14 @@ describe("an error underlines its cause", () => {
     ["y ~ poly(week, 5) + (1 | id)", "poly(week, 5)", "6 distinct"],
     ["y ~ I(a == 'P') + (1 | id)", "'P'", "never holds"],
     ["y ~ (1 | id) + (x | id)", "x | id", "0 + x"],
-    ["y ~ (1 | id + a)", "id + a", "Crossed"],
+    ["y ~ x + rr(x | id)", "rr", "no covariance structure rr"],
+    ["y ~ x + ar1(0 + week | id)", "ar1", 'correlation: "ar1(week | id)"'],
+    ["y ~ x + toep(week - 1 | id)", "toep", 'correlation: "toep(week | id)"'],
+    ["y ~ x + cs(x | id, hom = 2)", "2", "hom is TRUE"],
+    ["y ~ x + us(x || id)", "x || id", "single bar"],
+    ["y ~ (1 | p | q | id)", "1 | p | q | id", "a label between two bars"],
     ["y ~ x + y + (1 | id)", "y", "is the response"],
     ["y ~ .", ".", "Name them"],
-    ["y ~ x", "x", "no random term"],
   ])("%s", (formula, marked, words) => {
     expect(() => build(formula)).toThrow(words);
     try {
@@ -150,4 +154,6 @@ test.each([
   [addRandomSlope("y ~ x + (1 | `my id`)", "x", "my id"), "y ~ x + (x | `my id`)"],
   [addRandomSlope("y ~ x + (1 | a) + (week || id)", "x", "id"), "y ~ x + (1 | a) + (week + x || id)"],
   [addRandomSlope("y ~ x + (1 | a/id)", "x", "id:a"), "y ~ x + (1 | a) + (x | id:a)"],
+  [addRandomSlope("y ~ diag(week | a/id)", "x", "a"), "y ~ diag(week + x | a) + diag(week | id:a)"],
+  [addTerm("y ~ 1 | id", "x"), "y ~ (1 | id) + x"],
 ])("edit: %s", (edited, expected) => expect(edited).toBe(expected));

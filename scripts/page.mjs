@@ -31,10 +31,8 @@ const bundle = (options) =>
 
 /** Constants of the source that the page shares with the report and the command. */
 async function sharedConstants() {
-  const contents = ["report/html/script", "report/html/style", "api/examples"].map(
-    (name) => `export * from "./src/${name}.js";`,
-  );
-  const { outputFiles } = await bundle({ stdin: { contents: contents.join(""), resolveDir: "." }, format: "esm" });
+  const contents = 'export { EXAMPLES, SCRIPT, STYLE } from "./src/workbench.js";';
+  const { outputFiles } = await bundle({ stdin: { contents, resolveDir: "." }, format: "esm" });
   return import(`data:text/javascript;base64,${Buffer.from(outputFiles[0].contents).toString("base64")}`);
 }
 

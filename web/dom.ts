@@ -1,4 +1,4 @@
-import { QUOTE_LEAD } from "../src/formula/syntax.js";
+import { QUOTE_LEAD } from "../src/workbench.js";
 
 type Child = Node | string | false | undefined;
 type Properties<Tag extends keyof HTMLElementTagNameMap> = Partial<Omit<HTMLElementTagNameMap[Tag], "style">>;

@@ -1,5 +1,5 @@
-import { EXAMPLES } from "../src/api/examples.js";
-import type { ModelKind } from "../src/options/model.js";
+import type { ModelKind } from "../src/workbench.js";
+import { EXAMPLES } from "../src/workbench.js";
 import { find, make } from "./dom.js";
 import type { Source } from "./session.js";
 import type { Request } from "./work/reader.js";

@@ -1,5 +1,5 @@
-import { counted } from "../src/checks/wording.js";
-import { READ_OPTIONS } from "../src/options/reading.js";
+import type { PreviewChoice } from "../src/workbench.js";
+import { counted, READ_OPTIONS } from "../src/workbench.js";
 import { find, messageOf, showError } from "./dom.js";
 import { offerExamples } from "./examples.js";
 import { readDraft } from "./form/draft.js";
@@ -9,7 +9,6 @@ import { type Dataset, fitModel, type Result, readSource, type Source } from "./
 import { prepareThread } from "./threads.js";
 import { showData } from "./views/data.js";
 import { showResult } from "./views/result.js";
-import type { PreviewChoice } from "./work/preview.js";
 import type { Request } from "./work/reader.js";
 
 const readFields = READ_OPTIONS.map((spec) => fieldOf(spec));

@@ -1,5 +1,4 @@
-import type { Block } from "../src/report/content.js";
-import type { ReadOptions } from "../src/table/table.js";
+import type { Block, ReadOptions } from "../src/workbench.js";
 import { runTask } from "./status.js";
 import type { Thread } from "./threads.js";
 import type { Outcome } from "./work/fitter.js";

@@ -1,5 +1,5 @@
 import { proxy } from "comlink";
-import type { Progress } from "../src/control.js";
+import type { Progress } from "../src/workbench.js";
 import { find } from "./dom.js";
 import { prepareThread, type Thread, takeThread } from "./threads.js";
 

@@ -12,6 +12,8 @@ import { commandLine } from "../options/command-line.js";
 import { jointObservations } from "../residuals/joint-observations.js";
 import type { Observations } from "../residuals/observations.js";
 import { checkLevel } from "../residuals/predict.js";
+import { jointResponses, replicateJoint } from "../residuals/replicates/joint.js";
+import { mixedResponse, replicateMixed } from "../residuals/replicates/mixed.js";
 import type { Panel, Report, Section } from "./content.js";
 import type { ReportOptions } from "./options.js";
 import { averagePanels } from "./panels/averages.js";
@@ -28,8 +30,6 @@ import {
   residualsSection,
 } from "./sections/pictured.js";
 import { predictionSection } from "./sections/prediction.js";
-import { jointResponses, jointStudy } from "./study/joint.js";
-import { mixedResponse, mixedStudy } from "./study/mixed.js";
 import { averageTables } from "./terminal/inference.js";
 import { meansTable } from "./terminal/means.js";
 import { describeFit, overviewFacts } from "./terminal/overview.js";
@@ -44,13 +44,13 @@ interface Pictured extends Responses {
 }
 
 async function pictureMixed(fit: MixedFit, options: ReportOptions): Promise<Pictured> {
-  const study = await mixedStudy(fit, options);
+  const study = await replicateMixed(fit, options);
   const whole = study.design === fit.design ? study : await mixedResponse(fit);
   return { whole: [whole], studies: [study], joint: false, observations: whole.observed.columns, sections: [] };
 }
 
 async function pictureJoint(fit: JointFit, parameters: Parameter[], options: ReportOptions): Promise<Pictured> {
-  const study = await jointStudy(fit, options);
+  const study = await replicateJoint(fit, options);
   const { section, pictureOf } = eventSection(study, parameters, checkLevel(options.level));
   const sections = [
     dropoutSection(study),

@@ -1,8 +1,7 @@
 // What a report holds, as plain data: it is computed in one thread and can be drawn in another.
 
+import type { Numbers } from "../numeric/thinning.js";
 import type { TextTable } from "./terminal/text.js";
-
-export type Numbers = number[] | Float64Array | Int32Array;
 
 /** How a layer is drawn. A number is a place in a list of groups. Each differs in pattern as well as in colour. */
 export type Tone = "observed" | "conditional" | "marginal" | "zero" | "smooth" | "faint" | number;

@@ -2,24 +2,24 @@ import { counted } from "../checks/wording.js";
 import { InputError } from "../errors.js";
 import type { Fit } from "../inference/fits.js";
 import type { JointFit } from "../joint/result.js";
+import { pick } from "../numeric/thinning.js";
+import { jointResponses } from "../residuals/replicates/joint.js";
+import { mixedResponse } from "../residuals/replicates/mixed.js";
+import type { FittedResponse } from "../residuals/replicates/response.js";
 import { formatDate } from "../table/dates.js";
 import type { Block, Panel } from "./content.js";
+import { covariatesOf } from "./panels/covariates.js";
 import { panelId } from "./panels/ids.js";
 import { meansConvention } from "./panels/means.js";
 import { outlookPanel, riskHistoryPanel, usualSpan } from "./panels/risk.js";
 import { trajectoryChart } from "./panels/trajectories.js";
-import { covariatesOf } from "./study/covariates.js";
-import { jointResponses } from "./study/joint.js";
-import { mixedResponse } from "./study/mixed.js";
-import type { Response } from "./study/response.js";
-import { pick } from "./study/thin.js";
 import { numberColumn } from "./terminal/columns.js";
 import { brief, formatFixed, formatNumber } from "./terminal/numbers.js";
 import type { TextTable } from "./terminal/text.js";
 
 const LISTED_ROWS = 200;
 
-function visitsOf(response: Response, group: number, level: number): { panel: Panel; table: TextTable }[] {
+function visitsOf(response: FittedResponse, group: number, level: number): { panel: Panel; table: TextTable }[] {
   const { design, observed } = response;
   const { index } = design.groups[group];
   const places: number[] = [];

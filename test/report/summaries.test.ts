@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
+import { binCounts, binEdges, binsOf, gapEdges } from "../../src/numeric/bins.js";
+import { orderStatistics } from "../../src/numeric/order-statistics.js";
 import { seededRandom } from "../../src/numeric/random.js";
-import { binCounts, binEdges, binsOf, gapEdges } from "../../src/report/study/bins.js";
-import { observedIncidence } from "../../src/report/study/incidence.js";
-import { orderStatistics } from "../../src/report/study/order-statistics.js";
-import { choosePlaces } from "../../src/report/study/sample.js";
-import { smootherOf } from "../../src/report/study/smooth.js";
-import { largest, thin } from "../../src/report/study/thin.js";
+import { smootherOf } from "../../src/numeric/smoother.js";
+import { largest, thin } from "../../src/numeric/thinning.js";
+import { aalenJohansen } from "../../src/prognosis/aalen-johansen.js";
+import { choosePlaces } from "../../src/residuals/replicates/sample.js";
 
 const random = seededRandom(7);
 const normals = (length) => Float64Array.from({ length }, () => random.normal());
@@ -79,7 +79,7 @@ describe("observed incidence agrees with survfit in R's survival package", () =>
     );
 
   it("for Kaplan–Meier with delayed entry", () => {
-    const curve = observedIncidence({ entry, stop, cause: cause.map((own) => Math.min(own, 0)) }, all, 0);
+    const curve = aalenJohansen({ entry, stop, cause: cause.map((own) => Math.min(own, 0)) }, all, 0);
     expect(curve.times).toEqual([0, 2, 3, 4, 5, 7, 8, 9, 10]);
     close(curve.risks, [0, 0.125, 0.222222, 0.319444, 0.489583, 0.591667, 0.727778, 0.863889, 0.863889]);
     close(errors(curve), [0, 0.116927, 0.13858, 0.151572, 0.154201, 0.153476, 0.151062, 0.122344, 0.122344]);
@@ -87,11 +87,11 @@ describe("observed incidence agrees with survfit in R's survival package", () =>
 
   it("for competing risks", () => {
     close(
-      observedIncidence({ entry, stop, cause }, all, 0).risks,
+      aalenJohansen({ entry, stop, cause }, all, 0).risks,
       [0, 0.125, 0.222222, 0.307292, 0.409375, 0.545486, 0.545486],
     );
     close(
-      errors(observedIncidence({ stop, cause }, all, 0)),
+      errors(aalenJohansen({ stop, cause }, all, 0)),
       [0, 0.079786, 0.113329, 0.133048, 0.151789, 0.170024, 0.170024],
     );
   });

@@ -1,7 +1,15 @@
-import { InputError } from "../../src/errors.js";
-import { parseFormula } from "../../src/formula/parse.js";
-import { print, printName } from "../../src/formula/print.js";
-import { childrenOf, type Expression, isBar, isCall, summands, withoutParentheses } from "../../src/formula/syntax.js";
+import {
+  childrenOf,
+  type Expression,
+  InputError,
+  isBar,
+  isCall,
+  parseFormula,
+  print,
+  printName,
+  summands,
+  withoutParentheses,
+} from "../../src/workbench.js";
 
 /** A piece of a formula, with the columns that it names. */
 interface Piece {

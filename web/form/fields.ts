@@ -1,4 +1,4 @@
-import type { OptionSpec } from "../../src/options/spec.js";
+import type { OptionSpec } from "../../src/workbench.js";
 import { make } from "../dom.js";
 
 /** The controls of one option. A value of `undefined` leaves the option to its default. */

@@ -1,6 +1,5 @@
-import { QUOTE_LEAD } from "../../src/formula/syntax.js";
-import type { ModelKind } from "../../src/options/model.js";
-import { MODEL_OPTIONS } from "../../src/options/model-specs.js";
+import type { ModelKind } from "../../src/workbench.js";
+import { MODEL_OPTIONS, QUOTE_LEAD } from "../../src/workbench.js";
 import { find, make, messageOf, showError } from "../dom.js";
 import type { ColumnProfile } from "../work/profile.js";
 import type { Request } from "../work/reader.js";

@@ -1,5 +1,5 @@
-import { commandLine } from "../../src/options/command-line.js";
-import type { ReadOptions } from "../../src/table/table.js";
+import type { ReadOptions } from "../../src/workbench.js";
+import { commandLine } from "../../src/workbench.js";
 import type { Request } from "../work/reader.js";
 
 const literal = (value: unknown): string => JSON.stringify(value);

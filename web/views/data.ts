@@ -1,9 +1,8 @@
-import { drawPanel, drawTable, withCanvas } from "../../src/report/html/blocks.js";
-import { numberColumn, textColumn } from "../../src/report/terminal/columns.js";
+import type { PreviewChoice } from "../../src/workbench.js";
+import { drawPanel, drawTable, numberColumn, textColumn, withCanvas } from "../../src/workbench.js";
 import { find, make } from "../dom.js";
 import { labelled, menu } from "../form/fields.js";
 import type { Dataset } from "../session.js";
-import type { PreviewChoice } from "../work/preview.js";
 import type { ColumnProfile, Profile } from "../work/profile.js";
 import { offerPlots } from "./downloads.js";
 

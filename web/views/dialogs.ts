@@ -1,6 +1,5 @@
-import type { Block } from "../../src/report/content.js";
-import { drawBlock, withCanvas } from "../../src/report/html/blocks.js";
-import { html } from "../../src/report/html/markup.js";
+import type { Block } from "../../src/workbench.js";
+import { drawBlock, html, withCanvas } from "../../src/workbench.js";
 import { button, find, make, messageOf, showError } from "../dom.js";
 import { ticks } from "../form/fields.js";
 import type { Result } from "../session.js";

@@ -1,4 +1,4 @@
-import { element } from "../../src/report/html/marks.js";
+import { element } from "../../src/workbench.js";
 import { button, make } from "../dom.js";
 
 /** Long enough for any browser to have begun saving. */

@@ -1,5 +1,4 @@
-import { drawReport } from "../../src/report/html/body.js";
-import { reportFile } from "../../src/report/html/file.js";
+import { drawReport, reportFile } from "../../src/workbench.js";
 import { button, find, make, messageOf } from "../dom.js";
 import { menu } from "../form/fields.js";
 import type { Result } from "../session.js";

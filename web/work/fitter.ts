@@ -1,15 +1,17 @@
 import { type ProxyMarked, wrap } from "comlink";
-import { fitJoint, type JointModel } from "../../src/api/joint-model.js";
-import { fitMixed, type MixedModel } from "../../src/api/mixed-model.js";
-import { diagnose } from "../../src/checks/index.js";
-import type { Progress } from "../../src/control.js";
-import type { JointOptions, MixedOptions } from "../../src/options/model.js";
-import { composeReport } from "../../src/report/compose.js";
-import type { Block, Report } from "../../src/report/content.js";
-import { rowsCsv } from "../../src/report/csv.js";
-import type { ReportOptions } from "../../src/report/options.js";
-import { subjectBlocks } from "../../src/report/subject.js";
-import { comparisonBlocks, type Side } from "./comparison.js";
+import type { Block, JointOptions, MixedOptions, Progress, Report, ReportOptions } from "../../src/workbench.js";
+import {
+  comparisonBlocks,
+  composeReport,
+  diagnose,
+  fitJoint,
+  fitMixed,
+  type JointModel,
+  type MixedModel,
+  rowsCsv,
+  type Side,
+  subjectBlocks,
+} from "../../src/workbench.js";
 import type { Reader, Request } from "./reader.js";
 
 /** What every worker offers. */

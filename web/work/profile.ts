@@ -1,10 +1,5 @@
-import { InputError } from "../../src/errors.js";
-import { isText } from "../../src/formula/frame.js";
-import { sortTexts } from "../../src/formula/level-names.js";
-import { extent } from "../../src/numeric/summary.js";
-import { checkUnambiguous } from "../../src/table/ambiguity.js";
-import { formatDate } from "../../src/table/dates.js";
-import type { Column, Table } from "../../src/table/table.js";
+import type { Column, Table } from "../../src/workbench.js";
+import { checkUnambiguous, extent, formatDate, InputError, isText, sortTexts } from "../../src/workbench.js";
 
 /** What the page shows of a column, and needs for its form. */
 export interface ColumnProfile {

@@ -1,12 +1,20 @@
-import { readTable } from "../../src/api/read-table.js";
-import type { Progress } from "../../src/control.js";
-import { buildJointDesign } from "../../src/joint/coding/build.js";
-import { buildDesign } from "../../src/mixed/coding/build.js";
-import { checkOptions } from "../../src/options/check.js";
-import type { JointOptions, MixedOptions, ModelKind } from "../../src/options/model.js";
-import type { Panel } from "../../src/report/content.js";
-import type { ReadOptions, Table } from "../../src/table/table.js";
-import { type PreviewChoice, previewPanel } from "./preview.js";
+import type {
+  JointOptions,
+  MixedOptions,
+  ModelKind,
+  Panel,
+  Progress,
+  ReadOptions,
+  Table,
+} from "../../src/workbench.js";
+import {
+  buildDesign,
+  buildJointDesign,
+  checkOptions,
+  type PreviewChoice,
+  previewPanel,
+  readTable,
+} from "../../src/workbench.js";
 import { type Profile, profileOf } from "./profile.js";
 
 /** A model as the form states it. `events` is a file, not yet read. */

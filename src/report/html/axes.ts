@@ -1,6 +1,7 @@
 import type * as Plot from "@observablehq/plot";
+import type { Numbers } from "../../numeric/thinning.js";
 import { formatDate } from "../../table/dates.js";
-import type { Axis, Layer, Numbers } from "../content.js";
+import type { Axis, Layer } from "../content.js";
 import { CHARACTER_WIDTH, shorten } from "./legend.js";
 
 function valuesAlong(layer: Layer, along: "x" | "y"): Numbers[] {

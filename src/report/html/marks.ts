@@ -1,5 +1,6 @@
 import * as Plot from "@observablehq/plot";
-import type { Layer, Numbers, Owners, Points } from "../content.js";
+import type { Numbers } from "../../numeric/thinning.js";
+import type { Layer, Owners, Points } from "../content.js";
 import { BAND, BAR_COLOUR, lookOf } from "./tones.js";
 
 const SVG = "http://www.w3.org/2000/svg";

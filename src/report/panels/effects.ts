@@ -1,28 +1,30 @@
+import { binMeans } from "../../numeric/bins.js";
 import { columnOf } from "../../numeric/columns.js";
-import type { Chart, Convention, Numbers, Panel } from "../content.js";
-import { binMeans } from "../study/bins.js";
-import type { Covariate } from "../study/covariates.js";
-import { clusterPoints, type Realization, type Study } from "../study/response.js";
-import { smootherOf } from "../study/smooth.js";
+import { smootherOf } from "../../numeric/smoother.js";
+import type { Numbers } from "../../numeric/thinning.js";
+import type { Realization, ReplicatedResponse } from "../../residuals/replicates/response.js";
+import type { Chart, Convention, Panel } from "../content.js";
+import type { Covariate } from "./covariates.js";
 import { panelId } from "./ids.js";
+import { clusterPoints } from "./points.js";
 import { normalScores } from "./quantiles.js";
 import { trendLayers } from "./residuals.js";
 import { conditionalScale, NO_DENOMINATOR } from "./scales.js";
 
 const MOST_EFFECTS = 6;
 
-const conventionOf = ({ effectsSource }: Study): Convention => ({
+const conventionOf = ({ effectsSource }: ReplicatedResponse): Convention => ({
   target: "the cluster’s effect, on the link scale",
   denominator: NO_DENOMINATOR,
   effects: effectsSource,
 });
 
-function pointsOf({ design, pointLimit }: Study, group: number, x: Numbers, y: Numbers) {
+function pointsOf({ design, pointLimit }: ReplicatedResponse, group: number, x: Numbers, y: Numbers) {
   return clusterPoints(design.coding.groups[group].name, design.groups[group].levels, x, y, pointLimit);
 }
 
 function quantileChart(
-  study: Study,
+  study: ReplicatedResponse,
   group: number,
   label: string,
   of: (realization: Realization) => Float64Array,
@@ -37,7 +39,7 @@ function quantileChart(
 }
 
 /** A Q–Q plot of each random effect that varies, and the first two against each other. */
-export function effectPanels(study: Study, group: number): Panel[] {
+export function effectPanels(study: ReplicatedResponse, group: number): Panel[] {
   const { name, names } = study.design.coding.groups[group];
   const estimates = (effect: number, { effects }: Realization = study.observed) => columnOf(effects[group], effect);
   const varying = [...names.keys()].filter((effect) => estimates(effect).some(Boolean)).slice(0, MOST_EFFECTS);
@@ -69,13 +71,13 @@ export function effectPanels(study: Study, group: number): Panel[] {
   return panels;
 }
 
-function clustersOf({ design }: Study, group: number) {
+function clustersOf({ design }: ReplicatedResponse, group: number) {
   const { levels, index } = design.groups[group];
   return { count: levels.length, index };
 }
 
 /** Each cluster's trend in its residuals, Σ(x − x̄)r / √Σ(x − x̄)², which has about unit SD without a random slope. */
-export function slopesPanel(study: Study, group: number, { axis, values }: Covariate): Panel {
+export function slopesPanel(study: ReplicatedResponse, group: number, { axis, values }: Covariate): Panel {
   const clusters = clustersOf(study, group);
   const centres = binMeans(clusters, values);
   const centred = values.map((value, i) => value - centres[clusters.index[i]]);
@@ -97,7 +99,7 @@ export function slopesPanel(study: Study, group: number, { axis, values }: Covar
 }
 
 /** The first random effect against the cluster's mean of a predictor, to which the model assumes it is unrelated. */
-export function confoundingPanel(study: Study, group: number, { axis, values }: Covariate): Panel {
+export function confoundingPanel(study: ReplicatedResponse, group: number, { axis, values }: Covariate): Panel {
   const { name, names } = study.design.coding.groups[group];
   const means = binMeans(clustersOf(study, group), axis.levels ? values.map((place) => +(place > 0)) : values);
   const x = axis.levels

@@ -2,29 +2,31 @@ import { jointParametersOf } from "../../joint/result.js";
 import { sortByCluster } from "../../mixed/clusters.js";
 import type { Matrix } from "../../numeric/matrix.js";
 import { seededRandom } from "../../numeric/random.js";
+import { smootherOf } from "../../numeric/smoother.js";
+import type { Numbers } from "../../numeric/thinning.js";
+import { pick } from "../../numeric/thinning.js";
+import { aalenJohansen } from "../../prognosis/aalen-johansen.js";
 import { jointEffects } from "../../residuals/joint-effects.js";
 import { everySubject } from "../../residuals/joint-subjects.js";
-import type { Axis, Convention, Layer, Numbers, Panel } from "../content.js";
-import type { Covariate } from "../study/covariates.js";
-import { integratedHazard } from "../study/hazards.js";
-import { observedIncidence } from "../study/incidence.js";
-import type { JointStudy } from "../study/joint.js";
-import { clusterPoints, type Realization } from "../study/response.js";
-import { smootherOf } from "../study/smooth.js";
-import { pick } from "../study/thin.js";
+import { integratedHazard } from "../../residuals/replicates/effects-given-events.js";
+import type { ReplicatedJointFit } from "../../residuals/replicates/joint.js";
+import type { Realization } from "../../residuals/replicates/response.js";
+import type { Axis, Convention, Layer, Panel } from "../content.js";
+import type { Covariate } from "./covariates.js";
 import { panelId } from "./ids.js";
+import { clusterPoints } from "./points.js";
 import { jittered, trendLayers } from "./residuals.js";
 import { NO_DENOMINATOR } from "./scales.js";
 
 /** One cause's cumulative hazard of each subject at b̂, in the real data and in each replicate. */
 export interface EventResiduals {
-  study: JointStudy;
+  study: ReplicatedJointFit;
   cause: number;
   observed: Float64Array;
   replicates: Float64Array[];
 }
 
-export function eventResiduals(study: JointStudy): EventResiduals[] {
+export function eventResiduals(study: ReplicatedJointFit): EventResiduals[] {
   const { fit, replicateEffects } = study;
   const { design } = fit;
   const hazardOf = integratedHazard(design, jointParametersOf(fit), {
@@ -52,7 +54,7 @@ function causeName({ study, cause }: EventResiduals): string {
 export function coxSnellPanel(residuals: EventResiduals): Panel {
   const { study, cause, observed } = residuals;
   const ended = { stop: observed, cause: study.fit.design.cause.map((own) => (own === cause ? 0 : -1)) };
-  const { times, risks, lower, upper } = observedIncidence(ended, [...observed.keys()], 0);
+  const { times, risks, lower, upper } = aalenJohansen(ended, [...observed.keys()], 0);
   const remaining = (values: number[]) => values.map((risk) => 1 - risk);
   const grid = Array.from({ length: 61 }, (_, k) => (k * times[times.length - 1]) / 60);
   const layers: Layer[] = [

@@ -1,7 +1,7 @@
 import type { ClusterTable } from "../../checks/diagnosis.js";
 import type { Panel } from "../content.js";
-import { clusterPoints } from "../study/response.js";
 import { panelId } from "./ids.js";
+import { clusterPoints } from "./points.js";
 import { NOT_USED } from "./scales.js";
 
 const POINTS = 1000;

@@ -1,11 +1,12 @@
 import { chooseFamily } from "../../families/index.js";
+import { type Bins, binCounts, binEdges, binMeans, binsOf, gapEdges } from "../../numeric/bins.js";
+import type { Numbers } from "../../numeric/thinning.js";
 import type { Target } from "../../residuals/means.js";
 import type { Observations } from "../../residuals/observations.js";
-import type { Convention, Layer, Numbers, Panel } from "../content.js";
-import { type Bins, binCounts, binEdges, binMeans, binsOf, gapEdges } from "../study/bins.js";
-import type { Covariate } from "../study/covariates.js";
-import { envelope } from "../study/envelope.js";
-import type { Realization, Response, Study } from "../study/response.js";
+import type { FittedResponse, Realization, ReplicatedResponse } from "../../residuals/replicates/response.js";
+import type { Convention, Layer, Panel } from "../content.js";
+import type { Covariate } from "./covariates.js";
+import { envelope } from "./envelope.js";
 import { panelId } from "./ids.js";
 import { isGaussian, NO_DENOMINATOR, NOT_USED } from "./scales.js";
 
@@ -19,7 +20,7 @@ const TARGET_NAMES: Record<Target, string> = {
 const groupCount = (rows: number): number => Math.min(10, Math.max(4, Math.round(rows / 12)));
 
 /** The fitted means that differ. With the identity link, the marginal and the zero-effect mean are one. */
-export function fittedMeans(response: Response): { tone: Target; label: string; values: Float64Array }[] {
+export function fittedMeans(response: FittedResponse): { tone: Target; label: string; values: Float64Array }[] {
   const { columns } = response.observed;
   const targets: Target[] = isGaussian(response) ? ["conditional", "marginal"] : ["conditional", "marginal", "zero"];
   return targets.map((tone) => ({
@@ -29,20 +30,20 @@ export function fittedMeans(response: Response): { tone: Target; label: string; 
   }));
 }
 
-export const meansConvention = ({ effectsSource }: Response): Convention => ({
+export const meansConvention = ({ effectsSource }: FittedResponse): Convention => ({
   target: "each curve as named",
   denominator: NO_DENOMINATOR,
   effects: `${effectsSource} (conditional curve only)`,
 });
 
 /** What a mean of the response is called. */
-function meanLabel({ design: { coding } }: Response): string {
+function meanLabel({ design: { coding } }: FittedResponse): string {
   const { label, levels, inputs } = coding.response;
   if (coding.options.family !== "binomial") return `Mean ${label}`;
   return levels ? `Proportion with ${label} = ${levels[1]}` : `Proportion, ${inputs[0].label}`;
 }
 
-function meanLayers(study: Study, bins: Bins, { axis, values }: Covariate): Layer[] {
+function meanLayers(study: ReplicatedResponse, bins: Bins, { axis, values }: Covariate): Layer[] {
   const counts = binCounts(bins);
   const filled = [...counts.keys()].filter((bin) => counts[bin] > 0);
   const average = (column: Numbers) => {
@@ -64,7 +65,7 @@ function meanLayers(study: Study, bins: Bins, { axis, values }: Covariate): Laye
 }
 
 /** Observed means along a covariate with the three fitted ones, in all rows and then within each level of `split`. */
-export function meansPanels(study: Study, along: Covariate, split?: Covariate): Panel[] {
+export function meansPanels(study: ReplicatedResponse, along: Covariate, split?: Covariate): Panel[] {
   const { axis, values } = along;
   const bins = binsOf(gapEdges(values, axis.levels?.length ?? Math.min(7, groupCount(values.length))), values);
   const parts = [
@@ -97,7 +98,7 @@ const CALIBRATION_CAPTIONS: Record<Target, string> = {
 };
 
 /** The observed mean against a fitted one, in groups of rows with like fitted values. */
-export function calibrationPanel(study: Study, target: Target): Panel {
+export function calibrationPanel(study: ReplicatedResponse, target: Target): Panel {
   const column: keyof Observations = `fitted_${target}`;
   const own = study.observed.columns[column];
   const edges = binEdges(own, groupCount(own.length));

@@ -1,7 +1,7 @@
 import type { Finding } from "../../checks/diagnosis.js";
+import { type ReplicatedResponse, subjectGroup } from "../../residuals/replicates/response.js";
 import type { Panel } from "../content.js";
-import { covariateOf, covariatesOf } from "../study/covariates.js";
-import { type Study, subjectGroup } from "../study/response.js";
+import { covariateOf, covariatesOf } from "./covariates.js";
 import { confoundingPanel, effectPanels, slopesPanel } from "./effects.js";
 import { calibrationPanel, meansPanels } from "./means.js";
 import { againstCovariate, againstFitted, quantilePanel, spreadPanel, trendPanel } from "./residuals.js";
@@ -10,7 +10,7 @@ import { conditionalScale, isCount, isGaussian } from "./scales.js";
 import { pairsOf, variogramPanel } from "./variogram.js";
 
 /** The panel that shows what a finding about this response is about. */
-export function pictureOf(finding: Finding, study: Study): Panel | undefined {
+export function pictureOf(finding: Finding, study: ReplicatedResponse): Panel | undefined {
   const { design } = study;
   const covariate =
     finding.term === undefined || finding.term === "fitted" ? undefined : covariateOf(design, finding.term);

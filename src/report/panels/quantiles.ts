@@ -1,10 +1,11 @@
+import { sorted } from "../../numeric/bins.js";
 import { countUpTo } from "../../numeric/columns.js";
 import { normalQuantile } from "../../numeric/distributions.js";
-import type { Layer, Numbers } from "../content.js";
-import { sorted } from "../study/bins.js";
-import { envelope } from "../study/envelope.js";
-import { orderStatistics } from "../study/order-statistics.js";
-import { pick } from "../study/thin.js";
+import { orderStatistics } from "../../numeric/order-statistics.js";
+import type { Numbers } from "../../numeric/thinning.js";
+import { pick } from "../../numeric/thinning.js";
+import type { Layer } from "../content.js";
+import { envelope } from "./envelope.js";
 
 const BAND_POINTS = 60;
 

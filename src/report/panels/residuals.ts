@@ -1,9 +1,11 @@
-import type { Axis, Chart, Layer, Numbers, Panel } from "../content.js";
-import type { Covariate } from "../study/covariates.js";
-import { envelope } from "../study/envelope.js";
-import { type Realization, rowPoints, type Study } from "../study/response.js";
-import { type Smoother, smootherOf } from "../study/smooth.js";
+import { type Smoother, smootherOf } from "../../numeric/smoother.js";
+import type { Numbers } from "../../numeric/thinning.js";
+import type { Realization, ReplicatedResponse } from "../../residuals/replicates/response.js";
+import type { Axis, Chart, Layer, Panel } from "../content.js";
+import type { Covariate } from "./covariates.js";
+import { envelope } from "./envelope.js";
 import { panelId } from "./ids.js";
+import { rowPoints } from "./points.js";
 import { normalScores } from "./quantiles.js";
 import { isGaussian, type Scale } from "./scales.js";
 
@@ -22,7 +24,7 @@ export function againstCovariate({ axis, values }: Covariate): Abscissa {
   return { key: ["by", axis.label], name: axis.label, axis, of: () => values, smoother };
 }
 
-export function againstFitted({ observed }: Study, target: "conditional" | "marginal"): Abscissa {
+export function againstFitted({ observed }: ReplicatedResponse, target: "conditional" | "marginal"): Abscissa {
   const of = ({ columns }: Realization) =>
     target === "conditional" ? columns.fitted_conditional : observed.columns.fitted_marginal;
   const axis = { label: `Fitted value (${target})` };
@@ -46,7 +48,7 @@ export const jittered = (x: Numbers): Float64Array =>
 
 /** Each result of `of` is used before the next is asked for, so it may reuse one array. */
 function scatter(
-  study: Study,
+  study: ReplicatedResponse,
   against: Abscissa,
   of: (realization: Realization) => Numbers,
   guides: Layer[],
@@ -61,7 +63,7 @@ function scatter(
 
 const residualsOf = ({ column }: Scale, { columns }: Realization) => columns[column] as Float64Array;
 
-export function trendPanel(study: Study, scale: Scale, against: Abscissa): Panel {
+export function trendPanel(study: ReplicatedResponse, scale: Scale, against: Abscissa): Panel {
   const chart = scatter(study, against, (realization) => residualsOf(scale, realization), [{ kind: "rule", y: 0 }]);
   return {
     id: panelId(study.id, scale.key, "trend", ...against.key),
@@ -77,7 +79,7 @@ function rootsOfSizes(values: Float64Array, out: Float64Array): Float64Array {
   return out;
 }
 
-export function spreadPanel(study: Study, scale: Scale, against: Abscissa): Panel {
+export function spreadPanel(study: ReplicatedResponse, scale: Scale, against: Abscissa): Panel {
   const roots = new Float64Array(study.observed.y.length);
   const size = (realization: Realization) => rootsOfSizes(residualsOf(scale, realization), roots);
   const y = { label: `√|${scale.label.toLowerCase()} residual|`, include: [0] };
@@ -90,7 +92,7 @@ export function spreadPanel(study: Study, scale: Scale, against: Abscissa): Pane
   };
 }
 
-export function quantilePanel(study: Study, scale: Scale): Panel {
+export function quantilePanel(study: ReplicatedResponse, scale: Scale): Panel {
   const residuals = residualsOf(scale, study.observed);
   const simulated = study.replicates.map((replicate) => residualsOf(scale, replicate));
   const { scores, band } = normalScores(residuals, simulated);

@@ -1,9 +1,9 @@
 import type { JointFit } from "../../joint/result.js";
+import { pick } from "../../numeric/thinning.js";
 import type { CauseAccuracy } from "../../prognosis/accuracy.js";
 import { prognosisOf } from "../../prognosis/request.js";
 import { riskHistory, type Survival, survival } from "../../prognosis/survival.js";
 import type { Chart, Convention, Layer, Panel } from "../content.js";
-import { pick } from "../study/thin.js";
 import { brief } from "../terminal/numbers.js";
 import { panelId } from "./ids.js";
 import { NO_DENOMINATOR } from "./scales.js";

@@ -1,7 +1,7 @@
+import { binCounts, binsOf, sorted } from "../../numeric/bins.js";
+import type { Realization, ReplicatedResponse } from "../../residuals/replicates/response.js";
 import type { Panel } from "../content.js";
-import { binCounts, binsOf, sorted } from "../study/bins.js";
-import { envelope } from "../study/envelope.js";
-import type { Realization, Study } from "../study/response.js";
+import { envelope } from "./envelope.js";
 import { panelId } from "./ids.js";
 import { NO_DENOMINATOR, NOT_USED } from "./scales.js";
 
@@ -18,7 +18,7 @@ function classEnds(y: Float64Array): number[] {
 }
 
 /** How often each count occurs, on a square-root scale, beside how often the model gives it. */
-export function rootogramPanel(study: Study): Panel {
+export function rootogramPanel(study: ReplicatedResponse): Panel {
   const ends = classEnds(study.observed.y);
   const levels = ends.map((end, k) => {
     const start = k === 0 ? 0 : ends[k - 1] + 1;

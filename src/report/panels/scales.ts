@@ -1,5 +1,5 @@
+import type { FittedResponse } from "../../residuals/replicates/response.js";
 import type { Convention } from "../content.js";
-import type { Response } from "../study/response.js";
 
 /** One way to standardize a residual. */
 export interface Scale {
@@ -21,10 +21,10 @@ export const AVERAGED: Convention = {
   effects: "not used: b is integrated out",
 };
 
-export const isGaussian = ({ design }: Response): boolean =>
+export const isGaussian = ({ design }: FittedResponse): boolean =>
   (design.coding.options.family ?? "gaussian") === "gaussian";
 
-export function conditionalScale(response: Response): Scale {
+export function conditionalScale(response: FittedResponse): Scale {
   return {
     key: "conditional",
     label: "Conditional",
@@ -39,7 +39,7 @@ export function conditionalScale(response: Response): Scale {
   };
 }
 
-export function sequentialScale(response: Response, joint: boolean): Scale {
+export function sequentialScale(response: FittedResponse, joint: boolean): Scale {
   const given = joint ? "earlier visits and being event-free" : "the cluster’s earlier rows";
   const discrete = isGaussian(response) ? "" : " For a discrete response they are randomized, with a fixed seed.";
   return {
@@ -66,7 +66,7 @@ export const MARGINAL_SCALE: Scale = {
 };
 
 /** The scales that the reader can switch among: those that the model defines. */
-export function scalesOf(response: Response, joint: boolean): Scale[] {
+export function scalesOf(response: FittedResponse, joint: boolean): Scale[] {
   const predictive: Scale = {
     key: "predictive",
     label: "Predictive",
@@ -96,5 +96,5 @@ export function scalesOf(response: Response, joint: boolean): Scale[] {
   );
 }
 
-export const isCount = ({ design }: Response): boolean =>
+export const isCount = ({ design }: FittedResponse): boolean =>
   ["poisson", "negbin"].includes(design.coding.options.family ?? "");

@@ -1,11 +1,11 @@
 import type { JointDesign } from "../../joint/design.js";
 import type { Parameter } from "../../mixed/parameter-table.js";
+import { sorted } from "../../numeric/bins.js";
+import { aalenJohansen } from "../../prognosis/aalen-johansen.js";
+import { type ExpectedCounts, expectedIncidence } from "../../prognosis/expected-incidence.js";
 import type { Layer, Panel } from "../content.js";
-import { sorted } from "../study/bins.js";
-import { type Chances, modelIncidence } from "../study/chances.js";
-import type { Covariate } from "../study/covariates.js";
-import { observedIncidence } from "../study/incidence.js";
 import { brief, percent } from "../terminal/numbers.js";
+import type { Covariate } from "./covariates.js";
 import { panelId } from "./ids.js";
 import { AVERAGED, NO_DENOMINATOR, NOT_USED } from "./scales.js";
 
@@ -31,16 +31,16 @@ function groupsBy({ axis, values }: Covariate): { name: string; members: number[
 }
 
 /** Kaplan–Meier against the model's survival or, with competing risks, one cause's incidence against the model's. */
-export function survivalPanel(design: JointDesign, chances: Chances, cause: number, by?: Covariate): Panel {
+export function survivalPanel(design: JointDesign, counts: ExpectedCounts, cause: number, by?: Covariate): Panel {
   const { causes, outcome } = design.coding;
   const isSingle = causes.length === 1;
   const shown = (risks: number[]) => (isSingle ? risks.map((risk) => 1 - risk) : risks);
   const estimator = isSingle ? "Kaplan–Meier" : "Aalen–Johansen";
   const groups = by ? groupsBy(by) : [{ name: "", members: [...design.ids.keys()] }];
   const layers = groups.flatMap(({ name, members }, place): Layer[] => {
-    const { times, risks, lower, upper } = observedIncidence(design, members, cause);
-    const expected = shown(modelIncidence(chances, members, cause));
-    const model = { kind: "line", x: chances.times, y: expected } as const;
+    const { times, risks, lower, upper } = aalenJohansen(design, members, cause);
+    const expected = shown(expectedIncidence(counts, members, cause));
+    const model = { kind: "line", x: counts.times, y: expected } as const;
     const steps = { kind: "steps", x: times, y: shown(risks) } as const;
     if (by)
       return [

@@ -1,17 +1,19 @@
 import { sortByCluster } from "../../mixed/clusters.js";
 import { extent } from "../../numeric/summary.js";
-import type { Chart, Layer, Numbers, Panel } from "../content.js";
-import type { Covariate } from "../study/covariates.js";
-import { ownersOf, type Response, type Study, subjectGroup } from "../study/response.js";
-import { pick, thin } from "../study/thin.js";
+import type { Numbers } from "../../numeric/thinning.js";
+import { pick, thin } from "../../numeric/thinning.js";
+import { type FittedResponse, type ReplicatedResponse, subjectGroup } from "../../residuals/replicates/response.js";
+import type { Chart, Layer, Panel } from "../content.js";
+import type { Covariate } from "./covariates.js";
 import { panelId } from "./ids.js";
 import { fittedMeans, meansConvention } from "./means.js";
+import { ownersOf } from "./points.js";
 
 const SHOWN = 8;
 const MOST_VISITS = 200;
 
 /** One cluster's rows, given in order of time, with its fitted means. Without a time they stand in the data's order. */
-export function trajectoryChart(response: Response, visits: Numbers, time?: Covariate, group?: number): Chart {
+export function trajectoryChart(response: FittedResponse, visits: Numbers, time?: Covariate, group?: number): Chart {
   const { design, observed } = response;
   const kept = thin(pick(observed.y, visits), MOST_VISITS).sort((a, b) => a - b);
   const places = kept.map((visit) => visits[visit]);
@@ -34,7 +36,7 @@ export function trajectoryChart(response: Response, visits: Numbers, time?: Cova
 }
 
 /** A few clusters with at least the median number of rows, evenly spaced from the lowest b̂ to the highest. */
-export function typicalClusters({ design, observed }: Response, count: number): number[] {
+export function typicalClusters({ design, observed }: FittedResponse, count: number): number[] {
   const group = subjectGroup(design);
   const { starts } = sortByCluster(design.groups[group]);
   const sizes = starts.slice(1).map((end, cluster) => end - starts[cluster]);
@@ -60,7 +62,7 @@ export function typicalClusters({ design, observed }: Response, count: number): 
 const extentAlong = (layers: Layer[], along: "x" | "y"): number[] =>
   extent(layers.flatMap((layer) => (layer.kind === "points" || layer.kind === "line" ? [...layer[along]] : [])));
 
-export function trajectoriesPanel(study: Study, time: Covariate): Panel {
+export function trajectoriesPanel(study: ReplicatedResponse, time: Covariate): Panel {
   const { design } = study;
   const group = subjectGroup(design);
   const { name } = design.coding.groups[group];

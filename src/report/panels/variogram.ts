@@ -1,9 +1,9 @@
 import { sortByCluster } from "../../mixed/clusters.js";
+import { type Bins, binCounts, binMeans, binsOf, gapEdges } from "../../numeric/bins.js";
+import { type Realization, type ReplicatedResponse, subjectGroup } from "../../residuals/replicates/response.js";
 import type { Panel } from "../content.js";
-import { type Bins, binCounts, binMeans, binsOf, gapEdges } from "../study/bins.js";
-import type { Covariate } from "../study/covariates.js";
-import { envelope } from "../study/envelope.js";
-import { type Realization, type Study, subjectGroup } from "../study/response.js";
+import type { Covariate } from "./covariates.js";
+import { envelope } from "./envelope.js";
 import { panelId } from "./ids.js";
 import { NO_DENOMINATOR, type Scale } from "./scales.js";
 
@@ -23,7 +23,7 @@ interface Pairs {
 }
 
 /** Without a time, a lag is a number of rows. Nothing if there are too few different lags to draw. */
-export function pairsOf({ design }: Study, time?: Covariate): Pairs | undefined {
+export function pairsOf({ design }: ReplicatedResponse, time?: Covariate): Pairs | undefined {
   const { order, starts } = sortByCluster(design.groups[subjectGroup(design)], time?.values);
   const most = REACH * order.length;
   const [first, second, lags] = [new Int32Array(most), new Int32Array(most), new Float64Array(most)];
@@ -55,7 +55,7 @@ function semivariancesOf({ first, second, bins: { index }, counts }: Pairs, resi
 }
 
 /** How far apart the residuals of two rows of one cluster lie, by the lag between them. */
-export function variogramPanel(study: Study, scale: Scale, pairs: Pairs): Panel {
+export function variogramPanel(study: ReplicatedResponse, scale: Scale, pairs: Pairs): Panel {
   // Pearson residuals of rare outcomes are so large that a few of them would decide every mean.
   const isRaw = scale.key === "conditional" && study.design.coding.options.family === "binomial";
   const semivariances = ({ columns }: Realization) =>

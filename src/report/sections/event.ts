@@ -1,7 +1,10 @@
 import type { Finding } from "../../checks/diagnosis.js";
 import type { Parameter } from "../../mixed/parameter-table.js";
+import { expectedCounts } from "../../prognosis/expected-incidence.js";
 import { everySubject } from "../../residuals/joint-subjects.js";
+import type { ReplicatedJointFit } from "../../residuals/replicates/joint.js";
 import type { Panel, Section } from "../content.js";
+import { covariateIn, covariatesOf, isMeasured } from "../panels/covariates.js";
 import {
   covariateMartingalePanel,
   coxSnellPanel,
@@ -9,14 +12,11 @@ import {
   markerMartingalePanel,
 } from "../panels/event-residuals.js";
 import { hazardRatioPanel, survivalPanel } from "../panels/survival.js";
-import { chancesOf } from "../study/chances.js";
-import { covariateIn, covariatesOf, isMeasured } from "../study/covariates.js";
-import type { JointStudy } from "../study/joint.js";
 import { dropoutPanels } from "./response.js";
 
 const MOST_COVARIATES = 2;
 
-export function dropoutSection({ markers }: JointStudy): Section {
+export function dropoutSection({ markers }: ReplicatedJointFit): Section {
   const text =
     "Subjects leave when they have the event, and those who remain are not a random share. The marginal mean is that of all subjects, as if none had left, so marginal residuals drift over time even when the model is right. Sequential residuals allow for this.";
   const panels = markers.flatMap((marker) => dropoutPanels(marker, covariatesOf(marker.design)));
@@ -32,13 +32,13 @@ export function dropoutSection({ markers }: JointStudy): Section {
 
 /** The event submodel's section, and the pictures of findings about it. */
 export function eventSection(
-  study: JointStudy,
+  study: ReplicatedJointFit,
   parameters: Parameter[],
   level: number,
 ): { section: Section; pictureOf(finding: Finding): Panel | undefined } {
   const { design } = study.fit;
   const { coding } = design;
-  const chances = chancesOf(study.fit);
+  const counts = expectedCounts(study.fit);
   const residuals = eventResiduals(study);
   const covariateOf = (name: string) =>
     name === coding.time
@@ -48,7 +48,7 @@ export function eventSection(
   const split = covariates.find((covariate) => !isMeasured(covariate));
   const panels = [
     ...residuals.flatMap(({ cause }) =>
-      [undefined, ...(split ? [split] : [])].map((by) => survivalPanel(design, chances, cause, by)),
+      [undefined, ...(split ? [split] : [])].map((by) => survivalPanel(design, counts, cause, by)),
     ),
     ...hazardRatioPanel(design, parameters, level),
     ...residuals.flatMap((own) => [
@@ -63,9 +63,9 @@ export function eventSection(
   function pictureOf({ check, term, marker = 1, cause: status, submodel }: Finding): Panel | undefined {
     const cause = Math.max(0, coding.causes.indexOf(status as string));
     if (check === "association") return markerMartingalePanel(residuals[cause], marker - 1);
-    if (check === "baseline") return survivalPanel(design, chances, cause);
+    if (check === "baseline") return survivalPanel(design, counts, cause);
     if (check === "proportional-hazards")
-      return survivalPanel(design, chances, cause, term ? covariateOf(term) : undefined);
+      return survivalPanel(design, counts, cause, term ? covariateOf(term) : undefined);
     const covariate = submodel === "event" && term ? covariateOf(term) : undefined;
     return covariate && covariateMartingalePanel(residuals[cause], covariate);
   }

@@ -6,7 +6,7 @@ import type { JointDesign } from "../../joint/design.js";
 import type { MixedCoding } from "../../mixed/design.js";
 import type { Statistics } from "../../mixed/statistics.js";
 import type { Association } from "../../options/model.js";
-import { REPLICATES } from "../study/envelope.js";
+import { REPLICATES } from "../../residuals/replicates/response.js";
 import { brief, percent } from "../terminal/numbers.js";
 
 const TIES: Record<Association, string> = { value: "current value", slope: "current slope", area: "cumulative area" };

@@ -1,22 +1,22 @@
 import type { Diagnosis, Finding } from "../../checks/diagnosis.js";
 import { counted } from "../../checks/wording.js";
+import type { FittedResponse, ReplicatedResponse } from "../../residuals/replicates/response.js";
+import { REPLICATES } from "../../residuals/replicates/response.js";
 import { type Block, type Panel, panelsOf, type Section } from "../content.js";
+import { covariatesOf } from "../panels/covariates.js";
 import { influencePanels } from "../panels/influence.js";
 import { pictureOf } from "../panels/pictures.js";
-import { covariatesOf } from "../study/covariates.js";
-import { REPLICATES } from "../study/envelope.js";
-import type { Response, Study } from "../study/response.js";
 import type { TextTable } from "../terminal/text.js";
 import { allEffectPanels, largestResiduals, meansBlocks, panelsBlock, residualBlocks } from "./response.js";
 
 /** The responses of either kind of model: on all their rows, and on those that are pictured. */
 export interface Responses {
-  whole: Response[];
-  studies: Study[];
+  whole: FittedResponse[];
+  studies: ReplicatedResponse[];
   joint: boolean;
 }
 
-const rowCount = (responses: Response[]): number =>
+const rowCount = (responses: FittedResponse[]): number =>
   responses.reduce((total, { design }) => total + design.rows.length, 0);
 
 export const isSampled = ({ whole, studies }: Responses): boolean => rowCount(studies) < rowCount(whole);
@@ -44,7 +44,7 @@ function aboutBands(responses: Responses): Block[] {
 }
 
 /** Each response's blocks in turn, under its name when there are several. */
-function byResponse(studies: Study[], blocksOf: (study: Study) => Block[]): Block[] {
+function byResponse(studies: ReplicatedResponse[], blocksOf: (study: ReplicatedResponse) => Block[]): Block[] {
   return studies.flatMap((study) => [
     ...(studies.length > 1 ? [{ kind: "heading", text: study.design.coding.response.label } as const] : []),
     ...blocksOf(study),

@@ -1,17 +1,17 @@
 import type { Control } from "../../control.js";
 import { InputError } from "../../errors.js";
 import { type Accuracy, accuracy } from "../../prognosis/accuracy.js";
+import type { ReplicatedJointFit } from "../../residuals/replicates/joint.js";
 import type { Block, Panel, Section } from "../content.js";
 import { riskCalibrationPanel, riskHistoryPanel, type Span } from "../panels/risk.js";
 import { typicalClusters } from "../panels/trajectories.js";
-import type { JointStudy } from "../study/joint.js";
 import { accuracyTables } from "../terminal/accuracy.js";
 
 const SUBJECTS_SHOWN = 4;
 
 /** The scores in sample over a span, or why the data allow none. */
 async function scoresOf(
-  { fit }: JointStudy,
+  { fit }: ReplicatedJointFit,
   span: Span,
   { signal, onProgress, threads }: Control,
 ): Promise<Accuracy | string> {
@@ -24,7 +24,7 @@ async function scoresOf(
 }
 
 export async function predictionSection(
-  study: JointStudy,
+  study: ReplicatedJointFit,
   usual: Span,
   control: Control,
   given?: Accuracy,

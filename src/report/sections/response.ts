@@ -1,16 +1,17 @@
 import { variesWithin } from "../../checks/variables.js";
 import { counted } from "../../checks/wording.js";
+import { largest } from "../../numeric/thinning.js";
+import { type FittedResponse, type ReplicatedResponse, subjectGroup } from "../../residuals/replicates/response.js";
 import type { Block, Panel } from "../content.js";
+import type { Covariates } from "../panels/covariates.js";
 import { effectPanels } from "../panels/effects.js";
 import { calibrationPanel, meansPanels } from "../panels/means.js";
+import { ownersOf } from "../panels/points.js";
 import { againstCovariate, againstFitted, quantilePanel, spreadPanel, trendPanel } from "../panels/residuals.js";
 import { rootogramPanel } from "../panels/rootogram.js";
 import { isCount, isGaussian, MARGINAL_SCALE, scalesOf, sequentialScale } from "../panels/scales.js";
 import { trajectoriesPanel } from "../panels/trajectories.js";
 import { pairsOf, variogramPanel } from "../panels/variogram.js";
-import type { Covariates } from "../study/covariates.js";
-import { ownersOf, type Response, type Study, subjectGroup } from "../study/response.js";
-import { largest } from "../study/thin.js";
 import { numberColumn, textColumn } from "../terminal/columns.js";
 import { brief, formatFixed, formatNumber } from "../terminal/numbers.js";
 import type { TextTable } from "../terminal/text.js";
@@ -20,7 +21,7 @@ const LISTED_ROWS = 8;
 export const panelsBlock = (panels: Panel[]): Block[] => (panels.length > 0 ? [{ kind: "panels", panels }] : []);
 
 /** Observed means against fitted ones, in the ways that suit the family. */
-export function meansBlocks(study: Study, { time, shown, factors }: Covariates): Block[] {
+export function meansBlocks(study: ReplicatedResponse, { time, shown, factors }: Covariates): Block[] {
   const split = factors.find(({ axis: { levels = [] } }) => levels.length === 2 || levels.length === 3);
   const [first, ...others] = shown;
   const isSplit = first !== undefined && !first.axis.levels && (time !== undefined || others.length === 0);
@@ -38,7 +39,7 @@ export function meansBlocks(study: Study, { time, shown, factors }: Covariates):
 }
 
 /** The same residual plots on each scale, of which the reader sees one. */
-export function residualBlocks(study: Study, { time, shown }: Covariates, joint: boolean): Block[] {
+export function residualBlocks(study: ReplicatedResponse, { time, shown }: Covariates, joint: boolean): Block[] {
   const [conditional, marginal] = [againstFitted(study, "conditional"), againstFitted(study, "marginal")];
   const covariates = shown.map(againstCovariate);
   const pairs = time && pairsOf(study, time);
@@ -58,7 +59,7 @@ export function residualBlocks(study: Study, { time, shown }: Covariates, joint:
 }
 
 /** A joint model's residuals over time: those that dropout bends, beside those that it does not. */
-export function dropoutPanels(study: Study, { time }: Covariates): Panel[] {
+export function dropoutPanels(study: ReplicatedResponse, { time }: Covariates): Panel[] {
   if (!time) return [];
   const against = againstCovariate(time);
   const [marginal, sequential] = [MARGINAL_SCALE, sequentialScale(study, true)].map((scale) =>
@@ -81,14 +82,14 @@ export function dropoutPanels(study: Study, { time }: Covariates): Panel[] {
 }
 
 /** `isOneOfSeveral` puts the marker's name in each title. */
-export function allEffectPanels(study: Study, isOneOfSeveral: boolean): Panel[] {
+export function allEffectPanels(study: ReplicatedResponse, isOneOfSeveral: boolean): Panel[] {
   const panels = study.design.groups.flatMap((_, group) => effectPanels(study, group));
   const { label } = study.design.coding.response;
   return isOneOfSeveral ? panels.map((panel) => ({ ...panel, title: `${label}: ${panel.title}` })) : panels;
 }
 
 /** From all the rows, pictured or not. */
-export function largestResiduals({ design, observed: { y, columns }, effectsSource }: Response): TextTable {
+export function largestResiduals({ design, observed: { y, columns }, effectsSource }: FittedResponse): TextTable {
   const residuals = columns.std_conditional;
   const places = largest(y.length, LISTED_ROWS, (place) => Math.abs(residuals[place]));
   const { group, clusters, rows = [] } = ownersOf(design, places);

@@ -1,6 +1,6 @@
-import { links } from "../../families/links.js";
-import { criticalValue } from "../../numeric/distributions.js";
-import { linkInterval } from "../../residuals/predict.js";
+import { links } from "../families/links.js";
+import { criticalValue } from "../numeric/distributions.js";
+import { linkInterval } from "../residuals/predict.js";
 
 /** How each subject's follow-up began and ended. A cause of −1 is censoring. */
 export interface FollowUp {
@@ -20,7 +20,7 @@ export interface Incidence {
  * The Aalen–Johansen estimate of one cause's cumulative incidence, which for a single cause is 1 − Kaplan–Meier.
  * Its variance is the delta method's on multinomial steps, which is then Greenwood's.
  */
-export function observedIncidence({ entry, stop, cause }: FollowUp, members: number[], wanted: number): Incidence {
+export function aalenJohansen({ entry, stop, cause }: FollowUp, members: number[], wanted: number): Incidence {
   const leaving = members.toSorted((a, b) => stop[a] - stop[b]);
   const entries = Float64Array.from(members, (i) => entry?.[i] ?? Number.NEGATIVE_INFINITY).sort();
   const curve: Incidence = { times: [Math.max(0, entries[0])], risks: [0], lower: [0], upper: [0] };

@@ -1,4 +1,4 @@
-import type { Numbers } from "../content.js";
+import type { Numbers } from "./thinning.js";
 
 export const sorted = (values: Numbers): Float64Array => new Float64Array(values).sort();
 

@@ -1,5 +1,6 @@
-import { spreadPlace } from "../../numeric/columns.js";
-import type { Numbers } from "../content.js";
+import { spreadPlace } from "./columns.js";
+
+export type Numbers = number[] | Float64Array | Int32Array;
 
 /** How many of the largest values, and of the smallest, are always drawn. */
 const EXTREMES = 25;

@@ -1,5 +1,5 @@
-import type { Numbers } from "../content.js";
 import { type Bins, binCounts, binEdges, binMeans, binsOf } from "./bins.js";
+import type { Numbers } from "./thinning.js";
 
 const BINS = 40;
 /** With no more distinct values than this, the smooth is the mean at each. */

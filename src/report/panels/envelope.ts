@@ -1,7 +1,5 @@
-import type { Layer, Numbers } from "../content.js";
-
-/** A 40th value from the same distribution falls outside the range of 39 with probability 2/40, whatever its shape. */
-export const REPLICATES = 39;
+import type { Numbers } from "../../numeric/thinning.js";
+import type { Layer } from "../content.js";
 
 /** The pointwise range of the curves that the replicates gave: a 95% band. A curve's NaNs are passed over. */
 export function envelope(x: Numbers, curves: Numbers[]): Extract<Layer, { lower: Numbers; kind: "band" | "ranges" }> {

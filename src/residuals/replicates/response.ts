@@ -1,9 +1,10 @@
 import type { Design } from "../../mixed/design.js";
 import type { Matrix } from "../../numeric/matrix.js";
 import type { Random } from "../../numeric/random.js";
-import type { Observations } from "../../residuals/observations.js";
-import type { Numbers, Owners, Points } from "../content.js";
-import { pick, thin } from "./thin.js";
+import type { Observations } from "../observations.js";
+
+/** A 40th value from the same distribution falls outside the range of 39 with probability 2/40, whatever its shape. */
+export const REPLICATES = 39;
 
 /** Responses, real or simulated, and what the fitted model makes of them. */
 export interface Realization {
@@ -14,7 +15,7 @@ export interface Realization {
 }
 
 /** The response of a mixed model, or one marker of a joint model, on all its rows. */
-export interface Response {
+export interface FittedResponse {
   /** Starts the ids of its panels. */
   id: string;
   design: Design;
@@ -24,14 +25,14 @@ export interface Response {
 }
 
 /** A response on the rows that are pictured, beside data simulated from the fitted model on the same rows. */
-export interface Study extends Response {
+export interface ReplicatedResponse extends FittedResponse {
   replicates: Realization[];
   /** The most points that a chart draws. */
   pointLimit: number;
 }
 
 /** The most points in the charts of one response, and of all together. */
-const POINTS = { each: 2000, all: 3000 };
+export const POINTS = { each: 2000, all: 3000 };
 
 export const pointLimit = (responses: number): number => Math.min(POINTS.each, Math.ceil(POINTS.all / responses));
 
@@ -46,26 +47,4 @@ export function normals(count: number, random: Random): Float64Array {
 export function subjectGroup({ serial, groups, rows }: Design): number {
   const counts = groups.map(({ levels }) => (levels.length < rows.length ? levels.length : 0));
   return serial?.group ?? counts.indexOf(Math.max(...counts));
-}
-
-export function ownersOf(design: Design, places: ArrayLike<number>, group = subjectGroup(design)): Owners {
-  const { levels, index } = design.groups[group];
-  return {
-    group: design.coding.groups[group].name,
-    clusters: Array.from(places, (place) => levels[index[place]]),
-    rows: Array.from(places, (place) => design.rows[place] + 1),
-  };
-}
-
-/** A point for each row, thinned when there are many. */
-export function rowPoints({ design, pointLimit }: Study, x: Numbers, y: Numbers): Points {
-  const places = thin(y, pointLimit);
-  return { kind: "points", x: pick(x, places), y: pick(y, places), owners: ownersOf(design, places) };
-}
-
-/** A point for each cluster, thinned when there are many. */
-export function clusterPoints(group: string, ids: string[], x: Numbers, y: Numbers, limit = POINTS.each): Points {
-  const places = thin(y, limit);
-  const owners = { group, clusters: places.map((place) => ids[place]) };
-  return { kind: "points", x: pick(x, places), y: pick(y, places), owners };
 }

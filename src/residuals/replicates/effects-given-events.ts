@@ -4,8 +4,8 @@ import { type JointParameters, jointFactor } from "../../joint/parameters.js";
 import { type Intervals, type TimeRule, timeRule } from "../../joint/time-rule.js";
 import { type Matrix, zeros } from "../../numeric/matrix.js";
 import type { Random } from "../../numeric/random.js";
-import { everySubject } from "../../residuals/joint-subjects.js";
-import { drawEffects } from "../../residuals/simulate.js";
+import { everySubject } from "../joint-subjects.js";
+import { drawEffects } from "../simulate.js";
 
 /** Σ wⱼ h(tⱼ | b) over one interval of a rule, for one cause, with b a row of `effects`. */
 export type HazardSum = (interval: number, cause: number, effects: Matrix, row: number) => number;

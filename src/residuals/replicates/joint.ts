@@ -6,27 +6,33 @@ import { type JointFit, jointParametersOf } from "../../joint/result.js";
 import { columnRange } from "../../numeric/columns.js";
 import type { Matrix } from "../../numeric/matrix.js";
 import { type Random, seededRandom } from "../../numeric/random.js";
-import { estimateJointEffects, jointEffects, markerEffects } from "../../residuals/joint-effects.js";
-import { markerObservations } from "../../residuals/joint-observations.js";
-import { observe } from "../../residuals/observations.js";
-import { drawResponses } from "../../residuals/simulate.js";
-import { REPLICATES } from "./envelope.js";
-import { drawGivenEvents } from "./hazards.js";
-import { normals, pointLimit, type Realization, type Response, type Study } from "./response.js";
+import { estimateJointEffects, jointEffects, markerEffects } from "../joint-effects.js";
+import { markerObservations } from "../joint-observations.js";
+import { observe } from "../observations.js";
+import { drawResponses } from "../simulate.js";
+import { drawGivenEvents } from "./effects-given-events.js";
+import {
+  type FittedResponse,
+  normals,
+  pointLimit,
+  REPLICATES,
+  type Realization,
+  type ReplicatedResponse,
+} from "./response.js";
 import { choosePlaces } from "./sample.js";
 
 /** Each replicate integrates over each subject's effects, so fewer subjects are pictured than a mixed model's clusters. */
 const PICTURED = { subjects: 1000, visits: 10_000, fewest: 40 };
 
 /** A joint fit on the subjects that are pictured. */
-export interface JointStudy {
+export interface ReplicatedJointFit {
   fit: JointFit;
-  markers: Study[];
+  markers: ReplicatedResponse[];
   /** b̂ of all markers together, in each replicate. */
   replicateEffects: Matrix[];
 }
 
-export function jointResponses(fit: JointFit): Response[] {
+export function jointResponses(fit: JointFit): FittedResponse[] {
   const { design } = fit;
   const { effects = "mean", information } = design.coding.options;
   const effectsSource = `posterior ${effects}, from all visits ${information === "markers" ? "but not" : "and"} the event time`;
@@ -78,7 +84,7 @@ function replicate(real: JointDesign, parameters: JointParameters, truth: Matrix
 }
 
 /** Replicates keep the real visits and event times, and draw the markers given those. So they have the same dropout. */
-export async function jointStudy(whole: JointFit, control: Control): Promise<JointStudy> {
+export async function replicateJoint(whole: JointFit, control: Control): Promise<ReplicatedJointFit> {
   const random = seededRandom(whole.design.coding.options.seed, 1);
   const fit = sampleSubjects(whole, random);
   const parameters = jointParametersOf(fit);

@@ -1,23 +1,23 @@
-import { jointFactor } from "../../joint/parameters.js";
-import { type JointFit, jointParametersOf } from "../../joint/result.js";
-import { seededRandom } from "../../numeric/random.js";
-import { drawEffects } from "../../residuals/simulate.js";
-import { integratedHazard } from "./hazards.js";
+import { jointFactor } from "../joint/parameters.js";
+import { type JointFit, jointParametersOf } from "../joint/result.js";
+import { seededRandom } from "../numeric/random.js";
+import { integratedHazard } from "../residuals/replicates/effects-given-events.js";
+import { drawEffects } from "../residuals/simulate.js";
 
 const STEPS = 30;
 /** Draws of b, over all subjects. They leave an error of about 0.002 in a probability. */
 const DRAWS = 12_000;
 
-/** The model's chances for each subject and step of time, averaged over b and given entry. */
-export interface Chances {
+/** Each subject's expected contribution, in each step of time, to the numbers at risk and of events, averaged over b and given entry. */
+export interface ExpectedCounts {
   times: Float64Array;
-  /** Of being at risk as the step begins. */
+  /** The probability of being at risk as the step begins. */
   atRisk: Float64Array;
-  /** For each cause, of having that event within the step. */
+  /** For each cause, the probability of having that event within the step. */
   events: Float64Array[];
 }
 
-export function chancesOf(fit: JointFit): Chances {
+export function expectedCounts(fit: JointFit): ExpectedCounts {
   const { design } = fit;
   const { entry, stop, coding } = design;
   const parameters = jointParametersOf(fit);
@@ -53,20 +53,20 @@ export function chancesOf(fit: JointFit): Chances {
     }
     const entered = entry ? Math.min(STEPS - 1, Math.floor((STEPS * entry[subject]) / end)) : 0;
     const mass = atRisk[first + entered] || 1;
-    for (const chances of [atRisk, ...events]) {
-      for (let step = 0; step < STEPS; step++) chances[first + step] *= step < entered ? 0 : 1 / mass;
+    for (const counts of [atRisk, ...events]) {
+      for (let step = 0; step < STEPS; step++) counts[first + step] *= step < entered ? 0 : 1 / mass;
     }
   }
   return { times, atRisk, events };
 }
 
 /** What the Aalen–Johansen estimate would be with the expected numbers at risk and of events. */
-export function modelIncidence({ atRisk, events }: Chances, members: number[], wanted: number): number[] {
+export function expectedIncidence({ atRisk, events }: ExpectedCounts, members: number[], wanted: number): number[] {
   const risks = [0];
   for (let step = 0, survival = 1; step < STEPS; step++) {
-    const total = (chances: Float64Array) => members.reduce((sum, subject) => sum + chances[subject * STEPS + step], 0);
+    const total = (counts: Float64Array) => members.reduce((sum, subject) => sum + counts[subject * STEPS + step], 0);
     const exposed = total(atRisk) || 1;
-    const hazards = events.map((chances) => total(chances) / exposed);
+    const hazards = events.map((counts) => total(counts) / exposed);
     risks.push(risks[step] + survival * hazards[wanted]);
     survival *= 1 - hazards.reduce((sum, hazard) => sum + hazard);
   }

@@ -1,6 +1,6 @@
-import { extent } from "../../numeric/summary.js";
-import type { Numbers } from "../content.js";
-import { pick } from "./thin.js";
+import { extent } from "./summary.js";
+import type { Numbers } from "./thinning.js";
+import { pick } from "./thinning.js";
 
 /**
  * A function that gives the values of some ascending `ranks`, from 0, among `count` values. It deals the values into

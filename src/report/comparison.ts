@@ -1,11 +1,11 @@
-import { InputError } from "../../src/errors.js";
-import { type Comparison, compareFits } from "../../src/inference/compare.js";
-import type { Fit } from "../../src/inference/fits.js";
-import type { Parameter } from "../../src/mixed/parameter-table.js";
-import type { Block } from "../../src/report/content.js";
-import { numberColumn, textColumn } from "../../src/report/terminal/columns.js";
-import { formatNumber, stateP } from "../../src/report/terminal/numbers.js";
-import type { TextTable } from "../../src/report/terminal/text.js";
+import { InputError } from "../errors.js";
+import { type Comparison, compareFits } from "../inference/compare.js";
+import type { Fit } from "../inference/fits.js";
+import type { Parameter } from "../mixed/parameter-table.js";
+import type { Block } from "./content.js";
+import { numberColumn, textColumn } from "./terminal/columns.js";
+import { formatNumber, stateP } from "./terminal/numbers.js";
+import type { TextTable } from "./terminal/text.js";
 
 /** One of the two models. */
 export interface Side {

@@ -1,14 +1,14 @@
-import { counted } from "../../src/checks/wording.js";
-import { completeRows, isText, readLabels, readNumbers } from "../../src/formula/frame.js";
-import { sortTexts } from "../../src/formula/level-names.js";
-import { sortByCluster } from "../../src/mixed/clusters.js";
-import { seededRandom } from "../../src/numeric/random.js";
-import type { Axis, Layer, Panel } from "../../src/report/content.js";
-import { choosePlaces } from "../../src/report/study/sample.js";
-import { smootherOf } from "../../src/report/study/smooth.js";
-import { pick, thin } from "../../src/report/study/thin.js";
-import { requireColumn } from "../../src/table/lookup.js";
-import type { Column, Table } from "../../src/table/table.js";
+import { counted } from "../checks/wording.js";
+import { completeRows, isText, readLabels, readNumbers } from "../formula/frame.js";
+import { sortTexts } from "../formula/level-names.js";
+import { sortByCluster } from "../mixed/clusters.js";
+import { seededRandom } from "../numeric/random.js";
+import { smootherOf } from "../numeric/smoother.js";
+import { pick, thin } from "../numeric/thinning.js";
+import { choosePlaces } from "../residuals/replicates/sample.js";
+import { requireColumn } from "../table/lookup.js";
+import type { Column, Table } from "../table/table.js";
+import type { Axis, Layer, Panel } from "./content.js";
 
 export interface PreviewChoice {
   response: string;

@@ -4,10 +4,16 @@ import type { Design } from "../../mixed/design.js";
 import { type MixedFit, parametersOf } from "../../mixed/fit.js";
 import { takeRows } from "../../numeric/matrix.js";
 import { seededRandom } from "../../numeric/random.js";
-import { mixedEffects, mixedObservations } from "../../residuals/mixed.js";
-import { drawResponses } from "../../residuals/simulate.js";
-import { REPLICATES } from "./envelope.js";
-import { normals, pointLimit, type Realization, type Response, type Study } from "./response.js";
+import { mixedEffects, mixedObservations } from "../mixed.js";
+import { drawResponses } from "../simulate.js";
+import {
+  type FittedResponse,
+  normals,
+  pointLimit,
+  REPLICATES,
+  type Realization,
+  type ReplicatedResponse,
+} from "./response.js";
 import { sampleRows } from "./sample.js";
 
 async function realize(fit: MixedFit): Promise<Realization> {
@@ -31,12 +37,12 @@ function restrict(fit: MixedFit, design: Design): MixedFit {
   return { ...fit, design, givenEffects };
 }
 
-export async function mixedResponse(fit: MixedFit, isWhole = true): Promise<Response> {
+export async function mixedResponse(fit: MixedFit, isWhole = true): Promise<FittedResponse> {
   return { id: "y", design: fit.design, observed: await realize(fit), effectsSource: effectsSource(fit, isWhole) };
 }
 
 /** Each replicate has new random effects and errors, and its own b̂, so that it is shrunk as the real data are. */
-export async function mixedStudy(whole: MixedFit, control: Control): Promise<Study> {
+export async function replicateMixed(whole: MixedFit, control: Control): Promise<ReplicatedResponse> {
   const { coding, table } = whole.design;
   const { seed } = coding.options;
   const rows = sampleRows(whole.design, seededRandom(seed, REPLICATES + 1));

@@ -1,5 +1,6 @@
 import { InputError } from "../errors.js";
 import { NESTED } from "./builder.js";
+import { isDetectionLimit } from "./censored.js";
 import { parseDate } from "./dates.js";
 import { describeRow } from "./lookup.js";
 import { parseNumber } from "./numbers.js";
@@ -8,7 +9,6 @@ import type { Column, Table, TextColumn } from "./table.js";
 /** With more different numbers than this, a column is a measurement and not a set of categories. */
 const MOST_CATEGORIES = 10;
 const OPEN_CATEGORY = /^\d+ ?\+$/;
-const DETECTION_LIMIT = /^[<>≤≥]=? ?-?[\d.,]+$/;
 const WITH_UNIT = /^[-+]?[$€£¥]? ?\d[\d.,]*\s?[%$€£¥]?$/;
 /** AA, Aa and aa are different on purpose. */
 const GENOTYPE = /^(([a-z])\/?\2)+$/;
@@ -21,6 +21,15 @@ interface Doubt {
 
 const isNumber = (text: string): boolean =>
   !Number.isNaN(parseNumber(text, ".")) || !Number.isNaN(parseNumber(text, ","));
+
+/** Whether the levels are categories such as 0, 1, 2 and >2: every count from 0 or 1 up to an open last one. */
+function isCappedCount(levels: string[]): boolean {
+  const counts = levels.filter((text) => /^\d$/.test(text)).map(Number);
+  const [least, most] = [Math.min(...counts), Math.max(...counts)];
+  const last = new RegExp(`^(> ?${most}|(>=|≥) ?${most + 1})$`);
+  const isComplete = least <= 1 && counts.length === most - least + 1;
+  return isComplete && counts.length === levels.length - 1 && levels.some((text) => last.test(text));
+}
 
 function doubtNumbers({ name, levels }: TextColumn, counts: Int32Array): Doubt | undefined {
   const numeric = levels.map(isNumber);
@@ -35,6 +44,12 @@ function doubtNumbers({ name, levels }: TextColumn, counts: Int32Array): Doubt |
   if (levels.length > MOST_CATEGORIES && levels.every((text) => WITH_UNIT.test(text))) {
     return { level: numeric.indexOf(false), reason: `a number with a unit. Remove the unit. ${asCategories}` };
   }
+  const limit = levels.findIndex(isDetectionLimit);
+  const others = levels.filter((text, at) => !numeric[at] && !isDetectionLimit(text)).length;
+  if (limit >= 0 && numberLevels > others && !isCappedCount(levels)) {
+    const reason = `among numbers. If it is a limit of detection in the response, write censor(${name}). In a predictor, replace it with a number. ${asCategories}`;
+    return { level: limit, reason };
+  }
   let numberRows = 0;
   let textRows = 0;
   for (let level = 0; level < levels.length; level++) {
@@ -45,8 +60,7 @@ function doubtNumbers({ name, levels }: TextColumn, counts: Int32Array): Doubt |
   const level = levels.findIndex((text, at) => !numeric[at] && (isMeasurement || !OPEN_CATEGORY.test(text)));
   if (numberLevels === 0 || level < 0) return undefined;
   const isRare = textRows < numberRows / Math.min(2 * numberLevels, 10) || (textRows === 1 && numberRows > 2);
-  const isCensored = DETECTION_LIMIT.test(levels[level]) && levels.some((text, at) => numeric[at] && /[.,]/.test(text));
-  if (!isMeasurement && !isRare && !isCensored) return undefined;
+  if (!isMeasurement && !isRare) return undefined;
   return { level, reason: `among numbers. Replace it with a number, or with NA if it is missing. ${asCategories}` };
 }
 
@@ -103,13 +117,14 @@ function doubtSpelling({ levels }: TextColumn, counts: Int32Array): Doubt | unde
  * can be read in two ways, or one level in two spellings. Inside `factor()` only the spelling is in question.
  */
 export function checkUnambiguous(table: Table, column: Column, inFactor = false): void {
-  if (column.kind !== "text") return;
+  if (column.fault) throw new InputError(column.fault);
+  if (column.kind !== "text" || column.numbers) return;
   const counts = new Int32Array(column.levels.length);
   for (let row = 0; row < column.codes.length; row++) if (column.codes[row] >= 0) counts[column.codes[row]]++;
   const nested = column.levels.indexOf(NESTED);
   const doubt =
     (nested >= 0 ? { level: nested, reason: "where a single value is needed." } : undefined) ??
-    (inFactor ? undefined : (doubtNumbers(column, counts) ?? doubtDates(column))) ??
+    (inFactor || column.declared ? undefined : (doubtNumbers(column, counts) ?? doubtDates(column))) ??
     doubtSpelling(column, counts);
   if (!doubt) return;
   const place = describeRow(table, column.codes.indexOf(doubt.level));

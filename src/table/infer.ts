@@ -68,7 +68,7 @@ function fromLabels(name: string, labels: Labels, marks: DecimalMark[], options:
   const dates = readDates(levels, options.dateOrder);
   if (dates) return filled("date", dates);
   const truths = readLogicals(levels);
-  if (!truths) return { kind: "text", name, codes, levels };
+  if (!truths) return { kind: "text", name, codes, levels, ...(marks.length === 1 && { decimal: marks[0] }) };
   const recoded = codes.map((code) => (code < 0 || Number.isNaN(truths[code]) ? -1 : truths[code]));
   return { kind: "logical", name, codes: recoded, levels: ["FALSE", "TRUE"] };
 }

@@ -21,7 +21,13 @@ export function findColumn(table: Table, name: string): Column | undefined {
     const header = table.lines ? " in the header line" : "";
     throw new InputError(`Duplicate column name "${column.name}"${header}. Rename all but one of these columns.`);
   }
+  if (column?.fault) throw new InputError(column.fault);
   return column;
+}
+
+/** What axes and tables call a column: its variable label if the file has one, and otherwise the name as given. */
+export function columnTitle(table: Table, name: string): string {
+  return table.columns.get(name)?.label ?? name;
 }
 
 export function requireColumn(table: Table, name: string): Column {

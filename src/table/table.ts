@@ -4,10 +4,18 @@ export interface Labels {
   levels: string[];
 }
 
-/** Numbers, or dates as days since 1970-01-01. NaN is missing. */
-export interface NumberColumn {
-  kind: "number" | "date";
+/** What a column of any type has. */
+interface NamedColumn {
   name: string;
+  /** The variable label of a Stata, SPSS or SAS file, such as "Weight (kg)". Read through `columnTitle`. */
+  label?: string;
+  /** Why the column could not be read rightly. Only using the column is an error, with this as its message. */
+  fault?: string;
+}
+
+/** Numbers, or dates as days since 1970-01-01. NaN is missing. */
+export interface NumberColumn extends NamedColumn {
+  kind: "number" | "date";
   values: Float64Array;
   /** Zeros that each value was written with and does not show: 16 × leading + trailing. Read through `labelsOf`. */
   padding?: Uint8Array;
@@ -16,9 +24,14 @@ export interface NumberColumn {
 }
 
 /** Text, with levels in order of first appearance. A logical column has the levels FALSE and TRUE, in that order. */
-export interface TextColumn extends Labels {
+export interface TextColumn extends Labels, NamedColumn {
   kind: "text" | "logical";
-  name: string;
+  /** Whether the file declares the column a factor. Then `levels` are in the declared order, which a model keeps. */
+  declared?: boolean;
+  /** The number that each level stands for, where the levels are value labels. */
+  numbers?: number[];
+  /** The decimal mark of any numbers among the texts, where the options or the rest of the file settle it. */
+  decimal?: "." | ",";
 }
 
 export type Column = NumberColumn | TextColumn;
@@ -38,6 +51,8 @@ export interface Table {
   rowNames?: { prefix: string; names: string[] };
   /** Names that head more than one column. Using one is an error. */
   duplicates?: string[];
+  /** What the reading left out or changed, in sentences to show to the user. */
+  notes?: string[];
 }
 
 /** What the library accepts as data: a table, an array of row objects, or an object of columns. */

@@ -13,6 +13,9 @@ export type { SimulateOptions } from "./api/simulation.js";
 export type { ClusterTable, DiagnoseOptions, Diagnosis, Finding } from "./checks/diagnosis.js";
 export type { Control, Progress } from "./control.js";
 export { InputError } from "./errors.js";
+export type { GivenEffect, GivenParameter } from "./fit/given.js";
+export type { JointStatistics } from "./fit/joint/statistics.js";
+export type { MixedStatistics, Statistics } from "./fit/statistics.js";
 export type {
   Average,
   AverageOptions,
@@ -28,11 +31,10 @@ export type {
   TermTest,
   TermTestOptions,
 } from "./inference/index.js";
-export type { JointStatistics } from "./joint/statistics.js";
-export type { GivenEffect, GivenParameter } from "./mixed/given.js";
-export type { Parameter } from "./mixed/parameter-table.js";
-export type { MixedStatistics, Statistics } from "./mixed/statistics.js";
+export type { Parameter } from "./model/parameter-table.js";
 export type { JointOptions, MixedOptions } from "./options/model.js";
+export type { Target } from "./prediction/means.js";
+export type { Prediction, PredictOptions } from "./prediction/predict.js";
 export type { Accuracy, CauseAccuracy } from "./prognosis/accuracy.js";
 export type { MarkerPredictOptions } from "./prognosis/marker-means.js";
 export type { MarkerPath } from "./prognosis/marker-path.js";
@@ -44,9 +46,7 @@ export type { RandomEffect } from "./residuals/effects-table.js";
 export type { JointObservations } from "./residuals/joint-observations.js";
 export type { JointSimulation } from "./residuals/joint-simulate.js";
 export type { Subjects } from "./residuals/joint-subjects.js";
-export type { Target } from "./residuals/means.js";
 export type { Observations } from "./residuals/observations.js";
-export type { Prediction, PredictOptions } from "./residuals/predict.js";
 export { toTable } from "./table/convert.js";
 export type { Source } from "./table/source.js";
 export type { Data, ReadOptions, Table } from "./table/table.js";

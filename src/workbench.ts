@@ -21,8 +21,8 @@ export {
   summands,
   withoutParentheses,
 } from "./formula/syntax.js";
-export { buildJointDesign } from "./joint/coding/build.js";
-export { buildDesign } from "./mixed/coding/build.js";
+export { buildDesign } from "./model/coding/build.js";
+export { buildJointDesign } from "./model/joint/coding/build.js";
 export { extent } from "./numeric/summary.js";
 export { checkOptions } from "./options/check.js";
 export { commandLine } from "./options/command-line.js";

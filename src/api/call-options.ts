@@ -1,6 +1,6 @@
 import type { ModelKind } from "../options/model.js";
 import { checkAgainst, LEVEL, type OptionSpec } from "../options/spec.js";
-import { checkLevel } from "../residuals/predict.js";
+import { checkLevel } from "../prediction/predict.js";
 
 /** Their values are checked against the model, when it predicts. */
 const PREDICT_OPTIONS: OptionSpec[] = [

@@ -1,5 +1,7 @@
 import type { DiagnoseOptions, Diagnosis } from "../checks/diagnosis.js";
 import { InputError } from "../errors.js";
+import type { JointFit } from "../fit/joint/result.js";
+import type { MixedFit } from "../fit/mixed.js";
 import type {
   AverageOptions,
   Averages,
@@ -10,8 +12,6 @@ import type {
   TermTest,
   TermTestOptions,
 } from "../inference/index.js";
-import type { JointFit } from "../joint/result.js";
-import type { MixedFit } from "../mixed/fit.js";
 import type { ReportOptions } from "../report/options.js";
 
 const inference = () => import("../inference/index.js");

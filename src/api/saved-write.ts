@@ -1,9 +1,9 @@
 import { InputError } from "../errors.js";
-import type { JointFit } from "../joint/result.js";
-import { jointStatistics } from "../joint/statistics.js";
-import type { MixedFit } from "../mixed/fit.js";
-import { responseModel } from "../mixed/parameters.js";
-import { mixedStatistics } from "../mixed/statistics.js";
+import type { JointFit } from "../fit/joint/result.js";
+import { jointStatistics } from "../fit/joint/statistics.js";
+import type { MixedFit } from "../fit/mixed.js";
+import { mixedStatistics } from "../fit/statistics.js";
+import { responseModel } from "../model/parameters.js";
 import { prognosisOf } from "../prognosis/request.js";
 import { markerClusters } from "../residuals/joint-effects.js";
 import { mixedClusters } from "../residuals/mixed.js";

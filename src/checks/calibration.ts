@@ -1,7 +1,7 @@
 import { spreadOf } from "../numeric/columns.js";
 import { dot, type Matrix } from "../numeric/matrix.js";
 import { mean } from "../numeric/summary.js";
-import { marginalMeans, meansOf, pluggedIn } from "../residuals/means.js";
+import { marginalMeans, meansOf, pluggedIn } from "../prediction/means.js";
 import type { Response } from "./response.js";
 
 /**

@@ -1,11 +1,11 @@
 import { chooseFamily } from "../families/index.js";
-import type { Design } from "../mixed/design.js";
-import type { Effects } from "../mixed/effects.js";
-import { filterGaussian } from "../mixed/gaussian/filter.js";
-import type { Parameters } from "../mixed/parameters.js";
-import { integratedEffects } from "../mixed/quadrature/effects.js";
+import { integratedEffects } from "../likelihood/quadrature/effects.js";
+import type { Design } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
 import { cholesky, invert, invertLower, semidefiniteFactor, solve } from "../numeric/cholesky.js";
 import { identity, type Matrix, multiply, times, transpose, zeros } from "../numeric/matrix.js";
+import type { Effects } from "../posterior/effects.js";
+import { filterGaussian } from "../posterior/gaussian-filter.js";
 import type { Prior } from "./linear.js";
 
 /**

@@ -1,4 +1,4 @@
-import type { Grouping } from "../mixed/design.js";
+import type { Grouping } from "../model/design.js";
 import { spreadOf, standardized } from "../numeric/columns.js";
 import { chiSquare } from "./evidence.js";
 import { meanTest, typicalGap } from "./mean-test.js";

@@ -1,4 +1,4 @@
-import type { Grouping } from "../mixed/design.js";
+import type { Grouping } from "../model/design.js";
 import { placesBeyond } from "../numeric/columns.js";
 import { dot, type Matrix } from "../numeric/matrix.js";
 import { lazyColumns } from "../residuals/lazy-columns.js";

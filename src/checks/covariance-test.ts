@@ -1,5 +1,5 @@
-import { errorDesign, errorVariances } from "../mixed/error-model.js";
-import { blockEntries } from "../mixed/parameters.js";
+import { errorDesign, errorVariances } from "../covariance/error-model.js";
+import { blockEntries } from "../model/parameters.js";
 import { columnOf, columnsOf } from "../numeric/columns.js";
 import { dot, type Matrix, multiply, take, times, transpose } from "../numeric/matrix.js";
 import { orthogonalize, standardizeCoefficients } from "../numeric/standardize.js";

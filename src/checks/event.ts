@@ -1,7 +1,7 @@
-import type { JointDesign } from "../joint/design.js";
-import type { JointParameters } from "../joint/parameters.js";
-import type { Effects } from "../mixed/effects.js";
+import type { JointDesign } from "../model/joint/design.js";
+import type { JointParameters } from "../model/joint/parameters.js";
 import { take } from "../numeric/matrix.js";
+import type { Effects } from "../posterior/effects.js";
 import type { CheckName } from "./diagnosis.js";
 import { chiSquare, type EfficientScores, efficientScores, sumOfSquares } from "./evidence.js";
 import { hazardScores } from "./hazard-scores.js";

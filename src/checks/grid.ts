@@ -1,10 +1,10 @@
 import type { Family } from "../families/family.js";
-import type { Clusters } from "../mixed/clusters.js";
-import type { Design } from "../mixed/design.js";
-import type { Parameters } from "../mixed/parameters.js";
-import { placeGrids } from "../mixed/quadrature/effects.js";
-import { Integrand } from "../mixed/quadrature/integrand.js";
-import { affordableNodes } from "../mixed/quadrature/nodes.js";
+import { placeGrids } from "../likelihood/quadrature/effects.js";
+import { Integrand } from "../likelihood/quadrature/integrand.js";
+import { affordableNodes } from "../likelihood/quadrature/nodes.js";
+import type { Clusters } from "../model/clusters.js";
+import type { Design } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
 import { asColumn, gatherRows } from "../numeric/columns.js";
 import { hermiteGrid } from "../numeric/grid.js";
 import { NodeLadder } from "../numeric/ladder.js";

@@ -1,12 +1,12 @@
-import { batches } from "../joint/batches.js";
-import type { JointDesign } from "../joint/design.js";
-import { featureColumns, type HazardRows, hazardRows, logHazards } from "../joint/hazard-rows.js";
-import { type JointParameters, jointLayout } from "../joint/parameters.js";
-import { type Moments, type TimeRule, timeRule } from "../joint/time-rule.js";
-import type { Effects } from "../mixed/effects.js";
+import { batches } from "../model/joint/batches.js";
+import type { JointDesign } from "../model/joint/design.js";
+import { featureColumns, type HazardRows, hazardRows, logHazards } from "../model/joint/hazard-rows.js";
+import { type JointParameters, jointLayout } from "../model/joint/parameters.js";
+import { type Moments, type TimeRule, timeRule } from "../model/joint/time-rule.js";
 import { columnOf } from "../numeric/columns.js";
 import { type Matrix, take, zeros } from "../numeric/matrix.js";
 import type { Association } from "../options/model.js";
+import type { Effects } from "../posterior/effects.js";
 import { accumulate, type Path, type Sums } from "./hazard-sums.js";
 
 /** The value, slope or area of a marker, or its square about `centre`. */

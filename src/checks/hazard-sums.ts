@@ -1,5 +1,5 @@
-import type { Effects } from "../mixed/effects.js";
 import { crossProduct, type Matrix } from "../numeric/matrix.js";
+import type { Effects } from "../posterior/effects.js";
 
 /** Some subjects' moments: those of subject i run from `starts`[i]. */
 interface Batch {

@@ -1,8 +1,8 @@
 import { chooseFamily } from "../families/index.js";
-import { sortByCluster } from "../mixed/clusters.js";
-import type { Design } from "../mixed/design.js";
-import type { Parameters } from "../mixed/parameters.js";
-import { ROUGH } from "../mixed/quadrature/integrand.js";
+import { ROUGH } from "../likelihood/quadrature/integrand.js";
+import { sortByCluster } from "../model/clusters.js";
+import type { Design } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
 import { asColumn, gatherRows } from "../numeric/columns.js";
 import { hermiteGrid } from "../numeric/grid.js";
 import { type Matrix, multiply, transpose, zeros } from "../numeric/matrix.js";

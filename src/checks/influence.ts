@@ -1,6 +1,6 @@
-import { type Clusters, sortByCluster } from "../mixed/clusters.js";
-import { type MixedFit, parametersOf } from "../mixed/fit.js";
-import { layoutOf } from "../mixed/parameters.js";
+import { type MixedFit, parametersOf } from "../fit/mixed.js";
+import { type Clusters, sortByCluster } from "../model/clusters.js";
+import { layoutOf } from "../model/parameters.js";
 import { cholesky, solveLower } from "../numeric/cholesky.js";
 import { crossProduct, dotAt, type Matrix, multiply, transpose, zeros } from "../numeric/matrix.js";
 import type { Influence } from "./clusters.js";

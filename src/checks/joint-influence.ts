@@ -1,9 +1,9 @@
 import type { Control } from "../control.js";
-import { codeJointDesign } from "../joint/coding/new-subjects.js";
-import { fitJointDesign } from "../joint/fit.js";
-import type { JointParameters } from "../joint/parameters.js";
-import { type JointFit, jointParametersOf } from "../joint/result.js";
-import { jointScores } from "../joint/scores.js";
+import { fitJointDesign } from "../fit/joint/fit.js";
+import { type JointFit, jointParametersOf } from "../fit/joint/result.js";
+import { jointScores } from "../likelihood/joint/scores.js";
+import { codeJointDesign } from "../model/joint/coding/new-subjects.js";
+import type { JointParameters } from "../model/joint/parameters.js";
 import { placesBeyond } from "../numeric/columns.js";
 import { invertInformation } from "../numeric/information.js";
 import { crossProduct, multiply, transpose, zeros } from "../numeric/matrix.js";

@@ -1,10 +1,10 @@
 import type { Control } from "../control.js";
 import { chooseFamily } from "../families/index.js";
-import { buildJointDesign } from "../joint/coding/build.js";
-import { fitJointDesign } from "../joint/fit.js";
-import { jointFactor } from "../joint/parameters.js";
-import { type JointFit, jointParametersOf } from "../joint/result.js";
-import { transferParameters } from "../joint/transfer.js";
+import { fitJointDesign } from "../fit/joint/fit.js";
+import { type JointFit, jointParametersOf } from "../fit/joint/result.js";
+import { buildJointDesign } from "../model/joint/coding/build.js";
+import { jointFactor } from "../model/joint/parameters.js";
+import { transferParameters } from "../model/joint/transfer.js";
 import type { JointOptions, Plain } from "../options/model.js";
 import { estimateJointEffects, jointEffects, markerEffects } from "../residuals/joint-effects.js";
 import { obstacle, probeResponse } from "./battery.js";

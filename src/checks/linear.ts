@@ -1,7 +1,7 @@
-import type { Design } from "../mixed/design.js";
-import type { Parameters } from "../mixed/parameters.js";
+import type { Design } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
 import { type Matrix, multiply, times, zeros } from "../numeric/matrix.js";
-import { addEffects } from "../residuals/means.js";
+import { addEffects } from "../prediction/means.js";
 
 /** Cluster i's effects are `means`ᵢ + `roots`ᵢ v, with v standard normal. Each matrix has a row for each cluster. */
 export interface Prior {

@@ -1,10 +1,10 @@
-import { buildDesign } from "../mixed/coding/build.js";
-import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
+import { fitDesign, type MixedFit, parametersOf } from "../fit/mixed.js";
+import { buildDesign } from "../model/coding/build.js";
 import { cholesky, logDeterminant } from "../numeric/cholesky.js";
 import type { Matrix } from "../numeric/matrix.js";
 import { LOG_TWO_PI } from "../numeric/special.js";
 import type { MixedOptions, Plain } from "../options/model.js";
-import { averaged } from "../residuals/means.js";
+import { averaged } from "../prediction/means.js";
 import { mixedEffects } from "../residuals/mixed.js";
 import { obstacle, probeResponse } from "./battery.js";
 import { calibrationNotes } from "./calibration.js";

@@ -1,5 +1,5 @@
 import type { Family, Point } from "../families/family.js";
-import { type Integrand, ROUGH } from "../mixed/quadrature/integrand.js";
+import { type Integrand, ROUGH } from "../likelihood/quadrature/integrand.js";
 import { countUpTo, placesBeyond } from "../numeric/columns.js";
 import { criticalValue, normalDensity, twoSidedP } from "../numeric/distributions.js";
 import { type Evidence, evidenceOf, sumOfSquares } from "./evidence.js";

@@ -1,8 +1,8 @@
 import type { Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
-import { type Clusters, sortByCluster } from "../mixed/clusters.js";
-import type { Design } from "../mixed/design.js";
-import type { Parameters } from "../mixed/parameters.js";
+import { type Clusters, sortByCluster } from "../model/clusters.js";
+import type { Design } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
 import { cholesky, invertLower } from "../numeric/cholesky.js";
 import { asColumn } from "../numeric/columns.js";
 import { addTransposed, type Matrix, multiply, times, zeros } from "../numeric/matrix.js";

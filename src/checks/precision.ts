@@ -1,10 +1,10 @@
-import { primaryGroup } from "../mixed/clusters.js";
-import type { Design } from "../mixed/design.js";
-import type { Parameters } from "../mixed/parameters.js";
+import { primaryGroup } from "../model/clusters.js";
+import type { Design } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
 import { cholesky, invertLower } from "../numeric/cholesky.js";
 import { columnsOf } from "../numeric/columns.js";
 import { dot, type Matrix, multiply, transpose, zeros } from "../numeric/matrix.js";
-import { addEffects } from "../residuals/means.js";
+import { addEffects } from "../prediction/means.js";
 import { Panel } from "./panel.js";
 
 const MOST_STEPS = 200;

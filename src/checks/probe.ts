@@ -1,5 +1,5 @@
-import type { Design } from "../mixed/design.js";
-import type { Parameters } from "../mixed/parameters.js";
+import type { Design } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
 import type { JointOptions, MixedOptions, Plain } from "../options/model.js";
 import type { CheckName, Finding } from "./diagnosis.js";
 import type { Evidence } from "./evidence.js";

@@ -2,7 +2,7 @@ import { addRandomSlope, addTerm } from "../formula/edit.js";
 import { printName } from "../formula/print.js";
 import { spreadOf, standardized } from "../numeric/columns.js";
 import { mean } from "../numeric/summary.js";
-import { addSpread } from "../residuals/means.js";
+import { addSpread } from "../prediction/means.js";
 import { boundaryChiSquare, chiSquareSkewness, type Evidence, unskewed } from "./evidence.js";
 import { directionOf, type Form, hollow, productsOf } from "./forms.js";
 import type { Panel } from "./panel.js";

@@ -1,9 +1,9 @@
+import { errorDesign, errorVariances } from "../covariance/error-model.js";
 import type { Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
-import { primaryGroup } from "../mixed/clusters.js";
-import type { Design } from "../mixed/design.js";
-import { errorDesign, errorVariances } from "../mixed/error-model.js";
-import type { Parameters } from "../mixed/parameters.js";
+import { primaryGroup } from "../model/clusters.js";
+import type { Design } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
 import { mean } from "../numeric/summary.js";
 import { CovarianceTests } from "./covariance-test.js";
 import type { Conditions } from "./linear.js";

@@ -1,5 +1,5 @@
-import { gapsOf } from "../mixed/clusters.js";
-import { phiOf } from "../mixed/error-model.js";
+import { phiOf } from "../covariance/error-model.js";
+import { gapsOf } from "../model/clusters.js";
 import { quantile, sortedSample } from "../numeric/columns.js";
 import { hermiteGrid } from "../numeric/grid.js";
 import { dot } from "../numeric/matrix.js";

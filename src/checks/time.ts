@@ -1,8 +1,8 @@
 import { isText } from "../formula/frame.js";
 import { printName } from "../formula/print.js";
 import { columnRecipe } from "../formula/recipe.js";
-import { sortByCluster } from "../mixed/clusters.js";
-import type { Design, Grouping } from "../mixed/design.js";
+import { sortByCluster } from "../model/clusters.js";
+import type { Design, Grouping } from "../model/design.js";
 import { frameOf, reads, type Variable, variableOf } from "./variables.js";
 
 /** The shares of rows that are above, and equal to, the row of their cluster that comes before them in the data. */

@@ -3,7 +3,7 @@ import { columnsRead, evaluate } from "../formula/evaluate.js";
 import { type Frame, frameOn, readLabels } from "../formula/frame.js";
 import { parseExpression } from "../formula/parse.js";
 import { print } from "../formula/print.js";
-import type { Design, Grouping } from "../mixed/design.js";
+import type { Design, Grouping } from "../model/design.js";
 import { requireColumn } from "../table/lookup.js";
 
 /** A predictor that the checks run over. */

@@ -1,4 +1,4 @@
-import { errorDesign, errorVariances } from "../mixed/error-model.js";
+import { errorDesign, errorVariances } from "../covariance/error-model.js";
 import { asColumn, gatherRows, quantile, sortedSample, spreadOf, standardized } from "../numeric/columns.js";
 import { dot, times } from "../numeric/matrix.js";
 import { formTest } from "./covariance-test.js";

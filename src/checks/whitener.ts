@@ -1,11 +1,11 @@
-import type { Clusters } from "../mixed/clusters.js";
-import type { Design } from "../mixed/design.js";
-import { errorDesign, errorVariances } from "../mixed/error-model.js";
-import { whitenInOrder } from "../mixed/gaussian/whitening.js";
-import type { Parameters } from "../mixed/parameters.js";
+import { errorDesign, errorVariances } from "../covariance/error-model.js";
+import type { Clusters } from "../model/clusters.js";
+import type { Design } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
 import { gatherRows } from "../numeric/columns.js";
 import type { Matrix } from "../numeric/matrix.js";
 import { orthogonalize } from "../numeric/standardize.js";
+import { whitenInOrder } from "../posterior/whitening.js";
 
 /** Takes rows in the data's order, and writes them sorted by cluster with errors that are independent N(0, 1). */
 export interface Whitener {

@@ -1,8 +1,8 @@
 import { InputError } from "../errors.js";
 import type { AverageOptions, Averages, Explained, IntervalOptions, Intervals, TermTest } from "../inference/index.js";
+import { checkLevel } from "../prediction/predict.js";
 import type { Accuracy } from "../prognosis/accuracy.js";
 import type { TextTable } from "../report/terminal/text.js";
-import { checkLevel } from "../residuals/predict.js";
 import { requireColumn } from "../table/lookup.js";
 import type { Table } from "../table/table.js";
 import { onProgress } from "./console.js";

@@ -2,11 +2,11 @@ import type { DiagnoseOptions, Diagnosis } from "../checks/diagnosis.js";
 import { InputError } from "../errors.js";
 import type { ModelKind } from "../options/model.js";
 import { READ_OPTIONS } from "../options/reading.js";
+import { checkLevel } from "../prediction/predict.js";
 import { findingsSection } from "../report/terminal/findings.js";
 import { meansTable } from "../report/terminal/means.js";
 import { summarySections } from "../report/terminal/summary.js";
 import { joinSections, layOut } from "../report/terminal/text.js";
-import { checkLevel } from "../residuals/predict.js";
 import {
   type AnswerFlags,
   type Answers,

@@ -1,7 +1,7 @@
 import { InputError } from "../errors.js";
-import type { Design } from "../mixed/design.js";
-import { fitDesign } from "../mixed/fit.js";
-import type { Parameters } from "../mixed/parameters.js";
+import { fitDesign } from "../fit/mixed.js";
+import type { Design } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
 import { seededRandom } from "../numeric/random.js";
 import { valueAtRank } from "../numeric/summary.js";
 import { drawResponses } from "../residuals/simulate.js";

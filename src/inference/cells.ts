@@ -1,5 +1,5 @@
 import { InputError } from "../errors.js";
-import type { Design } from "../mixed/design.js";
+import type { Design } from "../model/design.js";
 import { requireColumn } from "../table/lookup.js";
 import { isRecord } from "../table/record.js";
 import type { AverageOptions, Value } from "./options.js";

@@ -1,7 +1,7 @@
 import { InputError } from "../errors.js";
 import { chooseFamily } from "../families/index.js";
-import type { JointDesign } from "../joint/design.js";
-import type { Design } from "../mixed/design.js";
+import type { Design } from "../model/design.js";
+import type { JointDesign } from "../model/joint/design.js";
 import { columnOf } from "../numeric/columns.js";
 import { sameNumbers } from "./columns.js";
 import { designsOf, type Fit, requireMaximum } from "./fits.js";

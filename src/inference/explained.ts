@@ -1,15 +1,15 @@
 import type { Control } from "../control.js";
+import { errorDesign, errorVariances } from "../covariance/error-model.js";
 import { InputError } from "../errors.js";
 import { counts, type Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
-import type { Design } from "../mixed/design.js";
-import { errorDesign, errorVariances } from "../mixed/error-model.js";
-import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
-import type { Parameters } from "../mixed/parameters.js";
+import { fitDesign, type MixedFit, parametersOf } from "../fit/mixed.js";
+import type { Design } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
 import { asColumn } from "../numeric/columns.js";
 import { times } from "../numeric/matrix.js";
 import { mean } from "../numeric/summary.js";
-import { addSpread, averaged, meansOf } from "../residuals/means.js";
+import { addSpread, averaged, meansOf } from "../prediction/means.js";
 import type { Fit } from "./fits.js";
 
 /** The variance of the linear predictor and the noise around it, taken apart (Nakagawa and Schielzeth; Johnson). */

@@ -1,11 +1,11 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
-import { type JointFit, markerModels } from "../joint/result.js";
-import { type JointStatistics, jointStatistics } from "../joint/statistics.js";
-import type { Design } from "../mixed/design.js";
-import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
-import { type ResponseModel, responseModel } from "../mixed/parameters.js";
-import { type MixedStatistics, mixedStatistics } from "../mixed/statistics.js";
+import { type JointFit, markerModels } from "../fit/joint/result.js";
+import { type JointStatistics, jointStatistics } from "../fit/joint/statistics.js";
+import { fitDesign, type MixedFit, parametersOf } from "../fit/mixed.js";
+import { type MixedStatistics, mixedStatistics } from "../fit/statistics.js";
+import type { Design } from "../model/design.js";
+import { type ResponseModel, responseModel } from "../model/parameters.js";
 
 export type Fit = MixedFit | JointFit;
 

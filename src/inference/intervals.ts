@@ -1,10 +1,10 @@
 import { InputError } from "../errors.js";
-import type { Design } from "../mixed/design.js";
-import { type MixedFit, parametersOf } from "../mixed/fit.js";
-import { layoutOf, unpack } from "../mixed/parameters.js";
+import { type MixedFit, parametersOf } from "../fit/mixed.js";
+import type { Design } from "../model/design.js";
+import { layoutOf, unpack } from "../model/parameters.js";
 import { criticalValue } from "../numeric/distributions.js";
 import { checkAgainst } from "../options/spec.js";
-import { checkLevel } from "../residuals/predict.js";
+import { checkLevel } from "../prediction/predict.js";
 import { nearest } from "../table/nearest.js";
 import { runJobs } from "../threads/queue.js";
 import { bootstrapTask, percentileInterval } from "./bootstrap.js";

@@ -1,11 +1,11 @@
 import type { Family } from "../families/family.js";
-import type { Predictors } from "../mixed/design.js";
-import type { ResponseModel } from "../mixed/parameters.js";
+import type { Predictors } from "../model/design.js";
+import type { ResponseModel } from "../model/parameters.js";
 import { addTransposed, crossProduct, dot, type Matrix, multiply } from "../numeric/matrix.js";
 import { logistic } from "../numeric/special.js";
 import { extent } from "../numeric/summary.js";
-import { meanPartials } from "../residuals/mean-slopes.js";
-import { averaged, type LinearPredictors, meansOf, zeroEffect } from "../residuals/means.js";
+import { meanPartials } from "../prediction/mean-slopes.js";
+import { averaged, type LinearPredictors, meansOf, zeroEffect } from "../prediction/means.js";
 
 /** A quantity with its slopes along the directions of the estimates and, for degrees of freedom, in β. */
 export interface Estimate {

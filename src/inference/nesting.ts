@@ -1,7 +1,7 @@
 import { chooseFamily } from "../families/index.js";
 import { applyCoding } from "../formula/apply.js";
-import type { JointDesign } from "../joint/design.js";
-import type { Design } from "../mixed/design.js";
+import type { Design } from "../model/design.js";
+import type { JointDesign } from "../model/joint/design.js";
 import { asColumn, columnRange } from "../numeric/columns.js";
 import type { Matrix } from "../numeric/matrix.js";
 import { sameNumbers, spans } from "./columns.js";

@@ -1,4 +1,4 @@
-import { fitDesign, type MixedFit, parametersOf } from "../mixed/fit.js";
+import { fitDesign, type MixedFit, parametersOf } from "../fit/mixed.js";
 import { columnOf } from "../numeric/columns.js";
 import { dot, type Matrix, times, transpose } from "../numeric/matrix.js";
 import { maximize } from "../numeric/optimizer.js";

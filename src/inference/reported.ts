@@ -1,6 +1,6 @@
-import { jointParameterTable } from "../joint/parameter-table.js";
-import { type Parameter, parameterTable } from "../mixed/parameter-table.js";
-import { responseModel } from "../mixed/parameters.js";
+import { jointParameterTable } from "../model/joint/parameter-table.js";
+import { type Parameter, parameterTable } from "../model/parameter-table.js";
+import { responseModel } from "../model/parameters.js";
 import { zeros } from "../numeric/matrix.js";
 import type { Fit } from "./fits.js";
 

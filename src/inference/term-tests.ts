@@ -1,8 +1,8 @@
 import { InputError } from "../errors.js";
+import { type JointFit, jointDirectionsOf, jointParametersOf } from "../fit/joint/result.js";
 import { widthOf } from "../formula/basis.js";
 import type { CodedTerm, Coding } from "../formula/coding.js";
-import { type JointFit, jointDirectionsOf, jointParametersOf } from "../joint/result.js";
-import type { Parameter } from "../mixed/parameter-table.js";
+import type { Parameter } from "../model/parameter-table.js";
 import { checkAgainst } from "../options/spec.js";
 import { type Fit, requireMaximum, responsesOf } from "./fits.js";
 import { TERM_TEST_OPTIONS, type TermTestOptions } from "./options.js";

@@ -1,4 +1,4 @@
-import { satterthwaite } from "../mixed/satterthwaite.js";
+import { satterthwaite } from "../model/satterthwaite.js";
 import { chiSquareTail, fTail } from "../numeric/distributions.js";
 import { symmetricEigen } from "../numeric/eigen.js";
 import { dot } from "../numeric/matrix.js";

@@ -1,6 +1,6 @@
 import { links } from "../families/links.js";
 import { criticalValue } from "../numeric/distributions.js";
-import { linkInterval } from "../residuals/predict.js";
+import { linkInterval } from "../prediction/predict.js";
 
 /** How each subject's follow-up began and ended. A cause of −1 is censoring. */
 export interface FollowUp {

@@ -1,11 +1,11 @@
 import { InputError } from "../errors.js";
-import { codeJointDesign } from "../joint/coding/new-subjects.js";
-import type { JointDesign } from "../joint/design.js";
-import type { JointFit } from "../joint/result.js";
+import type { JointFit } from "../fit/joint/result.js";
+import { codeJointDesign } from "../model/joint/coding/new-subjects.js";
+import type { JointDesign } from "../model/joint/design.js";
 import { take } from "../numeric/matrix.js";
 import { extent } from "../numeric/summary.js";
 import { checkAgainst } from "../options/spec.js";
-import { checkLevel } from "../residuals/predict.js";
+import { checkLevel } from "../prediction/predict.js";
 import { toTable } from "../table/convert.js";
 import { runJobs } from "../threads/queue.js";
 import { censoringWeights } from "./censoring.js";

@@ -1,5 +1,5 @@
-import { jointFactor } from "../joint/parameters.js";
-import { type JointFit, jointParametersOf } from "../joint/result.js";
+import { type JointFit, jointParametersOf } from "../fit/joint/result.js";
+import { jointFactor } from "../model/joint/parameters.js";
 import { seededRandom } from "../numeric/random.js";
 import { integratedHazard } from "../residuals/replicates/effects-given-events.js";
 import { drawEffects } from "../residuals/simulate.js";

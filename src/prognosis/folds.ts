@@ -1,9 +1,9 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
-import { buildJointDesign } from "../joint/coding/build.js";
-import type { JointDesign } from "../joint/design.js";
-import { fitJointDesign } from "../joint/fit.js";
-import { transferParameters } from "../joint/transfer.js";
+import { fitJointDesign } from "../fit/joint/fit.js";
+import { buildJointDesign } from "../model/joint/coding/build.js";
+import type { JointDesign } from "../model/joint/design.js";
+import { transferParameters } from "../model/joint/transfer.js";
 import { seededRandom } from "../numeric/random.js";
 import type { Task } from "../threads/queue.js";
 import { patientsAt, recordsOf } from "./patients.js";

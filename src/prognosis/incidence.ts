@@ -1,4 +1,4 @@
-import type { TimeRule } from "../joint/time-rule.js";
+import type { TimeRule } from "../model/joint/time-rule.js";
 import type { Matrix } from "../numeric/matrix.js";
 import { gaussLegendre } from "../numeric/quadrature.js";
 

@@ -1,7 +1,7 @@
 import { InputError } from "../errors.js";
-import { markerModels } from "../joint/result.js";
-import type { KnownClusters } from "../residuals/known-clusters.js";
-import { type Prediction, type PredictOptions, predictMeans } from "../residuals/predict.js";
+import { markerModels } from "../fit/joint/result.js";
+import type { KnownClusters } from "../prediction/known-clusters.js";
+import { type Prediction, type PredictOptions, predictMeans } from "../prediction/predict.js";
 import type { Table } from "../table/table.js";
 import type { Prognosis } from "./request.js";
 

@@ -1,12 +1,12 @@
 import { checkpoint } from "../control.js";
 import { chooseFamily } from "../families/index.js";
 import { applyCoding } from "../formula/apply.js";
-import { batches } from "../joint/batches.js";
-import { stateAt } from "../joint/coding/states.js";
-import { type JointParameters, jointLayout } from "../joint/parameters.js";
-import { Posteriors } from "../joint/posterior.js";
+import { batches } from "../model/joint/batches.js";
+import { stateAt } from "../model/joint/coding/states.js";
+import { type JointParameters, jointLayout } from "../model/joint/parameters.js";
 import { criticalValue } from "../numeric/distributions.js";
 import { take, times } from "../numeric/matrix.js";
+import { Posteriors } from "../posterior/joint.js";
 import type { Data } from "../table/table.js";
 import type { SurvivalOptions } from "./options.js";
 import { type Patients, patientsAt } from "./patients.js";

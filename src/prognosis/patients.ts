@@ -1,10 +1,10 @@
 import { InputError } from "../errors.js";
 import { refuseUndetermined } from "../formula/apply.js";
 import { readNumbers } from "../formula/frame.js";
-import { codeCohort } from "../joint/coding/new-subjects.js";
-import { callRoll, narrow, type Roster } from "../joint/coding/roster.js";
-import { takeCells } from "../joint/coding/subject-columns.js";
-import type { Cohort, JointCoding } from "../joint/design.js";
+import { codeCohort } from "../model/joint/coding/new-subjects.js";
+import { callRoll, narrow, type Roster } from "../model/joint/coding/roster.js";
+import { takeCells } from "../model/joint/coding/subject-columns.js";
+import type { Cohort, JointCoding } from "../model/joint/design.js";
 import { describeRow, requireColumn } from "../table/lookup.js";
 import type { Table } from "../table/table.js";
 import type { SurvivalOptions } from "./options.js";

@@ -1,10 +1,10 @@
 import { InputError } from "../errors.js";
-import type { JointCoding } from "../joint/design.js";
-import type { JointFit } from "../joint/result.js";
+import type { JointFit } from "../fit/joint/result.js";
 import { limits } from "../limits.js";
-import type { Estimates } from "../mixed/parameters.js";
+import type { JointCoding } from "../model/joint/design.js";
+import type { Estimates } from "../model/parameters.js";
 import { checkAgainst } from "../options/spec.js";
-import { checkLevel } from "../residuals/predict.js";
+import { checkLevel } from "../prediction/predict.js";
 import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
 import { SURVIVAL_OPTIONS, type SurvivalOptions } from "./options.js";

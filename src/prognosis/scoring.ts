@@ -2,7 +2,7 @@ import { links } from "../families/links.js";
 import { criticalValue } from "../numeric/distributions.js";
 import { dot, take } from "../numeric/matrix.js";
 import { mean, sum } from "../numeric/summary.js";
-import { linkInterval } from "../residuals/predict.js";
+import { linkInterval } from "../prediction/predict.js";
 import { type CensoringWeights, censoringWeights, type Outcomes } from "./censoring.js";
 
 /** An estimate with a Wald interval on the logit scale. The predicted risks count as fixed. */

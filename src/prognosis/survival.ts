@@ -1,7 +1,7 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
 import { checkAgainst } from "../options/spec.js";
-import { checkLevel } from "../residuals/predict.js";
+import { checkLevel } from "../prediction/predict.js";
 import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
 import { RISK_HISTORY_OPTIONS, type RiskHistoryOptions, type SurvivalOptions } from "./options.js";

@@ -1,5 +1,5 @@
-import { type JointParameters, jointLayout, unpackJoint } from "../joint/parameters.js";
-import type { Posteriors } from "../joint/posterior.js";
+import { type JointParameters, jointLayout, unpackJoint } from "../model/joint/parameters.js";
+import type { Posteriors } from "../posterior/joint.js";
 import type { Prognosis } from "./request.js";
 
 /** In standard errors. */

@@ -1,7 +1,7 @@
 import { InputError } from "../errors.js";
 import { type Comparison, compareFits } from "../inference/compare.js";
 import type { Fit } from "../inference/fits.js";
-import type { Parameter } from "../mixed/parameter-table.js";
+import type { Parameter } from "../model/parameter-table.js";
 import type { Block } from "./content.js";
 import { numberColumn, textColumn } from "./terminal/columns.js";
 import { formatNumber, stateP } from "./terminal/numbers.js";

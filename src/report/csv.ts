@@ -1,5 +1,5 @@
 import { designsOf, type Fit } from "../inference/fits.js";
-import type { MixedCoding } from "../mixed/design.js";
+import type { MixedCoding } from "../model/design.js";
 import type { Observations } from "../residuals/observations.js";
 import { findColumn } from "../table/lookup.js";
 import type { Table } from "../table/table.js";

@@ -1,7 +1,7 @@
 import { counted } from "../checks/wording.js";
 import { completeRows, isText, readLabels, readNumbers } from "../formula/frame.js";
 import { sortTexts } from "../formula/level-names.js";
-import { sortByCluster } from "../mixed/clusters.js";
+import { sortByCluster } from "../model/clusters.js";
 import { seededRandom } from "../numeric/random.js";
 import { smootherOf } from "../numeric/smoother.js";
 import { pick, thin } from "../numeric/thinning.js";

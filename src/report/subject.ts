@@ -1,7 +1,7 @@
 import { counted } from "../checks/wording.js";
 import { InputError } from "../errors.js";
+import type { JointFit } from "../fit/joint/result.js";
 import type { Fit } from "../inference/fits.js";
-import type { JointFit } from "../joint/result.js";
 import { pick } from "../numeric/thinning.js";
 import { jointResponses } from "../residuals/replicates/joint.js";
 import { mixedResponse } from "../residuals/replicates/mixed.js";

@@ -1,4 +1,4 @@
-import type { Effects } from "../mixed/effects.js";
+import type { Effects } from "../posterior/effects.js";
 
 /** One effect of one cluster. */
 export interface RandomEffect {

@@ -1,13 +1,13 @@
-import { batches } from "../joint/batches.js";
-import type { JointDesign } from "../joint/design.js";
-import { type JointParameters, jointLayout, unpackJoint } from "../joint/parameters.js";
-import { Posteriors } from "../joint/posterior.js";
-import { type JointFit, jointParametersOf } from "../joint/result.js";
-import type { Effects } from "../mixed/effects.js";
-import type { Span } from "../mixed/parameters.js";
+import { type JointFit, jointParametersOf } from "../fit/joint/result.js";
+import { batches } from "../model/joint/batches.js";
+import type { JointDesign } from "../model/joint/design.js";
+import { type JointParameters, jointLayout, unpackJoint } from "../model/joint/parameters.js";
+import type { Span } from "../model/parameters.js";
 import { take, zeros } from "../numeric/matrix.js";
 import type { JointOptions } from "../options/model.js";
-import { type KnownClusters, knownClusters } from "./known-clusters.js";
+import type { Effects } from "../posterior/effects.js";
+import { Posteriors } from "../posterior/joint.js";
+import { type KnownClusters, knownClusters } from "../prediction/known-clusters.js";
 
 type Choice = Pick<JointOptions, "effects" | "information"> & { rough?: boolean };
 

@@ -1,4 +1,4 @@
-import { type JointFit, jointParametersOf } from "../joint/result.js";
+import { type JointFit, jointParametersOf } from "../fit/joint/result.js";
 import { jointEffects, markerEffects } from "./joint-effects.js";
 import { leaveOneOutResiduals, sequentialJointResiduals } from "./joint-rows.js";
 import { lazyColumns } from "./lazy-columns.js";

@@ -1,15 +1,15 @@
 import { Point } from "../families/family.js";
-import { batches } from "../joint/batches.js";
-import type { JointDesign } from "../joint/design.js";
-import type { GaussianPart } from "../joint/integral/gaussian-part.js";
-import { exposureOf, type Histories } from "../joint/integral/histories.js";
-import { type ExtraRow, JointIntegrand } from "../joint/integral/integrand.js";
-import { lineAt } from "../joint/integral/part.js";
-import { type JointParameters, jointLayout, packJoint } from "../joint/parameters.js";
-import { sortedMarker } from "../joint/posterior.js";
+import type { GaussianPart } from "../likelihood/clustered/gaussian-part.js";
+import { exposureOf, type Histories } from "../likelihood/clustered/histories.js";
+import { type ExtraRow, JointIntegrand } from "../likelihood/clustered/integrand.js";
+import { lineAt } from "../likelihood/clustered/part.js";
+import { batches } from "../model/joint/batches.js";
+import type { JointDesign } from "../model/joint/design.js";
+import { type JointParameters, jointLayout, packJoint } from "../model/joint/parameters.js";
 import { AxisLadder } from "../numeric/axis-ladder.js";
 import { take } from "../numeric/matrix.js";
 import { seededRandom } from "../numeric/random.js";
+import { sortedMarker } from "../posterior/joint.js";
 import { familyScore, gaussianScore, type LineDensity } from "./joint-tails.js";
 
 const MODE_TOLERANCE = 1e-4;

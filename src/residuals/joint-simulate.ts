@@ -1,6 +1,6 @@
 import { InputError } from "../errors.js";
-import type { JointDesign } from "../joint/design.js";
-import { type JointParameters, jointFactor, jointLayout } from "../joint/parameters.js";
+import type { JointDesign } from "../model/joint/design.js";
+import { type JointParameters, jointFactor, jointLayout } from "../model/joint/parameters.js";
 import { columnRange, countUpTo } from "../numeric/columns.js";
 import { type Matrix, take } from "../numeric/matrix.js";
 import type { Random } from "../numeric/random.js";

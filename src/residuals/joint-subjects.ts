@@ -1,9 +1,9 @@
-import { batches } from "../joint/batches.js";
-import type { Cohort } from "../joint/design.js";
-import { hazardRows, logHazards } from "../joint/hazard-rows.js";
-import type { JointParameters } from "../joint/parameters.js";
-import { type JointFit, jointParametersOf } from "../joint/result.js";
-import { type Intervals, type Moments, timeRule } from "../joint/time-rule.js";
+import { type JointFit, jointParametersOf } from "../fit/joint/result.js";
+import { batches } from "../model/joint/batches.js";
+import type { Cohort } from "../model/joint/design.js";
+import { hazardRows, logHazards } from "../model/joint/hazard-rows.js";
+import type { JointParameters } from "../model/joint/parameters.js";
+import { type Intervals, type Moments, timeRule } from "../model/joint/time-rule.js";
 import { type Matrix, take } from "../numeric/matrix.js";
 import { jointEffects } from "./joint-effects.js";
 

@@ -1,9 +1,9 @@
-import { sortByCluster } from "../mixed/clusters.js";
-import type { Design } from "../mixed/design.js";
-import type { Effects } from "../mixed/effects.js";
-import { ErrorModel, errorDesign } from "../mixed/error-model.js";
-import type { Parameters } from "../mixed/parameters.js";
-import { pluggedIn } from "./means.js";
+import { ErrorModel, errorDesign } from "../covariance/error-model.js";
+import { sortByCluster } from "../model/clusters.js";
+import type { Design } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
+import type { Effects } from "../posterior/effects.js";
+import { pluggedIn } from "../prediction/means.js";
 import { posteriorSpread } from "./posterior-spread.js";
 
 /**

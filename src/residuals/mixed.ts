@@ -1,8 +1,8 @@
-import { type Effects, estimateEffects } from "../mixed/effects.js";
-import { type MixedFit, parametersOf } from "../mixed/fit.js";
-import { filterGaussian } from "../mixed/gaussian/filter.js";
-import { layoutOf, unpack } from "../mixed/parameters.js";
-import { type KnownClusters, knownClusters } from "./known-clusters.js";
+import { type MixedFit, parametersOf } from "../fit/mixed.js";
+import { layoutOf, unpack } from "../model/parameters.js";
+import { type Effects, estimateEffects } from "../posterior/effects.js";
+import { filterGaussian } from "../posterior/gaussian-filter.js";
+import { type KnownClusters, knownClusters } from "../prediction/known-clusters.js";
 import { type Observations, observe } from "./observations.js";
 import { sequentialResiduals } from "./sequential.js";
 

@@ -1,4 +1,4 @@
-import type { Integrand } from "../mixed/quadrature/integrand.js";
+import type { Integrand } from "../likelihood/quadrature/integrand.js";
 
 /** Writes a row's η at each of the `count` nodes on which its cluster was last integrated. */
 export function predictorAtNodes(integrand: Integrand, row: number, count: number, etas: Float64Array): Float64Array {

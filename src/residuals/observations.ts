@@ -1,11 +1,19 @@
+import { errorDesign, errorVariances } from "../covariance/error-model.js";
 import { chooseFamily } from "../families/index.js";
-import type { Design } from "../mixed/design.js";
-import type { Effects } from "../mixed/effects.js";
-import { errorDesign, errorVariances } from "../mixed/error-model.js";
-import type { Parameters } from "../mixed/parameters.js";
+import type { Design } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
+import type { Effects } from "../posterior/effects.js";
+import {
+  addSpreads,
+  averaged,
+  marginalMeans,
+  meansOf,
+  pluggedIn,
+  variancesOf,
+  zeroEffect,
+} from "../prediction/means.js";
 import { lazyColumns } from "./lazy-columns.js";
 import { leaveOneOut } from "./leave-one-out.js";
-import { addSpreads, averaged, marginalMeans, meansOf, pluggedIn, variancesOf, zeroEffect } from "./means.js";
 import { posteriorSpread } from "./posterior-spread.js";
 
 /** One entry for each row used. Binomial responses are on the proportion scale. */

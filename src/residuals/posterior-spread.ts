@@ -1,5 +1,5 @@
-import type { Effects } from "../mixed/effects.js";
 import type { Matrix } from "../numeric/matrix.js";
+import type { Effects } from "../posterior/effects.js";
 
 /** Rows by their Z and their level of each grouping factor. A factor with no index is left out. */
 export interface Placed {

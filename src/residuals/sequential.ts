@@ -1,8 +1,8 @@
 import type { Family, Point } from "../families/family.js";
-import type { Design } from "../mixed/design.js";
-import type { Parameters } from "../mixed/parameters.js";
-import { integrandAt } from "../mixed/quadrature/effects.js";
-import { EXACT, type Integrand } from "../mixed/quadrature/integrand.js";
+import { integrandAt } from "../likelihood/quadrature/effects.js";
+import { EXACT, type Integrand } from "../likelihood/quadrature/integrand.js";
+import type { Design } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
 import { normalCdf, normalQuantile } from "../numeric/distributions.js";
 import { type Grid, hermiteGrid } from "../numeric/grid.js";
 import { dotAt } from "../numeric/matrix.js";

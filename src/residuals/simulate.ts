@@ -1,12 +1,12 @@
+import { ErrorModel, errorDesign } from "../covariance/error-model.js";
 import { Point } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
-import { sortByCluster } from "../mixed/clusters.js";
-import type { Design } from "../mixed/design.js";
-import { ErrorModel, errorDesign } from "../mixed/error-model.js";
-import type { Parameters } from "../mixed/parameters.js";
+import { sortByCluster } from "../model/clusters.js";
+import type { Design } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
 import { type Matrix, multiply, transpose, zeros } from "../numeric/matrix.js";
 import type { Random } from "../numeric/random.js";
-import { aim, pluggedIn } from "./means.js";
+import { aim, pluggedIn } from "../prediction/means.js";
 
 /** b = Λu for each of `levels` clusters, as rows. */
 export function drawEffects(factor: Matrix, levels: number, random: Random): Matrix {

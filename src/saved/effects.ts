@@ -1,5 +1,5 @@
-import type { MixedCoding } from "../mixed/design.js";
-import { type KnownClusters, pairKey } from "../residuals/known-clusters.js";
+import type { MixedCoding } from "../model/design.js";
+import { type KnownClusters, pairKey } from "../prediction/known-clusters.js";
 import {
   converted,
   demandDistinct,

@@ -1,7 +1,7 @@
 import { InputError } from "../errors.js";
 import type { Input, Recipe } from "../formula/coding.js";
 import { columnsRead } from "../formula/evaluate.js";
-import type { MixedCoding } from "../mixed/design.js";
+import type { MixedCoding } from "../model/design.js";
 
 /** Whether an expression tells particular values of a column apart, as `id == 17` does. */
 function singlesOut(recipe: Recipe, column: string): boolean {

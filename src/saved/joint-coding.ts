@@ -1,7 +1,7 @@
-import type { JointCoding } from "../joint/design.js";
-import { featureColumns } from "../joint/hazard-rows.js";
-import { effectNames } from "../joint/parameters.js";
 import { limits } from "../limits.js";
+import type { JointCoding } from "../model/joint/design.js";
+import { featureColumns } from "../model/joint/hazard-rows.js";
+import { effectNames } from "../model/joint/parameters.js";
 import {
   checked,
   converted,

@@ -1,10 +1,10 @@
-import type { JointCoding } from "../joint/design.js";
-import { type JointParameters, jointLayout, packJoint, unpackJoint } from "../joint/parameters.js";
-import { jointDirectionsOf } from "../joint/result.js";
-import type { JointStatistics } from "../joint/statistics.js";
+import { jointDirectionsOf } from "../fit/joint/result.js";
+import type { JointStatistics } from "../fit/joint/statistics.js";
+import type { JointCoding } from "../model/joint/design.js";
+import { type JointParameters, jointLayout, packJoint, unpackJoint } from "../model/joint/parameters.js";
 import { zeros } from "../numeric/matrix.js";
+import type { KnownClusters } from "../prediction/known-clusters.js";
 import type { Prognosis } from "../prognosis/request.js";
-import type { KnownClusters } from "../residuals/known-clusters.js";
 import { checkEffects, clusterEffects } from "./effects.js";
 import {
   choice,

@@ -1,7 +1,7 @@
 import { chooseFamily } from "../families/index.js";
-import type { ResponseModel } from "../mixed/parameters.js";
-import type { MixedStatistics } from "../mixed/statistics.js";
-import type { KnownClusters } from "../residuals/known-clusters.js";
+import type { MixedStatistics } from "../fit/statistics.js";
+import type { ResponseModel } from "../model/parameters.js";
+import type { KnownClusters } from "../prediction/known-clusters.js";
 import { checkEffects, clusterEffects } from "./effects.js";
 import { converted, demandLength, type Field, list, optional, record, vector } from "./field.js";
 import { familyName, linkName } from "./options.js";

@@ -1,8 +1,8 @@
 import { InputError } from "../errors.js";
 import { chooseFamily } from "../families/index.js";
 import { limits } from "../limits.js";
-import type { GroupCoding, MixedCoding } from "../mixed/design.js";
-import type { Parameters } from "../mixed/parameters.js";
+import type { GroupCoding, MixedCoding } from "../model/design.js";
+import type { Parameters } from "../model/parameters.js";
 import {
   checked,
   choice,

@@ -2,7 +2,7 @@ import { differenceInformation } from "../numeric/information.js";
 import { addUp } from "../numeric/matrix.js";
 import type { Objective, Position } from "../numeric/objective.js";
 import { sum } from "../numeric/summary.js";
-import type { Team } from "./crew.js";
+import type { Team } from "./pool.js";
 
 /** The log-likelihood of some clusters, with plain data on how it was integrated. */
 export interface Summand<Summary> extends Objective {

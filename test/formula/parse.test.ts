@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { addRandomSlope, addTerm, replaceInput } from "../../src/formula/edit.js";
 import { parseExpression } from "../../src/formula/parse.js";
 import { print } from "../../src/formula/print.js";
-import { buildDesign } from "../../src/mixed/coding/build.js";
+import { buildDesign } from "../../src/model/coding/build.js";
 import { toTable } from "../../src/table/convert.js";
 
 const table = toTable(

@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
-import { buildJointDesign } from "../../src/joint/coding/build.js";
-import { fitJointDesign } from "../../src/joint/fit.js";
-import { combineReports } from "../../src/joint/integration.js";
-import { JointLikelihood } from "../../src/joint/likelihood.js";
-import { jointParametersOf } from "../../src/joint/result.js";
-import { fromUserJoint, standardizeJoint } from "../../src/joint/standard.js";
-import { onThisThread, overThreads } from "../../src/joint/sum.js";
+import { fitJointDesign } from "../../src/fit/joint/fit.js";
+import { jointParametersOf } from "../../src/fit/joint/result.js";
+import { combineReports } from "../../src/likelihood/joint/integration.js";
+import { JointLikelihood } from "../../src/likelihood/joint/likelihood.js";
+import { onThisThread, overThreads } from "../../src/likelihood/joint/sum.js";
+import { buildJointDesign } from "../../src/model/joint/coding/build.js";
+import { fromUserJoint, standardizeJoint } from "../../src/model/joint/standardized.js";
 import { toTable } from "../../src/table/convert.js";
-import { Crew } from "../../src/threads/crew.js";
+import { WorkerPool } from "../../src/threads/pool.js";
 import { BASIC, cohort } from "./cohort.js";
 
 test("a sum over runs of subjects is the whole likelihood", async () => {
@@ -22,7 +22,7 @@ test("a sum over runs of subjects is the whole likelihood", async () => {
   const standard = standardizeJoint(design, jointParametersOf(fit).markers);
   const point = fromUserJoint(standard, jointParametersOf(fit));
   const informations = [];
-  const sharded = await Crew.during(60, 1, async (crew) => overThreads(standard, crew));
+  const sharded = await WorkerPool.during(60, 1, async (pool) => overThreads(standard, pool));
   for (const sum of [onThisThread(new JointLikelihood(standard, "auto")), sharded]) {
     const gradient = new Float64Array(point.length);
     await sum.refine({ point, gradient, value: await sum.evaluate(point, gradient) });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Blocks, PairBlocks } from "../../src/mixed/gaussian/blocks.js";
-import { Reduction } from "../../src/mixed/gaussian/reduction.js";
+import { Blocks, PairBlocks } from "../../src/likelihood/gaussian/blocks.js";
+import { Reduction } from "../../src/likelihood/gaussian/reduction.js";
 import { seededRandom } from "../../src/numeric/random.js";
 
 test("the written-out block for two effects is the general one, also for a cluster of one row", () => {

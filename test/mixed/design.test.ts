@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { buildDesign } from "../../src/mixed/coding/build.js";
-import { codeDesign, codePredictors, groupLabels } from "../../src/mixed/coding/rows.js";
+import { buildDesign } from "../../src/model/coding/build.js";
+import { codeDesign, codePredictors, groupLabels } from "../../src/model/coding/rows.js";
 import { toTable } from "../../src/table/convert.js";
 
 const columns = {

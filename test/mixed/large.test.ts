@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { fitMixed, toTable } from "../../dist/node/index.js";
-import { buildDesign } from "../../src/mixed/coding/build.js";
-import { integratedLikelihood } from "../../src/mixed/fit.js";
-import { shareableSeconds } from "../../src/mixed/shards.js";
-import { standardize } from "../../src/mixed/standard.js";
-import { generalizedStart } from "../../src/mixed/start.js";
+import { integratedLikelihood } from "../../src/fit/mixed.js";
+import { generalizedStart } from "../../src/fit/start.js";
+import { shareableSeconds } from "../../src/likelihood/shards.js";
+import { buildDesign } from "../../src/model/coding/build.js";
+import { standardize } from "../../src/model/standardized.js";
 import { maximize } from "../../src/numeric/optimizer.js";
 import { clustered } from "../support/clustered.js";
 

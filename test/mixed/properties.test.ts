@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { gaussianLikelihood, integratedLikelihood } from "../../src/fit/mixed.js";
+import { generalizedStart } from "../../src/fit/start.js";
 import { fitMixed, toTable } from "../../src/index.js";
-import { buildDesign } from "../../src/mixed/coding/build.js";
-import { gaussianLikelihood, integratedLikelihood } from "../../src/mixed/fit.js";
-import { gaussianStart } from "../../src/mixed/gaussian/solve.js";
-import { standardize } from "../../src/mixed/standard.js";
-import { generalizedStart } from "../../src/mixed/start.js";
+import { gaussianStart } from "../../src/likelihood/gaussian/solve.js";
+import { buildDesign } from "../../src/model/coding/build.js";
+import { standardize } from "../../src/model/standardized.js";
 import { seededRandom } from "../../src/numeric/random.js";
 import { clustered, MODELS } from "../support/clustered.js";
 

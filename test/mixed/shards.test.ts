@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { buildDesign } from "../../src/mixed/coding/build.js";
-import { gaussianLikelihood, integratedLikelihood } from "../../src/mixed/fit.js";
-import { gaussianStart } from "../../src/mixed/gaussian/solve.js";
-import { shareableSeconds } from "../../src/mixed/shards.js";
-import { standardize } from "../../src/mixed/standard.js";
-import { generalizedStart } from "../../src/mixed/start.js";
+import { gaussianLikelihood, integratedLikelihood } from "../../src/fit/mixed.js";
+import { generalizedStart } from "../../src/fit/start.js";
+import { gaussianStart } from "../../src/likelihood/gaussian/solve.js";
+import { shareableSeconds } from "../../src/likelihood/shards.js";
+import { buildDesign } from "../../src/model/coding/build.js";
+import { standardize } from "../../src/model/standardized.js";
 import { toTable } from "../../src/table/convert.js";
-import { Crew, WORTH_THREADS_SECONDS } from "../../src/threads/crew.js";
+import { WORTH_THREADS_SECONDS, WorkerPool } from "../../src/threads/pool.js";
 import { clustered, MODELS } from "../support/clustered.js";
 
 /** The sites take turns, so that a shard's clusters are no run. */
@@ -23,13 +23,13 @@ const CASES = [
 test.each(CASES)("a sum over shards is the whole likelihood: %j", async (options) => {
   const standard = standardize(buildDesign(toTable(withSites(clustered(options, { clusters: 60 }))), options));
   const point = options.family ? await generalizedStart(standard) : gaussianStart(standard, { errorShare: 0.5 });
-  const measure = async (crew) => {
-    const likelihood = await (options.family ? integratedLikelihood : gaussianLikelihood)(standard, crew);
+  const measure = async (pool) => {
+    const likelihood = await (options.family ? integratedLikelihood : gaussianLikelihood)(standard, pool);
     const gradient = new Float64Array(point.length);
     const value = await likelihood.evaluate(point, gradient);
     return [value, ...gradient, ...(await likelihood.information({ point, gradient, value }))];
   };
-  const [whole, summed] = [await measure(), await Crew.during(60, 1, measure)];
+  const [whole, summed] = [await measure(), await WorkerPool.during(60, 1, measure)];
   for (const [i, value] of whole.entries())
     expect(Math.abs(summed[i] - value)).toBeLessThan(i <= point.length ? 1e-6 : 1e-2 + 1e-4 * Math.abs(value));
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { jointParameterTable } from "../../src/joint/parameter-table.js";
+import { jointParameterTable } from "../../src/model/joint/parameter-table.js";
 import { seededRandom } from "../../src/numeric/random.js";
 import { modelOf, OPTIONS, patient, pbc, pick } from "./models.js";
 

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { afterAll, expect, test } from "vitest";
+import { parametersOf } from "../../src/fit/mixed.js";
 import { fitMixed, readTable } from "../../src/index.js";
-import { parametersOf } from "../../src/mixed/fit.js";
 
 // Workers load a built file, so the queue is bundled with a worker that has a task made for these tests.
 const folder = mkdtempSync(join(tmpdir(), "mixlens-threads-"));

@@ -1,7 +1,7 @@
 import type { Coding } from "../../formula/coding.js";
 import { isText, readLabels, readNumbers } from "../../formula/frame.js";
 import { sortTexts } from "../../formula/level-names.js";
-import type { Design } from "../../mixed/design.js";
+import type { Design } from "../../model/design.js";
 import { findColumn } from "../../table/lookup.js";
 import type { Column, Table } from "../../table/table.js";
 import type { Axis } from "../content.js";

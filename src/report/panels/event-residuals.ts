@@ -1,5 +1,5 @@
-import { jointParametersOf } from "../../joint/result.js";
-import { sortByCluster } from "../../mixed/clusters.js";
+import { jointParametersOf } from "../../fit/joint/result.js";
+import { sortByCluster } from "../../model/clusters.js";
 import type { Matrix } from "../../numeric/matrix.js";
 import { seededRandom } from "../../numeric/random.js";
 import { smootherOf } from "../../numeric/smoother.js";

@@ -1,7 +1,7 @@
 import { chooseFamily } from "../../families/index.js";
 import { type Bins, binCounts, binEdges, binMeans, binsOf, gapEdges } from "../../numeric/bins.js";
 import type { Numbers } from "../../numeric/thinning.js";
-import type { Target } from "../../residuals/means.js";
+import type { Target } from "../../prediction/means.js";
 import type { Observations } from "../../residuals/observations.js";
 import type { FittedResponse, Realization, ReplicatedResponse } from "../../residuals/replicates/response.js";
 import type { Convention, Layer, Panel } from "../content.js";

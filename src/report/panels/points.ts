@@ -1,4 +1,4 @@
-import type { Design } from "../../mixed/design.js";
+import type { Design } from "../../model/design.js";
 import type { Numbers } from "../../numeric/thinning.js";
 import { pick, thin } from "../../numeric/thinning.js";
 import { POINTS, type ReplicatedResponse, subjectGroup } from "../../residuals/replicates/response.js";

@@ -1,4 +1,4 @@
-import type { JointFit } from "../../joint/result.js";
+import type { JointFit } from "../../fit/joint/result.js";
 import { pick } from "../../numeric/thinning.js";
 import type { CauseAccuracy } from "../../prognosis/accuracy.js";
 import { prognosisOf } from "../../prognosis/request.js";

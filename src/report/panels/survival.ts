@@ -1,5 +1,5 @@
-import type { JointDesign } from "../../joint/design.js";
-import type { Parameter } from "../../mixed/parameter-table.js";
+import type { JointDesign } from "../../model/joint/design.js";
+import type { Parameter } from "../../model/parameter-table.js";
 import { sorted } from "../../numeric/bins.js";
 import { aalenJohansen } from "../../prognosis/aalen-johansen.js";
 import { type ExpectedCounts, expectedIncidence } from "../../prognosis/expected-incidence.js";

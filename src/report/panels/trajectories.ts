@@ -1,4 +1,4 @@
-import { sortByCluster } from "../../mixed/clusters.js";
+import { sortByCluster } from "../../model/clusters.js";
 import { extent } from "../../numeric/summary.js";
 import type { Numbers } from "../../numeric/thinning.js";
 import { pick, thin } from "../../numeric/thinning.js";

@@ -1,4 +1,4 @@
-import { sortByCluster } from "../../mixed/clusters.js";
+import { sortByCluster } from "../../model/clusters.js";
 import { type Bins, binCounts, binMeans, binsOf, gapEdges } from "../../numeric/bins.js";
 import { type Realization, type ReplicatedResponse, subjectGroup } from "../../residuals/replicates/response.js";
 import type { Panel } from "../content.js";

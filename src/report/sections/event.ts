@@ -1,5 +1,5 @@
 import type { Finding } from "../../checks/diagnosis.js";
-import type { Parameter } from "../../mixed/parameter-table.js";
+import type { Parameter } from "../../model/parameter-table.js";
 import { expectedCounts } from "../../prognosis/expected-incidence.js";
 import { everySubject } from "../../residuals/joint-subjects.js";
 import type { ReplicatedJointFit } from "../../residuals/replicates/joint.js";

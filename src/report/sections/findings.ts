@@ -1,6 +1,6 @@
 import type { Diagnosis, Finding } from "../../checks/diagnosis.js";
 import { counted } from "../../checks/wording.js";
-import type { Statistics } from "../../mixed/statistics.js";
+import type { Statistics } from "../../fit/statistics.js";
 import type { Flag, Panel, Report } from "../content.js";
 import { numberColumn, textColumn } from "../terminal/columns.js";
 import { formatP, stateP } from "../terminal/numbers.js";

@@ -1,10 +1,10 @@
 import type { Diagnosis } from "../../checks/diagnosis.js";
 import { counted, listed } from "../../checks/wording.js";
 import { chooseFamily } from "../../families/index.js";
+import type { Statistics } from "../../fit/statistics.js";
 import { designsOf, type Fit } from "../../inference/fits.js";
-import type { JointDesign } from "../../joint/design.js";
-import type { MixedCoding } from "../../mixed/design.js";
-import type { Statistics } from "../../mixed/statistics.js";
+import type { MixedCoding } from "../../model/design.js";
+import type { JointDesign } from "../../model/joint/design.js";
 import type { Association } from "../../options/model.js";
 import { REPLICATES } from "../../residuals/replicates/response.js";
 import { brief, percent } from "../terminal/numbers.js";

@@ -1,5 +1,5 @@
+import type { Statistics } from "../../fit/statistics.js";
 import { designsOf, type Fit } from "../../inference/fits.js";
-import type { Statistics } from "../../mixed/statistics.js";
 import { mean } from "../../numeric/summary.js";
 import type { Observations } from "../../residuals/observations.js";
 import { numberColumn, textColumn } from "./columns.js";

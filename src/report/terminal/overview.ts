@@ -1,9 +1,9 @@
 import { counted } from "../../checks/wording.js";
 import { chooseFamily } from "../../families/index.js";
+import type { Statistics } from "../../fit/statistics.js";
 import { designsOf, type Fit } from "../../inference/fits.js";
-import type { JointDesign } from "../../joint/design.js";
-import type { MixedCoding } from "../../mixed/design.js";
-import type { Statistics } from "../../mixed/statistics.js";
+import type { MixedCoding } from "../../model/design.js";
+import type { JointDesign } from "../../model/joint/design.js";
 import { brief } from "./numbers.js";
 
 type Fact = [label: string, text: string | undefined | false];

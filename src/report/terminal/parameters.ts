@@ -1,7 +1,7 @@
 import { chooseFamily } from "../../families/index.js";
 import { designsOf, type Fit } from "../../inference/fits.js";
-import type { MixedCoding } from "../../mixed/design.js";
-import { covarianceTerm, type Parameter } from "../../mixed/parameter-table.js";
+import type { MixedCoding } from "../../model/design.js";
+import { covarianceTerm, type Parameter } from "../../model/parameter-table.js";
 import { estimateColumns, mapEstimate, numberColumn, ownerColumns, textColumn } from "./columns.js";
 import { formatFixed, formatNumber, formatP } from "./numbers.js";
 import { filledTable, type TerminalColumn, type TextTable } from "./text.js";

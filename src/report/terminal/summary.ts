@@ -1,6 +1,6 @@
+import type { Statistics } from "../../fit/statistics.js";
 import type { Fit } from "../../inference/fits.js";
-import type { Parameter } from "../../mixed/parameter-table.js";
-import type { Statistics } from "../../mixed/statistics.js";
+import type { Parameter } from "../../model/parameter-table.js";
 import { describeFit, overviewFacts } from "./overview.js";
 import { parameterTables } from "./parameters.js";
 import { bullets, layOut, wrap } from "./text.js";

@@ -1,7 +1,7 @@
-import type { Cohort, JointDesign } from "../../joint/design.js";
-import { hazardRows, logHazards } from "../../joint/hazard-rows.js";
-import { type JointParameters, jointFactor } from "../../joint/parameters.js";
-import { type Intervals, type TimeRule, timeRule } from "../../joint/time-rule.js";
+import type { Cohort, JointDesign } from "../../model/joint/design.js";
+import { hazardRows, logHazards } from "../../model/joint/hazard-rows.js";
+import { type JointParameters, jointFactor } from "../../model/joint/parameters.js";
+import { type Intervals, type TimeRule, timeRule } from "../../model/joint/time-rule.js";
 import { type Matrix, zeros } from "../../numeric/matrix.js";
 import type { Random } from "../../numeric/random.js";
 import { everySubject } from "../joint-subjects.js";

@@ -1,8 +1,8 @@
 import { type Control, checkpoint } from "../../control.js";
-import { codeJointDesign } from "../../joint/coding/new-subjects.js";
-import type { JointDesign } from "../../joint/design.js";
-import { type JointParameters, jointLayout } from "../../joint/parameters.js";
-import { type JointFit, jointParametersOf } from "../../joint/result.js";
+import { type JointFit, jointParametersOf } from "../../fit/joint/result.js";
+import { codeJointDesign } from "../../model/joint/coding/new-subjects.js";
+import type { JointDesign } from "../../model/joint/design.js";
+import { type JointParameters, jointLayout } from "../../model/joint/parameters.js";
 import { columnRange } from "../../numeric/columns.js";
 import type { Matrix } from "../../numeric/matrix.js";
 import { type Random, seededRandom } from "../../numeric/random.js";

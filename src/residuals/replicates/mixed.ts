@@ -1,7 +1,7 @@
 import { type Control, checkpoint } from "../../control.js";
-import { codeDesign } from "../../mixed/coding/rows.js";
-import type { Design } from "../../mixed/design.js";
-import { type MixedFit, parametersOf } from "../../mixed/fit.js";
+import { type MixedFit, parametersOf } from "../../fit/mixed.js";
+import { codeDesign } from "../../model/coding/rows.js";
+import type { Design } from "../../model/design.js";
 import { takeRows } from "../../numeric/matrix.js";
 import { seededRandom } from "../../numeric/random.js";
 import { mixedEffects, mixedObservations } from "../mixed.js";

@@ -1,4 +1,4 @@
-import type { Design } from "../../mixed/design.js";
+import type { Design } from "../../model/design.js";
 import type { Matrix } from "../../numeric/matrix.js";
 import type { Random } from "../../numeric/random.js";
 import type { Observations } from "../observations.js";

@@ -1,4 +1,4 @@
-import type { Design } from "../../mixed/design.js";
+import type { Design } from "../../model/design.js";
 import type { Random } from "../../numeric/random.js";
 
 /** Pictures and their simulations take about this many rows at most, so their cost does not grow with the data. */

@@ -1,15 +1,15 @@
 import { describe, expect, test } from "vitest";
+import { errorDesign, errorVariances, phiOf } from "../../../src/covariance/error-model.js";
+import { gaussianLikelihood, parametersOf } from "../../../src/fit/mixed.js";
 import { fitMixed, fromParameters, toTable } from "../../../src/index.js";
+import { gaussianStart } from "../../../src/likelihood/gaussian/solve.js";
+import { structureOf } from "../../../src/likelihood/sparse/structure.js";
 import { limits } from "../../../src/limits.js";
-import { buildDesign } from "../../../src/mixed/coding/build.js";
-import { errorDesign, errorVariances, phiOf } from "../../../src/mixed/error-model.js";
-import { gaussianLikelihood, parametersOf } from "../../../src/mixed/fit.js";
-import { gaussianStart } from "../../../src/mixed/gaussian/solve.js";
-import { severalEffects } from "../../../src/mixed/several/effects.js";
-import { structureOf } from "../../../src/mixed/several/structure.js";
-import { standardize } from "../../../src/mixed/standard.js";
+import { buildDesign } from "../../../src/model/coding/build.js";
+import { standardize } from "../../../src/model/standardized.js";
 import { times, transpose } from "../../../src/numeric/matrix.js";
 import { seededRandom } from "../../../src/numeric/random.js";
+import { severalEffects } from "../../../src/posterior/multilevel.js";
 import { at, column, dense, differences, inverse, largestGap, layered, product, wholeModel } from "./support.js";
 
 const NESTED = "y ~ x + t + (t | school) + (1 | class) + (1 | pupil)";

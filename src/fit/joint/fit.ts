@@ -1,0 +1,84 @@
+import type { Control } from "../../control.js";
+import { InputError } from "../../errors.js";
+import { ENOUGH_NODES, onFewNodes } from "../../likelihood/joint/few-nodes.js";
+import { combineReports, describeIntegration } from "../../likelihood/joint/integration.js";
+import { JointLikelihood } from "../../likelihood/joint/likelihood.js";
+import { JointObjective } from "../../likelihood/joint/objective.js";
+import { onThisThread, overThreads, shareableSeconds } from "../../likelihood/joint/sum.js";
+import { checkNodes } from "../../likelihood/quadrature/nodes.js";
+import type { JointDesign } from "../../model/joint/design.js";
+import { type JointParameters, jointLayout, packJoint } from "../../model/joint/parameters.js";
+import {
+  fromUserJoint,
+  type StandardizedJointDesign,
+  standardizeJoint,
+  toUserJoint,
+} from "../../model/joint/standardized.js";
+import { diagonalOf } from "../../model/parameters.js";
+import { matrixOf, rowsOf } from "../../numeric/matrix.js";
+import { maximize } from "../../numeric/optimizer.js";
+import { WorkerPool } from "../../threads/pool.js";
+import type { JointFit } from "./result.js";
+import { separateFits, startEvents } from "./start.js";
+import { judgeJoint } from "./verdict.js";
+
+export interface JointSettings extends Control {
+  /** Where to start, in the user's units. */
+  start?: JointParameters;
+}
+
+const hasFewNodes = (nodes: "auto" | number = "auto"): nodes is number => nodes !== "auto" && nodes < ENOUGH_NODES;
+
+async function search(standard: StandardizedJointDesign, start: Float64Array, control: Control, pool?: WorkerPool) {
+  const { nodes = "auto" } = standard.design.coding.options;
+  const whole = pool ? undefined : new JointLikelihood(standard, hasFewNodes(nodes) ? Math.max(nodes, 5) : nodes);
+  const sum = whole ? onThisThread(whole) : overThreads(standard, pool as WorkerPool);
+  let optimum = await maximize(new JointObjective(standard, sum), start, control);
+  if (!Number.isFinite(optimum.value)) {
+    throw new InputError(
+      "The joint likelihood cannot be evaluated: the values overflow. Check the offsets and the weights.",
+    );
+  }
+  if (whole && hasFewNodes(nodes)) optimum = await maximize(onFewNodes(whole, nodes), optimum.point, control);
+  return { optimum, report: combineReports(await sum.summaries()) };
+}
+
+/** Maximizes the joint likelihood of a design. */
+export async function fitJointDesign(design: JointDesign, settings: JointSettings = {}): Promise<JointFit> {
+  const { nodes = "auto" } = design.coding.options;
+  if (nodes !== "auto") checkNodes(nodes, 1);
+  return WorkerPool.during(hasFewNodes(nodes) ? 0 : shareableSeconds(design), settings.threads, (pool) =>
+    estimate(design, settings, pool),
+  );
+}
+
+async function estimate(design: JointDesign, settings: JointSettings, pool?: WorkerPool): Promise<JointFit> {
+  const { coding } = design;
+  const given = settings.start ?? { markers: await separateFits(design, settings), causes: [] };
+  const standard = standardizeJoint(design, given.markers);
+  const start = fromUserJoint(standard, given);
+  // A variance of exactly zero is a stationary point.
+  for (const i of diagonalOf([standard.layout.factor])) if (Math.abs(start[i]) < 1e-7) start[i] = 0.1;
+  if (!settings.start) await startEvents(standard, start);
+
+  const { optimum, report } = await search(standard, start, settings, pool);
+  const integration = describeIntegration(report, standard.layout.factor.effects, coding.options.nodes ?? "auto");
+  const verdict = judgeJoint(standard, optimum, integration);
+
+  const layout = jointLayout(coding);
+  const inUserUnits = (point: Float64Array, origin: 0 | 1) => packJoint(layout, toUserJoint(standard, point, origin));
+  const directions = matrixOf(
+    rowsOf(optimum.root).map((row) => inUserUnits(row, 0)),
+    layout.size,
+  );
+  return {
+    kind: "joint",
+    design,
+    ...verdict,
+    method: "ML",
+    estimates: { values: inUserUnits(optimum.point, 1), directions },
+    logLik: optimum.value + report.correction,
+    parameterCount: standard.layout.size,
+    integration,
+  };
+}

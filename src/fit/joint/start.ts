@@ -1,0 +1,97 @@
+import type { Control } from "../../control.js";
+import { JointIntegrand, ROUGH } from "../../likelihood/clustered/integrand.js";
+import type { JointDesign } from "../../model/joint/design.js";
+import { jointFactor, jointLayout, unpackJoint } from "../../model/joint/parameters.js";
+import type { StandardizedJointDesign } from "../../model/joint/standardized.js";
+import type { Parameters } from "../../model/parameters.js";
+import { cholesky } from "../../numeric/cholesky.js";
+import { evenSample } from "../../numeric/columns.js";
+import { multiply, zeros } from "../../numeric/matrix.js";
+import { fitDesign, parametersOf } from "../mixed.js";
+import { regressEvents } from "./two-stage.js";
+import { unidentified } from "./verdict.js";
+
+/** Each marker's own mixed model, with its effects placed among the joint ones and uncorrelated with the others. */
+export async function separateFits(design: JointDesign, { signal, threads }: Control): Promise<Parameters[]> {
+  const layout = jointLayout(design.coding);
+  const fitted: Parameters[] = [];
+  for (const [m, marker] of design.markers.entries()) {
+    const parameters = parametersOf(await fitDesign(marker, { signal, threads }));
+    const { at, size } = layout.markers[m].effects;
+    const factor = zeros(size, layout.factor.effects);
+    for (let e = 0; e < size; e++) {
+      factor.values.set(parameters.factors[0].values.subarray(e * size, (e + 1) * size), e * factor.columns + at);
+    }
+    fitted.push({ ...parameters, factors: [factor] });
+  }
+  return fitted;
+}
+
+/** The integrands of the subjects' markers alone. */
+function markerIntegrand({ design, layout, markers, rows }: StandardizedJointDesign): JointIntegrand {
+  const count = design.ids.length;
+  return new JointIntegrand(design.coding, layout, rows, {
+    visits: markers.map(({ starts }) => ({ from: starts, to: starts.subarray(1) })),
+    exposure: {
+      starts: new Int32Array(count + 1),
+      features: zeros(0, 0),
+      causes: new Int32Array(count).fill(-1),
+      strata: design.strata,
+    },
+  });
+}
+
+const EM_STEPS = 12;
+const EM_SUBJECTS = 2000;
+
+/** Brings in the correlations between markers by EM steps, D ← Λ E(uuᵀ) Λᵀ, on each posterior's normal approximation. */
+function correlateMarkers(
+  { design, layout }: StandardizedJointDesign,
+  integrand: JointIntegrand,
+  point: Float64Array,
+): void {
+  const { at, effects: size, rows, columns } = layout.factor;
+  const { mode, root } = integrand.grid;
+  const stride = Math.ceil(design.ids.length / EM_SUBJECTS);
+  for (let step = 0; step < EM_STEPS; step++) {
+    const second = zeros(size, size);
+    let count = 0;
+    integrand.set(point);
+    for (let subject = 0; subject < design.ids.length; subject += stride) {
+      if (!integrand.place(subject, ROUGH)) continue;
+      count++;
+      for (let e = 0; e < rows.length; e++) {
+        let total = mode[rows[e]] * mode[columns[e]];
+        for (let a = 0; a < size; a++) total += root[a * size + rows[e]] * root[a * size + columns[e]];
+        second.values[rows[e] * size + columns[e]] += total;
+      }
+    }
+    if (!cholesky(second.values, size)) return;
+    const factor = multiply(jointFactor(unpackJoint(layout, point)), second).values;
+    for (let e = 0; e < rows.length; e++) point[at + e] = factor[rows[e] * size + columns[e]] / Math.sqrt(count);
+  }
+}
+
+/** Completes a point that has the markers' parameters. Refuses an event model that has no finite estimate. */
+export async function startEvents(standard: StandardizedJointDesign, point: Float64Array): Promise<void> {
+  const integrand = markerIntegrand(standard);
+  if (standard.markers.length > 1) correlateMarkers(standard, integrand, point);
+  integrand.set(point);
+  const { ids, entry, coding } = standard.design;
+  const regress = (subjects: Int32Array, fineness: number, smoothing?: number) => {
+    for (const subject of subjects) integrand.locate(subject, ROUGH);
+    return regressEvents(standard, point, { subjects, modes: integrand.modes }, fineness, smoothing);
+  };
+  const everyone = Int32Array.from(ids.keys());
+  // A sample, or a coarse rule in time, can itself leave a parameter free, so all subjects on a fine one have the last word.
+  const direction = (await regress(evenSample(ids.length, sampleSize(standard)), 0.55)) && (await regress(everyone, 3));
+  if (direction) throw unidentified(standard, direction);
+  // Before anyone has entered, a free spline can run to hazards that nobody would have survived.
+  if (entry && coding.baseline.kind === "spline") await regress(everyone, 1, 0.1);
+}
+
+/** Enough subjects for a few hundred events to each parameter of the event model. */
+function sampleSize({ design: { cause }, layout }: StandardizedJointDesign): number {
+  const events = cause.reduce((count, each) => count + +(each >= 0), 0);
+  return Math.ceil((200 * (layout.size - layout.causes[0].baseline.at) * cause.length) / events);
+}

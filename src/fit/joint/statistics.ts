@@ -1,0 +1,58 @@
+import { chooseFamily } from "../../families/index.js";
+import type { BaselineCoding } from "../../model/joint/design.js";
+import { sum } from "../../numeric/summary.js";
+import type { Association, FamilyName, LinkName } from "../../options/model.js";
+import { outcomeStatistics, type Statistics } from "../statistics.js";
+import type { JointFit } from "./result.js";
+
+/** `n` and `dropped` are summed over the markers. BIC counts subjects. */
+export interface JointStatistics extends Statistics {
+  subjects: number;
+  /** Left out for a missing event time, status or covariate. */
+  droppedSubjects: number;
+  events: number;
+  /** Each status that is an event, with its count. */
+  causes: { cause: string; events: number }[];
+  markers: { response: string; family: FamilyName; link: LinkName; n: number; dropped: number }[];
+  baseline: BaselineCoding["kind"];
+  knots: number[];
+  association: Association[];
+  /** What b̂ is estimated from. */
+  information: "all" | "markers";
+}
+
+export function jointStatistics(fit: JointFit): JointStatistics {
+  const { coding, ids, cause, droppedSubjects } = fit.design;
+  const markers = fit.design.markers.map(({ coding: { options, response }, rows, dropped }) => {
+    const { name, link } = chooseFamily(options);
+    return {
+      response: response.label,
+      family: name,
+      link: link.name,
+      n: rows.length,
+      dropped: dropped.missing + dropped.weightless,
+    };
+  });
+  const causes = coding.causes.map((name, c) => ({
+    cause: name,
+    events: cause.reduce((count, each) => count + +(each === c), 0),
+  }));
+  const parts = [...coding.markers.flatMap(({ fixed, variance }) => [fixed, variance]), coding.covariates.coding];
+  return {
+    n: sum(markers.map(({ n }) => n)),
+    dropped: sum(markers.map(({ dropped }) => dropped)),
+    groups: [{ name: coding.markers[0].groups[0].name, levels: ids.length }],
+    subjects: ids.length,
+    droppedSubjects,
+    events: sum(causes.map(({ events }) => events)),
+    causes,
+    markers,
+    baseline: coding.baseline.kind,
+    knots: [...coding.baseline.knots],
+    association: [...coding.associations],
+    ...outcomeStatistics(fit, ids.length),
+    effects: coding.options.effects ?? "mean",
+    information: coding.options.information ?? "all",
+    aliased: parts.flatMap((part) => part?.aliased ?? []),
+  };
+}

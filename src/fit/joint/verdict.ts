@@ -1,0 +1,123 @@
+import { InputError } from "../../errors.js";
+import { baselineTerms } from "../../hazards/baseline.js";
+import type { Integration } from "../../likelihood/integration.js";
+import { effectNames, unpackJoint } from "../../model/joint/parameters.js";
+import type { StandardizedJointDesign } from "../../model/joint/standardized.js";
+import type { Span } from "../../model/parameters.js";
+import { rowsOf } from "../../numeric/matrix.js";
+import type { Optimum } from "../../numeric/optimizer.js";
+import { errorNotes, integrationNotes, settleBoundary, type Verdict } from "../verdict.js";
+
+/** A standardized parameter with a standard error past this is not determined by the data. */
+const VAGUE = 1e3;
+const RUNAWAY = 7;
+
+const ADVICE = {
+  association:
+    "An association needs a marker whose value, slope or area differs between subjects in a way that the event's covariates and the other associations do not already give: a slope needs a random slope.",
+  covariate: "A covariate must vary within strata, and needs events at each of its levels. Remove it, or merge levels.",
+  baseline: "A baseline needs events between its knots. Use fewer knots or strata, or the weibull baseline.",
+  marker: "Simplify the marker's model.",
+};
+
+/** Every standardized parameter's name and kind. It stands for that column less what earlier ones give. */
+function describeParameters({
+  design: { coding },
+  layout,
+}: StandardizedJointDesign): { name: string; kind: keyof typeof ADVICE }[] {
+  const described = Array.from({ length: layout.size }, () => ({ name: "", kind: "marker" as keyof typeof ADVICE }));
+  const fill = ({ at, size }: Span, kind: keyof typeof ADVICE, name: (i: number) => string): void => {
+    for (let i = 0; i < size; i++) described[at + i] = { name: name(i), kind };
+  };
+  layout.markers.forEach(({ fixed, variance, serial, dispersion }, m) => {
+    const { label } = coding.markers[m].response;
+    fill(fixed, "marker", (i) => `${coding.markers[m].fixed.names[i]} in ${label}`);
+    for (const span of [variance, serial, dispersion]) fill(span, "marker", () => `the errors of ${label}`);
+  });
+  fill(layout.factor, "marker", (e) => `the variance of ${effectNames(coding)[layout.factor.rows[e]]}`);
+  layout.causes.forEach(({ baseline, covariates, associations }, cause) => {
+    const which = coding.causes.length > 1 ? ` for cause ${coding.causes[cause]}` : "";
+    const { length } = coding.associations;
+    fill(baseline, "baseline", (i) => `the baseline's ${baselineTerms(coding)[i]}${which}`);
+    fill(covariates, "covariate", (i) => `the event's ${coding.covariates.names[i]}${which}`);
+    fill(associations, "association", (i) => {
+      const { label } = coding.markers[Math.floor(i / length)].response;
+      return `the association with the ${coding.associations[i % length]} of ${label}${which}`;
+    });
+  });
+  return described;
+}
+
+/** Names the parameters that move most along a direction in which the likelihood is level or rises for ever. */
+export function unidentified(standard: StandardizedJointDesign, direction: Float64Array): InputError {
+  const largest = Math.max(...direction.map(Math.abs));
+  const moving = describeParameters(standard).filter((_, i) => Math.abs(direction[i]) > 0.03 * largest);
+  // The baseline makes up for whatever else moves, so it is to blame only when it moves alone.
+  const kind = (["association", "covariate", "baseline", "marker"] as const).find((each) =>
+    moving.some((parameter) => parameter.kind === each),
+  );
+  const blamed = moving.filter((parameter) => kind === "baseline" || parameter.kind !== "baseline");
+  const names = [...new Set(blamed.map(({ name }) => name))].slice(0, 6).join(" and ");
+  return new InputError(
+    `The data cannot identify ${names}: there is no single finite estimate. ${ADVICE[kind ?? "marker"]}`,
+  );
+}
+
+/**
+ * With few events, the likelihood can keep rising as the unobserved part of a marker comes to fix each event's time.
+ * That shows as a log hazard ratio of more than `RUNAWAY` for about one SD of the marker's effects.
+ */
+export function refuseRunaway(standard: StandardizedJointDesign, point: Float64Array): void {
+  const { layout, design } = standard;
+  const { markers } = unpackJoint(layout, point);
+  const kinds = design.coding.associations.length;
+  const names = describeParameters(standard);
+  const runaways = layout.causes.flatMap(({ associations: { at, size } }) =>
+    names.slice(at, at + size).filter((_, link) => {
+      const sd = Math.hypot(...markers[Math.floor(link / kinds)].factors[0].values);
+      return Math.abs(point[at + link]) * sd > RUNAWAY;
+    }),
+  );
+  if (runaways.length === 0) return;
+  throw new InputError(
+    `The data cannot identify ${runaways.map(({ name }) => name).join(" and ")}: the likelihood still rises at a hazard ratio of hundreds for one SD of the marker. There are too few events or visits for this model. Use fewer associations or random effects, or a simpler baseline.`,
+  );
+}
+
+/** Reads the optimum, after settling its boundary. */
+export function judgeJoint(standard: StandardizedJointDesign, optimum: Optimum, integration: Integration): Verdict {
+  const { layout, design, markers } = standard;
+  const { coding, states, droppedSubjects } = design;
+  const { point, converged, root, flat } = optimum;
+  const group = coding.markers[0].groups[0].name;
+  const singular = settleBoundary(layout.factor, optimum).map((effect) => ({
+    group,
+    term: effectNames(coding)[effect],
+  }));
+
+  // Λ can turn freely where D is singular, and an error model may be on a boundary of its own.
+  const events = layout.causes[0].baseline.at;
+  const directions = rowsOf(root);
+  const strays = (direction: Float64Array, limit: number) =>
+    direction.subarray(events).some((value) => Math.abs(value) > limit);
+  const loose =
+    flat.find((direction) => strays(direction, 0.05)) ?? directions.find((direction) => strays(direction, VAGUE));
+  if (loose) throw unidentified(standard, loose);
+
+  const notes: string[] = [];
+  if (!converged) {
+    const errors = Array.from(point, (_, i) => Math.hypot(...directions.map((direction) => direction[i])));
+    const { name } = describeParameters(standard)[Math.max(0, errors.indexOf(Math.max(...errors)))];
+    notes.push(`The search found no maximum. What the data determine least is ${name}.`);
+  }
+  notes.push(...unpackJoint(layout, point).markers.flatMap((own, m) => errorNotes(markers[m], own)));
+  if (states.carried.length) {
+    notes.push(`Between visits the hazard takes ${states.carried.join(", ")} at the value last recorded.`);
+  }
+  if (droppedSubjects) {
+    notes.push(
+      `${droppedSubjects} subject${droppedSubjects > 1 ? "s were" : " was"} dropped for a missing event time, status or covariate.`,
+    );
+  }
+  return { converged, singular, notes: [...notes, ...integrationNotes(integration, optimum.value)] };
+}

@@ -1,0 +1,103 @@
+import { InputError } from "../errors.js";
+import { Point } from "../families/family.js";
+import { chooseFamily } from "../families/index.js";
+import { links } from "../families/links.js";
+import { pack, unpack } from "../model/parameters.js";
+import { constantCoefficients, type StandardizedDesign } from "../model/standardized.js";
+import { addTransposed, crossProduct, dot, project, times } from "../numeric/matrix.js";
+import type { Objective } from "../numeric/objective.js";
+import { maximize } from "../numeric/optimizer.js";
+import { mean } from "../numeric/summary.js";
+
+/** A step that moves no linear predictor by more than this ends the regression. Under separation there is none. */
+const SMALL_SHIFT = 0.05;
+const START_SD = 0.7;
+
+/** Where the search for a non-Gaussian model starts: the regression without random effects, and moderate variances. */
+export async function generalizedStart(standard: StandardizedDesign): Promise<Float64Array> {
+  const { layout, family, y, fixed, offset, zero, design } = standard;
+  const average = mean(y);
+  const start = unpack(layout, new Float64Array(layout.size));
+  const working = new Float64Array(y.length);
+  // Half-way to the mean keeps zeros and ones off the ends of the link.
+  for (let i = 0, last = Number.NaN, eta = 0; i < y.length; last = y[i++]) {
+    if (y[i] !== last) eta = family.link.apply((y[i] + average) / 2);
+    working[i] = offset ? eta - offset[i] : eta;
+  }
+  start.fixed = await regress(standard, project(fixed, working), working);
+
+  if (family.dispersion) {
+    times(fixed, start.fixed, offset, working);
+    const variance =
+      y.reduce((total, value, i) => total + (value - family.link.inverse(working[i])) ** 2, 0) / y.length;
+    start.logDispersion = Math.log(Math.min(Math.max(family.dispersion.guess(average, variance), 1), 1e12));
+  }
+  if (zero) {
+    const share = (y.filter((value) => value === 0).length + 0.5) / (y.length + 1);
+    const level = links.logit.apply(design.coding.options.zeroModel === "hurdle" ? share : share / 2);
+    start.zero = constantCoefficients(zero).map((one) => one * level);
+  }
+  const spread = family.discrete ? START_SD : Math.min(START_SD, Math.exp(-start.logDispersion / 2));
+  for (const { rows, values } of start.factors) {
+    for (let a = 0; a < rows; a++) values[a * rows + a] = (a ? 0.5 : family.name === "binomial" ? 1.5 : 1) * spread;
+  }
+  return pack(layout, start);
+}
+
+/** Newton's method for β alone. A dispersion is left at 1, which moves β little. */
+async function regress(
+  standard: StandardizedDesign,
+  start: Float64Array,
+  scratch: Float64Array,
+): Promise<Float64Array> {
+  const { y, weights, fixed, offset, design } = standard;
+  const { family: name, link } = design.coding.options;
+  // The beta likelihood is not concave in η, and the binomial one has the same mean.
+  const family = chooseFamily({ family: name === "beta" ? "binomial" : name, link });
+  const curvatures = new Float64Array(y.length);
+  const point = new Point();
+  const largestShift = (step: Float64Array) =>
+    times(fixed, step, undefined, scratch).reduce((most, shift) => Math.max(most, Math.abs(shift)), 0);
+  const objective: Objective = {
+    newton: true,
+    evaluate(coefficients, gradient) {
+      times(fixed, coefficients, offset, scratch);
+      let total = 0;
+      for (let i = 0; i < y.length; i++) {
+        const weight = weights ? weights[i] : 1;
+        point.y = y[i];
+        point.eta = scratch[i];
+        family.evaluate(point);
+        total += weight * point.logKernel;
+        scratch[i] = weight * point.score;
+        curvatures[i] = weight * point.curvature;
+      }
+      addTransposed(fixed, scratch, gradient.fill(0));
+      return total;
+    },
+    information: () => crossProduct(fixed, curvatures),
+    arrived: (decrement, step) =>
+      decrement < 1e-7 || (dot(step, step) < SMALL_SHIFT ** 2 && largestShift(step) < SMALL_SHIFT),
+  };
+  const { point: estimates, evaluated, flat, value } = await maximize(objective, start);
+  if (!Number.isFinite(value)) return start;
+  const lastStep = estimates.map((estimate, i) => estimate - evaluated[i]);
+  const runaway = flat[0] ?? (largestShift(lastStep) > SMALL_SHIFT ? lastStep : undefined);
+  if (runaway && family.discrete && name !== "beta") throw separation(standard, runaway);
+  return estimates;
+}
+
+/** Names the columns that do the most in the direction along which the likelihood rises for ever. */
+function separation({ design, scaling }: StandardizedDesign, direction: Float64Array): InputError {
+  const { rows, columns, values } = design.fixed;
+  const sizes = times(scaling.fixed, direction).map((coefficient, j) => {
+    let range = 0;
+    for (let i = 0; i < rows; i++) range = Math.max(range, Math.abs(values[i * columns + j] - values[j]));
+    return Math.abs(coefficient) * range;
+  });
+  const { fixed, response } = design.coding;
+  const names = fixed.names.filter((_, j) => sizes[j] >= 0.3 * Math.max(...sizes));
+  return new InputError(
+    `${names.join(", ")} predicts ${response.label} perfectly in some or all rows (separation), so no finite estimate exists. Remove the term, or merge the levels in which ${response.label} never varies.`,
+  );
+}

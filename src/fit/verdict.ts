@@ -1,0 +1,120 @@
+import { errorVariances, phiOf } from "../covariance/error-model.js";
+import { InputError } from "../errors.js";
+import type { Integration } from "../likelihood/integration.js";
+import { diagonalOf, type FactorLayout, indexesOf, type Parameters, type Span, unpack } from "../model/parameters.js";
+import type { StandardizedDesign } from "../model/standardized.js";
+import { integrationTolerance } from "../numeric/ladder.js";
+import type { Optimum } from "../numeric/optimizer.js";
+
+export interface Verdict {
+  converged: boolean;
+  /** The effects that have no variance beyond what those before them explain. Empty unless D̂ is on the boundary. */
+  singular: { group: string; term: string }[];
+  /** Sentences on what the reader of this fit must know. */
+  notes: string[];
+}
+
+/** A diagonal entry of Λ counts as zero if removing it costs about a millionth of a unit of log-likelihood. */
+const NEGLIGIBLE = 1e-5;
+/** On the scale of a logit or a logarithm, an SD past this has run away. */
+export const RUNAWAY_SD = 30;
+
+/** Sets the diagonal entries of a Λ that are on the boundary to exactly zero, and returns their effects. */
+export function settleBoundary({ at, rows, columns }: FactorLayout, { point, information }: Optimum): number[] {
+  return rows.filter((row, e) => {
+    const i = at + e;
+    const cost = point[i] ** 2 * Math.abs(information[i * point.length + i]);
+    const isZero = row === columns[e] && Math.abs(point[i]) < 0.05 && cost < NEGLIGIBLE;
+    if (isZero) point[i] = 0;
+    return isZero;
+  });
+}
+
+/** On a dispersion or a correlation that has reached the end of its range. `parameters` are standardized. */
+export function errorNotes(
+  { design, family, errors }: StandardizedDesign,
+  { logDispersion, serial }: Parameters,
+): string[] {
+  const { label } = design.coding.response;
+  if (family.name === "negbin" && logDispersion > 11)
+    return [`theta has no finite estimate: ${label} varies no more than Poisson counts, so use that family.`];
+  if (errors.serial?.kind === "car1" && phiOf("car1", serial) < 1e-6)
+    return [`phi is on its boundary, 0: successive errors of ${label} show no positive correlation.`];
+  return [];
+}
+
+export function integrationNotes({ error }: Integration, logLik: number): string[] {
+  if (!error || error <= 10 * integrationTolerance(logLik)) return [];
+  return [`The quadrature reached its largest grid, and the log-likelihood may be off by ${error.toPrecision(2)}.`];
+}
+
+/** Reads the optimum, after settling its boundary. */
+export function judge(standard: StandardizedDesign, optimum: Optimum, integration: Integration): Verdict {
+  const { layout, design } = standard;
+  const singular = design.coding.groups.flatMap(({ name, names }, group) =>
+    settleBoundary(layout.factors[group], optimum).map((effect) => ({ group: name, term: names[effect] })),
+  );
+  const runaways = runawayNotes(standard, optimum.point);
+  const converged = optimum.converged && runaways.length === 0;
+  if (converged && singular.length === 0) refuseUnidentified(standard, optimum);
+  const notes = [...runaways, ...boundaryNotes(standard, optimum), ...integrationNotes(integration, optimum.value)];
+  return { converged, singular, notes };
+}
+
+function runawayNotes({ layout, design, family }: StandardizedDesign, point: Float64Array): string[] {
+  if (family.name === "gaussian") return [];
+  const effects = design.coding.groups.flatMap(({ name, names }) => names.map((effect) => `${effect} in ${name}`));
+  return diagonalOf(layout.factors).flatMap((i, effect) =>
+    Math.abs(point[i]) > RUNAWAY_SD
+      ? `The variance of ${effects[effect]} grows without limit: each cluster's responses are predicted perfectly.`
+      : [],
+  );
+}
+
+/** Variances that trade off exactly against each other would be reported as whichever mix the search stopped at. */
+function refuseUnidentified({ layout, design }: StandardizedDesign, { information, root, flat }: Optimum): void {
+  const { size } = layout;
+  // Differences leave a flat direction a little curvature, so it shows as a variance inflated ten thousand times.
+  const inflated = (i: number): boolean => {
+    let variance = 0;
+    for (let k = 0; k < root.rows; k++) variance += root.values[k * size + i] ** 2;
+    return (
+      variance > 1e5 ||
+      (variance > 30 && variance * information[i * size + i] > 1e4) ||
+      flat.some((direction) => Math.abs(direction[i]) > 0.05)
+    );
+  };
+  const any = (span: Span) => indexesOf(span).some(inflated);
+  const groups = design.coding.groups.filter((_, index) => any(layout.factors[index]));
+  if (!groups.length) return;
+  const parts = groups.map(({ name, names }) => `the variances of ${names.join(", ")} in ${name}`);
+  if (any(layout.variance)) parts.push("the error variance");
+  throw new InputError(
+    `The data cannot identify ${parts.join(" and ")}: different values fit equally well. Use fewer random effects, or ones that vary within clusters and are not also fixed effects.`,
+  );
+}
+
+function boundaryNotes(standard: StandardizedDesign, { point, root, converged }: Optimum): string[] {
+  const { layout, errors, design } = standard;
+  const parameters = unpack(layout, point);
+  const notes = errorNotes(standard, parameters);
+  const { at, size } = layout.zero;
+  const vague = root.values.some(
+    (value, k) => k % layout.size >= at && k % layout.size < at + size && Math.abs(value) > 30,
+  );
+  if (vague)
+    notes.push(
+      "The probability of a structural zero is 0 or 1 in some rows, so the zero part has no finite estimate there.",
+    );
+  if (
+    !converged &&
+    errors.variance &&
+    errors.link === "identity" &&
+    errorVariances(errors, parameters.variance).some((value) => value < 1e-4)
+  ) {
+    notes.push(
+      `The error variance of ${design.coding.response.label} falls to zero in some rows. The log scale keeps it positive.`,
+    );
+  }
+  return notes;
+}

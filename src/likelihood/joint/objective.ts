@@ -1,0 +1,82 @@
+import { refuseRunaway } from "../../fit/joint/verdict.js";
+import type { StandardizedJointDesign } from "../../model/joint/standardized.js";
+import { applyRoot, invertInformation } from "../../numeric/information.js";
+import { integrationTolerance } from "../../numeric/ladder.js";
+import { dot } from "../../numeric/matrix.js";
+import type { Objective, Position } from "../../numeric/objective.js";
+import { combineReports } from "./integration.js";
+import type { JointSum } from "./sum.js";
+
+/** With fewer subjects than this for each parameter, the scores' outer product is too poor a guide. */
+const MANY_SUBJECTS = 80;
+/** Further from the optimum than this Newton decrement, and while the value still climbs, refining can wait. */
+const FAR = 5;
+/** The rules stay good while no standardized parameter but a baseline's moves further than this. */
+const SMALL_MOVE = 0.08;
+/** A last Newton step this short, and under a twentieth of a standard error, leaves the information as it is. */
+const LAST_STEP = 5e-4;
+const LAST_DECREMENT = 2.5e-3;
+/** An axis needs this many nodes only when the hazard is very steep in the effects. */
+const SUSPICIOUS_NODES = 101;
+
+/** Spends as few passes over the subjects as it can on maximizing the likelihood. */
+export class JointObjective implements Objective {
+  noise = 0.05;
+  private readonly hasManySubjects: boolean;
+  /** Whether the optimizer is likely to ask for the information at the next point. */
+  private wantsInformation: boolean;
+  private lastStep = Number.NaN;
+  private lastValue = Number.NEGATIVE_INFINITY;
+  private refinedAt: Float64Array | undefined;
+
+  constructor(
+    private readonly standard: StandardizedJointDesign,
+    private readonly sum: JointSum,
+  ) {
+    this.hasManySubjects = standard.design.ids.length >= MANY_SUBJECTS * standard.layout.size;
+    this.wantsInformation = !this.hasManySubjects;
+  }
+
+  evaluate(point: Float64Array, gradient: Float64Array): Promise<number> {
+    if (this.wantsInformation) this.sum.expectInformation();
+    this.wantsInformation = false;
+    return this.sum.evaluate(point, gradient);
+  }
+
+  approximateInformation(): Promise<Float64Array | undefined> | undefined {
+    return this.hasManySubjects ? this.sum.approximateInformation() : undefined;
+  }
+
+  information(position: Position): Promise<Float64Array> {
+    return this.sum.information(position);
+  }
+
+  arrived(decrement: number, step: Float64Array): boolean {
+    const length = step.reduce((most, change) => Math.max(most, Math.abs(change)), 0);
+    // Steps shrink about as fast as the last one did.
+    const shrinkage = Math.min(1, length / this.lastStep);
+    this.wantsInformation = length * shrinkage < LAST_STEP && decrement * shrinkage ** 2 < LAST_DECREMENT;
+    this.lastStep = length;
+    return decrement < 1e-8 || (length < LAST_STEP && decrement < LAST_DECREMENT);
+  }
+
+  async refine(position: Position): Promise<boolean> {
+    const { point, value, gradient, guess } = position;
+    const { sum, refinedAt, lastValue } = this;
+    const { size, causes } = this.standard.layout;
+    this.lastValue = value;
+    const decrement = guess ? dot(gradient, applyRoot(invertInformation(guess, size).root, gradient)) : 0;
+    if (decrement > FAR && value > lastValue + 1) return false;
+    const isBaseline = (i: number) =>
+      causes.some(({ baseline }) => i >= baseline.at && i < baseline.at + baseline.size);
+    if (refinedAt?.every((before, i) => Math.abs(point[i] - before) < SMALL_MOVE || isBaseline(i))) return false;
+    this.refinedAt = point;
+    await sum.refine(position);
+    const { moved, error, correction, most } = combineReports(await sum.summaries());
+    if (most >= SUSPICIOUS_NODES) refuseRunaway(this.standard, point);
+    // A change that is slight beside what is left to gain can wait for the next step to be seen.
+    const isSlight = moved < 0.05 * Math.min(decrement, 1);
+    this.noise = Math.max(integrationTolerance(value + correction), error || 0, isSlight ? moved : 0);
+    return moved > 0 && !isSlight;
+  }
+}

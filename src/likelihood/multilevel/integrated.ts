@@ -1,0 +1,71 @@
+import { InputError } from "../../errors.js";
+import type { StandardizedDesign } from "../../model/standardized.js";
+import { NodeLadder } from "../../numeric/ladder.js";
+import { sum } from "../../numeric/summary.js";
+import type { WorkerPool } from "../../threads/pool.js";
+import type { IntegratedLikelihood } from "../integration.js";
+import { affordableNodes, checkNodes } from "../quadrature/nodes.js";
+import { CorrectedLaplace } from "./corrected.js";
+import { affordableByTier } from "./hierarchy.js";
+import { LaplaceLikelihood } from "./laplace.js";
+import { NestedLikelihood, type NestedPlan } from "./nested.js";
+import { type Nesting, nestingOf } from "./nesting.js";
+import { fixedCounts } from "./node-counts.js";
+
+const MOST_NESTED_EVENTS = 1e6;
+const MOST_CROSSED_EVENTS = 3e4;
+
+/** The likelihood of a non-Gaussian model with several grouping factors: by default, the best that is affordable. */
+export function severalIntegrated(
+  standard: StandardizedDesign,
+  nodes: "auto" | number,
+  pool?: WorkerPool,
+): IntegratedLikelihood {
+  const laplace = () => new LaplaceLikelihood(standard, pool);
+  if (nodes === 1) return laplace();
+  const { groups, starts, random, primary, y } = standard;
+  const dimensions = random.map(({ columns }) => columns);
+  const nesting = nestingOf(groups);
+  const nested = ({ tiers }: Nesting, counts: NestedPlan["nodes"]) => {
+    const ranked = tiers.map(({ group }) => group);
+    return new NestedLikelihood(standard, { ranked, nodes: counts, rows: y.length, clusters: starts.length - 1 }, pool);
+  };
+  if (nodes !== "auto") {
+    // Two nodes cannot measure the variance of a score, which the curvature of the outer effects is made of.
+    if (nodes === 2) throw new InputError("With several grouping factors, nodes is 1, or 3 and more.");
+    checkNodes(nodes, nesting ? sum(dimensions) : dimensions[primary]);
+    return nesting ? nested(nesting, nodes) : new CorrectedLaplace(standard, fixedCounts(nodes));
+  }
+  // Quadrature finds a curvature as the difference of two numbers as large as a cluster's count of events n, and
+  // rounding spoils that where Laplace's method is at its best: its error is about 1/(12n) for each cluster.
+  const events = countEvents(standard);
+  if (events.some((count) => count > (nesting ? MOST_NESTED_EVENTS : MOST_CROSSED_EVENTS))) return laplace();
+  const mostNodes = nesting && affordableByTier(nesting, dimensions);
+  if (mostNodes) return nested(nesting, mostNodes);
+  const inner = dimensions[primary];
+  const most = Math.min(affordableNodes(starts) / 10, Math.max(100, 2e8 / outerPairs(standard)));
+  if (5 ** inner > most) return laplace();
+  return new CorrectedLaplace(standard, new NodeLadder(starts.length - 1, inner, inner > 1 ? 5 : 7, most));
+}
+
+/** A bound on the pairs of outer effects that meet in a cluster, over all clusters: what one node of each costs. */
+function outerPairs({ groups, starts, random, primary }: StandardizedDesign): number {
+  let pairs = 0;
+  for (let cluster = 0; cluster < starts.length - 1; cluster++) {
+    const rows = starts[cluster + 1] - starts[cluster];
+    let met = 0;
+    for (let group = 0; group < random.length; group++)
+      if (group !== primary) met += random[group].columns * Math.min(rows, groups[group].levels.length);
+    pairs += met * met;
+  }
+  return pairs;
+}
+
+/** The information on each cluster's linear predictor, for the families in which the responses alone tell it. */
+function countEvents({ family, y, weights, starts }: StandardizedDesign): Float64Array {
+  const events = new Float64Array(family.dispersion ? 0 : starts.length - 1);
+  for (let cluster = 0; cluster < events.length; cluster++)
+    for (let j = starts[cluster]; j < starts[cluster + 1]; j++)
+      events[cluster] += (weights?.[j] ?? 1) * family.variance(y[j], 1);
+  return events;
+}

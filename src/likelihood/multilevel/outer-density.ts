@@ -1,0 +1,185 @@
+import { largestCluster } from "../../model/clusters.js";
+import type { Parameters } from "../../model/parameters.js";
+import type { StandardizedDesign } from "../../model/standardized.js";
+import { hermiteGrid } from "../../numeric/grid.js";
+import { zeros } from "../../numeric/matrix.js";
+import { smallProduct } from "../../numeric/product.js";
+import { Integrand, ROUGH } from "../quadrature/integrand.js";
+import { addEffects, addRows, assemble, fillLoadings, sideBySide, sumByEffect } from "../sparse/loadings.js";
+import type { Structure } from "../sparse/structure.js";
+import type { Surface } from "./mode-search.js";
+import type { NodeCounts } from "./node-counts.js";
+
+/** A cluster's nodes are placed again once its rows have moved this far, in squared posterior SDs. */
+const DRIFT = 0.01;
+
+/**
+ * g(v) = Σᵢ log Iᵢ(v) − ‖v‖²/2 over the outer effects v, where Iᵢ is cluster i's integral over its inner ones, by
+ * quadrature. With s and c the rows' scores and curvatures, log Iᵢ has slope E s and curvature diag(E c) − Var s in η.
+ * The inner effects have loadings of zero here, so that they stay at zero and leave the matrix alone.
+ */
+export class OuterDensity implements Surface {
+  readonly integrand: Integrand;
+  /** Each row's zⱼ and aⱼ. */
+  readonly random: Float64Array;
+  readonly loadings: Float64Array;
+  /** Where last measured: Σᵢ log Iᵢ, and each row's E s and E c. */
+  logIntegrals = Number.NaN;
+  readonly scores: Float64Array;
+  readonly curvatures: Float64Array;
+  /** log |−g″| where last factored; NaN if g is not concave there. */
+  logDeterminant = Number.NaN;
+  /** What `spread` leaves: √pₖ Σⱼ aⱼ(sⱼₖ − E sⱼ), with a row for each slot of the cluster and a column for each node. */
+  deviations: Float64Array = new Float64Array(0);
+  /** √pₖ, for the posterior weights pₖ of the nodes. */
+  rootWeights: Float64Array = this.deviations;
+  /** Each of its outer effects' slot. */
+  readonly slotOf: Int32Array;
+  private readonly fixedPart: Float64Array;
+  /** Each row's η when its cluster's nodes were placed. */
+  private readonly placedAt: Float64Array;
+  private readonly mostSlots: number;
+  /** Room for one cluster's slots, squared. */
+  readonly block: Float64Array;
+
+  constructor(
+    private readonly standard: StandardizedDesign,
+    readonly structure: Structure,
+    private readonly counts: NodeCounts,
+  ) {
+    const count = standard.y.length;
+    const { effects, slots } = structure;
+    this.integrand = new Integrand(standard, standard.primary);
+    this.random = sideBySide(structure, standard.random);
+    this.loadings = new Float64Array(effects.length);
+    this.scores = new Float64Array(count);
+    this.curvatures = new Float64Array(count);
+    this.fixedPart = new Float64Array(count);
+    this.slotOf = new Int32Array(structure.matrix.size);
+    this.placedAt = new Float64Array(count);
+    this.mostSlots = largestCluster(slots.starts);
+    this.block = new Float64Array(this.mostSlots ** 2);
+  }
+
+  set(parameters: Parameters): void {
+    const { primary } = this.standard;
+    this.integrand.set(parameters);
+    this.fixedPart.set(this.integrand.predictor);
+    fillLoadings(
+      this.structure,
+      this.random,
+      parameters.factors.map((factor, group) => (group === primary ? zeros(factor.rows, factor.columns) : factor)),
+      this.loadings,
+    );
+    this.placedAt.fill(Number.NaN);
+  }
+
+  /** Sets the outer effects. */
+  move(effects: Float64Array): void {
+    this.integrand.predictor.set(this.fixedPart);
+    addEffects(this.structure, this.loadings, effects, 1, this.integrand.predictor);
+  }
+
+  measure(effects: Float64Array, gradient: Float64Array, refactor: boolean): boolean {
+    const { structure, loadings } = this;
+    const { starts, matrix } = structure;
+    this.move(effects);
+    if (refactor) matrix.setIdentity();
+    let total = 0;
+    for (let cluster = 0; cluster < starts.length - 1; cluster++) {
+      if (!this.place(cluster)) return false;
+      total += this.integrate(cluster);
+      this.average(cluster);
+      if (refactor) this.subtractVariance(cluster);
+    }
+    this.logIntegrals = total;
+    sumByEffect(structure, loadings, this.scores, 1, gradient);
+    for (let i = 0; i < matrix.size; i++) gradient[i] -= effects[i];
+    if (!refactor || !Number.isFinite(total)) return Number.isFinite(total);
+    this.logDeterminant = addRows(structure, loadings, this.curvatures).factor();
+    // Without the variances, and the negative curvature that a mixture can have, a step still leads uphill.
+    return (
+      Number.isFinite(this.logDeterminant) ||
+      Number.isFinite(assemble(structure, loadings, this.curvatures.map(Math.abs)).factor())
+    );
+  }
+
+  private subtractVariance(cluster: number): void {
+    this.spread(cluster);
+    const { deviations, block } = this;
+    const { slots, matrix } = this.structure;
+    const { count } = this.integrand.sums;
+    const from = slots.starts[cluster];
+    const size = slots.starts[cluster + 1] - from;
+    // The lower triangle alone, in strips that each end on the diagonal.
+    for (let first = 0; first < size; first += 4) {
+      const end = Math.min(first + 4, size);
+      smallProduct(end - first, end, count, deviations, first * count, count, 1, deviations, 1, count, block, 0);
+      for (let a = first; a < end; a++)
+        for (let b = 0; b <= a; b++)
+          matrix.values[matrix.placeOf(slots.members[from + b], slots.members[from + a])] -=
+            block[(a - first) * end + b];
+    }
+  }
+
+  solve(vector: Float64Array): void {
+    this.structure.matrix.solve(vector);
+  }
+
+  private place(cluster: number): boolean {
+    const { placedAt, curvatures, integrand } = this;
+    const { predictor } = integrand;
+    const { starts } = this.structure;
+    let drift = 0;
+    for (let j = starts[cluster]; j < starts[cluster + 1]; j++)
+      drift += (0.1 + Math.abs(curvatures[j])) * (predictor[j] - placedAt[j]) ** 2;
+    if (drift < DRIFT) return true;
+    for (let j = starts[cluster]; j < starts[cluster + 1]; j++) placedAt[j] = predictor[j];
+    return integrand.locate(cluster, ROUGH);
+  }
+
+  /** log Iᵢ, leaving the rows' derivatives at the nodes in `integrand`. */
+  integrate(cluster: number): number {
+    return this.integrand.integrate(cluster, hermiteGrid(this.structure.inner, this.counts.count(cluster)), true);
+  }
+
+  private average(cluster: number): void {
+    const { posterior, sums } = this.integrand;
+    const { count, scores, curvatures } = sums;
+    const { starts } = this.structure;
+    for (let j = starts[cluster], at = 0; j < starts[cluster + 1]; j++) {
+      let score = 0;
+      let curvature = 0;
+      for (let k = 0; k < count; k++, at++) {
+        score += posterior[k] * scores[at];
+        curvature += posterior[k] * curvatures[at];
+      }
+      this.scores[j] = score;
+      this.curvatures[j] = curvature;
+    }
+  }
+
+  /** For the cluster just integrated where last measured. */
+  spread(cluster: number): void {
+    const { posterior, sums } = this.integrand;
+    const { count, scores } = sums;
+    const { starts, inner, width, effects, slots } = this.structure;
+    if (this.rootWeights.length < count) {
+      this.rootWeights = new Float64Array(count);
+      this.deviations = new Float64Array(count * this.mostSlots);
+    }
+    const { deviations, rootWeights, loadings, slotOf } = this;
+    const first = slots.starts[cluster];
+    for (let at = first; at < slots.starts[cluster + 1]; at++) slotOf[slots.members[at]] = at - first;
+    for (let k = 0; k < count; k++) rootWeights[k] = Math.sqrt(posterior[k]);
+    deviations.fill(0, 0, (slots.starts[cluster + 1] - first) * count);
+    for (let j = starts[cluster], at = 0; j < starts[cluster + 1]; j++, at += count) {
+      const mean = this.scores[j];
+      for (let own = j * width + inner; own < (j + 1) * width; own++) {
+        const loading = loadings[own];
+        const to = slotOf[effects[own]] * count;
+        for (let k = 0; k < count; k++) deviations[to + k] += loading * rootWeights[k] * (scores[at + k] - mean);
+      }
+    }
+  }
+}

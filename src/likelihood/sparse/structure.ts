@@ -1,0 +1,167 @@
+import { InputError } from "../../errors.js";
+import { limits } from "../../limits.js";
+import type { Factor } from "../../model/clusters.js";
+import type { Shard } from "../../model/shard.js";
+import { fitsKernel, type Sets, TiledMatrix } from "../../numeric/tile.js";
+import { minimumDegree } from "./ordering.js";
+
+/**
+ * Which effects act on which rows. Rows are sorted by the clusters of the primary factor, whose effects are the inner
+ * ones; all others are outer. Effects are numbered in the order of their elimination, inner ones first.
+ */
+export interface Structure {
+  starts: Int32Array;
+  /** How many effects act on a row, and how many of those are inner. */
+  width: number;
+  inner: number;
+  /** For each factor: its first column among a row's effects, and each level's first effect. */
+  factors: { column: number; dimension: number; firsts: Int32Array }[];
+  /** Each row's effects. */
+  effects: Int32Array;
+  /** The outer effects that each cluster meets, ascending. */
+  slots: Sets;
+  /** The precision of all the effects, and where each pair of a row's effects is in it: a triangle for each row. */
+  matrix: TiledMatrix;
+  rowPlaces: Int32Array;
+}
+
+export function structureOf({
+  groups,
+  random,
+  starts,
+  primary,
+}: Pick<Shard, "groups" | "random" | "starts" | "primary">): Structure {
+  const dimensions = random.map(({ columns }) => columns);
+  const rows = starts[starts.length - 1];
+  const inner = dimensions[primary];
+  const clusterCount = starts.length - 1;
+  // The graph to be ordered has a node for each level of the other factors, and a clique for each cluster.
+  const others = [...groups.keys()].filter((group) => group !== primary);
+  const nodeAt = [0];
+  for (const group of others) nodeAt.push(nodeAt[nodeAt.length - 1] + groups[group].levels.length);
+  const sizes = new Uint8Array(nodeAt[others.length]);
+  const nodes = new Int32Array(rows * others.length);
+  others.forEach((group, k) => {
+    const { index } = groups[group];
+    sizes.fill(dimensions[group], nodeAt[k], nodeAt[k + 1]);
+    for (let j = 0; j < rows; j++) nodes[j * others.length + k] = nodeAt[k] + index[j];
+  });
+  const cliques = distinctByCluster(nodes, others.length, starts, sizes.length);
+  const ordering = minimumDegree(cliques, sizes);
+  const firstOf = new Int32Array(sizes.length);
+  let size = clusterCount * inner;
+  for (const node of ordering.order) {
+    firstOf[node] = size;
+    size += sizes[node];
+  }
+
+  const slots = effectsOf(cliques, firstOf, sizes);
+  const blocks = [
+    { later: slots, sizeOf: () => inner },
+    { later: effectsOf(ordering.neighbours, firstOf, sizes), sizeOf: (turn: number) => sizes[ordering.order[turn]] },
+  ];
+  const columnStarts = countEntries(blocks);
+  const sparse = columnStarts.length - 1;
+  if (size - sparse > limits.denseEffects || !fitsKernel(size, sparse, columnStarts[sparse]))
+    throw tooDense(groups, size - sparse);
+  const matrix = new TiledMatrix(size, listEntries(blocks, Int32Array.from(columnStarts)));
+
+  const factors: Structure["factors"] = [];
+  factors[primary] = { column: 0, dimension: inner, firsts: starts.slice(1).map((_, cluster) => cluster * inner) };
+  let width = inner;
+  others.forEach((group, k) => {
+    factors[group] = {
+      column: width,
+      dimension: dimensions[group],
+      firsts: firstOf.subarray(nodeAt[k], nodeAt[k + 1]),
+    };
+    width += dimensions[group];
+  });
+  const effects = new Int32Array(rows * width);
+  factors.forEach(({ column, dimension, firsts }, group) => {
+    const { index } = groups[group];
+    for (let a = 0; a < dimension; a++)
+      for (let j = 0, at = column + a, step = width; j < rows; j++, at += step) effects[at] = firsts[index[j]] + a;
+  });
+  return { starts, width, inner, factors, effects, slots, matrix, rowPlaces: placeRows(effects, width, matrix) };
+}
+
+function tooDense(groups: Factor[], dense: number): InputError {
+  const names = groups.map(({ name }) => name).join(", ");
+  const excess =
+    dense > limits.denseEffects
+      ? `${dense} random effects must be solved for together; the limit is ${limits.denseEffects}`
+      : "their equations need more than 4 GB";
+  return new InputError(
+    `The factors ${names} cross so widely that ${excess}. Use fewer levels or fewer random slopes.`,
+  );
+}
+
+/** The different nodes among each cluster's rows, which have `width` each. */
+function distinctByCluster(nodes: Int32Array, width: number, rowStarts: Int32Array, nodeCount: number): Sets {
+  const starts = new Int32Array(rowStarts.length);
+  const members = new Int32Array(nodes.length);
+  const lastSeen = new Int32Array(nodeCount).fill(-1);
+  for (let cluster = 0, count = 0; cluster < starts.length - 1; cluster++) {
+    for (let at = rowStarts[cluster] * width; at < rowStarts[cluster + 1] * width; at++) {
+      if (lastSeen[nodes[at]] !== cluster) members[count++] = nodes[at];
+      lastSeen[nodes[at]] = cluster;
+    }
+    starts[cluster + 1] = count;
+  }
+  return { starts, members: members.subarray(0, starts[starts.length - 1]) };
+}
+
+/** Sets of nodes as ascending sets of their effects. */
+function effectsOf(sets: Sets, firstOf: Int32Array, sizes: Uint8Array): Sets {
+  const starts = new Int32Array(sets.starts.length);
+  const members = new Int32Array(sets.members.reduce((total, node) => total + sizes[node], 0));
+  for (let set = 0, count = 0; set < starts.length - 1; set++) {
+    for (let at = sets.starts[set]; at < sets.starts[set + 1]; at++) {
+      const node = sets.members[at];
+      for (let a = 0; a < sizes[node]; a++) members[count++] = firstOf[node] + a;
+    }
+    starts[set + 1] = count;
+    if (sets.starts[set + 1] - sets.starts[set] > 1) members.subarray(starts[set], count).sort();
+  }
+  return { starts, members };
+}
+
+/** Successive levels whose columns are sparse: the later effects that each is joined to, and its own number of them. */
+interface Blocks {
+  later: Sets;
+  sizeOf(level: number): number;
+}
+
+function countEntries(blocks: Blocks[]): number[] {
+  const starts = [0];
+  for (const { later, sizeOf } of blocks) {
+    for (let level = 0; level < later.starts.length - 1; level++)
+      for (let own = sizeOf(level); own > 0; own--)
+        starts.push(starts[starts.length - 1] + own + later.starts[level + 1] - later.starts[level]);
+  }
+  return starts;
+}
+
+function listEntries(blocks: Blocks[], starts: Int32Array): Sets {
+  const members = new Int32Array(starts[starts.length - 1]);
+  let column = 0;
+  for (const { later, sizeOf } of blocks) {
+    for (let level = 0; level < later.starts.length - 1; level++) {
+      for (let own = sizeOf(level); own > 0; own--, column++) {
+        let to = starts[column];
+        for (let a = 0; a < own; a++) members[to++] = column + a;
+        for (let at = later.starts[level]; at < later.starts[level + 1]; at++) members[to++] = later.members[at];
+      }
+    }
+  }
+  return { starts, members };
+}
+
+function placeRows(effects: Int32Array, width: number, matrix: TiledMatrix): Int32Array {
+  const places = new Int32Array((effects.length * (width + 1)) / 2);
+  for (let row = 0, pair = 0; row < effects.length; row += width)
+    for (let a = row; a < row + width; a++)
+      for (let b = row; b <= a; b++) places[pair++] = matrix.placeOf(effects[a], effects[b]);
+  return places;
+}

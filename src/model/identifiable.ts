@@ -1,0 +1,63 @@
+import { InputError } from "../errors.js";
+import { cholesky } from "../numeric/cholesky.js";
+import { sortByCluster } from "./clusters.js";
+import type { StandardizedDesign } from "./standardized.js";
+
+/**
+ * Refuses a D that the design cannot determine, whatever the responses. The clusters' covariances ZDZᵀ + σ²I are linear
+ * in the entries of D and in σ², so these are identified if the matrices that they multiply are linearly independent.
+ */
+export function checkIdentifiable(standard: StandardizedDesign): void {
+  const { design, family, errors } = standard;
+  design.coding.groups.forEach(({ name, names }, group) => {
+    if (names.length === 1) return;
+    const withError = family.name === "gaussian" && !errors.variance;
+    if (independent(standard, group, withError)) return;
+    const effects = names.join(", ");
+    throw new InputError(
+      withError && independent(standard, group, false)
+        ? `The data cannot identify the random effects ${effects} of ${name} apart from the error: each cluster has no more rows than effects. Use fewer random effects.`
+        : `The data cannot identify all the variances and covariances of ${effects} in ${name}: a term must vary within clusters to have a random slope. Remove it, or use || to fit no covariance.`,
+    );
+  });
+}
+
+/** With A = ZᵀZ, the inner product of the matrices for D[a,b] and D[c,d] is A[a,c] A[b,d] + A[a,d] A[b,c]. */
+function independent(
+  { groups, layout, random, errors, starts, primary }: StandardizedDesign,
+  group: number,
+  withError: boolean,
+): boolean {
+  const { size: entries, effects: q, rows, columns } = layout.factors[group];
+  const { values } = random[group];
+  const clusters = group === primary ? undefined : sortByCluster(groups[group]);
+  const bounds = clusters?.starts ?? starts;
+  const size = entries + +withError;
+  const gram = new Float64Array(size * size);
+  const products = new Float64Array(q * q);
+  for (let cluster = 0, nextLook = 4; cluster < bounds.length - 1; cluster++) {
+    const count = bounds[cluster + 1] - bounds[cluster];
+    products.fill(0);
+    for (let j = bounds[cluster]; j < bounds[cluster + 1]; j++) {
+      const row = clusters ? clusters.order[j] : j;
+      const weight = (errors.weights?.[row] ?? 1) / count;
+      for (let a = 0; a < q; a++)
+        for (let b = 0; b < q; b++) products[a * q + b] += weight * values[row * q + a] * values[row * q + b];
+    }
+    for (let e = 0; e < entries; e++) {
+      const [a, b] = [rows[e] * q, columns[e] * q];
+      for (let f = 0; f <= e; f++) {
+        gram[e * size + f] +=
+          products[a + rows[f]] * products[b + columns[f]] + products[a + columns[f]] * products[b + rows[f]];
+      }
+      if (withError) gram[entries * size + e] += products[a + columns[e]];
+    }
+    if (withError) gram[size * size - 1] += count / 2;
+    if (cluster < nextLook && cluster < bounds.length - 2) continue;
+    nextLook *= 2;
+    const factor = gram.slice();
+    if (cholesky(factor, size) && gram.every((value, at) => at % (size + 1) || factor[at] ** 2 > 1e-11 * value))
+      return true;
+  }
+  return false;
+}

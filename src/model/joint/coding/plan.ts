@@ -1,0 +1,111 @@
+import { columnsOf } from "../../../formula/names.js";
+import { parseFormula } from "../../../formula/parse.js";
+import {
+  type Call,
+  childrenOf,
+  type Expression,
+  formulaError,
+  isCall,
+  matchArguments,
+} from "../../../formula/syntax.js";
+import { expandTerms, expressionsOf, type Terms } from "../../../formula/terms.js";
+import type { JointOptions, Plain } from "../../../options/model.js";
+import { requireColumn } from "../../../table/lookup.js";
+import type { Table } from "../../../table/table.js";
+import { planGroups } from "../../coding/groups.js";
+import { joined, type Needs } from "./gather.js";
+
+/** The event formula, taken apart. `terms` is without `strata()`. */
+export interface EventPlan {
+  entry?: Expression;
+  stop: Expression;
+  status: Expression;
+  terms: Terms;
+  strata: Expression[];
+}
+
+function survArguments(call: Call): Pick<EventPlan, "entry" | "stop" | "status"> {
+  const inR = call.args.some(({ name }) => name === "time" || name === "time2" || name === "event");
+  if (call.args.length < 3) {
+    const [stop, status] = matchArguments(call, inR ? ["time", "event"] : ["stop", "status"], 2) as Expression[];
+    return { stop, status };
+  }
+  const names = inR ? ["time", "time2", "event"] : ["entry", "stop", "status"];
+  const [entry, stop, status] = matchArguments(call, names, 3) as Expression[];
+  return { entry, stop, status };
+}
+
+export function planEvent(text: string): EventPlan {
+  const { response, right } = parseFormula(text);
+  if (!response || !isCall(response, "Surv")) {
+    throw formulaError(
+      response ?? right,
+      "The event formula starts with Surv(stop, status) or Surv(entry, stop, status).",
+    );
+  }
+  const terms = expandTerms(right);
+  if (terms.bars.length) {
+    throw formulaError(terms.bars[0], "The event formula cannot hold a random term. It shares those of the markers.");
+  }
+  const isStrata = (place: number) => isCall(terms.inputs[place], "strata");
+  const crossed = terms.products.find((product) => product.length > 1 && product.some(isStrata))?.find(isStrata);
+  if (crossed !== undefined) {
+    throw formulaError(
+      terms.inputs[crossed],
+      "strata() cannot be part of an interaction. For an effect in each stratum, write strata(s) + x:s.",
+    );
+  }
+  const strata = terms.products.filter(([place]) => isStrata(place)).map(([place]) => terms.inputs[place] as Call);
+  const faulty = strata.find(({ args }) => args.length === 0 || args.some(({ name }) => name !== undefined));
+  if (faulty) throw formulaError(faulty, "strata() takes one or more columns, and nothing else.");
+  const products = terms.products.filter(([place]) => !isStrata(place));
+  return {
+    ...survArguments(response),
+    terms: { ...terms, intercept: true, products },
+    strata: strata.flatMap(childrenOf),
+  };
+}
+
+/** The markers' one grouping factor, and the columns that their trajectories read. */
+function planMarkers(formulas: string[], visits: Table) {
+  const plans = formulas.map((formula) => {
+    const { right } = parseFormula(formula);
+    const fixed = expandTerms(right);
+    const groups = planGroups(fixed.bars, visits);
+    if (groups.length === 0) throw formulaError(right, "The formula has no random term, such as (1 | id).");
+    if (groups.length > 1) {
+      const names = groups.map(({ name }) => name).join(" and ");
+      throw formulaError(right, `A joint model has one grouping factor, the subject, but this formula has ${names}.`);
+    }
+    const terms = [fixed, ...groups[0].bars.map((bar) => bar.terms)];
+    return { right, group: groups[0], nodes: terms.flatMap(expressionsOf) };
+  });
+  const { name, columns } = plans[0].group;
+  const other = plans.find(
+    ({ group }) => group.columns.length !== columns.length || group.columns.some((column, c) => column !== columns[c]),
+  );
+  if (other) {
+    throw formulaError(
+      other.right,
+      `All markers must be grouped by the same subjects, not by ${name} and ${other.group.name}.`,
+    );
+  }
+  const trajectories = columnsOf(
+    plans.flatMap(({ nodes }) => nodes),
+    visits,
+  );
+  return { group: { name, columns: columns.map((column) => column.name) }, trajectories };
+}
+
+export function planNeeds(options: Plain<JointOptions>, plan: EventPlan, visits: Table, events?: Table): Needs {
+  const { entry, stop, status, terms, strata } = plan;
+  const time = requireColumn(visits, options.time).name;
+  const markers = planMarkers([options.formula].flat(), visits);
+  const both = joined(visits, events);
+  const outcomes = columnsOf([...(entry ? [entry] : []), stop, status], both);
+  const timed = strata.find((node) => columnsOf([node], both).some(({ name }) => name === time));
+  if (timed) throw formulaError(timed, "strata() cannot change with time.");
+  // A misspelt column inside a removed term would leave that term in without a word.
+  columnsOf(terms.inputs, both);
+  return { ...markers, time, outcomes, covariates: columnsOf([...expressionsOf(terms), ...strata], both) };
+}

@@ -1,0 +1,85 @@
+import { InputError } from "../../../errors.js";
+import { completeRows } from "../../../formula/frame.js";
+import { take } from "../../../numeric/matrix.js";
+import { describeRow, findColumn } from "../../../table/lookup.js";
+import type { Column, NumberColumn } from "../../../table/table.js";
+import { sortByCluster } from "../../clusters.js";
+import type { States } from "../design.js";
+import type { Roster } from "./roster.js";
+import { cellsOf, fillCells, firstKnown, tableOf, takeCells, timeColumn } from "./subject-columns.js";
+
+/** Where the states begin, and for each changing column the visit that each state has its value from. */
+function findChanges(roster: Roster, time: NumberColumn, changing: Column[], firsts: Int32Array[]) {
+  const { name, ids, owners, visits } = roster;
+  const timed = completeRows(visits, [time]).filter((row) => owners[row] >= 0);
+  const sorted = sortByCluster({ levels: ids, index: timed.map((row) => owners[row]) }, take(time.values, timed));
+  const cells = changing.map(cellsOf);
+  const starts = new Int32Array(ids.length + 1);
+  const since: number[] = [];
+  const sources = changing.map((): number[] => []);
+  for (let subject = 0; subject < ids.length; subject++) {
+    since.push(Number.NEGATIVE_INFINITY);
+    for (const [c, source] of sources.entries()) source.push(firsts[c][subject]);
+    const latest = changing.map(() => -1);
+    for (let at = sorted.starts[subject]; at < sorted.starts[subject + 1]; at++) {
+      const row = timed[sorted.order[at]];
+      for (let c = 0; c < changing.length; c++) {
+        if (Number.isNaN(cells[c][row])) continue;
+        const before = latest[c];
+        latest[c] = row;
+        if (before < 0) sources[c].fill(row, starts[subject]);
+        if (before < 0 || cells[c][before] === cells[c][row]) continue;
+        if (time.values[before] === time.values[row]) {
+          throw new InputError(
+            `${name} ${ids[subject]} has two values of ${changing[c].name} at ${time.name} = ${time.values[row]} (${describeRow(visits, before)} and ${describeRow(visits, row)}), so the marker's course from there is undefined.`,
+          );
+        }
+        if (since[since.length - 1] !== time.values[row]) {
+          since.push(time.values[row]);
+          for (const source of sources) source.push(source[source.length - 1]);
+        }
+        sources[c][since.length - 1] = row;
+      }
+    }
+    starts[subject + 1] = since.length;
+  }
+  return { starts, since: Float64Array.from(since), sources: sources.map((source) => Int32Array.from(source)) };
+}
+
+/**
+ * The markers' covariates as step functions of time. A value holds from just after its visit to the next visit that
+ * has another, and the first holds from the start. A subject whose visits lack one has it from the events table.
+ */
+export function gatherStates(roster: Roster, time: NumberColumn, covariates: Column[]): States {
+  const { name, ids, events, eventRows } = roster;
+  const known = covariates.map((column) => firstKnown(roster, column));
+  const changing = covariates.filter((_, c) => known[c].conflict !== undefined);
+  const firsts = known.filter(({ conflict }) => conflict !== undefined).map(({ rows }) => rows);
+  const { starts, since, sources } = changing.length
+    ? findChanges(roster, time, changing, firsts)
+    : {
+        starts: new Int32Array(ids.length + 1).map((_, subject) => subject),
+        since: new Float64Array(ids.length).fill(Number.NEGATIVE_INFINITY),
+        sources: [],
+      };
+  const owners = new Int32Array(since.length);
+  for (let subject = 0; subject < ids.length; subject++) {
+    for (let state = starts[subject]; state < starts[subject + 1]; state++) owners[state] = subject;
+  }
+  const byState = (rows: Int32Array) => owners.map((subject) => rows[subject]);
+  const columns = covariates.map((column, c) => {
+    const rows = sources[changing.indexOf(column)] ?? byState(known[c].rows);
+    const spare = events && rows.includes(-1) ? findColumn(events, column.name) : undefined;
+    return spare ? fillCells(takeCells(column, rows), takeCells(spare, byState(eventRows))) : takeCells(column, rows);
+  });
+  const names = changing.length ? Array.from(owners, (subject) => ids[subject]) : ids;
+  const table = tableOf([...columns, timeColumn(time.name, since.length)], name, names);
+  return { table, starts, since, carried: changing.map((column) => column.name) };
+}
+
+/** The row of `states.table` that is in force at a time. */
+export function stateAt({ starts, since }: States, subject: number, time: number): number {
+  let state = starts[subject + 1] - 1;
+  while (since[state] >= time) state--;
+  return state;
+}

@@ -1,0 +1,149 @@
+import { phiOf } from "../covariance/error-model.js";
+import { criticalValue, twoSidedP } from "../numeric/distributions.js";
+import type { Matrix } from "../numeric/matrix.js";
+import type { GroupCoding } from "./design.js";
+import { blockEntries, type Parameters, type ResponseModel } from "./parameters.js";
+import { satterthwaite } from "./satterthwaite.js";
+
+export type Component =
+  "fixed" | "variance" | "zero" | "random" | "dispersion" | "correlation" | "event" | "association" | "baseline";
+
+/** A row of `parameters()`. There is no `se` for a variance on the boundary, or for a value that was given. */
+export interface Parameter {
+  component: Component;
+  term: string;
+  group?: string;
+  /** The 1-based position in the formula array, with several markers. */
+  marker?: number;
+  /** The status value, with competing risks. */
+  cause?: string;
+  estimate: number;
+  se?: number;
+  /** A Wald interval, formed on a scale that keeps it within the parameter's range. */
+  lower?: number;
+  upper?: number;
+  /** Satterthwaite's, for the fixed effects of a Gaussian mixed model. */
+  df?: number;
+  /** For coefficients: estimate / se, and its two-sided p-value. */
+  statistic?: number;
+  p?: number;
+}
+
+type Label = Pick<Parameter, "component" | "term" | "group" | "marker" | "cause">;
+
+/** The standard error of a quantity with these slopes along the directions of the estimates. */
+export const lengthOf = (slopes: number[]): number =>
+  Math.sqrt(slopes.reduce((total, slope) => total + slope * slope, 0));
+
+export function coefficientRow(label: Label, estimate: number, se: number, level: number, df?: number): Parameter {
+  if (!se) return { ...label, estimate };
+  const reach = criticalValue(level, df) * se;
+  const statistic = estimate / se;
+  return {
+    ...label,
+    estimate,
+    se,
+    lower: estimate - reach,
+    upper: estimate + reach,
+    ...(df && { df }),
+    statistic,
+    p: twoSidedP(statistic, df),
+  };
+}
+
+/** A parameter reported as f(raw), with the interval of `raw` mapped through f. */
+function transformedRow(
+  label: Label,
+  f: (raw: number) => number,
+  raw: number,
+  rawSe: number,
+  level: number,
+): Parameter {
+  const estimate = f(raw);
+  if (!rawSe) return { ...label, estimate };
+  const reach = criticalValue(level) * rawSe;
+  const ends = [f(raw - reach), f(raw + reach)];
+  const se = rawSe * (Math.abs(f(raw + 1e-4) - f(raw - 1e-4)) / 2e-4);
+  return { ...label, estimate, se, lower: Math.min(...ends), upper: Math.max(...ends) };
+}
+
+/** `var(a)` or `cov(a,b)`. */
+export const covarianceTerm = (names: string[], row: number, column: number): string =>
+  row === column ? `var(${names[row]})` : `cov(${names[column]},${names[row]})`;
+
+/** The entries of D = ΛΛᵀ, given Λ and its slopes. */
+export function covarianceRows(
+  { name, names, blocks }: Pick<GroupCoding, "name" | "names" | "blocks">,
+  factor: Matrix,
+  slopes: Matrix[],
+  level: number,
+): Parameter[] {
+  const { rows, columns } = blockEntries(blocks, true);
+  const product = (left: Matrix, a: number, right: Matrix, b: number): number => {
+    let total = 0;
+    for (let c = 0; c < left.columns; c++)
+      total += left.values[a * left.columns + c] * right.values[b * left.columns + c];
+    return total;
+  };
+  return rows.map((a, k) => {
+    const b = columns[k];
+    const label: Label = { component: "random", group: name, term: covarianceTerm(names, a, b) };
+    const estimate = product(factor, a, factor, b);
+    const se = lengthOf(slopes.map((slope) => product(factor, a, slope, b) + product(slope, a, factor, b)));
+    if (!se || !estimate) return { ...label, estimate };
+    if (a === b) return { ...transformedRow(label, Math.exp, Math.log(estimate), se / estimate, level), estimate, se };
+    return {
+      ...label,
+      estimate,
+      se,
+      lower: estimate - criticalValue(level) * se,
+      upper: estimate + criticalValue(level) * se,
+    };
+  });
+}
+
+/** What describes one response, of a mixed model or a marker: all but D. */
+export function responseRows(
+  { coding, family, parameters, directions, covarianceSlopes }: ResponseModel,
+  level: number,
+): Parameter[] {
+  const se = (pick: (direction: Parameters) => number) => lengthOf(directions.map(pick));
+  const rows = (["fixed", "zero", "variance"] as const).flatMap((component) =>
+    (coding[component]?.names ?? []).map((term, i) => {
+      const error = se((direction) => direction[component][i]);
+      const contrast = component === "fixed" && covarianceSlopes && parameters.fixed.map((_, j) => +(i === j));
+      const df = contrast ? satterthwaite(covarianceSlopes, error ** 2, contrast) : undefined;
+      return coefficientRow({ component, term }, parameters[component][i], error, level, df);
+    }),
+  );
+  const addRow = (label: Label, f: (raw: number) => number, pick: (parameters: Parameters) => number) =>
+    rows.push(transformedRow(label, f, pick(parameters), se(pick), level));
+  const { serial } = coding;
+  if (family.name === "gaussian" && !coding.variance)
+    addRow({ component: "dispersion", term: "sigma" }, Math.exp, ({ variance }) => variance[0] / 2);
+  if (family.dispersion)
+    addRow({ component: "dispersion", term: family.dispersion.term }, Math.exp, ({ logDispersion }) => logDispersion);
+  if (serial)
+    addRow(
+      { component: "correlation", term: "phi" },
+      (raw) => phiOf(serial.kind, raw),
+      (own) => own.serial,
+    );
+  return rows;
+}
+
+/** Every parameter of a mixed model: the coefficients, then D, then the rest. */
+export function parameterTable(model: ResponseModel, level = 0.95): Parameter[] {
+  const { coding, parameters, directions } = model;
+  const rows = responseRows(model, level);
+  const random = coding.groups.flatMap((group, g) =>
+    covarianceRows(
+      group,
+      parameters.factors[g],
+      directions.map(({ factors }) => factors[g]),
+      level,
+    ),
+  );
+  rows.splice(parameters.fixed.length + parameters.zero.length, 0, ...random);
+  return rows;
+}

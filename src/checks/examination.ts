@@ -1,7 +1,7 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
 import type { CheckName, Diagnosis, ModelOptions } from "./diagnosis.js";
-import type { Mended, Probe, Remedy } from "./probe.js";
+import type { FittedResponse, Remedy, TestResult } from "./test-result.js";
 
 /** The clusters' tables, and whatever else the reader should know. */
 export type Survey = Pick<Diagnosis, "clusters" | "notes">;
@@ -14,12 +14,12 @@ export interface Examination {
   converged: boolean;
   /** About what a refit costs, in rows of a Gaussian model with one grouping factor. */
   work: number;
-  probe(control: Control, wanted?: Set<CheckName>): Promise<Probe[]>;
+  runTests(control: Control, wanted?: Set<CheckName>): Promise<TestResult[]>;
   /** The whole options with a remedy applied, or undefined if this kind of model cannot take it. */
-  optionsWith(remedy: Remedy, probe: Probe): ModelOptions | undefined;
+  optionsWith(remedy: Remedy, result: TestResult): ModelOptions | undefined;
   refit(options: ModelOptions, control: Control): Promise<Examination>;
-  /** The response that a probe is about. */
-  responseOf(probe: Probe): Mended;
+  /** The response that a result is about. */
+  responseOf(result: TestResult): FittedResponse;
   survey(control: Control): Promise<Survey>;
 }
 

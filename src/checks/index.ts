@@ -4,27 +4,27 @@ import type { MixedFit } from "../fit/mixed.js";
 import { commandLine } from "../options/command-line.js";
 import { checkAgainst } from "../options/spec.js";
 import { DIAGNOSE_OPTIONS, type DiagnoseOptions, type Diagnosis, type Finding } from "./diagnosis.js";
-import { type Flag, mend } from "./mending.js";
+import { rankFlags } from "./fixes/ranking.js";
+import { type FlaggedTest, tryFixes } from "./fixes/try-fixes.js";
 import { examineMixed } from "./mixed.js";
-import type { Probe } from "./probe.js";
-import { rank } from "./ranking.js";
+import type { TestResult } from "./test-result.js";
 import { counted, TITLES } from "./wording.js";
 
 /** The chance of a false flag that the tests share. It is under 5% because their p values are approximate. */
 const LEVEL = 0.04;
 
 /** A wild row and a wild cluster are different faults, though one check reports both. */
-const faultOf = ({ check, target }: Probe): string => (check === "outliers" ? `${target} ${check}` : check);
+const faultOf = ({ check, target }: TestResult): string => (check === "outliers" ? `${target} ${check}` : check);
 
 /**
- * Each probe's Bonferroni multiplier. A fault with k tests gets a share of the level in proportion to √k,
+ * Each result's Bonferroni multiplier. A fault with k tests gets a share of the level in proportion to √k,
  * so that a long formula does not starve the faults that are tested once.
  */
-function multipliers(probes: Probe[]): (probe: Probe) => number {
+function multipliers(results: TestResult[]): (result: TestResult) => number {
   const counts = new Map<string, number>();
-  for (const fault of probes.map(faultOf)) counts.set(fault, (counts.get(fault) ?? 0) + 1);
+  for (const fault of results.map(faultOf)) counts.set(fault, (counts.get(fault) ?? 0) + 1);
   const total = [...counts.values()].reduce((sum, count) => sum + Math.sqrt(count), 0);
-  return (probe) => total * Math.sqrt(counts.get(faultOf(probe)) ?? 1);
+  return (result) => total * Math.sqrt(counts.get(faultOf(result)) ?? 1);
 }
 
 function verdictOf(findings: Finding[]): string {
@@ -44,31 +44,31 @@ export async function diagnose(fit: MixedFit | JointFit, options: DiagnoseOption
   const { file = "DATA.csv", commandOptions, ...control } = options;
   const examination = fit.kind === "mixed" ? await examineMixed(fit) : (await import("./joint.js")).examineJoint(fit);
   await checkpoint(control, { task: "Checking", done: 0 });
-  // First, so that its arrays are gone before those that the probes share are made.
+  // First, so that its arrays are gone before those that the results share are made.
   const { clusters, notes } = await examination.survey(control);
-  const probes = (await examination.probe(control)).filter(({ p }) => p >= 0);
-  probes.sort((a, b) => b.strength - a.strength);
-  const multiplier = multipliers(probes);
-  const isFlagged = (probe: Probe, p = probe.p) => p * multiplier(probe) < LEVEL;
-  const flagged = probes.filter((probe) => isFlagged(probe));
-  const flags = rank(await mend(examination, flagged, isFlagged, control));
+  const results = (await examination.runTests(control)).filter(({ p }) => p >= 0);
+  results.sort((a, b) => b.strength - a.strength);
+  const multiplier = multipliers(results);
+  const isFlagged = (result: TestResult, p = result.p) => p * multiplier(result) < LEVEL;
+  const flagged = results.filter((result) => isFlagged(result));
+  const flags = rankFlags(await tryFixes(examination, flagged, isFlagged, control));
 
-  const plain = (probe: Probe): Finding => {
-    const { check, term, group, marker, cause, submodel, target, p } = probe;
+  const plain = (result: TestResult): Finding => {
+    const { check, term, group, marker, cause, submodel, target, p } = result;
     const place = Object.entries({ term, group, marker, cause, submodel }).filter(([, value]) => value !== undefined);
-    const adjustedP = Math.min(1, p * multiplier(probe));
+    const adjustedP = Math.min(1, p * multiplier(result));
     const message =
       p > 0.05
-        ? `No sign that ${probe.claim}.`
-        : `A hint that ${probe.claim}, but no more than chance gives among ${probes.length} checks.`;
+        ? `No sign that ${result.claim}.`
+        : `A hint that ${result.claim}, but no more than chance gives among ${results.length} checks.`;
     return { check, title: TITLES[check], ...Object.fromEntries(place), target, p, adjustedP, flagged: false, message };
   };
   const events = fit.kind === "joint" ? fit.design.source.events : undefined;
-  const flaggedFinding = ({ probe, explanation, fix, clears }: Flag, place: number): Finding => {
+  const flaggedFinding = ({ result, explanation, fix, clears }: FlaggedTest, place: number): Finding => {
     const { advice, ...rest } = explanation;
-    const finding: Finding = { ...plain(probe), ...rest, flagged: true };
+    const finding: Finding = { ...plain(result), ...rest, flagged: true };
     if (finding.effect?.negligible) finding.message = `${finding.message.slice(0, -1)}; that is too small to matter.`;
-    const by = flags.findIndex((flag) => flag.clears.includes(probe));
+    const by = flags.findIndex((flag) => flag.clears.includes(result));
     if (by >= 0 && by < place) finding.clearedBy = by;
     if (!fix) return { ...finding, advice };
     const given = fit.method === "given" && { parameters: undefined, randomEffects: undefined };
@@ -76,10 +76,10 @@ export async function diagnose(fit: MixedFit | JointFit, options: DiagnoseOption
     // A table is no part of the options as JSON, but a fit needs it.
     if (events) Object.defineProperty(finding.fix, "events", { value: events });
     finding.command = commandLine(fit.kind, file, { ...fix, events, ...commandOptions });
-    finding.clears = [...flags.keys()].filter((other) => clears.includes(flags[other].probe));
+    finding.clears = [...flags.keys()].filter((other) => clears.includes(flags[other].result));
     return finding;
   };
-  const findings = [...flags.map(flaggedFinding), ...probes.filter((probe) => !isFlagged(probe)).map(plain)];
+  const findings = [...flags.map(flaggedFinding), ...results.filter((result) => !isFlagged(result)).map(plain)];
   if (!fit.converged) notes.unshift("The fit did not converge, so the checks may mislead.");
   return { findings, verdict: verdictOf(findings), notes, level: LEVEL, clusters };
 }

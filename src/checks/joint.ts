@@ -7,16 +7,16 @@ import { jointFactor } from "../model/joint/parameters.js";
 import { transferParameters } from "../model/joint/transfer.js";
 import type { JointOptions, Plain } from "../options/model.js";
 import { estimateJointEffects, jointEffects, markerEffects } from "../residuals/joint-effects.js";
-import { obstacle, probeResponse } from "./battery.js";
-import { cavityOf } from "./cavity.js";
-import { clusterNotes, clusterTable } from "./clusters.js";
-import { eventProbes } from "./event.js";
-import { twoSided } from "./evidence.js";
 import { type Examination, quietly, unlessRefused } from "./examination.js";
-import { FEWEST_EVENTS } from "./hazard-suspicions.js";
-import { coefficientNames, jointInfluence } from "./joint-influence.js";
-import type { Probe, Remedy } from "./probe.js";
-import { Response } from "./response.js";
+import { FEWEST_EVENTS } from "./hazard/alternatives.js";
+import { hazardTests } from "./hazard/tests.js";
+import { clusterNotes, clusterTable } from "./influence/cluster-table.js";
+import { coefficientNames, jointInfluence } from "./influence/joint.js";
+import { testResponse, whyUnchecked } from "./response/battery.js";
+import { CheckedResponse } from "./response/checked-response.js";
+import { cavityOf } from "./score-tests/cavity.js";
+import { twoSided } from "./score-tests/evidence.js";
+import type { Remedy, TestResult } from "./test-result.js";
 
 function optionsWith(
   { design: { coding } }: JointFit,
@@ -55,17 +55,18 @@ const SHARPENED_EVENTS = 30;
  * The markers' parameters absorb part of a missing association, which its score test does not allow for, and so errs
  * on the safe side. A borderline result gives way to the likelihood ratio, where the fix adds a single parameter.
  */
-async function sharpen(
+async function settleByLikelihoodRatio(
   fit: JointFit,
-  probe: Probe,
+  result: TestResult,
   refitOnce: (options: Plain<JointOptions>) => Promise<JointFit>,
 ): Promise<void> {
   const { coding, cause } = fit.design;
-  const [remedy] = probe.check === "association" && probe.p < 0.03 && probe.p > 1e-4 ? (probe.remedies?.() ?? []) : [];
+  const [remedy] =
+    result.check === "association" && result.p < 0.03 && result.p > 1e-4 ? (result.remedies?.() ?? []) : [];
   const events = cause.filter((place) => place >= 0).length;
   if (!remedy || coding.markers.length * coding.causes.length > 1 || events < SHARPENED_EVENTS) return;
   const wider = await unlessRefused(() => refitOnce(optionsWith(fit, remedy, 0) ?? coding.options));
-  if (wider?.converged) Object.assign(probe, twoSided(Math.sqrt(2 * Math.max(0, wider.logLik - fit.logLik))));
+  if (wider?.converged) Object.assign(result, twoSided(Math.sqrt(2 * Math.max(0, wider.logLik - fit.logLik))));
 }
 
 /** A marker is checked given the event time and the other markers, so dropout cannot bend its residuals. */
@@ -79,7 +80,7 @@ export function examineJoint(fit: JointFit): Examination {
   const responses = markers.map((marker, m) => {
     const own = parameters.markers[m];
     const { factor, prior } = cavityOf(marker, own, markerEffects(design, posterior, m));
-    return new Response(marker, { ...own, factors: [factor] }, { prior });
+    return new CheckedResponse(marker, { ...own, factors: [factor] }, { prior });
   });
   const work = 30 * markers.reduce((total, { y }) => total + y.length, 0) * markers.length ** 2;
   // The model that settles a borderline association is also the fix of that association.
@@ -95,16 +96,17 @@ export function examineJoint(fit: JointFit): Examination {
     parameterCount: fit.parameterCount,
     converged: fit.converged,
     work,
-    async probe(control, wanted) {
-      const probes = eventProbes(design, parameters, posterior, wanted);
+    async runTests(control, wanted) {
+      const results = hazardTests(design, parameters, posterior, wanted);
       if (!wanted && work <= REFITTED_WORK)
-        for (const probe of probes) await sharpen(fit, probe, (options) => refitOnce(options, control));
+        for (const result of results)
+          await settleByLikelihoodRatio(fit, result, (options) => refitOnce(options, control));
       for (const [m, response] of responses.entries()) {
-        const own = await probeResponse(response, control, wanted);
-        if (markers.length > 1) for (const probe of own) nameMarker(probe, m, response);
-        probes.push(...own);
+        const own = await testResponse(response, control, wanted);
+        if (markers.length > 1) for (const result of own) nameMarker(result, m, response);
+        results.push(...own);
       }
-      return probes;
+      return results;
     },
     optionsWith: (remedy, { marker = 1 }) => optionsWith(fit, remedy, marker - 1),
     refit: async (options, control) => examineJoint(await refitOnce(options as Plain<JointOptions>, control)),
@@ -123,7 +125,7 @@ export function examineJoint(fit: JointFit): Examination {
       );
       const rare = coding.causes.filter((_, c) => design.cause.filter((cause) => cause === c).length < FEWEST_EVENTS);
       const notes = [
-        ...responses.flatMap((response) => obstacle(response) ?? []),
+        ...responses.flatMap((response) => whyUnchecked(response) ?? []),
         ...rare.map(
           (cause) =>
             `The hazard${coding.causes.length > 1 ? ` of ${cause}` : ""} is not checked: it has fewer than ${FEWEST_EVENTS} events.`,
@@ -135,14 +137,14 @@ export function examineJoint(fit: JointFit): Examination {
   };
 }
 
-function nameMarker(probe: Probe, m: number, { design }: Response): void {
+function nameMarker(result: TestResult, m: number, { design }: CheckedResponse): void {
   const { label } = design.coding.response;
-  const { explain, claim } = probe;
-  probe.marker = m + 1;
+  const { explain, claim } = result;
+  result.marker = m + 1;
   // The error model serves all markers, and may not suit the others.
-  probe.sure = false;
-  probe.claim = `${claim} (${label})`;
-  probe.explain = (mended) => {
+  result.sure = false;
+  result.claim = `${claim} (${label})`;
+  result.explain = (mended) => {
     const { message, ...rest } = explain(mended);
     return { ...rest, message: `For ${label}, ${message[0].toLowerCase()}${message.slice(1)}` };
   };

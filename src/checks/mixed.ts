@@ -6,14 +6,14 @@ import { LOG_TWO_PI } from "../numeric/special.js";
 import type { MixedOptions, Plain } from "../options/model.js";
 import { averaged } from "../prediction/means.js";
 import { mixedEffects } from "../residuals/mixed.js";
-import { obstacle, probeResponse } from "./battery.js";
-import { calibrationNotes } from "./calibration.js";
-import { clusterNotes, clusterTable, type Influence } from "./clusters.js";
 import { type Examination, quietly, type Survey } from "./examination.js";
-import { givenParameters } from "./given.js";
-import { imputeEffects } from "./imputation.js";
-import { coefficientCovariance, panelInfluence, severalInfluence } from "./influence.js";
-import { Response } from "./response.js";
+import { clusterNotes, clusterTable, type Influence } from "./influence/cluster-table.js";
+import { coefficientCovariance, multilevelInfluence, oneFactorInfluence } from "./influence/mixed.js";
+import { testResponse, whyUnchecked } from "./response/battery.js";
+import { calibrationNotes } from "./response/calibration.js";
+import { CheckedResponse } from "./response/checked-response.js";
+import { givenParameters } from "./response/given.js";
+import { imputeEffects } from "./score-tests/imputation.js";
 
 /** REML's value is the likelihood integrated over β, so it differs by the volume of Cov β̂. */
 function unrestricted(fit: MixedFit): number {
@@ -26,7 +26,7 @@ function unrestricted(fit: MixedFit): number {
 }
 
 /** Whether binary rows have effects so large that a trial with one more would need thousands of nodes to settle. */
-function isSteep({ family, design, parameters }: Response): boolean {
+function isSteep({ family, design, parameters }: CheckedResponse): boolean {
   if (family.name !== "binomial") return false;
   const { spread = [] } = averaged(design, parameters);
   return spread.some((variance) => variance > 4);
@@ -36,10 +36,10 @@ function isSteep({ family, design, parameters }: Response): boolean {
 const PROMPT_ROWS = 50_000;
 
 /** The clusters' tables, and what the checks cannot tell. `modes` come with several grouping factors. */
-async function survey(fit: MixedFit, response: Response, modes?: Matrix[]): Promise<Survey> {
+async function survey(fit: MixedFit, response: CheckedResponse, modes?: Matrix[]): Promise<Survey> {
   const { coding, groups, y } = fit.design;
   const effects = await mixedEffects(fit);
-  const hindrance = obstacle(response);
+  const hindrance = whyUnchecked(response);
   const notes = hindrance ? [hindrance] : calibrationNotes(response, effects.estimates);
   if (!response.hasDistribution) {
     notes.push(
@@ -66,10 +66,10 @@ async function survey(fit: MixedFit, response: Response, modes?: Matrix[]): Prom
   return { clusters, notes: [...notes, ...clusters.flatMap((table) => clusterNotes(table, isPrompt))] };
 }
 
-/** One factor's influence comes cheaply from the panel that the checks make, which the result must not keep alive. */
-function influenceMeasures(fit: MixedFit, response: Response, modes?: Matrix[]): (() => Influence)[] {
-  if (modes) return severalInfluence(fit, modes);
-  const influence = panelInfluence(fit, response.panel());
+/** One factor's influence comes cheaply from the working model that the checks make, which the result must not keep alive. */
+function influenceMeasures(fit: MixedFit, response: CheckedResponse, modes?: Matrix[]): (() => Influence)[] {
+  if (modes) return multilevelInfluence(fit, modes);
+  const influence = oneFactorInfluence(fit, response.workingModel());
   return [() => influence];
 }
 
@@ -79,16 +79,18 @@ export async function examineMixed(fit: MixedFit): Promise<Examination> {
   const parameters = parametersOf(fit);
   const several = groups.length > 1;
   const modes = several ? (await mixedEffects(fit)).estimates : undefined;
-  const response = new Response(design, parameters, { others: modes && imputeEffects(design, parameters, modes) });
+  const response = new CheckedResponse(design, parameters, {
+    others: modes && imputeEffects(design, parameters, modes),
+  });
   const given = fit.method === "given";
   return {
     logLik: unrestricted(fit),
     parameterCount: fit.parameterCount,
     converged: fit.converged,
     work: y.length * (several ? 20 : 1) * (response.family.name === "gaussian" ? 1 : 4),
-    async probe(control, wanted) {
-      const probes = await probeResponse(response, control, wanted);
-      return given && !obstacle(response) ? [...probes, ...givenParameters(response)] : probes;
+    async runTests(control, wanted) {
+      const results = await testResponse(response, control, wanted);
+      return given && !whyUnchecked(response) ? [...results, ...givenParameters(response)] : results;
     },
     optionsWith: ({ change }) => ({ ...coding.options, ...change }),
     async refit(options, control) {

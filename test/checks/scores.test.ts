@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { directionOf, formInformation, formScores } from "../../src/checks/forms.js";
-import { meanTest } from "../../src/checks/mean-test.js";
-import { Panel } from "../../src/checks/panel.js";
+import { changeInformation, changeScores, reducedColumn } from "../../src/checks/score-tests/covariance-change.js";
+import { meanTest } from "../../src/checks/score-tests/mean-test.js";
+import { WorkingModel } from "../../src/checks/score-tests/working-model.js";
 import { parametersOf } from "../../src/fit/mixed.js";
 import { fitJoint, fitMixed, fromParameters } from "../../src/index.js";
 import { cholesky, invert } from "../../src/numeric/cholesky.js";
@@ -28,9 +28,9 @@ test.each([
     return (await fromParameters(rows, wider)).statistics().logLik;
   };
   const { fit: given } = await fromParameters(rows, { ...options, formula: "y ~ 0 + (1 | id)", parameters });
-  const clusters = new Panel(given.design, parametersOf(given), 0);
-  const slope = directionOf(clusters, x(rows));
-  const [score] = formScores(clusters, [{ pairs: [[slope, slope]] }]);
+  const clusters = new WorkingModel(given.design, parametersOf(given), 0);
+  const slope = reducedColumn(clusters, x(rows));
+  const [score] = changeScores(clusters, [{ pairs: [[slope, slope]] }]);
   expect(score).toBeCloseTo(((await logLik(2e-5)) - (await logLik(1e-5))) / 1e-5, 1);
 });
 
@@ -43,7 +43,7 @@ test("the information between forms is ½ tr(AMBM), by dense matrices", async ()
     { component: "dispersion", term: "sigma", estimate: 1 },
   ];
   const { fit: given } = await fromParameters(rows, { formula: "y ~ (time || id)", parameters });
-  const clusters = new Panel(given.design, parametersOf(given), 0);
+  const clusters = new WorkingModel(given.design, parametersOf(given), 0);
   const n = rows.length;
   const dense = (entry) => {
     const at = (j, k) => (rows[j].id === rows[k].id ? entry(rows[j], rows[k], j - k) : 0);
@@ -59,7 +59,7 @@ test("the information between forms is ½ tr(AMBM), by dense matrices", async ()
   const times = Float64Array.from(rows, (row) => row.time);
   const forms = [
     [
-      { pairs: [[directionOf(clusters, x(rows)), directionOf(clusters, times)]] },
+      { pairs: [[reducedColumn(clusters, x(rows)), reducedColumn(clusters, times)]] },
       dense((a, b) => (a.x * b.time + a.time * b.x) / 2),
     ],
     [{ pairs: [], diagonal: x(rows) }, dense((a, _, gap) => (gap ? 0 : a.x))],
@@ -69,7 +69,7 @@ test("the information between forms is ½ tr(AMBM), by dense matrices", async ()
     for (const [second, b] of forms) {
       const { values } = multiply(multiply(a, precision), multiply(b, precision));
       const trace = values.reduce((total, value, cell) => total + (cell % (n + 1) ? 0 : value), 0);
-      expect(formInformation(clusters, first, second)).toBeCloseTo(trace / 2, 9);
+      expect(changeInformation(clusters, first, second)).toBeCloseTo(trace / 2, 9);
     }
   }
 });
@@ -78,7 +78,7 @@ test("the test of an added column is near its likelihood ratio", async () => {
   const rows = panel(draw, 150, ({ eta, b0 }) => +(draw.uniform() < logistic(0.7 * eta + b0)));
   const fitted = (formula) => fitMixed(rows, { formula, family: "binomial" });
   const [small, large] = [await fitted("y ~ time + (1 | id)"), await fitted("y ~ time + x + (1 | id)")];
-  const [z] = meanTest(new Panel(small.fit.design, parametersOf(small.fit), 0), [x(rows)]).components;
+  const [z] = meanTest(new WorkingModel(small.fit.design, parametersOf(small.fit), 0), [x(rows)]).components;
   expect(z / Math.sqrt(2 * (large.statistics().logLik - small.statistics().logLik))).toBeCloseTo(1, 1);
 });
 

@@ -1,4 +1,4 @@
-import { variesWithin } from "../../checks/variables.js";
+import { variesWithin } from "../../checks/response/covariates.js";
 import { counted } from "../../checks/wording.js";
 import { largest } from "../../numeric/thinning.js";
 import { type FittedResponse, type ReplicatedResponse, subjectGroup } from "../../residuals/replicates/response.js";

@@ -1,0 +1,79 @@
+import type { Grouping } from "../../model/design.js";
+import { placesBeyond } from "../../numeric/columns.js";
+import { dot, type Matrix } from "../../numeric/matrix.js";
+import { lazyColumns } from "../../residuals/lazy-columns.js";
+import type { ClusterTable } from "../diagnosis.js";
+import { listed, rounded } from "../wording.js";
+
+export type Influence = Pick<ClusterTable, "influence" | "mostMoved" | "shift">;
+
+/** `groupings` are those of each marker, over the same levels. Without `measure`, influence is unknown. */
+export function clusterTable(
+  group: string,
+  groupings: Grouping[],
+  factor: Matrix,
+  covariances: Matrix,
+  coefficients: string[],
+  measure?: () => Influence,
+): ClusterTable {
+  const { levels } = groupings[0];
+  const size = new Int32Array(levels.length);
+  for (const { index } of groupings) for (let j = 0; j < index.length; j++) size[index[j]]++;
+  const { rows: q, columns, values } = factor;
+  const variances = Array.from({ length: q }, (_, a) => {
+    const row = values.subarray(a * columns, (a + 1) * columns);
+    return dot(row, row);
+  });
+  const shrinkage = new Float64Array(levels.length);
+  for (let i = 0; i < levels.length; i++) {
+    for (let a = 0; a < q; a++)
+      shrinkage[i] += (variances[a] > 0 ? Math.min(1, covariances.values[(i * q + a) * q + a] / variances[a]) : 1) / q;
+  }
+  let measured: Influence | undefined;
+  const column =
+    <Name extends keyof Influence>(name: Name) =>
+    () => {
+      const unknown = () => new Float64Array(levels.length).fill(Number.NaN);
+      measured ??= measure?.() ?? { influence: unknown(), shift: unknown(), mostMoved: size.map(() => -1) };
+      return measured[name];
+    };
+  return lazyColumns<ClusterTable>({
+    group: () => group,
+    id: () => [...levels],
+    size: () => size,
+    shrinkage: () => shrinkage,
+    influence: column("influence"),
+    mostMoved: column("mostMoved"),
+    shift: column("shift"),
+    coefficients: () => [...coefficients],
+  });
+}
+
+/** Past this shrinkage, a cluster's conditional values owe more to the other clusters than to its own rows. */
+const SPARSE = 0.5;
+/** A cluster is worth a note if a coefficient moves by this many standard errors without it. */
+const INFLUENTIAL = 1;
+
+export function clusterNotes(table: ClusterTable, withInfluence: boolean): string[] {
+  const { group, shrinkage } = table;
+  const notes: string[] = [];
+  const sparse = shrinkage.reduce((count, value) => count + +(value > SPARSE), 0);
+  if (sparse >= 0.2 * shrinkage.length && shrinkage.some((value) => value < 1)) {
+    notes.push(
+      `${sparse} of ${shrinkage.length} levels of ${group} hold so little information that their effects are shrunk by more than half. Their conditional means and residuals are unreliable; the marginal ones are not affected.`,
+    );
+  }
+  if (!withInfluence) return notes;
+  const { shift, mostMoved, coefficients } = table;
+  const places = placesBeyond(shift, INFLUENTIAL);
+  if (places.length === 0) return notes;
+  const { id } = table;
+  const [top, ...others] = places;
+  const more = others.length
+    ? ` Without ${listed(others.map((i) => id[i]))}, one at a time, some coefficient also moves by more than one.`
+    : "";
+  notes.push(
+    `Without ${group} ${id[top]}, ${coefficients[mostMoved[top]]} would ${shift[top] > 0 ? "rise" : "fall"} by about ${rounded(Math.abs(shift[top]))} standard errors.${more}`,
+  );
+  return notes;
+}

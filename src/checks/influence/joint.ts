@@ -1,0 +1,64 @@
+import type { Control } from "../../control.js";
+import { fitJointDesign } from "../../fit/joint/fit.js";
+import { type JointFit, jointParametersOf } from "../../fit/joint/result.js";
+import { jointScores } from "../../likelihood/joint/scores.js";
+import { codeJointDesign } from "../../model/joint/coding/new-subjects.js";
+import type { JointParameters } from "../../model/joint/parameters.js";
+import { placesBeyond } from "../../numeric/columns.js";
+import { invertInformation } from "../../numeric/information.js";
+import { crossProduct, multiply, transpose, zeros } from "../../numeric/matrix.js";
+import { unlessRefused } from "../examination.js";
+import type { Influence } from "./cluster-table.js";
+import { influenceOf } from "./mixed.js";
+
+const coefficientsOf = ({ markers, causes }: JointParameters): number[] => [
+  ...markers.flatMap(({ fixed }) => [...fixed]),
+  ...causes.flatMap(({ covariates, associations }) => [...covariates, ...associations]),
+];
+
+export function coefficientNames({ design: { coding } }: JointFit): string[] {
+  const { markers, causes, covariates, associations } = coding;
+  const of = (m: number) => (markers.length > 1 ? ` of ${markers[m].response.label}` : "");
+  const links = markers.flatMap((_, m) => associations.map((association) => `${association}${of(m)}`));
+  return [
+    ...markers.flatMap(({ fixed }, m) => fixed.names.map((name) => name + of(m))),
+    ...causes.flatMap((cause) =>
+      [...covariates.names, ...links].map((name) => `${name} in the hazard${causes.length > 1 ? ` of ${cause}` : ""}`),
+    ),
+  ];
+}
+
+/** One Newton step understates a large pull, so up to this many subjects past this many SEs are left out in earnest. */
+const REFITTED = { subjects: 3, shift: 0.5 };
+
+/** One Newton step in all parameters, without each subject's score. */
+export async function jointInfluence(
+  fit: JointFit,
+  parameters: JointParameters,
+  mayRefit: boolean,
+  control: Control,
+): Promise<Influence> {
+  const { layout, scores, information, toUser } = await jointScores(fit.design, parameters);
+  const { root } = invertInformation(information, layout.size);
+  const estimates = coefficientsOf(parameters);
+  const directions = zeros(root.rows, estimates.length);
+  for (let k = 0; k < root.rows; k++)
+    directions.values.set(coefficientsOf(toUser(root.values.subarray(k * root.columns))), k * directions.columns);
+  const pull = multiply(scores, multiply(transpose(root), directions));
+  const measure = () => influenceOf({ ...pull, values: pull.values.slice() }, crossProduct(directions));
+  const first = measure();
+  const largest = mayRefit ? placesBeyond(first.shift, REFITTED.shift).slice(0, REFITTED.subjects) : [];
+  const { coding, source, ids } = fit.design;
+  for (const i of largest) {
+    const without = await unlessRefused(() => {
+      const design = codeJointDesign(coding, source.visits, source.events, { keep: (id) => id !== ids[i] });
+      return fitJointDesign(design, { ...control, start: parameters });
+    });
+    const moved = without?.converged ? coefficientsOf(jointParametersOf(without)) : [];
+    pull.values.set(
+      moved.map((value, c) => estimates[c] - value),
+      i * pull.columns,
+    );
+  }
+  return largest.length ? measure() : first;
+}

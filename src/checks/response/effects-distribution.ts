@@ -1,0 +1,172 @@
+import { dot } from "../../numeric/matrix.js";
+import { mean, sum } from "../../numeric/summary.js";
+import { efficientScores } from "../score-tests/evidence.js";
+import type { WorkingModel } from "../score-tests/working-model.js";
+import type { TestResult } from "../test-result.js";
+import { listed, rounded } from "../wording.js";
+import type { CheckedResponse } from "./checked-response.js";
+import { SURVIVES } from "./error-distribution.js";
+import { type Extremes, extremes } from "./outliers.js";
+import { type PosteriorMoments, type ShapeTest, shapeOf, shapeTest } from "./shape.js";
+
+/** Each cluster's posterior of one effect over its SD in D: the mean, 1 less the variance, and two Hermite moments. */
+interface EffectMoments extends PosteriorMoments {
+  shares: Float64Array;
+  /** For a Gaussian response: the part of each share that estimating β takes from the mean's variance. */
+  absorbed?: Float64Array;
+}
+
+/** ‖Hᵢᵀl‖², with Hᵢ the rows of H for cluster i's v, and l the effect's loadings on v. */
+function absorbedShares(working: WorkingModel, loading: (cluster: number, a: number) => number): Float64Array {
+  const { dimension, clusterCount, order } = working;
+  const { columns, values } = working.fixedBasis;
+  const absorbed = new Float64Array(clusterCount);
+  for (let i = 0, row = order.length; i < clusterCount; i++, row += dimension) {
+    for (let c = 0; c < columns; c++) {
+      let along = 0;
+      for (let a = 0; a < dimension; a++) along += loading(i, a) * values[(row + a) * columns + c];
+      absorbed[i] += along * along;
+    }
+  }
+  return absorbed;
+}
+
+function effectMoments(working: WorkingModel, effect: number): EffectMoments | undefined {
+  const { dimension, prior, grid, roots, residuals, clusterCount, parameters, group, order } = working;
+  const factor = parameters.factors[group];
+  const row = factor.values.subarray(effect * factor.columns, (effect + 1) * factor.columns);
+  const sd = Math.sqrt(dot(row, row));
+  if (!(sd > 0)) return undefined;
+  const loading = (i: number, a: number) =>
+    (prior ? prior.roots.values[(i * dimension + effect) * dimension + a] : row[a]) / sd;
+  const means = new Float64Array(clusterCount);
+  for (let i = 0; prior && i < clusterCount; i++) means[i] = prior.means.values[i * dimension + effect] / sd;
+  const shares = new Float64Array(clusterCount).fill(1);
+  if (!grid) {
+    for (let i = 0; i < clusterCount; i++) {
+      for (let a = 0; a < dimension; a++) {
+        means[i] += loading(i, a) * residuals[order.length + i * dimension + a];
+        let along = 0;
+        for (let b = 0; b <= a; b++) along += roots[(i * dimension + a) * dimension + b] * loading(i, b);
+        shares[i] -= along * along;
+      }
+    }
+    return { means, shares, absorbed: absorbedShares(working, loading) };
+  }
+  const [third, fourth] = [new Float64Array(clusterCount), new Float64Array(clusterCount)];
+  grid.sweep((i, _from, _to, count) => {
+    const { nodes, posterior } = grid.integrand;
+    let first = 0;
+    let second = 0;
+    for (let k = 0; k < count; k++) {
+      let x = means[i];
+      for (let a = 0; a < dimension; a++) x += loading(i, a) * nodes[a * count + k];
+      first += posterior[k] * x;
+      second += posterior[k] * x * x;
+      third[i] += posterior[k] * x * (x * x - 3);
+      fourth[i] += posterior[k] * (x * x * (x * x - 6) + 3);
+    }
+    means[i] = first;
+    shares[i] = Math.max(1e-6, 1 - second + first * first);
+  }, false);
+  return { means, shares, third, fourth };
+}
+
+/** Below this mean share of their variance, the data show too little of the effects to tell their shape. */
+const VISIBLE = 0.1;
+/** Below this, a non-Gaussian response leaves posteriors too far from normal for the moments of a normal sample. */
+const CLEAR = 0.65;
+/** Such posteriors must together tell as much of the kurtosis as this many known effects would. */
+const FEWEST_KNOWN = 5;
+
+/**
+ * Normal deviates of the third and fourth moments, freed of the first two, from their own spread over the clusters.
+ * The variance that normal posteriors would give is the least allowed, in case rare patterns are absent.
+ */
+function studentized({ means, shares }: EffectMoments, kept: Float64Array, higher: Float64Array[]): number[] {
+  const only = (values: Float64Array) => values.map((value, i) => (kept[i] > 0 ? value : 0));
+  const lower = [only(means), only(means.map((mean, i) => mean * mean - shares[i]))];
+  return higher.map((moment, k) => {
+    const columns = [...lower, only(moment)];
+    const totals = columns.map(sum);
+    const { components, sds } = efficientScores((i, j) => dot(columns[i], columns[j]), totals, 2);
+    const normal = (k ? 24 : 6) * kept.reduce((total, share) => total + share ** (3 + k), 0);
+    return components.length ? (components[0] * sds[0]) / Math.max(sds[0], Math.sqrt(normal)) : 0;
+  });
+}
+
+/** For each random effect: is it normal over the clusters, and does any one cluster stand out? */
+export function effectsDistribution(response: CheckedResponse): TestResult[] {
+  return response.design.coding.groups.flatMap(({ names }, group) =>
+    names.flatMap((name, effect) => effectResults(response.workingModel(group), name, effect)),
+  );
+}
+
+function outlyingClusters({ means, shares, absorbed }: EffectMoments): Extremes | undefined {
+  const deviates = new Float64Array(means.length).fill(Number.NaN);
+  let spent = 0;
+  for (let i = 0; i < means.length; i++) {
+    const variance = shares[i] - (absorbed?.[i] ?? 0);
+    if (!(variance > VISIBLE)) continue;
+    // Where the posterior is not normal, a mean can move far while the variance hardly shrinks.
+    deviates[i] = means[i] / Math.sqrt(absorbed ? variance : Math.max(variance, 0.8));
+    spent += 1 - variance / shares[i];
+  }
+  return extremes(deviates, absorbed ? { spent } : { leastScale: 1 });
+}
+
+function effectResults(working: WorkingModel, term: string, effect: number): TestResult[] {
+  const moments = effectMoments(working, effect);
+  if (!moments) return [];
+  const { shares, third, fourth } = moments;
+  const visible = mean(shares);
+  if (visible < VISIBLE) return [];
+  const testOn = (kept: Float64Array): ShapeTest | undefined => {
+    const shape = shapeOf(moments, kept);
+    if (!third || !fourth || visible >= CLEAR) return shapeTest(shape);
+    const worth = kept.reduce((total, share) => total + share ** 4, 0);
+    return worth < FEWEST_KNOWN ? undefined : shapeTest(shape, studentized(moments, kept, [third, fourth]));
+  };
+  const [test, found] = [testOn(shares), outlyingClusters(moments)];
+  const { name: group, design } = working;
+  const what = `the random ${term === "(Intercept)" ? "intercepts" : `effects of ${term}`} in ${group}`;
+  const common = { term, group, target: "marginal" } as const;
+
+  const shape: TestResult | undefined = test && {
+    check: "effects-distribution",
+    ...common,
+    p: test.p,
+    strength: test.strength,
+    claim: `${what} depart from a normal distribution`,
+    explain: () => ({
+      message: `Beside a normal distribution, ${what} are ${test.fault}: the ${test.measure} of their estimates is ${rounded(test.value)}, where 0 is expected.`,
+      effect: { value: test.value, measure: `${test.measure} of the estimated effects`, negligible: test.negligible },
+      advice: `Look for a missing predictor that describes a whole ${group}. Marginal means rest on this shape; conditional ones hardly do.`,
+    }),
+  };
+  const clusters = found?.places.map((place) => design.groups[working.group].levels[place]) ?? [];
+  const outliers: TestResult | undefined = found && {
+    check: "outliers",
+    ...common,
+    p: found.p,
+    strength: found.strength,
+    claim: `any of ${what} is further out than chance allows`,
+    explain: () => ({
+      message: `Among ${what}, ${clusters.length > 1 ? "those" : "that"} of ${listed(clusters)} ${clusters.length > 1 ? "lie up to" : "lies"} ${rounded(found.distance)} SDs from the rest, further than chance allows among ${shares.length}.`,
+      effect: {
+        value: found.distance,
+        measure: "SDs between the furthest cluster and the others",
+        negligible: clusters.length * found.distance ** 2 < 0.001 * shares.length,
+      },
+      advice: "Check what sets these clusters apart, and read their influence.",
+      clusters,
+    }),
+  };
+  if (shape && outliers && found?.places.length) {
+    const kept = shares.slice();
+    for (const place of found.places) kept[place] = 0;
+    if ((testOn(kept)?.p ?? 1) > SURVIVES) shape.yieldsTo = outliers;
+    else outliers.yieldsTo = shape;
+  }
+  return [shape, outliers].filter((result) => result !== undefined);
+}

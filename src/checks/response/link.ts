@@ -1,0 +1,74 @@
+import { linksOf } from "../../families/index.js";
+import { standardized } from "../../numeric/columns.js";
+import { times } from "../../numeric/matrix.js";
+import { transforms } from "../fixes/transforms.js";
+import { chiSquare } from "../score-tests/evidence.js";
+import { meanTest, typicalGap } from "../score-tests/mean-test.js";
+import type { TestResult } from "../test-result.js";
+import { rounded } from "../wording.js";
+import type { CheckedResponse } from "./checked-response.js";
+
+/** The square and the cube of standardized values. The cube is capped, so that a few rows do not decide the test. */
+function powers(scores: Float64Array): Float64Array[] {
+  const [squares, cubes] = [new Float64Array(scores.length), new Float64Array(scores.length)];
+  for (let j = 0; j < scores.length; j++) {
+    const capped = Math.max(-2.5, Math.min(scores[j], 2.5));
+    squares[j] = scores[j] * scores[j];
+    cubes[j] = capped * capped * capped;
+  }
+  return [squares, cubes];
+}
+
+/**
+ * Pregibon's (1980) test: would the square and the cube of the linear predictor f = xβ̂ improve the mean?
+ * The square also takes in the term 2fb of (f + b)², by which the random effects would count for more at one end.
+ */
+export function linkFunction(response: CheckedResponse): TestResult[] {
+  const { design, parameters, family, primary } = response;
+  const predictor = () => {
+    const values = times(design.fixed, parameters.fixed, design.offset);
+    return standardized(values, values);
+  };
+  const { scores, sd } = predictor();
+  const working = response.workingModel(response.levelOf(scores));
+  const test = meanTest(working, powers(scores));
+  const components = [...test.components];
+  if (components.length === 0) return [];
+  if (test.places[0] === 0 && working.group === primary) {
+    const tests = response.covarianceTests();
+    const spread = tests.test([tests.stretching(scores)]);
+    if (spread.components.length) {
+      // Adding τs², for the standardized f, multiplies b by 1 + 2τs/sd.
+      const [mean, variance] = [test.sds[0], (4 * spread.sds[0]) / sd];
+      components[0] = (mean * components[0] + variance * spread.components[0]) / Math.hypot(mean, variance);
+    }
+  }
+  const { name } = family.link;
+  return [
+    {
+      check: "link",
+      target: "conditional",
+      ...chiSquare(components),
+      claim: `the ${name} link is wrong`,
+      explain() {
+        const gap = typicalGap(working, powers(predictor().scores), test);
+        return {
+          message: `The response does not follow the ${name} link: a curve in the linear predictor departs from the fit by typically ${rounded(gap)} ${response.scale}.`,
+          effect: {
+            value: gap,
+            measure: `root mean square gap between a curved link and the fit, ${response.scale}`,
+            negligible: response.isNegligible(gap),
+          },
+          advice: "The predictors may not add up on this scale: try interactions, or splines in them.",
+        };
+      },
+      remedies: () => [
+        ...linksOf(family.name)
+          .filter((other) => other !== name)
+          .map((other) => ({ change: { link: other } })),
+        ...transforms(response),
+      ],
+      rivals: true,
+    },
+  ];
+}

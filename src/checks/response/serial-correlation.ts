@@ -1,0 +1,138 @@
+import { phiOf } from "../../covariance/error-model.js";
+import { gapsOf } from "../../model/clusters.js";
+import { quantile, sortedSample } from "../../numeric/columns.js";
+import { hermiteGrid } from "../../numeric/grid.js";
+import { dot } from "../../numeric/matrix.js";
+import { oneSided, twoSided, unskewed } from "../score-tests/evidence.js";
+import type { PosteriorGrid } from "../score-tests/posterior-grid.js";
+import type { WorkingModel } from "../score-tests/working-model.js";
+import type { Explanation, FittedResponse, TestResult } from "../test-result.js";
+import { rounded } from "../wording.js";
+import type { CheckedResponse } from "./checked-response.js";
+import { type Covariate, variesWithin } from "./covariates.js";
+import { tiedShare } from "./time.js";
+
+/** Do successive rows of a cluster resemble each other more, or less, than its random effects explain? */
+export function serialCorrelation(response: CheckedResponse): TestResult[] {
+  const { design, time, primary } = response;
+  if (design.serial || !time) return [];
+  return design.groups.flatMap((grouping, group) => {
+    const ordered = group === primary || tiedShare(time.values, grouping) < 0.1;
+    return ordered && grouping.levels.length < design.y.length ? serialResult(response, group, time) : [];
+  });
+}
+
+/** How a cluster's successive rows are spaced, or nothing if too few of them are apart. */
+function spacingOf(gaps: Float64Array): { typical: number; tied: boolean; whole: boolean } | undefined {
+  const steps = new Float64Array(gaps.length);
+  let count = 0;
+  let whole = true;
+  for (let j = 0; j < gaps.length; j++) {
+    if (gaps[j] === 0 || gaps[j] === Number.POSITIVE_INFINITY) continue;
+    steps[count++] = gaps[j];
+    whole &&= Number.isInteger(gaps[j]);
+  }
+  if (count < 8) return undefined;
+  const sorted = sortedSample(steps.subarray(0, count));
+  return { typical: quantile(sorted, 0.5), tied: gaps.includes(0), whole: whole && sorted[0] === 1 };
+}
+
+/** Overwrites the gaps with a correlation that halves over each typical gap, relative to its value at one such gap. */
+function halving(gaps: Float64Array, typical: number, scales?: Float64Array): Float64Array {
+  for (let j = 0; j < gaps.length; j++)
+    gaps[j] = Math.exp(Math.LN2 * (1 - gaps[j] / typical)) * (scales && j > 0 ? scales[j] * scales[j - 1] : 1);
+  return gaps;
+}
+
+function serialResult(response: CheckedResponse, group: number, time: Covariate): TestResult[] {
+  const { design, family } = response;
+  const working = response.workingModel(group);
+  const { scales } = working;
+  const gaps = gapsOf(time.values, working);
+  const spacing = spacingOf(gaps);
+  if (!spacing) return [];
+  const { typical, tied, whole } = spacing;
+  const lag = halving(gaps, typical, scales);
+  const { components, estimates, sds } = response.covarianceTests(group).test([{ pairs: [], lag }]);
+  if (components.length === 0) return [];
+  const z = unskewed(components[0], lump(working) / sds[0]);
+  const order = `over ${time.name}`;
+  const advice = `Try a random slope or curve in ${time.name}, or the previous response as a predictor.`;
+
+  const explain = (mended?: FittedResponse): Explanation => {
+    if (working.grid && family.name === "binomial" && !design.weights)
+      return { ...explainChanges(working, working.grid, order), advice };
+    const kind = mended?.design.serial?.kind;
+    const fitted = kind && mended ? phiOf(kind, mended.parameters.serial) ** typical : undefined;
+    const value = fitted ?? (scales ? estimates[0] : Math.tanh(estimates[0]));
+    const measure = scales ? `covariance ${response.scale}` : "correlation";
+    const apart = `rows ${rounded(typical)} apart`;
+    return {
+      message: `Errors within ${working.name} depend on each other ${order}: ${apart} have a ${measure} of about ${rounded(value)} beyond what the random effects give.`,
+      effect: { value, measure: `${measure} of ${apart}`, negligible: Math.abs(value) < (scales ? 0.003 : 0.05) },
+      advice,
+    };
+  };
+  const isFinest = () =>
+    design.groups.every(({ index }, g) => g === group || !variesWithin(index, design.groups[group]));
+  const kinds = whole ? ["ar1"] : z > 0 ? ["car1"] : [];
+  return [
+    {
+      check: "serial-correlation",
+      term: time.name,
+      group: working.name,
+      target: "conditional",
+      ...(scales ? oneSided(z) : twoSided(z)),
+      claim: `errors within ${working.name} correlate ${order}`,
+      explain,
+      sure: design.groups.length === 1,
+      remedies: () =>
+        !scales && !tied && isFinest()
+          ? kinds.map((kind) => ({ change: { correlation: `${kind}(${time.spelling})` } }))
+          : [],
+    },
+  ];
+}
+
+/** What two events in a row add to the score. Where they are rare, the score is skewed as their count is. */
+function lump({ family, design, scales }: WorkingModel): number {
+  if (!scales || !family.discrete) return 0;
+  if (family.name !== "binomial" || design.weights) return 1;
+  let fourths = 0;
+  for (let j = 0; j < scales.length; j++) fourths += (scales[j] * scales[j]) ** 2;
+  return Math.max(0, 1 - (4 * fourths) / dot(scales, scales));
+}
+
+/** Nodes per dimension for a mean over the effects, by their number. */
+const NODES = [0, 77, 17, 7, 3, 3];
+
+/** For a binary response: how often it changes from one row to the next, and how often the model would have it. */
+function explainChanges({ family, name }: WorkingModel, { integrand }: PosteriorGrid, order: string): Explanation {
+  const { dimension, predictor, loadings } = integrand;
+  const { y, starts } = integrand.rows;
+  const { count, coordinates, logWeights } = hermiteGrid(dimension, NODES[dimension] ?? 2);
+  const weights = logWeights.map((logWeight, k) => {
+    let squares = 0;
+    for (let a = 0; a < dimension; a++) squares += coordinates[a * count + k] ** 2;
+    return Math.exp(logWeight - squares / 2);
+  });
+  const before = new Float64Array(count);
+  let [observed, expected] = [0, 0];
+  for (let i = 0; i < starts.length - 1; i++) {
+    for (let j = starts[i]; j < starts[i + 1]; j++) {
+      if (j > starts[i] && y[j] !== y[j - 1]) observed++;
+      for (let k = 0; k < count; k++) {
+        let eta = predictor[j];
+        for (let a = 0; a < dimension; a++) eta += loadings.values[j * dimension + a] * coordinates[a * count + k];
+        const chance = family.link.inverse(eta);
+        if (j > starts[i]) expected += weights[k] * (chance + before[k] - 2 * chance * before[k]);
+        before[k] = chance;
+      }
+    }
+  }
+  const value = observed / expected;
+  return {
+    message: `Responses within ${name} persist ${order}: they change state ${observed} times, where the model expects ${rounded(expected)}.`,
+    effect: { value, measure: "changes of state, observed over expected", negligible: value > 0.97 },
+  };
+}

@@ -1,0 +1,72 @@
+import { chooseFamily } from "../../families/index.js";
+import { integratedEffects } from "../../likelihood/quadrature/effects.js";
+import type { Design } from "../../model/design.js";
+import type { Parameters } from "../../model/parameters.js";
+import { cholesky, invert, invertLower, semidefiniteFactor, solve } from "../../numeric/cholesky.js";
+import { identity, type Matrix, multiply, times, transpose, zeros } from "../../numeric/matrix.js";
+import type { Effects } from "../../posterior/effects.js";
+import { filterGaussian } from "../../posterior/gaussian-filter.js";
+import type { ClusterPriors } from "./linear-predictor.js";
+
+/**
+ * The distribution of a marker's effects given all else that is known of a subject: the event time and the other
+ * markers. It is the normal that turns the posterior given this marker alone into the posterior given everything.
+ * With b = Λu, and P and h the precision and P times the mean of u, it has P_all − P_own + I and h_all − h_own.
+ * Also returns the marker's own square Λ.
+ */
+export function cavityOf(
+  design: Design,
+  parameters: Parameters,
+  all: Effects,
+): { factor: Matrix; prior: ClusterPriors } {
+  const [wide] = parameters.factors;
+  const size = wide.rows;
+  const square = (values: Float64Array): Matrix => ({ rows: size, columns: size, values });
+  const factor = square(
+    semidefiniteFactor(multiply(wide, transpose(wide)).values, size, Infinity) ?? identity(size).values,
+  );
+  const alone = { ...parameters, factors: [factor] };
+  const gaussian = chooseFamily(design.coding.options).name === "gaussian";
+  const own = gaussian ? filterGaussian(design, alone).effects : integratedEffects(design, alone, "mean");
+
+  // A coordinate that a singular Λ does not use keeps its prior.
+  const isUsed = (a: number) =>
+    factor.values[a * size + a] > 1e-6 * Math.hypot(...factor.values.subarray(a * size, (a + 1) * size));
+  const used = Array.from({ length: size }, (_, a) => isUsed(a));
+  const padded = factor.values.map((value, at) => (at % (size + 1) === 0 && !used[at % size] ? 1 : value));
+  const inverse = square(invertLower(padded, size).map((value, at) => (used[Math.floor(at / size)] ? value : 0)));
+  const back = transpose(inverse);
+
+  const subjects = all.estimates[0].rows;
+  const prior = { means: zeros(subjects, size), roots: zeros(subjects, size * size) };
+  const [half, covariance, root] = [zeros(size, size), zeros(size, size), zeros(size, size)];
+  const [mean, shift, part] = [new Float64Array(size), new Float64Array(size), new Float64Array(size * size)];
+  const precision = new Float64Array(size * size);
+  const unit = identity(size).values;
+  const include = ({ estimates, covariances }: Effects, i: number, sign: number): boolean => {
+    multiply(inverse, square(covariances[0].values.subarray(i * size * size)), half);
+    const { values } = multiply(half, back, covariance);
+    for (let a = 0; a < size; a++) if (!used[a]) values[a * size + a] = 1;
+    if (!cholesky(values, size)) return false;
+    invert(values, size, part);
+    solve(values, size, times(inverse, estimates[0].values.subarray(i * size), undefined, mean));
+    for (let a = 0; a < size; a++) shift[a] += sign * mean[a];
+    for (let k = 0; k < part.length; k++) precision[k] += sign * part[k];
+    return true;
+  };
+  for (let i = 0; i < subjects; i++) {
+    precision.set(unit);
+    shift.fill(0);
+    if (!(include(all, i, 1) && include(own, i, -1) && cholesky(precision, size))) {
+      precision.set(unit);
+      shift.fill(0);
+    }
+    solve(precision, size, shift);
+    prior.means.values.set(times(factor, shift, undefined, mean), i * size);
+    prior.roots.values.set(
+      multiply(factor, transpose(square(invertLower(precision, size, part))), root).values,
+      i * size * size,
+    );
+  }
+  return { factor, prior };
+}

@@ -1,0 +1,110 @@
+import { errorDesign, errorVariances } from "../../covariance/error-model.js";
+import { blockEntries } from "../../model/parameters.js";
+import { columnOf, columnsOf } from "../../numeric/columns.js";
+import { dot, type Matrix, multiply, take, times, transpose } from "../../numeric/matrix.js";
+import { orthogonalize, standardizeCoefficients } from "../../numeric/standardize.js";
+import {
+  type CovarianceChange,
+  changeInformation,
+  changeScores,
+  offDiagonal,
+  type ReducedColumn,
+  reducedColumn,
+} from "./covariance-change.js";
+import { type EfficientScores, efficientScores } from "./evidence.js";
+import type { WorkingModel } from "./working-model.js";
+
+/** Score tests of changes to a working model's covariance, allowing for the variance parameters that the model has. */
+export class CovarianceTests {
+  /** The columns of ZT, which are orthogonal within their blocks. */
+  readonly effects: ReducedColumn[];
+  private readonly transform: Matrix;
+  /** Rows hold so little information that a form's diagonal is mostly a change of the mean. */
+  private readonly sparse: boolean;
+  readonly nuisance: CovarianceChange[];
+  private readonly information: number[][];
+  private scores: number[] | undefined;
+
+  constructor(private readonly working: WorkingModel) {
+    const { design, group, scales } = working;
+    const { blocks } = design.coding.groups[group];
+    const random = { ...design.random[group], values: design.random[group].values.slice() };
+    this.transform = orthogonalize(random, blocks);
+    this.effects = Array.from({ length: random.columns }, (_, a) => reducedColumn(working, columnOf(random, a)));
+    this.sparse = scales !== undefined && dot(scales, scales) < scales.length;
+    const { rows, columns } = blockEntries(blocks, true);
+    const entries = rows.map((a, k): CovarianceChange["pairs"] => [[this.effects[a], this.effects[columns[k]]]]);
+    this.nuisance = entries.map((pairs) => this.covariance(pairs));
+    if (!scales) this.nuisance.push(...errorForms(working));
+    else if (!this.sparse) this.nuisance.push(...entries.map(offDiagonal));
+    this.information = this.nuisance.map((form, i) =>
+      this.nuisance.slice(0, i + 1).map((other) => changeInformation(working, form, other)),
+    );
+  }
+
+  /** The form of a covariance between a new random effect and one that the model has. */
+  covariance(pairs: CovarianceChange["pairs"]): CovarianceChange {
+    return this.sparse ? offDiagonal(pairs) : { pairs };
+  }
+
+  /** The form of multiplying each row's z b by 1 + τf/2, which is ZDZᵀF. Its pairs are those of (ZT)(T⁻¹DZᵀF). */
+  stretching(rates: Float64Array): CovarianceChange {
+    const { working, effects, transform } = this;
+    const factor = working.parameters.factors[working.group];
+    const turned = columnsOf(multiply(factor, transpose(factor))).map((column) =>
+      standardizeCoefficients(transform, column),
+    );
+    return this.covariance(
+      effects.map((effect, a) => {
+        const weights = turned.map((column) => column[a]);
+        const partner = times(working.design.random[working.group], weights);
+        for (let j = 0; j < partner.length; j++) partner[j] *= rates[j];
+        return [effect, reducedColumn(working, partner)];
+      }),
+    );
+  }
+
+  test(forms: CovarianceChange[]): EfficientScores {
+    const { working, nuisance, information } = this;
+    const all = [...nuisance, ...forms];
+    const scores = this.scores ? [...this.scores, ...changeScores(working, forms)] : changeScores(working, all);
+    this.scores = scores.slice(0, nuisance.length);
+    return efficientScores(
+      (i, j) => information[i]?.[j] ?? changeInformation(working, all[i], all[j]),
+      scores,
+      nuisance.length,
+    );
+  }
+}
+
+/** A test with nuisance forms of its own. */
+export function changeTest(
+  working: WorkingModel,
+  nuisance: CovarianceChange[],
+  forms: CovarianceChange[],
+): EfficientScores {
+  const all = [...nuisance, ...forms];
+  return efficientScores(
+    (i, j) => changeInformation(working, all[i], all[j]),
+    changeScores(working, all),
+    nuisance.length,
+  );
+}
+
+/** The Gaussian error model's parameters. A correlation is stood in for by its first lag, which errs on the safe side. */
+function errorForms({ design, parameters, order, starts }: WorkingModel): CovarianceChange[] {
+  const count = order.length;
+  let diagonals: Float64Array[] = [new Float64Array(count).fill(1)];
+  if (design.variance) {
+    const terms = { ...design.variance, values: design.variance.values.slice() };
+    orthogonalize(terms);
+    const errors = { ...errorDesign(design), weights: undefined };
+    const variances = errors.link === "identity" ? errorVariances(errors, parameters.variance) : undefined;
+    diagonals = columnsOf(terms).map((term) => take(variances ? term.map((x, j) => x / variances[j]) : term, order));
+  }
+  const forms: CovarianceChange[] = diagonals.map((diagonal) => ({ pairs: [], diagonal }));
+  if (!design.serial) return forms;
+  const lag = new Float64Array(count).fill(1);
+  for (const start of starts) lag[start] = 0;
+  return [...forms, { pairs: [], lag }];
+}

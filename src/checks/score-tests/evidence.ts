@@ -1,0 +1,116 @@
+import { solveUpper } from "../../numeric/cholesky.js";
+import { chiSquareTail, normalCdf, normalQuantile } from "../../numeric/distributions.js";
+
+/** A p value, and the χ² on one degree of freedom that has it, which still orders tests whose p underflows. */
+export interface Evidence {
+  p: number;
+  strength: number;
+}
+
+/** `statistic` stands in for the strength where p is too small to tell it. */
+export function evidenceOf(p: number, statistic: number): Evidence {
+  const bounded = Math.min(1, p);
+  return { p: bounded, strength: bounded > 1e-300 ? normalQuantile(bounded / 2) ** 2 : Math.max(statistic, 1370) };
+}
+
+export const twoSided = (z: number): Evidence => ({ p: 2 * normalCdf(-Math.abs(z)), strength: z * z });
+
+export const oneSided = (z: number): Evidence => evidenceOf(normalCdf(-z), z * z);
+
+export const sumOfSquares = (values: number[]): number => values.reduce((total, value) => total + value * value, 0);
+
+/** Independent standard normal components, taken together. */
+export function chiSquare(components: number[]): Evidence {
+  const statistic = sumOfSquares(components);
+  return evidenceOf(chiSquareTail(statistic, components.length), statistic);
+}
+
+/** The same with one more component, for a variance, that counts only if positive: an even mixture of two χ². */
+export function boundaryChiSquare(components: number[], variance: number): Evidence {
+  if (components.length === 0) return oneSided(variance);
+  const statistic = sumOfSquares(components) + Math.max(variance, 0) ** 2;
+  const tails = chiSquareTail(statistic, components.length) + chiSquareTail(statistic, components.length + 1);
+  return evidenceOf(tails / 2, statistic);
+}
+
+/** The skewness of Σ λᵢχ²₁, which is √8 Σλ³/(Σλ²)^1.5. */
+export function chiSquareSkewness(weights: Float64Array[]): number {
+  let squares = 0;
+  let cubes = 0;
+  for (const part of weights) {
+    for (let i = 0; i < part.length; i++) {
+      squares += part[i] * part[i];
+      cubes += part[i] * part[i] * part[i];
+    }
+  }
+  return (Math.sqrt(8) * cubes) / squares ** 1.5;
+}
+
+/**
+ * The normal deviate of a standardized statistic with this skewness, by the cube root of Wilson and Hilferty (1931).
+ * A gamma's short tail ends abruptly where a statistic's need not, so little skewness is allowed for on that side.
+ */
+export function unskewed(z: number, skewness: number): number {
+  const skew = z * skewness < 0 ? Math.sign(skewness) * Math.min(Math.abs(skewness), 0.3) : skewness;
+  if (!(Math.abs(skew) > 1e-6)) return z;
+  const corrected = (6 / skew) * (Math.cbrt(1 + (skew * z) / 2) - 1) + skew / 6;
+  // Far out, the cube root would hide how strong the evidence is, which the ranking needs.
+  const far = Math.sign(z) * (Math.abs(z) - 4 - 8 * Math.abs(skew));
+  return far * z > 0 && Math.abs(far) > Math.abs(corrected) ? far : corrected;
+}
+
+/** The tested parameters' scores, each freed of the nuisance parameters and of those before it. */
+export interface EfficientScores {
+  /** Standard normal under the model. A parameter that the others determine has none. */
+  components: number[];
+  /** For each component, the parameter's place among those tested, and the SD of its efficient score. */
+  places: number[];
+  sds: number[];
+  /** One scoring step from zero, for each parameter tested. */
+  estimates: Float64Array;
+}
+
+/** Below this share of its information, a parameter counts as determined by the others. */
+const DETERMINED = 1e-8;
+
+/**
+ * Neyman's C(α) test, by a Cholesky factorization of the information with the nuisance parameters first.
+ * `scales` are the diagonal entries before any earlier projection.
+ */
+export function efficientScores(
+  information: (i: number, j: number) => number,
+  scores: ArrayLike<number>,
+  nuisanceCount: number,
+  scales?: number[],
+): EfficientScores {
+  const size = scores.length;
+  const factor = new Float64Array(size * size);
+  const whitened = new Float64Array(size);
+  const result: EfficientScores = { components: [], places: [], sds: [], estimates: whitened };
+  const kept: number[] = [];
+  for (let i = 0; i < size; i++) {
+    const own = information(i, i);
+    let [left, score] = [own, scores[i]];
+    for (const j of kept) {
+      let entry = information(i, j);
+      for (let k = 0; k < j; k++) entry -= factor[i * size + k] * factor[j * size + k];
+      entry /= factor[j * size + j];
+      factor[i * size + j] = entry;
+      left -= entry * entry;
+      score -= entry * whitened[j];
+    }
+    if (!(left > DETERMINED * Math.abs(scales?.[i] ?? own))) {
+      factor.fill(0, i * size, i * size + i)[i * size + i] = 1;
+      continue;
+    }
+    kept.push(i);
+    factor[i * size + i] = Math.sqrt(left);
+    whitened[i] = score / Math.sqrt(left);
+    if (i < nuisanceCount) continue;
+    result.components.push(whitened[i]);
+    result.places.push(i - nuisanceCount);
+    result.sds.push(Math.sqrt(left));
+  }
+  solveUpper(factor, size, whitened);
+  return { ...result, estimates: whitened.subarray(nuisanceCount) };
+}

@@ -1,0 +1,206 @@
+import type { Family } from "../../families/family.js";
+import { chooseFamily } from "../../families/index.js";
+import { type Clusters, sortByCluster } from "../../model/clusters.js";
+import type { Design } from "../../model/design.js";
+import type { Parameters } from "../../model/parameters.js";
+import { cholesky, invertLower } from "../../numeric/cholesky.js";
+import { asColumn } from "../../numeric/columns.js";
+import { addTransposed, type Matrix, multiply, times, zeros } from "../../numeric/matrix.js";
+import { orthogonalize } from "../../numeric/standardize.js";
+import { type ClusterPriors, type Conditions, linearPredictorOf, subtractFrom } from "./linear-predictor.js";
+import { linearize } from "./linearize.js";
+import { PosteriorGrid, sortedIntegrand } from "./posterior-grid.js";
+import { gaussianWhitener, scalingWhitener, type Whitener } from "./whitener.js";
+
+/**
+ * One response as independent clusters of one grouping factor, in the form that every score test takes.
+ * Rows are sorted and whitened, so that the errors have variance 1; other families are scaled by the root of their
+ * information. With Z̃ the whitened loadings, a cluster's precision is M = (I + Z̃Z̃ᵀ)⁻¹ = I − GGᵀ.
+ * A column x is *reduced* to Mx followed by each cluster's Z̃ᵀMx, and the dot product of two such is xᵀMy.
+ */
+export class WorkingModel implements Clusters {
+  readonly family: Family;
+  readonly name: string;
+  readonly order: Int32Array;
+  readonly starts: Int32Array;
+  readonly dimension: number;
+  readonly prior: ClusterPriors | undefined;
+  /** Absent for a Gaussian response, as are `scales`. */
+  readonly grid: PosteriorGrid | undefined;
+  readonly scales: Float64Array | undefined;
+  /** G, and each cluster's L⁻¹, where LLᵀ = I + Z̃ᵀZ̃. */
+  readonly basis: Matrix;
+  readonly roots: Float64Array;
+  /** H, the reduced columns of XR, which are orthonormal; and R, a root of the covariance of β̂. */
+  readonly fixedBasis: Matrix;
+  readonly fixedRoot: Matrix;
+  /** The reduced residuals e, less their part along H; and that part, Hᵀe, which is 0 at the estimates. */
+  readonly residuals: Float64Array;
+  readonly fixedScores: Float64Array;
+  private readonly whitener: Whitener;
+
+  constructor(
+    readonly design: Design,
+    readonly parameters: Parameters,
+    readonly group: number,
+    conditions: Conditions = {},
+  ) {
+    const clusters = sortByCluster(design.groups[group], conditions.time);
+    const linear = linearPredictorOf(design, parameters, group, conditions);
+    const { predictor, loadings } = linear;
+    this.family = chooseFamily(design.coding.options);
+    this.name = design.coding.groups[group].name;
+    this.order = clusters.order;
+    this.starts = clusters.starts;
+    this.prior = conditions.prior;
+    this.dimension = loadings.columns;
+
+    if (this.family.name !== "gaussian") {
+      const integrand = sortedIntegrand(design, parameters, this.family, clusters, linear);
+      this.grid = new PosteriorGrid(integrand, design.groups[group].levels);
+    }
+    const linearized = this.grid && linearize(this.grid);
+    this.scales = linearized?.scales;
+    this.whitener = linearized
+      ? scalingWhitener(this.order, linearized.scales)
+      : gaussianWhitener(design, parameters, clusters);
+    this.basis = this.whiten(loadings);
+    this.roots = factorClusters(this.basis, this.starts);
+    this.residuals = linearized?.residuals ?? this.reduce(subtractFrom(design.y, predictor));
+
+    this.fixedBasis = zeros(this.residuals.length, design.fixed.columns);
+    const centring = this.whitener.writeOrthogonal(design.fixed, this.fixedBasis.values);
+    this.reduceInPlace(this.fixedBasis.values, design.fixed.columns);
+    this.fixedRoot = multiply(centring, orthogonalize(this.fixedBasis));
+    // From a mean square of 1 to a length of 1.
+    for (const { values } of [this.fixedBasis, this.fixedRoot]) scaleBy(values, 1 / Math.sqrt(this.residuals.length));
+    this.fixedScores = this.alongFixed(this.residuals);
+    const back = this.fixedScores.map((score) => -score);
+    times(this.fixedBasis, back, this.residuals, this.residuals);
+  }
+
+  get clusterCount(): number {
+    return this.starts.length - 1;
+  }
+
+  /** Sorts and whitens rows in the data's order. */
+  whiten(matrix: Matrix): Matrix {
+    const white = zeros(matrix.rows, matrix.columns);
+    this.whitener.write(matrix, white.values);
+    return white;
+  }
+
+  /** Reduces a column in the data's order. */
+  reduce(
+    column: Float64Array,
+    reduced: Float64Array = new Float64Array(column.length + this.clusterCount * this.dimension),
+  ): Float64Array {
+    this.whitener.write(asColumn(column), reduced);
+    return this.reduceInPlace(reduced.fill(0, column.length));
+  }
+
+  /** Whitened rows of `width` columns become Mx = x − G(Gᵀx). The zeros after them become Z̃ᵀMx = L⁻ᵀ(Gᵀx). */
+  reduceInPlace(values: Float64Array, width = 1): Float64Array {
+    const { starts, dimension, roots } = this;
+    const basis = this.basis.values;
+    const along = new Float64Array(dimension);
+    for (let i = 0, tail = this.order.length; i < starts.length - 1; i++, tail += dimension) {
+      const from = starts[i];
+      const to = starts[i + 1];
+      for (let c = 0; c < width; c++) {
+        for (let a = 0; a < dimension; a++) {
+          let total = 0;
+          for (let j = from; j < to; j++) total += basis[j * dimension + a] * values[j * width + c];
+          along[a] = total;
+        }
+        for (let a = 0; a < dimension; a++) {
+          const total = along[a];
+          for (let j = from; j < to; j++) values[j * width + c] -= total * basis[j * dimension + a];
+          for (let b = 0; b <= a; b++)
+            values[(tail + b) * width + c] += total * roots[(i * dimension + a) * dimension + b];
+        }
+      }
+    }
+    return values;
+  }
+
+  /** Hᵀx for a reduced column. */
+  alongFixed(reduced: Float64Array): Float64Array {
+    return addTransposed(this.fixedBasis, reduced, new Float64Array(this.fixedBasis.columns));
+  }
+
+  /** Each cluster's xᵀMy, from reduced columns. */
+  clusterProducts(first: Float64Array, second: Float64Array): Float64Array {
+    const { starts, dimension } = this;
+    const products = new Float64Array(starts.length - 1);
+    for (let i = 0, tail = this.order.length; i < products.length; i++) {
+      let total = 0;
+      for (let j = starts[i], to = starts[i + 1]; j < to; j++) total += first[j] * second[j];
+      for (let a = 0; a < dimension; a++, tail++) total += first[tail] * second[tail];
+      products[i] = total;
+    }
+    return products;
+  }
+
+  /** Σᵢ (Hᵢᵀxᵢ)·(Hᵢᵀyᵢ) over the clusters, from reduced columns. */
+  productAlongFixed(first: Float64Array, second: Float64Array): number {
+    const { starts, dimension } = this;
+    const { columns, values } = this.fixedBasis;
+    let total = 0;
+    for (let i = 0, tail = this.order.length; i < starts.length - 1; i++, tail += dimension) {
+      for (let c = 0; c < columns; c++) {
+        let left = 0;
+        let right = 0;
+        for (let j = starts[i], to = starts[i + 1]; j < to; j++) {
+          left += first[j] * values[j * columns + c];
+          right += second[j] * values[j * columns + c];
+        }
+        for (let j = tail; j < tail + dimension; j++) {
+          left += first[j] * values[j * columns + c];
+          right += second[j] * values[j * columns + c];
+        }
+        total += left * right;
+      }
+    }
+    return total;
+  }
+
+  /** Each row's Var eⱼ, the diagonal of M − HHᵀ. */
+  residualVariances(): Float64Array {
+    const variances = new Float64Array(this.order.length).fill(1);
+    for (const { columns, values } of [this.basis, this.fixedBasis]) {
+      for (let j = 0, at = 0; j < variances.length; j++)
+        for (let c = 0; c < columns; c++, at++) variances[j] -= values[at] * values[at];
+    }
+    return variances;
+  }
+}
+
+function scaleBy(values: Float64Array, factor: number): void {
+  for (let k = 0; k < values.length; k++) values[k] *= factor;
+}
+
+/** Overwrites Z̃ with G = Z̃L⁻ᵀ, and returns each cluster's L⁻¹. */
+function factorClusters({ columns: size, values }: Matrix, starts: Int32Array): Float64Array {
+  const roots = new Float64Array((starts.length - 1) * size * size);
+  const precision = new Float64Array(size * size);
+  for (let i = 0; i < starts.length - 1; i++) {
+    for (let a = 0; a < size; a++) {
+      for (let b = 0; b <= a; b++) {
+        let total = a === b ? 1 : 0;
+        for (let j = starts[i]; j < starts[i + 1]; j++) total += values[j * size + a] * values[j * size + b];
+        precision[a * size + b] = total;
+      }
+    }
+    cholesky(precision, size);
+    invertLower(precision, size, roots, i * size * size);
+    for (let j = starts[i]; j < starts[i + 1]; j++) {
+      for (let a = size - 1; a >= 0; a--) {
+        let total = 0;
+        for (let b = 0; b <= a; b++) total += roots[(i * size + a) * size + b] * values[j * size + b];
+        values[j * size + a] = total;
+      }
+    }
+  }
+  return roots;
+}

@@ -1,10 +1,11 @@
 import { errorDesign } from "../covariance/error-model.js";
 import { InputError } from "../errors.js";
-import { exposureOf, type MarkerRows, markerRowsOf } from "../likelihood/clustered/histories.js";
+import { type MarkerRows, markerRowsOf } from "../likelihood/clustered/histories.js";
 import { JointIntegrand, ROUGH } from "../likelihood/clustered/integrand.js";
 import { sortByCluster } from "../model/clusters.js";
 import type { Design } from "../model/design.js";
 import type { Cohort } from "../model/joint/design.js";
+import { exposuresOf } from "../model/joint/exposure.js";
 import { type JointParameters, jointFactor, jointLayout, packJoint } from "../model/joint/parameters.js";
 import { responseRowsOf } from "../model/rows.js";
 import { AxisLadder } from "../numeric/axis-ladder.js";
@@ -64,9 +65,9 @@ export class Posteriors {
         return end;
       }),
     }));
-    const exposure = exposureOf(cohort, { subjects, to: eventFree }, causes, rough ? 0.7 : FINENESS);
+    const exposures = exposuresOf(cohort, { subjects, to: eventFree }, causes, rough ? 0.7 : FINENESS);
     const rows = markers.map((marker) => marker.rows);
-    this.integrand = new JointIntegrand(cohort.coding, jointLayout(cohort.coding), rows, { visits, exposure });
+    this.integrand = new JointIntegrand(cohort.coding, jointLayout(cohort.coding), rows, { visits, exposures });
     this.counts = new Uint16Array(this.integrand.grid.dimension);
   }
 

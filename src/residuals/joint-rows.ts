@@ -1,10 +1,11 @@
 import { Point } from "../families/family.js";
 import type { GaussianPart } from "../likelihood/clustered/gaussian-part.js";
-import { exposureOf, type Histories } from "../likelihood/clustered/histories.js";
+import type { Histories } from "../likelihood/clustered/histories.js";
 import { type ExtraRow, JointIntegrand } from "../likelihood/clustered/integrand.js";
 import { lineAt } from "../likelihood/clustered/part.js";
 import { batches } from "../model/joint/batches.js";
 import type { JointDesign } from "../model/joint/design.js";
+import { exposuresOf } from "../model/joint/exposure.js";
 import { type JointParameters, jointLayout, packJoint } from "../model/joint/parameters.js";
 import { AxisLadder } from "../numeric/axis-ladder.js";
 import { take } from "../numeric/matrix.js";
@@ -102,13 +103,13 @@ export function sequentialJointResiduals(
         return end;
       }),
     }));
-    const exposure = exposureOf(
+    const exposures = exposuresOf(
       design,
       { subjects, to: take(times, batch) },
       batch.map(() => -1),
       1,
     );
-    const posterior = new LinePosterior(design, parameters, markers, { visits, exposure });
+    const posterior = new LinePosterior(design, parameters, markers, { visits, exposures });
     batch.forEach((row, history) => {
       const gaussian = rows.family.name === "gaussian";
       const density = posterior.density(history, posterior.integrand.markers[marker].lineOf(row), gaussian);
@@ -133,8 +134,8 @@ export function leaveOneOutResiduals(design: JointDesign, parameters: JointParam
       to: other.starts.subarray(subjects[0] + 1),
     }));
     const causes = subjects.map((subject) => design.cause[subject]);
-    const exposure = exposureOf(design, { subjects, to: take(design.stop, subjects) }, causes, 1);
-    const posterior = new LinePosterior(design, parameters, markers, { visits, exposure });
+    const exposures = exposuresOf(design, { subjects, to: take(design.stop, subjects) }, causes, 1);
+    const posterior = new LinePosterior(design, parameters, markers, { visits, exposures });
     const part = posterior.integrand.markers[marker] as GaussianPart;
     const { scales, carries } = part.errors;
     subjects.forEach((subject, history) => {

@@ -1,6 +1,7 @@
 import type { Control } from "../../control.js";
 import { JointIntegrand, ROUGH } from "../../likelihood/clustered/integrand.js";
 import type { JointDesign } from "../../model/joint/design.js";
+import { noExposures } from "../../model/joint/exposure.js";
 import { jointFactor, jointLayout, unpackJoint } from "../../model/joint/parameters.js";
 import type { StandardizedJointDesign } from "../../model/joint/standardized.js";
 import type { Parameters } from "../../model/parameters.js";
@@ -32,12 +33,7 @@ function markerIntegrand({ design, layout, markers, rows }: StandardizedJointDes
   const count = design.ids.length;
   return new JointIntegrand(design.coding, layout, rows, {
     visits: markers.map(({ starts }) => ({ from: starts, to: starts.subarray(1) })),
-    exposure: {
-      starts: new Int32Array(count + 1),
-      features: zeros(0, 0),
-      causes: new Int32Array(count).fill(-1),
-      strata: design.strata,
-    },
+    exposures: noExposures(design, count),
   });
 }
 

@@ -1,5 +1,5 @@
 import { InputError } from "../../errors.js";
-import { type Exposure, exposureOf } from "../../likelihood/clustered/histories.js";
+import { AT_RISK, type Exposure, exposuresOf } from "../../model/joint/exposure.js";
 import { featureColumns } from "../../model/joint/hazard-rows.js";
 import { unpackJoint } from "../../model/joint/parameters.js";
 import { featureStandardizer, type StandardizedJointDesign } from "../../model/joint/standardized.js";
@@ -61,7 +61,7 @@ const SHORT_STEP = 0.15;
  * `smoothing` penalizes steps between a baseline's coefficients.
  */
 function hazardRegression(
-  { starts, causes, strata }: Exposure,
+  { starts, events, strata }: Exposure,
   { columns, values }: Matrix,
   cause: number,
   basis: number,
@@ -77,16 +77,17 @@ function hazardRegression(
       let total = 0;
       gradient.fill(0);
       information.fill(0);
-      for (let subject = 0; subject < causes.length; subject++) {
+      for (let subject = 0; subject < strata.length; subject++) {
         for (let c = 0; c < width; c++) places[c] = c < basis ? strata[subject] * basis + c : size - width + c;
-        const event = starts[subject + 1] - (causes[subject] < 0 ? 0 : 1);
-        for (let j = starts[subject]; j < event + (causes[subject] === cause ? 1 : 0); j++) {
+        for (let j = starts[subject]; j < starts[subject + 1]; j++) {
+          const isPoint = events[j] === AT_RISK;
+          if (!isPoint && events[j] !== cause) continue;
           const row = j * columns + 1;
           let eta = values[row - 1];
           for (let c = 0; c < width; c++) eta += values[row + c] * point[places[c]];
-          const hazard = j < event ? exp(eta) : 0;
-          const score = j < event ? -hazard : 1;
-          total += j < event ? -hazard : eta;
+          const hazard = isPoint ? exp(eta) : 0;
+          const score = isPoint ? -hazard : 1;
+          total += isPoint ? -hazard : eta;
           for (let c = 0; c < width; c++) {
             const value = values[row + c];
             if (value === 0) continue;
@@ -128,7 +129,7 @@ export async function regressEvents(
   const { subjects } = predicted;
   const intervals = { subjects, from: design.entry && take(design.entry, subjects), to: take(design.stop, subjects) };
   const causes = subjects.map((subject) => design.cause[subject]);
-  const exposure = exposureOf(design, intervals, causes, fineness, featureStandardizer(standard));
+  const [exposure] = exposuresOf(design, intervals, causes, fineness, featureStandardizer(standard));
   const plugged = plugIn(standard, point, predicted, exposure);
   for (const [cause, { baseline, associations }] of layout.causes.entries()) {
     const size = associations.at + associations.size - baseline.at;

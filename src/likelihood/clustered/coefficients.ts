@@ -1,8 +1,6 @@
-import type { JointCoding } from "../../model/joint/design.js";
-import { featureColumns } from "../../model/joint/hazard-rows.js";
 import type { JointLayout } from "../../model/joint/parameters.js";
 
-type Term = [feature: number, latent: number, first: number, second: number];
+export type Term = [feature: number, latent: number, first: number, second: number];
 
 /**
  * How a row of features F makes a linear predictor: η = Σₜ F[featureₜ] θ[firstₜ] θ[secondₜ] ū[latentₜ], where
@@ -52,23 +50,4 @@ export function markerCoefficients(layout: JointLayout, marker: number): Coeffic
   const { fixed, effects } = layout.markers[marker];
   const terms = trajectoryTerms(layout, marker, 0, layout.size);
   return new Coefficients(terms, 1 + fixed.size + effects.size, 1 + layout.factor.effects);
-}
-
-export function hazardCoefficients(
-  coding: JointCoding,
-  layout: JointLayout,
-  cause: number,
-  stratum: number,
-): Coefficients {
-  const columns = featureColumns(coding);
-  const { baseline, covariates, associations } = layout.causes[cause];
-  const one = layout.size;
-  const size = columns.covariates - columns.baseline;
-  const terms: Term[] = [[0, 0, one, one]];
-  for (let k = 0; k < size; k++) terms.push([columns.baseline + k, 0, baseline.at + stratum * size + k, one]);
-  for (let c = 0; c < covariates.size; c++) terms.push([columns.covariates + c, 0, covariates.at + c, one]);
-  for (const [link, { marker, at }] of columns.links.entries()) {
-    terms.push(...trajectoryTerms(layout, marker, at, associations.at + link));
-  }
-  return new Coefficients(terms, columns.width, 1 + layout.factor.effects);
 }

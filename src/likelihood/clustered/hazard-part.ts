@@ -1,15 +1,15 @@
+import { type Exposure, endOfPoints } from "../../model/joint/exposure.js";
 import { exp } from "../../numeric/exp.js";
 import { SAFE_EXPONENT } from "../../numeric/grid.js";
 import { withRoom } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
 import type { Coefficients } from "./coefficients.js";
 import type { AdaptedGrid } from "./grid.js";
-import type { Exposure } from "./histories.js";
 import { addRow, type Expansion, lineAt, Part } from "./part.js";
 
 /** One cause: δ η(T) − Σⱼ exp ηⱼ, where ηⱼ is the log hazard at a point of the rule in time plus its log weight. */
 export class HazardPart extends Part {
-  /** The rows of the rule. An event of this cause is one more. */
+  /** The rows of the rule. Events of this cause come after them. */
   private points = 0;
 
   constructor(
@@ -22,11 +22,12 @@ export class HazardPart extends Part {
   }
 
   load(history: number, exact: Expansion): void {
-    const { starts, causes, strata } = this.exposure;
+    const { starts, events, strata } = this.exposure;
+    const [from, to] = [starts[history], starts[history + 1]];
     this.coefficients = this.byStratum[strata[history]];
-    this.points = starts[history + 1] - starts[history] - (causes[history] < 0 ? 0 : 1);
-    this.select(starts[history], this.points + (causes[history] === this.cause ? 1 : 0));
-    if (this.count > this.points) addRow(exact, this.lines, this.points * this.lineWidth + 1, 1, 0);
+    this.points = endOfPoints(this.exposure, history) - from;
+    this.select(from, events[to - 1] === this.cause ? to - from : this.points);
+    for (let j = this.points; j < this.count; j++) addRow(exact, this.lines, j * this.lineWidth + 1, 1, 0);
   }
 
   expand(rest: Expansion): void {
@@ -39,7 +40,9 @@ export class HazardPart extends Part {
 
   override centre(): number {
     super.centre();
-    return this.count > this.points ? this.lines[this.points * this.lineWidth] : 0;
+    let total = 0;
+    for (let j = this.points; j < this.count; j++) total += this.lines[j * this.lineWidth];
+    return total;
   }
 
   sweep(): void {

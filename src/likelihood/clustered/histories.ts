@@ -1,8 +1,6 @@
 import type { ErrorDesign } from "../../covariance/error-model.js";
 import type { Family } from "../../families/family.js";
-import type { AtRisk } from "../../model/joint/design.js";
-import { hazardRows } from "../../model/joint/hazard-rows.js";
-import { type Intervals, timeRule } from "../../model/joint/time-rule.js";
+import type { Exposure } from "../../model/joint/exposure.js";
 import type { ResponseRows } from "../../model/rows.js";
 import { type Matrix, zeros } from "../../numeric/matrix.js";
 
@@ -35,48 +33,10 @@ export function markerRowsOf({
   return { family, features, y, errors };
 }
 
-/** Stretches free of events, each of which may end in one. */
-export interface Exposure {
-  /** History i has rows `starts`[i] to `starts`[i + 1] − 1: its rule in time, with log weights in the offset, then its event. */
-  starts: Int32Array;
-  features: Matrix;
-  /** −1 for no event. */
-  causes: Int32Array;
-  strata: Int32Array;
-}
-
 /** What each of some integrals over the random effects conditions on. */
 export interface Histories {
   /** For each marker, every history's first row and the row after its last. */
   visits: { from: Int32Array; to: Int32Array }[];
-  exposure: Exposure;
-}
-
-export function exposureOf(
-  cohort: AtRisk,
-  intervals: Intervals,
-  causes: Int32Array,
-  fineness: number,
-  finish?: (batch: Matrix) => void,
-): Exposure {
-  const rule = timeRule(cohort, intervals, fineness);
-  const starts = new Int32Array(rule.starts.length);
-  for (let i = 0; i < causes.length; i++) {
-    starts[i + 1] = starts[i] + rule.starts[i + 1] - rule.starts[i] + (causes[i] < 0 ? 0 : 1);
-  }
-  const subjects = new Int32Array(starts[causes.length]);
-  const times = new Float64Array(subjects.length);
-  for (let i = 0; i < causes.length; i++) {
-    for (let j = starts[i], k = rule.starts[i]; j < starts[i + 1]; j++, k++) {
-      subjects[j] = intervals.subjects[i];
-      times[j] = k < rule.starts[i + 1] ? rule.times[k] : intervals.to[i];
-    }
-  }
-  const { features } = hazardRows(cohort, { subjects, times }, finish);
-  for (let i = 0; i < causes.length; i++) {
-    for (let j = starts[i], k = rule.starts[i]; k < rule.starts[i + 1]; j++, k++) {
-      features.values[j * features.columns] += Math.log(rule.weights[k]);
-    }
-  }
-  return { starts, features, causes, strata: intervals.subjects.map((subject) => cohort.strata[subject]) };
+  /** One for each event process. */
+  exposures: Exposure[];
 }

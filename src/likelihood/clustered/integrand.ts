@@ -1,8 +1,9 @@
 import type { JointCoding } from "../../model/joint/design.js";
+import { hazardCoefficients } from "../../model/joint/hazard-coefficients.js";
 import type { JointLayout } from "../../model/joint/parameters.js";
 import type { AxisLadder } from "../../numeric/axis-ladder.js";
 import { cholesky, solve } from "../../numeric/cholesky.js";
-import { hazardCoefficients, markerCoefficients } from "./coefficients.js";
+import { markerCoefficients } from "./coefficients.js";
 import { FamilyPart } from "./family-part.js";
 import { GaussianPart } from "./gaussian-part.js";
 import { AdaptedGrid } from "./grid.js";
@@ -41,7 +42,7 @@ export class JointIntegrand {
   private readonly step: Float64Array;
   private exactValue = 0;
 
-  constructor(coding: JointCoding, layout: JointLayout, markers: MarkerRows[], { visits, exposure }: Histories) {
+  constructor(coding: JointCoding, layout: JointLayout, markers: MarkerRows[], { visits, exposures }: Histories) {
     const size = layout.factor.effects;
     const grid = new AdaptedGrid(size);
     this.grid = grid;
@@ -49,13 +50,12 @@ export class JointIntegrand {
       const Marker = rows.family.name === "gaussian" ? GaussianPart : FamilyPart;
       return new Marker(rows, visits[m], layout.markers[m], markerCoefficients(layout, m), grid);
     });
-    this.hazards = coding.causes.map((_, cause) => {
-      const byStratum = coding.strata.labels.map((_, stratum) => hazardCoefficients(coding, layout, cause, stratum));
-      return new HazardPart(exposure, cause, byStratum, grid);
-    });
+    this.hazards = hazardCoefficients(coding, layout).map(
+      ({ process, cause, byStratum }) => new HazardPart(exposures[process], cause, byStratum, grid),
+    );
     this.parts = [...this.markers, ...this.hazards];
     this.theta = new Float64Array(layout.size + 1).fill(1);
-    this.modes = new Float64Array(exposure.causes.length * size);
+    this.modes = new Float64Array(exposures[0].strata.length * size);
     const expansion = () => ({ gradient: new Float64Array(size), curvature: new Float64Array(size * size) });
     this.exact = expansion();
     this.rest = expansion();

@@ -78,7 +78,7 @@ export class JointLikelihood {
     if (subjects === this.subjects) {
       // The most nodes that keep a pass to about a second.
       const cells = rows.reduce((total, { family, y }) => total + (family.name === "gaussian" ? 0 : y.length), 0);
-      const perNode = cells + histories.exposure.features.rows * design.coding.causes.length;
+      const perNode = cells + histories.exposures[0].features.rows * design.coding.causes.length;
       this.mostNodes = Math.min(limits.nodesPerCluster / 2, Math.max(2000, (1e8 * this.share) / perNode));
     }
     return new JointIntegrand(design.coding, layout, rows, histories);

@@ -1,9 +1,10 @@
 import type { AtRisk, JointDesign } from "../../model/joint/design.js";
+import { exposuresOf } from "../../model/joint/exposure.js";
 import type { JointLayout } from "../../model/joint/parameters.js";
 import { featureStandardizer, type HazardScaling } from "../../model/joint/standardized.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
 import { take } from "../../numeric/matrix.js";
-import { exposureOf, type Histories, type MarkerRows } from "../clustered/histories.js";
+import type { Histories, MarkerRows } from "../clustered/histories.js";
 
 /** What the likelihood reads of a standardized design: all of it, or with `among` a run of its subjects. */
 export interface JointShard extends HazardScaling {
@@ -40,6 +41,6 @@ export function historiesOf(shard: JointShard, own: Int32Array, fineness: number
       from: subjects.map((subject) => starts[subject - first]),
       to: subjects.map((subject, i) => starts[subject - first + (i < own.length ? 1 : 0)]),
     })),
-    exposure: exposureOf(design, { subjects, to }, causes, fineness, featureStandardizer(shard)),
+    exposures: exposuresOf(design, { subjects, to }, causes, fineness, featureStandardizer(shard)),
   };
 }

@@ -48,7 +48,7 @@ export async function saveMixed(fit: MixedFit, options?: SaveOptions): Promise<s
 export async function saveJoint(fit: JointFit, options?: SaveOptions): Promise<string> {
   const { markers, covariates, strata } = fit.design.coding;
   const withEffects = wantsEffects(options);
-  if (!withEffects) refuseIdsInTerms(markers, [covariates.coding, strata]);
+  if (!withEffects) refuseIdsInTerms(markers, [covariates.coding, strata], fit.design.coding.options.subset);
   return write("joint", jointFile(), {
     statistics: jointStatistics(fit),
     model: prognosisOf(fit),

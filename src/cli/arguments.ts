@@ -34,7 +34,9 @@ function pairsOf({ name, placeholder }: Flag, texts: string[]): Record<string, s
 /** A flag's texts as the value that the library takes. What does not convert is left for the library to refuse. */
 function convert(flag: Flag, texts: string[]): unknown {
   if (flag.type === "switch") return true;
-  if (flag.type === "pairs") return pairsOf(flag, texts);
+  // Pairs that have choices also take one choice alone, as in --contrasts sum.
+  const isOneChoice = flag.choices !== undefined && texts.length === 1 && !texts[0].includes("=");
+  if (flag.type === "pairs" && !isOneChoice) return pairsOf(flag, texts);
   if (!flag.list && texts.length > 1) throw new InputError(`${flagOf(flag.name)} is given more than once.`);
   const isNumeric = flag.type === "integer" || flag.type === "number";
   const parts =

@@ -7,6 +7,8 @@ export interface Statistics {
   /** Rows used, and rows dropped for a missing value or a weight of zero. */
   n: number;
   dropped: number;
+  /** With the option `subset`, the rows that it left out. They do not count as dropped. */
+  excluded?: number;
   groups: { name: string; levels: number }[];
   logLik: number;
   parameterCount: number;
@@ -59,10 +61,12 @@ export function outcomeStatistics(
 
 export function mixedStatistics(fit: MixedFit): MixedStatistics {
   const { coding, rows, table, groups } = fit.design;
+  const dropped = fit.design.dropped.missing + fit.design.dropped.weightless;
   const { name, link } = chooseFamily(coding.options);
   return {
     n: rows.length,
-    dropped: table.rowCount - rows.length,
+    dropped,
+    ...(coding.options.subset !== undefined && { excluded: table.rowCount - rows.length - dropped }),
     groups: coding.groups.map((group, g) => ({ name: group.name, levels: groups[g].levels.length })),
     family: name,
     link: link.name,

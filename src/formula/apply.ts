@@ -3,9 +3,10 @@ import { limits } from "../limits.js";
 import { dot, type Matrix, zeros } from "../numeric/matrix.js";
 import { expandBasis } from "./basis.js";
 import type { CodedTerm, Coding, Input } from "./coding.js";
+import { contrastColumns } from "./contrasts.js";
 import { type Dual, evaluate } from "./evaluate.js";
+import { codeFactor } from "./factor-codes.js";
 import { describe, type Frame, rowCount } from "./frame.js";
-import { codeFactor } from "./levels.js";
 
 /** Some rows, coded. */
 export interface Coded {
@@ -26,6 +27,15 @@ function evaluateInput(input: Input, frame: Frame): Cells | Dual[] {
   if (input.levels) return codeFactor(input, frame);
   const value = evaluate(input.recipe, frame, input.label);
   return input.basis ? expandBasis(input.basis, value) : [value];
+}
+
+/** The value of each of a factor's sum, Helmert or polynomial contrasts on each row. */
+function contrastValues({ contrasts, levels = [] }: Input, { codes, places }: Cells): Dual[] {
+  return (contrasts ? contrastColumns(contrasts, levels.length) : []).map((column) => {
+    const values = new Float64Array(codes.length);
+    for (let i = 0; i < codes.length; i++) values[i] = column[places[codes[i]]];
+    return { values };
+  });
 }
 
 function multiply(left: Dual | undefined, right: Dual): Dual {
@@ -81,11 +91,13 @@ function writesOf(term: CodedTerm, coding: Coding, inputs: (Cells | Dual[])[], s
   let stride = 1;
   for (const place of term.inputs) {
     const input = inputs[place];
-    if (Array.isArray(input)) {
-      products = input.flatMap((column, k) =>
-        products.map(({ slot, dual }) => ({ slot: slot + k * stride, dual: multiply(dual, column) })),
+    if (Array.isArray(input) || term.centred?.includes(place)) {
+      // A factor's contrasts leave its first slot empty.
+      const [columns, first] = Array.isArray(input) ? [input, 0] : [contrastValues(coding.inputs[place], input), 1];
+      products = columns.flatMap((column, k) =>
+        products.map(({ slot, dual }) => ({ slot: slot + (first + k) * stride, dual: multiply(dual, column) })),
       );
-      stride *= input.length;
+      stride *= first + columns.length;
     } else {
       const levels = (coding.inputs[place].levels as string[]).length;
       cells = crossCells(cells, input, stride, levels);

@@ -7,17 +7,26 @@ import { operations } from "./operations.js";
 const GRID = 32;
 const HALVINGS = 56;
 
+/** sin(πx), which changes sign at each whole x. */
+const atWholeNumbers = (x: Recipe): Recipe => operation("sin", operation("*", constant(Math.PI), x));
+
 /** Quantities that change sign where a recipe jumps or has a corner. */
 function switchesOf(recipe: Recipe): Recipe[] {
+  if (recipe.kind === "level") return switchesOf(recipe.factor.recipe);
   if (recipe.kind !== "operation") return [];
   const { name, operands } = recipe;
+  const [x, second] = operands;
   const inner = operands.flatMap(switchesOf);
-  if (name === "%%" || name === "%/%") {
-    // sin(π a/b) changes sign at each multiple of b.
-    return [...inner, operation("sin", operation("*", constant(Math.PI), operation("/", ...operands)))];
+  if (name === "%%" || name === "%/%") return [...inner, atWholeNumbers(operation("/", x, second))];
+  if (name === "floor" || name === "ceiling" || name === "trunc") return [...inner, atWholeNumbers(x)];
+  if (name === "round") {
+    const scaled = operation("*", x, operation("^", constant(10), second));
+    return [...inner, atWholeNumbers(operation("+", scaled, constant(0.5)))];
   }
+  // The breaks of cut() follow its two settings.
+  if (name === "cut") return [...inner, ...operands.slice(3).map((end) => operation("-", x, end))];
   if (!operations.get(name)?.breaks) return inner;
-  return [...inner, operands.length === 1 ? operands[0] : operation("-", ...operands)];
+  return [...inner, operands.length === 1 ? x : operation("-", ...operands)];
 }
 
 function switchesIn({ inputs, offset }: Coding): Recipe[] {

@@ -36,14 +36,14 @@ export function isVaried({ table, vary }: Frame, column: Column): boolean {
   return vary !== undefined && requireColumn(table, vary.column) === column;
 }
 
-/** A column's numbers on the frame's rows; dates in units of `days`. They may be the table's own: do not write. */
+/** A column's numbers on the frame's rows; dates in units of `days`, and value labels as their codes. They may be the table's own: do not write. */
 export function readNumbers(frame: Frame, column: Column, days = 1): Float64Array {
   if (frame.vary?.values && isVaried(frame, column)) return frame.vary.values;
   if (!isText(column)) {
     const values = frame.rows ? take(column.values, frame.rows) : column.values;
     return column.kind === "date" && days !== 1 ? values.map((value) => value / days) : values;
   }
-  if (column.kind === "text" && column.levels.length > 0) {
+  if (column.kind === "text" && column.levels.length > 0 && !column.numbers) {
     checkUnambiguous(frame.table, column);
     const example = column.levels.find((level) => Number.isNaN(Number(level))) ?? column.levels[0];
     throw new InputError(
@@ -52,7 +52,8 @@ export function readNumbers(frame: Frame, column: Column, days = 1): Float64Arra
   }
   const { codes } = readLabels(frame, column);
   const values = new Float64Array(codes.length);
-  for (let i = 0; i < codes.length; i++) values[i] = codes[i] < 0 ? Number.NaN : codes[i];
+  for (let i = 0; i < codes.length; i++)
+    values[i] = codes[i] < 0 ? Number.NaN : (column.numbers?.[codes[i]] ?? codes[i]);
   return values;
 }
 

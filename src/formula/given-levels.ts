@@ -71,7 +71,8 @@ export function completeLevels(
     }
   }
   return inputs.map((input, place) => {
-    if (!input.levels) return input;
+    // Numbered contrasts do not name their levels, and labels have come with the formula.
+    if (!input.levels || input.contrasts || input.labels) return input;
     const { contrasted, complete } = mentions[place];
     if (complete.size === 0)
       return contrasted.size === 0 ? input : { ...input, levels: mergeLevels(input, [...contrasted], sample) };

@@ -1,9 +1,10 @@
 import { extent, valueAtRank } from "../numeric/summary.js";
 import { HIGHEST_DEGREE, MOST_KNOTS } from "./basis.js";
 import type { Basis, Input } from "./coding.js";
+import { numberOf, numbersOf, wholeNumber } from "./constants.js";
 import { evaluate } from "./evaluate.js";
 import { print } from "./print.js";
-import { learnRecipe, numberOf, numbersOf, type Sample } from "./recipe.js";
+import { learnRecipe, type Sample } from "./recipe.js";
 import { type Call, type Expression, formulaError, matchArguments } from "./syntax.js";
 
 const PARAMETERS: Record<string, string[]> = {
@@ -13,12 +14,6 @@ const PARAMETERS: Record<string, string[]> = {
 };
 
 type Arguments = (name: string) => Expression | undefined;
-
-function wholeNumber(node: Expression, sample: Sample, least: number, most: number): number {
-  const value = numberOf(node, sample);
-  if (Number.isInteger(value) && value >= least && value <= most) return value;
-  throw formulaError(node, `A whole number from ${least} to ${most} is needed here.`);
-}
 
 /** Polynomials that are orthonormal on the sample, by the three-term recurrence. */
 function learnPoly(call: Call, x: Float64Array, argument: Arguments, sample: Sample): Basis {
@@ -84,6 +79,7 @@ function learnSpline(call: Call, x: Float64Array, argument: Arguments, sample: S
   const ends = boundary ? numbersOf(boundary, sample) : x;
   if (boundary && ends.length !== 2) throw formulaError(boundary, "Boundary.knots takes two numbers, as in c(0, 10).");
   const [lower, upper] = extent(ends);
+  if (!Number.isFinite(upper - lower)) throw formulaError(boundary ?? call, "The boundary knots must be finite.");
   if (!(lower < upper)) {
     throw formulaError(call, `${print(call)} has one value only, and so no range. Give knots and Boundary.knots.`);
   }

@@ -4,15 +4,19 @@ import type { Matrix } from "../numeric/matrix.js";
 import { aliasedColumns } from "./aliasing.js";
 import { applyCoding, type Coded } from "./apply.js";
 import { widthOf } from "./basis.js";
-import { type Alias, type CodedTerm, type Coding, type Input, operation, type Recipe } from "./coding.js";
-import { columnsRead, namesRead } from "./evaluate.js";
+import { learnDummy } from "./categories.js";
+import { type Alias, type CodedTerm, type Coding, type Input, operation } from "./coding.js";
+import { contrastSuffix } from "./contrasts.js";
+import { namesRead } from "./evaluate.js";
+import { chooseContrasts } from "./factor-options.js";
 import { completeLevels } from "./given-levels.js";
 import { learnBasis } from "./learn-basis.js";
 import { isFactor, learnFactor } from "./levels.js";
 import { print } from "./print.js";
 import { learnRecipe, type Sample } from "./recipe.js";
-import { type Expression, formulaError } from "./syntax.js";
+import { type Expression, formulaError, isCall } from "./syntax.js";
 import type { Terms } from "./terms.js";
+import { variablesRead } from "./variables.js";
 
 /** A coding, with the rows that it was learned from already coded. */
 export interface Learned extends Coded {
@@ -31,13 +35,15 @@ const MOST_SLOTS = 64 * limits.matrixColumns;
 
 function learnInput(node: Expression, sample: Sample): Input {
   if (node.kind === "call" && ["poly", "ns", "bs"].includes(node.name)) return learnBasis(node, sample);
+  if (isCall(node, "dummy")) return learnDummy(node, sample);
   if (!isFactor(node, sample.table)) return { label: print(node), recipe: learnRecipe(node, sample) };
   const input = learnFactor(node, sample);
   if (sample.estimable !== false && input.levels?.length === 1) {
     const only = JSON.stringify(input.levels[0]);
     throw formulaError(node, `${input.label} is ${only} in every row used, so its effect cannot be estimated.`);
   }
-  return input;
+  const contrasts = chooseContrasts(node, input, sample);
+  return contrasts === "treatment" ? input : { ...input, contrasts };
 }
 
 /**
@@ -57,9 +63,11 @@ function contrastsOf(products: number[][], isFactorAt: (place: number) => boolea
   );
 }
 
-function suffixesOf(input: Input): string[] {
+function suffixesOf(input: Input, hasContrasts: boolean): string[] {
+  const { levels, contrasts } = input;
+  if (levels && contrasts && hasContrasts) return levels.map((_, j) => contrastSuffix(contrasts, j));
   const width = widthOf(input);
-  return input.levels ?? Array.from({ length: width }, (_, k) => (width === 1 ? "" : String(k + 1)));
+  return levels ?? Array.from({ length: width }, (_, k) => (width === 1 ? "" : String(k + 1)));
 }
 
 function tooWide(label: string): InputError {
@@ -73,7 +81,7 @@ function layOutTerm(inputs: Input[], product: number[], contrasts: boolean[], na
   const label = product.map((place) => inputs[place].label).join(":") || "(Intercept)";
   let cells: (string | undefined)[] = [product.length === 0 ? label : ""];
   product.forEach((place, k) => {
-    const suffixes = suffixesOf(inputs[place]);
+    const suffixes = suffixesOf(inputs[place], contrasts[k]);
     if (cells.length * suffixes.length > MOST_SLOTS) throw tooWide(label);
     const stem = (k === 0 ? "" : ":") + inputs[place].label;
     cells = suffixes.flatMap((suffix, level) =>
@@ -83,20 +91,9 @@ function layOutTerm(inputs: Input[], product: number[], contrasts: boolean[], na
   const slots = cells.map((cell) => (cell === undefined ? -1 : names.push(cell) - 1));
   if (names.length > limits.matrixColumns) throw tooWide(label);
   const variables = namesRead(product.map((place) => inputs[place]));
-  return { label, columns: slots.filter((slot) => slot >= 0), variables, inputs: product, slots };
-}
-
-function variablesOf(inputs: Input[], offset: Recipe | undefined): Coding["variables"] {
-  const variables = new Map<string, Coding["variables"][number]>();
-  for (const { recipe, levels } of offset ? [...inputs, { recipe: offset, levels: undefined }] : inputs) {
-    for (const leaf of columnsRead(recipe)) {
-      const variable = variables.get(leaf.name) ?? { name: leaf.name };
-      if (leaf === recipe && leaf.kind === "column" && levels) variable.levels = levels.filter(Boolean);
-      else if (leaf.kind === "column" && leaf.days) variable.days = leaf.days;
-      variables.set(leaf.name, variable);
-    }
-  }
-  return [...variables.values()];
+  const term = { label, columns: slots.filter((slot) => slot >= 0), variables, inputs: product, slots };
+  const centred = product.filter((place, k) => contrasts[k] && inputs[place].contrasts);
+  return centred.length > 0 ? { ...term, centred } : term;
 }
 
 /** Removes columns from a coding and, in place, from its matrix. */
@@ -139,7 +136,12 @@ export function learnCoding(terms: Terms, sample: Sample, { given, mostColumns }
   const used = [...new Set(terms.products.flat())].sort((a, b) => a - b);
   const products = terms.products.map((product) => product.map((place) => used.indexOf(place)));
   let inputs = used.map((place) => learnInput(terms.inputs[place], sample));
-  const contrasts = contrastsOf(products, (place) => inputs[place].levels !== undefined, terms.intercept);
+  // The columns of dummy() count as numbers, so its unnamed level never gets a column, even without an intercept.
+  const isDummy = used.map((place, k) => isCall(terms.inputs[place], "dummy") && inputs[k].levels !== undefined);
+  const isFactorAt = (place: number) => inputs[place].levels !== undefined && !isDummy[place];
+  const contrasts = contrastsOf(products, isFactorAt, terms.intercept).map((flags, t) =>
+    flags.map((flag, k) => flag || isDummy[products[t][k]]),
+  );
   if (given) inputs = completeLevels(inputs, products, contrasts, given, sample);
 
   const names: string[] = [];
@@ -160,7 +162,7 @@ export function learnCoding(terms: Terms, sample: Sample, { given, mostColumns }
   }
   const offsets = terms.offsets.map((node) => learnRecipe(node, sample));
   const offset = offsets.length === 0 ? undefined : offsets.reduce((sum, next) => operation("+", sum, next));
-  const coding: Coding = { names, aliased: [], terms: coded, variables: variablesOf(inputs, offset), inputs };
+  const coding: Coding = { names, aliased: [], terms: coded, variables: variablesRead(inputs, offset), inputs };
   if (offset) coding.offset = offset;
 
   const learned = { coding, ...applyCoding(coding, sample) };

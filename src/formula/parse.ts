@@ -1,6 +1,6 @@
 import { InputError } from "../errors.js";
 import { limits } from "../limits.js";
-import { type Argument, childrenOf, type Expression, formulaError } from "./syntax.js";
+import { type Argument, type Call, childrenOf, type Expression, formulaError, nameSpan } from "./syntax.js";
 import { type Token, tokenize } from "./tokens.js";
 
 /** `response ~ right`, as written. */
@@ -27,6 +27,9 @@ const bindingOf = (operator: string): number => PRECEDENCE.findIndex((level) => 
 
 /** A sum of n terms is a tree n high, which later stages walk by recursion. */
 const TALLEST = limits.matrixColumns + limits.formulaDepth;
+
+/** The R packages whose functions a formula follows. Another package's function of the same name may differ. */
+const NAMESPACES = ["base", "stats", "splines", "survival", "lme4"];
 
 /** Precedence climbing. */
 class Parser {
@@ -106,6 +109,7 @@ class Parser {
     if (kind === "end") throw formulaError(token, "The formula ends where a term should follow.");
     if (kind === "number") return { kind, source, start, end, value: Number.parseFloat(text) };
     if (kind === "text") return { kind, source, start, end, value: text };
+    if (kind === "name" && this.take("::")) return this.qualifiedCall(token);
     if (kind === "name") return this.sees("(") ? this.call(token) : { kind, source, start, end, name: text };
     if (text === "(") {
       const inner = this.expression(1);
@@ -117,7 +121,20 @@ class Parser {
     return { kind: "unary", source, start, end: operand.end, operator: text, operand };
   }
 
-  private call({ source, start, text: name }: Token): Expression {
+  /** A call such as `splines::ns(x, 2)`, from its function's name on. */
+  private qualifiedCall(namespace: Token): Call {
+    if (this.tokens[this.at].kind !== "name" || !this.sees("(", 1)) {
+      throw formulaError(namespace, "After a package and :: comes a function, as in splines::ns(x, 2).");
+    }
+    const call = { ...this.call(this.tokens[this.at++]), start: namespace.start, namespace: namespace.text };
+    if (NAMESPACES.includes(namespace.text)) return call;
+    throw formulaError(
+      nameSpan(call),
+      `There is no function ${namespace.text}::${call.name}. A formula knows functions of ${NAMESPACES.join(", ")}.`,
+    );
+  }
+
+  private call({ source, start, text: name }: Token): Call {
     const open = this.tokens[this.at++];
     const args: Argument[] = [];
     if (!this.sees(")")) {

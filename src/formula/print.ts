@@ -39,7 +39,7 @@ export function print(node: Expression): string {
       const args = node.args.map(
         ({ name, value }) => (name === undefined ? "" : `${printName(name)} = `) + print(value),
       );
-      return `${printName(node.name)}(${args.join(", ")})`;
+      return `${node.namespace ? `${node.namespace}::` : ""}${printName(node.name)}(${args.join(", ")})`;
     }
   }
 }

@@ -6,6 +6,7 @@ import {
   formulaError,
   isBar,
   matchArguments,
+  nameSpan,
   type Span,
   summands,
   withoutParentheses,
@@ -45,7 +46,18 @@ const SERIAL_STRUCTURES = new Map(
 );
 
 /** The functions that take a condition first, where `|` means "or". */
-const TAKES_CONDITION = new Set(["I", "ifelse", "factor", "as.factor", "as.numeric", "as.integer", "offset"]);
+const TAKES_CONDITION = new Set([
+  "I",
+  "ifelse",
+  "factor",
+  "as.factor",
+  "as.numeric",
+  "as.integer",
+  "offset",
+  "C",
+  "ave",
+  "scale",
+]);
 
 function readBar(bar: Binary, written: Span): RandomTerm {
   const term: RandomTerm = { ...bar, structure: bar.operator === "||" ? "diag" : "us", homogeneous: false, written };
@@ -65,7 +77,7 @@ function readHomogeneous(node: Expression | undefined): boolean {
 }
 
 function refuseStructure(call: Call, bar: Binary): never {
-  const name = { ...call, end: call.start + call.name.length };
+  const name = nameSpan(call);
   const serial = SERIAL_STRUCTURES.get(call.name);
   if (!serial) {
     throw formulaError(name, `There is no covariance structure ${call.name}. A random term can be us, diag or cs.`);

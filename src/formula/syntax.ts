@@ -12,7 +12,8 @@ export interface Argument {
   value: Expression;
 }
 
-export type Call = Span & { kind: "call"; name: string; args: Argument[] };
+/** `namespace` is the package in `splines::ns(x)`. It shows in the names of terms, and changes nothing else. */
+export type Call = Span & { kind: "call"; name: string; namespace?: string; args: Argument[] };
 export type Binary = Span & { kind: "binary"; operator: string; left: Expression; right: Expression };
 
 /** A piece of a formula, as written. */
@@ -39,6 +40,9 @@ export function withoutParentheses(node: Expression): Expression {
 export function isCall<Name extends string>(node: Expression, ...names: Name[]): node is Call & { name: Name } {
   return node.kind === "call" && names.includes(node.name as Name);
 }
+
+/** Where a call's function is named. */
+export const nameSpan = ({ source, start }: Call): Span => ({ source, start, end: source.indexOf("(", start) });
 
 /** A random term without its parentheses: `effects | group` or `effects || group`. */
 export const isBar = (node: Expression): node is Binary & { operator: "|" | "||" } =>

@@ -8,7 +8,7 @@ export interface Token extends Span {
 
 const SPACE = /\s*/y;
 const NUMBER = /(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?L?/y;
-const SYMBOL = /%in%|%\/%|%%|\*\*|\|\||&&|[<>=!]=|[-+*/^:~|&!<>=(),]/y;
+const SYMBOL = /%in%|%\/%|%%|\*\*|::|\|\||&&|[<>=!]=|[-+*/^:~|&!<>=(),]/y;
 const QUOTED = /`(?:[^`\\]|\\.)*`|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/sy;
 // Compiling a pattern with Unicode classes takes longer than a small fit, so plain names do without.
 const ASCII_NAME = /[A-Za-z._][\w.]*(?![\w.\u0080-\uffff])/y;

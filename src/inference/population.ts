@@ -92,7 +92,7 @@ function gridPopulation(design: Design, free: Variable[]): Population {
   const lists = free.map((variable): Value[] => {
     const column = requireColumn(table, variable.name);
     if (variable.levels || isText(column)) return valuesOf(variable, design);
-    return [mean(readNumbers({ table, rows }, column))];
+    return [mean(readNumbers({ table, rows }, column).filter((value) => !Number.isNaN(value)))];
   });
   const count = lists.reduce((product, list) => product * list.length, 1);
   if (count > MOST_GRID_ROWS) {
@@ -143,7 +143,10 @@ export function populationOf(design: Design, free: Variable[], over: AverageOpti
   const table = typeof over === "object" ? over : design.table;
   const columns = free.map(({ name }) => requireColumn(table, name));
   if (typeof over === "object") {
-    const rows = completeRows(table, columns);
+    const rows = completeRows(
+      table,
+      columns.filter((_, k) => !free[k].optional),
+    );
     if (rows.length === 0)
       throw new InputError(`No row of data has all of ${free.map(({ name }) => name).join(", ")}.`);
     return mergeRuns(table, columns, rows);

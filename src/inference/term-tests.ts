@@ -2,7 +2,10 @@ import { InputError } from "../errors.js";
 import { type JointFit, jointDirectionsOf, jointParametersOf } from "../fit/joint/result.js";
 import { widthOf } from "../formula/basis.js";
 import type { CodedTerm, Coding } from "../formula/coding.js";
+import { coefficientWeights, slotValues } from "../formula/contrasts.js";
 import type { Parameter } from "../model/parameter-table.js";
+import { dot } from "../numeric/matrix.js";
+import { mean } from "../numeric/summary.js";
 import { checkAgainst } from "../options/spec.js";
 import { type Fit, requireMaximum, responsesOf } from "./fits.js";
 import { TERM_TEST_OPTIONS, type TermTestOptions } from "./options.js";
@@ -37,17 +40,26 @@ function averagedContrasts(coding: Coding, term: CodedTerm): Float64Array[] {
     );
   }
   const cells = cellsOf(coding, term);
-  const hasReference = (place: number) => cells.every(({ levels }) => levels.get(place) !== 0);
-  const references = term.inputs.filter(hasReference);
-  const outer = coding.terms.filter((other) => contains(other, term)).flatMap((other) => cellsOf(coding, other));
+  const hasContrasts = (place: number) => cells.every(({ levels }) => levels.get(place) !== 0);
+  // What each of the term's slots asks of a factor's levels: a contrast between them, or one of them.
+  const asked = coding.inputs.map((input, place) =>
+    term.inputs.includes(place) && hasContrasts(place) ? coefficientWeights(input) : slotValues(input, false),
+  );
+  const outer = coding.terms
+    .filter((other) => contains(other, term))
+    .flatMap((other) => {
+      const values = coding.inputs.map((input, place) => slotValues(input, other.centred?.includes(place) === true));
+      return cellsOf(coding, other).map((cell) => ({ ...cell, values }));
+    });
   return cells.map(({ column, levels: own }) => {
     const contrast = unit(coding.names.length, column);
     for (const cell of outer) {
       let weight = 1;
-      for (const [place, level] of cell.levels) {
-        if (own.has(place))
-          weight *= Number(level === own.get(place)) - Number(level === 0 && references.includes(place));
-        else weight /= coding.inputs[place].levels?.length ?? Number.POSITIVE_INFINITY;
+      for (const [place, slot] of cell.levels) {
+        const ownSlot = own.get(place);
+        if (!coding.inputs[place].levels) weight *= Number(slot === ownSlot);
+        else if (ownSlot === undefined) weight *= mean(cell.values[place][slot]);
+        else weight *= dot(asked[place][ownSlot], cell.values[place][slot]);
       }
       contrast[cell.column] = weight;
     }

@@ -17,7 +17,8 @@ const quoted = (word: string): string =>
 
 /** The values of an option as the command takes them, one for each use of its flag. */
 function flagValues({ type }: OptionSpec, value: unknown): string[] {
-  if (type === "pairs") return Object.entries(value as object).map(([column, level]) => `${column}=${level}`);
+  if (type === "pairs" && typeof value === "object")
+    return Object.entries(value as object).map(([column, level]) => `${column}=${level}`);
   if (type === "table") return [typeof value === "string" ? value : "EVENTS.csv"];
   if (!Array.isArray(value)) return [String(value)];
   return type === "text" ? value : [value.join(",")];

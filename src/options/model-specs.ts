@@ -1,5 +1,13 @@
 import { limits } from "../limits.js";
-import { ASSOCIATIONS, BASELINE_NAMES, DATE_UNITS, FAMILY_NAMES, LINK_NAMES, type ModelKind } from "./model.js";
+import {
+  ASSOCIATIONS,
+  BASELINE_NAMES,
+  CONTRASTS,
+  DATE_UNITS,
+  FAMILY_NAMES,
+  LINK_NAMES,
+  type ModelKind,
+} from "./model.js";
 import { type OptionSpec, SEED } from "./spec.js";
 
 const formula: OptionSpec = {
@@ -54,7 +62,21 @@ const errorModel: OptionSpec[] = [
 ];
 
 const general = (effects: string): OptionSpec[] => [
+  {
+    name: "subset",
+    type: "text",
+    placeholder: "condition",
+    help: "use only the rows that meet it, such as 'age >= 18'",
+  },
   { name: "reference", type: "pairs", placeholder: "column=level", help: "the reference level of a factor" },
+  {
+    name: "contrasts",
+    type: "pairs",
+    choices: CONTRASTS,
+    default: "treatment",
+    placeholder: "[column=]kind",
+    help: "how all factors are coded, or the one named",
+  },
   {
     name: "dateUnit",
     type: "choice",

@@ -7,11 +7,13 @@ export const FAMILY_NAMES = ["gaussian", "binomial", "poisson", "negbin", "gamma
 export const LINK_NAMES = ["identity", "log", "logit", "probit", "cloglog"] as const;
 export const BASELINE_NAMES = ["spline", "weibull", "piecewise"] as const;
 export const ASSOCIATIONS = ["value", "slope", "area"] as const;
+export const CONTRASTS = ["treatment", "sum", "helmert", "poly"] as const;
 export const DATE_UNITS = ["days", "weeks", "months", "years"] as const;
 
 export type FamilyName = (typeof FAMILY_NAMES)[number];
 export type LinkName = (typeof LINK_NAMES)[number];
 export type Association = (typeof ASSOCIATIONS)[number];
+export type Contrasts = (typeof CONTRASTS)[number];
 export type DateUnit = (typeof DATE_UNITS)[number];
 
 interface CommonOptions extends Control {
@@ -28,6 +30,10 @@ interface CommonOptions extends Control {
   effects?: "mode" | "mean";
   /** The reference level of each factor named, by column. */
   reference?: Record<string, string>;
+  /** How factors are coded: one kind for all, or a kind for each factor named, by column. */
+  contrasts?: Contrasts | Record<string, Contrasts>;
+  /** A condition that the rows to use must meet, such as `PARAMCD == "ALT" & ANL01FL == "Y"`. */
+  subset?: string;
   /** The unit in which dates count when a formula uses them as numbers. */
   dateUnit?: DateUnit;
   seed?: number;

@@ -69,7 +69,11 @@ function wanted({ type, choices = [], range }: OptionSpec): string {
     choice: [],
     integer: [`a whole number${within}`],
     number: [`a number${within}`],
-    pairs: ['columns with a level each, as text: { arm: "placebo" }'],
+    pairs: [
+      choices.length > 0
+        ? `columns with one of these each: { arm: "${choices[0]}" }`
+        : 'columns with a level each, as text: { arm: "placebo" }',
+    ],
     table: ["a table, an array of rows or an object of columns"],
   };
   const all = [...choices.map((choice) => `"${choice}"`), ...kinds[type]];

@@ -84,6 +84,7 @@ export const jointCoding = (): Field<JointCoding> =>
       outcome: record({ entry: optional(input()), stop: input(), status: factor(), censored: text() }),
       covariates: covariates(),
       causes: list(text(), 1),
+      subset: optional(input()),
       strata: record({ inputs: list(factor()), labels: list(text(), 1) }),
     }),
     checkParts,

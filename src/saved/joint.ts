@@ -37,6 +37,7 @@ const statistics = (): Field<JointStatistics> =>
     ...commonStatistics(),
     subjects: whole(),
     droppedSubjects: whole(),
+    excludedSubjects: optional(whole()),
     events: whole(),
     causes: list(record({ cause: text(), events: whole() })),
     markers: list(record({ response: text(), family: familyName(), link: linkName(), n: whole(), dropped: whole() })),

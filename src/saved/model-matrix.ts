@@ -61,18 +61,21 @@ export function input(): Field<Input> {
     basis: optional(basis()),
     levels: optional(list(text(), 1, 2 * limits.matrixColumns)),
     logical: optional(flag()),
+    labels: optional(list(text(), 1)),
+    contrasts: optional(choice("sum", "helmert", "poly")),
   });
   return converted(
     stored,
     ({ value, ...rest }, path): Input => {
       demand(!rest.basis || !rest.levels, path, "have a basis or levels, not both");
+      demand(rest.levels || !(rest.labels || rest.contrasts), path, "have levels if it has labels or contrasts");
       return { ...rest, recipe: value };
     },
     ({ recipe, ...rest }) => ({ ...rest, value: recipe }),
   );
 }
 
-type StoredTerm = Pick<CodedTerm, "label" | "inputs" | "slots">;
+type StoredTerm = Pick<CodedTerm, "label" | "inputs" | "slots" | "centred">;
 
 /** Checks that the terms fill each of `width` columns once, and that coding a row takes a bounded amount of memory. */
 function readTerms(terms: StoredTerm[], inputs: Input[], width: number, path: string): CodedTerm[] {
@@ -82,7 +85,12 @@ function readTerms(terms: StoredTerm[], inputs: Input[], width: number, path: st
     demand(factors.every(Boolean), `${path}[${t}].inputs`, "be places among the inputs");
     const cells = factors.reduce((total, each) => total * (each.levels?.length ?? widthOf(each)), 1);
     demandLength(term.slots, cells, `${path}[${t}].slots`);
-    products += factors.reduce((total, each) => total * widthOf(each), 1);
+    const { centred = [] } = term;
+    const hasContrasts = (place: number) => term.inputs.includes(place) && inputs[place].contrasts;
+    demand(centred.every(hasContrasts), `${path}[${t}].centred`, "be inputs of the term that have contrasts");
+    const columnCount = (place: number) =>
+      centred.includes(place) ? (inputs[place].levels as string[]).length - 1 : widthOf(inputs[place]);
+    products += term.inputs.reduce((total, place) => total * columnCount(place), 1);
     return { ...term, columns: term.slots.filter((slot) => slot >= 0), variables: namesRead(factors) };
   });
   const filled = coded.flatMap(({ columns }) => columns).sort((a, b) => a - b);
@@ -96,10 +104,19 @@ function readTerms(terms: StoredTerm[], inputs: Input[], width: number, path: st
 export function modelMatrix(): Field<Coding> {
   const most = limits.matrixColumns;
   const columns = list(text(), 0, most);
-  const terms = list(record({ label: text(), inputs: list(whole(), 0, most), slots: list(whole(-1, most)) }));
+  const terms = list(
+    record({
+      label: text(),
+      inputs: list(whole(), 0, most),
+      slots: list(whole(-1, most)),
+      centred: optional(list(whole(), 1, most)),
+    }),
+  );
   const stored = record({
     columns,
-    reads: list(record({ name: text(), levels: optional(list(text())), days: daysInUnit() })),
+    reads: list(
+      record({ name: text(), levels: optional(list(text())), days: daysInUnit(), optional: optional(flag()) }),
+    ),
     inputs: list(input()),
     terms,
     offset: optional(expression()),

@@ -1,5 +1,13 @@
 import { limits } from "../limits.js";
-import { ASSOCIATIONS, BASELINE_NAMES, DATE_UNITS, FAMILY_NAMES, LINK_NAMES } from "../options/model.js";
+import {
+  ASSOCIATIONS,
+  BASELINE_NAMES,
+  CONTRASTS,
+  type Contrasts,
+  DATE_UNITS,
+  FAMILY_NAMES,
+  LINK_NAMES,
+} from "../options/model.js";
 import { choice, converted, either, type Field, list, optional, real, record, text, whole } from "./field.js";
 
 export const familyName = () => choice(...FAMILY_NAMES);
@@ -20,12 +28,21 @@ const references = (): Field<Record<string, string>> =>
     (levels) => Object.entries(levels).map(([column, level]) => ({ column, level })),
   );
 
+const contrastsByColumn = (): Field<Record<string, Contrasts>> =>
+  converted(
+    list(record({ column: text(), kind: choice(...CONTRASTS) })),
+    (pairs) => Object.fromEntries(pairs.map(({ column, kind }) => [column, kind])),
+    (kinds) => Object.entries(kinds).map(([column, kind]) => ({ column, kind })),
+  );
+
 const commonOptions = () => ({
   weights: optional(text()),
   variance: optional(text()),
   varianceLink: optional(choice("log", "identity")),
   correlation: optional(text()),
   reference: optional(references()),
+  contrasts: optional(either((value) => typeof value === "string", choice(...CONTRASTS), contrastsByColumn())),
+  subset: optional(text()),
   dateUnit: optional(choice(...DATE_UNITS)),
   nodes: optional(either((value) => typeof value === "string", choice("auto"), whole(1, limits.nodesPerDimension))),
   effects: optional(choice("mode", "mean")),

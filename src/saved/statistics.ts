@@ -4,6 +4,7 @@ import { choice, flag, list, optional, real, record, text, whole } from "./field
 export const commonStatistics = () => ({
   n: whole(),
   dropped: whole(),
+  excluded: optional(whole()),
   groups: list(record({ name: text(), levels: whole() })),
   logLik: real(),
   parameterCount: whole(),

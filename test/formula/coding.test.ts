@@ -7,10 +7,14 @@ import { learnCoding } from "../../src/formula/learn.js";
 import { sortTexts } from "../../src/formula/level-names.js";
 import { parseFormula } from "../../src/formula/parse.js";
 import { expandTerms } from "../../src/formula/terms.js";
+import { modelMatrix } from "../../src/saved/model-matrix.js";
 import { toTable } from "../../src/table/convert.js";
 
 const fromR = JSON.parse(readFileSync("test/fixtures/model-matrices.json", "utf8"));
 const table = toTable(fromR.data);
+const firstRows = toTable(
+  Object.fromEntries(Object.entries(fromR.data).map(([name, cells]) => [name, cells.slice(0, 4)])),
+);
 const learn = (formula, sample = { table }) => learnCoding(expandTerms(parseFormula(formula).right), sample);
 
 function expectClose(actual, expected, tolerance = 1e-10) {
@@ -29,7 +33,8 @@ describe("R's model.matrix", () => {
     for (const [at, value] of matrix.values.entries())
       sums[at % matrix.columns] += value * (1 + Math.floor(at / matrix.columns));
     expectClose(sums, expected.weightedSums);
-    const later = applyCoding(JSON.parse(JSON.stringify(coding)), { table: toTable(fromR.new) });
+    const saved = modelMatrix().read(JSON.parse(JSON.stringify(modelMatrix().write(coding))), "fixed");
+    const later = applyCoding(saved, { table: expected.relearned ? firstRows : toTable(fromR.new) });
     expectClose(later.matrix.values, expected.new);
     expectClose(later.offset ?? [], expected.offset);
   });
@@ -45,6 +50,8 @@ describe("time", () => {
     "~ poly(t, 3):log(t) + scale(t):exp(-t/4)",
     "~ I(t^2/(1 + t)) + I(2^t) + I(t > 2):t + sqrt(pmax(t - 2, 0)) + offset(x * log(t))",
     "~ ifelse(t > 2, log(t - 2), cos(t)) + abs(t - 3) + I(t %% 2)",
+    "~ C(a, sum) * t + qlogis(t/13) + qnorm(t/13) + asin(t/13) + acos(t/14) + atanh(t/13) + tan(t/9) + floor(t):t",
+    "~ plogis(t) + pnorm(t) + atan(t) + sinh(t/3) + cosh(t/3) + tanh(t) + asinh(t) + expm1(t/5)",
   ])("the derivative of %s matches finite differences", (formula) => {
     const { coding } = learn(formula);
     const at = (shift) =>
@@ -64,6 +71,7 @@ describe("time", () => {
     expect(breaks("~ t + poly(t, 2) + ns(x, 3)")).toEqual([[], []]);
     expectClose(breaks("~ bs(sqrt(t), knots = 2) + I(t > 2.5) + pmin(t, 7.1)")[1], [2.5, 4, 7.1], 1e-14);
     expectClose(breaks("~ ns(t, knots = 3, Boundary.knots = c(0, 9))")[0], [3, 9], 1e-14);
+    expectClose(breaks("~ cut(t, c(0, 4.5, Inf)) + floor(t/4) + round(t/6)")[0], [3, 4, 4.5, 8, 9], 1e-14);
     expectClose(breaks("~ I(t > x + 5)").flat(), [fromR.data.x[0] + 5, fromR.data.x[1] + 5], 1e-14);
   });
 });

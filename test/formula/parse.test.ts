@@ -96,7 +96,10 @@ describe("any text gives a finite design or an InputError", () => {
     "c()",
   ];
   const operators = "+ + - * : / ^ | || == > & %in% %%".split(" ");
-  const calls = "I log sqrt exp scale poly ns bs factor relevel offset cbind c mean sd pmax ifelse toString".split(" ");
+  const calls =
+    "I log sqrt exp scale poly ns bs factor relevel offset cbind c mean sd pmax ifelse toString cut C ordered ave dummy interaction round is.na seq quantile max as.numeric".split(
+      " ",
+    );
 
   test("token soup", () => {
     const token = fc.oneof(

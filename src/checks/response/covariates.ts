@@ -37,7 +37,8 @@ function levelCodes(input: Input, frame: Frame): Pick<Covariate, "values" | "lev
   const seen = new Map<number, number>();
   const values = new Float64Array(raw.length);
   for (let j = 0; j < raw.length; j++) values[j] = seen.get(raw[j]) ?? seen.set(raw[j], seen.size).size - 1;
-  const text = (code: number) => labels?.levels[code] ?? (input.logical ? (code ? "TRUE" : "FALSE") : String(code));
+  const text = (code: number) =>
+    (labels?.levels ?? input.labels)?.[code] ?? (input.logical ? (code ? "TRUE" : "FALSE") : String(code));
   return { values, levels: [...seen.keys()].map(text) };
 }
 

@@ -10,6 +10,8 @@ export interface JointStatistics extends Statistics {
   subjects: number;
   /** Left out for a missing event time, status or covariate. */
   droppedSubjects: number;
+  /** With the option `subset`, the subjects that it left out. `excluded` counts rows of the visits. */
+  excludedSubjects?: number;
   events: number;
   /** Each status that is an event, with its count. */
   causes: { cause: string; events: number }[];
@@ -22,7 +24,7 @@ export interface JointStatistics extends Statistics {
 }
 
 export function jointStatistics(fit: JointFit): JointStatistics {
-  const { coding, ids, cause, droppedSubjects } = fit.design;
+  const { coding, ids, cause, droppedSubjects, excluded } = fit.design;
   const markers = fit.design.markers.map(({ coding: { options, response }, rows, dropped }) => {
     const { name, link } = chooseFamily(options);
     return {
@@ -44,6 +46,7 @@ export function jointStatistics(fit: JointFit): JointStatistics {
     groups: [{ name: coding.markers[0].groups[0].name, levels: ids.length }],
     subjects: ids.length,
     droppedSubjects,
+    ...(excluded && { excluded: excluded.rows, excludedSubjects: excluded.subjects }),
     events: sum(causes.map(({ events }) => events)),
     causes,
     markers,

@@ -2,13 +2,14 @@ import { InputError } from "../../errors.js";
 import type { Family } from "../../families/family.js";
 import { chooseFamily } from "../../families/index.js";
 import type { Input } from "../../formula/coding.js";
+import { checkFactorOptions } from "../../formula/factor-options.js";
 import { type Frame, frameOn } from "../../formula/frame.js";
 import { learnCoding } from "../../formula/learn.js";
-import { checkReferences } from "../../formula/levels.js";
-import { columnsOf } from "../../formula/names.js";
+import { columnsOf, requiredColumns } from "../../formula/names.js";
 import { parseFormula } from "../../formula/parse.js";
 import { print } from "../../formula/print.js";
 import { columnRecipe, learnRecipe, type Sample } from "../../formula/recipe.js";
+import { subsetRows } from "../../formula/subset.js";
 import { formulaError } from "../../formula/syntax.js";
 import { expandTerms, expressionsOf, type Terms } from "../../formula/terms.js";
 import type { MixedOptions, Plain } from "../../options/model.js";
@@ -24,11 +25,11 @@ import { finestGroup, parseCorrelation } from "./serial.js";
 export interface DesignSettings {
   /** False when the parameters come from elsewhere, so that one row is enough. */
   estimable?: boolean;
-  /** The 0-based table rows to choose from, ascending. */
+  /** The 0-based table rows to choose from, ascending, in place of those that the option `subset` keeps. */
   rows?: Int32Array;
   /** Those parameters, as `parameters()` lists them. Their terms tell the levels that the data lack. */
   names?: readonly { component: string; term: string; group?: string }[];
-  /** `reference` may name factors of other submodels, so the caller runs `checkReferences` on them all. */
+  /** `reference` may name factors of other submodels, so the caller runs `checkFactorOptions` on them all. */
   sharesReference?: boolean;
 }
 
@@ -73,7 +74,7 @@ function plan(table: Table, options: Plain<MixedOptions>) {
   const allTerms = [fixed, ...groups.flatMap(({ bars }) => bars.map(({ terms }) => terms)), variance, zero];
   const predictors = allTerms.flatMap((terms) => (terms ? expressionsOf(terms) : []));
   const columns = [
-    ...columnsOf([response, ...predictors, ...(serial ? [serial.position] : [])], table),
+    ...requiredColumns([response, ...predictors, ...(serial ? [serial.position] : [])], table),
     ...groups.flatMap((group) => group.columns),
     ...[time, weights].filter((column) => column !== undefined),
   ];
@@ -106,14 +107,25 @@ export function buildDesign(table: Table, options: Plain<MixedOptions>, settings
   const family = chooseFamily(options);
   checkCombination(options, family);
   const planned = plan(table, options);
-  const { reference, dateUnit } = options;
-  const sampleOf = (frame: Frame): Sample => ({ ...frame, reference, dateUnit, estimable: settings.estimable });
+  const { reference, contrasts, dateUnit } = options;
+  const sampleOf = (frame: Frame): Sample => ({
+    ...frame,
+    reference,
+    contrasts,
+    dateUnit,
+    estimable: settings.estimable,
+  });
   const responseOn = (frame: Frame) => learnResponse(planned.response, family, sampleOf(frame));
   const isWeighted =
     options.weights !== undefined || (planned.response.kind === "call" && planned.response.name === "cbind");
   const weigh = (frame: Frame) =>
     isWeighted ? readWeights(responseOn(frame), options.weights, family, frame) : undefined;
-  const { rows, dropped, weights } = usableRows(table, planned.columns, weigh, settings.rows);
+  const { rows, dropped, weights } = usableRows(
+    table,
+    planned.columns,
+    weigh,
+    settings.rows ?? subsetRows(table, options),
+  );
 
   const sample = sampleOf(frameOn(table, rows));
   const learn = (terms: Terms, component: string) =>
@@ -133,7 +145,7 @@ export function buildDesign(table: Table, options: Plain<MixedOptions>, settings
     const recipe = learnRecipe(position, sample);
     coding.serial = { kind, group: finestGroup(groups, coding.groups), position: { label: print(position), recipe } };
   }
-  if (!settings.sharesReference) checkReferences(reference, inputsOf(coding), table);
+  if (!settings.sharesReference) checkFactorOptions(options, inputsOf(coding), table);
 
   const design: Design = {
     coding,

@@ -64,7 +64,7 @@ export function codeObservations(
 
 function predictorNames({ fixed, groups, zero }: MixedCoding): string[] {
   const codings: Coding[] = [fixed, ...groups.flatMap(({ parts }) => parts), ...(zero ? [zero] : [])];
-  return codings.flatMap(({ variables }) => variables.map(({ name }) => name));
+  return codings.flatMap(({ variables }) => variables.filter(({ optional }) => !optional).map(({ name }) => name));
 }
 
 function applyPredictors({ fixed, groups, zero }: MixedCoding, frame: Frame): Predictors {
@@ -83,7 +83,7 @@ export function codePredictors(coding: MixedCoding, table: Table): Predictors & 
 }
 
 /** Each row's level of a grouping factor, spelled as in `Grouping.levels`. A missing id is refused. */
-export function groupLabels(group: GroupCoding, table: Table, rows: Int32Array): string[] {
+export function groupLabels(group: Pick<GroupCoding, "columns">, table: Table, rows: Int32Array): string[] {
   const { levels, index } = codeGroup(group, { table, rows });
   return Array.from(index, (level) => levels[level]);
 }
@@ -97,7 +97,7 @@ export function codeDesign(coding: MixedCoding, table: Table, among?: Int32Array
     ...predictorNames(coding),
     ...coding.groups.flatMap(({ columns }) => columns),
     ...[
-      ...(variance?.variables ?? []),
+      ...(variance?.variables.filter(({ optional }) => !optional) ?? []),
       ...[serial?.position, time].flatMap((input) => (input ? columnsRead(input.recipe) : [])),
     ].map(({ name }) => name),
     ...(options.weights === undefined ? [] : [options.weights]),

@@ -30,6 +30,8 @@ export interface CovariateCoding {
 
 /** All that is needed to code new subjects as the fitting ones were. Plain JSON, with no row of the data. */
 export interface JointCoding {
+  /** The condition of the option `subset`. */
+  subset?: Input;
   options: Plain<JointOptions>;
   /** Each has one grouping factor, the subject. */
   markers: MixedCoding[];
@@ -68,6 +70,8 @@ export interface Cohort {
   states: States;
   /** Subjects left out because an event column or a covariate is missing. */
   droppedSubjects: number;
+  /** The visits and the subjects that the option `subset` left out. */
+  excluded?: { rows: number; subjects: number };
 }
 
 /** What of a cohort its hazards depend on. */

@@ -8,6 +8,7 @@ import type { JointDesign } from "../../model/joint/design.js";
 import type { Association } from "../../options/model.js";
 import { REPLICATES } from "../../residuals/replicates/response.js";
 import { brief, percent } from "../terminal/numbers.js";
+import { subsetFact } from "../terminal/overview.js";
 
 const TIES: Record<Association, string> = { value: "current value", slope: "current slope", area: "cumulative area" };
 const BASELINES = { spline: "a cubic B-spline on the log scale", weibull: "Weibull", piecewise: "piecewise constant" };
@@ -77,7 +78,9 @@ export function methodsParagraph(
   const { n, dropped, groups } = statistics;
   const clusters = listedInFull(groups.map(({ name, levels }) => `${counted(levels, "level")} of ${name}`));
   const left = dropped > 0 ? `, after leaving out ${counted(dropped, "row")} with missing values or no weight` : "";
+  const subset = subsetFact(fit, statistics);
   return [
+    ...(subset ? [`The data were restricted to ${subset}.`] : []),
     `The analysis used ${counted(n, "observation")} on ${clusters}${left}.`,
     ...designsOf(fit).map(({ coding }) => responseModel(coding)),
     ...(fit.kind === "joint" ? eventModel(fit.design) : []),

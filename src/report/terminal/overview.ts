@@ -56,6 +56,13 @@ function verdict({ converged, singular, singularTerms, method }: Statistics): st
 export const describeFit = ({ kind, method }: Fit): string =>
   `${kind === "mixed" ? "Mixed" : "Joint"} model, ${method === "given" ? "with given parameters" : `fitted by ${method}`}`;
 
+/** The condition of the option `subset` and what it left out, if there is one. */
+export function subsetFact(fit: Fit, { excluded = 0 }: Statistics): string | false {
+  const { subset } = fit.design.coding.options;
+  const subjects = fit.kind === "joint" ? ` and ${counted(fit.design.excluded?.subjects ?? 0, "subject")}` : "";
+  return subset !== undefined && `${subset}, which left out ${counted(excluded, "row")}${subjects}`;
+}
+
 /** What was fitted, to what, how, and with what outcome. */
 export function overviewFacts(fit: Fit, statistics: Statistics): [label: string, text: string][] {
   const { n, dropped, groups, logLik, aic, bic, method, integration, aliased } = statistics;
@@ -74,6 +81,7 @@ export function overviewFacts(fit: Fit, statistics: Statistics): [label: string,
         ...levels,
       ].join("; "),
     ],
+    ["Subset", subsetFact(fit, statistics)],
     dateFact(codings),
     ["Aliased", aliased.length > 0 && `${aliased.join(", ")}: dropped, as earlier columns determine them`],
     ["Integration", integration],

@@ -1,5 +1,5 @@
 import { InputError } from "../../../errors.js";
-import { checkReferences } from "../../../formula/levels.js";
+import { checkFactorOptions } from "../../../formula/factor-options.js";
 import { limits } from "../../../limits.js";
 import type { Association, JointOptions, MixedOptions, Plain } from "../../../options/model.js";
 import type { Table } from "../../../table/table.js";
@@ -10,7 +10,7 @@ import { codeStrata, learnCovariates, learnStrata } from "./covariates.js";
 import { bySubject, gather, ownedRows } from "./gather.js";
 import { learnBaseline } from "./knots.js";
 import { checkVisitTimes, codeOutcomes, learnOutcome } from "./outcomes.js";
-import { planEvent, planNeeds } from "./plan.js";
+import { planEvent, planNeeds, planSubset } from "./plan.js";
 import { checkCarried, checkSlopes } from "./trajectories.js";
 
 const ASSOCIATIONS: Association[] = ["value", "slope", "area"];
@@ -28,10 +28,10 @@ function markerOptions(options: Plain<JointOptions>): Plain<MixedOptions>[] {
   };
   const [families, links] = [each("family", options.family), each("link", options.link)];
   const isGaussian = families.map((family) => (family ?? "gaussian") === "gaussian");
-  const { time, reference, dateUnit, weights, variance, varianceLink, correlation } = options;
+  const { time, reference, contrasts, dateUnit, weights, variance, varianceLink, correlation } = options;
   return formulas.map((formula, m) => {
     const errors = isGaussian[m] || !isGaussian.includes(true) ? { weights, variance, varianceLink, correlation } : {};
-    const all = { family: families[m], link: links[m], time, reference, dateUnit, ...errors };
+    const all = { family: families[m], link: links[m], time, reference, contrasts, dateUnit, ...errors };
     return {
       formula,
       method: "ML",
@@ -57,14 +57,16 @@ export function buildJointDesign(
   events?: Table,
   { keep }: { keep?: (id: string) => boolean } = {},
 ): JointDesign {
-  const { reference, dateUnit } = options;
+  const { reference, contrasts, dateUnit } = options;
   const perMarker = markerOptions(options);
   const plan = planEvent(options.event);
-  const gathered = gather(visits, events, planNeeds(options, plan, visits, events), keep);
-  const { roster, time, subjects, states, droppedSubjects } = gathered;
+  const needs = planNeeds(options, plan, visits, events);
+  const subset = planSubset(options, needs, visits, events);
+  const gathered = gather(visits, events, needs, keep, subset);
+  const { roster, time, subjects, states, droppedSubjects, excluded } = gathered;
   const { outcome, causes } = learnOutcome(plan, { table: gathered.outcomes, dateUnit }, options.censored);
   const outcomes = codeOutcomes(outcome, gathered.outcomes);
-  const sample = { table: subjects, reference, dateUnit };
+  const sample = { table: subjects, reference, contrasts, dateUnit };
   const strataCoding = learnStrata(plan.strata, sample);
   const strata = codeStrata(strataCoding, subjects);
   const baseline = learnBaseline(options, { outcome, causes, strata: strataCoding }, outcomes, strata);
@@ -86,12 +88,13 @@ export function buildJointDesign(
     covariates,
     causes,
     strata: strataCoding,
+    ...(subset && { subset }),
   };
   checkMarkers(coding);
   checkCarried(gathered);
   checkSlopes({ coding, subjects, strata, states });
   const inputs = [...coding.markers.flatMap(inputsOf), ...covariates.coding.inputs, ...strataCoding.inputs];
-  checkReferences(reference, inputs, { ...visits, columns: new Map([...visits.columns, ...subjects.columns]) });
+  checkFactorOptions(options, inputs, { ...visits, columns: new Map([...visits.columns, ...subjects.columns]) });
   return {
     coding,
     ids: roster.ids,
@@ -100,6 +103,7 @@ export function buildJointDesign(
     strata,
     states,
     droppedSubjects,
+    excluded,
     ...outcomes,
     source: { visits, events },
   };

@@ -1,7 +1,8 @@
 import { InputError } from "../../../errors.js";
 import type { Input } from "../../../formula/coding.js";
+import { codeFactor } from "../../../formula/factor-codes.js";
 import { learnCoding } from "../../../formula/learn.js";
-import { codeFactor, learnFactor } from "../../../formula/levels.js";
+import { learnFactor } from "../../../formula/levels.js";
 import { columnsOf } from "../../../formula/names.js";
 import { print } from "../../../formula/print.js";
 import type { Sample } from "../../../formula/recipe.js";

@@ -1,14 +1,16 @@
 import { InputError } from "../../../errors.js";
+import type { Input } from "../../../formula/coding.js";
 import { completeRows, isText } from "../../../formula/frame.js";
 import { checkUnambiguous } from "../../../table/ambiguity.js";
 import { requireColumn } from "../../../table/lookup.js";
 import type { Column, NumberColumn, Table } from "../../../table/table.js";
 import { sortByCluster } from "../../clusters.js";
 import type { Design } from "../../design.js";
-import type { States } from "../design.js";
-import { callRoll, narrow, type Roster } from "./roster.js";
+import type { Cohort, States } from "../design.js";
+import { narrow, type Roster } from "./roster.js";
 import { gatherStates } from "./states.js";
 import { subjectColumn, tableOf, timeColumn } from "./subject-columns.js";
+import { subsetRoster } from "./subset.js";
 
 function visitTime(visits: Table, name: string): NumberColumn {
   const column = requireColumn(visits, name);
@@ -30,6 +32,7 @@ export interface Gathered {
   droppedSubjects: number;
   /** Visits without an id, or of a subject that was dropped. */
   droppedRows: number;
+  excluded: Cohort["excluded"];
 }
 
 /** The columns that a model reads, by their role. */
@@ -58,6 +61,7 @@ export function gather(
   events: Table | undefined,
   needs: Needs,
   keep?: (id: string) => boolean,
+  subset?: Input,
 ): Gathered {
   const time = visitTime(visits, needs.time);
   const isCovariate = (column: Column) => column.name !== time.name;
@@ -75,7 +79,7 @@ export function gather(
       states: gatherStates(roster, time, needs.trajectories.filter(isCovariate)),
     };
   };
-  const everyone = callRoll(needs.group, visits, events);
+  const { everyone, excluded } = subsetRoster(subset, needs.group, visits, events);
   const asked = keep
     ? narrow(
         everyone,
@@ -91,7 +95,8 @@ export function gather(
     roster,
     time,
     droppedSubjects: asked.ids.length - roster.ids.length,
-    droppedRows: unowned(roster) - unowned(asked) + unowned(everyone),
+    droppedRows: unowned(roster) - unowned(asked) + unowned(everyone) - (excluded?.rows ?? 0),
+    excluded,
   };
 }
 

@@ -52,7 +52,7 @@ function gatherFor(
     outcomes: find(both, read(outcomes)),
     covariates: find(both, [...covariates.coding.variables, ...read(strata.inputs)]),
   };
-  return gather(visits, events, needs, keep);
+  return gather(visits, events, needs, keep, coding.subset);
 }
 
 function cohortOf(coding: JointCoding, gathered: Gathered): Cohort {

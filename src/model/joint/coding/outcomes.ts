@@ -1,8 +1,9 @@
 import { InputError } from "../../../errors.js";
 import type { Input } from "../../../formula/coding.js";
 import { evaluate } from "../../../formula/evaluate.js";
+import { codeFactor } from "../../../formula/factor-codes.js";
 import { listLevels } from "../../../formula/level-names.js";
-import { codeFactor, learnFactor } from "../../../formula/levels.js";
+import { learnFactor } from "../../../formula/levels.js";
 import { columnOf } from "../../../formula/names.js";
 import { print } from "../../../formula/print.js";
 import { learnRecipe, type Sample } from "../../../formula/recipe.js";

@@ -1,5 +1,7 @@
-import { columnsOf } from "../../../formula/names.js";
+import type { Input } from "../../../formula/coding.js";
+import { columnsOf, testedForMissing } from "../../../formula/names.js";
 import { parseFormula } from "../../../formula/parse.js";
+import { learnSubset, subsetColumns } from "../../../formula/subset.js";
 import {
   type Call,
   childrenOf,
@@ -14,6 +16,7 @@ import { requireColumn } from "../../../table/lookup.js";
 import type { Table } from "../../../table/table.js";
 import { planGroups } from "../../coding/groups.js";
 import { joined, type Needs } from "./gather.js";
+import { conditionRows } from "./subset.js";
 
 /** The event formula, taken apart. `terms` is without `strata()`. */
 export interface EventPlan {
@@ -35,6 +38,13 @@ function survArguments(call: Call): Pick<EventPlan, "entry" | "stop" | "status">
   return { entry, stop, status };
 }
 
+/** A joint model drops a subject whose covariate is missing, so a term that asks whether it is would never say yes. */
+function refuseMissingTests(nodes: Expression[]): void {
+  const [tested] = nodes.flatMap(testedForMissing);
+  if (tested)
+    throw formulaError(tested, "The terms of a joint model cannot test for missing values. Fill them in first.");
+}
+
 export function planEvent(text: string): EventPlan {
   const { response, right } = parseFormula(text);
   if (!response || !isCall(response, "Surv")) {
@@ -47,6 +57,7 @@ export function planEvent(text: string): EventPlan {
   if (terms.bars.length) {
     throw formulaError(terms.bars[0], "The event formula cannot hold a random term. It shares those of the markers.");
   }
+  refuseMissingTests(expressionsOf(terms));
   const isStrata = (place: number) => isCall(terms.inputs[place], "strata");
   const crossed = terms.products.find((product) => product.length > 1 && product.some(isStrata))?.find(isStrata);
   if (crossed !== undefined) {
@@ -78,6 +89,7 @@ function planMarkers(formulas: string[], visits: Table) {
       throw formulaError(right, `A joint model has one grouping factor, the subject, but this formula has ${names}.`);
     }
     const terms = [fixed, ...groups[0].bars.map((bar) => bar.terms)];
+    refuseMissingTests(terms.flatMap(expressionsOf));
     return { right, group: groups[0], nodes: terms.flatMap(expressionsOf) };
   });
   const { name, columns } = plans[0].group;
@@ -108,4 +120,17 @@ export function planNeeds(options: Plain<JointOptions>, plan: EventPlan, visits:
   // A misspelt column inside a removed term would leave that term in without a word.
   columnsOf(terms.inputs, both);
   return { ...markers, time, outcomes, covariates: columnsOf([...expressionsOf(terms), ...strata], both) };
+}
+
+/** The condition of the option `subset`, which may read both tables. */
+export function planSubset(
+  options: Plain<JointOptions>,
+  { group }: Needs,
+  visits: Table,
+  events?: Table,
+): Input | undefined {
+  const { subset, dateUnit } = options;
+  if (subset === undefined) return undefined;
+  const { table } = conditionRows(subsetColumns(subset, joined(visits, events)), group, visits, events);
+  return learnSubset(subset, { table, dateUnit });
 }

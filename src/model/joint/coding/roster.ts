@@ -17,12 +17,18 @@ export interface Roster {
   eventRows: Int32Array;
 }
 
-/** Joins the two tables on the grouping columns. */
-export function callRoll(group: { name: string; columns: string[] }, visits: Table, events?: Table): Roster {
+/** Joins the two tables on the grouping columns. `among` limits the visits to some rows. */
+export function callRoll(
+  group: { name: string; columns: string[] },
+  visits: Table,
+  events?: Table,
+  among?: Int32Array,
+): Roster {
   const { name, columns } = group;
   const rows = completeRows(
     visits,
     columns.map((column) => requireColumn(visits, column)),
+    among,
   );
   const { levels, index } = codeGroup(group, frameOn(visits, rows));
   const owners = new Int32Array(visits.rowCount).fill(-1);

@@ -3,9 +3,10 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
+import { dataFile } from "../support/data.js";
 
 export const COMMAND = resolve("dist/node/mixlens.cjs");
-export const data = (name) => resolve("data", `${name}.csv`);
+export const data = dataFile;
 export const SLEEP = ["--formula", "Reaction ~ Days + (Days | Subject)"];
 
 /** An empty folder that goes when the test ends. */

@@ -2,9 +2,10 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { fitMixed, readTable } from "../../src/index.js";
 import { averageMeans, compareFits, explainedVariance, intervals, testTerms } from "../../src/inference/index.js";
+import { dataFile } from "../support/data.js";
 
 const fromR = JSON.parse(readFileSync("test/fixtures/inference.json", "utf8"));
-const fitOf = async ({ data, options }) => (await fitMixed(await readTable(`data/${data}.csv`), options)).fit;
+const fitOf = async ({ data, options }) => (await fitMixed(await readTable(dataFile(data)), options)).fit;
 const sleep = (formula) => fitOf({ data: "sleepstudy", options: { formula } });
 
 function expectClose(actual, expected, tolerance) {

@@ -3,9 +3,10 @@ import { fitMixed, fromParameters, readTable } from "../../src/index.js";
 import { averageMeans, compareFits, explainedVariance, intervals, testTerms } from "../../src/inference/index.js";
 import { criticalValue } from "../../src/numeric/distributions.js";
 import { labelsOf } from "../../src/table/labels.js";
+import { dataFile } from "../support/data.js";
 
 async function columnsOf(name) {
-  const { columns } = await readTable(`data/${name}.csv`);
+  const { columns } = await readTable(dataFile(name));
   const cells = (column) => column.values ?? Array.from(column.codes, (code) => labelsOf(column).levels[code]);
   return Object.fromEntries([...columns].map(([key, column]) => [key, [...cells(column)]]));
 }

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import * as built from "../../dist/node/index.js";
 import { fitJoint, readTable } from "../../src/index.js";
 import { dealFolds } from "../../src/prognosis/folds.js";
+import { dataFile } from "../support/data.js";
 import { modelOf, OPTIONS, pbc } from "./models.js";
 
 const when = { landmark: 2, horizon: 7 };
@@ -48,7 +49,7 @@ test("the result does not depend on the number of threads", async () => {
 });
 
 test("with delayed entry, those who enter after the landmark are left out, and a right model is calibrated", async () => {
-  const data = await readTable("data/sim-joint-entry.csv");
+  const data = await readTable(dataFile("sim-joint-entry"));
   const model = await fitJoint(data, {
     formula: "y ~ year * arm + (year | id)",
     event: "Surv(entry, stop, dead) ~ arm + age",

@@ -3,6 +3,7 @@ import { parseHTML } from "linkedom";
 import { describe, expect, it } from "vitest";
 import { fitJoint, fitMixed, fromParameters, readTable } from "../../src/index.js";
 import { renderReport } from "../../src/report/index.js";
+import { dataFile } from "../support/data.js";
 import { NO_CHECKS, visits } from "./simulated.js";
 
 const formula = "y ~ time + (1 | id)";
@@ -74,7 +75,7 @@ describe("the report", () => {
   it.each(MODELS)(
     "of %s has the panels that suit it, findings first and methods last",
     async (name, options, titles) => {
-      const model = await (options.event ? fitJoint : fitMixed)(await readTable(`data/${name}.csv`), options);
+      const model = await (options.event ? fitJoint : fitMixed)(await readTable(dataFile(name)), options);
       const document = parseSound(await model.report(options.censored === undefined ? {} : { diagnosis: NO_CHECKS }));
       expect(texts(document, "figure h3").map((title) => title.replace(/ flagged$/, ""))).toEqual(
         expect.arrayContaining(titles),

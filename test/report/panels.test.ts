@@ -3,6 +3,7 @@ import { fitJoint, fitMixed, readTable } from "../../src/index.js";
 import { composeReport } from "../../src/report/compose.js";
 import { panelsOf } from "../../src/report/content.js";
 import { subjectBlocks } from "../../src/report/subject.js";
+import { dataFile } from "../support/data.js";
 import { cohort, NO_CHECKS, visits } from "./simulated.js";
 
 const formula = "y ~ time + (1 | id)";
@@ -98,7 +99,7 @@ describe("real data", () => {
   });
 
   it("salamanders: the rootogram counts every row, and shows more zeros than a Poisson model expects", async () => {
-    const model = await fitMixed(await readTable("data/salamanders.csv"), {
+    const model = await fitMixed(await readTable(dataFile("salamanders")), {
       formula: "count ~ mined + (1 | site)",
       family: "poisson",
     });

@@ -8,6 +8,7 @@ import { seal, unseal } from "../../src/saved/envelope.js";
 import { real } from "../../src/saved/field.js";
 import { mixedFile } from "../../src/saved/mixed.js";
 import { mixedOptions } from "../../src/saved/options.js";
+import { dataFile } from "../support/data.js";
 import { expectSafe, mutations } from "./damage.js";
 
 const CASES = [
@@ -44,7 +45,7 @@ const CASES = [
 ];
 
 const fitOf = async (file, options) => {
-  const data = await readTable(`data/${file}.csv`);
+  const data = await readTable(dataFile(file));
   return { data, model: await fitMixed(data, options) };
 };
 
@@ -67,7 +68,7 @@ describe.each(CASES)("%s, %j", (file, options) => {
 
   test("damage behind a valid checksum gives a result or an InputError", async () => {
     const { model } = await fitted;
-    const rows = await readTable(new Blob([readFileSync(`data/${file}.csv`, "utf8").split("\n", 4).join("\n")]));
+    const rows = await readTable(new Blob([readFileSync(dataFile(file), "utf8").split("\n", 4).join("\n")]));
     const text = await saveMixed(model.fit, { effects: true });
     let loads = 0;
     for (const [change, damaged] of mutations(text, 150)) {

@@ -6,6 +6,7 @@ import { build } from "esbuild";
 import { afterAll, expect, test } from "vitest";
 import { parametersOf } from "../../src/fit/mixed.js";
 import { fitMixed, readTable } from "../../src/index.js";
+import { dataFile } from "../support/data.js";
 
 // Workers load a built file, so the queue is bundled with a worker that has a task made for these tests.
 const folder = mkdtempSync(join(tmpdir(), "mixlens-threads-"));
@@ -51,7 +52,7 @@ test("short work stays on this thread, and long work goes to workers", async () 
 });
 
 test("bootstrap refits are the same to the last bit on any number of threads", async () => {
-  const { fit } = await fitMixed(await readTable("data/seizures.csv"), {
+  const { fit } = await fitMixed(await readTable(dataFile("seizures")), {
     formula: "y ~ post + (1 | subject)",
     family: "poisson",
   });

@@ -1,6 +1,7 @@
 import type { ModelKind } from "./model.js";
 import { MODEL_OPTIONS } from "./model-specs.js";
 import { READ_OPTIONS } from "./reading.js";
+import { quoteWord, userShell } from "./shell.js";
 import { flagOf, type OptionSpec } from "./spec.js";
 
 /** The sheet of the events table, which only the command needs: the library is given that table already read. */
@@ -11,9 +12,14 @@ export const EVENTS_SHEET: OptionSpec = {
   help: "the sheet of the --events workbook",
 };
 
-/** One word for a POSIX shell. */
-const quoted = (word: string): string =>
-  /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+/** The options that are written in the language of formulas, where single quotes serve as well as double ones. */
+const FORMULAS = ["formula", "event", "subset", "variance", "zero", "correlation"];
+
+/** Windows PowerShell 5 drops double quotes from what it hands to a program, so a formula does without where it can. */
+const withSingleQuotes = (formula: string): string =>
+  formula.replace(/`(?:[^`\\]|\\.)*`|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"/gs, (quoted) =>
+    /^"[^'\\]*"$/.test(quoted) ? `'${quoted.slice(1, -1)}'` : quoted,
+  );
 
 /** The values of an option as the command takes them, one for each use of its flag. */
 function flagValues({ type }: OptionSpec, value: unknown): string[] {
@@ -25,11 +31,14 @@ function flagValues({ type }: OptionSpec, value: unknown): string[] {
 }
 
 /** The command that runs this fit. `options` may hold those of `readTable` too, and `events` as a file name. */
-export function commandLine(kind: ModelKind, file: string, options: object): string {
+export function commandLine(kind: ModelKind, file: string, options: object, shell = userShell()): string {
   const words = ["mixlens", kind === "mixed" ? "fit" : "joint", /^-./.test(file) ? `./${file}` : file];
   for (const spec of [...MODEL_OPTIONS[kind], ...READ_OPTIONS, EVENTS_SHEET]) {
     const value = (options as Record<string, unknown>)[spec.name];
-    if (value !== undefined) for (const text of flagValues(spec, value)) words.push(flagOf(spec.name), text);
+    const respells = shell !== "posix" && FORMULAS.includes(spec.name);
+    for (const text of value === undefined ? [] : flagValues(spec, value)) {
+      words.push(flagOf(spec.name), respells ? withSingleQuotes(text) : text);
+    }
   }
-  return words.map(quoted).join(" ");
+  return words.map((word) => quoteWord(word, shell)).join(" ");
 }

@@ -29,9 +29,10 @@ export async function buildLibrary() {
       platform: "node",
       mainFields: ["module", "main"],
       outdir: "dist/node",
-      // Bundled CommonJS dependencies call require for Node's own modules.
+      // Bundled CommonJS dependencies call require for Node's own modules, which any path finds. import.meta.url would
+      // be undefined once a user's bundler had turned this file into CommonJS.
       banner: {
-        js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
+        js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(process.execPath);',
       },
     }),
     build({ ...common, platform: "browser", outdir: "dist/browser" }),

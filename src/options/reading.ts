@@ -38,4 +38,11 @@ export const READ_OPTIONS: readonly OptionSpec[] = [
     placeholder: "text",
     help: "another text that means missing, such as -999",
   },
+  {
+    name: "wide",
+    type: "text",
+    list: "only",
+    placeholder: "stem",
+    help: "a measure with a column for each visit, to make long: score for score_0, score_8, or score=bl,wk8",
+  },
 ];

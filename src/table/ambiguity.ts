@@ -9,7 +9,10 @@ import type { Column, Table, TextColumn } from "./table.js";
 /** With more different numbers than this, a column is a measurement and not a set of categories. */
 const MOST_CATEGORIES = 10;
 const OPEN_CATEGORY = /^\d+ ?\+$/;
-const WITH_UNIT = /^[-+]?[$€£¥]? ?\d[\d.,]*\s?[%$€£¥]?$/;
+/** A number with a currency before it or a unit after it, or a time such as 1:30 or 3 days 04:00. */
+const WITH_UNIT = /^[-+]?([$€£¥]?) ?\d[\d.,]*(?::\d\d)*\s?([\p{L}%°$€£¥][^\s]*(?: \p{L}+)?)?(?: [\d:.]+)?$/u;
+/** A measurement has one unit or a few (day and days, mg and g). Labels such as 1A, 1B, 2C and 2D have more. */
+const MOST_UNITS = 3;
 /** AA, Aa and aa are different on purpose. */
 const GENOTYPE = /^(([a-z])\/?\2)+$/;
 
@@ -31,6 +34,15 @@ function isCappedCount(levels: string[]): boolean {
   return isComplete && counts.length === levels.length - 1 && levels.some((text) => last.test(text));
 }
 
+/** A level that shows a column to be measurements typed with their unit, or −1. */
+function levelWithUnit(levels: string[], numeric: boolean[]): number {
+  if (levels.length <= MOST_CATEGORIES) return -1;
+  const matches = levels.map((text, at) => (numeric[at] ? null : WITH_UNIT.exec(text)));
+  const units = new Set(matches.flatMap((match) => (match ? [`${match[1]}${match[2]}`.toLowerCase()] : [])));
+  const others = matches.filter((match, at) => !match && !numeric[at]).length;
+  return units.size <= MOST_UNITS && others <= levels.length / 10 ? matches.findIndex(Boolean) : -1;
+}
+
 function doubtNumbers({ name, levels }: TextColumn, counts: Int32Array): Doubt | undefined {
   const numeric = levels.map(isNumber);
   const numberLevels = numeric.filter(Boolean).length;
@@ -41,12 +53,12 @@ function doubtNumbers({ name, levels }: TextColumn, counts: Int32Array): Doubt |
     return level < 0 ? undefined : { level, reason };
   }
   const asCategories = `If these are categories, write factor(${name}).`;
-  if (levels.length > MOST_CATEGORIES && levels.every((text) => WITH_UNIT.test(text))) {
-    return { level: numeric.indexOf(false), reason: `a number with a unit. Remove the unit. ${asCategories}` };
-  }
+  if (isCappedCount(levels)) return undefined;
+  const unit = levelWithUnit(levels, numeric);
+  if (unit >= 0) return { level: unit, reason: `where a plain number is needed. Remove the unit. ${asCategories}` };
   const limit = levels.findIndex(isDetectionLimit);
   const others = levels.filter((text, at) => !numeric[at] && !isDetectionLimit(text)).length;
-  if (limit >= 0 && numberLevels > others && !isCappedCount(levels)) {
+  if (limit >= 0 && numberLevels > others) {
     const reason = `among numbers. If it is a limit of detection in the response, write censor(${name}). In a predictor, replace it with a number. ${asCategories}`;
     return { level: limit, reason };
   }
@@ -62,6 +74,13 @@ function doubtNumbers({ name, levels }: TextColumn, counts: Int32Array): Doubt |
   const isRare = textRows < numberRows / Math.min(2 * numberLevels, 10) || (textRows === 1 && numberRows > 2);
   if (!isMeasurement && !isRare) return undefined;
   return { level, reason: `among numbers. Replace it with a number, or with NA if it is missing. ${asCategories}` };
+}
+
+/** Databases write null for a missing value, but it is also the name of a genotype and of a control condition. */
+function doubtNull({ name, levels }: TextColumn): Doubt | undefined {
+  const level = levels.indexOf("null");
+  const reason = `which may mean a missing value. If it does, give --missing null. If it is a category, write factor(${name}).`;
+  return level < 0 ? undefined : { level, reason };
 }
 
 function doubtDates({ name, levels }: TextColumn): Doubt | undefined {
@@ -124,7 +143,9 @@ export function checkUnambiguous(table: Table, column: Column, inFactor = false)
   const nested = column.levels.indexOf(NESTED);
   const doubt =
     (nested >= 0 ? { level: nested, reason: "where a single value is needed." } : undefined) ??
-    (inFactor || column.declared ? undefined : (doubtNumbers(column, counts) ?? doubtDates(column))) ??
+    (inFactor || column.declared
+      ? undefined
+      : (doubtNumbers(column, counts) ?? doubtDates(column) ?? doubtNull(column))) ??
     doubtSpelling(column, counts);
   if (!doubt) return;
   const place = describeRow(table, column.codes.indexOf(doubt.level));

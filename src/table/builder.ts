@@ -1,13 +1,12 @@
 import { InputError } from "../errors.js";
 import { formatDate, MS_PER_DAY } from "./dates.js";
 import { LevelIndex } from "./labels.js";
-import type { DecimalMark } from "./numbers.js";
+import { type DecimalMark, EXACT_POWERS } from "./numbers.js";
 import type { NumberColumn } from "./table.js";
 
 const [ZERO, MINUS, POINT, COMMA] = [48, 45, 46, 44];
 /** Up to this many digits, both the digits and the power of ten are exact, so their quotient is correctly rounded. */
 const EXACT_DIGITS = 15;
-const POWERS_OF_TEN = Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
 
 /** Stands for a cell that holds a list or an object. Such a column is refused only if a model uses it. */
 export const NESTED = "[list or object]";
@@ -130,7 +129,7 @@ export class ColumnBuilder {
     if (decimals === 0 || (this.mark !== 0 && mark !== this.mark)) return false;
     const isShort = end === cell.length && end - start - 1 <= EXACT_DIGITS;
     const value = isShort
-      ? (start ? -mantissa : mantissa) / POWERS_OF_TEN[decimals]
+      ? (start ? -mantissa : mantissa) / EXACT_POWERS[decimals]
       : Number(mark === POINT ? cell : cell.replace(",", "."));
     if (!Number.isFinite(value)) return false;
     this.mark = mark;

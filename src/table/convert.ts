@@ -1,42 +1,21 @@
 import { InputError } from "../errors.js";
-import { assembleTable, checkTableSize } from "./assemble.js";
-import { ColumnBuilder, type RawColumn } from "./builder.js";
-import { inferColumns } from "./infer.js";
+import { checkTableSize } from "./assemble.js";
 import { isRecord } from "./record.js";
+import { fromStored } from "./stored.js";
 import type { Data, ReadOptions, Table } from "./table.js";
 
 const isList = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || (isRecord(value) && typeof value.length === "number");
 
-function collect(name: string, chunks: ArrayLike<unknown>[], rowCount: number): RawColumn {
-  if (chunks.length === 1 && (chunks[0] instanceof Float64Array || chunks[0] instanceof Int32Array)) {
-    return { kind: "number", name, values: new Float64Array(chunks[0]), markIsDecimal: false, hasNumbers: true };
-  }
-  const builder = new ColumnBuilder(name, rowCount);
-  for (const cells of chunks) for (let row = 0; row < cells.length; row++) builder.addValue(cells[row]);
-  return builder.finish();
-}
-
-/** A table from named columns that come in consecutive pieces. */
-export function fromChunks(columns: [string, ArrayLike<unknown>[]][], rowCount: number, options: ReadOptions): Table {
-  const raw = columns.map(([name, chunks]) => {
-    const length = chunks.reduce((total, cells) => total + cells.length, 0);
-    if (length !== rowCount)
-      throw new InputError(`Column "${name}" has ${length} values, but the data have ${rowCount} rows.`);
-    return collect(name, chunks, rowCount);
-  });
-  return assembleTable(rowCount, inferColumns(raw, options));
-}
-
 /** A table from named lists of cells. */
 export function fromColumns(columns: [string, unknown][], options: ReadOptions): Table {
-  const lists = columns.map(([name, cells]): [string, ArrayLike<unknown>[]] => {
+  const lists = columns.map(([name, cells]) => {
     if (!isList(cells)) throw new InputError(`Column "${name}" must be an array of values.`);
-    return [name, [cells]];
+    return { name, chunks: [cells] };
   });
-  const rowCount = lists[0]?.[1][0].length ?? 0;
+  const rowCount = lists[0]?.chunks[0].length ?? 0;
   checkTableSize(rowCount, lists.length);
-  return fromChunks(lists, rowCount, options);
+  return fromStored(lists, rowCount, options);
 }
 
 /** A table from row objects. A key that a row lacks is missing there. */

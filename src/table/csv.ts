@@ -2,6 +2,7 @@ import Papa from "papaparse";
 import { InputError } from "../errors.js";
 import { limits } from "../limits.js";
 import { GridReader } from "./grid.js";
+import { checkHoldsData, checkNotProse } from "./prose.js";
 import type { ReadOptions, Table } from "./table.js";
 
 /** In order of preference: where both split the lines evenly, commas are decimal marks or part of the text. */
@@ -22,6 +23,7 @@ function findDelimiter(text: string): string {
   const stated = /^"?sep=(.)"?\n/i.exec(text);
   if (stated) return stated[1];
   const sample = text.split("\n", SAMPLE_LINES).join("\n");
+  checkNotProse(sample.split("\n"));
   let best = { delimiter: /\S +\S/.test(sample.split("\n")[1] ?? "") ? " " : ",", lines: 0 };
   for (const delimiter of DELIMITERS.filter((candidate) => sample.includes(candidate))) {
     const linesByWidth = new Map<number, number>();
@@ -100,7 +102,9 @@ export async function readDelimited(
     enough = 2 * pending.length;
   }
   consume(pending, false);
-  return grid.finish({ ...options, delimiter });
+  const table = grid.finish({ ...options, delimiter });
+  if (options.delimiter === undefined) checkHoldsData(table, delimiter === " ");
+  return table;
 }
 
 function quoteError(line: number): InputError {

@@ -51,3 +51,6 @@ export function parseDate(text: string, order: DateOrder): number {
 export function formatDate(days: number): string {
   return new Date(Math.round(days * MS_PER_DAY)).toISOString().replace(/T00:00:00\.000Z|\.000(?=Z)/, "");
 }
+
+/** Whether days since 1970-01-01 fall in the years 1 to 9999. */
+export const isCalendarDay = (days: number): boolean => days >= -719_162 && days < 2_932_897;

@@ -1,6 +1,7 @@
 import { InputError } from "../errors.js";
 import { assembleTable, checkTableSize } from "./assemble.js";
 import { ColumnBuilder } from "./builder.js";
+import { checkSummaryRows, looksLikeNote } from "./footer.js";
 import { type Cells, findHeader, isBlank, isNumeric, type Row } from "./header.js";
 import { inferColumns } from "./infer.js";
 import type { LineRuns, ReadOptions, Table } from "./table.js";
@@ -15,6 +16,8 @@ export class GridReader {
   /** Whether rows one cell wider than the header may start with R's row names. Among commas, a decimal comma is likelier. */
   mayHaveRowNames = false;
   private head: Row[] = [];
+  /** Rows that read as notes. They are held back until data follow them, and left out if none do. */
+  private held: Row[] = [];
   private builders: ColumnBuilder[] | undefined;
   /** Cells that a row must have: a header may end in delimiters that the rows lack. */
   private needed = 0;
@@ -29,7 +32,7 @@ export class GridReader {
 
   add(cells: Cells, line: number): void {
     if (isBlank(cells[0]) && cells.every(isBlank)) return;
-    if (this.builders) this.addRow(this.builders, cells, line);
+    if (this.builders) this.addBodyRow(this.builders, cells, line);
     else if (this.head.push({ cells, line }) === HEAD_ROWS) this.start();
   }
 
@@ -40,7 +43,13 @@ export class GridReader {
       builders.map((builder) => builder.finish()),
       options,
     );
-    return { ...assembleTable(this.rowCount, columns), lines: this.lines };
+    const table: Table = { ...assembleTable(this.rowCount, columns), lines: this.lines };
+    checkSummaryRows(table);
+    if (this.held.length === 0) return table;
+    const [{ cells, line }, last] = [this.held[0], this.held[this.held.length - 1].line];
+    const place = last === line ? `Line ${line} is` : `Lines ${line} to ${last} are`;
+    const start = nameOf(cells.find((cell) => !isBlank(cell))).slice(0, 60);
+    return { ...table, notes: [`${place} left out, as a note under the table: "${start}".`] };
   }
 
   private start(): ColumnBuilder[] {
@@ -67,8 +76,18 @@ export class GridReader {
     checkTableSize(0, this.needed);
     const builders = this.names.slice(0, this.needed).map((name) => new ColumnBuilder(name, this.capacity));
     this.builders = builders;
-    for (const { cells, line } of body) this.addRow(builders, cells, line);
+    for (const { cells, line } of body) this.addBodyRow(builders, cells, line);
     return builders;
+  }
+
+  private addBodyRow(builders: ColumnBuilder[], cells: Cells, line: number): void {
+    const isSetOff = line > this.lastLine + 1;
+    const mayBeNote = this.rowCount > 0 && (isBlank(cells[this.needed - 1]) || isBlank(cells[0]));
+    if (mayBeNote && looksLikeNote({ cells, line }, this.needed, isSetOff)) this.held.push({ cells, line });
+    else {
+      if (this.held.length > 0) for (const row of this.held.splice(0)) this.addRow(builders, row.cells, row.line);
+      this.addRow(builders, cells, line);
+    }
   }
 
   private addRow(builders: ColumnBuilder[], cells: Cells, line: number): void {

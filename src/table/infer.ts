@@ -4,9 +4,11 @@ import { LevelIndex, spelledLabels } from "./labels.js";
 import { type DecimalMark, parseNumber } from "./numbers.js";
 import type { Column, Labels, NumberColumn, ReadOptions } from "./table.js";
 
-const MISSING = new Set(["", "NA", "N/A", "n/a", "#N/A", "NaN", "."]);
-/** Missing among numbers, dates and logicals only: in text, "Na" or "null" may be a level. */
-const LOOSELY_MISSING = /^(na|n\/a|n\.a\.|nan|nat|null|<na>|#null!|\\N)$/i;
+const MISSING = new Set(["", ".", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "NaT", "NULL", "(null)", "\\N"]);
+/** A spreadsheet's error values, such as #DIV/0!, #NAME? and #N/A, in any of its languages. */
+const SPREADSHEET_ERROR = /^#([¡¿]?[\p{Lu}/0_]{3,}[!?]|N\/[ABD]|NV)$/u;
+/** Missing among numbers, dates and logicals only: in text, "Na" or "null" may be a level. Stata has .a and SAS .A. */
+const LOOSELY_MISSING = /^(na|n\/a|n\.a\.|-?nan|nat|null|<na>|\.[a-z_])$/i;
 
 /** The labels with missing texts taken out and composed and decomposed accents made one. */
 function tidy(name: string, { codes, levels }: Labels, isMissing: (text: string) => boolean): Labels {
@@ -74,12 +76,28 @@ function fromLabels(name: string, labels: Labels, marks: DecimalMark[], options:
 }
 
 /**
+ * Whether a column whose marks all have three digits after them also has a larger whole number, as with 1.453 and 918. A
+ * writer of decimals would give 918.000, or else 1.45 somewhere. A file with commas between its cells nearly always has
+ * decimal points, so there the whole number must be ten times any marked one.
+ */
+function seemsGrouped({ values, padding }: RawColumn, delimiter: string | undefined): boolean {
+  let [whole, marked] = [0, 0];
+  for (let row = 0; row < values.length; row++) {
+    const size = Math.abs(values[row]);
+    if (Number.isInteger(size) && !((padding?.[row] ?? 0) & 15)) whole = Math.max(whole, size);
+    else if (size > marked) marked = size;
+  }
+  return whole < 1000 && whole > (delimiter === "," || delimiter === undefined ? 10 * marked : marked);
+}
+
+/**
  * The marks that may be decimal in a number such as 1,234 or 1.234, which does not say.
  * The rest of the table says, and failing that the delimiter: files with semicolons come from both traditions.
  */
 function possibleMarks(column: RawColumn, shown: Set<DecimalMark | undefined>, options: ReadOptions): DecimalMark[] {
   if (options.decimal) return [options.decimal];
   if (column.markIsDecimal && column.mark) return [column.mark];
+  if (column.mark && shown.size === 0 && seemsGrouped(column, options.delimiter)) return [".", ","];
   const semicolons = options.delimiter === ";";
   if (column.mark === ".") return shown.has(".") || !(shown.has(",") || semicolons) ? ["."] : [".", ","];
   if (shown.size === 1) return shown.has(".") ? ["."] : [","];
@@ -89,7 +107,7 @@ function possibleMarks(column: RawColumn, shown: Set<DecimalMark | undefined>, o
 function inferColumn(raw: RawColumn, marks: DecimalMark[], options: ReadOptions): Column {
   const { name, values, padding, spelled, mark } = raw;
   const extra = new Set(options.missing);
-  const isMissing = (text: string) => MISSING.has(text) || extra.has(text);
+  const isMissing = (text: string) => MISSING.has(text) || SPREADSHEET_ERROR.test(text) || extra.has(text);
   if (spelled && !raw.hasNumbers) return fromLabels(name, tidy(name, spelled, isMissing), marks, options);
 
   for (const text of extra) {

@@ -8,7 +8,25 @@ import type { ReadOptions, Table } from "./table.js";
 /** A string, or what JSON.parse would spoil: Python's NaN, and an integer too long for a double. */
 const STRING_OR_INEXACT = /"[^"\\]*(?:\\.[^"\\]*)*"|NaN|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
 
+/** A table is at most four levels deep. This leaves room for nested cells, and is far below what exhausts the stack. */
+const DEEPEST = 100;
+
+function checkDepth(text: string, what: string): void {
+  let depth = 0;
+  let inString = false;
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') inString = !inString;
+    else if (inString) at += character === "\\" ? 1 : 0;
+    else if (character === "]" || character === "}") depth--;
+    else if ((character === "[" || character === "{") && ++depth > DEEPEST) {
+      throw new InputError(`${what} is not a table: its brackets are nested over ${DEEPEST} deep, the limit.`);
+    }
+  }
+}
+
 function parse(text: string, what: string): unknown {
+  checkDepth(text, what);
   const exact = /[:,[]\s*(-?\d{16}|NaN)/.test(text)
     ? text.replace(STRING_OR_INEXACT, (token) => (token.startsWith('"') ? token : `"${token}"`))
     : text;

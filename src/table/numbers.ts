@@ -1,5 +1,8 @@
 export type DecimalMark = "." | ",";
 
+/** The powers of ten that a double holds exactly. */
+export const EXACT_POWERS = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+
 /** A sign, digits that may be grouped by thousands, a fraction and an exponent. */
 const pattern = (groupers: string, mark: string): RegExp =>
   new RegExp(
@@ -15,4 +18,17 @@ export function parseNumber(text: string, mark: DecimalMark): number {
   const value = Number(`${grouper ? whole.replaceAll(grouper, "") : whole}.${fraction}${exponent}`);
   if (!Number.isFinite(value)) return Number.NaN;
   return sign === "" || sign === "+" ? value : -value;
+}
+
+/** The number that was meant by one stored in single precision: 0.2 for 0.20000000298, the shortest that rounds to it. */
+export function widenFloat(value: number): number {
+  if (Number.isInteger(value) || !Number.isFinite(value)) return value;
+  const magnitude = Math.floor(Math.log10(Math.abs(value)));
+  // Single precision keeps any 6 digits, and 9 always identify it.
+  for (let digits = 6; digits <= 9; digits++) {
+    const scale = EXACT_POWERS[digits - 1 - magnitude];
+    const short = scale ? Math.round(value * scale) / scale : Number(value.toPrecision(digits));
+    if (Math.fround(short) === value) return short;
+  }
+  return value;
 }

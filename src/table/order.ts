@@ -20,6 +20,9 @@ const STAGES = [
 /** A hyphen is a minus sign only at the start or after a space: "Day -1", but "Visit-1". */
 const NUMBER = /((?:(?<=^| )-)?\d+(?:\.\d+)?)/;
 
+/** Whether a text names a stage of a study, such as Baseline, post or Follow-up. */
+export const isStage = (text: string): boolean => STAGES.some((stage) => stage?.test(text.toLowerCase()));
+
 /** What a text is sorted by: its stage, then its words and numbers in turn. */
 function keyOf(text: string): (string | number)[] {
   const plain = text.toLowerCase().replace("−", "-");

@@ -60,7 +60,7 @@ export type Data = Table | readonly object[] | Readonly<Record<string, ArrayLike
 
 /** How a file is read, where it does not say so itself. */
 export interface ReadOptions {
-  /** The sheet of a workbook, by name or by position from 1. */
+  /** The sheet of a workbook or the data set of a SAS transport file, by name or by position from 1. */
   sheet?: string | number;
   /** The encoding of a text file that is not UTF-8, such as `windows-1252`. */
   encoding?: string;
@@ -71,4 +71,6 @@ export interface ReadOptions {
   dateOrder?: "dmy" | "mdy";
   /** More texts that mean a missing value, such as `-999`. */
   missing?: string[];
+  /** The measures that have a column for each visit, each as a stem (`score`) or a list (`score=bl,wk8,wk16`). */
+  wide?: string[];
 }

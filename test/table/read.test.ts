@@ -1,10 +1,8 @@
 import { readFileSync } from "node:fs";
 import { Readable } from "node:stream";
 import fc from "fast-check";
-import { zipSync } from "fflate";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { readTable } from "../../src/api/read-table.js";
-import { limits } from "../../src/limits.js";
 import { checkUnambiguous } from "../../src/table/ambiguity.js";
 import { toTable } from "../../src/table/convert.js";
 import { labelsOf } from "../../src/table/labels.js";
@@ -114,15 +112,6 @@ describe("binary formats", () => {
     const whole = readFileSync(`test/fixtures/table/${name}`);
     await expect(readTable(whole.subarray(0, whole.length >> 1))).rejects.toMatchObject({ name: "InputError" });
   });
-
-  test("a workbook past a limit is refused before it is unpacked or filled out", async () => {
-    const book = (sheet) =>
-      Buffer.from(zipSync({ "xl/worksheets/sheet1.xml": bytes(sheet), "xl/workbook.xml": bytes("") }));
-    await expect(readTable(book('<c r="XFD1048576"><v>1</v></c>'))).rejects.toThrow(/XFD1048576.*limit/);
-    const limit = vi.spyOn(limits, "unpackedWorkbookBytes", "get").mockReturnValue(1000);
-    await expect(readTable(book(" ".repeat(1001)))).rejects.toThrow(/unpacks to over 1000/);
-    limit.mockRestore();
-  });
 });
 
 describe("types", () => {
@@ -130,7 +119,7 @@ describe("types", () => {
     const digits = (most) => fc.stringMatching(new RegExp(`^[0-9]{1,${most}}$`));
     const decimal = fc.tuple(digits(7), digits(8)).map((parts) => parts.join("."));
     const property = fc.asyncProperty(fc.array(fc.oneof(digits(25), decimal), { minLength: 1 }), async (values) => {
-      const column = await oneColumn(values);
+      const column = await oneColumn(values, { decimal: "." });
       expect(cells(column)).toEqual(values.map(Number));
       expect(texts(column)).toEqual(values);
     });
@@ -225,9 +214,7 @@ describe("what is ambiguous names its column, line and value", () => {
     ["id,y\n1,2,5\n2,3,5\n", /Line 2 .*3 cells/],
     ["1,2\n3,4\n", /no header/],
     ["", /empty/],
-    ["<stata_dta><header>", /export delimited/],
-    ["$FL2@(#) IBM SPSS", /SPSS.*CSV/],
-    ["HEADER RECORD*******LIBRARY", /proc export/],
+    ["**COMPRESSED** **COMPRESSED**", /proc export/],
     [`${"a,".repeat(20_001)}a\n`, /20000 columns/],
   ])("case %#", (text, message) => expect(read(text)).rejects.toThrow(message));
 

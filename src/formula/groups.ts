@@ -10,6 +10,10 @@ const MOST_CROSSINGS = 32;
  */
 export function groupsOf(node: Expression): Expression[][] {
   if (node.kind === "parentheses") return groupsOf(node.inner);
+  if (node.kind === "call" && node.name === "interaction") {
+    const factors = node.args.filter(({ name }) => name === undefined).map(({ value }) => value);
+    if (factors.length > 0) return [factors];
+  }
   if (node.kind !== "binary" || ![":", "/", "*", "+"].includes(node.operator)) return [[node]];
   const [left, right] = [groupsOf(node.left), groupsOf(node.right)];
   if (node.operator === "+") return [...left, ...right];

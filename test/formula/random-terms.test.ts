@@ -19,6 +19,7 @@ test.each([
   ["y ~ (x || id)", [["x", "id", "diag"]]],
   ["y ~ (1 | a*b)", [["1", "a b a:b", "us"]]],
   ["y ~ (1 | a + b)", [["1", "a b", "us"]]],
+  ["y ~ (1 | interaction(a, b, drop = TRUE))", [["1", "a:b", "us"]]],
   ["y ~ us(x | g)", [["x", "g", "us"]]],
   ["y ~ diag(x | g, hom = TRUE)", [["x", "g", "diag", "hom"]]],
   ["y ~ cs(0 + f |1| g, hom = FALSE)", [["0 + f", "g", "cs", "1"]]],

@@ -5,24 +5,9 @@ import { describe, expect, test } from "vitest";
 import { readTable } from "../../src/api/read-table.js";
 import { checkUnambiguous } from "../../src/table/ambiguity.js";
 import { toTable } from "../../src/table/convert.js";
-import { labelsOf } from "../../src/table/labels.js";
 import { describeRow, findColumn, requireColumn } from "../../src/table/lookup.js";
 import { csvPieces } from "../../src/table/write-csv.js";
-
-const bytes = (text) => new TextEncoder().encode(text);
-const read = (text, options?) => readTable(bytes(text), options);
-const texts = (column) => {
-  const { codes, levels } = labelsOf(column);
-  return [...codes].map((code) => levels[code] ?? null);
-};
-const cells = (column) => ("values" in column ? [...column.values] : texts(column));
-const contents = (table) => Object.fromEntries([...table.columns].map(([name, column]) => [name, cells(column)]));
-const oneColumn = async (values, options?) => {
-  const table = await read(`id\tx\n${values.map((value, row) => `${row}\t${value}`).join("\n")}`, options);
-  const column = requireColumn(table, "x");
-  checkUnambiguous(table, column);
-  return column;
-};
+import { bytes, cells, contents, fixture, oneColumn, read, texts } from "./contents.js";
 
 describe("a file as people save it", () => {
   const clean = "id,y,arm\n1,1.5,café\n2,NA,drug\n3,-20,café\n";
@@ -84,7 +69,6 @@ describe("a file as people save it", () => {
 });
 
 describe("binary formats", () => {
-  const fixture = (name, options?) => readTable(`test/fixtures/table/${name}`, options);
   test.each(["snappy.parquet", "zstd.parquet", "lz4.feather", "zstd.feather", "stream.arrows", "one-table.xlsx"])(
     "%s",
     async (name) => {

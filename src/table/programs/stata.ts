@@ -163,24 +163,39 @@ export function readStata(bytes: Uint8Array, options: ReadOptions): Table {
   file.section("characteristics", () => skipCharacteristics(file));
   const offsets = [0];
   for (const type of types) offsets.push(offsets[offsets.length - 1] + (WIDTHS[type] ?? type));
-  const data = file.section("data", () => file.part(rowCount * offsets[variableCount]));
+  const recordBytes = offsets[variableCount];
+  const data = file.section("data", () => file.part(rowCount * recordBytes));
   const longTexts = file.section("strls", () => readLongTexts(file));
   const sets = file.section("value_labels", () => readValueLabels(file));
 
-  function readText(type: number, at: number): string {
-    data.at = at;
-    if (type !== LONG_TEXT) return data.text(type);
-    const text = longTexts.get(`${data.unsigned(sizes.textVariable)},${data.unsigned(8 - sizes.textVariable)}`);
-    if (text === undefined) throw new Error("a long text is not there");
-    return text;
+  function longTextsOf(offset: number): string[] {
+    // A pointer's 8 bytes name a variable and a row. haven divides them in format 119 as it does in 118.
+    for (const variableBytes of release === 119 ? [3, 2] : [sizes.textVariable]) {
+      const cells = Array.from({ length: rowCount }, (_, row) => {
+        data.at = row * recordBytes + offset;
+        return longTexts.get(`${data.unsigned(variableBytes)},${data.unsigned(8 - variableBytes)}`);
+      });
+      if (cells.every((text) => text !== undefined)) return cells;
+    }
+    throw new Error("a long text is not there");
+  }
+
+  function readerOf(type: number, offset: number): Variable["read"] {
+    if (type < LONG_TEXT)
+      return (record) => decodeField(data.bytes.subarray(record + offset, record + offset + type), file.encoding);
+    if (type === LONG_TEXT) {
+      const cells = longTextsOf(offset);
+      return (record) => cells[record / recordBytes];
+    }
+    const readNumber = numberReader(data, type, release);
+    return (record) => readNumber(record + offset);
   }
 
   const variables = types.flatMap((type, k): Variable[] => {
     // An alias points into another file, and has no values here.
     if (type === ALIAS) return [];
     const isText = type <= LONG_TEXT;
-    const readNumber = numberReader(data, type, release);
-    const read = (record: number) => (isText ? readText(type, record + offsets[k]) : readNumber(record + offsets[k]));
+    const read = readerOf(type, offsets[k]);
     return [
       {
         name: names[k],
@@ -192,5 +207,5 @@ export function readStata(bytes: Uint8Array, options: ReadOptions): Table {
       },
     ];
   });
-  return fromRecords(variables, rowCount, offsets[variableCount], options);
+  return fromRecords(variables, rowCount, recordBytes, options);
 }

@@ -1,6 +1,8 @@
 import type { Control } from "../control.js";
 import { checkEntries, type GivenEffect, type GivenParameter, givenFit } from "../fit/given.js";
-import { fitDesign, type MixedFit, parametersOf } from "../fit/mixed.js";
+import { fitDesign } from "../fit/mixed.js";
+import type { MixedFit } from "../fit/result.js";
+import { parametersOf } from "../fit/result.js";
 import { type MixedStatistics, mixedStatistics } from "../fit/statistics.js";
 import type { Explained } from "../inference/index.js";
 import { buildDesign } from "../model/coding/build.js";

@@ -1,7 +1,7 @@
 import type { DiagnoseOptions, Diagnosis } from "../checks/diagnosis.js";
 import { InputError } from "../errors.js";
 import type { JointFit } from "../fit/joint/result.js";
-import type { MixedFit } from "../fit/mixed.js";
+import type { MixedFit } from "../fit/result.js";
 import type {
   AverageOptions,
   Averages,

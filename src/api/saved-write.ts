@@ -1,7 +1,7 @@
 import { InputError } from "../errors.js";
 import type { JointFit } from "../fit/joint/result.js";
 import { jointStatistics } from "../fit/joint/statistics.js";
-import type { MixedFit } from "../fit/mixed.js";
+import type { MixedFit } from "../fit/result.js";
 import { mixedStatistics } from "../fit/statistics.js";
 import { responseModel } from "../model/parameters.js";
 import { prognosisOf } from "../prognosis/request.js";

@@ -1,6 +1,6 @@
 import { checkpoint } from "../control.js";
 import type { JointFit } from "../fit/joint/result.js";
-import type { MixedFit } from "../fit/mixed.js";
+import type { MixedFit } from "../fit/result.js";
 import { commandLine } from "../options/command-line.js";
 import { checkAgainst } from "../options/spec.js";
 import { DIAGNOSE_OPTIONS, type DiagnoseOptions, type Diagnosis, type Finding } from "./diagnosis.js";

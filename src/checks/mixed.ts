@@ -1,4 +1,6 @@
-import { fitDesign, type MixedFit, parametersOf } from "../fit/mixed.js";
+import { fitDesign } from "../fit/mixed.js";
+import type { MixedFit } from "../fit/result.js";
+import { parametersOf } from "../fit/result.js";
 import { buildDesign } from "../model/coding/build.js";
 import { cholesky, logDeterminant } from "../numeric/cholesky.js";
 import type { Matrix } from "../numeric/matrix.js";

@@ -1,3 +1,4 @@
+import type { Transform } from "../families/family.js";
 import { type Clusters, gapsOf } from "../model/clusters.js";
 import type { Design } from "../model/design.js";
 import type { Parameters } from "../model/parameters.js";
@@ -16,11 +17,11 @@ export interface ErrorDesign {
 /** The error design of the rows in the order of `clusters`; without that, in the data's order and uncorrelated. */
 export function errorDesign({ coding, y, weights, variance, serial }: Design, clusters?: Clusters): ErrorDesign {
   const link = coding.options.varianceLink ?? "log";
-  if (!clusters) return { count: y.length, weights, variance, link };
+  if (!clusters) return { count: y.length, weights, variance: variance?.fixed, link };
   return {
     count: y.length,
     weights: weights && take(weights, clusters.order),
-    variance: variance && takeRows(variance, clusters.order),
+    variance: variance && takeRows(variance.fixed, clusters.order),
     link,
     serial: serial && { kind: serial.kind, gaps: gapsOf(serial.positions, clusters) },
   };
@@ -29,6 +30,12 @@ export function errorDesign({ coding, y, weights, variance, serial }: Design, cl
 /** φ, the correlation at distance 1. */
 export const phiOf = (kind: "ar1" | "car1", serial: number): number =>
   kind === "ar1" ? Math.tanh(serial) : Math.exp(-Math.exp(serial));
+
+export const phiTransform = (kind: "ar1" | "car1"): Transform => ({
+  toReported: (raw) => phiOf(kind, raw),
+  toRaw: (phi) => (kind === "ar1" ? Math.atanh(phi) : Math.log(-Math.log(phi))),
+  range: [kind === "ar1" ? -1 : 0, 1],
+});
 
 /** Each row's error variance σ²ⱼ/wⱼ. On the identity scale it may come out negative. */
 export function errorVariances(
@@ -67,7 +74,7 @@ export class ErrorModel {
   }
 
   /** False if a variance is not positive, or a correlation is ±1. */
-  set({ variance, serial: raw }: Pick<Parameters, "variance" | "serial">): boolean {
+  set({ variance, correlation: [raw] }: Pick<Parameters, "variance" | "correlation">): boolean {
     const { design, variances, scales, carries, correlations } = this;
     const { count, serial } = design;
     errorVariances(design, variance, variances);

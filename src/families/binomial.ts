@@ -1,9 +1,10 @@
 import { logNormalCdf } from "../numeric/distributions.js";
 import { exp } from "../numeric/exp.js";
 import { incompleteBeta, LOG_TWO_PI, logFactorial } from "../numeric/special.js";
-import type { Family, Point } from "./family.js";
+import type { Family } from "./family.js";
 import type { Link } from "./links.js";
 import type { NodeSums } from "./node-sums.js";
+import { MEAN, type Point } from "./point.js";
 
 /** Of the distribution whose distribution function is the inverse link. */
 const LATENT_VARIANCES: Record<string, number> = { logit: Math.PI ** 2 / 3, probit: 1, cloglog: Math.PI ** 2 / 6 };
@@ -18,11 +19,13 @@ function evaluateLogit(point: Point): void {
   point.curvature = smaller * larger;
 }
 
-function sweepLogit({ y, weight }: Point, nodes: NodeSums): void {
-  const { count, level, factors, logs, divisors, at, scores, curvatures } = nodes;
+function sweepLogit({ y, weight }: Point, nodes: NodeSums): number {
+  const { count, level, factors, logs, divisors, at } = nodes;
   if (weight === 1) for (let k = 0; k < count; k++) divisors[k] *= 1 + level * factors[k];
   else for (let k = 0; k < count; k++) logs[k] -= weight * Math.log1p(level * factors[k]);
-  if (!nodes.derivatives) return;
+  if (!nodes.derivatives) return weight * y;
+  const scores = nodes.scores[MEAN];
+  const curvatures = nodes.curvatures[0];
   for (let k = 0; k < count; k++) {
     const odds = level * factors[k];
     const failure = 1 / (1 + odds);
@@ -30,6 +33,7 @@ function sweepLogit({ y, weight }: Point, nodes: NodeSums): void {
     scores[at + k] = weight * (y - success);
     curvatures[at + k] = weight * success * failure;
   }
+  return weight * y;
 }
 
 /** With r = φ(x)/Φ(x), log Φ(x) has slope r and curvature r (x + r). Successes have x = η, failures x = −η. */
@@ -69,10 +73,13 @@ export const binomial = (link: Link): Family => ({
   link,
   discrete: true,
   support: { holds: (y) => y >= 0 && y <= 1, wanted: "0 or 1, or proportions with their trials as weights" },
-  logConstant(y, trials) {
-    if (y === 0 || y === 1) return 0;
+  trials: true,
+  logConcave: true,
+  addConstant(point) {
+    const { y, weight: trials } = point;
+    if (y === 0 || y === 1) return;
     const successes = Math.round(y * trials);
-    return logFactorial(trials) - logFactorial(successes) - logFactorial(trials - successes);
+    point.logKernel += (logFactorial(trials) - logFactorial(successes) - logFactorial(trials - successes)) / trials;
   },
   evaluate: link.name === "logit" ? evaluateLogit : link.name === "probit" ? evaluateProbit : evaluateCloglog,
   sweep: link.name === "logit" ? sweepLogit : undefined,

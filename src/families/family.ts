@@ -2,38 +2,50 @@ import type { Random } from "../numeric/random.js";
 import type { FamilyName } from "../options/model.js";
 import type { Link } from "./links.js";
 import type { NodeSums } from "./node-sums.js";
+import { DISPERSION, MEAN, type Point, SHAPE, ZERO } from "./point.js";
 
-/**
- * One response at one value of its linear predictor η: what a family reads, and what it writes.
- * Numbers travel in a reused object because a call that is not inlined would box them.
- */
-export class Point {
-  y = 0.5;
-  eta = 0.5;
-  /** The prior weight or number of trials. `evaluate` ignores it: its results are per unit of weight. */
-  weight = 1;
-  /** σ², θ, the shape or the precision. */
-  dispersion = 1;
-  /** The logit of the probability of a structural zero. */
-  zeroLogit = 0.5;
-  /** A search for the mode needs derivatives alone, and may spare the logarithm. */
-  needsKernel = true;
-
-  /** The part of log p(y) that depends on η. */
-  logKernel = 0.5;
-  /** Its derivative in η, and minus its second derivative. */
-  score = 0.5;
-  curvature = 0.5;
-  /** Its derivatives in log `dispersion` and in `zeroLogit`. */
-  dispersionScore = 0;
-  zeroScore = 0;
-
-  /** Of y, written by `moments`. */
-  mean = 0.5;
-  variance = 0.5;
+/** How a parameter that may take any value is shown to the user, within the open interval `range`. */
+export interface Transform {
+  toReported(raw: number): number;
+  toRaw(reported: number): number;
+  range: [lower: number, upper: number];
 }
 
-/** A response distribution with its link. */
+/** A positive parameter whose power `exponent` has the raw value as its logarithm. */
+export const positive = (exponent = 1): Transform => ({
+  toReported: (raw) => Math.exp(raw / exponent),
+  toRaw: (reported) => exponent * Math.log(reported),
+  range: [0, Number.POSITIVE_INFINITY],
+});
+
+/** The parameter of a family that sets the spread of y around its mean. */
+export interface Dispersion {
+  /** The option whose formula describes its logarithm, which is also the name of its block of parameters. */
+  option: "variance" | "dispersion";
+  /** Its name when it has no formula. */
+  term: string;
+  /** The dispersion is the reported parameter to this power: 2 for σ². By default 1. */
+  exponent?: number;
+  /** A value to start from, given the mean of y and the mean squared residual of a regression. */
+  guess(mean: number, variance: number): number;
+}
+
+/** A family's further parameters, which are the same in every row. */
+export interface Shape {
+  component: "dispersion" | "threshold";
+  /** Their names, given the levels of a categorical response. */
+  terms(levels: string[]): string[];
+  transform?: Transform;
+  /** Raw values to start from. */
+  start(y: Float64Array, size: number): Float64Array;
+  /**
+   * Where there can be more than two, a row's density depends on two at most. This says which of them its predictor
+   * `SHAPE` + k is, for k = 0 and 1, or −1 for none. Without it the family has a single shape parameter.
+   */
+  entryOf?(y: number, k: number, size: number): number;
+}
+
+/** A response distribution with its link. Code outside this folder asks for its traits, and never for its name. */
 export interface Family {
   name: FamilyName;
   /** As it is written in a sentence. */
@@ -41,18 +53,46 @@ export interface Family {
   link: Link;
   discrete: boolean;
   support: { holds(y: number): boolean; wanted: string };
-  /** The name of the dispersion parameter, where the family has one, and a guess from the mean squared residual. */
-  dispersion?: { term: string; guess(mean: number, variance: number): number };
-  /** The part of the weighted log p(y) that is free of η, and its derivative in log `dispersion`. */
-  logConstant(y: number, weight: number, dispersion: number): number;
-  constantScore?(y: number, weight: number, dispersion: number): number;
+  /** The response is the share of successes among a number of trials, which is its weight. */
+  trials?: boolean;
+  /** The errors are exactly normal, so the integral over effects on the mean has a closed form. */
+  normal?: boolean;
+  /** The log density is concave in η, so a cluster's posterior has a single peak. */
+  logConcave?: boolean;
+  /**
+   * η is in the units of y. Dividing y by c then divides the dispersion by c to this `power`.
+   * If the family `shifts`, adding a number to y adds it to η and changes nothing else.
+   */
+  units?: { power: number; shifts: boolean };
+  /** The probability of a zero has a predictor of its own. */
+  zeroModel?: "inflated" | "hurdle";
+  dispersion?: Dispersion;
+  shape?: Shape;
+  /** A log-concave family with the same link, whose regression gives this one's coefficients a start. */
+  simpler?: Family;
+  /** A sentence for the user if the point's dispersion or shape has run to the end of its range. */
+  boundaryNote?(point: Point, response: string): string | undefined;
+
+  /**
+   * Writes the log kernel, its score in each of the family's predictors, and its curvature in η. If the point
+   * `needsCurvatures`, it writes those in all pairs of predictors too; `withDifferences` can supply them.
+   */
   evaluate(point: Point): void;
-  /** A faster `evaluate` over a grid, for kernels yη − b(e^η): it subtracts the weighted b, and `NodeSums` adds yη. */
-  sweep?(point: Point, nodes: NodeSums): void;
-  /** Var(y) at unit weight, at most quadratic in the mean. */
-  variance(mean: number, dispersion: number): number;
+  /**
+   * Adds the rest of log p(y), which is free of η, with its scores and curvatures, all per unit of weight. It is kept
+   * apart because it is computed once for a row and not at every node. In a family of counts it is 0 when y is.
+   */
+  addConstant(point: Point): void;
+  /**
+   * A faster `evaluate` over the nodes of a grid, given e^η at each. It may leave out a term that is linear in η, and
+   * returns that term's coefficient.
+   */
+  sweep?(point: Point, nodes: NodeSums): number;
+
+  /** Var(y) at unit weight, at most quadratic in the mean. A family whose variance is not has its own `moments`. */
+  variance(mean: number, dispersion: number, shape: Float64Array): number;
   /** The variance of y on the scale of the link, near a typical mean: what an ICC sets the effects against. */
-  linkVariance(mean: number, dispersion: number): number;
+  linkVariance(mean: number, dispersion: number, shape: Float64Array): number;
   /** Replaces the usual moments, when the mean of y is not the inverse link. See `moments`. */
   moments?(point: Point, spread: number): void;
   /** P(Y ≤ y). */
@@ -64,3 +104,25 @@ export const counts: Family["support"] = {
   holds: (y) => Number.isInteger(y) && y >= 0,
   wanted: "whole numbers from 0 up",
 };
+
+/** The places of the predictors that a family's density depends on, ascending. */
+export function predictorsOf({ dispersion, zeroModel, shape }: Partial<Family>): number[] {
+  const shapes = shape?.entryOf ? [SHAPE, SHAPE + 1] : shape ? [SHAPE] : [];
+  return [MEAN, ...(dispersion ? [DISPERSION] : []), ...(zeroModel ? [ZERO] : []), ...shapes];
+}
+
+/** log p(y), with the point's weight. The point is left with the derivatives of that, per unit of weight. */
+export function logDensity(family: Family, point: Point): number {
+  family.evaluate(point);
+  family.addConstant(point);
+  return point.weight * point.logKernel;
+}
+
+/** Remembers the result for the last argument. Successive rows mostly share a dispersion, and functions of it are dear. */
+export function rememberLast<Result>(compute: (argument: number) => Result): (argument: number) => Result {
+  let [last, result] = [Number.NaN, undefined as Result];
+  return (argument) => {
+    if (argument !== last) [last, result] = [argument, compute(argument)];
+    return result;
+  };
+}

@@ -1,7 +1,18 @@
 import { exp } from "../numeric/exp.js";
-import { digamma, incompleteGamma, logGamma } from "../numeric/special.js";
+import { digamma, incompleteGamma, logGamma, trigamma } from "../numeric/special.js";
 import type { Family } from "./family.js";
+import { rememberLast } from "./family.js";
 import { links } from "./links.js";
+import { DISPERSION, MEAN, pairOf } from "./point.js";
+
+/** ν log ν − ν − log Γ(ν), with its derivative in log ν and minus its second derivative. */
+const normalizer = rememberLast((shape) => {
+  const score = shape * (Math.log(shape) - digamma(shape));
+  const value = shape * (Math.log(shape) - 1) - logGamma(shape);
+  return { value, score, curvature: shape * (shape * trigamma(shape) - 1) - score };
+});
+
+const logOfResponse = rememberLast(Math.log);
 
 /** Positive y with mean μ = e^η and shape ν: log p(y) = ν (log(νy/μ) − y/μ) − log y − log Γ(ν). */
 export const gamma: Family = {
@@ -9,15 +20,30 @@ export const gamma: Family = {
   title: "gamma",
   link: links.log,
   discrete: false,
+  logConcave: true,
   support: { holds: (y) => y > 0 && Number.isFinite(y), wanted: "numbers above 0" },
-  dispersion: { term: "shape", guess: (mean, variance) => (2 * mean ** 2) / variance },
-  logConstant: (y, weight, shape) => weight * (shape * (Math.log(shape * y) - 1) - Math.log(y) - logGamma(shape)),
-  constantScore: (y, weight, shape) => weight * shape * (Math.log(shape * y) - digamma(shape)),
+  dispersion: {
+    option: "dispersion",
+    term: "shape",
+    guess: (mean, variance) => Math.max(1, (2 * mean ** 2) / variance),
+  },
+  addConstant(point) {
+    const { value, score, curvature } = normalizer(point.dispersion);
+    point.logKernel += value - logOfResponse(point.y);
+    point.scores[DISPERSION] += score;
+    point.curvatures[pairOf(DISPERSION, DISPERSION)] += curvature;
+  },
   evaluate(point) {
-    const ratio = point.y * exp(-Math.max(point.eta, -300));
-    point.curvature = point.dispersion * ratio;
-    point.score = point.dispersion * (ratio - 1);
-    point.logKernel = point.dispersionScore = -point.dispersion * point.eta - point.score;
+    const { dispersion: shape, scores, curvatures } = point;
+    const logRatio = logOfResponse(point.y) - point.eta;
+    const ratio = exp(Math.min(logRatio, 300));
+    const score = shape * (ratio - 1);
+    const kernel = shape * logRatio - score;
+    point.logKernel = scores[DISPERSION] = kernel;
+    point.score = score;
+    point.curvature = shape * ratio;
+    curvatures[pairOf(DISPERSION, MEAN)] = -score;
+    curvatures[pairOf(DISPERSION, DISPERSION)] = -kernel;
   },
   variance: (mean, shape) => (mean * mean) / shape,
   linkVariance: (_, shape) => Math.log1p(1 / shape),

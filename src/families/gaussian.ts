@@ -2,22 +2,33 @@ import { normalCdf } from "../numeric/distributions.js";
 import { LOG_TWO_PI } from "../numeric/special.js";
 import type { Family } from "./family.js";
 import { links } from "./links.js";
+import { DISPERSION, MEAN, pairOf } from "./point.js";
 
-/** y ~ N(η, σ²/w), with σ² as the dispersion. Its parameters are those of the error model. */
+/** y ~ N(η, σ²/w), with σ² as the dispersion. */
 export const gaussian: Family = {
   name: "gaussian",
   title: "Gaussian",
   link: links.identity,
   discrete: false,
+  normal: true,
+  logConcave: true,
+  units: { power: 2, shifts: true },
   support: { holds: Number.isFinite, wanted: "finite numbers" },
-  logConstant: (_, weight, variance) => -0.5 * (LOG_TWO_PI + Math.log(variance / weight)),
-  constantScore: () => -0.5,
+  dispersion: { option: "variance", term: "sigma", exponent: 2, guess: (_, variance) => variance / 2 },
+  addConstant(point) {
+    const { weight } = point;
+    point.logKernel -= (0.5 * (LOG_TWO_PI + point.logDispersion - (weight === 1 ? 0 : Math.log(weight)))) / weight;
+    point.scores[DISPERSION] -= 0.5 / weight;
+  },
   evaluate(point) {
+    const { scores, curvatures } = point;
     const residual = point.y - point.eta;
-    point.curvature = 1 / point.dispersion;
-    point.score = residual * point.curvature;
-    point.logKernel = -0.5 * residual * point.score;
-    point.dispersionScore = -point.logKernel;
+    const precision = 1 / point.dispersion;
+    const halfSquare = 0.5 * residual * residual * precision;
+    point.logKernel = -halfSquare;
+    point.curvature = precision;
+    point.score = curvatures[pairOf(DISPERSION, MEAN)] = residual * precision;
+    scores[DISPERSION] = curvatures[pairOf(DISPERSION, DISPERSION)] = halfSquare;
   },
   variance: (_, variance) => variance,
   linkVariance: (_, variance) => variance,

@@ -1,4 +1,5 @@
-import type { Family, Point } from "./family.js";
+import type { Family } from "./family.js";
+import { DISPERSION, type Point, ZERO } from "./point.js";
 
 const STEP = 1e-3;
 
@@ -18,17 +19,18 @@ export class HigherDerivatives {
     const { eta } = point;
     point.eta = eta - STEP;
     family.evaluate(point);
-    const { curvature, dispersionScore, zeroScore } = point;
+    const { curvature } = point;
+    const [, dispersionScore, zeroScore] = point.scores;
     point.eta = eta + STEP;
     family.evaluate(point);
     this.curvatureByEta = (point.curvature - curvature) / (2 * STEP);
-    this.scoreByDispersion = (point.dispersionScore - dispersionScore) / (2 * STEP);
-    this.scoreByZero = (point.zeroScore - zeroScore) / (2 * STEP);
-    const dispersionSum = point.dispersionScore + dispersionScore;
-    const zeroSum = point.zeroScore + zeroScore;
+    this.scoreByDispersion = (point.scores[DISPERSION] - dispersionScore) / (2 * STEP);
+    this.scoreByZero = (point.scores[ZERO] - zeroScore) / (2 * STEP);
+    const dispersionSum = point.scores[DISPERSION] + dispersionScore;
+    const zeroSum = point.scores[ZERO] + zeroScore;
     point.eta = eta;
     family.evaluate(point);
-    this.curvatureByDispersion = (2 * point.dispersionScore - dispersionSum) / STEP ** 2;
-    this.curvatureByZero = (2 * point.zeroScore - zeroSum) / STEP ** 2;
+    this.curvatureByDispersion = (2 * point.scores[DISPERSION] - dispersionSum) / STEP ** 2;
+    this.curvatureByZero = (2 * point.scores[ZERO] - zeroSum) / STEP ** 2;
   }
 }

@@ -8,6 +8,7 @@ import { gaussian } from "./gaussian.js";
 import { links } from "./links.js";
 import { negbin } from "./negbin.js";
 import { poisson } from "./poisson.js";
+import { truncated } from "./truncated.js";
 import { hurdle, inflated } from "./zero.js";
 
 /** Each family with each of its links, the default first. */
@@ -34,6 +35,12 @@ export function chooseFamily({ family: name = "gaussian", link, zero, zeroModel 
     if (zeroModel) throw new InputError(`zeroModel "${zeroModel}" needs a zero formula, such as zero: "~ 1".`);
     return family;
   }
-  if (family.support !== counts) throw new InputError(`zero needs a count family, poisson or negbin, not ${name}.`);
-  return zeroModel === "hurdle" ? hurdle(family) : inflated(family);
+  if (family.support === counts) return zeroModel === "hurdle" ? hurdle(truncated(family)) : inflated(family);
+  if (family.support.holds(0)) {
+    throw new InputError(
+      `zero needs a family of counts or of positive numbers, such as poisson or gamma, not ${name}.`,
+    );
+  }
+  if (zeroModel !== "inflated") return hurdle(family);
+  throw new InputError(`The ${name} family gives no zeros of its own, so its zeroModel is "hurdle", not "inflated".`);
 }

@@ -1,4 +1,5 @@
-import type { Family, Point } from "./family.js";
+import type { Family } from "./family.js";
+import type { Point } from "./point.js";
 
 /**
  * Writes the mean and variance of y when its linear predictor is N(η, `spread`); 0 gives the conditional ones.
@@ -9,18 +10,19 @@ export function moments(family: Family, point: Point, spread: number): void {
     family.moments(point, spread);
     return;
   }
-  const { eta, dispersion, weight } = point;
+  const { eta, dispersion, shape, weight } = point;
   const mean = meanOf(family, point, spread);
   point.mean = mean;
   // A single trial is 0 or 1, whatever its probability is mixed over.
-  if (spread === 0 || (family.name === "binomial" && weight === 1)) {
-    point.variance = family.variance(mean, dispersion) / weight;
+  if (spread === 0 || (family.trials && weight === 1)) {
+    point.variance = family.variance(mean, dispersion, shape) / weight;
     return;
   }
   const between = family.link.marginalVariance(eta, spread);
   const sd = Math.sqrt(between);
   point.variance =
-    (family.variance(mean - sd, dispersion) + family.variance(mean + sd, dispersion)) / (2 * weight) + between;
+    (family.variance(mean - sd, dispersion, shape) + family.variance(mean + sd, dispersion, shape)) / (2 * weight) +
+    between;
 }
 
 /** The mean alone. */

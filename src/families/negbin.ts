@@ -1,10 +1,61 @@
 import { exp } from "../numeric/exp.js";
 import { digamma, incompleteBeta, logFactorial, logGamma } from "../numeric/special.js";
+import { curvatureDifferences } from "./differences.js";
+import type { Dispersion } from "./family.js";
 import { counts, type Family } from "./family.js";
 import { links } from "./links.js";
+import type { NodeSums } from "./node-sums.js";
+import { DISPERSION, MEAN, type Point, pairOf } from "./point.js";
 
 /** Past this θ, differences of log Γ lose digits and Stirling's series has them all. */
 const LARGE = 1e3;
+
+/** Past this θ the counts are Poisson for every purpose. */
+const POISSON_LIKE = 6e4;
+
+const dispersion: Dispersion = {
+  option: "dispersion",
+  term: "theta",
+  guess: (mean, variance) => Math.max(1, Math.min(20, (2 * mean ** 2) / Math.max(variance - mean, 0))),
+};
+
+/** The derivative of log(Γ(y + θ) / (Γ(θ) θʸ)) in log θ. */
+function addRisingScore({ y, dispersion: theta, scores }: Point): void {
+  const difference =
+    theta < LARGE
+      ? digamma(y + theta) - digamma(theta)
+      : Math.log1p(y / theta) + y / (2 * theta * (theta + y)) + (theta ** -2 - (theta + y) ** -2) / 12;
+  scores[DISPERSION] += theta * difference - y;
+}
+
+const addRisingCurvature = curvatureDifferences({ dispersion }, addRisingScore);
+
+function sweep({ y, weight, dispersion: theta }: Point, nodes: NodeSums): number {
+  const { count, factors, logs, derivatives, at } = nodes;
+  const byEta = nodes.scores[MEAN];
+  const byTheta = nodes.scores[DISPERSION];
+  const twiceByEta = nodes.curvatures[0];
+  const byBoth = nodes.curvatures[pairOf(DISPERSION, MEAN)];
+  const twiceByTheta = nodes.curvatures[pairOf(DISPERSION, DISPERSION)];
+  const size = weight * (y + theta);
+  const scale = nodes.level / theta;
+  for (let k = 0; k < count; k++) {
+    const ratio = scale * factors[k];
+    // The plain logarithm is faster, and as good until θ multiplies its rounding error.
+    const logRatio = theta < LARGE ? Math.log(1 + ratio) : Math.log1p(ratio);
+    logs[k] -= size * logRatio;
+    if (!derivatives) continue;
+    const rest = 1 / (1 + ratio);
+    const share = ratio * rest;
+    const expected = size * share;
+    byEta[at + k] = weight * y - expected;
+    byTheta[at + k] = expected - weight * theta * logRatio;
+    twiceByEta[at + k] = expected * rest;
+    byBoth[at + k] = share * (weight * theta * share - weight * y * rest);
+    twiceByTheta[at + k] = expected * rest + weight * theta * (logRatio - 2 * share);
+  }
+  return weight * y;
+}
 
 /**
  * Counts with mean μ = e^η and variance μ + μ²/θ, written so that it tends smoothly to the Poisson:
@@ -15,54 +66,39 @@ export const negbin: Family = {
   title: "negative binomial",
   link: links.log,
   discrete: true,
+  logConcave: true,
   support: counts,
-  dispersion: {
-    term: "theta",
-    guess: (mean, variance) => Math.min(20, (2 * mean ** 2) / Math.max(variance - mean, 0)),
-  },
-  logConstant(y, weight, theta) {
+  dispersion,
+  boundaryNote: ({ dispersion: theta }, response) =>
+    theta > POISSON_LIKE
+      ? `theta has no finite estimate: ${response} varies no more than Poisson counts, so use that family.`
+      : undefined,
+  addConstant(point) {
+    const { y, dispersion: theta } = point;
+    if (y === 0) return;
     const rising =
       theta < LARGE
-        ? logGamma(y + theta) - logGamma(theta) - y * Math.log(theta)
+        ? logGamma(y + theta) - logGamma(theta) - y * point.logDispersion
         : (theta + y - 0.5) * Math.log1p(y / theta) - y - y / (12 * theta * (theta + y));
-    return weight * (rising - logFactorial(y));
-  },
-  constantScore(y, weight, theta) {
-    const difference =
-      theta < LARGE
-        ? digamma(y + theta) - digamma(theta)
-        : Math.log1p(y / theta) + y / (2 * theta * (theta + y)) + (theta ** -2 - (theta + y) ** -2) / 12;
-    return weight * (theta * difference - y);
+    point.logKernel += rising - logFactorial(y);
+    addRisingScore(point);
+    if (point.needsCurvatures) addRisingCurvature(point);
   },
   evaluate(point) {
-    const { y, eta, dispersion: theta } = point;
+    const { y, eta, dispersion: theta, curvatures } = point;
     const mean = exp(Math.min(eta, 300));
     const share = mean / (theta + mean);
+    const rest = theta / (theta + mean);
     const logRatio = Math.log1p(mean / theta);
+    const expected = (y + theta) * share;
     point.logKernel = y * Math.min(eta, 300) - (y + theta) * logRatio;
-    point.score = y - (y + theta) * share;
-    point.curvature = ((y + theta) * share * theta) / (theta + mean);
-    point.dispersionScore = (y + theta) * share - theta * logRatio;
+    point.score = y * rest - theta * share;
+    point.curvature = expected * rest;
+    point.scores[DISPERSION] = expected - theta * logRatio;
+    curvatures[pairOf(DISPERSION, MEAN)] = -share * point.score;
+    curvatures[pairOf(DISPERSION, DISPERSION)] = expected * rest + theta * (logRatio - 2 * share);
   },
-  sweep(
-    { y, weight, dispersion: theta },
-    { count, level, factors, logs, derivatives, at, scores, curvatures, dispersionScores },
-  ) {
-    const size = weight * (y + theta);
-    const scale = level / theta;
-    for (let k = 0; k < count; k++) {
-      const ratio = scale * factors[k];
-      // The plain logarithm is faster, and as good until θ multiplies its rounding error.
-      const logRatio = theta < LARGE ? Math.log(1 + ratio) : Math.log1p(ratio);
-      logs[k] -= size * logRatio;
-      if (!derivatives) continue;
-      const rest = 1 / (1 + ratio);
-      const expected = size * ratio * rest;
-      scores[at + k] = weight * y - expected;
-      curvatures[at + k] = expected * rest;
-      dispersionScores[k] += expected - weight * theta * logRatio;
-    }
-  },
+  sweep,
   variance: (mean, theta) => mean + (mean * mean) / theta,
   linkVariance: (mean, theta) => Math.log1p(1 / mean + 1 / theta),
   cdf({ y, eta, dispersion: theta }) {

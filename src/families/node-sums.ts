@@ -1,7 +1,10 @@
 import { exp } from "../numeric/exp.js";
 import { Grid, SAFE_EXPONENT } from "../numeric/grid.js";
 import { withRoom } from "../numeric/matrix.js";
-import type { Family, Point } from "./family.js";
+import { type Family, predictorsOf } from "./family.js";
+import { DISPERSION, MOST_PAIRS, MOST_PREDICTORS, type Point, pairOf, ZERO } from "./point.js";
+
+const noValues = (length: number): Float64Array[] => Array.from({ length }, () => new Float64Array(0));
 
 /** The log kernels of one cluster's rows, summed at each node of a grid. The sum at node k is logsₖ − log divisorsₖ. */
 export class NodeSums {
@@ -17,16 +20,16 @@ export class NodeSums {
   /** If true, the weighted derivatives of row j at node k are kept at j × count + k. The current row's start at `at`. */
   derivatives = false;
   at = 0;
-  scores: Float64Array = this.logs;
-  curvatures: Float64Array = this.logs;
-  zeroScores: Float64Array = this.logs;
-  /** Summed over the rows. */
-  dispersionScores: Float64Array = this.logs;
+  /** For each predictor and each pair of predictors, in the places that they have in a `Point`. */
+  readonly scores = noValues(MOST_PREDICTORS);
+  readonly curvatures = noValues(MOST_PAIRS);
 
+  private readonly predictors: number[];
+  private readonly pairs: number[];
   private grid = Grid.point;
   /** The slopes that `factors` hold. A random intercept's are the same in every row. */
   private readonly factored: Float64Array;
-  /** Σ w y η, which the families' sweeps leave out: its slopes, and its value at the origin. */
+  /** The part that is linear in η, which the families' sweeps leave out: its slopes, and its value at the origin. */
   private readonly linear: Float64Array;
   private linearLevel = 0.5;
   /** A bound on the logarithms of `divisors`. */
@@ -35,15 +38,28 @@ export class NodeSums {
   constructor(
     private readonly family: Family,
     dimension: number,
-    private readonly hasZeroPart = false,
   ) {
+    this.predictors = predictorsOf(family);
+    this.pairs = this.predictors.flatMap((k) => this.predictors.filter((l) => l <= k).map((l) => pairOf(k, l)));
     this.factored = new Float64Array(dimension);
     this.linear = new Float64Array(dimension);
+  }
+
+  get dispersionScores(): Float64Array {
+    const total = new Float64Array(this.count);
+    for (let at = 0; at < Math.min(this.at, this.scores[DISPERSION].length); at++)
+      total[at % this.count] += this.scores[DISPERSION][at];
+    return total;
+  }
+
+  get zeroScores(): Float64Array {
+    return this.scores[ZERO];
   }
 
   /** Starts a cluster of so many rows, whose sums are added to `logs`. */
   begin(grid: Grid, logs: Float64Array, rows: number, derivatives: boolean): void {
     const { count } = grid;
+    const { scores, curvatures } = this;
     this.grid = grid;
     this.count = count;
     this.logs = logs;
@@ -51,18 +67,13 @@ export class NodeSums {
     if (this.factors.length < count) {
       this.factors = withRoom(this.factors, count);
       this.divisors = this.factors.slice();
-      this.dispersionScores = this.factors.slice();
     }
-    if (derivatives && this.scores.length < rows * count) {
-      this.scores = withRoom(this.scores, rows * count);
-      this.curvatures = this.scores.slice();
-      if (this.hasZeroPart) this.zeroScores = this.scores.slice();
+    if (derivatives && scores[0].length < rows * count) {
+      for (const k of this.predictors) scores[k] = withRoom(scores[k], rows * count);
+      for (const pair of this.pairs) curvatures[pair] = withRoom(curvatures[pair], rows * count);
     }
-    const { divisors, dispersionScores, linear } = this;
-    for (let k = 0; k < count; k++) {
-      divisors[k] = 1;
-      dispersionScores[k] = 0;
-    }
+    const { divisors, linear } = this;
+    for (let k = 0; k < count; k++) divisors[k] = 1;
     for (let a = 0; a < linear.length; a++) linear[a] = 0;
     this.at = this.linearLevel = this.exponent = 0;
     this.factored[0] = Number.NaN;
@@ -78,10 +89,9 @@ export class NodeSums {
       this.exponent += reach;
       this.level = exp(point.eta);
       this.factor(slopes);
-      family.sweep(point, this);
-      const response = point.weight * point.y;
-      for (let a = 0; a < grid.axes.length; a++) linear[a] += response * slopes[a];
-      this.linearLevel += response * point.eta;
+      const coefficient = family.sweep(point, this);
+      for (let a = 0; a < grid.axes.length; a++) linear[a] += coefficient * slopes[a];
+      this.linearLevel += coefficient * point.eta;
     }
     this.at += this.count;
   }
@@ -129,7 +139,7 @@ export class NodeSums {
 
   /** For a family with no sweep of its own, or an η too large for one. */
   private addByPoint(point: Point, slopes: Float64Array): void {
-    const { family, count, logs, at, scores, curvatures, zeroScores, dispersionScores, factors: etas } = this;
+    const { family, count, logs, at, scores, curvatures, predictors, factors: etas } = this;
     const { weight } = point;
     etas[0] = point.eta;
     this.grid.spreadLinear(slopes, etas, 0);
@@ -141,10 +151,8 @@ export class NodeSums {
       if (!this.derivatives) continue;
       // A node with no weight must not bring infinities into the sums.
       const kept = point.logKernel > -1e100;
-      scores[at + k] = kept ? weight * point.score : 0;
-      curvatures[at + k] = kept ? weight * point.curvature : 0;
-      if (kept) dispersionScores[k] += weight * point.dispersionScore;
-      if (this.hasZeroPart) zeroScores[at + k] = weight * point.zeroScore;
+      for (const p of predictors) scores[p][at + k] = kept ? weight * point.scores[p] : 0;
+      curvatures[0][at + k] = kept ? weight * point.curvature : 0;
     }
   }
 }

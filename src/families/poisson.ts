@@ -2,6 +2,7 @@ import { exp } from "../numeric/exp.js";
 import { incompleteGamma, logFactorial } from "../numeric/special.js";
 import { counts, type Family } from "./family.js";
 import { links } from "./links.js";
+import { MEAN } from "./point.js";
 
 /** Counts with mean μ = e^η: log p(y) = yη − μ − log y!. */
 export const poisson: Family = {
@@ -10,7 +11,10 @@ export const poisson: Family = {
   link: links.log,
   discrete: true,
   support: counts,
-  logConstant: (y, weight) => -weight * logFactorial(y),
+  logConcave: true,
+  addConstant(point) {
+    point.logKernel -= logFactorial(point.y);
+  },
   evaluate(point) {
     const mean = exp(point.eta);
     point.logKernel = point.y * point.eta - mean;
@@ -19,12 +23,15 @@ export const poisson: Family = {
   },
   sweep({ y, weight }, { count, level, factors, logs, derivatives, at, scores, curvatures }) {
     const scale = weight * level;
+    const byEta = scores[MEAN];
+    const twiceByEta = curvatures[0];
     for (let k = 0; k < count; k++) logs[k] -= scale * factors[k];
     for (let k = 0; derivatives && k < count; k++) {
       const expected = scale * factors[k];
-      scores[at + k] = weight * y - expected;
-      curvatures[at + k] = expected;
+      byEta[at + k] = weight * y - expected;
+      twiceByEta[at + k] = expected;
     }
+    return weight * y;
   },
   variance: (mean) => mean,
   linkVariance: (mean) => Math.log1p(1 / mean),

@@ -3,16 +3,19 @@ import { InputError } from "../errors.js";
 import { constantTerm } from "../families/constant.js";
 import { chooseFamily } from "../families/index.js";
 import { integrandAt, placeGrids } from "../likelihood/quadrature/effects.js";
+import type { Block } from "../model/blocks.js";
+import { blocksOf, mapBlocks } from "../model/blocks.js";
 import type { Design, GroupCoding } from "../model/design.js";
+import { correlationKeys, factorEntries, isLinear } from "../model/effects.js";
 import { covarianceTerm, type Parameter } from "../model/parameter-table.js";
-import { blockEntries, layoutOf, type Parameters, pack } from "../model/parameters.js";
+import { layoutOf, type Parameters, pack } from "../model/parameters.js";
 import { semidefiniteFactor } from "../numeric/cholesky.js";
 import { hermiteGrid } from "../numeric/grid.js";
 import { zeros } from "../numeric/matrix.js";
 import { filterGaussian } from "../posterior/gaussian-filter.js";
 import { describeRow } from "../table/lookup.js";
 import { nearest } from "../table/nearest.js";
-import type { MixedFit } from "./mixed.js";
+import type { MixedFit } from "./result.js";
 
 export type GivenParameter = Pick<Parameter, "component" | "term" | "group" | "estimate">;
 
@@ -62,7 +65,7 @@ export function givenFit(design: Design, given: GivenParameter[], effects?: Give
 
 function logLikAt(design: Design, parameters: Parameters): number {
   const family = chooseFamily(design.coding.options);
-  if (family.name === "gaussian") return filterGaussian(design, parameters).logLik;
+  if (isLinear(design.coding)) return filterGaussian(design, parameters).logLik;
   const { integrand } = integrandAt(design, parameters);
   const { levels } = design.groups[0];
   const ladder = placeGrids(integrand, levels, 1e-3);
@@ -93,29 +96,20 @@ function readParameters(design: Design, given: GivenParameter[]): Parameters {
     const near = nearest(label, [...unused.keys()]);
     throw new InputError(`The parameters lack "${label}".${near ? ` They hold "${near}".` : ""}`);
   };
-  const bounded = (component: string, term: string, lower: number, upper: number): number => {
-    const value = read(describe(component, term));
-    if (value > lower && value < upper) return value;
-    throw new InputError(
-      `${term} must be above ${lower}${upper < Infinity ? ` and below ${upper}` : ""}, not ${value}.`,
-    );
-  };
-  const coefficients = (component: "fixed" | "zero" | "variance") =>
-    Float64Array.from(coding[component]?.names ?? [], (term) => read(describe(component, term)));
-
-  const family = chooseFamily(coding.options);
-  const plain = family.name === "gaussian" && !coding.variance;
-  const ar1 = coding.serial?.kind === "ar1";
-  const phi = design.serial && bounded("correlation", "phi", ar1 ? -1 : 0, 1);
+  const blocks = blocksOf(coding);
+  const readBlock = ({ component, terms, transform }: Block) =>
+    Float64Array.from(terms, (term) => {
+      const value = read(describe(component, term));
+      if (!transform) return value;
+      const [lower, upper] = transform.range;
+      if (value > lower && value < upper) return transform.toRaw(value);
+      throw new InputError(
+        `${term} must be above ${lower}${upper < Infinity ? ` and below ${upper}` : ""}, not ${value}.`,
+      );
+    });
   const parameters: Parameters = {
-    fixed: coefficients("fixed"),
-    zero: coefficients("zero"),
+    ...mapBlocks((name) => readBlock(blocks[name])),
     factors: coding.groups.map((group) => readFactor(group, read)),
-    variance: plain
-      ? Float64Array.of(2 * Math.log(bounded("dispersion", "sigma", 0, Infinity)))
-      : coefficients("variance"),
-    logDispersion: family.dispersion ? Math.log(bounded("dispersion", family.dispersion.term, 0, Infinity)) : 0,
-    serial: phi === undefined ? 0 : ar1 ? Math.atanh(phi) : Math.log(-Math.log(phi)),
   };
   if (unused.size) throw new InputError(`The model has no parameter "${[...unused.keys()].join('", "')}".`);
   const variances = coding.variance ? errorVariances(errorDesign(design), parameters.variance) : [];
@@ -128,10 +122,11 @@ function readParameters(design: Design, given: GivenParameter[]): Parameters {
   return parameters;
 }
 
-function readFactor({ name, names, blocks }: GroupCoding, read: (...labels: string[]) => number) {
+function readFactor(group: GroupCoding, read: (...labels: string[]) => number) {
+  const { name, names } = group;
   const size = names.length;
   const covariance = new Float64Array(size * size);
-  const { rows, columns } = blockEntries(blocks, true);
+  const { rows, columns } = factorEntries(correlationKeys(group), true);
   rows.forEach((a, k) => {
     const spellings = [covarianceTerm(names, a, columns[k]), covarianceTerm(names, columns[k], a)];
     covariance[a * size + columns[k]] = read(...spellings.map((term) => describe("random", term, name)));

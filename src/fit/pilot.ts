@@ -5,6 +5,7 @@ import { gaussianTask } from "../likelihood/gaussian/one-factor.js";
 import { gaussianStart } from "../likelihood/gaussian/solve.js";
 import { OneFactorLikelihood } from "../likelihood/quadrature/likelihood.js";
 import { teamOver } from "../likelihood/shards.js";
+import { isLinear } from "../model/effects.js";
 import { shardOfClusters } from "../model/shard.js";
 import type { StandardizedDesign } from "../model/standardized.js";
 import { evenSample } from "../numeric/columns.js";
@@ -40,7 +41,7 @@ export async function pilotStart(
 }
 
 async function roughProblem(sample: StandardizedDesign, pool?: WorkerPool): Promise<[Objective, Float64Array]> {
-  if (sample.family.name !== "gaussian")
+  if (!isLinear(sample.design.coding))
     return [new OneFactorLikelihood(sample, "auto", pool), await generalizedStart(sample)];
   const likelihood = new GaussianLikelihood(sample, false, teamOver(gaussianTask, sample, false, pool));
   return [likelihood, gaussianStart(sample, await likelihood.guess())];

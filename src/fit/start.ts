@@ -1,8 +1,11 @@
 import { InputError } from "../errors.js";
-import { Point } from "../families/family.js";
-import { chooseFamily } from "../families/index.js";
 import { links } from "../families/links.js";
+import { Point } from "../families/point.js";
+import type { AuxiliaryName } from "../model/design.js";
+import { effectsOn } from "../model/effects.js";
 import { pack, unpack } from "../model/parameters.js";
+import type { ResponseRows } from "../model/rows.js";
+import { chooseRows, choosing } from "../model/rows.js";
 import { constantCoefficients, type StandardizedDesign } from "../model/standardized.js";
 import { addTransposed, crossProduct, dot, project, times } from "../numeric/matrix.js";
 import type { Objective } from "../numeric/objective.js";
@@ -13,47 +16,62 @@ import { mean } from "../numeric/summary.js";
 const SMALL_SHIFT = 0.05;
 const START_SD = 0.7;
 
-/** Where the search for a non-Gaussian model starts: the regression without random effects, and moderate variances. */
+/** Where the search starts: the regression without random effects, and moderate variances. */
 export async function generalizedStart(standard: StandardizedDesign): Promise<Float64Array> {
-  const { layout, family, y, fixed, offset, zero, design } = standard;
-  const average = mean(y);
+  const { layout, family, y, zero, design } = standard;
   const start = unpack(layout, new Float64Array(layout.size));
+  // A hurdle's zeros say nothing about its mean, and a family of positive numbers cannot take them.
+  const isPositive = family.zeroModel === "hurdle" && !family.discrete;
+  const kept = isPositive ? Int32Array.from(y.keys()).filter((i) => y[i] > 0) : undefined;
+  const { coefficients, logDispersion } = await startMean(
+    standard,
+    kept ? chooseRows(standard, choosing(kept)) : standard,
+  );
+  const level = (name: AuxiliaryName, value: number): Float64Array =>
+    (standard[name] ? constantCoefficients(standard[name].fixed) : Float64Array.of(1)).map((one) => one * value);
+  start.fixed = coefficients;
+  if (family.dispersion) start[family.dispersion.option] = level(family.dispersion.option, logDispersion);
+  if (family.shape) start.shape = family.shape.start(y, layout.shape.size);
+  if (zero) {
+    const share = (y.filter((value) => value === 0).length + 0.5) / (y.length + 1);
+    start.zero = level("zero", links.logit.apply(family.zeroModel === "hurdle" ? share : share / 2));
+  }
+  // A precise continuous response on the scale of a link leaves room for only small effects.
+  const isPrecise = !family.discrete && !family.units?.shifts;
+  const spread = isPrecise ? Math.min(START_SD, Math.exp(-logDispersion / 2)) : START_SD;
+  start.factors.forEach(({ rows, values }, g) => {
+    const onMean = effectsOn(design.coding.groups[g], "fixed").size;
+    for (let a = 0; a < rows; a++)
+      values[a * rows + a] = a < onMean ? (a ? 0.5 : family.trials ? 1.5 : 1) * spread : START_SD / 2;
+  });
+  return pack(layout, start);
+}
+
+/** The coefficients of the regression on some rows, and the log dispersion that its residuals suggest. */
+async function startMean(standard: StandardizedDesign, rows: ResponseRows) {
+  const { family, y, fixed, offset } = rows;
+  const average = mean(y);
   const working = new Float64Array(y.length);
   // Half-way to the mean keeps zeros and ones off the ends of the link.
   for (let i = 0, last = Number.NaN, eta = 0; i < y.length; last = y[i++]) {
     if (y[i] !== last) eta = family.link.apply((y[i] + average) / 2);
     working[i] = offset ? eta - offset[i] : eta;
   }
-  start.fixed = await regress(standard, project(fixed, working), working);
-
-  if (family.dispersion) {
-    times(fixed, start.fixed, offset, working);
-    const variance =
-      y.reduce((total, value, i) => total + (value - family.link.inverse(working[i])) ** 2, 0) / y.length;
-    start.logDispersion = Math.log(Math.min(Math.max(family.dispersion.guess(average, variance), 1), 1e12));
-  }
-  if (zero) {
-    const share = (y.filter((value) => value === 0).length + 0.5) / (y.length + 1);
-    const level = links.logit.apply(design.coding.options.zeroModel === "hurdle" ? share : share / 2);
-    start.zero = constantCoefficients(zero).map((one) => one * level);
-  }
-  const spread = family.discrete ? START_SD : Math.min(START_SD, Math.exp(-start.logDispersion / 2));
-  for (const { rows, values } of start.factors) {
-    for (let a = 0; a < rows; a++) values[a * rows + a] = (a ? 0.5 : family.name === "binomial" ? 1.5 : 1) * spread;
-  }
-  return pack(layout, start);
+  const coefficients = await regress(standard, rows, project(fixed, working), working);
+  if (!family.dispersion) return { coefficients, logDispersion: 0 };
+  times(fixed, coefficients, offset, working);
+  const variance = y.reduce((total, value, i) => total + (value - family.link.inverse(working[i])) ** 2, 0) / y.length;
+  return { coefficients, logDispersion: Math.log(Math.min(family.dispersion.guess(average, variance), 1e12)) };
 }
 
 /** Newton's method for β alone. A dispersion is left at 1, which moves β little. */
 async function regress(
   standard: StandardizedDesign,
+  { y, weights, fixed, offset, family: own }: ResponseRows,
   start: Float64Array,
   scratch: Float64Array,
 ): Promise<Float64Array> {
-  const { y, weights, fixed, offset, design } = standard;
-  const { family: name, link } = design.coding.options;
-  // The beta likelihood is not concave in η, and the binomial one has the same mean.
-  const family = chooseFamily({ family: name === "beta" ? "binomial" : name, link });
+  const family = own.simpler ?? own;
   const curvatures = new Float64Array(y.length);
   const point = new Point();
   const largestShift = (step: Float64Array) =>
@@ -83,14 +101,14 @@ async function regress(
   if (!Number.isFinite(value)) return start;
   const lastStep = estimates.map((estimate, i) => estimate - evaluated[i]);
   const runaway = flat[0] ?? (largestShift(lastStep) > SMALL_SHIFT ? lastStep : undefined);
-  if (runaway && family.discrete && name !== "beta") throw separation(standard, runaway);
+  if (runaway && family.discrete) throw separation(standard, runaway);
   return estimates;
 }
 
 /** Names the columns that do the most in the direction along which the likelihood rises for ever. */
 function separation({ design, scaling }: StandardizedDesign, direction: Float64Array): InputError {
   const { rows, columns, values } = design.fixed;
-  const sizes = times(scaling.fixed, direction).map((coefficient, j) => {
+  const sizes = times(scaling.fixed.transform, direction).map((coefficient, j) => {
     let range = 0;
     for (let i = 0; i < rows; i++) range = Math.max(range, Math.abs(values[i * columns + j] - values[j]));
     return Math.abs(coefficient) * range;

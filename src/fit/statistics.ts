@@ -1,6 +1,7 @@
 import { chooseFamily } from "../families/index.js";
+import { AUXILIARY_NAMES } from "../model/design.js";
 import type { FamilyName, LinkName } from "../options/model.js";
-import type { MixedFit, MixedResult } from "./mixed.js";
+import type { MixedFit, MixedResult } from "./result.js";
 
 /** What `statistics()` gives for every kind of model. */
 export interface Statistics {
@@ -72,6 +73,6 @@ export function mixedStatistics(fit: MixedFit): MixedStatistics {
     link: link.name,
     ...outcomeStatistics(fit, rows.length),
     effects: fit.givenEffects ? "given" : (coding.options.effects ?? "mode"),
-    aliased: [coding.fixed, coding.zero, coding.variance].flatMap((part) => part?.aliased ?? []),
+    aliased: (["fixed", ...AUXILIARY_NAMES] as const).flatMap((name) => coding[name]?.aliased ?? []),
   };
 }

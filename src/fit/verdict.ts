@@ -1,6 +1,8 @@
 import { errorVariances, phiOf } from "../covariance/error-model.js";
 import { InputError } from "../errors.js";
+import { Point } from "../families/point.js";
 import type { Integration } from "../likelihood/integration.js";
+import { isLinear } from "../model/effects.js";
 import { diagonalOf, type FactorLayout, indexesOf, type Parameters, type Span, unpack } from "../model/parameters.js";
 import type { StandardizedDesign } from "../model/standardized.js";
 import { integrationTolerance } from "../numeric/ladder.js";
@@ -32,13 +34,16 @@ export function settleBoundary({ at, rows, columns }: FactorLayout, { point, inf
 
 /** On a dispersion or a correlation that has reached the end of its range. `parameters` are standardized. */
 export function errorNotes(
-  { design, family, errors }: StandardizedDesign,
-  { logDispersion, serial }: Parameters,
+  { design, family, errors, dispersion }: StandardizedDesign,
+  parameters: Parameters,
 ): string[] {
   const { label } = design.coding.response;
-  if (family.name === "negbin" && logDispersion > 11)
-    return [`theta has no finite estimate: ${label} varies no more than Poisson counts, so use that family.`];
-  if (errors.serial?.kind === "car1" && phiOf("car1", serial) < 1e-6)
+  const point = new Point();
+  point.shape = parameters.shape;
+  if (family.dispersion && !dispersion) point.logDispersion = parameters[family.dispersion.option][0];
+  const note = family.boundaryNote?.(point, label);
+  if (note) return [note];
+  if (errors.serial?.kind === "car1" && phiOf("car1", parameters.correlation[0]) < 1e-6)
     return [`phi is on its boundary, 0: successive errors of ${label} show no positive correlation.`];
   return [];
 }
@@ -61,8 +66,8 @@ export function judge(standard: StandardizedDesign, optimum: Optimum, integratio
   return { converged, singular, notes };
 }
 
-function runawayNotes({ layout, design, family }: StandardizedDesign, point: Float64Array): string[] {
-  if (family.name === "gaussian") return [];
+function runawayNotes({ layout, design }: StandardizedDesign, point: Float64Array): string[] {
+  if (isLinear(design.coding)) return [];
   const effects = design.coding.groups.flatMap(({ name, names }) => names.map((effect) => `${effect} in ${name}`));
   return diagonalOf(layout.factors).flatMap((i, effect) =>
     Math.abs(point[i]) > RUNAWAY_SD

@@ -3,7 +3,9 @@ import { errorDesign, errorVariances } from "../covariance/error-model.js";
 import { InputError } from "../errors.js";
 import { counts, type Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
-import { fitDesign, type MixedFit, parametersOf } from "../fit/mixed.js";
+import { fitDesign } from "../fit/mixed.js";
+import type { MixedFit } from "../fit/result.js";
+import { parametersOf } from "../fit/result.js";
 import type { Design } from "../model/design.js";
 import type { Parameters } from "../model/parameters.js";
 import { asColumn } from "../numeric/columns.js";
@@ -49,8 +51,8 @@ function noiseOf(design: Design, family: Family, parameters: Parameters, typical
   const dispersion =
     family.name === "gaussian"
       ? mean(errorVariances(errorDesign(design), parameters.variance))
-      : Math.exp(parameters.logDispersion);
-  return family.linkVariance(typical, dispersion);
+      : Math.exp(parameters.dispersion[0] ?? 0);
+  return family.linkVariance(typical, dispersion, parameters.shape);
 }
 
 /** The shares as a function of the parameters. What the family's noise takes from the mean is held at the fit's. */

@@ -1,5 +1,6 @@
 import { InputError } from "../errors.js";
-import { type MixedFit, parametersOf } from "../fit/mixed.js";
+import type { MixedFit } from "../fit/result.js";
+import { parametersOf } from "../fit/result.js";
 import type { Design } from "../model/design.js";
 import { layoutOf, unpack } from "../model/parameters.js";
 import { criticalValue } from "../numeric/distributions.js";

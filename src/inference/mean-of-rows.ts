@@ -46,8 +46,8 @@ function interpolate(table: Float64Array, first: number, eta: Float64Array): Flo
 
 /** Rows with the same random-effect variance lie on one smooth curve in η, which is tabulated if that takes fewer integrals. */
 function curvesOf(family: Family, linear: LinearPredictors): Curves {
-  const { eta, spread, zeroLogits, dispersion } = linear;
-  if (!spread) return curvesAt(family, linear);
+  const { eta, spread, zeroLogits, logDispersions, shape } = linear;
+  if (!spread || logDispersions.length > 1) return curvesAt(family, linear);
   const [least, most] = extent(eta);
   const [narrowest, widest] = extent(spread);
   const first = least - 3 * STEP;
@@ -57,7 +57,8 @@ function curvesOf(family: Family, linear: LinearPredictors): Curves {
     eta: Float64Array.from({ length: count }, (_, k) => first + k * STEP),
     spread: spread.subarray(0, count),
     zeroLogits: zeroLogits?.subarray(0, count),
-    dispersion,
+    logDispersions,
+    shape,
   });
   const read = (name: keyof Curves) => interpolate(table[name], first, eta);
   return { means: read("means"), byEta: read("byEta"), bySpread: read("bySpread"), byDispersion: read("byDispersion") };
@@ -92,11 +93,14 @@ export function meanOfRows(model: ResponseModel, predictors: Predictors, weights
     const values = crossProduct(random, bySpread);
     return multiply({ rows: random.columns, columns: random.columns, values }, parameters.factors[g]).values;
   });
-  const lostByZero = predictors.zero && zeroChances && sumRows(predictors.zero, weigh(weigh(zeroChances, kept), means));
-  const byLogDispersion = dot(byDispersion, kept);
-  const slopes = Float64Array.from(directions, ({ fixed, factors, zero, logDispersion }) => {
+  const lostByZero =
+    predictors.zero && zeroChances && sumRows(predictors.zero.fixed, weigh(weigh(zeroChances, kept), means));
+  const byLogDispersion = predictors.dispersion
+    ? sumRows(predictors.dispersion.fixed, weigh(byDispersion, kept))
+    : [dot(byDispersion, kept)];
+  const slopes = Float64Array.from(directions, ({ fixed, factors, zero, dispersion }) => {
     const throughFactors = halfByFactors.reduce((total, half, g) => total + 2 * dot(half, factors[g].values), 0);
-    const throughZeros = lostByZero ? byLogDispersion * logDispersion - dot(lostByZero, zero) : 0;
+    const throughZeros = lostByZero ? dot(dispersion, byLogDispersion) - dot(lostByZero, zero) : 0;
     return dot(byFixed, fixed) + throughFactors + throughZeros;
   });
   return { value: dot(kept, means), slopes, byFixed };

@@ -41,13 +41,15 @@ function errorsAreNested(small: Design, large: Design): boolean {
   if (!large.variance && !small.variance) return true;
   const constant = asColumn(small.y.map(() => 1));
   const linkOf = ({ coding }: Design) => coding.options.varianceLink ?? "log";
-  if (small.variance && !spans(constant, small.variance) && linkOf(small) !== linkOf(large)) return false;
-  return spans(large.variance ?? constant, small.variance ?? constant);
+  if (small.variance && !spans(constant, small.variance.fixed) && linkOf(small) !== linkOf(large)) return false;
+  return spans(large.variance?.fixed ?? constant, small.variance?.fixed ?? constant);
 }
 
 function zerosAreNested(small: Design, large: Design): boolean {
   const isHurdle = ({ coding }: Design) => coding.options.zeroModel === "hurdle";
-  return isHurdle(small) === isHurdle(large) && (!small.zero || (!!large.zero && spans(large.zero, small.zero)));
+  return (
+    isHurdle(small) === isHurdle(large) && (!small.zero || (!!large.zero && spans(large.zero.fixed, small.zero.fixed)))
+  );
 }
 
 /** For two designs on the same rows. */

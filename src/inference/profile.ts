@@ -1,4 +1,6 @@
-import { fitDesign, type MixedFit, parametersOf } from "../fit/mixed.js";
+import { fitDesign } from "../fit/mixed.js";
+import type { MixedFit } from "../fit/result.js";
+import { parametersOf } from "../fit/result.js";
 import { columnOf } from "../numeric/columns.js";
 import { dot, type Matrix, times, transpose } from "../numeric/matrix.js";
 import { maximize } from "../numeric/optimizer.js";

@@ -1,6 +1,9 @@
 import { InputError } from "../errors.js";
+import { gaussianLikelihood } from "../fit/gaussian.js";
 import { type JointFit, jointParametersOf } from "../fit/joint/result.js";
-import { gaussianLikelihood, integratedLikelihood, type MixedFit, parametersOf, warmStart } from "../fit/mixed.js";
+import { integratedLikelihood, warmStart } from "../fit/mixed.js";
+import type { MixedFit } from "../fit/result.js";
+import { parametersOf } from "../fit/result.js";
 import { ENOUGH_NODES } from "../likelihood/joint/few-nodes.js";
 import { JointLikelihood } from "../likelihood/joint/likelihood.js";
 import { JointObjective } from "../likelihood/joint/objective.js";

@@ -3,43 +3,63 @@ import type { Matrix } from "../numeric/matrix.js";
 import type { MixedOptions, Plain } from "../options/model.js";
 import type { Table } from "../table/table.js";
 
-/** The random effects of one grouping factor, with all the formula's bar terms on that factor side by side. */
+/** The options whose formulas describe a parameter other than the mean. */
+export const AUXILIARY_NAMES = ["zero", "dispersion", "variance"] as const;
+
+export type AuxiliaryName = (typeof AUXILIARY_NAMES)[number];
+
+/** A linear predictor, by the name of its block of coefficients. `fixed` is that of the mean. */
+export type PredictorName = "fixed" | AuxiliaryName;
+
+/** What a random term says beyond its columns. */
+export interface EffectsTerm {
+  /** The predictor in whose formula it stands. */
+  predictor: PredictorName;
+  /** The `p` of `(1 |p| id)`. Terms with one label are correlated. */
+  label?: string;
+}
+
+/** The random effects of one grouping factor: those of all its random terms side by side, the mean's first. */
 export interface GroupCoding {
   /** `id`, or `b:a` for the inner factor of `a/b`. */
   name: string;
   /** The table columns whose combination is the level. */
   columns: string[];
-  /** The effects' names: the columns of Z. */
+  /** The effects' names, such as `time` or `zero:(Intercept)`. */
   names: string[];
-  /** Sizes of the successive blocks of D. Effects correlate only within a block, so `||` gives blocks of one. */
+  /** Sizes of the successive blocks of effects. `||` gives blocks of one. Only a label correlates two blocks. */
   blocks: number[];
-  /** One for each bar term; their columns in turn make up Z. */
+  /** For each random term, how its columns are coded and what else it says. */
   parts: Coding[];
+  terms: EffectsTerm[];
 }
 
 /** All that is needed to code new rows as the fitting rows were. Plain JSON, with no row of the data. */
-export interface MixedCoding {
+export interface MixedCoding extends Partial<Record<AuxiliaryName, Coding>> {
   options: Plain<MixedOptions>;
   /** `levels` are those of a two-level text response: failure, then success. `cbind` has two inputs, all else one. */
   response: { label: string; columns: string[]; levels?: string[]; inputs: Input[] };
   fixed: Coding;
   /** In the order of the formula. */
   groups: GroupCoding[];
-  variance?: Coding;
-  zero?: Coding;
   /** `group` is a place in `groups`. */
   serial?: { kind: "ar1" | "car1"; group: number; position: Input };
   time?: Input;
 }
 
-/** What the fitted means of some rows depend on. */
-export interface Predictors {
+/** The matrices of a linear predictor, offset + Xβ + Σ Zb. */
+export interface Predictor {
   fixed: Matrix;
   offset?: Float64Array;
-  /** Z for each grouping factor. */
+  /**
+   * Z for each grouping factor. It has a column for every effect of the factor, which holds zeros if that effect
+   * belongs to another predictor. An auxiliary predictor without random terms has no Z at all.
+   */
   random: Matrix[];
-  zero?: Matrix;
 }
+
+/** What the distribution of some rows depends on: the mean's predictor, and any others that have a formula. */
+export interface Predictors extends Predictor, Partial<Record<AuxiliaryName, Predictor>> {}
 
 /** Each row's level of a grouping factor. Levels are ids as the file spelled them, in order of first appearance. */
 export interface Grouping {
@@ -60,9 +80,19 @@ export interface Design extends Predictors {
   /** Prior weights or binomial trials, all positive. Absent when all are 1. */
   weights?: Float64Array;
   groups: Grouping[];
-  variance?: Matrix;
+  /** −1 where the response is known only to be at most `y`, 1 where at least `y`, else 0. Absent if none is censored. */
+  censoring?: Float64Array;
   /** Serial correlation: the grouping factor whose clusters it runs within (the finest), and each row's position. */
   serial?: { kind: "ar1" | "car1"; group: number; positions: Float64Array };
   /** The `time` column. */
   time?: Float64Array;
+}
+
+/** A value for each auxiliary predictor for which `make` gives one. */
+export function mapAuxiliary<Value>(
+  make: (name: AuxiliaryName) => Value | undefined,
+): Partial<Record<AuxiliaryName, Value>> {
+  return Object.fromEntries(
+    AUXILIARY_NAMES.map((name) => [name, make(name)]).filter(([, value]) => value !== undefined),
+  );
 }

@@ -1,6 +1,7 @@
 import { InputError } from "../errors.js";
 import { cholesky } from "../numeric/cholesky.js";
 import { sortByCluster } from "./clusters.js";
+import { effectsOn, hasNormalErrors } from "./effects.js";
 import type { StandardizedDesign } from "./standardized.js";
 
 /**
@@ -8,10 +9,10 @@ import type { StandardizedDesign } from "./standardized.js";
  * in the entries of D and in σ², so these are identified if the matrices that they multiply are linearly independent.
  */
 export function checkIdentifiable(standard: StandardizedDesign): void {
-  const { design, family, errors } = standard;
+  const { design, errors } = standard;
   design.coding.groups.forEach(({ name, names }, group) => {
-    if (names.length === 1) return;
-    const withError = family.name === "gaussian" && !errors.variance;
+    if (names.length === 1 || effectsOn(design.coding.groups[group], "fixed").size < names.length) return;
+    const withError = hasNormalErrors(design.coding) && !errors.variance;
     if (independent(standard, group, withError)) return;
     const effects = names.join(", ");
     throw new InputError(

@@ -1,12 +1,10 @@
-import { phiOf } from "../covariance/error-model.js";
 import { criticalValue, twoSidedP } from "../numeric/distributions.js";
 import type { Matrix } from "../numeric/matrix.js";
-import type { GroupCoding } from "./design.js";
-import { blockEntries, type Parameters, type ResponseModel } from "./parameters.js";
+import type { Component } from "./blocks.js";
+import { BLOCK_NAMES, blocksOf } from "./blocks.js";
+import { correlationKeys, factorEntries } from "./effects.js";
+import type { ResponseModel } from "./parameters.js";
 import { satterthwaite } from "./satterthwaite.js";
-
-export type Component =
-  "fixed" | "variance" | "zero" | "random" | "dispersion" | "correlation" | "event" | "association" | "baseline";
 
 /** A row of `parameters()`. There is no `se` for a variance on the boundary, or for a value that was given. */
 export interface Parameter {
@@ -71,14 +69,14 @@ function transformedRow(
 export const covarianceTerm = (names: string[], row: number, column: number): string =>
   row === column ? `var(${names[row]})` : `cov(${names[column]},${names[row]})`;
 
-/** The entries of D = ΛΛᵀ, given Λ and its slopes. */
+/** The entries of D = ΛΛᵀ, given Λ and its slopes. Effects correlate if they have equal `keys`. */
 export function covarianceRows(
-  { name, names, blocks }: Pick<GroupCoding, "name" | "names" | "blocks">,
+  { name, names, keys }: { name: string; names: string[]; keys: unknown[] },
   factor: Matrix,
   slopes: Matrix[],
   level: number,
 ): Parameter[] {
-  const { rows, columns } = blockEntries(blocks, true);
+  const { rows, columns } = factorEntries(keys, true);
   const product = (left: Matrix, a: number, right: Matrix, b: number): number => {
     let total = 0;
     for (let c = 0; c < left.columns; c++)
@@ -104,32 +102,21 @@ export function covarianceRows(
 
 /** What describes one response, of a mixed model or a marker: all but D. */
 export function responseRows(
-  { coding, family, parameters, directions, covarianceSlopes }: ResponseModel,
+  { coding, parameters, directions, covarianceSlopes }: ResponseModel,
   level: number,
 ): Parameter[] {
-  const se = (pick: (direction: Parameters) => number) => lengthOf(directions.map(pick));
-  const rows = (["fixed", "zero", "variance"] as const).flatMap((component) =>
-    (coding[component]?.names ?? []).map((term, i) => {
-      const error = se((direction) => direction[component][i]);
-      const contrast = component === "fixed" && covarianceSlopes && parameters.fixed.map((_, j) => +(i === j));
-      const df = contrast ? satterthwaite(covarianceSlopes, error ** 2, contrast) : undefined;
-      return coefficientRow({ component, term }, parameters[component][i], error, level, df);
-    }),
-  );
-  const addRow = (label: Label, f: (raw: number) => number, pick: (parameters: Parameters) => number) =>
-    rows.push(transformedRow(label, f, pick(parameters), se(pick), level));
-  const { serial } = coding;
-  if (family.name === "gaussian" && !coding.variance)
-    addRow({ component: "dispersion", term: "sigma" }, Math.exp, ({ variance }) => variance[0] / 2);
-  if (family.dispersion)
-    addRow({ component: "dispersion", term: family.dispersion.term }, Math.exp, ({ logDispersion }) => logDispersion);
-  if (serial)
-    addRow(
-      { component: "correlation", term: "phi" },
-      (raw) => phiOf(serial.kind, raw),
-      (own) => own.serial,
-    );
-  return rows;
+  const blocks = blocksOf(coding);
+  return BLOCK_NAMES.flatMap((name) => {
+    const { component, terms, transform } = blocks[name];
+    return terms.map((term, i) => {
+      const raw = parameters[name][i];
+      const se = lengthOf(directions.map((direction) => direction[name][i]));
+      if (transform) return transformedRow({ component, term }, transform.toReported, raw, se, level);
+      const contrast = name === "fixed" && covarianceSlopes && parameters.fixed.map((_, j) => +(i === j));
+      const df = contrast ? satterthwaite(covarianceSlopes, se ** 2, contrast) : undefined;
+      return coefficientRow({ component, term }, raw, se, level, df);
+    });
+  });
 }
 
 /** Every parameter of a mixed model: the coefficients, then D, then the rest. */
@@ -138,7 +125,7 @@ export function parameterTable(model: ResponseModel, level = 0.95): Parameter[] 
   const rows = responseRows(model, level);
   const random = coding.groups.flatMap((group, g) =>
     covarianceRows(
-      group,
+      { ...group, keys: correlationKeys(group) },
       parameters.factors[g],
       directions.map(({ factors }) => factors[g]),
       level,

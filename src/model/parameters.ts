@@ -1,19 +1,18 @@
 import type { Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
 import { type Matrix, rowsOf, zeros } from "../numeric/matrix.js";
+import type { BlockName } from "./blocks.js";
+import { BLOCK_NAMES, blocksOf, mapBlocks } from "./blocks.js";
 import type { MixedCoding } from "./design.js";
+import { correlationKeys, factorEntries, isLinear } from "./effects.js";
 
-/** A mixed model's parameters, on scales where any value is allowed. Parts that the model lacks are empty or 0. */
-export interface Parameters {
-  fixed: Float64Array;
-  zero: Float64Array;
+/**
+ * The parameters of one response, block by block, on scales where any value is allowed. A block that the model lacks
+ * is empty. `variance` and `dispersion` hold the coefficients of their formula, or else one logarithm.
+ */
+export interface Parameters extends Record<BlockName, Float64Array> {
   /** Λ for each grouping factor, with D = ΛΛᵀ and b = Λu. It has a row for each effect, and any number of columns. */
   factors: Matrix[];
-  /** Gaussian: the coefficients of `variance`, or log σ² alone. */
-  variance: Float64Array;
-  logDispersion: number;
-  /** atanh φ for `ar1`; log(−log φ) for `car1`. */
-  serial: number;
 }
 
 /**
@@ -60,52 +59,32 @@ export interface FactorLayout extends Span {
   columns: number[];
 }
 
-/** Where each parameter stands in a flat vector. A part that is absent has size 0. */
-export interface Layout {
+/** Where each parameter stands in a flat vector. A block that is absent has size 0. */
+export interface Layout extends Record<BlockName, Span> {
   size: number;
-  fixed: Span;
-  zero: Span;
   factors: FactorLayout[];
-  variance: Span;
-  dispersion: Span;
-  serial: Span;
 }
 
 /**
- * The layout of `Estimates`, or of the optimizer's point if `free`. There each block of Λ is lower triangular,
- * and a Gaussian model has no β, which is solved for.
+ * The layout of `Estimates`, or of the optimizer's point if `free`. There Λ is lower triangular, and a linear model
+ * has no β, which is solved for. The blocks are in the order of `BLOCK_NAMES`, with the factors before the dispersion.
  */
 export function layoutOf(coding: MixedCoding, free = false): Layout {
-  const family = chooseFamily(coding.options);
-  const gaussian = family.name === "gaussian";
+  const blocks = blocksOf(coding);
   const span = spans();
-  const fixed = span(free && gaussian ? 0 : coding.fixed.names.length);
-  const zero = span(coding.zero?.names.length ?? 0);
-  const factors = coding.groups.map(({ names, blocks }) => {
-    const { rows, columns } = blockEntries(blocks, free);
-    return { at: span(rows.length).at, size: rows.length, effects: names.length, rows, columns };
+  const factors: FactorLayout[] = [];
+  const places = mapBlocks((name) => {
+    if (name === "dispersion")
+      factors.push(...coding.groups.map((group) => factorLayout(correlationKeys(group), free, span)));
+    return span(name === "fixed" && free && isLinear(coding) ? 0 : blocks[name].terms.length);
   });
-  const variance = span(gaussian ? (coding.variance?.names.length ?? 1) : 0);
-  const dispersion = span(family.dispersion ? 1 : 0);
-  const serial = span(coding.options.correlation ? 1 : 0);
-  return { size: span(0).at, fixed, zero, factors, variance, dispersion, serial };
+  return { size: span(0).at, factors, ...places };
 }
 
-/** The entries of a block diagonal matrix, row by row. */
-export function blockEntries(blocks: number[], lowerOnly: boolean): { rows: number[]; columns: number[] } {
-  const rows: number[] = [];
-  const columns: number[] = [];
-  let first = 0;
-  for (const size of blocks) {
-    for (let row = first; row < first + size; row++) {
-      for (let column = first; column < (lowerOnly ? row + 1 : first + size); column++) {
-        rows.push(row);
-        columns.push(column);
-      }
-    }
-    first += size;
-  }
-  return { rows, columns };
+/** Gives the next places to the entries of a Λ whose effects correlate if they have equal keys. */
+export function factorLayout(keys: unknown[], free: boolean, span: (size: number) => Span): FactorLayout {
+  const { rows, columns } = factorEntries(keys, free);
+  return { at: span(rows.length).at, size: rows.length, effects: keys.length, rows, columns };
 }
 
 /** The places of the diagonal entries of every Λ. */
@@ -126,27 +105,22 @@ export function packFactor(
   for (let k = 0; k < size; k++) out[at + k] = factor.values[rows[k] * effects + columns[k]];
 }
 
+export const unpackBlocks = (places: Record<BlockName, Span>, values: Float64Array) =>
+  mapBlocks((name) => values.slice(places[name].at, places[name].at + places[name].size));
+
+export function packBlocks(places: Record<BlockName, Span>, parameters: Parameters, out: Float64Array): void {
+  for (const name of BLOCK_NAMES) if (places[name].size) out.set(parameters[name], places[name].at);
+}
+
 /** Linear, so a direction unpacks as a point does. */
 export function unpack(layout: Layout, values: Float64Array): Parameters {
-  const part = ({ at, size }: Span) => values.slice(at, at + size);
-  return {
-    fixed: part(layout.fixed),
-    zero: part(layout.zero),
-    factors: layout.factors.map((factor) => unpackFactor(factor, values)),
-    variance: part(layout.variance),
-    logDispersion: layout.dispersion.size ? values[layout.dispersion.at] : 0,
-    serial: layout.serial.size ? values[layout.serial.at] : 0,
-  };
+  return { ...unpackBlocks(layout, values), factors: layout.factors.map((factor) => unpackFactor(factor, values)) };
 }
 
 export function pack(layout: Layout, parameters: Parameters): Float64Array {
   const values = new Float64Array(layout.size);
-  for (const name of ["fixed", "zero", "variance"] as const) {
-    if (layout[name].size) values.set(parameters[name], layout[name].at);
-  }
+  packBlocks(layout, parameters, values);
   for (const [group, factor] of layout.factors.entries()) packFactor(factor, parameters.factors[group], values);
-  if (layout.dispersion.size) values[layout.dispersion.at] = parameters.logDispersion;
-  if (layout.serial.size) values[layout.serial.at] = parameters.serial;
   return values;
 }
 

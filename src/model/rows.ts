@@ -2,21 +2,18 @@ import type { Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
 import { asColumn } from "../numeric/columns.js";
 import { type Matrix, takeRows, times, zeros } from "../numeric/matrix.js";
-import type { Design, Predictors } from "./design.js";
+import type { Design, Predictor, Predictors } from "./design.js";
+import { mapAuxiliary } from "./design.js";
 import type { Parameters } from "./parameters.js";
 
 /** Responses with their predictors. */
-export interface ResponseRows extends Predictors {
+export interface ResponseRows extends Predictors, Pick<Design, "y" | "weights" | "censoring"> {
   family: Family;
-  y: Float64Array;
-  weights?: Float64Array;
 }
 
 /** The same in one fixed shape. Objects that were spread or cloned each have their own, which slows the loops that read them. */
-export function uniform({ family, y, weights, offset, fixed, random, zero }: ResponseRows): ResponseRows {
-  const matrix = ({ rows, columns, values }: Matrix): Matrix => ({ rows, columns, values });
-  return { family, y, weights, offset, fixed: matrix(fixed), random: random.map(matrix), zero: zero && matrix(zero) };
-}
+export const uniform = (rows: ResponseRows): ResponseRows =>
+  chooseRows(rows, ({ rows, columns, values }) => ({ rows, columns, values }));
 
 /** Chooses some rows of any matrix that has one for each observation. */
 export type Choice = (matrix: Matrix) => Matrix;
@@ -28,16 +25,21 @@ export const choosing =
 
 export const chooseEntries = (choose: Choice, values: Float64Array): Float64Array => choose(asColumn(values)).values;
 
+const choosePredictor = ({ fixed, offset, random }: Predictor, choose: Choice): Predictor => ({
+  fixed: choose(fixed),
+  offset: offset && chooseEntries(choose, offset),
+  random: random.map(choose),
+});
+
 export function chooseRows(all: ResponseRows, choose: Choice): ResponseRows {
-  const { family, y, weights, offset, fixed, random, zero } = all;
+  const { family, y, weights, censoring } = all;
   return {
     family,
     y: chooseEntries(choose, y),
     weights: weights && chooseEntries(choose, weights),
-    offset: offset && chooseEntries(choose, offset),
-    fixed: choose(fixed),
-    random: random.map(choose),
-    zero: zero && choose(zero),
+    censoring: censoring && chooseEntries(choose, censoring),
+    ...choosePredictor(all, choose),
+    ...mapAuxiliary((name) => all[name] && choosePredictor(all[name], choose)),
   };
 }
 

@@ -1,28 +1,36 @@
 import { errorDesign } from "../covariance/error-model.js";
 import { InputError } from "../errors.js";
+import type { Family } from "../families/family.js";
 import { semidefiniteFactor } from "../numeric/cholesky.js";
-import { dot, identity, type Matrix, multiply, project, times, transpose } from "../numeric/matrix.js";
+import { addUp, dot, identity, type Matrix, multiply, project, rowsOf, times, transpose } from "../numeric/matrix.js";
 import { enableSimd } from "../numeric/simd-product.js";
 import { orthogonalize, standardizeCoefficients } from "../numeric/standardize.js";
 import { mean } from "../numeric/summary.js";
+import type { BlockName } from "./blocks.js";
+import { blocksOf, mapBlocks } from "./blocks.js";
 import { type Clusters, factorsOf, primaryGroup, sortByCluster } from "./clusters.js";
-import type { Design } from "./design.js";
+import type { Design, MixedCoding } from "./design.js";
+import { AUXILIARY_NAMES, mapAuxiliary } from "./design.js";
+import { effectsOn, keepEffects } from "./effects.js";
 import { layoutOf, type Parameters } from "./parameters.js";
+import type { ResponseRows } from "./rows.js";
 import { responseRowsOf } from "./rows.js";
 import type { Shard } from "./shard.js";
 
-/** The affine map from standardized parameters to the user's: each part is T θ̃ × its unit + its origin. */
-export interface Scaling {
-  fixed: Matrix;
-  zero: Matrix;
+/** θ = Tθ̃ + origin, with T upper triangular. */
+export interface AffineMap {
+  transform: Matrix;
+  origin: Float64Array;
+}
+
+/** The map from standardized parameters to the user's. */
+export interface Scaling extends Record<BlockName, AffineMap> {
+  /** Λ = TΛ̃ for each grouping factor. */
   random: Matrix[];
-  variance: Matrix;
-  /** The unit of the linear predictor, and of the variance coefficients. */
+  /** The unit of the mean's predictor. The transforms include it. */
   unit: number;
-  varianceUnit: number;
-  fixedOrigin: Float64Array;
-  varianceOrigin: Float64Array;
-  serialOrigin: number;
+  /** What turns the log-likelihood of the standardized responses into that of the user's. */
+  logJacobian: number;
 }
 
 /**
@@ -39,44 +47,86 @@ export function standardize(design: Design): StandardizedDesign {
   const { coding } = design;
   const primary = primaryGroup(design);
   const clusters = sortByCluster(design.groups[primary], design.serial?.positions);
-  const observations = responseRowsOf(design, clusters.order);
-  const { family, fixed, random, zero } = observations;
-  const errors = errorDesign(design, clusters);
+  const rows = responseRowsOf(design, clusters.order);
+  const blocks = blocksOf(coding);
+  const matrices: Partial<Record<BlockName, Matrix>> = {
+    fixed: rows.fixed,
+    ...mapAuxiliary((name) => rows[name]?.fixed),
+  };
+  const maps = mapBlocks((name): AffineMap => {
+    const { length } = blocks[name].terms;
+    const matrix = matrices[name];
+    return { transform: matrix ? orthogonalize(matrix) : identity(length), origin: new Float64Array(length) };
+  });
+  const errors = errorDesign({ ...design, weights: undefined, variance: undefined }, clusters);
   const standard: StandardizedDesign = {
-    ...observations,
+    ...rows,
     ...clusters,
     design,
     options: coding.options,
     layout: layoutOf(coding, true),
     primary,
-    groups: random.length > 1 ? factorsOf(design, clusters.order) : [],
-    weights: errors.weights,
-    errors,
-    scaling: {
-      fixed: orthogonalize(fixed),
-      zero: zero ? orthogonalize(zero) : identity(0),
-      random: random.map((matrix, group) => orthogonalize(matrix, coding.groups[group].blocks)),
-      variance: errors.variance ? orthogonalize(errors.variance) : identity(family.name === "gaussian" ? 1 : 0),
-      unit: 1,
-      varianceUnit: 1,
-      fixedOrigin: new Float64Array(fixed.columns),
-      varianceOrigin: new Float64Array(0),
-      serialOrigin: 0,
-    },
+    groups: design.groups.length > 1 ? factorsOf(design, clusters.order) : [],
+    errors: { ...errors, weights: rows.weights, variance: matrices.variance },
+    scaling: { ...maps, random: standardizeEffects(rows, coding), unit: 1, logJacobian: 0 },
   };
-  if (family.name === "gaussian") {
-    standardizeResponse(standard);
-    standardizeErrors(standard);
+  if (rows.family.units) standardizeUnits(standard, rows.family.units);
+  if (errors.serial?.kind === "car1") {
+    const { gaps } = errors.serial;
+    const meanGap = typicalGap(gaps);
+    for (let i = 0; i < gaps.length; i++) gaps[i] /= meanGap;
+    standard.scaling.correlation.origin[0] = -Math.log(meanGap);
   }
   return standard;
+}
+
+/** Makes the columns of each block of effects orthogonal, in every predictor's Z, and returns each factor's T. */
+function standardizeEffects(rows: ResponseRows, coding: MixedCoding): Matrix[] {
+  const others = AUXILIARY_NAMES.flatMap((name) => (rows[name]?.random.length ? [{ name, own: rows[name] }] : []));
+  return coding.groups.map((group, g) => {
+    // Each column is zero in all predictors but one, so their sum has the columns of all the effects.
+    const all = {
+      ...rows.random[g],
+      values: addUp([rows, ...others.map(({ own }) => own)].map(({ random }) => random[g].values)),
+    };
+    const transform = orthogonalize(all, group.blocks);
+    rows.random[g] = keepEffects(all, group, "fixed");
+    for (const { name, own } of others) own.random[g] = keepEffects(all, group, name);
+    return transform;
+  });
 }
 
 /** The coefficients on orthonormal columns that come closest to a constant 1. */
 export const constantCoefficients = (matrix: Matrix): Float64Array =>
   project(matrix, new Float64Array(matrix.rows).fill(1));
 
-function standardizeResponse(standard: StandardizedDesign): void {
-  const { y, offset, fixed, scaling } = standard;
+/** Divides the response by its unit, where η is in the units of y. */
+function standardizeUnits(standard: StandardizedDesign, { power, shifts }: NonNullable<Family["units"]>): void {
+  const { y, censoring, family, scaling, design } = standard;
+  const unit = Math.sqrt((shifts ? subtractRegression(standard) : dot(y, y)) / y.length);
+  const multiplyBy = (factor: number, values: Float64Array = new Float64Array(0)): void => {
+    for (let i = 0; i < values.length; i++) values[i] *= factor;
+  };
+  multiplyBy(1 / unit, y);
+  multiplyBy(1 / unit, standard.offset);
+  multiplyBy(unit, scaling.fixed.transform.values);
+  scaling.random.forEach(({ columns, values }, g) => {
+    multiplyBy(unit, values.subarray(0, columns * effectsOn(design.coding.groups[g], "fixed").size));
+  });
+  scaling.unit = unit;
+  // A censored row and a hurdle's zero have a probability and not a density. A weight that is no precision repeats a row.
+  const densities = y.reduce((total, value, i) => {
+    if (censoring?.[i] || (family.zeroModel && value === 0)) return total;
+    return total + (shifts || !standard.weights ? 1 : standard.weights[i]);
+  }, 0);
+  scaling.logJacobian = -densities * Math.log(unit);
+  if (family.dispersion && power) standardizeDispersion(standard, family.dispersion.option, unit ** power);
+}
+
+/** Replaces y by its residual from least squares on X, and returns the sum of squares that is left. */
+function subtractRegression(standard: StandardizedDesign): number {
+  const { y, offset, fixed } = standard;
+  const { transform, origin } = standard.scaling.fixed;
   if (offset) for (let i = 0; i < y.length; i++) y[i] -= offset[i];
   standard.offset = undefined;
   const size = dot(y, y);
@@ -87,37 +137,29 @@ function standardizeResponse(standard: StandardizedDesign): void {
     const coefficients = project(fixed, y);
     const negated = coefficients.map((value) => -value);
     times(fixed, negated, y, y);
-    times(scaling.fixed, coefficients, scaling.fixedOrigin, scaling.fixedOrigin);
+    times(transform, coefficients, origin, origin);
     squares = dot(y, y);
   }
-  if (!(squares > 1e-28 * size)) {
-    const { label } = standard.design.coding.response;
-    throw new InputError(`The fixed effects determine ${label} exactly, so no variance is left to estimate.`);
-  }
-  scaling.unit = Math.sqrt(squares / y.length);
-  for (let i = 0, inverse = 1 / scaling.unit; i < y.length; i++) y[i] *= inverse;
+  if (squares > 1e-28 * size) return squares;
+  const { label } = standard.design.coding.response;
+  throw new InputError(`The fixed effects determine ${label} exactly, so no variance is left to estimate.`);
 }
 
-function standardizeErrors({ errors, scaling }: StandardizedDesign): void {
-  const { count, weights, variance, link, serial } = errors;
-  const meanWeight = weights ? mean(weights) : 1;
-  if (weights) for (let i = 0; i < count; i++) weights[i] /= meanWeight;
-  const unit = scaling.unit ** 2 * meanWeight;
-  if (!variance) scaling.varianceOrigin = Float64Array.of(Math.log(unit));
-  else if (link === "identity") {
-    scaling.varianceUnit = unit;
-    scaling.varianceOrigin = new Float64Array(variance.columns);
-  } else {
-    const shift = constantCoefficients(variance).map((value) => value * Math.log(unit));
-    scaling.varianceOrigin = times(scaling.variance, shift);
-    // What part of the unit the terms cannot express, for want of an intercept, goes into the weights.
-    const rest = times(variance, shift).map((value) => Math.exp(Math.log(unit) - value));
-    errors.weights = weights ? rest.map((value, i) => value * weights[i]) : rest;
-  }
-  if (serial?.kind === "car1") {
-    const meanGap = typicalGap(serial.gaps);
-    for (let i = 0; i < count; i++) serial.gaps[i] /= meanGap;
-    scaling.serialOrigin = -Math.log(meanGap);
+/** Takes a unit out of the dispersion. A weight divides the variance, so the weights' mean goes with it. */
+function standardizeDispersion(standard: StandardizedDesign, name: "variance" | "dispersion", own: number): void {
+  const { errors, weights, family, scaling } = standard;
+  const meanWeight = weights && family.units?.shifts ? mean(weights) : 1;
+  if (weights) for (let i = 0; i < weights.length; i++) weights[i] /= meanWeight;
+  const unit = own * meanWeight ** ((family.units?.power ?? 2) / 2);
+  const [predictor, map] = [standard[name], scaling[name]];
+  if (!predictor) map.origin[0] = Math.log(unit);
+  else if (errors.link === "identity") map.transform.values = map.transform.values.map((value) => value * unit);
+  else {
+    const shift = constantCoefficients(predictor.fixed).map((value) => value * Math.log(unit));
+    map.origin = times(map.transform, shift);
+    // What part of the unit the terms cannot express, for want of an intercept, becomes an offset.
+    predictor.offset = times(predictor.fixed, shift).map((value) => value - Math.log(unit));
+    errors.weights = predictor.offset.map((value, i) => Math.exp(-value) * (weights ? weights[i] : 1));
   }
 }
 
@@ -129,44 +171,30 @@ export function typicalGap(gaps: Float64Array): number {
 
 /** Standardized parameters in the user's units. With `origin` 0, a direction instead. */
 export function toUser(scaling: Scaling, parameters: Parameters, origin: 0 | 1 = 1): Parameters {
-  const map = (transform: Matrix, values: Float64Array, unit: number, start: Float64Array) =>
-    times(transform, values).map((value, i) => value * unit + origin * start[i]);
-  return {
-    fixed: parameters.fixed.length
-      ? map(scaling.fixed, parameters.fixed, scaling.unit, scaling.fixedOrigin)
-      : new Float64Array(scaling.fixed.rows),
-    zero: times(scaling.zero, parameters.zero),
-    factors: parameters.factors.map((factor, group) => {
-      const product = multiply(scaling.random[group], factor);
-      return { ...product, values: product.values.map((value) => value * scaling.unit) };
-    }),
-    variance: map(scaling.variance, parameters.variance, scaling.varianceUnit, scaling.varianceOrigin),
-    logDispersion: parameters.logDispersion,
-    serial: parameters.serial + origin * scaling.serialOrigin,
-  };
+  const blocks = mapBlocks((name) => {
+    const { transform, origin: start } = scaling[name];
+    // The optimizer's point for a linear model has no β.
+    if (parameters[name].length === 0) return new Float64Array(transform.rows);
+    return times(transform, parameters[name], origin ? start : undefined);
+  });
+  return { ...blocks, factors: parameters.factors.map((factor, group) => multiply(scaling.random[group], factor)) };
 }
 
 /** The inverse of `toUser`. */
 export function fromUser(scaling: Scaling, parameters: Parameters): Parameters {
-  const map = (transform: Matrix, values: Float64Array, unit: number, start?: Float64Array) =>
-    standardizeCoefficients(
+  const blocks = mapBlocks((name) => {
+    const { transform, origin } = scaling[name];
+    return standardizeCoefficients(
       transform,
-      values.map((value, i) => (value - (start?.[i] ?? 0)) / unit),
+      parameters[name].map((value, i) => value - origin[i]),
     );
-  return {
-    fixed: map(scaling.fixed, parameters.fixed, scaling.unit, scaling.fixedOrigin),
-    zero: map(scaling.zero, parameters.zero, 1),
-    factors: parameters.factors.map((factor, group) => {
-      const turned = transpose(factor);
-      for (let at = 0, size = factor.rows; at < turned.values.length; at += size) {
-        turned.values.set(map(scaling.random[group], turned.values.slice(at, at + size), scaling.unit), at);
-      }
-      return transpose(turned);
-    }),
-    variance: map(scaling.variance, parameters.variance, scaling.varianceUnit, scaling.varianceOrigin),
-    logDispersion: parameters.logDispersion,
-    serial: parameters.serial - scaling.serialOrigin,
-  };
+  });
+  const factors = parameters.factors.map((factor, group) => {
+    const turned = transpose(factor);
+    for (const column of rowsOf(turned)) standardizeCoefficients(scaling.random[group], column);
+    return transpose(turned);
+  });
+  return { ...blocks, factors };
 }
 
 /** The square, lower triangular Λ with the same ΛΛᵀ. */

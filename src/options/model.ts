@@ -23,6 +23,8 @@ interface CommonOptions extends Control {
   weights?: string;
   /** `~ terms` that the Gaussian error variance depends on. */
   variance?: string;
+  /** `~ terms` for the logarithm of any other family's dispersion parameter. */
+  dispersion?: string;
   varianceLink?: "log" | "identity";
   /** `ar1(visit)` or `car1(time)`: serial correlation of Gaussian errors within a cluster. */
   correlation?: string;

@@ -25,8 +25,8 @@ export function whitenInOrder(design: Design, parameters: Parameters, clusters: 
   const scales = new Float64Array(order.length);
   const sides = serial ? earlierNeighbours(order, sortByCluster(design.groups[serial.group], serial.positions)) : [];
   const weights = sides.map(() => new Float64Array(order.length));
-  const phi = serial ? phiOf(serial.kind, parameters.serial) : 0;
-  const rate = serial?.kind === "car1" ? -Math.exp(parameters.serial) : 0;
+  const phi = serial ? phiOf(serial.kind, parameters.correlation[0]) : 0;
+  const rate = serial?.kind === "car1" ? -Math.exp(parameters.correlation[0]) : 0;
   const correlation = (row: number, other: number): number => {
     if (!serial || other < 0) return 0;
     const distance = Math.abs(serial.positions[row] - serial.positions[other]);

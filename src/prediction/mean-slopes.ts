@@ -1,5 +1,6 @@
-import { type Family, Point } from "../families/family.js";
+import type { Family } from "../families/family.js";
 import { meanOf } from "../families/moments.js";
+import { Point } from "../families/point.js";
 import type { Predictors } from "../model/design.js";
 import type { ResponseModel } from "../model/parameters.js";
 import { times } from "../numeric/matrix.js";
@@ -57,10 +58,11 @@ export function meanSlopes(
     for (let i = 0; i < bySpread.length; i++) slopes[i] += 2 * bySpread[i] * spreadSlopes[i];
     if (predictors.zero && linear.zeroLogits) {
       // The mean is proportional to 1 − π.
-      const zeroSlopes = times(predictors.zero, direction.zero);
+      const zeroSlopes = times(predictors.zero.fixed, direction.zero);
+      const dispersionSlopes = predictors.dispersion && times(predictors.dispersion.fixed, direction.dispersion);
       for (let i = 0; i < rows; i++) {
         slopes[i] +=
-          byDispersion[i] * direction.logDispersion -
+          byDispersion[i] * (dispersionSlopes?.[i] ?? direction.dispersion[0] ?? 0) -
           (means[i] * zeroSlopes[i]) / (1 + Math.exp(-linear.zeroLogits[i]));
       }
     }

@@ -1,5 +1,6 @@
-import { type Family, Point } from "../families/family.js";
+import type { Family } from "../families/family.js";
 import { meanOf, moments } from "../families/moments.js";
+import { Point } from "../families/point.js";
 import type { Predictors } from "../model/design.js";
 import type { Parameters } from "../model/parameters.js";
 import { type Matrix, times } from "../numeric/matrix.js";
@@ -12,15 +13,21 @@ export interface LinearPredictors {
   eta: Float64Array;
   spread?: Float64Array;
   zeroLogits?: Float64Array;
-  dispersion: number;
+  /** One for each row, or one for all. */
+  logDispersions: Float64Array;
+  shape: Float64Array;
 }
 
 /** xβ with the offset: the rows with every random effect at zero. */
-export function zeroEffect({ fixed, offset, zero }: Predictors, parameters: Parameters): LinearPredictors {
+export function zeroEffect(predictors: Predictors, parameters: Parameters): LinearPredictors {
+  const { fixed, offset, zero } = predictors;
+  const name = parameters.variance.length ? "variance" : "dispersion";
+  const own = predictors[name];
   return {
     eta: times(fixed, parameters.fixed, offset),
-    zeroLogits: zero && times(zero, parameters.zero),
-    dispersion: Math.exp(parameters.logDispersion),
+    zeroLogits: zero && times(zero.fixed, parameters.zero),
+    logDispersions: own ? times(own.fixed, parameters[name]) : Float64Array.of(parameters[name][0] ?? 0),
+    shape: parameters.shape,
   };
 }
 
@@ -72,9 +79,10 @@ export function pluggedIn(
 }
 
 /** Points a family at one row. */
-export function aim(point: Point, { eta, zeroLogits, dispersion }: LinearPredictors, row: number): Point {
+export function aim(point: Point, { eta, zeroLogits, logDispersions, shape }: LinearPredictors, row: number): Point {
   point.eta = eta[row];
-  point.dispersion = dispersion;
+  point.logDispersion = logDispersions[logDispersions.length > 1 ? row : 0];
+  point.shape = shape;
   if (zeroLogits) point.zeroLogit = zeroLogits[row];
   return point;
 }

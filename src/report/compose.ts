@@ -2,7 +2,7 @@ import type { Diagnosis, Finding } from "../checks/diagnosis.js";
 import { diagnose } from "../checks/index.js";
 import { checkpoint } from "../control.js";
 import type { JointFit } from "../fit/joint/result.js";
-import type { MixedFit } from "../fit/mixed.js";
+import type { MixedFit } from "../fit/result.js";
 import type { Averages } from "../inference/averages.js";
 import { designsOf, type Fit, statisticsOf } from "../inference/fits.js";
 import { jointParameterTable } from "../model/joint/parameter-table.js";

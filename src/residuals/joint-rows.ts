@@ -1,4 +1,4 @@
-import { Point } from "../families/family.js";
+import { Point } from "../families/point.js";
 import type { GaussianPart } from "../likelihood/clustered/gaussian-part.js";
 import type { Histories } from "../likelihood/clustered/histories.js";
 import { type ExtraRow, JointIntegrand } from "../likelihood/clustered/integrand.js";
@@ -89,7 +89,7 @@ export function sequentialJointResiduals(
   const { index } = design.markers[marker].groups[0];
   const random = seededRandom(design.coding.options.seed, marker);
   const point = new Point();
-  point.dispersion = Math.exp(parameters.markers[marker].logDispersion);
+  point.dispersion = Math.exp(parameters.markers[marker].dispersion[0] ?? 0);
   const residuals = new Float64Array(order.length);
   for (const batch of batches(order.length)) {
     const subjects = batch.map((row) => index[order[row]]);

@@ -1,4 +1,5 @@
-import type { Family, Point } from "../families/family.js";
+import type { Family } from "../families/family.js";
+import type { Point } from "../families/point.js";
 import { normalQuantile } from "../numeric/distributions.js";
 import { divideDifferences, interpolated } from "../numeric/interpolation.js";
 import { gaussLegendre } from "../numeric/quadrature.js";

@@ -1,4 +1,5 @@
-import { type MixedFit, parametersOf } from "../fit/mixed.js";
+import type { MixedFit } from "../fit/result.js";
+import { parametersOf } from "../fit/result.js";
 import { layoutOf, unpack } from "../model/parameters.js";
 import { type Effects, estimateEffects } from "../posterior/effects.js";
 import { filterGaussian } from "../posterior/gaussian-filter.js";

@@ -1,4 +1,6 @@
-import type { Family, Point } from "../families/family.js";
+import type { Family } from "../families/family.js";
+import { logDensity } from "../families/family.js";
+import type { Point } from "../families/point.js";
 import { integrandAt } from "../likelihood/quadrature/effects.js";
 import { EXACT, type Integrand } from "../likelihood/quadrature/integrand.js";
 import type { Design } from "../model/design.js";
@@ -103,8 +105,10 @@ class GridFilter {
   private nextResponse(family: Family, point: Point, share: number): number {
     const { etas } = this;
     const { posterior } = this.integrand;
-    const { y, weight } = point;
-    const constant = family.logConstant(y, weight, point.dispersion);
+    const { weight } = point;
+    point.clear();
+    family.addConstant(point);
+    const constant = weight * point.logKernel;
     const isMass = weight === 1 || family.name === "binomial";
     let probability = 0;
     let total = 0;
@@ -157,21 +161,20 @@ class GridFilter {
 }
 
 /** The information about η in a response near y: P(Y ≤ y) falls over about one over its square root. */
-function steepness(family: Family, { y, weight, dispersion }: Point): number {
+function steepness(family: Family, { y, weight, dispersion, shape }: Point): number {
   const bounded = family.link.name !== "log";
   const mean = !family.discrete ? y : bounded ? (y * weight + 0.5) / (weight + 1) : y + 1;
   const eta = family.link.apply(mean);
   const slope = (family.link.inverse(eta + 1e-4) - mean) / 1e-4;
   // A skewed density has a side steeper than its variance suggests.
-  return (weight * slope * slope) / family.variance(mean, dispersion) + (family.link.name === "logit" ? 0 : 0.5);
+  return (weight * slope * slope) / family.variance(mean, dispersion, shape) + (family.link.name === "logit" ? 0 : 0.5);
 }
 
 /** P(Y = y) at the point's η. A prior weight is no part of the distribution, but a number of trials is. */
 function massOf(family: Family, point: Point): number {
   if (!family.discrete) return 0;
-  const trials = family.name === "binomial" ? point.weight : 1;
-  family.evaluate(point);
-  return Math.exp(family.logConstant(point.y, trials, point.dispersion) + trials * point.logKernel);
+  const logMass = logDensity(family, point);
+  return Math.exp(family.trials ? logMass : logMass / point.weight);
 }
 
 /**

@@ -1,6 +1,6 @@
 import { ErrorModel, errorDesign } from "../covariance/error-model.js";
-import { Point } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
+import { Point } from "../families/point.js";
 import { sortByCluster } from "../model/clusters.js";
 import type { Design } from "../model/design.js";
 import type { Parameters } from "../model/parameters.js";

@@ -1,9 +1,10 @@
 import { InputError } from "../errors.js";
 import { isRecord } from "../table/record.js";
 import { damaged, demand } from "./field.js";
+import { fromVersion1 } from "./version-1.js";
 
 const FORMAT = "mixlens model";
-const VERSION = 1;
+const VERSION = 2;
 
 type Contents = Record<string, unknown>;
 
@@ -65,5 +66,5 @@ export function unseal(saved: unknown): Contents {
     throw damaged("it is nested too deeply");
   }
   if (checksum !== found) throw damaged("its contents do not match its checksum, so it was changed after it was saved");
-  return contents;
+  return version === 1 ? fromVersion1(contents) : contents;
 }

@@ -38,6 +38,7 @@ const contrastsByColumn = (): Field<Record<string, Contrasts>> =>
 const commonOptions = () => ({
   weights: optional(text()),
   variance: optional(text()),
+  dispersion: optional(text()),
   varianceLink: optional(choice("log", "identity")),
   correlation: optional(text()),
   reference: optional(references()),

@@ -1,7 +1,11 @@
 import { InputError } from "../errors.js";
+import type { Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
 import { limits } from "../limits.js";
+import { BLOCK_NAMES, blocksOf, mapBlocks } from "../model/blocks.js";
 import type { GroupCoding, MixedCoding } from "../model/design.js";
+import { AUXILIARY_NAMES } from "../model/design.js";
+import { effectPrefix, hasNormalErrors } from "../model/effects.js";
 import type { Parameters } from "../model/parameters.js";
 import {
   checked,
@@ -15,7 +19,6 @@ import {
   list,
   matrix,
   optional,
-  real,
   record,
   text,
   vector,
@@ -32,9 +35,13 @@ function groupingFactor(): Field<GroupCoding> {
       columns: list(text(), 1),
       blocks: list(whole(1, most), 1),
       parts: list(modelMatrix(), 1, most),
+      terms: list(record({ predictor: choice("fixed", ...AUXILIARY_NAMES), label: optional(text()) })),
     }),
     (group, path): GroupCoding => {
-      const names = group.parts.flatMap((part) => part.names);
+      demandLength(group.terms, group.parts.length, `${path}.terms`);
+      const names = group.parts.flatMap((part, k) =>
+        part.names.map((name) => effectPrefix(group.terms[k].predictor) + name),
+      );
       demand(names.length <= most, `${path}.parts`, `have at most ${most} columns`);
       demand(
         group.blocks.reduce((total, size) => total + size) === names.length,
@@ -47,20 +54,28 @@ function groupingFactor(): Field<GroupCoding> {
   );
 }
 
-function checkParts({ options, response, groups, variance, zero, serial }: MixedCoding, path: string): void {
+function familyOf({ options }: MixedCoding, path: string): Family {
   try {
-    chooseFamily(options);
+    return chooseFamily(options);
   } catch (error) {
     throw error instanceof InputError ? damaged(`${path}.options name no family that exists`) : error;
   }
-  const { family = "gaussian", correlation } = options;
-  const pairs = { variance: [variance, options.variance], zero: [zero, options.zero], serial: [serial, correlation] };
-  for (const [name, [part, option]] of Object.entries(pairs)) {
-    demand((part === undefined) === (option === undefined), `${path}.${name}`, "go with its option");
+}
+
+function checkParts(coding: MixedCoding, path: string): void {
+  const { options, response, groups, serial } = coding;
+  const family = familyOf(coding, path);
+  for (const name of AUXILIARY_NAMES) {
+    demand((coding[name] === undefined) === (options[name] === undefined), `${path}.${name}`, "go with its option");
+    const isPossible = name === "zero" || name === family.dispersion?.option;
+    demand(isPossible || !coding[name], `${path}.options`, `name a family that takes the option ${name}`);
+    const hasEffects = groups.some(({ terms }) => terms.some(({ predictor }) => predictor === name));
+    demand(coding[name] || !hasEffects, `${path}.groups`, `have no effects on ${name}`);
   }
-  demand(family === "gaussian" || !(variance || serial), `${path}.options`, "be Gaussian to have an error model");
+  demand((serial === undefined) === (options.correlation === undefined), `${path}.serial`, "go with its option");
+  demand(!serial || hasNormalErrors(coding), `${path}.options`, "be Gaussian to have an error model");
   demand(!serial || serial.group < groups.length, `${path}.serial.group`, "be a place among the groups");
-  demand(family === "binomial" || response.inputs.length === 1, `${path}.response.inputs`, "have one entry");
+  demand(family.trials || response.inputs.length === 1, `${path}.response.inputs`, "have one entry");
 }
 
 /** How rows are coded for one response: that of a mixed model, or a marker. */
@@ -77,6 +92,7 @@ export const responseCoding = (): Field<MixedCoding> =>
       fixed: modelMatrix(),
       groups: list(groupingFactor(), 1),
       variance: optional(modelMatrix()),
+      dispersion: optional(modelMatrix()),
       zero: optional(modelMatrix()),
       serial: optional(record({ kind: choice("ar1", "car1"), group: whole(), position: input() })),
       time: optional(input()),
@@ -85,26 +101,18 @@ export const responseCoding = (): Field<MixedCoding> =>
   );
 
 export const responseParameters = (): Field<Parameters> =>
-  record({
-    fixed: vector(),
-    zero: vector(),
-    factors: list(matrix()),
-    variance: vector(),
-    logDispersion: real(),
-    serial: real(),
-  });
+  record({ ...mapBlocks(() => vector()), factors: list(matrix()) });
 
 /** A marker's Λ has a column for each of the `jointEffects`. Any other is square. */
 export function checkParameters(
   coding: MixedCoding,
-  { fixed, zero, factors, variance }: Parameters,
+  parameters: Parameters,
   path: string,
   jointEffects?: number,
 ): void {
-  const isGaussian = (coding.options.family ?? "gaussian") === "gaussian";
-  demandLength(fixed, coding.fixed.names.length, `${path}.fixed`);
-  demandLength(zero, coding.zero?.names.length ?? 0, `${path}.zero`);
-  demandLength(variance, isGaussian ? (coding.variance?.names.length ?? 1) : 0, `${path}.variance`);
+  const { factors } = parameters;
+  const blocks = blocksOf(coding);
+  for (const name of BLOCK_NAMES) demandLength(parameters[name], blocks[name].terms.length, `${path}.${name}`);
   demandLength(factors, coding.groups.length, `${path}.factors`);
   for (const [g, { names }] of coding.groups.entries())
     demandShape(factors[g], names.length, jointEffects ?? names.length, `${path}.factors[${g}]`);

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { Point } from "../../src/families/family.js";
+import { logDensity, predictorsOf } from "../../src/families/family.js";
 import { chooseFamily } from "../../src/families/index.js";
 import { links } from "../../src/families/links.js";
 import { moments } from "../../src/families/moments.js";
+import { Point, pairOf, SHAPE } from "../../src/families/point.js";
 import { seededRandom } from "../../src/numeric/random.js";
 
 const cases = [
@@ -14,45 +15,45 @@ const cases = [
   [{ family: "negbin" }, 3, 1],
   [{ family: "gamma" }, 1.7, 1],
   [{ family: "beta" }, 0.3, 1],
+  ...["gamma", "beta"].flatMap((family) => [0, 0.4].map((y) => [{ family, zero: "~ 1" }, y, 1])),
   ...["poisson", "negbin"].flatMap((family) =>
     ["inflated", "hurdle"].flatMap((zeroModel) => [0, 2].map((y) => [{ family, zero: "~ 1", zeroModel }, y, 1])),
   ),
 ];
 
-describe.each(cases)("%j at y = %d", (options, y, weight) => {
+describe.each(cases)("%j at y = %d", (options, y, weight, shape = []) => {
   const family = chooseFamily(options);
   const at = (changes = {}) => {
-    const point = Object.assign(new Point(), { y, weight, eta: 0.4, dispersion: 2.5, zeroLogit: -0.6 }, changes);
-    family.evaluate(point);
+    const start = { y, weight, eta: 0.4, dispersion: 2.5, zeroLogit: -0.6, shape: Float64Array.from(shape) };
+    return Object.assign(new Point(), start, { needsCurvatures: true }, changes);
+  };
+  /** The whole log density and its derivatives, with predictor k moved by h. */
+  const moved = (k, h) => {
+    const point = at();
+    if (k < SHAPE) point.setPredictor(k, point.predictor(k) + h);
+    else point.shape[family.shape.entryOf?.(y, k - SHAPE, shape.length) ?? 0] += h;
+    logDensity(family, point);
     return point;
   };
   const slope = (f) => (f(1e-5) - f(-1e-5)) / 2e-5;
 
   test("derivatives match differences", () => {
-    const point = at();
-    expect(point.score).toBeCloseTo(
-      slope((h) => at({ eta: 0.4 + h }).logKernel),
-      7,
-    );
-    expect(point.curvature).toBeCloseTo(-slope((h) => at({ eta: 0.4 + h }).score), 7);
-    expect(point.dispersionScore).toBeCloseTo(
-      slope((h) => at({ dispersion: 2.5 * Math.exp(h) }).logKernel),
-      7,
-    );
-    expect(point.zeroScore).toBeCloseTo(
-      slope((h) => at({ zeroLogit: -0.6 + h }).logKernel),
-      7,
-    );
-    expect(family.constantScore?.(y, weight, 2.5) ?? 0).toBeCloseTo(
-      slope((h) => family.logConstant(y, weight, 2.5 * Math.exp(h))),
-      7,
-    );
+    const point = moved(0, 0);
+    for (const k of predictorsOf(family)) {
+      expect(point.scores[k]).toBeCloseTo(
+        slope((h) => moved(k, h).logKernel),
+        7,
+      );
+      for (const l of predictorsOf(family))
+        expect(point.curvatures[pairOf(k, l)]).toBeCloseTo(-slope((h) => moved(k, h).scores[l]), 7);
+    }
   });
 
   test("the density is the rise of the distribution function", () => {
-    const density = Math.exp(family.logConstant(y, weight, 2.5) + weight * at().logKernel);
-    const cdf = (value) => (value < 0 && family.discrete ? 0 : family.cdf(at({ y: value })));
-    expect(family.discrete ? cdf(y) - cdf(y - 1 / weight) : slope((h) => cdf(y + h))).toBeCloseTo(density, 7);
+    const density = Math.exp(logDensity(family, at()));
+    const isMass = family.discrete || (family.zeroModel && y === 0);
+    const cdf = (value) => (value < 0 && isMass ? 0 : family.cdf(at({ y: value })));
+    expect(isMass ? cdf(y) - cdf(y - 1 / weight) : slope((h) => cdf(y + h))).toBeCloseTo(density, 7);
   });
 
   test.each([0, 0.3])("draws have the stated moments when η has variance %d", (spread) => {
@@ -84,5 +85,5 @@ test.each(["logit", "probit", "cloglog"])("the marginal mean under the %s link i
 
 test("a link or zero part that a family lacks is refused by name", () => {
   expect(() => chooseFamily({ family: "poisson", link: "probit" })).toThrow(/poisson family has no probit/);
-  expect(() => chooseFamily({ family: "gamma", zero: "~ 1" })).toThrow(/count family/);
+  expect(() => chooseFamily({ family: "gaussian", zero: "~ 1" })).toThrow(/family of counts/);
 });

@@ -138,7 +138,7 @@ test("a file that is foreign, newer, cut short or edited is refused by name", as
     [Promise.resolve(text), /await/],
     [null, /takes the text/],
     ['{"statistics": {}}', /not a saved mixlens model/],
-    [{ ...json, version: 2 }, /version 2, from a newer mixlens/],
+    [{ ...json, version: 3 }, /version 3, from a newer mixlens/],
     [text.slice(0, 500), /cut short/],
     [text.replace(/"fixed":\[1/, '"fixed":[2'), /changed after it was saved/],
     [deep, /nested too deeply/],

@@ -1,5 +1,5 @@
-import { Point } from "../../src/families/family.js";
 import { chooseFamily } from "../../src/families/index.js";
+import { Point } from "../../src/families/point.js";
 import { seededRandom } from "../../src/numeric/random.js";
 
 /** Rows { id, t, x, arm, w, y } from a model with a random intercept and slope in t, for the family in `options`. */

@@ -1,4 +1,6 @@
-import { type MixedFit, parametersOf } from "../../fit/mixed.js";
+import { DISPERSION, MEAN } from "../../families/point.js";
+import type { MixedFit } from "../../fit/result.js";
+import { parametersOf } from "../../fit/result.js";
 import { type Clusters, sortByCluster } from "../../model/clusters.js";
 import { layoutOf } from "../../model/parameters.js";
 import { cholesky, solveLower } from "../../numeric/cholesky.js";
@@ -117,13 +119,18 @@ function clusterScores(
       result.values[at + layout.dispersion.at] = dotAt(posterior, 0, sums.dispersionScores, 0, count);
     for (let j = from, first = 0; j < to; j++, first += count) {
       const row = order[j];
-      add(at, fixed, row, dotAt(posterior, 0, sums.scores, first, count));
-      if (zero) add(at + layout.zero.at, zero, row, dotAt(posterior, 0, integrand.sums.zeroScores, first, count));
-      if (family.constantScore)
-        result.values[at + layout.dispersion.at] += family.constantScore(y[row], weights?.[row] ?? 1, point.dispersion);
+      add(at, fixed, row, dotAt(posterior, 0, sums.scores[MEAN], first, count));
+      if (zero) add(at + layout.zero.at, zero.fixed, row, dotAt(posterior, 0, integrand.sums.zeroScores, first, count));
+      if (family.dispersion) {
+        point.clear();
+        [point.y, point.weight] = [y[row], weights?.[row] ?? 1];
+        family.addConstant(point);
+        result.values[at + layout.dispersion.at] += point.weight * point.scores[DISPERSION];
+      }
       for (let a = 0; a < dimension; a++) {
         byEffect[a] = 0;
-        for (let k = 0; k < count; k++) byEffect[a] += posterior[k] * sums.scores[first + k] * nodes[a * count + k];
+        for (let k = 0; k < count; k++)
+          byEffect[a] += posterior[k] * sums.scores[MEAN][first + k] * nodes[a * count + k];
       }
       for (let e = 0; e < factor.size; e++)
         result.values[at + factor.at + e] +=

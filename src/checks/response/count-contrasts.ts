@@ -1,5 +1,7 @@
-import { type Family, Point } from "../../families/family.js";
+import type { Family } from "../../families/family.js";
+import { logDensity } from "../../families/family.js";
 import { chooseFamily } from "../../families/index.js";
+import { DISPERSION, Point } from "../../families/point.js";
 import type { WorkingModel } from "../score-tests/working-model.js";
 
 /** Places in a row of `lawAt`: the variance and third moment of each contrast, then those that involve θ's score. */
@@ -28,7 +30,7 @@ export class CountContrasts {
 
   constructor({ design, family, parameters }: WorkingModel) {
     this.base = chooseFamily({ family: family.name, link: family.link.name });
-    this.theta = family.dispersion ? Math.exp(parameters.logDispersion) : Number.POSITIVE_INFINITY;
+    this.theta = family.dispersion ? Math.exp(parameters.dispersion[0] ?? 0) : Number.POSITIVE_INFINITY;
     this.positives = design.zero !== undefined;
   }
 
@@ -87,9 +89,9 @@ export class CountContrasts {
       stride = Math.max(1, Math.floor(Math.min(count / 8, sd / 2)));
       const middle = count + (stride - 1) / 2;
       point.y = middle / trials;
-      base.evaluate(point);
-      const mass = stride * Math.exp(base.logConstant(point.y, trials, theta) + trials * point.logKernel);
-      const thetaScore = base.constantScore ? point.dispersionScore + base.constantScore(point.y, 1, theta) : 0;
+      point.weight = trials;
+      const mass = stride * Math.exp(logDensity(base, point));
+      const thetaScore = base.dispersion ? point.scores[DISPERSION] : 0;
       this.evaluate(middle, trials, eta);
       const { spread, zero } = this;
       total += mass;

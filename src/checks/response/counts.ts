@@ -48,7 +48,7 @@ export function countResults(
   };
   if (working.clusterCount < design.y.length) add(0, 0, (z) => dispersionResult(response, sums, z));
   if (binomial || design.zero) return found;
-  const isFree = family.dispersion && parameters.logDispersion < Math.log(POISSON_LIKE);
+  const isFree = family.dispersion && (parameters.dispersion[0] ?? 0) < Math.log(POISSON_LIKE);
   const explained = isFree ? left[LAW.zeroTheta] ** 2 / (left[LAW.theta] * left[LAW.zero]) : 0;
   add(1, explained > 0 ? Math.min(explained, 0.9) : 0, (z) => zerosResult(response, sums, z));
   return found;

@@ -1,4 +1,5 @@
-import type { Family, Point } from "../../families/family.js";
+import type { Family } from "../../families/family.js";
+import type { Point } from "../../families/point.js";
 import { type Integrand, ROUGH } from "../../likelihood/quadrature/integrand.js";
 import { countUpTo, placesBeyond } from "../../numeric/columns.js";
 import { criticalValue, normalDensity, twoSidedP } from "../../numeric/distributions.js";

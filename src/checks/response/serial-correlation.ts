@@ -63,7 +63,7 @@ function serialResult(response: CheckedResponse, group: number, time: Covariate)
     if (working.grid && family.name === "binomial" && !design.weights)
       return { ...explainChanges(working, working.grid, order), advice };
     const kind = mended?.design.serial?.kind;
-    const fitted = kind && mended ? phiOf(kind, mended.parameters.serial) ** typical : undefined;
+    const fitted = kind && mended ? phiOf(kind, mended.parameters.correlation[0]) ** typical : undefined;
     const value = fitted ?? (scales ? estimates[0] : Math.tanh(estimates[0]));
     const measure = scales ? `covariance ${response.scale}` : "correlation";
     const apart = `rows ${rounded(typical)} apart`;

@@ -168,7 +168,10 @@ function posteriorScores(grid: PosteriorGrid, scales: Float64Array, forms: Covar
   let right = left;
   grid.sweep((_, from, to, count) => {
     const { posterior } = integrand;
-    const { scores, curvatures } = integrand.sums;
+    const {
+      scores: [scores],
+      curvatures: [curvatures],
+    } = integrand.sums;
     left = withRoom(left, count);
     right = withRoom(right, count);
     for (let f = 0; f < forms.length; f++) {

@@ -1,5 +1,5 @@
 import { errorDesign, errorVariances } from "../../covariance/error-model.js";
-import { blockEntries } from "../../model/parameters.js";
+import { correlationKeys, factorEntries } from "../../model/effects.js";
 import { columnOf, columnsOf } from "../../numeric/columns.js";
 import { dot, type Matrix, multiply, take, times, transpose } from "../../numeric/matrix.js";
 import { orthogonalize, standardizeCoefficients } from "../../numeric/standardize.js";
@@ -32,7 +32,7 @@ export class CovarianceTests {
     this.transform = orthogonalize(random, blocks);
     this.effects = Array.from({ length: random.columns }, (_, a) => reducedColumn(working, columnOf(random, a)));
     this.sparse = scales !== undefined && dot(scales, scales) < scales.length;
-    const { rows, columns } = blockEntries(blocks, true);
+    const { rows, columns } = factorEntries(correlationKeys(design.coding.groups[group]), true);
     const entries = rows.map((a, k): CovarianceChange["pairs"] => [[this.effects[a], this.effects[columns[k]]]]);
     this.nuisance = entries.map((pairs) => this.covariance(pairs));
     if (!scales) this.nuisance.push(...errorForms(working));
@@ -96,7 +96,7 @@ function errorForms({ design, parameters, order, starts }: WorkingModel): Covari
   const count = order.length;
   let diagonals: Float64Array[] = [new Float64Array(count).fill(1)];
   if (design.variance) {
-    const terms = { ...design.variance, values: design.variance.values.slice() };
+    const terms = { ...design.variance.fixed, values: design.variance.fixed.values.slice() };
     orthogonalize(terms);
     const errors = { ...errorDesign(design), weights: undefined };
     const variances = errors.link === "identity" ? errorVariances(errors, parameters.variance) : undefined;

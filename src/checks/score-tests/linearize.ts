@@ -1,4 +1,4 @@
-import { Point } from "../../families/family.js";
+import { MEAN, Point } from "../../families/point.js";
 import { dotAt } from "../../numeric/matrix.js";
 import type { PosteriorGrid } from "./posterior-grid.js";
 
@@ -19,8 +19,8 @@ function posteriorMeans(grid: PosteriorGrid): WorkingResponse {
   grid.sweep((cluster, from, to, count) => {
     const { posterior, nodes } = integrand;
     for (let row = from; row < to; row++) {
-      residuals[row] = dotAt(posterior, 0, sums.scores, (row - from) * count, count);
-      scales[row] = dotAt(posterior, 0, sums.curvatures, (row - from) * count, count);
+      residuals[row] = dotAt(posterior, 0, sums.scores[MEAN], (row - from) * count, count);
+      scales[row] = dotAt(posterior, 0, sums.curvatures[0], (row - from) * count, count);
     }
     for (let a = 0; a < dimension; a++)
       residuals[scales.length + cluster * dimension + a] = dotAt(posterior, 0, nodes, a * count, count);

@@ -27,13 +27,13 @@ export function sortedIntegrand(
     weights: weights && take(weights, order),
     fixed: zeros(order.length, 0),
     random: [],
-    zero: zero && takeRows(zero, order),
+    zero: zero && { fixed: takeRows(zero.fixed, order), random: [] },
   };
   const integrand = new Integrand(rows, 0, loadings.columns);
   gatherRows(asColumn(predictor), order, integrand.predictor);
   gatherRows(loadings, order, integrand.loadings.values);
-  if (rows.zero) times(rows.zero, parameters.zero, undefined, integrand.zeroLogits);
-  integrand.point.dispersion = Math.exp(parameters.logDispersion);
+  if (rows.zero) times(rows.zero.fixed, parameters.zero, undefined, integrand.zeroLogits);
+  integrand.point.dispersion = Math.exp(parameters.dispersion[0] ?? 0);
   return integrand;
 }
 

@@ -8,7 +8,8 @@ import type { Parameters } from "../../model/parameters.js";
 import { cholesky } from "../../numeric/cholesky.js";
 import { evenSample } from "../../numeric/columns.js";
 import { multiply, zeros } from "../../numeric/matrix.js";
-import { fitDesign, parametersOf } from "../mixed.js";
+import { fitDesign } from "../mixed.js";
+import { parametersOf } from "../result.js";
 import { regressEvents } from "./two-stage.js";
 import { unidentified } from "./verdict.js";
 

@@ -29,10 +29,10 @@ function describeParameters({
   const fill = ({ at, size }: Span, kind: keyof typeof ADVICE, name: (i: number) => string): void => {
     for (let i = 0; i < size; i++) described[at + i] = { name: name(i), kind };
   };
-  layout.markers.forEach(({ fixed, variance, serial, dispersion }, m) => {
+  layout.markers.forEach(({ fixed, variance, correlation, dispersion }, m) => {
     const { label } = coding.markers[m].response;
     fill(fixed, "marker", (i) => `${coding.markers[m].fixed.names[i]} in ${label}`);
-    for (const span of [variance, serial, dispersion]) fill(span, "marker", () => `the errors of ${label}`);
+    for (const span of [variance, correlation, dispersion]) fill(span, "marker", () => `the errors of ${label}`);
   });
   fill(layout.factor, "marker", (e) => `the variance of ${effectNames(coding)[layout.factor.rows[e]]}`);
   layout.causes.forEach(({ baseline, covariates, associations }, cause) => {

@@ -1,6 +1,6 @@
 import { constantTerm } from "../../families/constant.js";
-import { Point } from "../../families/family.js";
 import { NodeSums } from "../../families/node-sums.js";
+import { DISPERSION, Point } from "../../families/point.js";
 import type { MarkerLayout } from "../../model/joint/parameters.js";
 import { smallProduct } from "../../numeric/product.js";
 import type { Coefficients } from "./coefficients.js";
@@ -63,7 +63,7 @@ export class FamilyPart extends Part {
     const { grid, lines, lineWidth, sums } = this;
     const { count: nodes, logs } = grid;
     sums.begin(grid.nodes, logs, this.count, derivatives);
-    this.scores = sums.scores;
+    this.scores = sums.scores[0];
     this.point.needsKernel = true;
     for (let j = 0, at = 0; j < this.count; j++, at += lineWidth) {
       const point = this.pointAt(j);
@@ -78,19 +78,22 @@ export class FamilyPart extends Part {
   override addScore(theta: Float64Array, score: Float64Array): void {
     super.addScore(theta, score);
     const { family } = this.rows;
-    if (!family.constantScore) return;
+    if (!family.dispersion) return;
     const { count: nodes, posterior } = this.grid;
     let total = 0;
-    for (let k = 0; k < nodes; k++) total += posterior[k] * this.sums.dispersionScores[k];
+    const { dispersionScores } = this.sums;
+    for (let k = 0; k < nodes; k++) total += posterior[k] * dispersionScores[k];
     for (let j = 0; j < this.count; j++) {
-      const { y, weight, dispersion } = this.pointAt(j);
-      total += family.constantScore(y, weight, dispersion);
+      const point = this.pointAt(j);
+      point.clear();
+      family.addConstant(point);
+      total += point.weight * point.scores[DISPERSION];
     }
     score[this.layout.dispersion.at] += total;
   }
 
   curvatureMoments(monomials: Float64Array, size: number, out: Float64Array): void {
     const { count: nodes } = this.grid;
-    smallProduct(this.count, size, nodes, this.sums.curvatures, 0, nodes, 1, monomials, 1, nodes, out, 0);
+    smallProduct(this.count, size, nodes, this.sums.curvatures[0], 0, nodes, 1, monomials, 1, nodes, out, 0);
   }
 }

@@ -40,7 +40,13 @@ export class GaussianPart extends Part {
     const { errors, layout } = this;
     const { rows, columns, values } = this.rows.features;
     const variance = theta.subarray(layout.variance.at, layout.variance.at + layout.variance.size);
-    if (!errors.set({ variance, serial: layout.serial.size ? theta[layout.serial.at] : 0 })) return Number.NaN;
+    if (
+      !errors.set({
+        variance,
+        correlation: theta.subarray(layout.correlation.at, layout.correlation.at + layout.correlation.size),
+      })
+    )
+      return Number.NaN;
     errors.whiten(values, columns, this.features);
     return -0.5 * (errors.logDeterminant + rows * LOG_TWO_PI);
   }

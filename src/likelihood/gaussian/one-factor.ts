@@ -48,7 +48,7 @@ class OneFactorGaussian implements GaussianPart {
     this.vectors = zeros(this.blocks.between.rows, p + 1);
 
     const weighted = !this.moments && errors.weights;
-    if (weighted) this.errors.set({ variance: new Float64Array(1), serial: 0 });
+    if (weighted) this.errors.set({ variance: new Float64Array(1), correlation: new Float64Array(1) });
     const whiten = (values: Float64Array, width: number) =>
       weighted ? this.errors.whiten(values.slice(), width) : values;
     this.reduction.reduce(whiten(random[0].values, q), whiten(fixed.values, p), whiten(y, 1));

@@ -47,7 +47,7 @@ class SeveralGaussian implements GaussianPart {
     this.responses = new Float64Array(structure.effects.length);
     this.varying = Boolean(errors.variance || errors.serial);
     if (this.varying) return;
-    this.errors.set({ variance: new Float64Array(1), serial: 0 });
+    this.errors.set({ variance: new Float64Array(1), correlation: new Float64Array(1) });
     this.system.whiten(this.errors);
   }
 

@@ -45,7 +45,7 @@ export function gaussianStart(
       "On the identity scale, the variance formula cannot be positive in every row. Give it an intercept.",
     );
   }
-  if (errors.serial?.kind === "ar1") start.serial = Math.atanh(0.3 ** (1 / typicalGap(errors.serial.gaps)));
+  if (errors.serial?.kind === "ar1") start.correlation[0] = Math.atanh(0.3 ** (1 / typicalGap(errors.serial.gaps)));
   const point = pack(layout, start);
   if (variances)
     for (const [effect, i] of diagonalOf(layout.factors).entries()) point[i] = Math.sqrt(variances[effect]);
@@ -76,7 +76,6 @@ export async function maximizeGaussian(
 
 /** A covariance of standardized coefficients, or its slope, in the user's units. */
 export function userCovariance({ scaling }: StandardizedDesign, covariance: Matrix): Float64Array {
-  return multiply(multiply(scaling.fixed, covariance), transpose(scaling.fixed)).values.map(
-    (value) => value * scaling.unit ** 2,
-  );
+  const { transform } = scaling.fixed;
+  return multiply(multiply(transform, covariance), transpose(transform)).values;
 }

@@ -135,7 +135,7 @@ export class JointLikelihood {
   /** The observed information. Differences for the error models and dispersions spare each its second derivatives. */
   information({ point, gradient, modes, information }: Measured): Promise<Float64Array> {
     const others = this.shard.layout.markers
-      .flatMap(({ variance, serial, dispersion }) => [variance, serial, dispersion])
+      .flatMap(({ variance, correlation, dispersion }) => [variance, correlation, dispersion])
       .flatMap(indexesOf)
       .filter((parameter) => !information.covers(parameter));
     const evaluate = (nearby: Float64Array, moved: Float64Array): number => {

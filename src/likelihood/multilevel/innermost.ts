@@ -135,6 +135,6 @@ export class Innermost {
     const { zeroLogits, rows } = this.integrand;
     const { starts, zero } = rows;
     for (let j = starts[from]; zero && zeroLogits && j < starts[to]; j++)
-      zeroLogits[j] += step * zero.values[j * zero.columns + index - this.layout.zero.at];
+      zeroLogits[j] += step * zero.fixed.values[j * zero.fixed.columns + index - this.layout.zero.at];
   }
 }

@@ -66,6 +66,6 @@ function countEvents({ family, y, weights, starts }: StandardizedDesign): Float6
   const events = new Float64Array(family.dispersion ? 0 : starts.length - 1);
   for (let cluster = 0; cluster < events.length; cluster++)
     for (let j = starts[cluster]; j < starts[cluster + 1]; j++)
-      events[cluster] += (weights?.[j] ?? 1) * family.variance(y[j], 1);
+      events[cluster] += (weights?.[j] ?? 1) * family.variance(y[j], 1, new Float64Array(0));
   return events;
 }

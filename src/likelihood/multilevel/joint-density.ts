@@ -1,4 +1,4 @@
-import { Point } from "../../families/family.js";
+import { Point } from "../../families/point.js";
 import type { Parameters } from "../../model/parameters.js";
 import { type ResponseRows, uniform } from "../../model/rows.js";
 import { times } from "../../numeric/matrix.js";
@@ -37,11 +37,11 @@ export class JointDensity implements Surface {
     this.zeroLogits = rows.zero && new Float64Array(count);
   }
 
-  set({ fixed, zero, factors, logDispersion }: Parameters): void {
+  set({ fixed, zero, factors, dispersion: [logDispersion = 0] }: Parameters): void {
     const { rows } = this;
     times(rows.fixed, fixed, rows.offset, this.fixedPart);
     fillLoadings(this.structure, this.random, factors, this.loadings);
-    if (rows.zero) times(rows.zero, zero, undefined, this.zeroLogits);
+    if (rows.zero) times(rows.zero.fixed, zero, undefined, this.zeroLogits);
     this.point.dispersion = Math.exp(logDispersion);
   }
 

@@ -1,5 +1,6 @@
 import { constantTerm } from "../../families/constant.js";
 import { HigherDerivatives } from "../../families/higher-derivatives.js";
+import { DISPERSION, ZERO } from "../../families/point.js";
 import { unpack } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
 import { differenceInformation } from "../../numeric/information.js";
@@ -63,7 +64,7 @@ export class Laplace implements Summand<void> {
 
     gradient.fill(0);
     addTransposed(fixed, this.byEta, gradient);
-    if (zero) addTransposed(zero, this.byZero, gradient.subarray(layout.zero.at));
+    if (zero) addTransposed(zero.fixed, this.byZero, gradient.subarray(layout.zero.at));
     addFactorGradient(layout, density.structure, density.random, this.byLoading, gradient);
     if (layout.dispersion.size) gradient[layout.dispersion.at] = constant.score + this.byDispersion;
     this.last = { point: point.slice(), gradient: gradient.slice() };
@@ -93,8 +94,8 @@ export class Laplace implements Summand<void> {
       const { weight } = point;
       kernel += weight * point.logKernel;
       byEta[j] = -0.5 * weight * leverage * higher.curvatureByEta;
-      byZero[j] = weight * (point.zeroScore - 0.5 * leverage * higher.curvatureByZero);
-      this.byDispersion += weight * (point.dispersionScore - 0.5 * leverage * higher.curvatureByDispersion);
+      byZero[j] = weight * (point.scores[ZERO] - 0.5 * leverage * higher.curvatureByZero);
+      this.byDispersion += weight * (point.scores[DISPERSION] - 0.5 * leverage * higher.curvatureByDispersion);
       scoreSlopes[2 * j] = weight * higher.scoreByDispersion;
       scoreSlopes[2 * j + 1] = weight * higher.scoreByZero;
     }

@@ -65,10 +65,10 @@ class NestedQuadrature implements Summand<Report> {
     derivatives.gradient.fill(0);
     derivatives.information.fill(0);
     const total = outer[0].sum(0, outer[0].starts.length - 1, derivatives);
-    const constant = this.constant(Math.exp(parameters.logDispersion));
+    const constant = this.constant(Math.exp(parameters.dispersion[0] ?? 0));
     if (layout.dispersion.size) {
       const at = places[layout.dispersion.at];
-      const moved = this.constant(Math.exp(parameters.logDispersion + STEP));
+      const moved = this.constant(Math.exp((parameters.dispersion[0] ?? 0) + STEP));
       derivatives.gradient[at] += constant.score;
       derivatives.information[at * size + at] += (constant.score - moved.score) / STEP;
     }

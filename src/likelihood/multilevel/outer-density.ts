@@ -145,7 +145,11 @@ export class OuterDensity implements Surface {
 
   private average(cluster: number): void {
     const { posterior, sums } = this.integrand;
-    const { count, scores, curvatures } = sums;
+    const {
+      count,
+      scores: [scores],
+      curvatures: [curvatures],
+    } = sums;
     const { starts } = this.structure;
     for (let j = starts[cluster], at = 0; j < starts[cluster + 1]; j++) {
       let score = 0;
@@ -162,7 +166,10 @@ export class OuterDensity implements Surface {
   /** For the cluster just integrated where last measured. */
   spread(cluster: number): void {
     const { posterior, sums } = this.integrand;
-    const { count, scores } = sums;
+    const {
+      count,
+      scores: [scores],
+    } = sums;
     const { starts, inner, width, effects, slots } = this.structure;
     if (this.rootWeights.length < count) {
       this.rootWeights = new Float64Array(count);

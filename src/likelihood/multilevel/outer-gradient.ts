@@ -91,7 +91,7 @@ export class OuterGradient {
       for (let at = j * width + inner; at < (j + 1) * width; at++)
         byLoading[at] += byEta[j] * effects[structure.effects[at]];
     addTransposed(fixed, byEta, out);
-    if (zero) addTransposed(zero, this.byZero, out.subarray(layout.zero.at));
+    if (zero) addTransposed(zero.fixed, this.byZero, out.subarray(layout.zero.at));
     addFactorGradient(layout, structure, this.density.random, byLoading, out);
     if (layout.dispersion.size) out[layout.dispersion.at] += this.byDispersion;
   }
@@ -100,7 +100,7 @@ export class OuterGradient {
   private addPlain(cluster: number): void {
     const { posterior, sums } = this.density.integrand;
     this.weighOthers(cluster, posterior);
-    this.sumNodes(cluster, sums.scores, posterior);
+    this.sumNodes(cluster, sums.scores[0], posterior);
   }
 
   /** Sets the slopes in the dispersion and the zero logits to sums of the nodes' scores. */
@@ -146,7 +146,7 @@ export class OuterGradient {
     const { tilts, weights, slopes } = this;
     const cells = (to - from) * count;
     for (let row = 0; row < cells; row += count)
-      for (let k = 0; k < count; k++) slopes[row + k] = tilts[k] * sums.scores[row + k];
+      for (let k = 0; k < count; k++) slopes[row + k] = tilts[k] * sums.scores[0][row + k];
     for (let k = 0; k < count; k++) tilts[k] *= weights[k];
     this.weighOthers(cluster, tilts);
     this.addChanges(cluster, predictor);
@@ -183,7 +183,11 @@ export class OuterGradient {
     const { density, pulls, slopes, leverages } = this;
     const { starts } = this.standard;
     density.integrate(cluster);
-    const { count, scores, curvatures } = density.integrand.sums;
+    const {
+      count,
+      scores: [scores],
+      curvatures: [curvatures],
+    } = density.integrand.sums;
     for (let j = starts[cluster], at = 0, scale = 0.5 / step; j < starts[cluster + 1]; j++)
       for (let k = 0, half = leverages[j] / 2; k < count; k++, at++)
         slopes[at] += scale * (pulls[at] * scores[at] - half * curvatures[at]);
@@ -195,7 +199,11 @@ export class OuterGradient {
     const { loadings, integrand } = density;
     const { starts, inner, width, effects, slots, matrix } = density.structure;
     const { posterior, sums } = integrand;
-    const { count, scores, curvatures } = sums;
+    const {
+      count,
+      scores: [scores],
+      curvatures: [curvatures],
+    } = sums;
     density.spread(cluster);
     this.reserve();
     const { products, tilts, weights, pulls } = this;
@@ -240,7 +248,9 @@ export class OuterGradient {
     const { deviations, rootWeights, integrand } = this.density;
     if (this.tilts.length < rootWeights.length)
       [this.products, this.tilts, this.weights] = [deviations.slice(), rootWeights.slice(), rootWeights.slice()];
-    const { scores } = integrand.sums;
+    const {
+      scores: [scores],
+    } = integrand.sums;
     if (this.pulls.length < scores.length) [this.pulls, this.slopes] = [scores.slice(), scores.slice()];
   }
 }

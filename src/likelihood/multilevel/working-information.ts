@@ -1,3 +1,4 @@
+import { DISPERSION, ZERO } from "../../families/point.js";
 import type { Layout } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
 import { crossProduct, mirror, zeros } from "../../numeric/matrix.js";
@@ -48,13 +49,13 @@ function addSquaredScores({ layout, family, y, zero }: Shard, density: JointDens
   for (let j = 0; j < y.length; j++) {
     const point = density.select(j);
     family.evaluate(point);
-    const { weight, dispersionScore, zeroScore } = point;
-    const constantScore = family.constantScore?.(y[j], weight, point.dispersion) ?? 0;
-    if (dispersion.size)
-      information[dispersion.at * (size + 1)] += (weight * dispersionScore + constantScore) ** 2 / weight;
+    family.addConstant(point);
+    const { weight } = point;
+    const zeroScore = point.scores[ZERO];
+    if (dispersion.size) information[dispersion.at * (size + 1)] += weight * point.scores[DISPERSION] ** 2;
     for (let c = 0; zero && c < count; c++) {
-      const scaled = weight * zeroScore ** 2 * zero.values[j * count + c];
-      for (let d = 0; d <= c; d++) information[(at + c) * size + at + d] += scaled * zero.values[j * count + d];
+      const scaled = weight * zeroScore ** 2 * zero.fixed.values[j * count + c];
+      for (let d = 0; d <= c; d++) information[(at + c) * size + at + d] += scaled * zero.fixed.values[j * count + d];
     }
   }
 }

@@ -1,5 +1,5 @@
-import { Point } from "../../families/family.js";
 import { NodeSums } from "../../families/node-sums.js";
+import { Point } from "../../families/point.js";
 import type { Parameters } from "../../model/parameters.js";
 import { type ResponseRows, uniform } from "../../model/rows.js";
 import { cholesky, invertLower, solve } from "../../numeric/cholesky.js";
@@ -65,7 +65,7 @@ export class Integrand {
     this.modes = new Float64Array(clusters * dimension);
     this.roots = new Float64Array(clusters * dimension * dimension);
     this.volumes = new Float64Array(clusters);
-    this.sums = new NodeSums(rows.family, dimension, rows.zero !== undefined);
+    this.sums = new NodeSums(rows.family, dimension);
     this.gradient = new Float64Array(dimension);
     this.step = new Float64Array(dimension);
     this.hessian = new Float64Array(dimension * dimension);
@@ -73,11 +73,11 @@ export class Integrand {
     this.bends = new Float64Array(dimension);
   }
 
-  set({ fixed, zero, factors, logDispersion }: Parameters): void {
+  set({ fixed, zero, factors, dispersion: [logDispersion = 0] }: Parameters): void {
     const { rows, group } = this;
     times(rows.fixed, fixed, rows.offset, this.predictor);
     multiply(rows.random[group], factors[group], this.loadings);
-    if (rows.zero) times(rows.zero, zero, undefined, this.zeroLogits);
+    if (rows.zero) times(rows.zero.fixed, zero, undefined, this.zeroLogits);
     this.point.dispersion = Math.exp(logDispersion);
   }
 

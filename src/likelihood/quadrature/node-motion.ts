@@ -76,8 +76,9 @@ export class NodeMotion {
         gradient[factor.at + e] += byLoading * random[0].values[row * q + factor.rows[e]];
       }
       if (layout.dispersion.size) gradient[layout.dispersion.at] += shift * kept[at + 3];
-      for (let c = 0; zero && c < zero.columns; c++) {
-        gradient[layout.zero.at + c] += (shift * kept[at + 4] + kept[at + 5]) * zero.values[row * zero.columns + c];
+      for (let c = 0; zero && c < zero.fixed.columns; c++) {
+        gradient[layout.zero.at + c] +=
+          (shift * kept[at + 4] + kept[at + 5]) * zero.fixed.values[row * zero.fixed.columns + c];
       }
     }
   }
@@ -91,7 +92,7 @@ export class NodeMotion {
       for (let k = 0; k < count; k++) {
         let slope = -nodes[a * count + k];
         for (let row = from; row < rows.starts[cluster + 1]; row++) {
-          slope += sums.scores[(row - from) * count + k] * loadings.values[row * q + a];
+          slope += sums.scores[0][(row - from) * count + k] * loadings.values[row * q + a];
         }
         slopes.values[a * count + k] = posterior[k] * slope;
       }

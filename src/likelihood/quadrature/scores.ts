@@ -63,14 +63,19 @@ export class PosteriorScores {
   private writeScores(cluster: number): Float64Array {
     const { integrand, layout } = this;
     const { dimension: q, nodes } = integrand;
-    const { count, scores, zeroScores, dispersionScores } = integrand.sums;
+    const {
+      count,
+      scores: [scores],
+      zeroScores,
+      dispersionScores,
+    } = integrand.sums;
     const { fixed, random, zero } = integrand.rows;
     this.nodeScores = withRoom(this.nodeScores, (layout.size + 1) * count);
     this.effectScores = withRoom(this.effectScores, q * count);
     const { nodeScores, effectScores } = this;
     this.sumRows(cluster, fixed, scores, nodeScores, 0);
     this.sumRows(cluster, random[0], scores, effectScores, 0);
-    if (zero) this.sumRows(cluster, zero, zeroScores, nodeScores, fixed.columns * count);
+    if (zero) this.sumRows(cluster, zero.fixed, zeroScores, nodeScores, fixed.columns * count);
     const factor = layout.factors[0];
     for (let e = 0; e < factor.size; e++) {
       const to = (factor.at + e) * count;
@@ -95,7 +100,10 @@ export class PosteriorScores {
   private addCurvature(cluster: number): void {
     const { integrand, sum, rowCurvatures } = this;
     const { dimension: q, nodes, posterior } = integrand;
-    const { count, curvatures } = integrand.sums;
+    const {
+      count,
+      curvatures: [curvatures],
+    } = integrand.sums;
     const { starts } = integrand.rows;
     const { values: fixed, columns: p } = integrand.rows.fixed;
     const random = integrand.rows.random[0].values;

@@ -16,10 +16,12 @@ import type { MixedOptions, Plain } from "../../options/model.js";
 import { requireColumn } from "../../table/lookup.js";
 import type { Table } from "../../table/table.js";
 import type { Design, MixedCoding } from "../design.js";
+import { mapAuxiliary } from "../design.js";
+import { hasNormalErrors, isLinear } from "../effects.js";
 import { checkEstimable } from "./estimable.js";
 import { codeGroup, learnGroup, planGroups } from "./groups.js";
 import { learnResponse, readWeights } from "./response.js";
-import { codeObservations, usableRows } from "./rows.js";
+import { assemblePredictors, codeObservations, predictorCodings, usableRows } from "./rows.js";
 import { finestGroup, parseCorrelation } from "./serial.js";
 
 export interface DesignSettings {
@@ -33,28 +35,39 @@ export interface DesignSettings {
   sharesReference?: boolean;
 }
 
-function checkCombination(options: Plain<MixedOptions>, { name }: Family): void {
-  for (const option of ["variance", "correlation"] as const) {
-    if (options[option] !== undefined && name !== "gaussian") {
-      throw new InputError(`${option} describes Gaussian errors, so it cannot be combined with the ${name} family.`);
-    }
-  }
-  if (options.method === "REML" && name !== "gaussian") {
-    throw new InputError(`method REML is for Gaussian models. The ${name} family is fitted by ML.`);
+function checkCombination(options: Plain<MixedOptions>, { name, dispersion }: Family): void {
+  for (const option of ["variance", "dispersion"] as const) {
+    if (options[option] === undefined || option === dispersion?.option) continue;
+    const advice = dispersion
+      ? `Its ${dispersion.term} takes the option ${dispersion.option}.`
+      : "It has no dispersion.";
+    throw new InputError(`${option} cannot be combined with the ${name} family. ${advice}`);
   }
   if (options.varianceLink !== undefined && options.variance === undefined) {
     throw new InputError('varianceLink needs a variance formula, such as variance: "~ time".');
   }
 }
 
-/** The formula of `variance` or `zero`. */
-function sideTerms(option: string, text: string | undefined): Terms | undefined {
+/** Refuses what only a model with plainly normal errors can have. */
+function checkNormalOptions(coding: MixedCoding, { name, normal }: Family): void {
+  const { correlation, varianceLink, method } = coding.options;
+  const other = normal ? "random effects in the variance" : `the ${name} family`;
+  if (!hasNormalErrors(coding) && (correlation !== undefined || varianceLink === "identity")) {
+    const option = correlation === undefined ? 'varianceLink "identity"' : "correlation";
+    throw new InputError(`${option} describes Gaussian errors, so it cannot be combined with ${other}.`);
+  }
+  if (method === "REML" && !isLinear(coding))
+    throw new InputError(`method REML is for linear Gaussian models. A model with ${other} is fitted by ML.`);
+}
+
+/** The formula of an auxiliary predictor. */
+function auxiliaryTerms(option: string, text: string | undefined): Terms | undefined {
   if (text === undefined) return undefined;
   const { response, right } = parseFormula(text);
   if (response) throw formulaError(response, `The ${option} formula has nothing before its ~.`);
   const terms = expandTerms(right);
-  const stray = terms.bars[0] ?? terms.offsets[0];
-  if (stray) throw formulaError(stray, `The ${option} formula cannot hold a random term or an offset.`);
+  if (terms.offsets[0]) throw formulaError(terms.offsets[0], `The ${option} formula cannot hold an offset.`);
+  if (terms.bars[0]) throw formulaError(terms.bars[0], `The ${option} formula cannot hold a random term.`);
   if (!terms.intercept && terms.products.length === 0) throw formulaError(right, `The ${option} formula has no terms.`);
   return terms;
 }
@@ -64,15 +77,18 @@ function plan(table: Table, options: Plain<MixedOptions>) {
   const { response, right } = parseFormula(options.formula);
   if (!response) throw formulaError(right, "The formula needs a response before its ~.");
   const fixed = expandTerms(right);
-  const groups = planGroups(fixed.bars, table);
-  const variance = sideTerms("variance", options.variance);
-  const zero = sideTerms("zero", options.zero);
+  const auxiliary = mapAuxiliary((name) => auxiliaryTerms(name, options[name]));
+  const groups = planGroups({ fixed, ...auxiliary }, table);
   const serial = options.correlation === undefined ? undefined : parseCorrelation(options.correlation);
   const [time, weights] = [options.time, options.weights].map((name) =>
     name === undefined ? name : requireColumn(table, name),
   );
-  const allTerms = [fixed, ...groups.flatMap(({ bars }) => bars.map(({ terms }) => terms)), variance, zero];
-  const predictors = allTerms.flatMap((terms) => (terms ? expressionsOf(terms) : []));
+  const allTerms = [
+    fixed,
+    ...groups.flatMap(({ bars }) => bars.map(({ terms }) => terms)),
+    ...Object.values(auxiliary),
+  ];
+  const predictors = allTerms.flatMap(expressionsOf);
   const columns = [
     ...requiredColumns([response, ...predictors, ...(serial ? [serial.position] : [])], table),
     ...groups.flatMap((group) => group.columns),
@@ -84,7 +100,7 @@ function plan(table: Table, options: Plain<MixedOptions>) {
   const itself = predictors.find((node) => print(node) === label);
   if (itself) throw formulaError(itself, `${label} is the response, so it cannot also be a predictor.`);
   if (groups.length === 0) throw formulaError(right, "The formula has no random term, such as (1 | id).");
-  return { response, fixed, groups, variance, zero, serial, time, columns };
+  return { response, fixed, groups, auxiliary, serial, time, columns };
 }
 
 function givenNames({ names }: DesignSettings, component: string, group?: string): string[] | undefined {
@@ -96,11 +112,8 @@ function givenNames({ names }: DesignSettings, component: string, group?: string
     : terms?.filter((term) => term.startsWith("var(")).map((term) => term.slice(4, -1));
 }
 
-export function inputsOf({ response, fixed, groups, variance, zero }: MixedCoding): Input[] {
-  return [response, fixed, ...groups.flatMap(({ parts }) => parts), variance, zero].flatMap(
-    (part) => part?.inputs ?? [],
-  );
-}
+export const inputsOf = (coding: MixedCoding): Input[] =>
+  [coding.response, ...predictorCodings(coding)].flatMap(({ inputs }) => inputs);
 
 /** A table and a model's options, as the numbers that the likelihood takes. */
 export function buildDesign(table: Table, options: Plain<MixedOptions>, settings: DesignSettings = {}): Design {
@@ -133,12 +146,16 @@ export function buildDesign(table: Table, options: Plain<MixedOptions>, settings
   const response = responseOn(sample);
   const fixed = learn(planned.fixed, "fixed");
   const random = planned.groups.map((group) => learnGroup(group, sample, givenNames(settings, "random", group.name)));
-  const variance = planned.variance && learn(planned.variance, "variance");
-  const zero = planned.zero && learn(planned.zero, "zero");
-  const coding: MixedCoding = { options, response, fixed: fixed.coding, groups: random.map((group) => group.coding) };
+  const auxiliary = mapAuxiliary((name) => planned.auxiliary[name] && learn(planned.auxiliary[name], name));
+  const coding: MixedCoding = {
+    options,
+    response,
+    fixed: fixed.coding,
+    groups: random.map((group) => group.coding),
+    ...mapAuxiliary((name) => auxiliary[name]?.coding),
+  };
+  checkNormalOptions(coding, family);
   const groups = coding.groups.map((group) => codeGroup(group, sample));
-  if (variance) coding.variance = variance.coding;
-  if (zero) coding.zero = zero.coding;
   if (planned.time) coding.time = { label: planned.time.name, recipe: columnRecipe(planned.time, sample) };
   if (planned.serial) {
     const { kind, position } = planned.serial;
@@ -153,11 +170,11 @@ export function buildDesign(table: Table, options: Plain<MixedOptions>, settings
     rows,
     dropped,
     groups,
-    fixed: fixed.matrix,
-    offset: fixed.offset,
-    random: random.map(({ matrix }) => matrix),
-    variance: variance?.matrix,
-    zero: zero?.matrix,
+    ...assemblePredictors(
+      coding,
+      { fixed, ...auxiliary },
+      random.map(({ matrix }) => matrix),
+    ),
     ...codeObservations(coding, family, sample, groups, weights),
   };
   if (settings.estimable !== false) checkEstimable(design, family);

@@ -1,6 +1,7 @@
 import { InputError } from "../../errors.js";
 import type { Family } from "../../families/family.js";
 import type { Design } from "../design.js";
+import { hasNormalErrors } from "../effects.js";
 
 function isConstant(values: Float64Array): boolean {
   for (let i = 1; i < values.length; i++) if (values[i] !== values[0]) return false;
@@ -10,8 +11,8 @@ function isConstant(values: Float64Array): boolean {
 function checkResponse({ y, coding, fixed }: Design, family: Family): void {
   const { label, levels } = coding.response;
   // Without a dispersion to estimate, a constant inside the range is just a mean.
-  const isEdge = y[0] === 0 || (family.name === "binomial" && y[0] === 1);
-  if (isConstant(y) && (isEdge || !["binomial", "poisson"].includes(family.name))) {
+  const isEdge = y[0] === 0 || (family.trials && y[0] === 1);
+  if (isConstant(y) && (isEdge || family.dispersion || family.shape)) {
     throw new InputError(
       `The response ${label} is ${levels?.[y[0]] ?? y[0]} in every row used, so there is nothing to model.`,
     );
@@ -38,8 +39,8 @@ function checkGroups({ groups, coding, y, weights, serial }: Design, family: Fam
     }
     if (levels.length === y.length) {
       // Unequal weights tell the two variances apart, and counts or trials leave room for extra variation.
-      const likeError = family.name === "gaussian" && (!weights || isConstant(weights));
-      if (names.includes("(Intercept)") && (likeError || (family.name === "binomial" && !weights))) {
+      const likeError = hasNormalErrors(coding) && (!weights || isConstant(weights));
+      if (names.includes("(Intercept)") && (likeError || (family.trials && !weights))) {
         throw new InputError(
           `Each level of ${name} has one row, so its variance cannot be told apart from the variation between rows.`,
         );

@@ -4,20 +4,23 @@ import { describe, type Frame, readLabels } from "../../formula/frame.js";
 import { groupName, groupsOf } from "../../formula/groups.js";
 import { type Learned, learnCoding } from "../../formula/learn.js";
 import { columnOf } from "../../formula/names.js";
+import type { RandomTerm } from "../../formula/random-terms.js";
 import type { Sample } from "../../formula/recipe.js";
-import { type Binary, type Expression, formulaError, onlyArgument } from "../../formula/syntax.js";
+import { type Expression, formulaError, onlyArgument } from "../../formula/syntax.js";
 import { expandTerms, type Terms } from "../../formula/terms.js";
 import { limits } from "../../limits.js";
 import type { Matrix } from "../../numeric/matrix.js";
 import { requireColumn } from "../../table/lookup.js";
 import type { Column, Labels, Table } from "../../table/table.js";
-import type { GroupCoding, Grouping } from "../design.js";
+import type { GroupCoding, Grouping, PredictorName } from "../design.js";
+import { AUXILIARY_NAMES } from "../design.js";
+import { effectPrefix } from "../effects.js";
 
 /** The bar terms on one grouping factor, before any row is read. */
 export interface GroupPlan {
   name: string;
   columns: Column[];
-  bars: { node: Binary; terms: Terms }[];
+  bars: { node: RandomTerm; terms: Terms; predictor: PredictorName }[];
 }
 
 function groupColumn(node: Expression, table: Table): Column {
@@ -30,9 +33,13 @@ function groupColumn(node: Expression, table: Table): Column {
   );
 }
 
-export function planGroups(bars: Binary[], table: Table): GroupPlan[] {
+/** Gathers the random terms of each predictor's formula by their grouping factors. */
+export function planGroups(formulas: Partial<Record<PredictorName, Terms>>, table: Table): GroupPlan[] {
   const plans = new Map<string, GroupPlan>();
-  for (const node of bars) {
+  const bars = (["fixed", ...AUXILIARY_NAMES] as const).flatMap((predictor) =>
+    (formulas[predictor]?.bars ?? []).map((node) => ({ node, predictor })),
+  );
+  for (const { node, predictor } of bars) {
     const terms = expandTerms(node.left);
     const stray = terms.bars[0] ?? terms.offsets[0];
     if (stray) throw formulaError(stray, "A random term cannot hold an offset or another random term.");
@@ -40,20 +47,24 @@ export function planGroups(bars: Binary[], table: Table): GroupPlan[] {
       const columns = [...new Set(group.map((part) => groupColumn(part, table)))];
       const key = JSON.stringify(columns.map(({ name }) => name).sort());
       const plan = plans.get(key) ?? { name: groupName(group), columns, bars: [] };
-      plan.bars.push({ node, terms });
+      plan.bars.push({ node, terms, predictor });
       plans.set(key, plan);
     }
   }
   return [...plans.values()];
 }
 
-/** One grouping factor's effects, and its Z. `given` are the effects' names in a model fitted elsewhere. */
+/** One grouping factor's effects, with the columns of them all. `given` are their names in a model fitted elsewhere. */
 export function learnGroup(plan: GroupPlan, sample: Sample, given?: string[]): { coding: GroupCoding; matrix: Matrix } {
   const names: string[] = [];
   const blocks: number[] = [];
-  const learned = plan.bars.map(({ node, terms }): Learned => {
-    const part = learnCoding(terms, sample, { given, mostColumns: limits.randomEffects - names.length });
-    const added = part.coding.names;
+  const learned = plan.bars.map(({ node, terms, predictor }): Learned => {
+    const prefix = effectPrefix(predictor);
+    const own = given?.filter((name) => name.startsWith(prefix)).map((name) => name.slice(prefix.length));
+    const part = learnCoding(terms, sample, { given: own, mostColumns: limits.randomEffects - names.length });
+    const added = part.coding.names.map((name) => prefix + name);
+    if (node.label !== undefined && node.operator === "||")
+      throw formulaError(node, "A label correlates effects, so it cannot go with uncorrelated ones.");
     if (added.length === 0)
       throw formulaError(node.left, "This random term has no effects, or they are zero in every row.");
     const repeated = added.find((name) => names.includes(name));
@@ -68,7 +79,12 @@ export function learnGroup(plan: GroupPlan, sample: Sample, given?: string[]): {
   });
   const parts = learned.map(({ coding }) => coding);
   const { matrix } = learned.length === 1 ? learned[0] : applyCoding(parts, sample);
-  return { coding: { name: plan.name, columns: plan.columns.map(({ name }) => name), names, blocks, parts }, matrix };
+  const terms = plan.bars.map(({ node: { label }, predictor }) => ({
+    predictor,
+    ...(label !== undefined && { label }),
+  }));
+  const columns = plan.columns.map(({ name }) => name);
+  return { coding: { name: plan.name, columns, names, blocks, parts, terms }, matrix };
 }
 
 /** Keeps the levels that occur, in order of first appearance. Codes already in that order are not copied. */

@@ -44,7 +44,7 @@ export function learnResponse(node: Expression, family: Family, sample: Sample):
     throw formulaError(node, "Surv() belongs in the event formula of a joint model.");
   }
   if (node.kind === "call" && node.name === "cbind") {
-    if (family.name !== "binomial") throw formulaError(node, `cbind() needs the binomial family, not ${family.name}.`);
+    if (!family.trials) throw formulaError(node, `cbind() needs the binomial family, not ${family.name}.`);
     return {
       label,
       columns,
@@ -56,7 +56,7 @@ export function learnResponse(node: Expression, family: Family, sample: Sample):
     if (referenceOf(input, sample) === undefined)
       return { label, columns, levels: input.levels, inputs: [numeric(node)] };
   } else if (!isFactor(node, sample.table)) return { label, columns, inputs: [numeric(node)] };
-  if (family.name !== "binomial") {
+  if (!family.trials) {
     const column = columnOf(node, sample.table);
     if (column) checkUnambiguous(sample.table, column);
     throw formulaError(
@@ -107,7 +107,7 @@ export function readWeights(
   if (name === undefined) return undefined;
   const weights = readNumbers(frame, requireColumn(frame.table, name));
   const subject = `The weights column ${name}`;
-  if (family.name === "binomial") requireAll(weights, isCount, frame, subject, "trials are whole numbers from 0 up");
+  if (family.trials) requireAll(weights, isCount, frame, subject, "trials are whole numbers from 0 up");
   else
     requireAll(
       weights,
@@ -161,11 +161,11 @@ export function codeResponse(
   const [input] = response.inputs;
   let y: Float64Array;
   if (weights && response.inputs.length === 2) y = readCounts(input, frame).map((count, i) => count / weights[i]);
-  else if (family.name === "binomial") y = readProportions(input, weights, frame);
+  else if (family.trials) y = readProportions(input, weights, frame);
   else {
     y = evaluate(input.recipe, frame, input.label).values;
     const { holds, wanted } = family.support;
-    if (family.name !== "gaussian")
+    if (holds !== Number.isFinite)
       requireAll(y, holds, frame, `The response ${input.label}`, `the ${family.name} family takes ${wanted}`);
   }
   return { y, weights: weights?.some((weight) => weight !== 1) ? weights : undefined };

@@ -1,13 +1,17 @@
 import { InputError } from "../../errors.js";
 import type { Family } from "../../families/family.js";
 import { chooseFamily } from "../../families/index.js";
+import type { Coded } from "../../formula/apply.js";
 import { applyCoding } from "../../formula/apply.js";
 import type { Coding } from "../../formula/coding.js";
 import { columnsRead, evaluate } from "../../formula/evaluate.js";
 import { completeRows, type Frame, frameOn } from "../../formula/frame.js";
+import type { Matrix } from "../../numeric/matrix.js";
 import { requireColumn } from "../../table/lookup.js";
 import type { Column, Table } from "../../table/table.js";
-import type { Design, GroupCoding, Grouping, MixedCoding, Predictors } from "../design.js";
+import type { AuxiliaryName, Design, GroupCoding, Grouping, MixedCoding, Predictors } from "../design.js";
+import { AUXILIARY_NAMES, mapAuxiliary } from "../design.js";
+import { randomOf } from "../effects.js";
 import { codeGroup } from "./groups.js";
 import { codeResponse, readWeights } from "./response.js";
 import { codeSerial } from "./serial.js";
@@ -62,22 +66,50 @@ export function codeObservations(
   };
 }
 
-function predictorNames({ fixed, groups, zero }: MixedCoding): string[] {
-  const codings: Coding[] = [fixed, ...groups.flatMap(({ parts }) => parts), ...(zero ? [zero] : [])];
-  return codings.flatMap(({ variables }) => variables.filter(({ optional }) => !optional).map(({ name }) => name));
+/** The codings of all the model matrices. */
+export const predictorCodings = (coding: MixedCoding): Coding[] => [
+  coding.fixed,
+  ...coding.groups.flatMap(({ parts }) => parts),
+  ...AUXILIARY_NAMES.flatMap((name) => coding[name] ?? []),
+];
+
+const variablesOf = (coding: MixedCoding): string[] =>
+  predictorCodings(coding).flatMap(({ variables }) =>
+    variables.filter(({ optional }) => !optional).map(({ name }) => name),
+  );
+
+/** From each predictor's X, and for each grouping factor a matrix with the columns of all its effects. */
+export function assemblePredictors(
+  coding: MixedCoding,
+  coded: { fixed: Coded } & Partial<Record<AuxiliaryName, Coded>>,
+  effects: Matrix[],
+): Predictors {
+  return {
+    fixed: coded.fixed.matrix,
+    offset: coded.fixed.offset,
+    random: randomOf(effects, coding, "fixed"),
+    ...mapAuxiliary((name) => coded[name] && { fixed: coded[name].matrix, random: randomOf(effects, coding, name) }),
+  };
 }
 
-function applyPredictors({ fixed, groups, zero }: MixedCoding, frame: Frame): Predictors {
-  const { matrix, offset } = applyCoding(fixed, frame);
-  const random = groups.map(({ parts }) => applyCoding(parts, frame).matrix);
-  return { fixed: matrix, offset, random, zero: zero && applyCoding(zero, frame).matrix };
+function applyPredictors(coding: MixedCoding, frame: Frame): Predictors {
+  const auxiliary = mapAuxiliary((name) => coding[name] && applyCoding(coding[name], frame));
+  const effects = coding.groups.map(({ parts }) => applyCoding(parts, frame).matrix);
+  return assemblePredictors(coding, { fixed: applyCoding(coding.fixed, frame), ...auxiliary }, effects);
+}
+
+/** The model without the formula for its dispersion, if no fitted mean depends on that. New rows then need fewer columns. */
+function forMeans(coding: MixedCoding): MixedCoding {
+  const isNeeded = chooseFamily(coding.options).moments !== undefined;
+  return isNeeded ? coding : { ...coding, variance: undefined, dispersion: undefined };
 }
 
 /** New rows, which need no response or grouping column. Those with a missing predictor are left out of `rows`. */
-export function codePredictors(coding: MixedCoding, table: Table): Predictors & { rows: Int32Array } {
+export function codePredictors(whole: MixedCoding, table: Table): Predictors & { rows: Int32Array } {
+  const coding = forMeans(whole);
   const rows = completeRows(
     table,
-    predictorNames(coding).map((name) => requireColumn(table, name)),
+    variablesOf(coding).map((name) => requireColumn(table, name)),
   );
   return { rows, ...applyPredictors(coding, frameOn(table, rows)) };
 }
@@ -90,16 +122,13 @@ export function groupLabels(group: Pick<GroupCoding, "columns">, table: Table, r
 
 /** New rows with their responses, coded as the fitting rows were. `among` ascends. */
 export function codeDesign(coding: MixedCoding, table: Table, among?: Int32Array): Design {
-  const { options, response, variance, serial, time } = coding;
+  const { options, response, serial, time } = coding;
   const family = chooseFamily(options);
   const names = [
     ...response.columns,
-    ...predictorNames(coding),
+    ...variablesOf(coding),
     ...coding.groups.flatMap(({ columns }) => columns),
-    ...[
-      ...(variance?.variables.filter(({ optional }) => !optional) ?? []),
-      ...[serial?.position, time].flatMap((input) => (input ? columnsRead(input.recipe) : [])),
-    ].map(({ name }) => name),
+    ...[serial?.position, time].flatMap((input) => (input ? columnsRead(input.recipe) : [])).map(({ name }) => name),
     ...(options.weights === undefined ? [] : [options.weights]),
   ];
   const columns = names.map((name) => requireColumn(table, name));
@@ -117,7 +146,6 @@ export function codeDesign(coding: MixedCoding, table: Table, among?: Int32Array
     rows,
     dropped,
     groups,
-    variance: variance && applyCoding(variance, frame).matrix,
     ...applyPredictors(coding, frame),
     ...codeObservations(coding, family, frame, groups, weights),
   };

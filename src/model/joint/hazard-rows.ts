@@ -6,6 +6,7 @@ import { asColumn } from "../../numeric/columns.js";
 import { type Matrix, zeros } from "../../numeric/matrix.js";
 import { sum } from "../../numeric/summary.js";
 import type { MixedCoding } from "../design.js";
+import { codeMeanEffects } from "../effects.js";
 import { stateAt } from "./coding/states.js";
 import type { AtRisk, JointCoding } from "./design.js";
 import type { JointParameters } from "./parameters.js";
@@ -58,7 +59,7 @@ function codeTrajectory(
 ) {
   const rows = states.carried.length ? subjects.map((subject, j) => stateAt(states, subject, times[j])) : subjects;
   const frame = { table: states.table, rows, vary: { column: coding.time, values: times, derivative } };
-  return { fixed: applyCoding(marker.fixed, frame), random: applyCoding(marker.groups[0].parts, frame) };
+  return { fixed: applyCoding(marker.fixed, frame), random: codeMeanEffects(marker.groups[0], frame) };
 }
 
 function place({ rows, columns, values }: Matrix, out: Matrix, at: number): void {

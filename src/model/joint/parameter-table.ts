@@ -1,12 +1,12 @@
 import { jointDirectionsOf, markerModels } from "../../fit/joint/result.js";
 import { baselineOf, baselineTerms } from "../../hazards/baseline.js";
 import { coefficientRow, covarianceRows, lengthOf, type Parameter, responseRows } from "../parameter-table.js";
-import { blockEntries, type Estimates } from "../parameters.js";
+import type { Estimates } from "../parameters.js";
 import type { JointCoding } from "./design.js";
 import {
   type CauseParameters,
-  correlatedSets,
   effectNames,
+  jointCorrelationKeys,
   jointFactor,
   jointLayout,
   unpackJoint,
@@ -61,12 +61,8 @@ export function jointParameterTable(coding: JointCoding, estimates: Estimates, l
     responseRows(model, level).map((row) => (coding.markers.length > 1 ? { ...row, marker: m + 1 } : row)),
   );
   const names = effectNames(coding);
-  const group = { name: coding.markers[0].groups[0].name, names, blocks: [names.length] };
-  const sets = correlatedSets(coding);
-  const { rows, columns } = blockEntries(group.blocks, true);
-  const random = covarianceRows(group, jointFactor(parameters), directions.map(jointFactor), level).filter(
-    (_, k) => sets[rows[k]] === sets[columns[k]],
-  );
+  const group = { name: coding.markers[0].groups[0].name, names, keys: jointCorrelationKeys(coding) };
+  const random = covarianceRows(group, jointFactor(parameters), directions.map(jointFactor), level);
   const causes = parameters.causes.flatMap((cause, c) =>
     causeRows(
       coding,

@@ -1,12 +1,18 @@
 import { baselineOf } from "../../hazards/baseline.js";
 import type { Matrix } from "../../numeric/matrix.js";
+import type { BlockName } from "../blocks.js";
+import { mapBlocks } from "../blocks.js";
+import { correlationKeys } from "../effects.js";
 import {
   type FactorLayout,
+  factorLayout,
   layoutOf,
   type Parameters,
+  packBlocks,
   packFactor,
   type Span,
   spans,
+  unpackBlocks,
   unpackFactor,
 } from "../parameters.js";
 import type { JointCoding } from "./design.js";
@@ -26,12 +32,7 @@ export interface JointParameters {
   causes: CauseParameters[];
 }
 
-export interface MarkerLayout {
-  fixed: Span;
-  /** `serial` comes straight after. */
-  variance: Span;
-  serial: Span;
-  dispersion: Span;
+export interface MarkerLayout extends Record<BlockName, Span> {
   /** The marker's place among the joint effects. */
   effects: Span;
 }
@@ -44,12 +45,13 @@ export interface JointLayout {
   causes: Record<keyof CauseParameters, Span>[];
 }
 
-/** Effects correlate if they have the same number. The markers' first bar terms share one; `||` and later terms do not. */
-export function correlatedSets({ markers }: JointCoding): number[] {
-  let last = 0;
-  return markers.flatMap(({ groups }) =>
-    groups[0].blocks.flatMap((size, block) => Array<number>(size).fill(block ? ++last : 0)),
+/** Effects correlate if they have equal keys. The markers' first random terms share one, as do terms with one label. */
+export function jointCorrelationKeys({ markers }: JointCoding): string[] {
+  const own = markers.map(({ groups }, m) =>
+    correlationKeys(groups[0]).map((key) => (key.startsWith("label") ? key : `${key} of marker ${m}`)),
   );
+  const firsts = own.map(([key]) => key);
+  return own.flat().map((key) => (firsts.includes(key) ? firsts[0] : key));
 }
 
 /** The layout of `Estimates`, or of the optimizer's point if `free`, where Λ is lower triangular. */
@@ -57,26 +59,9 @@ export function jointLayout(coding: JointCoding, free = false): JointLayout {
   const [span, effectSpan] = [spans(), spans()];
   const markers = coding.markers.map((marker): MarkerLayout => {
     const own = layoutOf(marker);
-    return {
-      fixed: span(own.fixed.size),
-      variance: span(own.variance.size),
-      serial: span(own.serial.size),
-      dispersion: span(own.dispersion.size),
-      effects: effectSpan(own.factors[0].effects),
-    };
+    return { ...mapBlocks((name) => span(own[name].size)), effects: effectSpan(own.factors[0].effects) };
   });
-  const sets = correlatedSets(coding);
-  const effects = sets.length;
-  const rows: number[] = [];
-  const columns: number[] = [];
-  for (let row = 0; row < effects; row++) {
-    for (let column = 0; column < (free ? row + 1 : effects); column++) {
-      if (sets[row] !== sets[column]) continue;
-      rows.push(row);
-      columns.push(column);
-    }
-  }
-  const factor = { ...span(rows.length), effects, rows, columns };
+  const factor = factorLayout(jointCorrelationKeys(coding), free, span);
   const baselineSize = baselineOf(coding.baseline).terms.length * coding.strata.labels.length;
   const causes = coding.causes.map(() => ({
     baseline: span(baselineSize),
@@ -92,12 +77,8 @@ export function unpackJoint(layout: JointLayout, values: Float64Array): JointPar
   const factor = unpackFactor(layout.factor, values);
   return {
     markers: layout.markers.map((marker) => ({
-      fixed: part(marker.fixed),
-      zero: new Float64Array(0),
+      ...unpackBlocks(marker, values),
       factors: [markerRows(factor, marker.effects)],
-      variance: part(marker.variance),
-      logDispersion: marker.dispersion.size ? values[marker.dispersion.at] : 0,
-      serial: marker.serial.size ? values[marker.serial.at] : 0,
     })),
     causes: layout.causes.map(({ baseline, covariates, associations }) => ({
       baseline: part(baseline),
@@ -109,13 +90,7 @@ export function unpackJoint(layout: JointLayout, values: Float64Array): JointPar
 
 export function packJoint(layout: JointLayout, parameters: JointParameters): Float64Array {
   const values = new Float64Array(layout.size);
-  layout.markers.forEach(({ fixed, variance, dispersion, serial }, m) => {
-    const marker = parameters.markers[m];
-    values.set(marker.fixed, fixed.at);
-    values.set(marker.variance, variance.at);
-    if (dispersion.size) values[dispersion.at] = marker.logDispersion;
-    if (serial.size) values[serial.at] = marker.serial;
-  });
+  for (const [m, places] of layout.markers.entries()) packBlocks(places, parameters.markers[m], values);
   packFactor(layout.factor, jointFactor(parameters), values);
   parameters.causes.forEach((cause, c) => {
     for (const name of ["baseline", "covariates", "associations"] as const) {

@@ -105,7 +105,8 @@ export function featureStandardizer({
     for (const [k, centre] of centres.entries()) if (centre) rewrite(columns.baseline + k, 1, -centre);
     transform(covariates, columns.covariates, 1, 1);
     columns.links.forEach(({ marker, at }, link) => {
-      const { fixed, random, unit, fixedOrigin } = markers[marker].scaling;
+      const { random } = markers[marker].scaling;
+      const { transform: fixed, origin: fixedOrigin } = markers[marker].scaling.fixed;
       const { centre, scale } = links[link];
       rewrite(
         at,
@@ -114,8 +115,8 @@ export function featureStandardizer({
         at + 1,
         Array.from(fixedOrigin, (value) => value / scale),
       );
-      transform(fixed, at + 1, unit / scale);
-      transform(random[0], at + 1 + fixed.columns, unit / scale);
+      transform(fixed, at + 1, 1 / scale);
+      transform(random[0], at + 1 + fixed.columns, 1 / scale);
     });
   };
 }

@@ -63,7 +63,9 @@ export function transferParameters(from: JointCoding, parameters: JointParameter
         factors: [markerRows(factor, layout.markers[m].effects)],
         variance: blank.markers[m].variance.length ? matchVariance(old, given.variance, marker) : given.variance,
         // No finite value makes car1 independent: this one leaves a correlation of 1/e over a thirtieth of follow-up.
-        serial: isNewCar ? Math.log(30 / to.baseline.horizon) : given.serial,
+        correlation: isNewCar
+          ? Float64Array.of(Math.log(30 / to.baseline.horizon))
+          : blank.markers[m].correlation.map((_, k) => given.correlation[k] ?? 0),
       };
     }),
     causes: parameters.causes.map(({ baseline, covariates, associations }) => ({

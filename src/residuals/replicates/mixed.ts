@@ -1,5 +1,6 @@
 import { type Control, checkpoint } from "../../control.js";
-import { type MixedFit, parametersOf } from "../../fit/mixed.js";
+import type { MixedFit } from "../../fit/result.js";
+import { parametersOf } from "../../fit/result.js";
 import { codeDesign } from "../../model/coding/rows.js";
 import type { Design } from "../../model/design.js";
 import { takeRows } from "../../numeric/matrix.js";

@@ -35,7 +35,7 @@ describe.each([
     const sds = errorVariances(errorDesign(design), parameters.variance).map(Math.sqrt);
     const correlation = (j, k) => {
       if (!serial || design.groups[serial.group].index[j] !== design.groups[serial.group].index[k]) return +(j === k);
-      return phiOf(serial.kind, parameters.serial) ** Math.abs(serial.positions[j] - serial.positions[k]);
+      return phiOf(serial.kind, parameters.correlation[0]) ** Math.abs(serial.positions[j] - serial.positions[k]);
     };
     const shared = product(z, variance, transpose(z));
     const precision = inverse(

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { Point } from "../../../src/families/family.js";
+import { logDensity } from "../../../src/families/family.js";
 import { chooseFamily } from "../../../src/families/index.js";
+import { Point } from "../../../src/families/point.js";
 import { integratedLikelihood, parametersOf } from "../../../src/fit/mixed.js";
 import { generalizedStart } from "../../../src/fit/start.js";
 import { fitMixed, toTable } from "../../../src/index.js";
@@ -24,16 +25,16 @@ async function differentiate(options, sizes) {
 
 /** A function that gives row j's log density at η + shift, with its derivatives. */
 function densities({ design, ...fit }) {
-  const { fixed, zero, logDispersion } = parametersOf({ design, ...fit });
+  const { fixed, zero, dispersion } = parametersOf({ design, ...fit });
   const family = chooseFamily(design.coding.options);
-  const [predictor, logits] = [times(design.fixed, fixed), design.zero && times(design.zero, zero)];
+  const [predictor, logits] = [times(design.fixed, fixed), design.zero && times(design.zero.fixed, zero)];
   const point = new Point();
-  point.dispersion = Math.exp(logDispersion);
+  point.logDispersion = dispersion[0] ?? 0;
   return (j, shift) => {
     const weight = design.weights?.[j] ?? 1;
     [point.y, point.eta, point.zeroLogit] = [design.y[j], predictor[j] + shift, logits?.[j] ?? 0];
-    family.evaluate(point);
-    const value = weight * point.logKernel + family.logConstant(point.y, weight, point.dispersion);
+    point.weight = weight;
+    const value = logDensity(family, point);
     return { value, score: weight * point.score, curvature: weight * point.curvature };
   };
 }

@@ -1,5 +1,5 @@
-import { Point } from "../../../src/families/family.js";
 import { chooseFamily } from "../../../src/families/index.js";
+import { Point } from "../../../src/families/point.js";
 import { cholesky, invert, logDeterminant } from "../../../src/numeric/cholesky.js";
 import { multiply, transpose, zeros } from "../../../src/numeric/matrix.js";
 import { seededRandom } from "../../../src/numeric/random.js";

@@ -6,6 +6,8 @@ import { requireColumn } from "../../../table/lookup.js";
 import type { Table } from "../../../table/table.js";
 import { codeDesign } from "../../coding/rows.js";
 import type { Design, MixedCoding } from "../../design.js";
+import { mapAuxiliary } from "../../design.js";
+import { randomOf } from "../../effects.js";
 import type { Cohort, JointCoding, JointDesign } from "../design.js";
 import { codeStrata } from "./covariates.js";
 import { bySubject, type Gathered, gather, joined, ownedRows } from "./gather.js";
@@ -24,7 +26,13 @@ function unmeasured(coding: MixedCoding, table: Table, missing: number): Design 
     groups: [],
     fixed: zeros(0, coding.fixed.names.length),
     random: [zeros(0, coding.groups[0].names.length)],
-    variance: coding.variance && zeros(0, coding.variance.names.length),
+    ...mapAuxiliary(
+      (name) =>
+        coding[name] && {
+          fixed: zeros(0, coding[name].names.length),
+          random: randomOf([zeros(0, coding.groups[0].names.length)], coding, name),
+        },
+    ),
   };
 }
 

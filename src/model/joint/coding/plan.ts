@@ -82,7 +82,7 @@ function planMarkers(formulas: string[], visits: Table) {
   const plans = formulas.map((formula) => {
     const { right } = parseFormula(formula);
     const fixed = expandTerms(right);
-    const groups = planGroups(fixed.bars, visits);
+    const groups = planGroups({ fixed }, visits);
     if (groups.length === 0) throw formulaError(right, "The formula has no random term, such as (1 | id).");
     if (groups.length > 1) {
       const names = groups.map(({ name }) => name).join(" and ");

@@ -1,0 +1,57 @@
+import { phiTransform } from "../covariance/error-model.js";
+import { positive, type Transform } from "../families/family.js";
+import { chooseFamily } from "../families/index.js";
+import type { MixedCoding } from "./design.js";
+
+/** The kinds of parameter that describe one response, apart from the covariance of its random effects. */
+export const BLOCK_NAMES = ["fixed", "zero", "dispersion", "shape", "variance", "correlation"] as const;
+
+export type BlockName = (typeof BLOCK_NAMES)[number];
+
+/** The first column of the table of parameters. */
+export type Component = Exclude<BlockName, "shape"> | "threshold" | "random" | "event" | "association" | "baseline";
+
+/** Some parameters of one kind, and how the user sees them. Packing, units, tables and saving are loops over blocks. */
+export interface Block {
+  component: Component;
+  /** A name for each parameter. A block that the model lacks has none. */
+  terms: string[];
+  /** Without it the parameters are coefficients, which are shown as they are and tested against zero. */
+  transform?: Transform;
+}
+
+/** A value for each block. */
+export function mapBlocks<Value>(make: (name: BlockName) => Value): Record<BlockName, Value> {
+  const values = {} as Record<BlockName, Value>;
+  for (const name of BLOCK_NAMES) values[name] = make(name);
+  return values;
+}
+
+export function blocksOf(coding: MixedCoding): Record<BlockName, Block> {
+  const { dispersion, shape } = chooseFamily(coding.options);
+  const coefficients = (component: Exclude<BlockName, "shape" | "correlation">): Block => ({
+    component,
+    terms: coding[component]?.names ?? [],
+  });
+  /** Without a formula, the dispersion is one positive number under the family's own name for it. */
+  const spread = (option: "variance" | "dispersion"): Block =>
+    dispersion?.option === option && !coding[option]
+      ? { component: "dispersion", terms: [dispersion.term], transform: positive(dispersion.exponent) }
+      : coefficients(option);
+  return {
+    fixed: coefficients("fixed"),
+    zero: coefficients("zero"),
+    dispersion: spread("dispersion"),
+    shape: {
+      component: shape?.component ?? "dispersion",
+      terms: shape?.terms(coding.response.levels ?? []) ?? [],
+      transform: shape?.transform,
+    },
+    variance: spread("variance"),
+    correlation: {
+      component: "correlation",
+      terms: coding.serial ? ["phi"] : [],
+      transform: coding.serial && phiTransform(coding.serial.kind),
+    },
+  };
+}

@@ -1,0 +1,46 @@
+// Turns a file of format version 1 into today's. What is damaged passes through, for the reader to name.
+import { isRecord } from "../table/record.js";
+
+type Json = Record<string, unknown>;
+
+/** The families that had a dispersion in version 1, which stored a number for it whatever the family. */
+const WITH_DISPERSION: unknown[] = ["negbin", "gamma", "beta"];
+
+const change = (json: unknown, convert: (own: Json) => Json): unknown =>
+  isRecord(json) ? { ...json, ...convert(json) } : json;
+
+const changeEach = (json: unknown, convert: (own: Json, place: number) => Json): unknown =>
+  Array.isArray(json) ? json.map((entry, place) => change(entry, (own) => convert(own, place))) : json;
+
+/** All random terms acted on the mean. */
+const responseCoding = ({ groups }: Json): Json => ({
+  groups: changeEach(groups, ({ parts }) => ({ terms: changeEach(parts, () => ({ predictor: "fixed" })) })),
+});
+
+/** The log dispersion and the serial correlation were single numbers, and there were no other blocks. */
+function responseParameters({ logDispersion, serial }: Json, coding: unknown): Json {
+  const options = isRecord(coding) && isRecord(coding.options) ? coding.options : {};
+  return {
+    dispersion: WITH_DISPERSION.includes(options.family) ? [logDispersion] : [],
+    correlation: options.correlation === undefined ? [] : [serial],
+    shape: [],
+  };
+}
+
+export function fromVersion1(contents: Json): Json {
+  const { kind, coding, estimates, directions } = contents;
+  const markers = isRecord(coding) && Array.isArray(coding.markers) ? coding.markers : [];
+  const parameters = (own: Json): Json =>
+    kind === "joint"
+      ? { markers: changeEach(own.markers, (marker, m) => responseParameters(marker, markers[m])) }
+      : responseParameters(own, coding);
+  return {
+    ...contents,
+    coding: change(
+      coding,
+      kind === "joint" ? () => ({ markers: changeEach(markers, responseCoding) }) : responseCoding,
+    ),
+    estimates: change(estimates, parameters),
+    directions: changeEach(directions, parameters),
+  };
+}

@@ -1,3 +1,4 @@
+import { heedSignal } from "./abort.js";
 import { cholesky, invertLower } from "./cholesky.js";
 import { symmetricEigen } from "./eigen.js";
 import { dot, type Matrix, mirror } from "./matrix.js";
@@ -65,6 +66,7 @@ export async function differenceInformation(
   const moved = new Float64Array(size);
   const done = new Uint8Array(size);
   for (const i of indexes) {
+    await heedSignal(point);
     const nearby = point.slice();
     let step = 1e-4 * Math.min(0.3, guess ? 1 / Math.sqrt(Math.abs(guess[i * size + i])) : 0.1);
     nearby[i] = point[i] + step;

@@ -1,8 +1,21 @@
 import { type Control, checkpoint } from "../control.js";
+import { heedSignal, watchSignal } from "./abort.js";
+import { holdingAtZero, separateRunaways, vanishing } from "./boundary.js";
 import { differenceInformation, type Inversion, invertInformation } from "./information.js";
 import { dot } from "./matrix.js";
 import type { Objective, Position } from "./objective.js";
-import { bounded, moveBy, newtonStep, reach, update, uphill } from "./steps.js";
+import { bounded, hasArrived, largestMove, moveBy, newtonStep, reach, update, uphill } from "./steps.js";
+
+/** Why a search found no maximum. */
+export interface SearchFailure {
+  /**
+   * `start`: the value at the start is not finite. `curvature`: the information is not finite. `stalled`: the gradient
+   * promises a gain that no step finds. `iterations`: the value was still rising after the last step allowed.
+   */
+  cause: "start" | "curvature" | "stalled" | "iterations";
+  /** The place in the point of the parameter that the next step would have moved most. */
+  parameter: number;
+}
 
 export interface Optimum extends Inversion {
   /** One Newton step past `evaluated`, too short to need checking; `value` allows for it. */
@@ -12,15 +25,24 @@ export interface Optimum extends Inversion {
   evaluated: Float64Array;
   information: Float64Array;
   converged: boolean;
+  /** Present unless the search converged. */
+  failure?: SearchFailure;
   iterations: number;
 }
 
 const MAX_ITERATIONS = 200;
-/** Newton decrements gᵀH⁻¹g: twice the log-likelihood still to gain, or the squared distance in standard errors. */
-const CONVERGED = 1e-8;
 /** A gain below this is not worth leaving a saddle or a plateau for. */
 const NEGLIGIBLE = 1e-6;
+/** Newton decrements gᵀH⁻¹g are twice the log-likelihood still to gain, or the squared distance in standard errors. */
 const NEAR = 1;
+/** A search that cannot go on has still converged within this decrement, which is 0.01 standard errors. */
+const CLOSE_ENOUGH = 1e-4;
+/** So many steps that gain less than `CREEPING` between them are following a curved ridge. */
+const RIDGE_STEPS = 8;
+const CREEPING = 1e-3;
+/** A step this long, with a decrement below `LEVELLING`, follows a parameter towards infinity. */
+const LONG_STEP = 0.4;
+const LEVELLING = 0.01;
 
 /**
  * Maximizes by Newton steps, with the cheapest curvature that keeps predicting well: the objective's approximation,
@@ -28,7 +50,7 @@ const NEAR = 1;
  * If the start itself cannot be evaluated, the result is not converged and its value is not finite.
  */
 export function maximize(objective: Objective, start: Float64Array, control: Control = {}): Promise<Optimum> {
-  return new Search(objective).run(start, control);
+  return new Search(objective, control).run(start);
 }
 
 /** What the curvature at a point says to do. */
@@ -50,23 +72,32 @@ class Search {
   private faltering = false;
   /** Whether the value has stopped following the gradient, as it does when the integrals are too coarse. */
   private stalled = false;
+  /** False once a longer step has been tried in vain. */
+  private mayExtend = true;
+  /** The positions since the objective last changed, or since a ridge was last examined. */
+  private path: Position[] = [];
 
-  constructor(private readonly objective: Objective) {
+  /** With `isTrial`, this is the short search of `tryBoundary`. */
+  constructor(
+    private readonly objective: Objective,
+    private readonly control: Control,
+    private readonly isTrial = false,
+  ) {
     this.sinceRefined = objective.refine ? Number.POSITIVE_INFINITY : 0;
   }
 
-  async run(start: Float64Array, control: Control): Promise<Optimum> {
+  async run(start: Float64Array): Promise<Optimum> {
     this.information = new Float64Array(start.length ** 2);
     this.here = await this.visit(start.slice());
-    if (!Number.isFinite(this.here.value)) return this.finish(false);
+    if (!Number.isFinite(this.here.value)) return this.finish("start");
     if (!(await this.approximate())) await this.observe();
-    while (this.iteration < MAX_ITERATIONS) {
-      await checkpoint(control, { task: "Fitting", done: ++this.iteration });
-      const optimum = this.information.every(Number.isFinite) ? await this.iterate() : this.finish(false);
+    while (this.iteration < (this.isTrial ? 3 * RIDGE_STEPS : MAX_ITERATIONS)) {
+      await checkpoint(this.control, { task: "Fitting", done: ++this.iteration });
+      const optimum = this.information.every(Number.isFinite) ? await this.iterate() : this.finish("curvature");
       if (optimum) return optimum;
     }
     if (this.source !== "observed") await this.observe();
-    return this.finish(false);
+    return this.finish("iterations");
   }
 
   /** Improves the integrals, the curvature or the point. Returns the result once none can be. */
@@ -85,6 +116,19 @@ class Search {
       return void (await this.observe());
     }
 
+    if (!arrived && this.source === "observed" && this.path.length > RIDGE_STEPS) {
+      const [first] = this.path.slice(-1 - RIDGE_STEPS);
+      const gain = here.value - first.value;
+      if (gain < CREEPING) {
+        this.path = [here];
+        if (await this.tryBoundary(first)) return undefined;
+        // The trial may have left the objective at another point.
+        this.here = await this.visit(point);
+        await this.observe();
+        return gain < CLOSE_ENOUGH / 10 && decrement < CLOSE_ENOUGH ? this.finish() : undefined;
+      }
+    }
+
     // Newton steps leave a saddle only by doubling their distance from it, so they get a push.
     const { saddle } = inversion;
     const push = saddle && decrement < NEAR ? uphill(saddle, point, gradient) : undefined;
@@ -94,9 +138,10 @@ class Search {
     const next = arrived
       ? push && (await this.backtrack(push, NEGLIGIBLE))
       : (proposed ?? (await this.backtrack(push ? moveBy(allowed, push, 0.5) : allowed, -this.noise())));
-    if (next) return void (await this.advance(next, advice, next === proposed));
-    if (arrived) return this.finish(true, moveBy(point, allowed, 1), here.value + decrement / 2);
-    if (this.source === "observed" && this.sinceRefined === 0) return this.finish(decrement < 1e-4);
+    if (next) return void (await this.advance(await this.extend(next, advice), advice, next === proposed));
+    if (arrived) return this.finish(undefined, moveBy(point, allowed, 1), here.value + decrement / 2);
+    if (this.source === "observed" && this.sinceRefined === 0)
+      return this.finish(decrement < CLOSE_ENOUGH ? undefined : "stalled");
     this.here = await this.visit(point);
     this.faltering = this.stalled = true;
     return undefined;
@@ -113,8 +158,41 @@ class Search {
     this.here = await this.visit(this.here.point);
     if (objective.newton) await this.observe();
     else if (this.source === "observed") this.source = "updated";
-    [this.lastDecrement, this.faltering] = [Number.POSITIVE_INFINITY, false];
+    [this.lastDecrement, this.faltering, this.path] = [Number.POSITIVE_INFINITY, false, []];
     return true;
+  }
+
+  /**
+   * A ridge often ends where a variance vanishes, and Newton's steps take hundreds of turns to get there. So the
+   * parameter that has been shrinking since `earlier` is set to zero and the others are refitted. True if that is no worse.
+   */
+  private async tryBoundary(earlier: Position): Promise<boolean> {
+    const { objective, control, here } = this;
+    for (const index of this.isTrial ? [] : vanishing(earlier.point, here.point)) {
+      const trial = new Search(holdingAtZero(objective, index), { signal: control.signal }, true);
+      const { point, value } = await trial.run(here.point.with(index, 0));
+      if (!(value >= here.value - this.noise())) continue;
+      this.here = await this.visit(point.with(index, 0));
+      await this.observe();
+      return true;
+    }
+    return false;
+  }
+
+  /**
+   * Where the likelihood levels off as exp(−t), every Newton step has length 1 and leaves 37% of the slope, so a
+   * parameter would need twenty steps to reach its limit. Such a step is tried again at five times the length.
+   */
+  private async extend(next: Position, { decrement }: Advice): Promise<Position> {
+    const { point, gradient } = this.here;
+    const taken = moveBy(next.point, point, -1);
+    const isLevelling = decrement < LEVELLING && dot(taken, next.gradient) > 0.3 * dot(taken, gradient);
+    if (!this.mayExtend || !isLevelling || decrement < NEGLIGIBLE || Math.abs(taken[largestMove(taken)]) < LONG_STEP)
+      return next;
+    const running = taken.map((change) => (Math.abs(change) > LONG_STEP / 20 ? change : 0));
+    const further = await this.visit(moveBy(next.point, running, Math.min(4, 1 / reach(running, next.point))));
+    this.mayExtend = further.value > next.value;
+    return this.mayExtend ? further : this.visit(next.point);
   }
 
   private async tryProposal({ step, decrement }: Advice): Promise<Position | undefined> {
@@ -153,6 +231,7 @@ class Search {
       this.sinceRefined += Math.abs(slope) + 10 * (objective.refineWithin ?? NEAR) * reach(taken, here.point);
     this.lastDecrement = decrement;
     this.here = next;
+    this.path.push(next);
     if (objective.newton) return this.observe();
 
     // The curvature met along the step over the curvature expected: 1 for a perfect model.
@@ -165,6 +244,8 @@ class Search {
   }
 
   private async visit(point: Float64Array): Promise<Position> {
+    watchSignal(point, this.control.signal);
+    await heedSignal(point);
     const gradient = new Float64Array(point.length);
     const value = await this.objective.evaluate(point, gradient);
     const guess = this.here && this.information;
@@ -192,23 +273,10 @@ class Search {
     return (this.objective.noise ?? 0) + 1e-9 + 1e-13 * Math.abs(this.here.value);
   }
 
-  private finish(converged: boolean, point = this.here.point, value = this.here.value): Optimum {
-    const { here, information, iteration: iterations } = this;
-    const inversion = invertInformation(information, point.length);
-    return { ...inversion, point, value, evaluated: here.point, information, converged, iterations };
+  private finish(cause?: SearchFailure["cause"], point = this.here.point, value = this.here.value): Optimum {
+    const { here, iteration: iterations } = this;
+    const { information, inversion } = separateRunaways(this.information, point.length);
+    const failure = cause && { cause, parameter: largestMove(newtonStep(inversion, here.gradient)) };
+    return { ...inversion, point, value, evaluated: here.point, information, converged: !cause, failure, iterations };
   }
-}
-
-/**
- * A step that is too short for the information to change is taken unchecked. With much data, it may be a tenth of a
- * standard error long; where every pass brings the information, and so costs more, three thousandths.
- */
-function hasArrived(decrement: number, step: Float64Array, point: Float64Array, newton = false): boolean {
-  const within = (share: number) => step.every((change, i) => Math.abs(change) < share * (0.3 + Math.abs(point[i])));
-  const muchData = decrement > 1e3 * dot(step, step);
-  return (
-    decrement < CONVERGED ||
-    (muchData && decrement < 1e-2 && within(3e-4)) ||
-    (newton && decrement < 1e-5 && within(1e-3))
-  );
 }

@@ -2,6 +2,9 @@
 import { applyRoot, type Inversion, invertInformation } from "./information.js";
 import { dot, times } from "./matrix.js";
 
+/** The Newton decrement at which any search ends: 0.0001 standard errors from the maximum. */
+const CONVERGED = 1e-8;
+
 export const moveBy = (point: Float64Array, step: Float64Array, length: number): Float64Array =>
   point.map((value, i) => value + length * step[i]);
 
@@ -13,6 +16,10 @@ export const newtonStep = ({ root, flat }: Inversion, gradient: Float64Array): F
 export function reach(step: Float64Array, point: Float64Array): number {
   return step.reduce((most, change, i) => Math.max(most, Math.abs(change) / (2 + Math.abs(point[i]) / 2)), 0);
 }
+
+/** The place of the parameter that a step moves most. */
+export const largestMove = (step: Float64Array): number =>
+  step.reduce((most, change, i) => (Math.abs(change) > Math.abs(step[most]) ? i : most), 0);
 
 /** A short step along a direction, on the side where the value rises. */
 export function uphill(direction: Float64Array, point: Float64Array, gradient: Float64Array): Float64Array {
@@ -44,4 +51,18 @@ export function update(information: Float64Array, step: Float64Array, change: Fl
     }
   }
   return true;
+}
+
+/**
+ * A step that is too short for the information to change is taken unchecked. With much data, it may be a tenth of a
+ * standard error long; where every pass brings the information, and so costs more, three thousandths.
+ */
+export function hasArrived(decrement: number, step: Float64Array, point: Float64Array, newton = false): boolean {
+  const within = (share: number) => step.every((change, i) => Math.abs(change) < share * (0.3 + Math.abs(point[i])));
+  const muchData = decrement > 1e3 * dot(step, step);
+  return (
+    decrement < CONVERGED ||
+    (muchData && decrement < 1e-2 && within(3e-4)) ||
+    (newton && decrement < 1e-5 && within(1e-3))
+  );
 }

@@ -108,9 +108,14 @@ function doubtDates({ name, levels }: TextColumn): Doubt | undefined {
   };
 }
 
+/** Terminal colours and HTML tags, which, like Markdown's **, come along when a cell is pasted. */
+const MARKUP = /\p{Cc}\[[\d;]*m|<\/?(b|i|u|em|strong|span|br|p) ?\/?>/giu;
+
 /** A text without what typing leaves to chance: letter case and width, spacing, unseen characters, a final period. */
 const looseSpelling = (text: string): string =>
   text
+    .replace(MARKUP, "")
+    .replace(/^\*\*(.+)\*\*$/, "$1")
     .normalize("NFKC")
     .toLowerCase()
     .replace(/[^\S ]|[^ -\uffff]|[\u200b\u00ad]/g, " ")
@@ -141,11 +146,11 @@ export function checkUnambiguous(table: Table, column: Column, inFactor = false)
   const counts = new Int32Array(column.levels.length);
   for (let row = 0; row < column.codes.length; row++) if (column.codes[row] >= 0) counts[column.codes[row]]++;
   const nested = column.levels.indexOf(NESTED);
+  // R makes a factor of a measurement with one stray text, so only a factor of few levels is taken at its word.
+  const isFactor = inFactor || (column.declared && column.levels.length <= MOST_CATEGORIES);
   const doubt =
     (nested >= 0 ? { level: nested, reason: "where a single value is needed." } : undefined) ??
-    (inFactor || column.declared
-      ? undefined
-      : (doubtNumbers(column, counts) ?? doubtDates(column) ?? doubtNull(column))) ??
+    (isFactor ? undefined : (doubtNumbers(column, counts) ?? doubtDates(column) ?? doubtNull(column))) ??
     doubtSpelling(column, counts);
   if (!doubt) return;
   const place = describeRow(table, column.codes.indexOf(doubt.level));

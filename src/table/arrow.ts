@@ -59,6 +59,7 @@ export function readArrow(bytes: Uint8Array, options: ReadOptions): Table {
   checkTableSize(table.numRows, table.numCols);
   const columns = table.schema.fields.map((field, at): StoredColumn => {
     const column = table.getChildAt(at);
+    if (column.length !== table.numRows) throw new Error("its columns differ in length");
     const convert = converterOf(field.type);
     const plain = (cells: ArrayLike<unknown>) => (convert ? mapCells(cells, convert) : cells);
     const stored = { name: field.name, chunks: [plain(column.toArray())] };

@@ -1,5 +1,6 @@
 import { formatDate, MS_PER_DAY } from "./dates.js";
 import { LevelIndex, labelsOf } from "./labels.js";
+import { parseNumber } from "./numbers.js";
 import type { StoredColumn } from "./stored.js";
 import type { Column, NumberColumn, ReadOptions, TextColumn } from "./table.js";
 
@@ -9,7 +10,7 @@ function levelText(cell: unknown): string {
   return cell instanceof Date ? formatDate(+cell / MS_PER_DAY) : String(cell).trim().normalize("NFC");
 }
 
-/** A factor of a Parquet or Arrow file. Its levels are taken at their word: "NA" is a region, and "2" is no number. */
+/** A factor of a Parquet or Arrow file. Its levels are taken at their word: "NA" is a region, and "2" is a level. */
 export function declaredFactor({ name, chunks, factor }: StoredColumn, rowCount: number, options: ReadOptions): Column {
   const missing = new Set(["", ...(options.missing ?? [])]);
   const index = new LevelIndex(name);
@@ -28,7 +29,10 @@ export function declaredFactor({ name, chunks, factor }: StoredColumn, rowCount:
     }
   }
   const column: TextColumn = { kind: "text", name, codes, levels: index.levels };
-  return factor?.order ? inDeclaredOrder(column, factor.order.map(levelText)) : column;
+  const ordered = factor?.order ? inDeclaredOrder(column, factor.order.map(levelText)) : column;
+  // A factor of days or of 0 and 1 still serves where a number is needed, as a time or as an event's status.
+  const numbers = ordered.levels.map((level) => parseNumber(level, "."));
+  return numbers.some(Number.isNaN) ? ordered : { ...ordered, numbers };
 }
 
 /** The column with its levels in this order. Levels that the order lacks come last, and unused ones are left out. */

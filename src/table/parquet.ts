@@ -67,7 +67,7 @@ export async function readParquet({ buffer: file }: Uint8Array<ArrayBuffer>, opt
   const elements = parquetSchema(metadata).children.map(({ element }) => element);
   checkTableSize(rowCount, elements.length);
   const fields = new Map(arrowFields(metadata).map((field) => [field.name, field]));
-  const categorical = pandasFactors(metadata);
+  const categorical = fields.size > 0 ? [] : pandasFactors(metadata);
   const converters = elements.map((element) => takeConverter(element, fields.get(element.name)));
 
   async function readColumn({ name }: SchemaElement, convert?: (cell: never) => unknown): Promise<StoredColumn> {

@@ -28,7 +28,7 @@ export interface TextColumn extends Labels, NamedColumn {
   kind: "text" | "logical";
   /** Whether the file declares the column a factor. Then `levels` are in the declared order, which a model keeps. */
   declared?: boolean;
-  /** The number that each level stands for, where the levels are value labels. */
+  /** The number that each level stands for, where the levels are value labels, or a factor's levels are numbers. */
   numbers?: number[];
   /** The decimal mark of any numbers among the texts, where the options or the rest of the file settle it. */
   decimal?: "." | ",";

@@ -77,3 +77,10 @@ test("single precision gives back any number of up to six digits", () => {
   );
   expect(cells(toTable({ x: Float32Array.from(meant) }).columns.get("x"))).toEqual(meant);
 });
+
+test("a factor of numbers keeps them, and one that R made of a measurement with a stray text is refused", async () => {
+  const factorOf = async (x) => used(await readTable(tableToIPC(tableFromArrays({ x }), {})), "x");
+  expect(await factorOf(["10", "2"])).toMatchObject({ declared: true, numbers: [10, 2] });
+  const measured = Array.from({ length: 12 }, (_, k) => `${k}.5`);
+  await expect(factorOf([...measured, "<0.5"])).rejects.toThrow(/"<0.5" among numbers/);
+});

@@ -183,6 +183,10 @@ describe("what is ambiguous names its column, line and value", () => {
   test.each([
     [["1.5", "<0.5", "2"], /"x", line 3, has "<0.5" among numbers/],
     [["Male", "male", "Male", "Female"], /line 3, has "male" beside "Male"/],
+    ...["<b>Male</b>", "**Male**", "\x1b[31mMale\x1b[0m"].map((pasted) => [
+      ["Male", "Male", pasted],
+      /line 4.*beside "Male"/,
+    ]),
     [["Male", "Male", "Male."], /line 4, has "Male." beside "Male"/],
     [["01/01/2020", "03/04/2020"], /line 3, has "03\/04\/2020".*--date-order/],
     [["13/04/2020", "04/13/2020"], /line 3.*month first/],

@@ -61,6 +61,26 @@ function takeConverter(element: SchemaElement, field?: Field): ((cell: never) =>
   return type === "FIXED_LEN_BYTE_ARRAY" ? textOfFixedBytes : undefined;
 }
 
+/** The named columns' cells, in consecutive pieces. Each text is added to `texts` as it is decoded. */
+async function readChunks(file: ArrayBuffer, metadata: FileMetaData, columns: string[], texts?: Set<string>) {
+  const parts = new Map(columns.map((name) => [name, [] as { rowStart: number; columnData: ArrayLike<unknown> }[]]));
+  const stringFromBytes = (bytes: Uint8Array) => {
+    const text = bytes && textOfBytes(bytes);
+    texts?.add(text);
+    return text;
+  };
+  const decoding = { compressors, utf8: false, parsers: { stringFromBytes } };
+  await parquetRead({
+    file,
+    metadata,
+    columns,
+    ...decoding,
+    onChunk: (chunk) => parts.get(chunk.columnName)?.push(chunk),
+  });
+  return (name: string) =>
+    (parts.get(name) ?? []).sort((a, b) => a.rowStart - b.rowStart).map((part) => part.columnData);
+}
+
 export async function readParquet({ buffer: file }: Uint8Array<ArrayBuffer>, options: ReadOptions): Promise<Table> {
   const metadata = parquetMetadata(file);
   const rowCount = Number(metadata.num_rows);
@@ -68,32 +88,27 @@ export async function readParquet({ buffer: file }: Uint8Array<ArrayBuffer>, opt
   checkTableSize(rowCount, elements.length);
   const fields = new Map(arrowFields(metadata).map((field) => [field.name, field]));
   const categorical = fields.size > 0 ? [] : pandasFactors(metadata);
+  const isFactor = (name: string) => fields.get(name)?.type.typeId === Type.Dictionary || categorical.includes(name);
   const converters = elements.map((element) => takeConverter(element, fields.get(element.name)));
+  const names = elements.map(({ name }) => name);
+  const plainChunks = await readChunks(
+    file,
+    metadata,
+    names.filter((name) => !isFactor(name)),
+  );
 
-  async function readColumn({ name }: SchemaElement, convert?: (cell: never) => unknown): Promise<StoredColumn> {
-    const field = fields.get(name);
-    const isFactor = field?.type.typeId === Type.Dictionary || categorical.includes(name);
-    // A column's dictionary is decoded before its rows, so the texts are first seen in the declared order.
+  const columns: StoredColumn[] = [];
+  for (const [at, name] of names.entries()) {
+    // A column's dictionary is decoded before its rows, so a factor read alone shows its texts in the declared order.
     const texts = new Set<string>();
-    const stringFromBytes = (bytes: Uint8Array) => {
-      const text = bytes && textOfBytes(bytes);
-      if (isFactor) texts.add(text);
-      return text;
-    };
-    const parts: { rowStart: number; columnData: ArrayLike<unknown> }[] = [];
-    const wanted = { columns: [name], utf8: false, parsers: { stringFromBytes } };
-    await parquetRead({ file, metadata, compressors, ...wanted, onChunk: (chunk) => parts.push(chunk) });
-    const chunks = parts
-      .sort((a, b) => a.rowStart - b.rowStart)
-      .map(({ columnData }) => (convert ? mapCells(columnData, convert) : columnData));
-    if (!isFactor) return { name, chunks };
+    const chunksOf = isFactor(name) ? await readChunks(file, metadata, [name], texts) : plainChunks;
+    const convert = converters[at];
+    const chunks = chunksOf(name).map((cells) => (convert ? mapCells(cells, convert) : cells));
     // The order of a factor whose levels are numbers is not stored, so they ascend.
     const numbers = () =>
       [...new Set(chunks.flatMap((cells) => Array.from(cells)))].sort((a, b) => Number(a) - Number(b));
-    return { name, chunks, factor: factorOf(field, texts.size > 0 ? [...texts] : numbers()) };
+    const factor = isFactor(name) ? factorOf(fields.get(name), texts.size > 0 ? [...texts] : numbers()) : undefined;
+    columns.push({ name, chunks, factor });
   }
-
-  const columns: StoredColumn[] = [];
-  for (const [at, element] of elements.entries()) columns.push(await readColumn(element, converters[at]));
   return fromStored(columns, rowCount, options);
 }

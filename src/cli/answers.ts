@@ -8,11 +8,12 @@ import type { Table } from "../table/table.js";
 import { onProgress } from "./console.js";
 import type { Model } from "./model.js";
 
-export interface AnswerFlags extends Pick<AverageOptions, "pairs" | "over" | "marker" | "level"> {
+export interface AnswerFlags extends Pick<AverageOptions, "pairs" | "adjust" | "slope" | "over" | "marker" | "level"> {
   means?: true;
   by?: string[];
   at?: Record<string, string>;
-  contrast?: string;
+  contrast?: string[];
+  contrastWeights?: Record<string, string>;
   tests?: true;
   testType?: 2 | 3;
   intervals?: IntervalOptions["method"];
@@ -37,33 +38,38 @@ export interface Answers {
 
 /** Refuses before the fit what would otherwise fail after it. */
 export function checkAnswerFlags(
-  { by = [], at = {}, contrast, intervals, replicates }: AnswerFlags,
+  { by = [], at = {}, contrast = [], slope, intervals, replicates }: AnswerFlags,
   data: Table,
 ): void {
-  for (const name of [...by, ...Object.keys(at), ...(contrast ? [contrast] : [])]) requireColumn(data, name);
+  for (const name of [...by, ...Object.keys(at), ...contrast, ...(slope ? [slope] : [])]) requireColumn(data, name);
   if (replicates !== undefined && intervals !== "bootstrap")
     throw new InputError("--replicates needs --intervals bootstrap.");
 }
 
-function averageOptions({
-  means,
-  by = [],
-  at = {},
-  contrast,
-  pairs,
-  over,
-  marker,
-  level,
-}: AnswerFlags): AverageOptions | undefined {
-  const isSet = contrast === undefined || by.includes(contrast) || Object.hasOwn(at, contrast);
-  const factors = isSet ? by : [contrast, ...by];
-  const values = Object.entries(at).map(([name, list]) => [name, list.split(",").map((value) => value.trim())]);
-  if (!means && factors.length + values.length === 0) return undefined;
+const listOf = (text: string): string[] => text.split(",").map((item) => item.trim());
+
+/** A weight as typed: a number, or a fraction such as 1/3. Anything else is NaN, for the library to refuse. */
+function readWeight(text: string): number {
+  const [above, below = 1, ...rest] = text.split("/").map((part) => (part.trim() === "" ? Number.NaN : Number(part)));
+  return rest.length === 0 ? above / below : Number.NaN;
+}
+
+function mapValues<Item>(texts: Record<string, string>, read: (text: string) => Item): Record<string, Item> {
+  return Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, read(text)]));
+}
+
+function averageOptions(flags: AnswerFlags): AverageOptions | undefined {
+  const { means, by = [], at = {}, contrast, contrastWeights, pairs, adjust, slope, over, marker, level } = flags;
+  const factors = [...(contrast ?? []).filter((name) => !by.includes(name) && !Object.hasOwn(at, name)), ...by];
+  if (!means && !slope && factors.length + Object.keys(at).length === 0) return undefined;
   return {
     by: factors.length > 0 ? factors : undefined,
-    at: Object.fromEntries(values),
+    at: mapValues(at, listOf),
     compare: contrast,
+    weights: contrastWeights && mapValues(contrastWeights, (text) => listOf(text).map(readWeight)),
     pairs,
+    adjust,
+    slope,
     over,
     marker,
     level,
@@ -99,7 +105,7 @@ export async function answerTables(answers: Answers, { testType = 2, level }: An
   const { means, tests, explained, intervals, accuracy } = answers;
   const tables = await import("../report/terminal/inference.js");
   return [
-    means && tables.averageTables(means),
+    means && (await import("../report/terminal/averages.js")).averageTables(means),
     tests && tables.termTestTables(tests, testType),
     explained && tables.explainedTables(explained),
     intervals && tables.intervalTables(intervals),

@@ -7,7 +7,9 @@ import { labelsOf } from "../table/labels.js";
 import { findColumn, requireColumn } from "../table/lookup.js";
 import type { ReadOptions, Table } from "../table/table.js";
 import { pick, type Values } from "./arguments.js";
-import { onProgress } from "./console.js";
+import { onProgress, printError } from "./console.js";
+
+const nameOf = (path: string): string => (path === "-" ? "standard input" : path);
 
 /** Runs `read`, and names the file in whatever it refuses. */
 export async function naming<Result>(path: string, read: () => Result | Promise<Result>): Promise<Result> {
@@ -15,13 +17,15 @@ export async function naming<Result>(path: string, read: () => Result | Promise<
     return await read();
   } catch (error) {
     if (!(error instanceof InputError) || error.message.includes(`"${path}"`)) throw error;
-    throw new InputError(`${path === "-" ? "standard input" : path}: ${error.message}`);
+    throw new InputError(`${nameOf(path)}: ${error.message}`);
   }
 }
 
-/** The table in a file, or in standard input for `-`. */
-export function readData(path: string, options: ReadOptions): Promise<Table> {
-  return naming(path, () => readTable(path === "-" ? process.stdin : path, { ...options, onProgress }));
+/** The table in a file, or in standard input for `-`. What the reading left out is said on standard error. */
+export async function readData(path: string, options: ReadOptions): Promise<Table> {
+  const table = await naming(path, () => readTable(path === "-" ? process.stdin : path, { ...options, onProgress }));
+  for (const note of table.notes ?? []) printError(`mixlens: ${nameOf(path)}: ${note}`);
+  return table;
 }
 
 /** The table that --events names, read as the data are but for its sheet. */

@@ -34,11 +34,10 @@ function requireSameOutcomes(first: JointDesign, other: JointDesign, place: numb
   );
 }
 
-/** Refuses fits whose likelihoods are not of the same data, or not approximated alike. */
+/** Refuses fits whose likelihoods are not of the same data. */
 export function requireComparable(fits: Fit[]): void {
   if (!Array.isArray(fits) || fits.length < 2)
     throw new InputError("A comparison needs an array of two or more models.");
-  const nodesOf = (fit: Fit) => fit.design.coding.options.nodes ?? "auto";
   const [first] = fits;
   for (const [k, fit] of fits.entries()) {
     requireMaximum(fit, "Comparisons");
@@ -48,14 +47,6 @@ export function requireComparable(fits: Fit[]): void {
     }
     if (fit.kind === "joint" && first.kind === "joint") requireSameOutcomes(first.design, fit.design, k + 1);
     for (const [m, design] of designs.entries()) requireSameRows(designsOf(first)[m], design, k + 1);
-    if (
-      nodesOf(fit) !== nodesOf(first) &&
-      [fit, first].every(({ integration }) => integration.description !== "exact")
-    ) {
-      throw new InputError(
-        `Models 1 and ${k + 1} have different nodes, so their likelihoods are different approximations. Use the same.`,
-      );
-    }
   }
 }
 

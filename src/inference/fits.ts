@@ -20,6 +20,13 @@ export function responsesOf(fit: Fit): ResponseModel[] {
     : markerModels(fit.design.coding, fit.estimates);
 }
 
+/** The response that an option `marker` picks, counted from 1, with its data. */
+export function chosenResponse(fit: Fit, marker = 1): { model: ResponseModel; design: Design } {
+  const model = responsesOf(fit)[marker - 1];
+  if (!model) throw new InputError(`The model has no marker ${marker}.`);
+  return { model, design: designsOf(fit)[marker - 1] };
+}
+
 export const statisticsOf = (fit: Fit): MixedStatistics | JointStatistics =>
   fit.kind === "mixed" ? mixedStatistics(fit) : jointStatistics(fit);
 

@@ -1,5 +1,6 @@
-export { type Average, type Averages, averageMeans, type Contrast } from "./averages.js";
+export { type Average, type Averages, averageMeans } from "./averages.js";
 export { type ComparedModel, type Comparison, compareFits } from "./compare.js";
+export type { Contrast } from "./contrasts.js";
 export { type Explained, explainedVariance } from "./explained.js";
 export { type Interval, type Intervals, intervals } from "./intervals.js";
 export type { AverageOptions, CompareOptions, IntervalOptions, TermTestOptions } from "./options.js";

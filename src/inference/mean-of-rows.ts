@@ -6,13 +6,7 @@ import { logistic } from "../numeric/special.js";
 import { extent } from "../numeric/summary.js";
 import { meanPartials } from "../prediction/mean-slopes.js";
 import { averaged, type LinearPredictors, meansOf, zeroEffect } from "../prediction/means.js";
-
-/** A quantity with its slopes along the directions of the estimates and, for degrees of freedom, in β. */
-export interface Estimate {
-  value: number;
-  slopes: Float64Array;
-  byFixed: Float64Array;
-}
+import type { Linearized } from "./linearized.js";
 
 /** Each row's mean, and its partial derivatives. Those that do not apply are empty. */
 type Curves = Record<"means" | keyof ReturnType<typeof meanPartials>, Float64Array>;
@@ -78,7 +72,7 @@ const sumRows = (matrix: Matrix, multipliers: Float64Array): Float64Array =>
  * Σᵢ wᵢ (1 − πᵢ) m(ηᵢ, vᵢ), where m is the mean over random effects that give row i the variance vᵢ = zᵢΛΛᵀzᵢᵀ, and πᵢ is
  * the probability of a structural zero. The gradient is summed over the rows once, and then taken along each direction.
  */
-export function meanOfRows(model: ResponseModel, predictors: Predictors, weights: Float64Array): Estimate {
+export function meanOfRows(model: ResponseModel, predictors: Predictors, weights: Float64Array): Linearized {
   const { family, parameters, directions } = model;
   const linear = (family.link.name === "identity" ? zeroEffect : averaged)(predictors, parameters);
   const zeroChances = linear.zeroLogits?.map(logistic);

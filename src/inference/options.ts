@@ -5,15 +5,24 @@ import type { Data } from "../table/table.js";
 /** A level, a number, or a date as `2020-03-01`. */
 export type Value = string | number | boolean;
 
+const ADJUSTMENTS = ["none", "tukey", "dunnett", "holm"] as const;
+export type Adjustment = (typeof ADJUSTMENTS)[number];
+
 export interface AverageOptions extends Control {
   /** Columns to set to each of their levels. */
   by?: string | string[];
   /** Columns to set to these values. */
   at?: Record<string, Value | Value[]>;
-  /** The column whose values are contrasted: its levels, unless `at` has it. By default, the first with several. */
-  compare?: string;
-  /** Each value against the first, or every pair. */
+  /** The columns whose cells are contrasted, within each combination of the others. By default, the first with several. */
+  compare?: string | string[];
+  /** Each cell against the first, or every pair. */
   pairs?: "first" | "all";
+  /** Contrasts by name, in place of pairs. Each has a weight for each compared cell, in the order of the means. */
+  weights?: Record<string, number[]>;
+  /** How p-values and intervals allow for the number of contrasts. */
+  adjust?: Adjustment;
+  /** A column of numbers. The means' average slope in it takes the place of the means. */
+  slope?: string;
   /** What the other columns are averaged over. */
   over?: "rows" | "clusters" | "grid";
   /** Rows to average over, in place of the fitting rows. */
@@ -42,15 +51,18 @@ export interface IntervalOptions extends Control {
   seed?: number;
 }
 
-/** All but `at`, whose values depend on the columns. */
+/** All but `at` and `weights`, whose values depend on the columns. */
 export const AVERAGE_OPTIONS: OptionSpec[] = [
   { name: "by", type: "column", list: "also", help: "give means at each level of this factor" },
   {
     name: "compare",
     type: "column",
-    help: "the column whose values are contrasted, if not the first that has several",
+    list: "also",
+    help: "the columns whose cells are contrasted, if not the first that has several values",
   },
   { name: "pairs", type: "choice", choices: ["first", "all"], default: "first", help: "contrast each value with" },
+  { name: "adjust", type: "choice", choices: ADJUSTMENTS, default: "none", help: "allow for the number of contrasts" },
+  { name: "slope", type: "column", help: "give the average slope in this column, in place of means" },
   {
     name: "over",
     type: "choice",

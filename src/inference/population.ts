@@ -1,18 +1,14 @@
 import { InputError } from "../errors.js";
-import type { Coding } from "../formula/coding.js";
+import { chooseFamily } from "../families/index.js";
 import { completeRows, isText, readLabels, readNumbers } from "../formula/frame.js";
-import { listLevels, sortTexts } from "../formula/level-names.js";
 import { primaryGroup } from "../model/clusters.js";
-import type { Design, MixedCoding } from "../model/design.js";
+import type { Design } from "../model/design.js";
 import { take } from "../numeric/matrix.js";
 import { mean, sum } from "../numeric/summary.js";
-import { formatDate, parseDate } from "../table/dates.js";
 import { requireColumn } from "../table/lookup.js";
 import type { Column, Table } from "../table/table.js";
 import type { AverageOptions, Value } from "./options.js";
-
-/** A column that the mean depends on. */
-export type Variable = Coding["variables"][number];
+import { columnLike, type Variable, valuesOf } from "./variables.js";
 
 /** Rows to average over, with the columns that are not being set. The weights sum to 1. */
 export interface Population {
@@ -20,66 +16,7 @@ export interface Population {
   weights: Float64Array;
 }
 
-const MOST_VALUES = 20;
 const MOST_GRID_ROWS = 100_000;
-
-export function variablesOf({ fixed, groups, zero }: MixedCoding): Variable[] {
-  const merged = new Map<string, Variable>();
-  for (const coding of [fixed, ...groups.flatMap(({ parts }) => parts), zero]) {
-    for (const variable of coding?.variables ?? [])
-      merged.set(variable.name, { ...variable, ...merged.get(variable.name) });
-  }
-  return [...merged.values()];
-}
-
-/** A value as results show it: a number for a column of numbers, else text. */
-export function readValue(value: unknown, { name, levels }: Variable, table: Table): Value {
-  const column = requireColumn(table, name);
-  const text = ["string", "number", "boolean"].includes(typeof value) ? String(value).trim().normalize() : "";
-  const refuse = (wanted: string) =>
-    new InputError(`${name} cannot be set to ${JSON.stringify(value)}. It takes ${wanted}.`);
-  if (isText(column)) {
-    const level = column.kind === "logical" ? text.toUpperCase() : text;
-    if ((levels ?? column.levels).includes(level)) return level;
-    throw refuse(listLevels(levels ?? column.levels));
-  }
-  const number = column.kind === "date" ? parseDate(text, "dmy") : Number(text || "?");
-  if (!Number.isFinite(number) || (column.kind === "date" && !/^\d{4}-/.test(text))) {
-    throw refuse(column.kind === "date" ? "a date, such as 2020-03-01" : "a number");
-  }
-  if (column.kind === "date") return formatDate(number);
-  if (levels && !levels.some((level) => Number(level) === Number(number.toPrecision(15))))
-    throw refuse(levels.join(", "));
-  return number;
-}
-
-/** A factor's levels, or the values of a column that has few. */
-export function valuesOf(variable: Variable, { table, rows }: Design): Value[] {
-  if (variable.levels) return variable.levels.map((level) => readValue(level, variable, table));
-  const column = requireColumn(table, variable.name);
-  if (isText(column))
-    return sortTexts([...new Set(readLabels({ table, rows }, column).codes)].map((code) => column.levels[code]));
-  const values = [...new Set(take(column.values, rows))].sort((a, b) => a - b);
-  if (values.length <= MOST_VALUES) return column.kind === "date" ? values.map(formatDate) : values;
-  throw new InputError(
-    `${variable.name} has ${values.length} different values. Choose some, as in at: { ${variable.name}: [${values[0]}, …] }.`,
-  );
-}
-
-/** A column like the given one, which goes through the values in runs of `run` rows, and then starts again. */
-export function columnLike({ kind, name }: Column, values: Value[], count: number, run = count): Column {
-  const repeat = <Cells extends Float64Array | Int32Array>(cells: Cells, items: number[]): Cells => {
-    for (let k = 0; k * run < count; k++) cells.fill(items[k % items.length], k * run, (k + 1) * run);
-    return cells;
-  };
-  if (kind === "number" || kind === "date") {
-    const numbers = values.map((value) => (typeof value === "string" ? parseDate(value, "dmy") : Number(value)));
-    return { kind, name, values: repeat(new Float64Array(count), numbers) };
-  }
-  const levels = kind === "logical" ? ["FALSE", "TRUE"] : values.map(String);
-  const codes = values.map((value) => levels.indexOf(String(value)));
-  return { kind, name, levels, codes: repeat(new Int32Array(count), codes) };
-}
 
 const tableOf = (columns: Column[], rowCount: number): Table => ({
   rowCount,
@@ -131,12 +68,21 @@ function mergeRuns(table: Table, columns: Column[], rows: Int32Array, weights?: 
   return { table: tableOf(taken, count), weights: shares.subarray(0, count) };
 }
 
-function clusterWeights(design: Design): Float64Array {
+/** Each cluster counts once, and its rows share that in proportion to their trials. */
+function clusterWeights(design: Design, trials?: Float64Array): Float64Array {
+  if (design.groups.length === 0) throw new InputError('The model has no clusters to average over. Use over: "rows".');
   const { levels, index } = design.groups[primaryGroup(design)];
-  const sizes = new Int32Array(levels.length);
-  for (const level of index) sizes[level]++;
-  return Float64Array.from(index, (level) => 1 / sizes[level]);
+  const sizes = new Float64Array(levels.length);
+  for (let i = 0; i < index.length; i++) sizes[index[i]] += trials?.[i] ?? 1;
+  return Float64Array.from(index, (level, i) => (trials?.[i] ?? 1) / sizes[level]);
 }
+
+/**
+ * Subjects who stay longer have more rows, and are seldom like those who leave, so with one grouping factor each cluster
+ * counts once. With several there is no one kind of cluster to prefer.
+ */
+export const defaultPopulation = ({ groups }: Design): "clusters" | "rows" =>
+  groups.length === 1 ? "clusters" : "rows";
 
 export function populationOf(design: Design, free: Variable[], over: AverageOptions["over"] | Table): Population {
   if (over === "grid") return gridPopulation(design, free);
@@ -152,6 +98,6 @@ export function populationOf(design: Design, free: Variable[], over: AverageOpti
     return mergeRuns(table, columns, rows);
   }
   // Trials count, so that counts and the same data one trial to a row give the same means.
-  const trials = design.coding.options.family === "binomial" ? design.weights : undefined;
-  return mergeRuns(table, columns, design.rows, over === "clusters" ? clusterWeights(design) : trials);
+  const trials = chooseFamily(design.coding.options).trials ? design.weights : undefined;
+  return mergeRuns(table, columns, design.rows, over === "clusters" ? clusterWeights(design, trials) : trials);
 }

@@ -30,7 +30,7 @@ import {
   residualsSection,
 } from "./sections/pictured.js";
 import { predictionSection } from "./sections/prediction.js";
-import { averageTables } from "./terminal/inference.js";
+import { averageTables } from "./terminal/averages.js";
 import { meansTable } from "./terminal/means.js";
 import { describeFit, overviewFacts } from "./terminal/overview.js";
 import { parameterTables } from "./terminal/parameters.js";

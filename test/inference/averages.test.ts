@@ -11,7 +11,7 @@ test.each(curved)(
     const rows = clustered(options, { clusters: 150 });
     const model = await fitMixed(rows, { formula: "y ~ t + x + (t | id)", nodes: 3, ...options });
     const at = { t: 0.5 };
-    const [{ estimate, se }] = (await averageMeans(model.fit, { at })).means;
+    const [{ estimate, se }] = (await averageMeans(model.fit, { at, over: "rows" })).means;
     const each = await model.predict(
       rows.map((row) => ({ ...row, ...at })),
       { target: "marginal" },
@@ -21,7 +21,8 @@ test.each(curved)(
     const { values, directions } = model.fit.estimates;
     const moved = async (k, step) => {
       const there = values.map((value, i) => value + step * directions.values[k * values.length + i]);
-      return (await averageMeans({ ...model.fit, estimates: { values: there, directions } }, { at })).means[0].estimate;
+      return (await averageMeans({ ...model.fit, estimates: { values: there, directions } }, { at, over: "rows" }))
+        .means[0].estimate;
     };
     let variance = 0;
     for (let k = 0; k < directions.rows; k++)

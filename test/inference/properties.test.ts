@@ -57,11 +57,13 @@ describe("averaged means", () => {
   test("with nothing set are the mean of the marginal fitted values, by row or by cluster", async () => {
     const model = await fitMixed(toenail, options);
     const fitted = (await model.observations()).fitted_marginal;
-    expect((await averageMeans(model.fit)).means[0].estimate).toBeCloseTo(mean(fitted), 10);
+    expect((await averageMeans(model.fit, { over: "rows" })).means[0].estimate).toBeCloseTo(mean(fitted), 10);
     const byPatient = [...new Set(toenail.patientID)].map((id) =>
       mean(fitted.filter((_, i) => toenail.patientID[i] === id)),
     );
-    expect((await averageMeans(model.fit, { over: "clusters" })).means[0].estimate).toBeCloseTo(mean(byPatient), 10);
+    const { means, over, group } = await averageMeans(model.fit);
+    expect(means[0].estimate).toBeCloseTo(mean(byPatient), 10);
+    expect([over, group, means[0].clusters, means[0].rows]).toEqual(["clusters", "patientID", 294, 1908]);
   });
 
   test("keep a rate ratio, since a random intercept cancels under the log link", async () => {

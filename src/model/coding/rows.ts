@@ -99,7 +99,7 @@ function applyPredictors(coding: MixedCoding, frame: Frame): Predictors {
 }
 
 /** The model without the formula for its dispersion, if no fitted mean depends on that. New rows then need fewer columns. */
-function forMeans(coding: MixedCoding): MixedCoding {
+export function forMeans(coding: MixedCoding): MixedCoding {
   const isNeeded = chooseFamily(coding.options).moments !== undefined;
   return isNeeded ? coding : { ...coding, variance: undefined, dispersion: undefined };
 }

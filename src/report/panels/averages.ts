@@ -1,4 +1,4 @@
-import type { Average, Averages, Contrast } from "../../inference/averages.js";
+import type { Averages, Contrast } from "../../inference/index.js";
 import type { Axis, Chart, Layer, Panel } from "../content.js";
 import { percent } from "../terminal/numbers.js";
 import { panelId } from "./ids.js";
@@ -7,6 +7,7 @@ import { AVERAGED } from "./scales.js";
 const MOST_CURVES = 6;
 const MOST_LINES = 40;
 
+type Average = Pick<Contrast, "at" | "estimate" | "lower" | "upper">;
 type Named = Average & { name: string };
 
 const ends = (rows: Average[]) => ({ lower: rows.map(({ lower }) => lower), upper: rows.map(({ upper }) => upper) });
@@ -70,7 +71,7 @@ export function averagePanels(averages: Averages): Panel[] {
     caption: `With ${percent(level)} confidence intervals, each on its own.${chart.y.levels && count > MOST_LINES ? ` The first ${MOST_LINES} are drawn.` : ""}`,
     convention: AVERAGED,
   });
-  const versus = (contrast: Contrast) => [`${contrast.value} vs ${contrast.versus}`];
+  const versus = (contrast: Contrast) => [contrast.label];
   const kinds = [...new Set(contrasts.map(({ kind }) => kind))];
   return [
     panel(

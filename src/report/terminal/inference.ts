@@ -1,51 +1,8 @@
 import { counted } from "../../checks/wording.js";
-import type { Averages, Comparison, Explained, Intervals, TermTest } from "../../inference/index.js";
+import type { Comparison, Explained, Intervals, TermTest } from "../../inference/index.js";
 import { estimateColumns, numberColumn, ownerColumns, textColumn } from "./columns.js";
 import { formatFixed, formatNumber, formatP } from "./numbers.js";
 import { filledTable, type TextTable } from "./text.js";
-
-const POPULATIONS = {
-  rows: "the rows used",
-  clusters: "the clusters, each counting once",
-  grid: "a balanced grid",
-  data: "the rows given",
-};
-
-/** Population-averaged means, and their contrasts. */
-export function averageTables({
-  response,
-  over,
-  level,
-  columns,
-  compare,
-  means,
-  contrasts,
-  notes,
-}: Averages): TextTable[] {
-  const settings = (rows: Averages["means"], names: string[]) =>
-    names.map((name) => textColumn(name, rows, ({ at }) => at[name]));
-  const note = [
-    `Averaged over the random effects, and over the other covariates in ${POPULATIONS[over]}.`,
-    ...notes,
-  ].join(" ");
-  return [
-    ...filledTable(
-      `Marginal means of ${response}`,
-      [...settings(means, columns), ...estimateColumns(means, level)],
-      note,
-    ),
-    ...filledTable(`Marginal contrasts by ${compare}`, [
-      textColumn("contrast", contrasts, ({ kind }) => kind),
-      textColumn(compare ?? "", contrasts, ({ value, versus }) => `${value} vs ${versus}`),
-      ...settings(
-        contrasts,
-        columns.filter((name) => name !== compare),
-      ),
-      ...estimateColumns(contrasts, level),
-      numberColumn("p", contrasts, ({ p }) => formatP(p)),
-    ]),
-  ];
-}
 
 export function termTestTables(tests: TermTest[], type: number): TextTable[] {
   return filledTable(`Wald tests of terms (type ${type})`, [

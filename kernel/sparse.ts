@@ -2,6 +2,8 @@
 // whose last share the dense block of tile.ts. src/numeric/tile.ts lays out the memory.
 import { factorDense, invertDense, lower, solveDense, upper } from "./tile";
 
+export { addOuterProducts, addScaled, gatherColumns, innerProducts, scatterColumns } from "./batch";
+
 let size: usize = 0;
 let sparse: usize = 0;
 /** The dense block's size as a multiple of 4, and the bytes in one of its rows. */

@@ -23,6 +23,4 @@ export const limits = {
   randomEffects: 20,
   nodesPerDimension: 301,
   nodesPerCluster: 200_000,
-  /** Crossed random effects that remain after the largest factor is eliminated, and share one dense block. */
-  denseEffects: 12_000,
 } as const;

@@ -16,9 +16,9 @@ const isRestricted = ({ coding }: Design): boolean => coding.options.method !== 
 
 export async function gaussianLikelihood(standard: StandardizedDesign, pool?: WorkerPool): Promise<GaussianLikelihood> {
   const restricted = isRestricted(standard.design);
-  const task =
-    standard.random.length > 1 ? (await import("../likelihood/multilevel/index.js")).severalGaussianTask : gaussianTask;
-  return new GaussianLikelihood(standard, restricted, teamOver(task, standard, restricted, pool));
+  if (standard.random.length > 1)
+    return new (await import("../likelihood/multilevel/index.js")).SeveralFactorLikelihood(standard, restricted, pool);
+  return new GaussianLikelihood(standard, restricted, teamOver(gaussianTask, standard, restricted, pool));
 }
 
 export async function fitGaussian(
@@ -31,7 +31,7 @@ export async function fitGaussian(
   const likelihood = await gaussianLikelihood(standard, pool);
   const optimum = await maximizeGaussian(
     likelihood,
-    start ?? gaussianStart(standard, await likelihood.guess()),
+    await likelihood.start(start ?? gaussianStart(standard, await likelihood.guess()), control),
     control,
   );
   if (!optimum) throw unusableStart(design);
@@ -40,7 +40,7 @@ export async function fitGaussian(
   let logLik = optimum.value + scaling.logJacobian;
   for (let c = 0; restricted && c < fixed.columns; c++)
     logLik += Math.log(scaling.fixed.transform.values[c * fixed.columns + c]);
-  const integration = { description: "exact" };
+  const integration = likelihood.integration();
   const verdict = judge(standard, optimum, integration);
   const still = unpack(layout, new Float64Array(layout.size));
   const directions = [

@@ -48,8 +48,8 @@ export function errorNotes(
   return [];
 }
 
-export function integrationNotes({ error }: Integration, logLik: number): string[] {
-  if (!error || error <= 10 * integrationTolerance(logLik)) return [];
+export function integrationNotes({ error, isSampled }: Integration, logLik: number): string[] {
+  if (!error || isSampled || error <= 10 * integrationTolerance(logLik)) return [];
   return [`The quadrature reached its largest grid, and the log-likelihood may be off by ${error.toPrecision(2)}.`];
 }
 

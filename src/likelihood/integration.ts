@@ -7,6 +7,8 @@ export interface Integration {
   description: string;
   /** An estimate of the error in `logLik`, where there is one. */
   error?: number;
+  /** True if `error` is the standard error of an estimate from random probes, which leaves the parameters accurate. */
+  isSampled?: boolean;
   /** What finer rules add to the maximum found. */
   correction?: number;
 }

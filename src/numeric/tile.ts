@@ -8,6 +8,17 @@ export interface Sets {
   members: Int32Array;
 }
 
+/** Where a row is among the `members`, within the ascending set of one column; −1 if it is not there. */
+export function placeInColumn({ starts, members }: Sets, row: number, column: number): number {
+  let low = starts[column];
+  for (let high = starts[column + 1] - 1; low < high; ) {
+    const middle = (low + high) >> 1;
+    if (members[middle] < row) low = middle + 1;
+    else high = middle;
+  }
+  return members[low] === row ? low : -1;
+}
+
 interface Kernel {
   prepare(size: number, sparse: number, entries: number, from: number): void;
   factor(): void;
@@ -69,14 +80,8 @@ export class TiledMatrix {
     const row = Math.max(i, j);
     const { sparse, layout } = this;
     if (column >= sparse) return HEADER + (column - sparse) * layout.stride + 4 + row - sparse;
-    const { starts, members } = this.pattern;
-    let low = starts[column];
-    for (let high = starts[column + 1] - 1; low < high; ) {
-      const middle = (low + high) >> 1;
-      if (members[middle] < row) low = middle + 1;
-      else high = middle;
-    }
-    return members[low] === row ? layout.sparseAt + low : -1;
+    const place = placeInColumn(this.pattern, row, column);
+    return place < 0 ? place : layout.sparseAt + place;
   }
 
   setIdentity(): void {

@@ -57,7 +57,7 @@ function atMode(design: Design, parameters: Parameters): Posterior {
   const primary = primaryGroup(design);
   const clusters = sortByCluster(design.groups[primary], design.serial?.positions);
   const groups = factorsOf(design, clusters.order);
-  const structure = structureOf({ groups, random: design.random, starts: clusters.starts, primary });
+  const structure = structureOf({ groups, random: design.random, starts: clusters.starts, primary }, "effects");
   const { matrix } = structure;
   const density = new JointDensity(responseRowsOf(design, clusters.order, parameters), structure);
   const { loadings, rows, fixedPart } = density;

@@ -1,3 +1,4 @@
+import type { Control } from "../../control.js";
 import { InputError } from "../../errors.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
 import { cholesky, invert, invertLower, logDeterminant, solveLower, solveUpper } from "../../numeric/cholesky.js";
@@ -7,6 +8,7 @@ import { LOG_TWO_PI } from "../../numeric/special.js";
 import { mean, sum } from "../../numeric/summary.js";
 import type { Team } from "../../threads/pool.js";
 import { addUpIfAll } from "../../threads/sum.js";
+import type { Integration } from "../integration.js";
 import { type FixedSolution, type Sensitivity, sensitivityOf } from "./sensitivity.js";
 
 /** With more rounding error than this, standard errors would be off by over 1%. */
@@ -73,6 +75,15 @@ export class GaussianLikelihood implements Objective {
       errorShare: mean(guesses.map(({ errorShare }) => errorShare)),
       variances: addUpIfAll(guesses.map(({ variances }) => variances))?.map((total) => total / guesses.length),
     };
+  }
+
+  /** A better start than the one given, where there is a cheap way to one. */
+  async start(guess: Float64Array, _control: Control): Promise<Float64Array> {
+    return guess;
+  }
+
+  integration(): Integration {
+    return { description: "exact" };
   }
 
   async evaluate(point: Float64Array, gradient: Float64Array): Promise<number> {

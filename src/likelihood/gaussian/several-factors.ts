@@ -16,7 +16,7 @@ import { bilinear, LinearSystem } from "./linear-system.js";
  * The rows are whitened once and σ² is taken out of V. With `variance` or `correlation` they are whitened again at each
  * point, and σ² is 1.
  */
-class SeveralGaussian implements GaussianPart {
+export class SeveralGaussian implements GaussianPart {
   private readonly system: LinearSystem;
   private readonly errors: ErrorModel;
   private readonly varying: boolean;
@@ -34,7 +34,7 @@ class SeveralGaussian implements GaussianPart {
     private readonly restricted: boolean,
   ) {
     const { random, fixed, y, errors } = shard;
-    const structure = structureOf(shard);
+    const structure = structureOf(shard, "linear");
     const p = fixed.columns;
     const values = new Float64Array(y.length * (p + 1));
     for (let j = 0, to = 0; j < y.length; j++) {
@@ -152,6 +152,10 @@ class SeveralGaussian implements GaussianPart {
     errors.addScore(0, rows, squares, lags, gradient, this.shard.layout.variance.at);
   }
 
+  determinantError(): number | undefined {
+    return this.system.structure.matrix.determinantError;
+  }
+
   approximateInformation(): Float64Array | undefined {
     const { shard, system, last } = this;
     if (shard.errors.serial) return undefined;
@@ -161,5 +165,5 @@ class SeveralGaussian implements GaussianPart {
 
 export const severalGaussianTask = shardTask(
   "several Gaussian",
-  (shard, restricted: boolean): GaussianPart => new SeveralGaussian(shard, restricted),
+  (shard, restricted: boolean) => new SeveralGaussian(shard, restricted),
 );

@@ -1,4 +1,4 @@
 // Loaded when a model has several grouping factors.
 export { severalEffects } from "../../posterior/multilevel.js";
-export { severalGaussianTask } from "../gaussian/several-factors.js";
+export { SeveralFactorLikelihood } from "../gaussian/several-likelihood.js";
 export { severalIntegrated } from "./integrated.js";

@@ -39,7 +39,7 @@ export class Laplace implements Summand<void> {
   private last!: { point: Float64Array; gradient: Float64Array };
 
   constructor(private readonly shard: Shard) {
-    const structure = structureOf(shard);
+    const structure = structureOf(shard, "quadrature");
     const count = shard.y.length;
     this.density = new JointDensity(shard, structure);
     this.search = new ModeSearch(this.density, structure.matrix.size);

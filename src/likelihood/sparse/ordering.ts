@@ -1,4 +1,3 @@
-import { limits } from "../../limits.js";
 import type { Sets } from "../../numeric/tile.js";
 
 /** The order in which to eliminate the nodes of a graph. */
@@ -10,12 +9,15 @@ export interface Ordering {
 
 /** The tile is several times as fast as scattered updates, so it wins once a column is this full. */
 const DENSE_SHARE = 0.45;
+/** How many operations of the tile one scattered update is worth. */
+const SCATTERED_COST = 12;
 
 /**
  * Minimum degree on a union of cliques, whose nodes stand for `sizes` effects each. Eliminating a node merges its
  * cliques into one. A degree is counted again only when its node reaches the head of the queue.
+ * Undefined if the factor and its inverse would take more operations than `budget`.
  */
-export function minimumDegree({ starts, members }: Sets, sizes: Uint8Array): Ordering {
+export function minimumDegree({ starts, members }: Sets, sizes: Uint8Array, budget: number): Ordering | undefined {
   const given = starts.length - 1;
   const cliquesOf = Array.from(sizes, (): number[] => []);
   for (let clique = 0; clique < given; clique++) {
@@ -54,21 +56,22 @@ export function minimumDegree({ starts, members }: Sets, sizes: Uint8Array): Ord
   };
 
   let remaining = sizes.reduce((total, size) => total + size, 0);
-  let room = limits.denseEffects ** 2 / 4;
+  let spent = 0;
   const queue: number[][] = [Array.from(sizes, (_, node) => node)];
   for (let least = 0; least < queue.length; least++) {
     const waiting = queue[least] ?? [];
     for (let k = 0; k < waiting.length; k++) {
       const node = waiting[k];
-      const full = DENSE_SHARE * Math.min(remaining, limits.denseEffects);
+      const full = DENSE_SHARE * Math.min(remaining, Math.cbrt(budget));
       const degree = degreeOf(node, Math.max(full, least));
       if (degree > least) {
         queue[degree] ??= [];
         queue[degree].push(node);
         continue;
       }
-      room -= degree * sizes[node];
-      if (degree > full || room < 0) {
+      spent += SCATTERED_COST * sizes[node] * degree ** 2;
+      if (degree > full || spent > budget) {
+        if (spent + remaining ** 3 > budget) return undefined;
         return { order: order.concat(waiting.slice(k), queue.slice(least + 1).flat()), neighbours: joined(neighbours) };
       }
       for (const clique of cliquesOf[node]) merged[clique] = 1;
@@ -79,6 +82,29 @@ export function minimumDegree({ starts, members }: Sets, sizes: Uint8Array): Ord
     }
   }
   return { order, neighbours: joined(neighbours) };
+}
+
+/** The nodes in their own order, each with the later ones that share a clique with it: a pattern with no fill. */
+export function withoutFill({ starts, members }: Sets, nodeCount: number): Ordering {
+  const cliquesOf = Array.from({ length: nodeCount }, (): number[] => []);
+  for (let clique = 0; clique < starts.length - 1; clique++) {
+    if (starts[clique + 1] - starts[clique] < 2) continue;
+    for (let at = starts[clique]; at < starts[clique + 1]; at++) cliquesOf[members[at]].push(clique);
+  }
+  const lastSeen = new Int32Array(nodeCount).fill(-1);
+  const later: number[] = [];
+  const laterStarts = new Int32Array(nodeCount + 1);
+  cliquesOf.forEach((cliques, node) => {
+    for (const clique of cliques) {
+      for (let at = starts[clique]; at < starts[clique + 1]; at++) {
+        const other = members[at];
+        if (other > node && lastSeen[other] !== node) later.push(other);
+        lastSeen[other] = node;
+      }
+    }
+    laterStarts[node + 1] = later.length;
+  });
+  return { order: [...cliquesOf.keys()], neighbours: { starts: laterStarts, members: Int32Array.from(later) } };
 }
 
 function joined(lists: Int32Array[]): Sets {

@@ -1,9 +1,11 @@
 import { InputError } from "../../errors.js";
-import { limits } from "../../limits.js";
 import type { Factor } from "../../model/clusters.js";
 import type { Shard } from "../../model/shard.js";
 import { fitsKernel, type Sets, TiledMatrix } from "../../numeric/tile.js";
-import { minimumDegree } from "./ordering.js";
+import { IterativeMatrix } from "./iterative.js";
+import { minimumDegree, withoutFill } from "./ordering.js";
+import type { PrecisionMatrix } from "./precision.js";
+import { factorizationBudget, isWidelyCrossed, type MatrixUse } from "./solver-choice.js";
 
 /**
  * Which effects act on which rows. Rows are sorted by the clusters of the primary factor, whose effects are the inner
@@ -21,16 +23,19 @@ export interface Structure {
   /** The outer effects that each cluster meets, ascending. */
   slots: Sets;
   /** The precision of all the effects, and where each pair of a row's effects is in it: a triangle for each row. */
-  matrix: TiledMatrix;
+  matrix: PrecisionMatrix;
   rowPlaces: Int32Array;
 }
 
-export function structureOf({
-  groups,
-  random,
-  starts,
-  primary,
-}: Pick<Shard, "groups" | "random" | "starts" | "primary">): Structure {
+/** The most operations of any factorization: those of a dense block of 1.2 GB. */
+const MOST_OPERATIONS = 12_000 ** 3;
+
+/** `isIterative` overrides the choice of solver, so that the two can be compared. */
+export function structureOf(
+  { groups, random, starts, primary }: Pick<Shard, "groups" | "random" | "starts" | "primary">,
+  use: MatrixUse,
+  isIterative?: boolean,
+): Structure {
   const dimensions = random.map(({ columns }) => columns);
   const rows = starts[starts.length - 1];
   const inner = dimensions[primary];
@@ -47,7 +52,16 @@ export function structureOf({
     for (let j = 0; j < rows; j++) nodes[j * others.length + k] = nodeAt[k] + index[j];
   });
   const cliques = distinctByCluster(nodes, others.length, starts, sizes.length);
-  const ordering = minimumDegree(cliques, sizes);
+  const entries = inner * cliques.members.reduce((total, node) => total + sizes[node], 0) + sizes.length;
+  const budget = isIterative === false ? Infinity : factorizationBudget(use, entries);
+  const isWide = isIterative ?? isWidelyCrossed(groups, dimensions.with(primary, 0), starts, { use, entries });
+  const factored = isWide ? undefined : minimumDegree(cliques, sizes, Math.min(budget, MOST_OPERATIONS));
+  // Quadrature joins all the outer effects of a cluster. Otherwise only those of one row meet.
+  const byRow = {
+    starts: new Int32Array(others.length > 1 ? rows + 1 : 1).map((_, j) => j * others.length),
+    members: nodes,
+  };
+  const ordering = factored ?? withoutFill(use === "quadrature" ? cliques : byRow, sizes.length);
   const firstOf = new Int32Array(sizes.length);
   let size = clusterCount * inner;
   for (const node of ordering.order) {
@@ -62,9 +76,8 @@ export function structureOf({
   ];
   const columnStarts = countEntries(blocks);
   const sparse = columnStarts.length - 1;
-  if (size - sparse > limits.denseEffects || !fitsKernel(size, sparse, columnStarts[sparse]))
-    throw tooDense(groups, size - sparse);
-  const matrix = new TiledMatrix(size, listEntries(blocks, Int32Array.from(columnStarts)));
+  if (!fitsKernel(size, sparse, columnStarts[sparse])) throw tooLarge(groups);
+  const pattern = listEntries(blocks, Int32Array.from(columnStarts));
 
   const factors: Structure["factors"] = [];
   factors[primary] = { column: 0, dimension: inner, firsts: starts.slice(1).map((_, cluster) => cluster * inner) };
@@ -83,17 +96,40 @@ export function structureOf({
     for (let a = 0; a < dimension; a++)
       for (let j = 0, at = column + a, step = width; j < rows; j++, at += step) effects[at] = firsts[index[j]] + a;
   });
+  const matrix = factored
+    ? new TiledMatrix(size, pattern)
+    : iterativeMatrix(pattern, factors, clusterCount * inner, use);
+  if (!matrix) throw tooLarge(groups);
   return { starts, width, inner, factors, effects, slots, matrix, rowPlaces: placeRows(effects, width, matrix) };
 }
 
-function tooDense(groups: Factor[], dense: number): InputError {
+/** Undefined if it would not fit in the kernel's memory. */
+function iterativeMatrix(
+  pattern: Sets,
+  factors: Structure["factors"],
+  innerCount: number,
+  use: MatrixUse,
+): IterativeMatrix | undefined {
+  const size = pattern.starts.length - 1;
+  const columns = new Int32Array(size);
+  const starts = new Int32Array(size + 1);
+  for (const { column, dimension, firsts } of factors) {
+    for (const first of firsts) {
+      for (let a = 0; a < dimension; a++) [columns[first + a], starts[first + a + 1]] = [column + a, dimension - a];
+    }
+  }
+  for (let j = 0; j < size; j++) starts[j + 1] += starts[j];
+  const members = new Int32Array(starts[size]);
+  for (let j = 0; j < size; j++) for (let at = starts[j]; at < starts[j + 1]; at++) members[at] = j + at - starts[j];
+  const layout = { innerCount, columns, blocks: { starts, members } };
+  if (IterativeMatrix.bytesFor(pattern, layout) >= 2 ** 32) return undefined;
+  return new IterativeMatrix(pattern, layout, use === "effects" ? "effects" : "estimates");
+}
+
+function tooLarge(groups: Factor[]): InputError {
   const names = groups.map(({ name }) => name).join(", ");
-  const excess =
-    dense > limits.denseEffects
-      ? `${dense} random effects must be solved for together; the limit is ${limits.denseEffects}`
-      : "their equations need more than 4 GB";
   return new InputError(
-    `The factors ${names} cross so widely that ${excess}. Use fewer levels or fewer random slopes.`,
+    `The equations for the effects of ${names} need more than 4 GB. Use fewer rows or fewer random slopes.`,
   );
 }
 
@@ -158,7 +194,7 @@ function listEntries(blocks: Blocks[], starts: Int32Array): Sets {
   return { starts, members };
 }
 
-function placeRows(effects: Int32Array, width: number, matrix: TiledMatrix): Int32Array {
+function placeRows(effects: Int32Array, width: number, matrix: PrecisionMatrix): Int32Array {
   const places = new Int32Array((effects.length * (width + 1)) / 2);
   for (let row = 0, pair = 0; row < effects.length; row += width)
     for (let a = row; a < row + width; a++)

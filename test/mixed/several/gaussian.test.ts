@@ -4,7 +4,6 @@ import { gaussianLikelihood, parametersOf } from "../../../src/fit/mixed.js";
 import { fitMixed, fromParameters, toTable } from "../../../src/index.js";
 import { gaussianStart } from "../../../src/likelihood/gaussian/solve.js";
 import { structureOf } from "../../../src/likelihood/sparse/structure.js";
-import { limits } from "../../../src/limits.js";
 import { buildDesign } from "../../../src/model/coding/build.js";
 import { standardize } from "../../../src/model/standardized.js";
 import { times, transpose } from "../../../src/numeric/matrix.js";
@@ -87,7 +86,7 @@ describe.each([
 
 const structureFor = (columns, formula) => {
   const standard = standardize(buildDesign(toTable(columns), { formula }));
-  return structureOf(standard);
+  return structureOf(standard, "linear");
 };
 
 test.each([
@@ -101,16 +100,6 @@ test.each([
   const columns = { ...ids, year: numbered(1).map((j) => j % 2), y: numbered(1).map(Math.sin) };
   const { matrix } = structureFor(columns, formula);
   expect(matrix.values.length).toBeLessThan(5 * matrix.size);
-});
-
-test("factors that cross too widely are refused by name", () => {
-  const random = seededRandom(1);
-  const levels = limits.denseEffects / 4;
-  const ids = (count) => Array.from({ length: 30 * levels }, () => Math.floor(count * random.uniform()));
-  const columns = { y: ids(10), x: ids(10), film: ids(levels), viewer: ids(1.2 * levels) };
-  expect(() => structureFor(columns, "y ~ (poly(x, 4) | film) + (1 | viewer)")).toThrow(
-    /film, viewer cross so widely.*12000/,
-  );
 });
 
 test("one row is enough for given parameters, and a variance may be zero", async () => {

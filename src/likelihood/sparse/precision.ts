@@ -1,0 +1,39 @@
+import type { Integration } from "../integration.js";
+
+/**
+ * H = I + AᵀWA, the precision of all the effects, as every likelihood and posterior with several factors uses it.
+ * It is a Cholesky factorization (`TiledMatrix`), or where that would be slow, an iterative solver (`IterativeMatrix`).
+ */
+export interface PrecisionMatrix {
+  readonly size: number;
+  /** The entries that are kept: of H until `factor`, and of H⁻¹ after `invert`. */
+  readonly values: Float64Array;
+  /** The standard error of the last log determinant, where that is an estimate. */
+  readonly determinantError?: number;
+  /** Where entry (i, j) is in `values`; −1 if it is not kept. */
+  placeOf(i: number, j: number): number;
+  setIdentity(): void;
+  /** Prepares for the other methods. Returns log|H|, which is not finite unless H is positive definite. */
+  factor(): number;
+  invert(): void;
+  /** Overwrites X, which has `width` columns, with H⁻¹X. */
+  solve(vectors: Float64Array, width?: number): Float64Array;
+}
+
+/**
+ * A search on estimated determinants. Their slopes are good to about 0.01 standard errors, and the value follows them
+ * only as closely: so it may fall by `noise` in a good step, and the search ends within this Newton `decrement`.
+ */
+export const ESTIMATED = { noise: 0.02, decrement: 1e-3 };
+
+/** Adds to a method what the iterative solver contributes, if any shard's `determinantError` shows that it was used. */
+export function describeSolver(method: Integration, errors: (number | undefined)[]): Integration {
+  if (errors.every((error) => error === undefined)) return method;
+  const solver = "conjugate gradients, with a stochastic log determinant";
+  return {
+    ...method,
+    description: method.description === "exact" ? solver : `${method.description}; ${solver}`,
+    error: Math.hypot(method.error || 0, ...errors.map((error = 0) => error / 2)),
+    isSampled: true,
+  };
+}

@@ -8,7 +8,7 @@ import { laplaceTask } from "./likelihood/multilevel/laplace.js";
 import { nestedTask } from "./likelihood/multilevel/nested.js";
 import { quadratureTask } from "./likelihood/quadrature/likelihood.js";
 import { enableSimd } from "./numeric/simd-product.js";
-import { foldTask } from "./prognosis/folds.js";
+import { foldTask } from "./prognosis/accuracy.js";
 import { serve } from "./threads/serve.js";
 
 enableSimd();

@@ -2,6 +2,7 @@ import { fitJointDesign } from "../fit/joint/fit.js";
 import { type JointFit, jointParametersOf } from "../fit/joint/result.js";
 import { type JointStatistics, jointStatistics } from "../fit/joint/statistics.js";
 import { buildJointDesign } from "../model/joint/coding/build.js";
+import { eventTables } from "../model/joint/coding/roster.js";
 import { jointParameterTable } from "../model/joint/parameter-table.js";
 import { effectNames } from "../model/joint/parameters.js";
 import type { Parameter } from "../model/parameter-table.js";
@@ -9,12 +10,12 @@ import { checkDateUnit, checkOptions } from "../options/check.js";
 import type { JointOptions, Plain } from "../options/model.js";
 import type { KnownClusters } from "../prediction/known-clusters.js";
 import type { Prediction } from "../prediction/predict.js";
-import type { Accuracy } from "../prognosis/accuracy.js";
 import { type MarkerPredictOptions, predictMarker } from "../prognosis/marker-means.js";
 import type { MarkerPath } from "../prognosis/marker-path.js";
 import type { AccuracyOptions, RiskHistoryOptions, SurvivalOptions } from "../prognosis/options.js";
 import { prognosisOf } from "../prognosis/request.js";
 import type { Survival } from "../prognosis/survival.js";
+import type { Accuracy } from "../prognosis/validation.js";
 import { effectsTable, type RandomEffect } from "../residuals/effects-table.js";
 import { jointEffects, markerClusters } from "../residuals/joint-effects.js";
 import { type JointObservations, jointObservations } from "../residuals/joint-observations.js";
@@ -32,7 +33,7 @@ export class JointModel extends Model<JointFit> {
   readonly kind = "joint";
   readonly #clusters: Promise<KnownClusters>[] = [];
 
-  /** The options that it was fitted with, but for the events table. */
+  /** The options that it was fitted with, but for the tables. */
   get options(): Plain<JointOptions> {
     return structuredClone(this.fit.design.coding.options);
   }
@@ -105,8 +106,8 @@ export class JointModel extends Model<JointFit> {
 /** Fits a joint model of one or more longitudinal markers and the time to an event. */
 export async function fitJoint(data: Data, options: JointOptions): Promise<JointModel> {
   checkOptions("joint", options);
-  const { signal, onProgress, threads, events, ...plain } = options;
-  const design = buildJointDesign(toTable(data), structuredClone(plain), events && toTable(events));
-  checkDateUnit(plain.dateUnit, [design.source.visits, design.source.events]);
+  const { signal, onProgress, threads, events, episodes, ...plain } = options;
+  const design = buildJointDesign(toTable(data), structuredClone(plain), eventTables({ events, episodes }));
+  checkDateUnit(plain.dateUnit, Object.values(design.source));
   return new JointModel(await fitJointDesign(design, { signal, onProgress, threads }));
 }

@@ -3,6 +3,7 @@ import type { JointFit } from "../fit/joint/result.js";
 import { jointStatistics } from "../fit/joint/statistics.js";
 import type { MixedFit } from "../fit/result.js";
 import { mixedStatistics } from "../fit/statistics.js";
+import { hazardCodings } from "../model/joint/links.js";
 import { responseModel } from "../model/parameters.js";
 import { prognosisOf } from "../prognosis/request.js";
 import { markerClusters } from "../residuals/joint-effects.js";
@@ -46,9 +47,10 @@ export async function saveMixed(fit: MixedFit, options?: SaveOptions): Promise<s
 }
 
 export async function saveJoint(fit: JointFit, options?: SaveOptions): Promise<string> {
-  const { markers, covariates, strata } = fit.design.coding;
+  const { coding } = fit.design;
+  const { markers } = coding;
   const withEffects = wantsEffects(options);
-  if (!withEffects) refuseIdsInTerms(markers, [covariates.coding, strata], fit.design.coding.options.subset);
+  if (!withEffects) refuseIdsInTerms(markers, hazardCodings(coding), fit.design.coding.options.subset);
   return write("joint", jointFile(), {
     statistics: jointStatistics(fit),
     model: prognosisOf(fit),

@@ -8,8 +8,9 @@ import type { KnownClusters } from "../prediction/known-clusters.js";
 import { type Prediction, type PredictOptions, predictMeans } from "../prediction/predict.js";
 import { type MarkerPredictOptions, predictMarker } from "../prognosis/marker-means.js";
 import { type MarkerPath, markerPath } from "../prognosis/marker-path.js";
-import type { RiskHistoryOptions, SurvivalOptions } from "../prognosis/options.js";
+import type { AccuracyOptions, RiskHistoryOptions, SurvivalOptions } from "../prognosis/options.js";
 import { riskHistory, type Survival, survival } from "../prognosis/survival.js";
+import { type Accuracy, validate } from "../prognosis/validation.js";
 import { unseal } from "../saved/envelope.js";
 import { choice } from "../saved/field.js";
 import { type JointContents, jointFile } from "../saved/joint.js";
@@ -100,6 +101,11 @@ export class SavedJointModel {
   /** What `survival` would have said at each of a subject's visits. */
   riskHistory(visits: Data, options: RiskHistoryOptions): Promise<Survival> {
     return riskHistory(this.#contents.model, visits, options);
+  }
+
+  /** Time-dependent AUC, Brier score and calibration on other subjects, which the option `data` gives. */
+  accuracy(options: AccuracyOptions): Promise<Accuracy> {
+    return validate(this.#contents.model, options);
   }
 }
 

@@ -63,7 +63,7 @@ export async function diagnose(fit: MixedFit | JointFit, options: DiagnoseOption
         : `A hint that ${result.claim}, but no more than chance gives among ${results.length} checks.`;
     return { check, title: TITLES[check], ...Object.fromEntries(place), target, p, adjustedP, flagged: false, message };
   };
-  const events = fit.kind === "joint" ? fit.design.source.events : undefined;
+  const { events, episodes } = fit.kind === "joint" ? fit.design.source : {};
   const flaggedFinding = ({ result, explanation, fix, clears }: FlaggedTest, place: number): Finding => {
     const { advice, ...rest } = explanation;
     const finding: Finding = { ...plain(result), ...rest, flagged: true };
@@ -75,7 +75,8 @@ export async function diagnose(fit: MixedFit | JointFit, options: DiagnoseOption
     finding.fix = { ...structuredClone(fix), ...given };
     // A table is no part of the options as JSON, but a fit needs it.
     if (events) Object.defineProperty(finding.fix, "events", { value: events });
-    finding.command = commandLine(fit.kind, file, { ...fix, events, ...commandOptions });
+    if (episodes) Object.defineProperty(finding.fix, "episodes", { value: episodes });
+    finding.command = commandLine(fit.kind, file, { ...fix, events, episodes, ...commandOptions });
     finding.clears = [...flags.keys()].filter((other) => clears.includes(flags[other].result));
     return finding;
   };

@@ -41,7 +41,7 @@ function optionsWith(
 /** From the fit's own estimates, if only the event part changes. */
 function refit(fit: JointFit, options: Plain<JointOptions>, control: Control): Promise<JointFit> {
   const { coding, source } = fit.design;
-  const design = buildJointDesign(source.visits, options, source.events);
+  const design = buildJointDesign(source.visits, options, source);
   const isSame = JSON.stringify(design.coding.markers) === JSON.stringify(coding.markers);
   const start = isSame ? transferParameters(coding, jointParametersOf(fit), design.coding) : undefined;
   return fitJointDesign(design, { ...control, start });

@@ -1,7 +1,7 @@
 import { InputError } from "../errors.js";
 import type { AverageOptions, Averages, Explained, IntervalOptions, Intervals, TermTest } from "../inference/index.js";
 import { checkLevel } from "../prediction/predict.js";
-import type { Accuracy } from "../prognosis/accuracy.js";
+import type { Accuracy } from "../prognosis/validation.js";
 import type { TextTable } from "../report/terminal/text.js";
 import { requireColumn } from "../table/lookup.js";
 import type { Table } from "../table/table.js";

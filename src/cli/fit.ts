@@ -27,6 +27,7 @@ type FileFlag = "rows" | "subjects" | "save" | "report";
 
 interface FitFlags extends AnswerFlags, Partial<Record<FileFlag, string>> {
   events?: string;
+  episodes?: string;
   parameters?: string;
   json?: true;
   saveEffects?: true;
@@ -61,11 +62,11 @@ async function contentsOf(name: FileFlag, results: Results, flags: FitFlags): Pr
 /** The `fit` and `joint` commands. Each part of the summary is printed as soon as it is known. */
 export async function runFit(kind: ModelKind, file: string, values: Values): Promise<number> {
   const flags = values as FitFlags;
-  const { rows, subjects, save, report, events, json } = flags;
+  const { rows, subjects, save, report, events, episodes, json } = flags;
   const level = checkLevel(flags.level);
   if (flags.diagnose && flags.noDiagnose) throw new InputError("Choose one of --diagnose and --no-diagnose.");
   modelOptions(kind, values);
-  const outputs = planOutputs({ save, rows, subjects, report }, [file, events, flags.parameters]);
+  const outputs = planOutputs({ save, rows, subjects, report }, [file, events, episodes, flags.parameters]);
   const data = await readData(file, pick(values, READ_OPTIONS));
   checkAnswerFlags(flags, data);
 
@@ -83,7 +84,11 @@ export async function runFit(kind: ModelKind, file: string, values: Values): Pro
 
   const answers = await findAnswers(model, flags);
   if (!json) show((await answerTables(answers, flags)).map(layOut));
-  const checking = { file, commandOptions: { ...pick(values, JOINT_READ_FLAGS), events }, ...controlOf(values) };
+  const checking = {
+    file,
+    commandOptions: { ...pick(values, JOINT_READ_FLAGS), events, episodes },
+    ...controlOf(values),
+  };
   const diagnosis = (json ? flags.diagnose : !flags.noDiagnose) ? await model.diagnose(checking) : undefined;
   if (json) {
     // Each cluster's id and influence stay in the library.

@@ -1,5 +1,5 @@
 import { AVERAGE_OPTIONS, INTERVAL_OPTIONS, TERM_TEST_OPTIONS } from "../inference/options.js";
-import { EVENTS_SHEET } from "../options/command-line.js";
+import { EPISODES_SHEET, EVENTS_SHEET } from "../options/command-line.js";
 import { MODEL_OPTIONS } from "../options/model-specs.js";
 import { READ_OPTIONS } from "../options/reading.js";
 import { LEVEL, type OptionSpec, THREADS } from "../options/spec.js";
@@ -121,6 +121,10 @@ export const RISK_FLAGS: Flag[] = [
 ];
 
 /** For commands that may read an events table too. */
-export const JOINT_READ_FLAGS: Flag[] = [...READ_OPTIONS, { ...EVENTS_SHEET, needs: ["events"] }];
+export const JOINT_READ_FLAGS: Flag[] = [
+  ...READ_OPTIONS,
+  { ...EVENTS_SHEET, needs: ["events"] },
+  { ...EPISODES_SHEET, needs: ["episodes"] },
+];
 
 export const UI_FLAGS: Flag[] = [{ name: "noOpen", type: "switch", help: "only print the page's address" }];

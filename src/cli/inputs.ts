@@ -28,10 +28,13 @@ export async function readData(path: string, options: ReadOptions): Promise<Tabl
   return table;
 }
 
-/** The table that --events names, read as the data are but for its sheet. */
-export async function readEvents(values: Values): Promise<Table | undefined> {
-  const { events, eventsSheet } = values as { events?: string; eventsSheet?: string };
-  return events === undefined ? undefined : readData(events, { ...pick(values, READ_OPTIONS), sheet: eventsSheet });
+/** The tables that --events and --episodes name, read as the data are but for their sheets. */
+export async function readEventTables(values: Values): Promise<{ events?: Table; episodes?: Table }> {
+  const read = (name: "events" | "episodes") => {
+    const options = { ...pick(values, READ_OPTIONS), sheet: values[`${name}Sheet`] as string | undefined };
+    return values[name] === undefined ? undefined : readData(values[name] as string, options);
+  };
+  return { events: await read("events"), episodes: await read("episodes") };
 }
 
 export function readText(path: string): string {

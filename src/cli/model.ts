@@ -6,14 +6,14 @@ import type { Table } from "../table/table.js";
 import { pick, type Values } from "./arguments.js";
 import { controlOf } from "./console.js";
 import { EITHER_MODEL_FLAGS } from "./flags.js";
-import { readEstimates, readEvents } from "./inputs.js";
+import { readEstimates, readEventTables } from "./inputs.js";
 
 export type Model = MixedModel | JointModel;
 
-/** The options of the fit among the flags, checked. `events` is still a file name, so it is left out. */
+/** The options of the fit among the flags, checked. The tables are still file names, so they are left out. */
 export function modelOptions(kind: ModelKind, values: Values): Values {
-  const { events, ...options } = pick(values, EITHER_MODEL_FLAGS);
-  checkOptions(kind, events === undefined ? options : { ...options, events: [] });
+  const { events, episodes, ...options } = pick(values, EITHER_MODEL_FLAGS);
+  checkOptions(kind, { ...options, events: events && [], episodes: episodes && [] });
   return options;
 }
 
@@ -22,7 +22,7 @@ export async function makeModel(kind: ModelKind, data: Table, values: Values): P
   const options = { ...modelOptions(kind, values), ...controlOf(values) };
   if (kind === "joint") {
     const { fitJoint } = await import("../api/joint-model.js");
-    return fitJoint(data, { ...options, events: await readEvents(values) } as JointOptions);
+    return fitJoint(data, { ...options, ...(await readEventTables(values)) } as JointOptions);
   }
   if (values.parameters === undefined) return fitMixed(data, options as MixedOptions);
   return fromParameters(data, { ...options, ...(await readEstimates(values.parameters as string)) } as GivenOptions);

@@ -11,7 +11,7 @@ import { type Arguments, pick, type Values } from "./arguments.js";
 import { controlOf, print } from "./console.js";
 import { EXIT } from "./exit.js";
 import { MEAN_FLAGS, RISK_FLAGS } from "./flags.js";
-import { naming, readData, readEvents, readText } from "./inputs.js";
+import { naming, readData, readEventTables, readText } from "./inputs.js";
 import { planOutputs, writeOutputs } from "./outputs.js";
 
 async function means(model: SavedModel, data: Table, values: Values): Promise<Csv> {
@@ -24,7 +24,7 @@ async function means(model: SavedModel, data: Table, values: Values): Promise<Cs
 
 async function risks(model: SavedJointModel, data: Table, values: Values): Promise<Csv> {
   const { history, markerPath, ...given } = pick(values, RISK_FLAGS);
-  const options = { ...given, level: values.level, events: await readEvents(values), ...controlOf(values) };
+  const options = { ...given, level: values.level, ...(await readEventTables(values)), ...controlOf(values) };
   if (history && markerPath) throw new InputError("Choose one of --history and --marker-path.");
   if (history) return columnsCsv(await model.riskHistory(data, options as RiskHistoryOptions));
   const fromLast = { from: "last", ...options } as SurvivalOptions;
@@ -49,8 +49,8 @@ function wantsRisks({ kind }: SavedModel, values: Values): boolean {
 }
 
 export async function runPredict({ operands: [modelFile, dataFile], values }: Arguments): Promise<number> {
-  const { out, events } = values as { out?: string; events?: string };
-  const output = planOutputs({ out }, [modelFile, dataFile, events]).get("out");
+  const { out, events, episodes } = values as { out?: string; events?: string; episodes?: string };
+  const output = planOutputs({ out }, [modelFile, dataFile, events, episodes]).get("out");
   const model = await naming(modelFile, () => loadModel(readText(modelFile)));
   const isRisk = wantsRisks(model, values);
   const data = await readData(dataFile, pick(values, READ_OPTIONS));

@@ -1,4 +1,4 @@
-import type { BaselineCoding, JointCoding } from "../model/joint/design.js";
+import type { BaselineCoding, EventCoding } from "../model/joint/design.js";
 import { bSplines } from "../numeric/splines.js";
 
 /** A log baseline hazard that is linear in its coefficients: log h₀(t) = B(t)·ω. */
@@ -73,7 +73,7 @@ const baselines = { weibull, piecewise, spline };
 export const baselineOf = (coding: BaselineCoding): Baseline => baselines[coding.kind](coding);
 
 /** A cause's baseline parameters, stratum by stratum: `log(h1)`, or with strata `log(h1)[sex=f]`. */
-export function baselineTerms({ baseline, strata }: JointCoding): string[] {
+export function baselineTerms({ baseline, strata }: EventCoding): string[] {
   const { terms } = baselineOf(baseline);
   return strata.labels.flatMap((label) => terms.map((term) => (label ? `${term}[${label}]` : term)));
 }

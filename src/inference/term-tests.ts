@@ -1,5 +1,7 @@
 import { type JointFit, jointDirectionsOf, jointParametersOf } from "../fit/joint/result.js";
 import type { Coding } from "../formula/coding.js";
+import { associationLabels, linksOf } from "../model/joint/links.js";
+import { eventCoding, hazardsOf } from "../model/joint/processes.js";
 import type { Parameter } from "../model/parameter-table.js";
 import { checkAgainst } from "../options/spec.js";
 import { type Fit, requireMaximum, responsesOf } from "./fits.js";
@@ -27,22 +29,25 @@ function testCoding(coding: Coding, coefficients: Coefficients, type: 2 | 3, est
 }
 
 function eventTests(fit: JointFit, type: 2 | 3): TermTest[] {
-  const { covariates, causes, markers, associations } = fit.design.coding;
+  const { coding } = fit.design;
+  const { markers } = coding;
+  const links = linksOf(coding);
   const directions = jointDirectionsOf(fit.design.coding, fit.estimates);
   return jointParametersOf(fit).causes.flatMap((parameters, c) => {
     const part = (name: "covariates" | "associations"): Coefficients => ({
       estimates: parameters[name],
       directions: directions.map((direction) => direction.causes[c][name]),
     });
-    const cause = causes.length > 1 ? { cause: causes[c] } : {};
-    const ties = markers.map((_, m): TermTest => {
-      const contrasts = associations.map((_, a) =>
-        unitVector(parameters.associations.length, m * associations.length + a),
-      );
+    const { process, label } = hazardsOf(coding)[c];
+    const { covariates } = eventCoding(coding, process);
+    const cause = label === undefined ? {} : { cause: label };
+    const ties = markers.flatMap((_, m): TermTest | [] => {
+      const contrasts = links.flatMap(({ marker }, l) => (marker === m ? [unitVector(links.length, l)] : []));
+      if (contrasts.length === 0) return [];
       const marker = markers.length > 1 ? { marker: m + 1 } : {};
       return {
         component: "association",
-        term: associations.join(" + "),
+        term: associationLabels(coding, m).join(" + "),
         ...marker,
         ...cause,
         ...waldTest(part("associations"), contrasts, []),

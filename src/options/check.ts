@@ -31,6 +31,20 @@ export function checkOptions(kind: ModelKind, options: unknown): void {
   if (baseline === "weibull" && knots?.length) {
     throw new InputError("Option knots is for a spline or piecewise baseline. A weibull baseline has none.");
   }
+  if (kind === "joint") checkEvents(options as JointOptions);
+}
+
+function checkEvents({ event, recurrent, episodes, censored, laterVisits }: JointOptions): void {
+  if (!event && !recurrent) {
+    throw new InputError(
+      "Option event is required: the event model, such as 'Surv(stop, status) ~ x'. For an event that repeats, give recurrent.",
+    );
+  }
+  if (episodes && !recurrent)
+    throw new InputError("Option episodes needs the option recurrent, such as 'Surv(start, stop, status) ~ x'.");
+  if (!event && (censored !== undefined || (laterVisits ?? "refuse") !== "refuse")) {
+    throw new InputError(`Option ${censored === undefined ? "laterVisits" : "censored"} needs the option event.`);
+  }
 }
 
 /** Dates that a spreadsheet saved as day numbers would otherwise count in days, whatever the unit asked for. */

@@ -12,6 +12,12 @@ export const EVENTS_SHEET: OptionSpec = {
   help: "the sheet of the --events workbook",
 };
 
+export const EPISODES_SHEET: OptionSpec = {
+  ...EVENTS_SHEET,
+  name: "episodesSheet",
+  help: "the sheet of the --episodes workbook",
+};
+
 /** The options that are written in the language of formulas, where single quotes serve as well as double ones. */
 const FORMULAS = ["formula", "event", "subset", "variance", "zero", "correlation"];
 
@@ -33,7 +39,7 @@ function flagValues({ type }: OptionSpec, value: unknown): string[] {
 /** The command that runs this fit. `options` may hold those of `readTable` too, and `events` as a file name. */
 export function commandLine(kind: ModelKind, file: string, options: object, shell = userShell()): string {
   const words = ["mixlens", kind === "mixed" ? "fit" : "joint", /^-./.test(file) ? `./${file}` : file];
-  for (const spec of [...MODEL_OPTIONS[kind], ...READ_OPTIONS, EVENTS_SHEET]) {
+  for (const spec of [...MODEL_OPTIONS[kind], ...READ_OPTIONS, EVENTS_SHEET, EPISODES_SHEET]) {
     const value = (options as Record<string, unknown>)[spec.name];
     const respells = shell !== "posix" && FORMULAS.includes(spec.name);
     for (const text of value === undefined ? [] : flagValues(spec, value)) {

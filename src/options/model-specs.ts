@@ -35,7 +35,14 @@ export const EVENTS: OptionSpec = {
   name: "events",
   type: "table",
   placeholder: "file",
-  help: "one row per subject, if the visits lack the event's columns",
+  help: "one row per subject or per (start, stop] interval, if the visits lack the event's columns",
+};
+
+export const EPISODES: OptionSpec = {
+  name: "episodes",
+  type: "table",
+  placeholder: "file",
+  help: "one row per interval at risk of the recurrent event",
 };
 
 const errorModel: OptionSpec[] = [
@@ -137,12 +144,18 @@ export const MODEL_OPTIONS: Record<ModelKind, readonly OptionSpec[]> = {
     {
       name: "event",
       type: "text",
-      required: true,
       placeholder: "formula",
-      help: "the event model, 'Surv(stop, status) ~ x' or 'Surv(entry, stop, status) ~ x'",
+      help: "the event model, 'Surv(stop, status) ~ x' or 'Surv(start, stop, status) ~ x'",
     },
     { name: "time", type: "column", required: true, help: "the column of visit times" },
     EVENTS,
+    {
+      name: "recurrent",
+      type: "text",
+      placeholder: "formula",
+      help: "an event that repeats, 'Surv(start, stop, status) ~ x', beside the event or in its place",
+    },
+    EPISODES,
     { ...family, list: "also", help: "the distribution of each marker" },
     { ...link, list: "also" },
     {
@@ -161,11 +174,19 @@ export const MODEL_OPTIONS: Record<ModelKind, readonly OptionSpec[]> = {
     },
     {
       name: "association",
-      type: "choice",
+      type: "text",
+      placeholder: "terms",
       choices: ASSOCIATIONS,
       list: "also",
       default: "value",
-      help: "what of the marker drives the hazard",
+      help: "what of the marker drives the hazard, also as 'value(lag = 2)', 'slope(marker = 2)' or 'value:x'",
+    },
+    {
+      name: "laterVisits",
+      type: "choice",
+      choices: ["refuse", "ignore", "use"],
+      default: "refuse",
+      help: "what to do about visits after a non-fatal event, or after censoring",
     },
     {
       name: "censored",

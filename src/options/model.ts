@@ -6,13 +6,13 @@ export type ModelKind = "mixed" | "joint";
 export const FAMILY_NAMES = ["gaussian", "binomial", "poisson", "negbin", "gamma", "beta"] as const;
 export const LINK_NAMES = ["identity", "log", "logit", "probit", "cloglog"] as const;
 export const BASELINE_NAMES = ["spline", "weibull", "piecewise"] as const;
-export const ASSOCIATIONS = ["value", "slope", "area"] as const;
+export const ASSOCIATIONS = ["value", "slope", "area", "effects", "variability"] as const;
 export const CONTRASTS = ["treatment", "sum", "helmert", "poly"] as const;
 export const DATE_UNITS = ["days", "weeks", "months", "years"] as const;
 
 export type FamilyName = (typeof FAMILY_NAMES)[number];
 export type LinkName = (typeof LINK_NAMES)[number];
-export type Association = (typeof ASSOCIATIONS)[number];
+export type AssociationKind = (typeof ASSOCIATIONS)[number];
 export type Contrasts = (typeof CONTRASTS)[number];
 export type DateUnit = (typeof DATE_UNITS)[number];
 
@@ -58,16 +58,23 @@ export interface JointOptions extends CommonOptions {
   formula: string | string[];
   family?: FamilyName | FamilyName[];
   link?: LinkName | LinkName[];
-  /** `Surv(stop, status) ~ terms` or `Surv(entry, stop, status) ~ terms`. */
-  event: string;
+  /** The event that ends follow-up: `Surv(stop, status) ~ terms` or `Surv(start, stop, status) ~ terms`. */
+  event?: string;
+  /** An event that repeats: `Surv(start, stop, status) ~ terms`. A model needs this or `event`, and may have both. */
+  recurrent?: string;
+  /** The intervals at risk of the recurrent event, joined on the grouping column. */
+  episodes?: Data;
   /** The visit-time column. */
   time: string;
-  /** One row per subject, joined on the grouping column, when the visits do not hold the event columns. */
+  /** One row per subject or per (start, stop] interval, joined on the grouping column, when the visits do not hold the event columns. */
   events?: Data;
   baseline?: (typeof BASELINE_NAMES)[number];
   /** Interior knots of the baseline. */
   knots?: number[];
-  association?: Association | Association[];
+  /** `value`, `slope`, `area`, `effects` or `variability`, as in `value(lag = 2)`, `slope(marker = 2)` or `value:drug`. */
+  association?: string | string[];
+  /** What to do about visits after a subject's event or censoring. */
+  laterVisits?: "refuse" | "ignore" | "use";
   /** Competing risks: the status value that means censored. */
   censored?: string | number;
   /** What b̂ is estimated from: markers and event time, or the markers alone. */
@@ -75,4 +82,4 @@ export interface JointOptions extends CommonOptions {
 }
 
 /** Options as plain JSON: what a fit remembers, a saved model stores and a finding's fix offers. */
-export type Plain<Options> = Omit<Options, keyof Control | "events">;
+export type Plain<Options> = Omit<Options, keyof Control | "events" | "episodes">;

@@ -1,58 +1,63 @@
 import { InputError } from "../errors.js";
+import { fitJointDesign } from "../fit/joint/fit.js";
 import type { JointFit } from "../fit/joint/result.js";
-import { codeJointDesign } from "../model/joint/coding/new-subjects.js";
+import { buildJointDesign } from "../model/joint/coding/build.js";
 import type { JointDesign } from "../model/joint/design.js";
-import { take } from "../numeric/matrix.js";
-import { extent } from "../numeric/summary.js";
-import { checkAgainst } from "../options/spec.js";
-import { checkLevel } from "../prediction/predict.js";
-import { toTable } from "../table/convert.js";
+import { transferParameters } from "../model/joint/transfer.js";
+import { seededRandom } from "../numeric/random.js";
+import type { Task } from "../threads/queue.js";
 import { runJobs } from "../threads/queue.js";
-import { censoringWeights } from "./censoring.js";
-import { dealFolds, foldTask, type Landmarking, landmarkRisks } from "./folds.js";
-import { ACCURACY_OPTIONS, type AccuracyOptions } from "./options.js";
-import { prognosisOf } from "./request.js";
-import { type Scores, scoreRisks } from "./scoring.js";
+import type { AccuracyOptions } from "./options.js";
+import { type Prognosis, prognosisOf } from "./request.js";
+import { parametersAt } from "./uncertainty.js";
+import { type Accuracy, type Landmarking, landmarkRisks, type Scorable, validate } from "./validation.js";
 
-export interface CauseAccuracy extends Scores {
-  /** The status that the scores are for. */
-  cause: string;
-  /** The risk predicted for each subject in `id`. */
-  risk: Float64Array;
+/** Each subject's fold, by id. Every fold gets its share of each outcome, and the order of the rows does not matter. */
+export function dealFolds({ ids, cause }: JointDesign, folds: number, seed?: number): Map<string, number> {
+  const random = seededRandom(seed);
+  const shuffled = [...ids.keys()]
+    .sort((a, b) => (ids[a] < ids[b] ? -1 : 1))
+    .map((subject) => ({ subject, draw: random.uniform() }))
+    .sort((a, b) => cause[a.subject] - cause[b.subject] || a.draw - b.draw);
+  return new Map(shuffled.map(({ subject }, place) => [ids[subject], place % folds]));
 }
 
-/** How well the risks predicted at a landmark foretell the events up to a horizon. */
-export interface Accuracy {
-  landmark: number;
-  horizon: number;
-  validation: "in sample" | "cross-validated" | "new data";
-  folds?: number;
-  /** How many were at risk at the landmark and scored, who they are, and how many were censored before the horizon. */
-  subjects: number;
-  id: string[];
-  censored: number;
-  causes: CauseAccuracy[];
-  notes: string[];
+interface CrossValidation extends Landmarking {
+  model: Prognosis;
+  folds: Map<string, number>;
 }
 
-/** Below this many events, or subjects followed to the horizon, the scores rest on few. */
-const FEW = 10;
-const GROUP_SIZE = 40;
+/** Fits the model anew without one fold, its knots and centring too, and predicts for that fold. */
+export const foldTask: Task<CrossValidation, { risks: Map<string, number[]>; converged: boolean }> = {
+  name: "fold",
+  start:
+    ({ model, folds, ...landmarking }, signal) =>
+    async (fold) => {
+      const { source } = landmarking;
+      try {
+        const design = buildJointDesign(source.visits, model.coding.options, source, {
+          keep: (id) => folds.get(id) !== fold,
+        });
+        if (design.coding.causes.length < model.coding.causes.length)
+          throw new InputError("A cause has no events left.");
+        const start = transferParameters(model.coding, parametersAt(model), design.coding);
+        const fit = await fitJointDesign(design, { start, signal, threads: 1 });
+        const ids = landmarking.ids.filter((id) => folds.get(id) === fold);
+        return { risks: await landmarkRisks(prognosisOf(fit), { ...landmarking, ids }), converged: fit.converged };
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        throw new InputError(`Cross-validation fails when fold ${fold + 1} is left out. ${error.message}`);
+      }
+    },
+};
 
-function checkRequest(fit: JointFit, options: AccuracyOptions): void {
-  checkAgainst(ACCURACY_OPTIONS, options);
-  const { landmark, horizon, folds, data, events } = options;
-  if (landmark < 0) throw new InputError(`Option landmark is ${landmark}, but time starts at 0.`);
-  if (horizon <= landmark) {
-    throw new InputError(`The horizon, ${horizon}, must come after the landmark, ${landmark}. Both count from time 0.`);
-  }
-  if (data && folds) throw new InputError("Options data and folds are two ways to validate. Choose one.");
-  if (events && !data) throw new InputError("Option events goes with the option data.");
-  const { length } = fit.design.ids;
-  if (folds && folds > length) throw new InputError(`${folds} folds are more than the ${length} subjects.`);
-}
-
-async function crossValidate(fit: JointFit, landmarking: Landmarking, folds: number, options: AccuracyOptions) {
+/** The risks of each subject from the fit that left out its fold, and how many of those fits did not converge. */
+async function crossValidate(
+  fit: JointFit,
+  landmarking: Landmarking,
+  folds: number,
+  options: AccuracyOptions,
+): Promise<Scorable> {
   const { seed = fit.design.coding.options.seed, threads, signal, onProgress } = options;
   const shared = { ...landmarking, model: prognosisOf(fit), folds: dealFolds(fit.design, folds, seed) };
   const expectedMs = 0.05 * fit.design.markers.reduce((total, { rows }) => total + rows.length, 0);
@@ -67,68 +72,8 @@ async function crossValidate(fit: JointFit, landmarking: Landmarking, folds: num
   return { risks: new Map(results.flatMap(({ risks }) => [...risks])), failed };
 }
 
-function outcomesOf({ stop, cause }: JointDesign, subjects: number[], { landmark, horizon }: AccuracyOptions) {
-  if (subjects.length === 0)
-    throw new InputError(`No subject with a visit by the landmark, ${landmark}, is still at risk then.`);
-  const outcomes = { stop: take(stop, subjects), cause: Int32Array.from(subjects, (subject) => cause[subject]) };
-  if (censoringWeights(outcomes, horizon).reachesHorizon) return outcomes;
-  const [, last] = extent(outcomes.stop);
-  throw new InputError(`No subject is followed to the horizon, ${horizon}: follow-up ends at ${last}.`);
-}
-
-/** Time-dependent AUC, Brier score and calibration for each cause, weighted for censoring. */
-export async function accuracy(fit: JointFit, options: AccuracyOptions): Promise<Accuracy> {
-  checkRequest(fit, options);
-  const { landmark, horizon, folds, data, events } = options;
-  const level = checkLevel(options.level);
-  const { coding } = fit.design;
-  const design = data ? codeJointDesign(coding, toTable(data), events && toTable(events)) : fit.design;
-  const { ids, entry, stop, source } = design;
-  // In order of id, so that sums do not depend on the order of the rows.
-  const atRisk = [...ids.keys()]
-    .filter((i) => stop[i] > landmark && !(entry && entry[i] > landmark))
-    .sort((a, b) => (ids[a] < ids[b] ? -1 : 1));
-  // Refuses a horizon that nobody reaches before any risk is computed.
-  outcomesOf(design, atRisk, options);
-  const landmarking = { source, ids: atRisk.map((i) => ids[i]), landmark, horizon };
-  const { risks, failed } = folds
-    ? await crossValidate(fit, landmarking, folds, options)
-    : { risks: await landmarkRisks(prognosisOf(fit), landmarking, options), failed: 0 };
-
-  const scored = atRisk.filter((i) => risks.has(ids[i]));
-  const id = scored.map((i) => ids[i]);
-  const outcomes = outcomesOf(design, scored, options);
-  const groups = options.groups ?? Math.max(2, Math.min(10, Math.floor(id.length / GROUP_SIZE)));
-  const causes = coding.causes.map((name, cause) => {
-    const risk = Float64Array.from(id, (each) => (risks.get(each) as number[])[cause]);
-    return { cause: name, ...scoreRisks(risk, outcomes, { cause, horizon, groups, level }), risk };
-  });
-
-  const notes: string[] = [];
-  if (!folds && !data)
-    notes.push(
-      "The model was fitted to these subjects, so the scores flatter it. Cross-validate with the option folds.",
-    );
-  if (failed) notes.push(`${failed} of the ${folds} fits did not converge.`);
-  const unscored = atRisk.length - id.length + (data ? design.droppedSubjects : 0);
-  if (unscored)
-    notes.push(`Left out for having no visit by the landmark, or a missing value: ${unscored} of the subjects.`);
-  for (const { cause, overall } of causes.filter(({ overall }) => overall.events < FEW)) {
-    const which = causes.length > 1 ? ` of cause ${cause}` : "";
-    notes.push(`The scores rest on few events${which} between the landmark and the horizon: ${overall.events}.`);
-  }
-  const lasting = outcomes.stop.filter((time) => time >= horizon).length;
-  if (lasting < FEW) notes.push(`The scores rest on few subjects followed to the horizon: ${lasting}.`);
-  if (horizon > coding.baseline.horizon) notes.push("The horizon is past the longest follow-up in the fitted data.");
-  return {
-    landmark,
-    horizon,
-    validation: folds ? "cross-validated" : data ? "new data" : "in sample",
-    ...(folds && { folds }),
-    subjects: id.length,
-    id,
-    censored: outcomes.stop.filter((time, i) => time < horizon && outcomes.cause[i] < 0).length,
-    causes,
-    notes,
-  };
+/** Time-dependent AUC, Brier score and calibration for each cause: in sample, cross-validated or on other subjects. */
+export function accuracy(fit: JointFit, options: AccuracyOptions): Promise<Accuracy> {
+  const refit = (landmarking: Landmarking, folds: number) => crossValidate(fit, landmarking, folds, options);
+  return validate(prognosisOf(fit), options, { design: fit.design, crossValidate: refit });
 }

@@ -1,4 +1,10 @@
+import type { AtRisk, JointCoding } from "../model/joint/design.js";
+import { logHazards } from "../model/joint/hazard-coefficients.js";
+import { hazardRows } from "../model/joint/hazard-rows.js";
+import type { JointParameters } from "../model/joint/parameters.js";
+import { hazardsOf, processesOf } from "../model/joint/processes.js";
 import type { TimeRule } from "../model/joint/time-rule.js";
+import { exp } from "../numeric/exp.js";
 import type { Matrix } from "../numeric/matrix.js";
 import { gaussLegendre } from "../numeric/quadrature.js";
 
@@ -28,9 +34,36 @@ function partialMasses(size: number): Float64Array {
 /** Past this log hazard the event is certain, and sums of hazards stay finite. */
 const LARGEST = 300;
 
+/** What is predicted at each time: the survival, then the `risks`, then with a recurrent event the expected number of them. */
+export interface Outlook {
+  /** One for each cause of the terminal event. A model without one has the risk of the next recurrence. */
+  risks: number;
+  width: number;
+  /** Whether a terminal event puts an end to the recurrences. */
+  hasTerminal: boolean;
+}
+
+export function outlookOf({ causes, recurrent }: JointCoding): Outlook {
+  const risks = Math.max(1, causes.length);
+  return { risks, width: 1 + risks + (recurrent ? 1 : 0), hasTerminal: causes.length > 0 };
+}
+
+/** Codes a rule's points once, and gives every hazard's `logHazards` there for any parameters. */
+export function linesOnRule(cohort: AtRisk, rule: TimeRule): (parameters: JointParameters) => Matrix[] {
+  const rows = processesOf(cohort.coding).map((process) => hazardRows(cohort, rule, process));
+  return (parameters) => hazardsOf(cohort.coding).map(({ process }, h) => logHazards(rows[process], parameters, h));
+}
+
+/** The hazard at one point of a rule, times the point's weight. */
+function massAt({ columns, values }: Matrix, point: number, weight: number, effects: Float64Array, at: number): number {
+  let eta = values[point * columns];
+  for (let a = 1; a < columns; a++) eta += values[point * columns + a] * effects[at + a - 1];
+  return weight * exp(Math.min(eta, LARGEST));
+}
+
 /** Integrates the hazards over runs of consecutive intervals of a rule, for given random effects. */
 export class Incidence {
-  /** For each interval of the run, up to its end: the cumulative hazard H, then each cause's ∫ h e^−H. */
+  /** For each interval of the run, up to its end: the cumulative hazard H, each cause's ∫ h e^−H, and the recurrences' ∫ r e^−H. */
   readonly totals: Float64Array;
   /** Each interval's first piece. */
   private readonly firstPieces: Int32Array;
@@ -41,26 +74,27 @@ export class Incidence {
 
   constructor(
     private readonly rule: TimeRule,
-    private readonly causes: number,
+    private readonly outlook: Outlook,
     private readonly runLength: number,
   ) {
     const { starts, sizes } = rule;
+    const { risks: causes, width } = outlook;
     this.firstPieces = new Int32Array(starts.length);
     for (let interval = 0, piece = 0, point = 0; interval < starts.length; interval++) {
       while (point < starts[interval]) point += sizes[piece++];
       this.firstPieces[interval] = piece;
     }
     const widest = sizes.reduce((most, size) => Math.max(most, size), 0);
-    this.totals = new Float64Array(runLength * (1 + causes));
+    this.totals = new Float64Array(runLength * width);
     this.masses = new Float64Array(widest * causes);
     this.sums = new Float64Array(widest);
     this.lasting = new Float64Array(widest);
   }
 
-  /** Fills `totals`. `lines` are each cause's log hazards on the whole rule, and b starts at `at` in `effects`. */
+  /** Fills `totals`. `lines` are all the log hazards on the whole rule, and b starts at `at` in `effects`. */
   integrate(run: number, lines: Matrix[], effects: Float64Array, at: number): void {
-    const { rule, causes, runLength, totals, firstPieces } = this;
-    const width = 1 + causes;
+    const { rule, runLength, totals, firstPieces } = this;
+    const { risks: causes, width, hasTerminal } = this.outlook;
     let point = rule.starts[run * runLength];
     for (let to = 0, interval = run * runLength; to < totals.length; to += width, interval++) {
       for (let c = 0; c < width; c++) totals[to + c] = to ? totals[to - width + c] : 0;
@@ -68,6 +102,11 @@ export class Incidence {
         const size = rule.sizes[piece];
         const hazard = this.weigh(point, size, lines, effects, at);
         if (causes > 1) this.divide(size, -Math.exp(-totals[to]) * Math.expm1(-hazard), to + 1);
+        if (width > 1 + causes) {
+          totals[to + width - 1] += hasTerminal
+            ? Math.exp(-totals[to]) * this.count(point, size, lines[causes], effects, at)
+            : hazard;
+        }
         totals[to] += hazard;
         point += size;
       }
@@ -76,17 +115,14 @@ export class Incidence {
   }
 
   private weigh(point: number, size: number, lines: Matrix[], effects: Float64Array, at: number): number {
-    const { masses, sums, causes } = this;
+    const { masses, sums } = this;
+    const { risks: causes } = this.outlook;
     const { weights } = this.rule;
     let total = 0;
     for (let j = 0; j < size; j++) {
       let sum = 0;
       for (let c = 0; c < causes; c++) {
-        const { columns, values } = lines[c];
-        const line = (point + j) * columns;
-        let eta = values[line];
-        for (let a = 1; a < columns; a++) eta += values[line + a] * effects[at + a - 1];
-        const mass = weights[point + j] * Math.exp(Math.min(eta, LARGEST));
+        const mass = massAt(lines[c], point + j, weights[point + j], effects, at);
         masses[c * size + j] = mass;
         sum += mass;
       }
@@ -96,10 +132,23 @@ export class Incidence {
     return total;
   }
 
+  /** The recurrences that a subject who is alive at the start of the piece last weighed can expect within it. */
+  private count(point: number, size: number, line: Matrix, effects: Float64Array, at: number): number {
+    const partial = partialMasses(size);
+    let total = 0;
+    for (let i = 0; i < size; i++) {
+      let hazard = 0;
+      for (let j = 0; j < size; j++) hazard += partial[i * size + j] * this.sums[j];
+      total += massAt(line, point + i, this.rule.weights[point + i], effects, at) * Math.exp(-Math.abs(hazard));
+    }
+    return total;
+  }
+
   /** Divides a piece's risk among the causes in proportion to ∫ h e^−H, so that risks and survival sum to 1 exactly. */
   private divide(size: number, risk: number, to: number): void {
     if (risk === 0) return;
-    const { masses, sums, lasting, causes, totals } = this;
+    const { masses, sums, lasting, totals } = this;
+    const { risks: causes } = this.outlook;
     const partial = partialMasses(size);
     let whole = 0;
     for (let i = 0, first = 0; i < size; i++) {

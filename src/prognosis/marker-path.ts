@@ -1,6 +1,7 @@
 import { checkpoint } from "../control.js";
 import { chooseFamily } from "../families/index.js";
 import { applyCoding } from "../formula/apply.js";
+import { codeMeanEffects } from "../model/effects.js";
 import { batches } from "../model/joint/batches.js";
 import { stateAt } from "../model/joint/coding/states.js";
 import { type JointParameters, jointLayout } from "../model/joint/parameters.js";
@@ -44,7 +45,7 @@ function linearPaths(model: Prognosis, { cohort, subjects, from }: Omit<Patients
   const layout = jointLayout(coding);
   const markers = coding.markers.map(({ fixed, groups }, m) => ({
     fixed: applyCoding(fixed, frame),
-    random: applyCoding(groups[0].parts, frame).matrix.values,
+    random: codeMeanEffects(groups[0], frame).matrix.values,
     ...layout.markers[m].effects,
   }));
   const posteriors = new Posteriors(cohort, { subjects, eventFree: from });

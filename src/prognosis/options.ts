@@ -1,11 +1,13 @@
 import type { Control } from "../control.js";
-import { EVENTS } from "../options/model-specs.js";
+import { EPISODES, EVENTS } from "../options/model-specs.js";
 import { LEVEL, type OptionSpec, SEED } from "../options/spec.js";
 import type { Data } from "../table/table.js";
 
 interface PatientOptions extends Control {
-  /** One row per subject, when the visits lack the covariates of the event. */
+  /** One row per subject or per (start, stop] interval, when the visits lack the covariates of the event. */
   events?: Data;
+  /** For a model with a recurrent event: the subjects' intervals at risk of it so far. */
+  episodes?: Data;
   /** The subjects to predict for; by default, all. */
   ids?: string | number | (string | number)[];
   /** Of the intervals; 0.95 by default. */
@@ -19,8 +21,10 @@ export interface SurvivalOptions extends PatientOptions {
   times?: number | number[];
   /** In place of `times`: lengths of time after `from`. */
   window?: number | number[];
-  /** What to do about visits after `from`. They are never used. */
+  /** What to do about visits and episodes after `from`. They are never used. */
   laterVisits?: "refuse" | "ignore";
+  /** The same for rows of `events` that start after `from`, which may also be a plan. By default, as `laterVisits`. */
+  laterCovariates?: "refuse" | "ignore" | "planned";
 }
 
 export interface RiskHistoryOptions extends PatientOptions {
@@ -35,9 +39,10 @@ export interface AccuracyOptions extends Control {
   horizon: number;
   /** The number of folds of a cross-validation by subject. */
   folds?: number;
-  /** Other subjects to score the model on, with their outcomes; and their events table, if they have one. */
+  /** Other subjects to score the model on, with their outcomes; and their other tables, if they have any. */
   data?: Data;
   events?: Data;
+  episodes?: Data;
   /** The number of calibration groups. */
   groups?: number;
   level?: number;
@@ -74,9 +79,16 @@ export const SURVIVAL_OPTIONS: OptionSpec[] = [
     type: "choice",
     choices: ["refuse", "ignore"],
     default: "refuse",
-    help: "what to do about visits after from",
+    help: "what to do about visits and episodes after from",
+  },
+  {
+    name: "laterCovariates",
+    type: "choice",
+    choices: ["refuse", "ignore", "planned"],
+    help: "what to do about rows of the events that start after from, if not as for visits",
   },
   EVENTS,
+  EPISODES,
   ids,
   LEVEL,
 ];
@@ -84,6 +96,7 @@ export const SURVIVAL_OPTIONS: OptionSpec[] = [
 export const RISK_HISTORY_OPTIONS: OptionSpec[] = [
   { name: "window", type: "number", list: "also", required: true, help: "how far ahead of each visit to predict" },
   EVENTS,
+  EPISODES,
   ids,
   LEVEL,
 ];
@@ -112,6 +125,7 @@ export const ACCURACY_OPTIONS: OptionSpec[] = [
   },
   { name: "data", type: "table", help: "other subjects to score the model on" },
   EVENTS,
+  EPISODES,
   { name: "groups", type: "integer", range: [1, 100], help: "the number of calibration groups" },
   LEVEL,
   SEED,

@@ -1,19 +1,19 @@
 import { type Control, checkpoint } from "../control.js";
 import { batches } from "../model/joint/batches.js";
 import type { Cohort } from "../model/joint/design.js";
-import { hazardRows, logHazards } from "../model/joint/hazard-rows.js";
 import type { JointParameters } from "../model/joint/parameters.js";
+import { processesOf } from "../model/joint/processes.js";
 import { type TimeRule, timeRule } from "../model/joint/time-rule.js";
 import { criticalValue } from "../numeric/distributions.js";
 import { type Matrix, take } from "../numeric/matrix.js";
 import { sum } from "../numeric/summary.js";
 import { Posteriors } from "../posterior/joint.js";
-import { Incidence } from "./incidence.js";
+import { Incidence, linesOnRule, type Outlook, outlookOf } from "./incidence.js";
 import type { Patients } from "./patients.js";
 import { type Prognosis, type Schedule, timeAt } from "./request.js";
 import { parametersAt, parameterVariances, skewedQuantile } from "./uncertainty.js";
 
-/** For each patient, and within that each time: the survival, then each cause's risk. */
+/** For each patient, and within that each time: the quantities of an `Outlook`. */
 export interface Risks {
   estimate: Float64Array;
   /** Zero unless a level was given. */
@@ -34,12 +34,20 @@ function ruleAhead(cohort: Cohort, subjects: Int32Array, starts: Float64Array, s
   const owner = (i: number) => Math.floor(i / length);
   const to = new Float64Array(subjects.length * length).map((_, i) => timeAt(schedule, starts[owner(i)], i % length));
   const from = to.map((_, i) => (i % length ? to[i - 1] : starts[owner(i)]));
-  return timeRule(cohort, { subjects: Int32Array.from(to, (_, i) => subjects[owner(i)]), from, to }, FINENESS);
+  return timeRule(
+    cohort,
+    { subjects: Int32Array.from(to, (_, i) => subjects[owner(i)]), from, to },
+    FINENESS,
+    processesOf(cohort.coding),
+  );
 }
 
-/** One of `Incidence.totals` on a scale where it is nearly linear in b and the parameters: log H, or a risk's logit. */
-function transformed(total: number, isHazard: boolean): number {
-  return Math.log(Math.max(1e-300, isHazard ? Math.min(total, 1e300) : total / Math.max(1 - total, 1e-16)));
+/** Whether entry i of `Incidence.totals` is a risk, and not a cumulative hazard or a count. */
+const isRisk = ({ risks, width }: Outlook, i: number): boolean => i % width > 0 && i % width <= risks;
+
+/** One of those totals on a scale where it is nearly linear in b and the parameters: a risk's logit, or else the logarithm. */
+function transformed(total: number, isRisk: boolean): number {
+  return Math.log(Math.max(1e-300, isRisk ? total / Math.max(1 - total, 1e-16) : Math.min(total, 1e300)));
 }
 
 class Batch {
@@ -48,26 +56,25 @@ class Batch {
   private readonly posteriors: Posteriors;
   private readonly linesAt: (parameters: JointParameters) => Matrix[];
   private readonly count: number;
-  private readonly width: number;
+  private readonly outlook: Outlook;
 
   constructor(
     private readonly model: Prognosis,
     { cohort, subjects, from }: Omit<Patients, "places">,
     private readonly schedule: Schedule,
   ) {
-    const { causes } = model.coding;
     this.count = subjects.length;
-    this.width = 1 + causes.length;
+    this.outlook = outlookOf(model.coding);
     this.rule = ruleAhead(cohort, subjects, from, schedule);
-    this.incidence = new Incidence(this.rule, causes.length, schedule.times.length);
+    this.incidence = new Incidence(this.rule, this.outlook, schedule.times.length);
     this.posteriors = new Posteriors(cohort, { subjects, eventFree: from });
-    const rows = hazardRows(cohort, this.rule);
-    this.linesAt = (parameters) => causes.map((_, cause) => logHazards(rows, parameters, cause));
+    this.linesAt = linesOnRule(cohort, this.rule);
   }
 
   /** Writes the posterior means. If `withMoments`, returns the first three moments of each on its own scale. */
   average(estimate: Float64Array, withMoments: boolean): Float64Array {
-    const { incidence, posteriors, rule, width } = this;
+    const { incidence, posteriors, rule, outlook } = this;
+    const { width, risks } = outlook;
     const { totals } = incidence;
     const parameters = parametersAt(this.model);
     const lines = this.linesAt(parameters);
@@ -91,7 +98,7 @@ class Batch {
           const isHazard = i % width === 0;
           estimate[at + i] += weight * (isHazard ? Math.exp(-totals[i]) : totals[i]);
           if (!withMoments) continue;
-          const x = transformed(totals[i], isHazard);
+          const x = transformed(totals[i], isRisk(outlook, i));
           moments[3 * (at + i)] += weight * x;
           moments[3 * (at + i) + 1] += weight * x * x;
           moments[3 * (at + i) + 2] += weight * x * x * x;
@@ -99,9 +106,9 @@ class Batch {
       }
       // Rounding in the weights must not leave a probability above 1, or a certain survival below it.
       for (let i = at; i < at + totals.length; i += width) {
-        const own = estimate.subarray(i, i + width);
+        const own = estimate.subarray(i, i + 1 + risks);
         const total = sum(own);
-        for (let c = 0; c < width; c++) own[c] /= total;
+        for (let c = 0; c <= risks; c++) own[c] /= total;
       }
     }
     return moments;
@@ -109,14 +116,14 @@ class Batch {
 
   /** What the parameters' uncertainty adds on that scale, at each patient's most likely effects. */
   variances(): Float64Array {
-    const { incidence, posteriors, width, count } = this;
+    const { incidence, posteriors, outlook, count } = this;
     const { totals } = incidence;
     return parameterVariances(this.model, posteriors, (parameters) => {
       const lines = this.linesAt(parameters);
       const values = new Float64Array(count * totals.length);
       for (let query = 0, at = 0; query < count; query++) {
         incidence.integrate(query, lines, posteriors.moments(query, "mode").estimate, 0);
-        for (let i = 0; i < totals.length; i++) values[at++] = transformed(totals[i], i % width === 0);
+        for (let i = 0; i < totals.length; i++) values[at++] = transformed(totals[i], isRisk(outlook, i));
       }
       return values;
     });
@@ -134,7 +141,8 @@ export async function predictRisks(
   settings: Control & { level?: number } = {},
 ): Promise<Risks> {
   const { level } = settings;
-  const width = 1 + model.coding.causes.length;
+  const outlook = outlookOf(model.coding);
+  const { width } = outlook;
   const each = schedule.times.length * width;
   const column = () => new Float64Array(subjects.length * each);
   const [estimate, lower, upper] = [column(), column(), column()];
@@ -156,7 +164,8 @@ export async function predictRisks(
         const end = Math.exp(
           skewedQuantile(mean, variance + added, third - mean * (3 * variance + mean * mean), score),
         );
-        return i % width === 0 ? Math.exp(-end) : estimate[first + i] && 1 / (1 + 1 / end);
+        if (i % width === 0) return Math.exp(-end);
+        return estimate[first + i] && (isRisk(outlook, i) ? 1 / (1 + 1 / end) : end);
       });
       // The mean of a probability that is nearly certain can lie outside its central interval.
       lower[first + i] = Math.min(estimate[first + i], ...ends);

@@ -1,9 +1,11 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
+import { eventTables } from "../model/joint/coding/roster.js";
 import { checkAgainst } from "../options/spec.js";
 import { checkLevel } from "../prediction/predict.js";
 import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
+import { outlookOf } from "./incidence.js";
 import { RISK_HISTORY_OPTIONS, type RiskHistoryOptions, type SurvivalOptions } from "./options.js";
 import { measurementCounts, patientsAt, recordsOf, visitTimes } from "./patients.js";
 import { type Prognosis, type Request, readRequest, type Schedule, scheduleOf, timeAt } from "./request.js";
@@ -14,7 +16,7 @@ export interface Survival {
   id: string[];
   from: Float64Array;
   time: Float64Array;
-  /** P(T > time | T > from, the visits). */
+  /** P(T > time | T > from, the visits). Without a terminal event, T is the time of the next recurrence. */
   survival: Float64Array;
   /** 1 − `survival`. Competing risks have `risk_<cause>` in its place. */
   risk?: Float64Array;
@@ -22,6 +24,8 @@ export interface Survival {
   lower: Float64Array;
   upper: Float64Array;
   [byCause: `${"risk" | "lower" | "upper"}_${string}`]: Float64Array;
+  /** With a recurrent event: the number to expect between `from` and `time`, with `lower_recurrences` and `upper_recurrences`. */
+  recurrences?: Float64Array;
   /** How many measurements of the markers the prediction rests on. */
   measurements: Int32Array;
   /** Whether `time` is past the longest follow-up in the fitted data. */
@@ -47,6 +51,7 @@ function blankColumns({ coding }: Prognosis, ids: string[], from: ArrayLike<numb
     lower: blank(),
     upper: blank(),
     ...byCause("lower", "upper"),
+    ...(coding.recurrent && { recurrences: blank(), lower_recurrences: blank(), upper_recurrences: blank() }),
     measurements: new Int32Array(time.length),
     extrapolated: Array.from(time, (each) => each > coding.baseline.horizon),
   };
@@ -55,14 +60,14 @@ function blankColumns({ coding }: Prognosis, ids: string[], from: ArrayLike<numb
 /** Predicts for a request's subjects. `entryOf` gives each one's place among those of the columns. */
 async function fill(
   model: Prognosis,
-  { records, from, schedule, level }: Request,
+  { records, from, schedule, level, isPlanned }: Request,
   columns: Survival,
   entryOf: (place: number) => number,
   { signal, onProgress }: Control,
 ): Promise<void> {
-  const patients = patientsAt(records, from);
+  const patients = patientsAt(records, from, isPlanned);
   if (!patients) return;
-  const { causes } = model.coding;
+  const { width } = outlookOf(model.coding);
   const times = [...new Set(schedule.times)].sort((a, b) => a - b);
   const ranks = new Map(times.map((time, rank) => [time, rank]));
   const { estimate, lower, upper } = await predictRisks(
@@ -76,16 +81,20 @@ async function fill(
     [columns.lower, lower, 0],
     [columns.upper, upper, 0],
   ];
-  causes.forEach((cause, c) => {
-    copies.push([columns.risk ?? columns[`risk_${cause}`], estimate, 1 + c]);
-    if (!columns.risk)
-      copies.push([columns[`lower_${cause}`], lower, 1 + c], [columns[`upper_${cause}`], upper, 1 + c]);
-  });
+  const copyWithInterval = (column: Float64Array, name: string, part: number) =>
+    copies.push(
+      [column, estimate, part],
+      [columns[`lower_${name}`], lower, part],
+      [columns[`upper_${name}`], upper, part],
+    );
+  if (columns.risk) copies.push([columns.risk, estimate, 1]);
+  else for (const [c, cause] of model.coding.causes.entries()) copyWithInterval(columns[`risk_${cause}`], cause, 1 + c);
+  if (columns.recurrences) copyWithInterval(columns.recurrences, "recurrences", width - 1);
   const counts = measurementCounts(patients);
   patients.places.forEach((place, patient) => {
     schedule.times.forEach((time, k) => {
       const to = entryOf(place) * schedule.times.length + k;
-      const at = (patient * times.length + (ranks.get(time) as number)) * (1 + causes.length);
+      const at = (patient * times.length + (ranks.get(time) as number)) * width;
       for (const [column, source, part] of copies) column[to] = source[at + part];
       columns.measurements[to] = counts[patient];
     });
@@ -111,9 +120,9 @@ export async function survival(model: Prognosis, visits: Data, options: Survival
 /** What `survival` would have said at each of a subject's visits, from the visits up to that one. */
 export async function riskHistory(model: Prognosis, visits: Data, options: RiskHistoryOptions): Promise<Survival> {
   checkAgainst(RISK_HISTORY_OPTIONS, options);
-  const { events, signal, onProgress } = options;
+  const { signal, onProgress } = options;
   const level = checkLevel(options.level);
-  const records = recordsOf(model.coding, toTable(visits), events && toTable(events), options.ids);
+  const records = recordsOf(model.coding, toTable(visits), eventTables(options), options.ids);
   // Visits before time 0 count towards the first prediction, which is made at 0.
   const landmarks = visitTimes(records).map((times) => [...new Set(times.map((time) => Math.max(0, time)))]);
   const ids = landmarks.flatMap((times, place) => times.map(() => records.ids[place]));

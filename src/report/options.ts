@@ -3,7 +3,7 @@ import { InputError } from "../errors.js";
 import type { Averages } from "../inference/averages.js";
 import type { ModelKind } from "../options/model.js";
 import { checkAgainst, LEVEL, type OptionSpec } from "../options/spec.js";
-import type { Accuracy } from "../prognosis/accuracy.js";
+import type { Accuracy } from "../prognosis/validation.js";
 
 export interface ReportOptions extends DiagnoseOptions {
   /** The heading. By default it names the response and the file. */

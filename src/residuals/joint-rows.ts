@@ -4,6 +4,7 @@ import type { Histories } from "../likelihood/clustered/histories.js";
 import { type ExtraRow, JointIntegrand } from "../likelihood/clustered/integrand.js";
 import { lineAt } from "../likelihood/clustered/part.js";
 import { batches } from "../model/joint/batches.js";
+import { isAfter } from "../model/joint/coding/outcomes.js";
 import type { JointDesign } from "../model/joint/design.js";
 import { exposuresOf } from "../model/joint/exposure.js";
 import { type JointParameters, jointLayout, packJoint } from "../model/joint/parameters.js";
@@ -103,12 +104,12 @@ export function sequentialJointResiduals(
         return end;
       }),
     }));
-    const exposures = exposuresOf(
-      design,
-      { subjects, to: take(times, batch) },
-      batch.map(() => -1),
-      1,
+    // At a visit after the end of follow-up, what is known is how follow-up ended.
+    const to = Float64Array.from(batch, (row, i) => Math.min(times[row], design.stop[subjects[i]]));
+    const causes = batch.map((row, i) =>
+      isAfter(times[row], design.stop[subjects[i]]) ? design.cause[subjects[i]] : -1,
     );
+    const exposures = exposuresOf(design, { subjects, to }, causes, 1);
     const posterior = new LinePosterior(design, parameters, markers, { visits, exposures });
     batch.forEach((row, history) => {
       const gaussian = rows.family.name === "gaussian";

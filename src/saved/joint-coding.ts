@@ -1,7 +1,9 @@
 import { limits } from "../limits.js";
 import type { JointCoding } from "../model/joint/design.js";
-import { featureColumns } from "../model/joint/hazard-rows.js";
+import { featureColumns } from "../model/joint/links.js";
 import { effectNames } from "../model/joint/parameters.js";
+import { eventCoding, hazardsOf } from "../model/joint/processes.js";
+import { sum } from "../numeric/summary.js";
 import {
   checked,
   converted,
@@ -9,6 +11,7 @@ import {
   demandAscending,
   demandDistinct,
   demandLength,
+  either,
   type Field,
   finite,
   list,
@@ -49,7 +52,7 @@ const covariates = (): Field<JointCoding["covariates"]> =>
   );
 
 function checkParts(coding: JointCoding, path: string): void {
-  const { markers, time, associations, outcome, causes, strata } = coding;
+  const { markers, time, associations, outcome, causes, strata, recurrent } = coding;
   const subject = JSON.stringify(markers[0].groups[0].columns);
   for (const [m, marker] of markers.entries()) {
     const at = `${path}.markers[${m}]`;
@@ -64,28 +67,65 @@ function checkParts(coding: JointCoding, path: string): void {
   }
   const effects = effectNames(coding).length;
   demand(effects <= limits.randomEffects, `${path}.markers`, `have at most ${limits.randomEffects} random effects`);
-  demandDistinct(associations, `${path}.associations`);
+  for (const [a, { marker, lag = 0 }] of associations.entries()) {
+    demand(
+      marker < markers.length && lag >= 0,
+      `${path}.associations[${a}]`,
+      "have one of the markers, and no negative lag",
+    );
+  }
+  demandDistinct(
+    associations.map(({ kind, marker, lag = 0 }) => `${kind} ${marker} ${lag}`),
+    `${path}.associations`,
+  );
+  demand(causes.length > 0 || recurrent, `${path}.causes`, "have at least one entry");
   demandDistinct(causes, `${path}.causes`);
   demandDistinct(strata.labels, `${path}.strata.labels`);
-  demandLength(outcome.status.levels ?? [], 1 + causes.length, `${path}.outcome.status.levels`);
-  const coefficients = causes.length * strata.labels.length * featureColumns(coding).width * (1 + effects);
+  demandLength(outcome.status.levels ?? [], 1 + Math.max(1, causes.length), `${path}.outcome.status.levels`);
+  const features = hazardsOf(coding).map(
+    ({ process }) => eventCoding(coding, process).strata.labels.length * featureColumns(coding, process).width,
+  );
+  const coefficients = sum(features) * (1 + effects);
   demand(coefficients <= MOST_COEFFICIENTS, path, `give the hazards at most ${MOST_COEFFICIENTS} coefficients`);
 }
 
+const eventFields = () => ({
+  baseline: baseline(),
+  outcome: record({ entry: optional(input()), stop: input(), status: factor(), censored: text() }),
+  covariates: covariates(),
+  strata: record({ inputs: list(factor()), labels: list(text(), 1) }),
+});
+
+/** A bare name, which is all that format version 1 has, stands for that association with every marker. */
+const association = () =>
+  either(
+    (value) => typeof value === "string",
+    associationName(),
+    record({ kind: associationName(), marker: whole(), lag: optional(finite()), modifiers: optional(modelMatrix()) }),
+  );
+
 /** How subjects are coded. */
 export const jointCoding = (): Field<JointCoding> =>
-  checked<JointCoding>(
+  converted(
     record({
       options: jointOptions(),
       markers: list(responseCoding(), 1, limits.randomEffects),
       time: text(),
-      associations: list(associationName(), 1),
-      baseline: baseline(),
-      outcome: record({ entry: optional(input()), stop: input(), status: factor(), censored: text() }),
-      covariates: covariates(),
-      causes: list(text(), 1),
+      associations: list(association(), 1),
+      ...eventFields(),
+      causes: list(text()),
+      recurrent: optional(record(eventFields())),
       subset: optional(input()),
-      strata: record({ inputs: list(factor()), labels: list(text(), 1) }),
     }),
-    checkParts,
+    (stored, path): JointCoding => {
+      const associations = stored.associations
+        .flatMap((entry) =>
+          typeof entry === "string" ? stored.markers.map((_, marker) => ({ kind: entry, marker })) : entry,
+        )
+        .sort((a, b) => a.marker - b.marker);
+      const coding = { ...stored, associations };
+      checkParts(coding, path);
+      return coding;
+    },
+    (coding) => coding,
   );

@@ -1,6 +1,7 @@
 import { jointDirectionsOf } from "../fit/joint/result.js";
 import type { JointStatistics } from "../fit/joint/statistics.js";
 import type { JointCoding } from "../model/joint/design.js";
+import { eachBlock, HAZARD_BLOCKS } from "../model/joint/hazard-blocks.js";
 import { type JointParameters, jointLayout, packJoint, unpackJoint } from "../model/joint/parameters.js";
 import { zeros } from "../numeric/matrix.js";
 import type { KnownClusters } from "../prediction/known-clusters.js";
@@ -9,6 +10,7 @@ import { checkEffects, clusterEffects } from "./effects.js";
 import {
   choice,
   converted,
+  demand,
   demandLength,
   type Field,
   list,
@@ -20,7 +22,7 @@ import {
   whole,
 } from "./field.js";
 import { jointCoding } from "./joint-coding.js";
-import { associationName, baselineName, familyName, linkName } from "./options.js";
+import { baselineName, familyName, linkName } from "./options.js";
 import { checkParameters, responseParameters } from "./response.js";
 import { commonStatistics } from "./statistics.js";
 
@@ -43,29 +45,45 @@ const statistics = (): Field<JointStatistics> =>
     markers: list(record({ response: text(), family: familyName(), link: linkName(), n: whole(), dropped: whole() })),
     baseline: baselineName(),
     knots: list(real()),
-    association: list(associationName()),
+    association: list(text()),
+    recurrent: optional(record({ events: whole(), knots: list(real()) })),
     information: choice("all", "markers"),
   });
+
+/** A block that a hazard lacks may be left out of the file. */
+const hazardBlock = (): Field<Float64Array> =>
+  converted(
+    optional(vector()),
+    (values) => values ?? new Float64Array(0),
+    (values) => values,
+  );
 
 const jointParameters = (): Field<JointParameters> =>
   record({
     markers: list(responseParameters()),
-    causes: list(record({ baseline: vector(), covariates: vector(), associations: vector() })),
+    frailty: optional(real()),
+    causes: list(record(eachBlock(hazardBlock))),
   });
 
 /** Checks the sizes of a set of parameters, and gives them as one vector. */
 function packer(coding: JointCoding): (parameters: JointParameters, path: string) => Float64Array {
   const layout = jointLayout(coding);
-  return ({ markers, causes }, path) => {
+  return (parameters, path) => {
+    const { markers, frailty, causes } = parameters;
+    demand(
+      (frailty !== undefined) === (coding.recurrent !== undefined),
+      `${path}.frailty`,
+      "go with a recurrent event",
+    );
     demandLength(markers, coding.markers.length, `${path}.markers`);
-    demandLength(causes, coding.causes.length, `${path}.causes`);
+    demandLength(causes, layout.causes.length, `${path}.causes`);
     for (const [m, marker] of markers.entries())
       checkParameters(coding.markers[m], marker, `${path}.markers[${m}]`, layout.factor.effects);
     for (const [c, cause] of causes.entries()) {
-      for (const part of ["baseline", "covariates", "associations"] as const)
+      for (const part of HAZARD_BLOCKS)
         demandLength(cause[part], layout.causes[c][part].size, `${path}.causes[${c}].${part}`);
     }
-    return packJoint(layout, { markers, causes });
+    return packJoint(layout, parameters);
   };
 }
 

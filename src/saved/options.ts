@@ -65,13 +65,15 @@ export const mixedOptions = () =>
 export const jointOptions = () =>
   record({
     formula: oneOrMore(text()),
-    event: text(),
+    event: optional(text()),
+    recurrent: optional(text()),
     time: text(),
     family: optional(oneOrMore(familyName())),
     link: optional(oneOrMore(linkName())),
     baseline: optional(baselineName()),
     knots: optional(list(real())),
-    association: optional(oneOrMore(associationName())),
+    association: optional(oneOrMore(text())),
+    laterVisits: optional(choice("refuse", "ignore", "use")),
     censored: optional(either((value) => typeof value === "string", text(), real())),
     information: optional(choice("all", "markers")),
     ...commonOptions(),

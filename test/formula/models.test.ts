@@ -181,7 +181,7 @@ describe("subset", () => {
     }));
     const options = { formula: "y ~ t + (1 | id)", event: "Surv(stop, status) ~ 1", time: "t", baseline: "weibull" };
     const build = (subset, listed = events) =>
-      buildJointDesign(toTable(visits), { ...options, subset }, toTable(listed));
+      buildJointDesign(toTable(visits), { ...options, subset }, { events: toTable(listed) });
 
     test("a column of the events table chooses subjects, also those without visits", () => {
       const { ids, excluded, markers } = build('site == "e"');

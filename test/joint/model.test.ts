@@ -219,7 +219,7 @@ test.each([
     "a variance for a binary marker",
     rows,
     { formula: "sick ~ (1 | id)", family: "binomial", variance: "~ time" },
-    /variance describes Gaussian/,
+    /variance cannot be combined with the binomial/,
   ],
   ["an undefined covariate", edit(({ id }) => ({ age: id })), surv("log(age - 1)"), /not a finite number in id 1,/],
 ])("refuses %s", async (_, data, options, message) => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import * as built from "../../dist/node/index.js";
 import { fitJoint, readTable } from "../../src/index.js";
-import { dealFolds } from "../../src/prognosis/folds.js";
+import { dealFolds } from "../../src/prognosis/accuracy.js";
 import { dataFile } from "../support/data.js";
 import { modelOf, OPTIONS, pbc } from "./models.js";
 

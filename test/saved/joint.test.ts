@@ -56,7 +56,7 @@ test("neither ids nor the events table reach the file", async () => {
   expect(events.filter(({ age }) => text.includes(String(age)))).toEqual([]);
 });
 
-test("the format has a place for every option but the events table", () => {
+test("the format has a place for every option but the tables", () => {
   const all = Object.fromEntries(MODEL_OPTIONS.joint.map(({ name }) => [name, name === "knots" ? [] : ""]));
-  expect([...Object.keys(jointOptions().write(all)), "events"].sort()).toEqual(Object.keys(all).sort());
+  expect([...Object.keys(jointOptions().write(all)), "events", "episodes"].sort()).toEqual(Object.keys(all).sort());
 });

@@ -56,6 +56,6 @@ export class Reader {
     const { events: file, ...plain } = options;
     const { table, events } = await this.tables(file as Blob | undefined);
     if (kind === "mixed") buildDesign(table, plain as unknown as MixedOptions);
-    else buildJointDesign(table, plain as unknown as JointOptions, events);
+    else buildJointDesign(table, plain as unknown as JointOptions, { events });
   }
 }

@@ -7,7 +7,7 @@ import type { JointParameters } from "../../model/joint/parameters.js";
 import { quantile } from "../../numeric/columns.js";
 import { take, times } from "../../numeric/matrix.js";
 import { extent, mean } from "../../numeric/summary.js";
-import type { Association } from "../../options/model.js";
+import type { AssociationKind } from "../../options/model.js";
 import { covariatesOf } from "../response/covariates.js";
 import { curvesFor, splineColumns } from "../response/nonlinearity.js";
 import type { TestResult } from "../test-result.js";
@@ -135,21 +135,21 @@ function proportionality({ coding }: JointDesign, eventTimes: Float64Array, haza
         },
         remedies: () =>
           [time, `log(${time})`].map((shape) => ({
-            change: { event: addTerm(coding.options.event, `${label}:${shape}`) },
+            change: { event: addTerm(coding.options.event as string, `${label}:${shape}`) },
           })),
         rivals: true,
       };
     });
 }
 
-function curves({ coding, subjects, stop }: JointDesign, hazard: string): HazardAlternative[] {
+function curves({ coding, subjects, periods, stop }: JointDesign, hazard: string): HazardAlternative[] {
   const frame = {
     table: subjects,
     vary: { column: coding.time, values: stop.map((time) => time || coding.baseline.horizon) },
   };
   return covariatesOf(frame, coding.covariates.coding).flatMap((variable): HazardAlternative[] => {
     const { name, input = name, width, values, levels } = variable;
-    if (levels || name === coding.time) return [];
+    if (levels || name === coding.time || periods.carried.includes(name)) return [];
     const { columns, distinct } = splineColumns(values, width + 2);
     return [
       {
@@ -161,7 +161,7 @@ function curves({ coding, subjects, stop }: JointDesign, hazard: string): Hazard
         columns: (moments) => columns.map((column) => take(column, moments.subjects)),
         remedies: () =>
           curvesFor(variable, distinct).map((term) => ({
-            change: { event: replaceInput(coding.options.event, input, term) },
+            change: { event: replaceInput(coding.options.event as string, input, term) },
           })),
       },
     ];
@@ -174,12 +174,13 @@ function associations(
   parameters: JointParameters,
   hazard: string,
 ): HazardAlternative[] {
-  const present = coding.associations;
+  const asked = [coding.options.association ?? "value"].flat();
   return markers.flatMap((design, m) => {
+    const present = coding.associations.flatMap(({ kind, marker, lag }) => (marker === m && !lag ? kind : []));
     const { label } = design.coding.response;
     const marker = markers.length > 1 ? m + 1 : undefined;
     const missing = (["value", "slope", "area"] as const).filter((kind) => !present.includes(kind));
-    const added = missing.map((association: Association): HazardAlternative => {
+    const added = missing.map((association: AssociationKind): HazardAlternative => {
       const what = `the ${association === "area" ? "area under" : `${association} of`} ${label}`;
       return {
         check: "association",
@@ -194,7 +195,7 @@ function associations(
           measure: `log hazard ratio per unit of ${what}`,
           text: `the log hazard ratio is about ${rounded(value)} per unit`,
         }),
-        remedies: () => [{ change: { association: [...present, association] } }],
+        remedies: () => [{ change: { association: [...asked, association] } }],
       };
     });
     if (!present.includes("value")) return added;

@@ -1,18 +1,20 @@
 import { batches } from "../../model/joint/batches.js";
 import type { JointDesign } from "../../model/joint/design.js";
-import { featureColumns, type HazardRows, hazardRows, logHazards } from "../../model/joint/hazard-rows.js";
+import { logHazards } from "../../model/joint/hazard-coefficients.js";
+import { type HazardRows, hazardRows } from "../../model/joint/hazard-rows.js";
+import { featureColumns } from "../../model/joint/links.js";
 import { type JointParameters, jointLayout } from "../../model/joint/parameters.js";
 import { type Moments, type TimeRule, timeRule } from "../../model/joint/time-rule.js";
 import { columnOf } from "../../numeric/columns.js";
 import { type Matrix, take, zeros } from "../../numeric/matrix.js";
-import type { Association } from "../../options/model.js";
+import type { AssociationKind } from "../../options/model.js";
 import type { Effects } from "../../posterior/effects.js";
 import { accumulate, type HazardSums, type MarkerLink } from "./sums.js";
 
 /** The value, slope or area of a marker, or its square about `centre`. */
 interface Link {
   marker: number;
-  association: Association;
+  association: AssociationKind;
   centre?: number;
 }
 
@@ -31,21 +33,11 @@ export interface HazardScores extends HazardSums {
   added: number[][];
 }
 
-/** The same model with every kind of association that the links need. Those that it lacked have no effect. */
-function widen(design: JointDesign, parameters: JointParameters, cause: number, links: Link[]) {
-  const { associations: present } = design.coding;
-  const associations = (["value", "slope", "area"] as const).filter(
-    (kind) => present.includes(kind) || links.some(({ association }) => association === kind),
-  );
-  const coding = { ...design.coding, associations };
-  const estimates = parameters.causes[cause];
-  const strengths = Float64Array.from(featureColumns(coding).links, ({ marker, association }) =>
-    present.includes(association) ? estimates.associations[marker * present.length + present.indexOf(association)] : 0,
-  );
-  return {
-    design: { ...design, coding },
-    parameters: { ...parameters, causes: [{ ...estimates, associations: strengths }] },
-  };
+/** The same model with an association for each of the links, after its own. The model's parameters give them no effect. */
+function widen(design: JointDesign, links: Link[]): JointDesign {
+  const { coding } = design;
+  const added = links.map(({ marker, association }) => ({ marker, kind: association }));
+  return { ...design, coding: { ...coding, associations: [...coding.associations, ...added] } };
 }
 
 /** The same model with its time integrals cut at more knots. */
@@ -79,33 +71,28 @@ export function hazardScores(
   tested: HazardTerm[],
 ): HazardScores {
   const { coding } = design;
-  const wide = widen(
-    design,
-    parameters,
-    cause,
-    tested.flatMap(({ link }) => link ?? []),
-  );
+  const testedLinks = tested.flatMap(({ link }) => link ?? []);
+  const wide = widen(design, testedLinks);
   const finer = withKnots(
     design,
     tested.flatMap(({ knots = [] }) => knots),
   );
-  const { baseline, covariates, links } = featureColumns(wide.design.coding);
+  const { baseline, covariates, links } = featureColumns(wide.coding);
   const spans = jointLayout(coding).markers;
-  const pathOf = ({ marker, association, centre }: Link, place: number): MarkerLink => {
-    const { at = 0 } = links.find((link) => link.marker === marker && link.association === association) ?? {};
+  const ownCount = links.length - testedLinks.length;
+  const pathOf = (l: number, place: number, centre?: number): MarkerLink => {
+    const { at, marker } = links[l];
     return { at, centre, place, fixed: parameters.markers[marker].fixed, effects: spans[marker].effects };
   };
   const plainCount = (covariates - baseline) * coding.strata.labels.length + coding.covariates.names.length;
-  const ownPaths = links
-    .filter(({ association }) => coding.associations.includes(association))
-    .map((link, l) => pathOf(link, plainCount + l));
+  const ownPaths = links.slice(0, ownCount).map((_, l) => pathOf(l, plainCount + l));
   const own = plainCount + ownPaths.length;
   let result: HazardScores | undefined;
 
   for (const subjects of batches(design.ids.length)) {
     const intervals = { subjects, from: design.entry && take(design.entry, subjects), to: take(design.stop, subjects) };
     const { moments, exposures, starts } = withEvents(design, subjects, timeRule(finer, intervals), cause);
-    const rows = hazardRows(wide.design, moments);
+    const rows = hazardRows(wide, moments);
     const { features } = rows;
     const columns = tested.map((term) => term.columns?.(moments, (c) => columnOf(features, covariates + c)) ?? []);
     let size = own;
@@ -113,11 +100,16 @@ export function hazardScores(
     result ??= { scores: new Float64Array(size), information: new Float64Array(size * size), own, added };
 
     const terms = zeros(exposures.length, size);
-    writeOwnColumns(wide.design, rows, terms);
+    writeOwnColumns(wide, rows, terms);
     for (const [k, term] of columns.entries())
       for (const [c, column] of term.entries()) writeColumn(terms, added[k][c], column);
-    const paths = [...ownPaths, ...tested.flatMap(({ link }, k) => (link ? pathOf(link, added[k][0]) : []))];
-    const lines = logHazards(rows, wide.parameters, 0);
+    const paths = [
+      ...ownPaths,
+      ...tested.flatMap(({ link }, k) =>
+        link ? pathOf(ownCount + testedLinks.indexOf(link), added[k][0], link.centre) : [],
+      ),
+    ];
+    const lines = logHazards(rows, parameters, cause);
     accumulate({ subjects, starts, exposures, features, lines, terms }, paths, posterior, result);
   }
   return result as HazardScores;

@@ -3,7 +3,9 @@ import { fitJointDesign } from "../../fit/joint/fit.js";
 import { type JointFit, jointParametersOf } from "../../fit/joint/result.js";
 import { jointScores } from "../../likelihood/joint/scores.js";
 import { codeJointDesign } from "../../model/joint/coding/new-subjects.js";
+import { hazardTerms } from "../../model/joint/hazard-blocks.js";
 import type { JointParameters } from "../../model/joint/parameters.js";
+import { hazardsOf } from "../../model/joint/processes.js";
 import { placesBeyond } from "../../numeric/columns.js";
 import { invertInformation } from "../../numeric/information.js";
 import { crossProduct, multiply, transpose, zeros } from "../../numeric/matrix.js";
@@ -17,14 +19,15 @@ const coefficientsOf = ({ markers, causes }: JointParameters): number[] => [
 ];
 
 export function coefficientNames({ design: { coding } }: JointFit): string[] {
-  const { markers, causes, covariates, associations } = coding;
-  const of = (m: number) => (markers.length > 1 ? ` of ${markers[m].response.label}` : "");
-  const links = markers.flatMap((_, m) => associations.map((association) => `${association}${of(m)}`));
+  const { markers } = coding;
+  const of = (m?: number) => (m !== undefined && markers.length > 1 ? ` of ${markers[m].response.label}` : "");
   return [
     ...markers.flatMap(({ fixed }, m) => fixed.names.map((name) => name + of(m))),
-    ...causes.flatMap((cause) =>
-      [...covariates.names, ...links].map((name) => `${name} in the hazard${causes.length > 1 ? ` of ${cause}` : ""}`),
-    ),
+    ...hazardsOf(coding).flatMap((hazard) => {
+      const { covariates, associations } = hazardTerms(coding, hazard);
+      const which = hazard.label === undefined ? "" : ` of ${hazard.label}`;
+      return [...covariates, ...associations].map(({ term, marker }) => `${term}${of(marker)} in the hazard${which}`);
+    }),
   ];
 }
 
@@ -51,7 +54,7 @@ export async function jointInfluence(
   const { coding, source, ids } = fit.design;
   for (const i of largest) {
     const without = await unlessRefused(() => {
-      const design = codeJointDesign(coding, source.visits, source.events, { keep: (id) => id !== ids[i] });
+      const design = codeJointDesign(coding, source.visits, source, { keep: (id) => id !== ids[i] });
       return fitJointDesign(design, { ...control, start: parameters });
     });
     const moved = without?.converged ? coefficientsOf(jointParametersOf(without)) : [];

@@ -8,6 +8,7 @@ import type { Parameters } from "../../model/parameters.js";
 import { cholesky } from "../../numeric/cholesky.js";
 import { evenSample } from "../../numeric/columns.js";
 import { multiply, zeros } from "../../numeric/matrix.js";
+import { sum } from "../../numeric/summary.js";
 import { fitDesign } from "../mixed.js";
 import { parametersOf } from "../result.js";
 import { regressEvents } from "./two-stage.js";
@@ -69,6 +70,9 @@ function correlateMarkers(
   }
 }
 
+/** The SD of the frailty where the search starts. Recurrent events in medicine mostly have one between 0.3 and 1.5. */
+const FRAILTY_START = 0.6;
+
 /** Completes a point that has the markers' parameters. Refuses an event model that has no finite estimate. */
 export async function startEvents(standard: StandardizedJointDesign, point: Float64Array): Promise<void> {
   const integrand = markerIntegrand(standard);
@@ -85,10 +89,13 @@ export async function startEvents(standard: StandardizedJointDesign, point: Floa
   if (direction) throw unidentified(standard, direction);
   // Before anyone has entered, a free spline can run to hazards that nobody would have survived.
   if (entry && coding.baseline.kind === "spline") await regress(everyone, 1, 0.1);
+  const { factor } = standard.layout;
+  if (coding.recurrent) point[factor.at + factor.size - 1] = FRAILTY_START;
 }
 
 /** Enough subjects for a few hundred events to each parameter of the event model. */
-function sampleSize({ design: { cause }, layout }: StandardizedJointDesign): number {
-  const events = cause.reduce((count, each) => count + +(each >= 0), 0);
+function sampleSize({ design: { cause, episodes }, layout }: StandardizedJointDesign): number {
+  const counts = [cause.reduce((count, each) => count + +(each >= 0), 0), sum(episodes?.recurs ?? [])];
+  const events = Math.min(...counts.filter((count) => count > 0));
   return Math.ceil((200 * (layout.size - layout.causes[0].baseline.at) * cause.length) / events);
 }

@@ -1,7 +1,8 @@
 import { chooseFamily } from "../../families/index.js";
 import type { BaselineCoding } from "../../model/joint/design.js";
+import { associationLabels } from "../../model/joint/links.js";
 import { sum } from "../../numeric/summary.js";
-import type { Association, FamilyName, LinkName } from "../../options/model.js";
+import type { FamilyName, LinkName } from "../../options/model.js";
 import { outcomeStatistics, type Statistics } from "../statistics.js";
 import type { JointFit } from "./result.js";
 
@@ -18,13 +19,16 @@ export interface JointStatistics extends Statistics {
   markers: { response: string; family: FamilyName; link: LinkName; n: number; dropped: number }[];
   baseline: BaselineCoding["kind"];
   knots: number[];
-  association: Association[];
+  /** As the option lists them, without their markers. */
+  association: string[];
+  /** With a recurrent event: its count, and the knots of its baseline. */
+  recurrent?: { events: number; knots: number[] };
   /** What b̂ is estimated from. */
   information: "all" | "markers";
 }
 
 export function jointStatistics(fit: JointFit): JointStatistics {
-  const { coding, ids, cause, droppedSubjects, excluded } = fit.design;
+  const { coding, ids, cause, episodes, droppedSubjects, excluded } = fit.design;
   const markers = fit.design.markers.map(({ coding: { options, response }, rows, dropped }) => {
     const { name, link } = chooseFamily(options);
     return {
@@ -39,7 +43,11 @@ export function jointStatistics(fit: JointFit): JointStatistics {
     cause: name,
     events: cause.reduce((count, each) => count + +(each === c), 0),
   }));
-  const parts = [...coding.markers.flatMap(({ fixed, variance }) => [fixed, variance]), coding.covariates.coding];
+  const parts = [
+    ...coding.markers.flatMap(({ fixed, variance }) => [fixed, variance]),
+    coding.covariates.coding,
+    coding.recurrent?.covariates.coding,
+  ];
   return {
     n: sum(markers.map(({ n }) => n)),
     dropped: sum(markers.map(({ dropped }) => dropped)),
@@ -52,7 +60,9 @@ export function jointStatistics(fit: JointFit): JointStatistics {
     markers,
     baseline: coding.baseline.kind,
     knots: [...coding.baseline.knots],
-    association: [...coding.associations],
+    association: associationLabels(coding),
+    ...(coding.recurrent &&
+      episodes && { recurrent: { events: sum(episodes.recurs), knots: [...coding.recurrent.baseline.knots] } }),
     ...outcomeStatistics(fit, ids.length),
     effects: coding.options.effects ?? "mean",
     information: coding.options.information ?? "all",

@@ -1,8 +1,9 @@
 import { InputError } from "../../errors.js";
 import { AT_RISK, type Exposure, exposuresOf } from "../../model/joint/exposure.js";
-import { featureColumns } from "../../model/joint/hazard-rows.js";
-import { unpackJoint } from "../../model/joint/parameters.js";
-import { featureStandardizer, type StandardizedJointDesign } from "../../model/joint/standardized.js";
+import { logHazardTerms } from "../../model/joint/hazard-coefficients.js";
+import { featureStandardizer } from "../../model/joint/hazard-scaling.js";
+import { eventCoding, hazardsOf } from "../../model/joint/processes.js";
+import type { StandardizedJointDesign } from "../../model/joint/standardized.js";
 import { exp } from "../../numeric/exp.js";
 import { dot, type Matrix, mirror, take, zeros } from "../../numeric/matrix.js";
 import type { Objective } from "../../numeric/objective.js";
@@ -14,42 +15,38 @@ export interface Predicted {
   modes: Float64Array;
 }
 
-/** The offset, baseline and covariates of each row, then each link's value with the subject's effects plugged in. */
+/**
+ * With the markers' parameters and the subjects' effects held fixed, a log hazard is linear in its own parameters. Each row
+ * of the result has its offset, and then what multiplies one stratum's baseline, the covariates and the associations.
+ */
 function plugIn(
-  standard: StandardizedJointDesign,
+  { design, layout }: StandardizedJointDesign,
   point: Float64Array,
   { subjects, modes }: Predicted,
+  h: number,
   { starts, features }: Exposure,
+  basis: number,
 ): Matrix {
-  const { design, layout } = standard;
-  const { links } = featureColumns(design.coding);
-  const { markers } = unpackJoint(layout, point);
-  const size = layout.factor.effects;
-  const kept = links[0].at;
-  const plugged = zeros(features.rows, kept + links.length);
+  const { baseline, covariates, frailty } = layout.causes[h];
+  const { effects } = layout.factor;
+  const plugged = zeros(features.rows, 1 + basis + frailty.at - covariates.at);
   const [source, target] = [features.values, plugged.values];
-  for (let j = 0; j < features.rows; j++) {
-    for (let c = 0; c < kept; c++) target[j * plugged.columns + c] = source[j * features.columns + c];
-  }
-  links.forEach(({ marker, at }, link) => {
-    const {
-      fixed,
-      factors: [factor],
-    } = markers[marker];
-    const coefficients = Float64Array.of(1, ...fixed, ...new Float64Array(factor.rows));
-    for (let i = 0; i < subjects.length; i++) {
-      for (let e = 0; e < factor.rows; e++) {
-        let effect = 0;
-        for (let a = 0; a < size; a++) effect += factor.values[e * size + a] * modes[subjects[i] * size + a];
-        coefficients[1 + fixed.length + e] = effect;
-      }
-      for (let j = starts[i]; j < starts[i + 1]; j++) {
-        let total = 0;
-        for (let c = 0; c < coefficients.length; c++) total += coefficients[c] * source[j * features.columns + at + c];
-        target[j * plugged.columns + kept + link] = total;
-      }
+  const terms = logHazardTerms(design.coding, layout, h, 0)
+    // The markers say nothing about the frailty, so its mode is 0.
+    .filter(([, , , own]) => own === layout.size || own < frailty.at)
+    .map(([feature, latent, other, own]) => ({
+      feature,
+      latent,
+      factor: point[other] ?? 1,
+      column: own === layout.size ? 0 : 1 + (own < covariates.at ? own - baseline.at : basis + own - covariates.at),
+    }));
+  for (let i = 0; i < subjects.length; i++) {
+    for (const { feature, latent, factor, column } of terms) {
+      const coefficient = latent ? factor * modes[subjects[i] * effects + latent - 1] : factor;
+      for (let j = starts[i]; j < starts[i + 1]; j++)
+        target[j * plugged.columns + column] += coefficient * source[j * features.columns + feature];
     }
-  });
+  }
   return plugged;
 }
 
@@ -129,18 +126,13 @@ export async function regressEvents(
   const { subjects } = predicted;
   const intervals = { subjects, from: design.entry && take(design.entry, subjects), to: take(design.stop, subjects) };
   const causes = subjects.map((subject) => design.cause[subject]);
-  const [exposure] = exposuresOf(design, intervals, causes, fineness, featureStandardizer(standard));
-  const plugged = plugIn(standard, point, predicted, exposure);
-  for (const [cause, { baseline, associations }] of layout.causes.entries()) {
-    const size = associations.at + associations.size - baseline.at;
-    const objective = hazardRegression(
-      exposure,
-      plugged,
-      cause,
-      baseline.size / design.coding.strata.labels.length,
-      size,
-      smoothing,
-    );
+  const exposures = exposuresOf(design, intervals, causes, fineness, featureStandardizer(standard));
+  for (const [h, { process, cause }] of hazardsOf(design.coding).entries()) {
+    const { baseline, frailty } = layout.causes[h];
+    const size = frailty.at - baseline.at;
+    const basis = baseline.size / eventCoding(design.coding, process).strata.labels.length;
+    const plugged = plugIn(standard, point, predicted, h, exposures[process], basis);
+    const objective = hazardRegression(exposures[process], plugged, cause, basis, size, smoothing);
     const { point: estimates, evaluated, flat, value } = await maximize(objective, new Float64Array(size));
     if (!Number.isFinite(value)) throw new InputError("The hazard overflows. Check the offset in the event formula.");
     const step = estimates.map((estimate, i) => estimate - evaluated[i]);

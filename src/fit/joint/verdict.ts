@@ -1,23 +1,37 @@
 import { InputError } from "../../errors.js";
-import { baselineTerms } from "../../hazards/baseline.js";
 import type { Integration } from "../../likelihood/integration.js";
+import { HAZARD_BLOCKS, hazardTerms } from "../../model/joint/hazard-blocks.js";
+import { linksOf } from "../../model/joint/links.js";
 import { effectNames, unpackJoint } from "../../model/joint/parameters.js";
+import { hazardsOf, RECURRENT } from "../../model/joint/processes.js";
 import type { StandardizedJointDesign } from "../../model/joint/standardized.js";
 import type { Span } from "../../model/parameters.js";
 import { rowsOf } from "../../numeric/matrix.js";
 import type { Optimum } from "../../numeric/optimizer.js";
 import { errorNotes, integrationNotes, settleBoundary, type Verdict } from "../verdict.js";
+import { designNotes } from "./notes.js";
 
 /** A standardized parameter with a standard error past this is not determined by the data. */
 const VAGUE = 1e3;
 const RUNAWAY = 7;
 
 const ADVICE = {
-  association:
+  associations:
     "An association needs a marker whose value, slope or area differs between subjects in a way that the event's covariates and the other associations do not already give: a slope needs a random slope.",
-  covariate: "A covariate must vary within strata, and needs events at each of its levels. Remove it, or merge levels.",
+  frailty:
+    "The frailty needs subjects with repeated recurrences, and terminal events among those with many and with few.",
+  covariates:
+    "A covariate must vary within strata, and needs events at each of its levels. Remove it, or merge levels.",
   baseline: "A baseline needs events between its knots. Use fewer knots or strata, or the weibull baseline.",
   marker: "Simplify the marker's model.",
+};
+
+/** How a sentence introduces a parameter of each block. */
+const LEADS = {
+  baseline: "the baseline's",
+  covariates: "the event's",
+  associations: "the association with the",
+  frailty: "the association with the",
 };
 
 /** Every standardized parameter's name and kind. It stands for that column less what earlier ones give. */
@@ -35,15 +49,16 @@ function describeParameters({
     for (const span of [variance, correlation, dispersion]) fill(span, "marker", () => `the errors of ${label}`);
   });
   fill(layout.factor, "marker", (e) => `the variance of ${effectNames(coding)[layout.factor.rows[e]]}`);
-  layout.causes.forEach(({ baseline, covariates, associations }, cause) => {
-    const which = coding.causes.length > 1 ? ` for cause ${coding.causes[cause]}` : "";
-    const { length } = coding.associations;
-    fill(baseline, "baseline", (i) => `the baseline's ${baselineTerms(coding)[i]}${which}`);
-    fill(covariates, "covariate", (i) => `the event's ${coding.covariates.names[i]}${which}`);
-    fill(associations, "association", (i) => {
-      const { label } = coding.markers[Math.floor(i / length)].response;
-      return `the association with the ${coding.associations[i % length]} of ${label}${which}`;
-    });
+  hazardsOf(coding).forEach((hazard, h) => {
+    const which =
+      hazard.process === RECURRENT ? " for the recurrent event" : hazard.label ? ` for cause ${hazard.label}` : "";
+    const terms = hazardTerms(coding, hazard);
+    for (const block of HAZARD_BLOCKS) {
+      fill(layout.causes[h][block], block, (i) => {
+        const { term, marker } = terms[block][i];
+        return `${LEADS[block]} ${term}${marker === undefined ? "" : ` of ${coding.markers[marker].response.label}`}${which}`;
+      });
+    }
   });
   return described;
 }
@@ -53,7 +68,7 @@ export function unidentified(standard: StandardizedJointDesign, direction: Float
   const largest = Math.max(...direction.map(Math.abs));
   const moving = describeParameters(standard).filter((_, i) => Math.abs(direction[i]) > 0.03 * largest);
   // The baseline makes up for whatever else moves, so it is to blame only when it moves alone.
-  const kind = (["association", "covariate", "baseline", "marker"] as const).find((each) =>
+  const kind = (["associations", "frailty", "covariates", "baseline", "marker"] as const).find((each) =>
     moving.some((parameter) => parameter.kind === each),
   );
   const blamed = moving.filter((parameter) => kind === "baseline" || parameter.kind !== "baseline");
@@ -70,11 +85,11 @@ export function unidentified(standard: StandardizedJointDesign, direction: Float
 export function refuseRunaway(standard: StandardizedJointDesign, point: Float64Array): void {
   const { layout, design } = standard;
   const { markers } = unpackJoint(layout, point);
-  const kinds = design.coding.associations.length;
+  const links = linksOf(design.coding);
   const names = describeParameters(standard);
   const runaways = layout.causes.flatMap(({ associations: { at, size } }) =>
     names.slice(at, at + size).filter((_, link) => {
-      const sd = Math.hypot(...markers[Math.floor(link / kinds)].factors[0].values);
+      const sd = Math.hypot(...markers[links[link].marker].factors[0].values);
       return Math.abs(point[at + link]) * sd > RUNAWAY;
     }),
   );
@@ -87,7 +102,7 @@ export function refuseRunaway(standard: StandardizedJointDesign, point: Float64A
 /** Reads the optimum, after settling its boundary. */
 export function judgeJoint(standard: StandardizedJointDesign, optimum: Optimum, integration: Integration): Verdict {
   const { layout, design, markers } = standard;
-  const { coding, states, droppedSubjects } = design;
+  const { coding } = design;
   const { point, converged, root, flat } = optimum;
   const group = coding.markers[0].groups[0].name;
   const singular = settleBoundary(layout.factor, optimum).map((effect) => ({
@@ -111,13 +126,9 @@ export function judgeJoint(standard: StandardizedJointDesign, optimum: Optimum, 
     notes.push(`The search found no maximum. What the data determine least is ${name}.`);
   }
   notes.push(...unpackJoint(layout, point).markers.flatMap((own, m) => errorNotes(markers[m], own)));
-  if (states.carried.length) {
-    notes.push(`Between visits the hazard takes ${states.carried.join(", ")} at the value last recorded.`);
+  if (coding.recurrent && coding.causes.length > 0 && !unpackJoint(layout, point).frailty) {
+    notes.push("The frailty has no variance, so its association with the terminal event has no estimate.");
   }
-  if (droppedSubjects) {
-    notes.push(
-      `${droppedSubjects} subject${droppedSubjects > 1 ? "s were" : " was"} dropped for a missing event time, status or covariate.`,
-    );
-  }
+  notes.push(...designNotes(design));
   return { converged, singular, notes: [...notes, ...integrationNotes(integration, optimum.value)] };
 }

@@ -1,4 +1,5 @@
 import { limits } from "../../limits.js";
+import { hazardsOf } from "../../model/joint/processes.js";
 import { indexesOf } from "../../model/parameters.js";
 import { AxisLadder } from "../../numeric/axis-ladder.js";
 import { differenceInformation, ScoreSums } from "../../numeric/information.js";
@@ -78,7 +79,9 @@ export class JointLikelihood {
     if (subjects === this.subjects) {
       // The most nodes that keep a pass to about a second.
       const cells = rows.reduce((total, { family, y }) => total + (family.name === "gaussian" ? 0 : y.length), 0);
-      const perNode = cells + histories.exposures[0].features.rows * design.coding.causes.length;
+      const perNode =
+        cells +
+        hazardsOf(design.coding).reduce((total, { process }) => total + histories.exposures[process].features.rows, 0);
       this.mostNodes = Math.min(limits.nodesPerCluster / 2, Math.max(2000, (1e8 * this.share) / perNode));
     }
     return new JointIntegrand(design.coding, layout, rows, histories);

@@ -1,7 +1,7 @@
 import type { AtRisk, JointDesign } from "../../model/joint/design.js";
 import { exposuresOf } from "../../model/joint/exposure.js";
+import { featureStandardizer, type HazardScaling } from "../../model/joint/hazard-scaling.js";
 import type { JointLayout } from "../../model/joint/parameters.js";
-import { featureStandardizer, type HazardScaling } from "../../model/joint/standardized.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
 import { take } from "../../numeric/matrix.js";
 import type { Histories, MarkerRows } from "../clustered/histories.js";

@@ -1,7 +1,8 @@
 import { chooseFamily } from "../../families/index.js";
 import type { JointDesign } from "../../model/joint/design.js";
-import { featureColumns } from "../../model/joint/hazard-rows.js";
+import { featureColumns } from "../../model/joint/links.js";
 import { jointLayout } from "../../model/joint/parameters.js";
+import { atRiskOf, hazardsOf } from "../../model/joint/processes.js";
 import type { StandardizedJointDesign } from "../../model/joint/standardized.js";
 import { shardOfClusters } from "../../model/shard.js";
 import { alone, SHARDS, teamTask, type WorkerPool } from "../../threads/pool.js";
@@ -62,25 +63,25 @@ export function shareableSeconds({ coding, ids, markers }: JointDesign): number 
   const others = markers.flatMap(({ coding: { options }, y }, m) =>
     chooseFamily(options).name === "gaussian" ? [] : [{ rows: y.length, effects: sizes[m] }],
   );
-  const axes = others.reduce((total, { effects }) => total + effects, coding.causes.length * Math.max(...sizes));
+  const axes = others.reduce((total, { effects }) => total + effects, hazardsOf(coding).length * Math.max(...sizes));
   const rows = others.reduce(
     (total, marker) => total + marker.rows,
-    ids.length * coding.causes.length * featureColumns(coding).width,
+    ids.length * hazardsOf(coding).length * featureColumns(coding).width,
   );
   return ids.length < 4 * SHARDS ? 0 : (rows * 4 ** Math.min(axes, layout.factor.effects)) / ROW_NODES_A_SECOND;
 }
 
 /** The likelihood as a sum over runs of subjects. */
 export function overThreads(standard: StandardizedJointDesign, pool: WorkerPool): JointSum {
-  const { layout, level, covariates, links, markers } = standard;
-  const { coding, subjects, strata, states, entry, stop, cause } = standard.design;
-  const design = { coding, subjects, strata, states, entry, stop, cause };
+  const { layout, processes, markers } = standard;
+  const { stop, cause } = standard.design;
+  const design = { ...atRiskOf(standard.design), stop, cause };
   const shardOf = (shard: number, sent: boolean): PlainShard => {
     const [first, end] = [shard, shard + 1].map((bound) => Math.floor((bound * stop.length) / SHARDS));
     const run = new Int32Array(end - first).map((_, i) => first + i);
     const own = markers.map((marker) => shardOfClusters(marker, run, sent));
     return {
-      ...{ design, layout, level, covariates, links },
+      ...{ design, layout, processes },
       markers: own.map(({ starts }, m) => ({ starts, scaling: markers[m].scaling })),
       rows: own.map(markerRowsOf).map(({ features, y, errors }) => ({ features, y, errors })),
       among: { first, jacobian: jacobianOf(standard) },

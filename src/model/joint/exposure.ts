@@ -1,7 +1,8 @@
 import { type Matrix, zeros } from "../../numeric/matrix.js";
-import type { AtRisk } from "./design.js";
-import { hazardRows } from "./hazard-rows.js";
-import { type Intervals, timeRule } from "./time-rule.js";
+import type { AtRisk, Episodes } from "./design.js";
+import { type FeatureRewriter, hazardRows } from "./hazard-rows.js";
+import { eventCovariates, type Process, processesOf, RECURRENT } from "./processes.js";
+import { type Intervals, type Moments, timeRule } from "./time-rule.js";
 
 /** The mark of a row that is a point of the rule in time, and not an event. */
 export const AT_RISK = -1;
@@ -21,10 +22,94 @@ export interface Exposure {
   strata: Int32Array;
 }
 
-/** Rewrites a batch of one process's rows of features in place. */
-export type FeatureRewriter = (batch: Matrix, process: number) => void;
+/** The rows of an exposure before they are coded. An event has the weight 1. */
+export interface ExposureMoments extends Moments, Pick<Exposure, "starts" | "events"> {
+  weights: Float64Array;
+}
 
-/** The exposure of each event process over the `intervals`. A cause of −1 means that no event ends the interval. */
+/** The intervals at risk and the events of each history. Those of history i start at `firstIntervals`[i] and `firstEvents`[i]. */
+interface Observed {
+  intervals: Intervals;
+  firstIntervals: ArrayLike<number>;
+  events: { time: number; cause: number }[];
+  firstEvents: ArrayLike<number>;
+}
+
+function terminalEvents(intervals: Intervals, causes: Int32Array): Observed {
+  const events: Observed["events"] = [];
+  const firstEvents = new Int32Array(causes.length + 1);
+  for (let i = 0; i < causes.length; i++) {
+    if (causes[i] >= 0) events.push({ time: intervals.to[i], cause: causes[i] });
+    firstEvents[i + 1] = events.length;
+  }
+  return { intervals, firstIntervals: firstEvents.map((_, i) => i), events, firstEvents };
+}
+
+/** The parts of the subjects' episodes that lie within the intervals. Episodes that touch are joined, which saves points. */
+function recurrences(episodes: Episodes, within: Intervals): Observed {
+  const [subjects, from, to, firstIntervals, firstEvents]: number[][] = [[], [], [], [0], [0]];
+  const events: Observed["events"] = [];
+  within.subjects.forEach((subject, i) => {
+    for (let k = episodes.starts[subject]; k < episodes.starts[subject + 1]; k++) {
+      const lower = Math.max(episodes.from[k], within.from?.[i] ?? 0);
+      const upper = Math.min(episodes.to[k], within.to[i]);
+      if (upper <= lower) continue;
+      if (episodes.recurs[k] && upper === episodes.to[k]) events.push({ time: upper, cause: 0 });
+      if (to.length > firstIntervals[i] && to.at(-1) === lower) to.pop();
+      else {
+        subjects.push(subject);
+        from.push(lower);
+      }
+      to.push(upper);
+    }
+    firstIntervals.push(to.length);
+    firstEvents.push(events.length);
+  });
+  const intervals = { subjects: Int32Array.from(subjects), from: Float64Array.from(from), to: Float64Array.from(to) };
+  return { intervals, firstIntervals, events, firstEvents };
+}
+
+/**
+ * The points in time and the events of one process, in one history for each of the `intervals`. `causes` are those of
+ * the terminal events that end them, or −1.
+ */
+export function exposureMoments(
+  cohort: AtRisk,
+  process: Process,
+  intervals: Intervals,
+  causes: Int32Array,
+  fineness: number,
+): ExposureMoments {
+  const observed =
+    process === RECURRENT ? recurrences(cohort.episodes as Episodes, intervals) : terminalEvents(intervals, causes);
+  const rule = timeRule(cohort, observed.intervals, fineness, [process]);
+  const count = rule.times.length + observed.events.length;
+  const starts = new Int32Array(causes.length + 1);
+  const subjects = new Int32Array(count);
+  const times = new Float64Array(count);
+  const weights = new Float64Array(count).fill(1);
+  const events = new Int16Array(count).fill(AT_RISK);
+  for (let i = 0, j = 0, k = 0; i < causes.length; i++) {
+    for (const end = rule.starts[observed.firstIntervals[i + 1]]; k < end; j++, k++) {
+      times[j] = rule.times[k];
+      weights[j] = rule.weights[k];
+    }
+    for (let e = observed.firstEvents[i]; e < observed.firstEvents[i + 1]; j++, e++) {
+      times[j] = observed.events[e].time;
+      events[j] = observed.events[e].cause;
+    }
+    subjects.fill(intervals.subjects[i], starts[i], j);
+    starts[i + 1] = j;
+  }
+  return { starts, subjects, times, weights, events };
+}
+
+function emptyExposure(count: number): Exposure {
+  const strata = new Int32Array(count);
+  return { starts: new Int32Array(count + 1), features: zeros(0, 0), events: new Int16Array(0), strata };
+}
+
+/** The exposure of each event process in those histories. */
 export function exposuresOf(
   cohort: AtRisk,
   intervals: Intervals,
@@ -32,35 +117,20 @@ export function exposuresOf(
   fineness: number,
   finish?: FeatureRewriter,
 ): Exposure[] {
-  const rule = timeRule(cohort, intervals, fineness);
-  const starts = new Int32Array(rule.starts.length);
-  for (let i = 0; i < causes.length; i++) {
-    starts[i + 1] = starts[i] + rule.starts[i + 1] - rule.starts[i] + (causes[i] < 0 ? 0 : 1);
-  }
-  const subjects = new Int32Array(starts[causes.length]);
-  const times = new Float64Array(subjects.length);
-  const events = new Int16Array(subjects.length).fill(AT_RISK);
-  for (let i = 0; i < causes.length; i++) {
-    for (let j = starts[i], k = rule.starts[i]; j < starts[i + 1]; j++, k++) {
-      subjects[j] = intervals.subjects[i];
-      times[j] = k < rule.starts[i + 1] ? rule.times[k] : intervals.to[i];
-    }
-    if (causes[i] >= 0) events[starts[i + 1] - 1] = causes[i];
-  }
-  const { features } = hazardRows(cohort, { subjects, times }, finish && ((batch) => finish(batch, 0)));
-  for (let i = 0; i < causes.length; i++) {
-    for (let j = starts[i], k = rule.starts[i]; k < rule.starts[i + 1]; j++, k++) {
-      features.values[j * features.columns] += Math.log(rule.weights[k]);
-    }
-  }
-  return [{ starts, features, events, strata: intervals.subjects.map((subject) => cohort.strata[subject]) }];
+  return processesOf(cohort.coding).map((process) => {
+    if (process !== RECURRENT && cohort.coding.causes.length === 0) return emptyExposure(causes.length);
+    const moments = exposureMoments(cohort, process, intervals, causes, fineness);
+    const { starts, weights, events } = moments;
+    const { features } = hazardRows(cohort, moments, process, finish);
+    for (let j = 0; j < weights.length; j++) features.values[j * features.columns] += Math.log(weights[j]);
+    const { strata } = eventCovariates(cohort, process);
+    return { starts, features, events, strata: intervals.subjects.map((subject) => strata[subject]) };
+  });
 }
 
 /** The exposures of `count` histories that say nothing about events. */
-export function noExposures(_cohort: AtRisk, count: number): Exposure[] {
-  const strata = new Int32Array(count);
-  return [{ starts: new Int32Array(count + 1), features: zeros(0, 0), events: new Int16Array(0), strata }];
-}
+export const noExposures = ({ coding }: AtRisk, count: number): Exposure[] =>
+  processesOf(coding).map(() => emptyExposure(count));
 
 /** The row after the last of a history's points, where its events begin. */
 export function endOfPoints({ starts, events }: Exposure, history: number): number {

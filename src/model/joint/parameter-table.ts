@@ -1,59 +1,77 @@
 import { jointDirectionsOf, markerModels } from "../../fit/joint/result.js";
-import { baselineOf, baselineTerms } from "../../hazards/baseline.js";
+import { baselineOf } from "../../hazards/baseline.js";
 import { coefficientRow, covarianceRows, lengthOf, type Parameter, responseRows } from "../parameter-table.js";
 import type { Estimates } from "../parameters.js";
 import type { JointCoding } from "./design.js";
+import { type HazardBlock, hazardTerms } from "./hazard-blocks.js";
 import {
-  type CauseParameters,
   effectNames,
+  type JointParameters,
   jointCorrelationKeys,
   jointFactor,
   jointLayout,
   unpackJoint,
 } from "./parameters.js";
+import { eventCoding, hazardsOf } from "./processes.js";
 
-function baselineRows(
+/** The blocks of a hazard in the order that tables show them, with the component that each belongs to. */
+const SHOWN: [HazardBlock, Parameter["component"]][] = [
+  ["covariates", "event"],
+  ["associations", "association"],
+  ["frailty", "association"],
+  ["baseline", "baseline"],
+];
+
+/** One hazard's rows. Standard errors are the delta method's, from the slopes along the `directions`. */
+function rowsOfHazard(
   coding: JointCoding,
-  { baseline }: CauseParameters,
-  directions: CauseParameters[],
+  h: number,
+  parameters: JointParameters,
+  directions: JointParameters[],
   level: number,
 ): Parameter[] {
-  const { terms, report = (values, slopes) => ({ values: [...values], slopes: [...slopes] }) } = baselineOf(
-    coding.baseline,
-  );
-  return baselineTerms(coding).map((term, i) => {
-    const k = i % terms.length;
-    const along = (direction: Float64Array) => report(baseline.subarray(i - k), direction.subarray(i - k));
-    const se = lengthOf(directions.map((direction) => along(direction.baseline).slopes[k]));
-    const row = coefficientRow({ component: "baseline", term }, along(baseline).values[k], se, level);
-    // A level of the hazard depends on the unit of time, so a test against 0 would mean nothing.
-    const { statistic: _statistic, p: _p, ...untested } = row;
-    return terms[k] === "log(shape)" ? row : untested;
-  });
-}
-
-function causeRows(
-  coding: JointCoding,
-  cause: CauseParameters,
-  directions: CauseParameters[],
-  level: number,
-): Parameter[] {
-  const { covariates, associations, markers } = coding;
-  const se = (part: keyof CauseParameters, i: number) => lengthOf(directions.map((direction) => direction[part][i]));
-  return [
-    ...covariates.names.map((term, i) =>
-      coefficientRow({ component: "event", term }, cause.covariates[i], se("covariates", i), level),
-    ),
-    ...Array.from(cause.associations, (estimate, link) => {
-      const marker = markers.length > 1 && { marker: 1 + Math.floor(link / associations.length) };
-      const term = associations[link % associations.length];
-      return coefficientRow({ component: "association", term, ...marker }, estimate, se("associations", link), level);
+  const hazard = hazardsOf(coding)[h];
+  const terms = hazardTerms(coding, hazard);
+  const baseline = baselineOf(eventCoding(coding, hazard.process).baseline);
+  const own = parameters.causes[h];
+  /** A parameter on the scale that it is reported on, and its slope along a direction. */
+  const reported = (block: HazardBlock, i: number, direction: JointParameters): [value: number, slope: number] => {
+    const [value, slope] = [own[block][i], direction.causes[h][block][i]];
+    if (block === "frailty") {
+      // The parameter is γσ. Where σ is 0, the data say nothing about γ.
+      const sd = parameters.frailty || Number.NaN;
+      return [value / sd, (slope - (value / sd) * (direction.frailty ?? 0)) / sd];
+    }
+    if (block !== "baseline" || !baseline.report) return [value, slope];
+    const k = i % baseline.terms.length;
+    const { values, slopes } = baseline.report(
+      own.baseline.subarray(i - k),
+      direction.causes[h].baseline.subarray(i - k),
+    );
+    return [values[k], slopes[k]];
+  };
+  return SHOWN.flatMap(([block, component]) =>
+    terms[block].flatMap(({ term, marker }, i) => {
+      const [estimate] = reported(block, i, parameters);
+      if (block === "frailty" && !parameters.frailty) return [];
+      const se = lengthOf(directions.map((direction) => reported(block, i, direction)[1]));
+      const label = {
+        component,
+        term,
+        ...(marker !== undefined && coding.markers.length > 1 && { marker: marker + 1 }),
+      };
+      const row = {
+        ...coefficientRow(label, estimate, se, level),
+        ...(hazard.label !== undefined && { cause: hazard.label }),
+      };
+      // A level of the hazard depends on the unit of time, so a test against 0 would mean nothing.
+      const { statistic: _statistic, p: _p, ...untested } = row;
+      return block === "baseline" && !term.startsWith("log(shape)") ? untested : row;
     }),
-    ...baselineRows(coding, cause, directions, level),
-  ];
+  );
 }
 
-/** Every parameter of a joint model: each marker's, then D, then each cause's. */
+/** Every parameter of a joint model: each marker's, then D, then each hazard's. */
 export function jointParameterTable(coding: JointCoding, estimates: Estimates, level = 0.95): Parameter[] {
   const parameters = unpackJoint(jointLayout(coding), estimates.values);
   const directions = jointDirectionsOf(coding, estimates);
@@ -63,13 +81,6 @@ export function jointParameterTable(coding: JointCoding, estimates: Estimates, l
   const names = effectNames(coding);
   const group = { name: coding.markers[0].groups[0].name, names, keys: jointCorrelationKeys(coding) };
   const random = covarianceRows(group, jointFactor(parameters), directions.map(jointFactor), level);
-  const causes = parameters.causes.flatMap((cause, c) =>
-    causeRows(
-      coding,
-      cause,
-      directions.map((direction) => direction.causes[c]),
-      level,
-    ).map((row) => (coding.causes.length > 1 ? { ...row, cause: coding.causes[c] } : row)),
-  );
+  const causes = parameters.causes.flatMap((_, h) => rowsOfHazard(coding, h, parameters, directions, level));
   return [...markers, ...random, ...causes];
 }

@@ -1,5 +1,4 @@
-import { baselineOf } from "../../hazards/baseline.js";
-import type { Matrix } from "../../numeric/matrix.js";
+import { type Matrix, zeros } from "../../numeric/matrix.js";
 import type { BlockName } from "../blocks.js";
 import { mapBlocks } from "../blocks.js";
 import { correlationKeys } from "../effects.js";
@@ -16,20 +15,16 @@ import {
   unpackFactor,
 } from "../parameters.js";
 import type { JointCoding } from "./design.js";
-
-/** One cause: log h(t) = B(t)·`baseline` + w(t)·`covariates` + m(t)·`associations`. */
-export interface CauseParameters {
-  /** Stratum by stratum. A Weibull's basis is 1 and log t, so its coefficients are c + log k and k − 1. */
-  baseline: Float64Array;
-  covariates: Float64Array;
-  /** Marker by marker, and within that in the order of `coding.associations`. */
-  associations: Float64Array;
-}
+import { eachBlock, HAZARD_BLOCKS, type HazardBlock, type HazardParameters, hazardTerms } from "./hazard-blocks.js";
+import { hazardsOf } from "./processes.js";
 
 /** A joint model's parameters. Each marker's one factor holds its rows of the joint Λ, where b = Λu and D = ΛΛᵀ. */
 export interface JointParameters {
   markers: Parameters[];
-  causes: CauseParameters[];
+  /** With a recurrent event: the SD of the frailty, which is the last effect. Its sign is arbitrary. */
+  frailty?: number;
+  /** In the order of `hazardsOf`: the causes of the terminal event, then the recurrent event. */
+  causes: HazardParameters[];
 }
 
 export interface MarkerLayout extends Record<BlockName, Span> {
@@ -42,16 +37,16 @@ export interface JointLayout {
   size: number;
   markers: MarkerLayout[];
   factor: FactorLayout;
-  causes: Record<keyof CauseParameters, Span>[];
+  causes: Record<HazardBlock, Span>[];
 }
 
 /** Effects correlate if they have equal keys. The markers' first random terms share one, as do terms with one label. */
-export function jointCorrelationKeys({ markers }: JointCoding): string[] {
+export function jointCorrelationKeys({ markers, recurrent }: JointCoding): string[] {
   const own = markers.map(({ groups }, m) =>
     correlationKeys(groups[0]).map((key) => (key.startsWith("label") ? key : `${key} of marker ${m}`)),
   );
   const firsts = own.map(([key]) => key);
-  return own.flat().map((key) => (firsts.includes(key) ? firsts[0] : key));
+  return [...own.flat().map((key) => (firsts.includes(key) ? firsts[0] : key)), ...(recurrent ? ["frailty"] : [])];
 }
 
 /** The layout of `Estimates`, or of the optimizer's point if `free`, where Λ is lower triangular. */
@@ -62,14 +57,15 @@ export function jointLayout(coding: JointCoding, free = false): JointLayout {
     return { ...mapBlocks((name) => span(own[name].size)), effects: effectSpan(own.factors[0].effects) };
   });
   const factor = factorLayout(jointCorrelationKeys(coding), free, span);
-  const baselineSize = baselineOf(coding.baseline).terms.length * coding.strata.labels.length;
-  const causes = coding.causes.map(() => ({
-    baseline: span(baselineSize),
-    covariates: span(coding.covariates.names.length),
-    associations: span(markers.length * coding.associations.length),
-  }));
+  const causes = hazardsOf(coding).map((hazard) => {
+    const terms = hazardTerms(coding, hazard);
+    return eachBlock((block) => span(terms[block].length));
+  });
   return { size: span(0).at, markers, factor, causes };
 }
+
+const hasFrailty = ({ markers, factor }: JointLayout): boolean =>
+  markers.reduce((total, { effects }) => total + effects.size, 0) < factor.effects;
 
 /** Linear, so a direction unpacks as a point does. */
 export function unpackJoint(layout: JointLayout, values: Float64Array): JointParameters {
@@ -80,11 +76,8 @@ export function unpackJoint(layout: JointLayout, values: Float64Array): JointPar
       ...unpackBlocks(marker, values),
       factors: [markerRows(factor, marker.effects)],
     })),
-    causes: layout.causes.map(({ baseline, covariates, associations }) => ({
-      baseline: part(baseline),
-      covariates: part(covariates),
-      associations: part(associations),
-    })),
+    ...(hasFrailty(layout) && { frailty: factor.values.at(-1) }),
+    causes: layout.causes.map((own) => eachBlock((block) => part(own[block]))),
   };
 }
 
@@ -93,27 +86,29 @@ export function packJoint(layout: JointLayout, parameters: JointParameters): Flo
   for (const [m, places] of layout.markers.entries()) packBlocks(places, parameters.markers[m], values);
   packFactor(layout.factor, jointFactor(parameters), values);
   parameters.causes.forEach((cause, c) => {
-    for (const name of ["baseline", "covariates", "associations"] as const) {
-      values.set(cause[name], layout.causes[c][name].at);
-    }
+    for (const block of HAZARD_BLOCKS) values.set(cause[block], layout.causes[c][block].at);
   });
   return values;
 }
 
 /** The whole of Λ. */
-export function jointFactor({ markers }: Pick<JointParameters, "markers">): Matrix {
+export function jointFactor({ markers, frailty = 0 }: Pick<JointParameters, "markers" | "frailty">): Matrix {
   const { columns } = markers[0].factors[0];
-  const values = Float64Array.from(markers.flatMap(({ factors }) => [...factors[0].values]));
-  return { rows: values.length / columns, columns, values };
+  const factor = zeros(columns, columns);
+  // Without a frailty, the markers' rows reach to the last entry and overwrite it.
+  factor.values[columns * columns - 1] = frailty;
+  factor.values.set(markers.flatMap(({ factors }) => [...factors[0].values]));
+  return factor;
 }
 
 export function markerRows({ columns, values }: Matrix, { at, size }: Span): Matrix {
   return { rows: size, columns, values: values.slice(at * columns, (at + size) * columns) };
 }
 
-/** The joint effects' names: `year`, or with several markers `1:year`. */
-export function effectNames({ markers }: JointCoding): string[] {
-  return markers.flatMap(({ groups }, m) =>
+/** The joint effects' names: `year`, or with several markers `1:year`; and last, with a recurrent event, `frailty`. */
+export function effectNames({ markers, recurrent }: JointCoding): string[] {
+  const names = markers.flatMap(({ groups }, m) =>
     groups[0].names.map((name) => (markers.length > 1 ? `${m + 1}:${name}` : name)),
   );
+  return recurrent ? [...names, "frailty"] : names;
 }

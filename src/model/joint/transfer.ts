@@ -2,8 +2,10 @@ import { baselineOf } from "../../hazards/baseline.js";
 import { applyRoot, invertInformation } from "../../numeric/information.js";
 import { addTransposed, crossProduct, type Matrix, times, zeros } from "../../numeric/matrix.js";
 import type { Parameters } from "../parameters.js";
-import type { BaselineCoding, JointCoding } from "./design.js";
+import type { BaselineCoding, EventCoding, JointCoding } from "./design.js";
+import { eachBlock, hazardTerms } from "./hazard-blocks.js";
 import { type JointParameters, jointFactor, jointLayout, markerRows, unpackJoint } from "./parameters.js";
+import { eventCoding, hazardsOf } from "./processes.js";
 
 const GRID = 400;
 
@@ -25,6 +27,17 @@ function matchBaseline(from: BaselineCoding, coefficients: Float64Array, to: Bas
   return applyRoot(root, addTransposed(basis, target, new Float64Array(basis.columns)));
 }
 
+/** The same for each stratum. A new stratum starts from the first of the old. */
+function matchStrata(from: EventCoding, coefficients: Float64Array, to: EventCoding): Float64Array {
+  const size = baselineOf(from.baseline).terms.length;
+  return Float64Array.from(
+    to.strata.labels.flatMap((label) => {
+      const at = Math.max(0, from.strata.labels.indexOf(label)) * size;
+      return [...matchBaseline(from.baseline, coefficients.subarray(at, at + size), to.baseline)];
+    }),
+  );
+}
+
 /** The coefficients of `variance`, where a constant variance counts as an intercept on the log scale. */
 function matchVariance(from: JointCoding["markers"][number], values: Float64Array, to: typeof from): Float64Array {
   const [before, after] = [from, to].map(({ variance }) => variance?.names ?? ["(Intercept)"]);
@@ -40,10 +53,10 @@ function matchVariance(from: JointCoding["markers"][number], values: Float64Arra
 export function transferParameters(from: JointCoding, parameters: JointParameters, to: JointCoding): JointParameters {
   const layout = jointLayout(to);
   const blank = unpackJoint(layout, new Float64Array(layout.size));
-  const effectsOf = ({ markers }: JointCoding) =>
-    markers.flatMap(({ groups }, m) => groups[0].names.map((name) => `${m}:${name}`));
-  const linksOf = ({ markers, associations }: JointCoding) =>
-    markers.flatMap((_, m) => associations.map((name) => `${m}:${name}`));
+  const effectsOf = ({ markers, recurrent }: JointCoding) => [
+    ...markers.flatMap(({ groups }, m) => groups[0].names.map((name) => `${m}:${name}`)),
+    ...(recurrent ? ["frailty"] : []),
+  ];
   const places = effectsOf(to).map((name) => effectsOf(from).indexOf(name));
   const before = jointFactor(parameters);
   const factor = zeros(places.length, places.length);
@@ -52,8 +65,8 @@ export function transferParameters(from: JointCoding, parameters: JointParameter
       if (row >= 0 && column >= 0) factor.values[a * places.length + b] = before.values[row * before.columns + column];
     }
   });
-  const size = baselineOf(from.baseline).terms.length;
   return {
+    ...parameters,
     markers: to.markers.map((marker, m): Parameters => {
       const [old, given] = [from.markers[m], parameters.markers[m]];
       const isNewCar = marker.serial?.kind === "car1" && !old.serial;
@@ -68,15 +81,14 @@ export function transferParameters(from: JointCoding, parameters: JointParameter
           : blank.markers[m].correlation.map((_, k) => given.correlation[k] ?? 0),
       };
     }),
-    causes: parameters.causes.map(({ baseline, covariates, associations }) => ({
-      baseline: Float64Array.from(
-        to.strata.labels.flatMap((label) => {
-          const at = Math.max(0, from.strata.labels.indexOf(label)) * size;
-          return [...matchBaseline(from.baseline, baseline.subarray(at, at + size), to.baseline)];
-        }),
-      ),
-      covariates: byName(from.covariates.names, covariates, to.covariates.names),
-      associations: byName(linksOf(from), associations, linksOf(to)),
-    })),
+    causes: hazardsOf(to).map((hazard, h) => {
+      const own = parameters.causes[h];
+      const [before, after] = [from, to].map((coding) => hazardTerms(coding, hazard));
+      const keys = (terms: typeof before.covariates) => terms.map(({ marker, term }) => `${marker}:${term}`);
+      return {
+        ...eachBlock((block) => byName(keys(before[block]), own[block], keys(after[block]))),
+        baseline: matchStrata(eventCoding(from, hazard.process), own.baseline, eventCoding(to, hazard.process)),
+      };
+    }),
   };
 }

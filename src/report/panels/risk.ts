@@ -1,8 +1,8 @@
 import type { JointFit } from "../../fit/joint/result.js";
 import { pick } from "../../numeric/thinning.js";
-import type { CauseAccuracy } from "../../prognosis/accuracy.js";
 import { prognosisOf } from "../../prognosis/request.js";
 import { riskHistory, type Survival, survival } from "../../prognosis/survival.js";
+import type { CauseAccuracy } from "../../prognosis/validation.js";
 import type { Chart, Convention, Layer, Panel } from "../content.js";
 import { brief } from "../terminal/numbers.js";
 import { panelId } from "./ids.js";
@@ -62,7 +62,12 @@ function riskLayers(
 export async function riskHistoryPanel(fit: JointFit, subjects: number[], window: number): Promise<Panel> {
   const { coding, source, stop, cause } = fit.design;
   const ids = subjects.map((subject) => fit.design.ids[subject]);
-  const columns = await riskHistory(prognosisOf(fit), source.visits, { window, events: source.events, ids });
+  const columns = await riskHistory(prognosisOf(fit), source.visits, {
+    window,
+    events: source.events,
+    episodes: source.episodes,
+    ids,
+  });
   const include = [0, ...pick(stop, subjects)];
   const charts = subjects.map((subject, k): Chart => {
     const places = [...columns.id.keys()].filter((i) => columns.id[i] === ids[k] && !columns.extrapolated[i]);
@@ -94,7 +99,14 @@ export async function outlookPanel(fit: JointFit, subject: number): Promise<Pane
   const end = coding.baseline.horizon;
   if (from >= end) return [];
   const times = Array.from({ length: CURVE_POINTS + 1 }, (_, k) => from + ((end - from) * k) / CURVE_POINTS);
-  const options = { from, times, events: source.events, ids: ids[subject], laterVisits: "ignore" } as const;
+  const options = {
+    from,
+    times,
+    events: source.events,
+    episodes: source.episodes,
+    ids: ids[subject],
+    laterVisits: "ignore",
+  } as const;
   const columns = await survival(prognosisOf(fit), source.visits, options);
   const layers = riskLayers(fit, columns, columns.time, [...times.keys()], false);
   return [

@@ -4,13 +4,12 @@ import { chooseFamily } from "../../families/index.js";
 import type { Statistics } from "../../fit/statistics.js";
 import { designsOf, type Fit } from "../../inference/fits.js";
 import type { MixedCoding } from "../../model/design.js";
+import { associations } from "../../model/joint/associations.js";
 import type { JointDesign } from "../../model/joint/design.js";
-import type { Association } from "../../options/model.js";
 import { REPLICATES } from "../../residuals/replicates/response.js";
 import { brief, percent } from "../terminal/numbers.js";
 import { subsetFact } from "../terminal/overview.js";
 
-const TIES: Record<Association, string> = { value: "current value", slope: "current slope", area: "cumulative area" };
 const BASELINES = { spline: "a cubic B-spline on the log scale", weibull: "Weibull", piecewise: "piecewise constant" };
 
 const listedInFull = (items: string[]): string => listed(items, items.length);
@@ -28,11 +27,11 @@ function responseModel({ options, response }: MixedCoding): string {
 }
 
 function eventModel({ coding, cause, entry }: JointDesign): string[] {
-  const { baseline, associations, causes, markers, options } = coding;
+  const { baseline, causes, markers, options } = coding;
   const knots = baseline.knots.map(brief);
   const hazards =
     causes.length > 1 ? `cause-specific hazards of ${causes.length} competing events` : "hazard of the event";
-  const ties = listedInFull(associations.map((association) => TIES[association]));
+  const ties = listedInFull([...new Set(coding.associations.map(({ kind }) => associations[kind].phrase))]);
   return [
     `The ${hazards} (${options.event}) ${causes.length > 1 ? "were" : "was"} modelled jointly with ${markers.length > 1 ? "the markers" : "it"}, through the ${ties} of ${markers.length > 1 ? "each" : "the"} marker’s linear predictor.`,
     `The baseline hazard was ${BASELINES[baseline.kind]}${knots.length > 0 ? `, with ${knots.length > 1 ? "knots" : "a knot"} at ${listedInFull(knots)}` : ""}.`,

@@ -1,6 +1,7 @@
 import type { Control } from "../../control.js";
 import { InputError } from "../../errors.js";
-import { type Accuracy, accuracy } from "../../prognosis/accuracy.js";
+import { accuracy } from "../../prognosis/accuracy.js";
+import type { Accuracy } from "../../prognosis/validation.js";
 import type { ReplicatedJointFit } from "../../residuals/replicates/joint.js";
 import type { Block, Panel, Section } from "../content.js";
 import { riskCalibrationPanel, riskHistoryPanel, type Span } from "../panels/risk.js";

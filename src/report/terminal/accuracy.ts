@@ -1,5 +1,5 @@
 import { counted } from "../../checks/wording.js";
-import type { Accuracy } from "../../prognosis/accuracy.js";
+import type { Accuracy } from "../../prognosis/validation.js";
 import { numberColumn, textColumn } from "./columns.js";
 import { formatFixed, percent } from "./numbers.js";
 import { filledTable, type TextTable } from "./text.js";

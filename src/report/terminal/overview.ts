@@ -4,6 +4,7 @@ import type { Statistics } from "../../fit/statistics.js";
 import { designsOf, type Fit } from "../../inference/fits.js";
 import type { MixedCoding } from "../../model/design.js";
 import type { JointDesign } from "../../model/joint/design.js";
+import { associationLabels } from "../../model/joint/links.js";
 import { brief } from "./numbers.js";
 
 type Fact = [label: string, text: string | undefined | false];
@@ -21,7 +22,8 @@ function responseFacts({ options }: MixedCoding): Fact[] {
 }
 
 function eventFacts({ coding, cause, droppedSubjects, states }: JointDesign): Fact[] {
-  const { baseline, causes, associations } = coding;
+  const { baseline, causes } = coding;
+  const associations = associationLabels(coding);
   const knots = baseline.knots.map(brief).join(", ");
   const events = causes.map((status, at) => {
     const count = cause.reduce((total, own) => total + (own === at ? 1 : 0), 0);

@@ -1,6 +1,9 @@
 import type { Cohort, JointDesign } from "../../model/joint/design.js";
-import { hazardRows, logHazards } from "../../model/joint/hazard-rows.js";
+import { AT_RISK, exposureMoments } from "../../model/joint/exposure.js";
+import { logHazards } from "../../model/joint/hazard-coefficients.js";
+import { hazardRows } from "../../model/joint/hazard-rows.js";
 import { type JointParameters, jointFactor } from "../../model/joint/parameters.js";
+import { hazardsOf } from "../../model/joint/processes.js";
 import { type Intervals, type TimeRule, timeRule } from "../../model/joint/time-rule.js";
 import { type Matrix, zeros } from "../../numeric/matrix.js";
 import type { Random } from "../../numeric/random.js";
@@ -13,7 +16,7 @@ export type HazardSum = (interval: number, cause: number, effects: Matrix, row: 
 function hazardSum(cohort: Cohort, parameters: JointParameters, rule: Omit<TimeRule, "sizes">): HazardSum {
   const { starts, weights } = rule;
   const rows = hazardRows(cohort, rule);
-  const lines = parameters.causes.map((_, cause) => logHazards(rows, parameters, cause).values);
+  const lines = cohort.coding.causes.map((_, cause) => logHazards(rows, parameters, cause).values);
   return (interval, cause, { columns, values }, row) => {
     const line = lines[cause];
     let total = 0;
@@ -30,6 +33,30 @@ function hazardSum(cohort: Cohort, parameters: JointParameters, rule: Omit<TimeR
 export const integratedHazard = (cohort: Cohort, parameters: JointParameters, intervals: Intervals): HazardSum =>
   hazardSum(cohort, parameters, timeRule(cohort, intervals));
 
+/** log p(a subject's events and time at risk | b), with b a row of `effects`. */
+function eventLogLikelihood(
+  design: JointDesign,
+  parameters: JointParameters,
+): (subject: number, effects: Matrix, row: number) => number {
+  const intervals = { subjects: everySubject(design), to: design.stop };
+  const hazards = hazardsOf(design.coding).map(({ process, cause }, h) => {
+    const moments = exposureMoments(design, process, intervals, design.cause, 1);
+    return { ...moments, cause, lines: logHazards(hazardRows(design, moments, process), parameters, h).values };
+  });
+  return (subject, { columns, values }, row) => {
+    let total = 0;
+    for (const { starts, weights, events, cause, lines } of hazards) {
+      for (let j = starts[subject]; j < starts[subject + 1]; j++) {
+        let log = lines[j * (columns + 1)];
+        for (let a = 0; a < columns; a++) log += lines[j * (columns + 1) + 1 + a] * values[row * columns + a];
+        if (events[j] === AT_RISK) total -= weights[j] * Math.exp(log);
+        else if (events[j] === cause) total += log;
+      }
+    }
+    return total;
+  };
+}
+
 /** The draws of b from N(0, D) that each subject chooses among. */
 const POOL = 300;
 /** Subjects take their pools from different parts of one stock, which spares drawing one for each. */
@@ -45,11 +72,8 @@ export function drawGivenEvents(
   count: number,
   random: Random,
 ): Matrix[] {
-  const { stop, cause } = design;
   const subjects = everySubject(design);
-  const exposure = integratedHazard(design, parameters, { subjects, to: stop });
-  const starts = Int32Array.from({ length: stop.length + 1 }, (_, subject) => subject);
-  const atEnd = hazardSum(design, parameters, { subjects, times: stop, starts, weights: stop.map(() => 1) });
+  const logLikelihood = eventLogLikelihood(design, parameters);
   const stock = drawEffects(jointFactor(parameters), STOCK, random);
   const { columns } = stock;
   const draws = Array.from({ length: count }, () => zeros(subjects.length, columns));
@@ -57,8 +81,7 @@ export function drawGivenEvents(
   for (const subject of subjects) {
     const first = Math.floor(random.uniform() * (STOCK - POOL));
     for (let k = 0; k < POOL; k++) {
-      logs[k] = cause[subject] < 0 ? 0 : Math.log(atEnd(subject, cause[subject], stock, first + k));
-      for (let c = 0; c < parameters.causes.length; c++) logs[k] -= exposure(subject, c, stock, first + k);
+      logs[k] = logLikelihood(subject, stock, first + k);
       if (Number.isNaN(logs[k])) logs[k] = Number.NEGATIVE_INFINITY;
     }
     const most = Math.max(...logs);

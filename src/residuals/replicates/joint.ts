@@ -56,7 +56,7 @@ function sampleSubjects(fit: JointFit, random: Random): JointFit {
   const kept = new Set(ids.filter((_, subject) => chosen[subject]));
   // A marker that few subjects have would otherwise be left with no rows.
   for (const { groups } of markers) kept.add(ids[groups[0].index[0]]);
-  return { ...fit, design: codeJointDesign(coding, source.visits, source.events, { keep: (id) => kept.has(id) }) };
+  return { ...fit, design: codeJointDesign(coding, source.visits, source, { keep: (id) => kept.has(id) }) };
 }
 
 /** New markers from the given effects, with the b̂ that they lead to. */

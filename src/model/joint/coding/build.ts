@@ -1,19 +1,20 @@
 import { InputError } from "../../../errors.js";
 import { checkFactorOptions } from "../../../formula/factor-options.js";
 import { limits } from "../../../limits.js";
-import type { Association, JointOptions, MixedOptions, Plain } from "../../../options/model.js";
+import type { JointOptions, MixedOptions, Plain } from "../../../options/model.js";
 import type { Table } from "../../../table/table.js";
 import { buildDesign, inputsOf } from "../../coding/build.js";
-import type { JointCoding, JointDesign } from "../design.js";
+import type { Design } from "../../design.js";
+import type { EventTables, JointCoding, JointDesign } from "../design.js";
+import { hazardCodings } from "../links.js";
 import { effectNames } from "../parameters.js";
-import { codeStrata, learnCovariates, learnStrata } from "./covariates.js";
-import { bySubject, gather, ownedRows } from "./gather.js";
-import { learnBaseline } from "./knots.js";
-import { checkVisitTimes, codeOutcomes, learnOutcome } from "./outcomes.js";
-import { planEvent, planNeeds, planSubset } from "./plan.js";
+import { learnAssociations } from "./association-plan.js";
+import { type LearnedEvent, learnRecurrent, learnTerminal, noTerminal } from "./events.js";
+import { alignFollowUp } from "./follow-up.js";
+import { bySubject, type Gathered, type GatheredEvent, gather, joined, ownedRows } from "./gather.js";
+import { planJoint, planNeeds, planSubset } from "./plan.js";
+import { refuseStrayEpisodes } from "./roster.js";
 import { checkCarried, checkSlopes } from "./trajectories.js";
-
-const ASSOCIATIONS: Association[] = ["value", "slope", "area"];
 
 /** Each marker's options. One family or link serves all markers; the error model and the weights serve the Gaussian ones. */
 function markerOptions(options: Plain<JointOptions>): Plain<MixedOptions>[] {
@@ -54,57 +55,66 @@ function checkMarkers(coding: JointCoding): void {
 export function buildJointDesign(
   visits: Table,
   options: Plain<JointOptions>,
-  events?: Table,
+  { events, episodes }: EventTables = {},
   { keep }: { keep?: (id: string) => boolean } = {},
 ): JointDesign {
-  const { reference, contrasts, dateUnit } = options;
+  const source = { visits, events, episodes };
   const perMarker = markerOptions(options);
-  const plan = planEvent(options.event);
-  const needs = planNeeds(options, plan, visits, events);
+  const plan = planJoint(options);
+  if (plan.recurrent && !episodes?.rowCount)
+    throw new InputError("The option recurrent needs the table episodes, with a row for each interval at risk.");
+  const needs = planNeeds(options, plan, visits, source);
   const subset = planSubset(options, needs, visits, events);
-  const gathered = gather(visits, events, needs, keep, subset);
-  const { roster, time, subjects, states, droppedSubjects, excluded } = gathered;
-  const { outcome, causes } = learnOutcome(plan, { table: gathered.outcomes, dateUnit }, options.censored);
-  const outcomes = codeOutcomes(outcome, gathered.outcomes);
-  const sample = { table: subjects, reference, contrasts, dateUnit };
-  const strataCoding = learnStrata(plan.strata, sample);
-  const strata = codeStrata(strataCoding, subjects);
-  const baseline = learnBaseline(options, { outcome, causes, strata: strataCoding }, outcomes, strata);
-  // Functions of time are learned at the ends of follow-up, of which one at 0 would leave log(time) undefined.
-  const values = outcomes.stop.map((stop) => stop || baseline.horizon);
-  const covariates = learnCovariates(plan.terms, { ...sample, vary: { column: time.name, values } }, time.name);
+  refuseStrayEpisodes(needs.group, visits, source);
+  const gathered = gather(visits, source, needs, keep, subset);
+  const { roster, time, states, droppedSubjects, excluded } = gathered;
+  const terminal = plan.terminal && learnTerminal(plan.terminal, gathered, options);
+  const recurrent =
+    plan.recurrent && learnRecurrent(plan.recurrent, gathered.recurrent as GatheredEvent, time.name, options);
+  if (recurrent && terminal?.causes.includes("recurrent")) {
+    throw new InputError(
+      'A cause of the terminal event is called "recurrent", which is what tables call the recurrent event. Rename it.',
+    );
+  }
 
-  const settings = { rows: ownedRows(gathered), sharesReference: true };
-  const markers = perMarker.map((own) => bySubject(buildDesign(visits, own, settings), gathered));
-  for (const marker of markers) checkVisitTimes(marker, outcomes.stop, outcome.stop.label);
-  const asked = [options.association ?? "value"].flat();
-  const coding: JointCoding = {
-    options,
-    markers: markers.map((marker) => marker.coding),
-    time: time.name,
-    associations: ASSOCIATIONS.filter((association) => asked.includes(association)),
-    baseline,
-    outcome,
-    covariates,
-    causes,
-    strata: strataCoding,
-    ...(subset && { subset }),
+  const codeMarkers = (rows: Gathered) =>
+    perMarker.map((own) => bySubject(buildDesign(visits, own, { rows: ownedRows(rows), sharesReference: true }), rows));
+  const measured = codeMarkers(gathered);
+  const describe = (designs: Design[]): JointCoding => {
+    const markers = designs.map((marker) => marker.coding);
+    return {
+      options,
+      markers,
+      time: time.name,
+      associations: learnAssociations(plan.associations, markers, (terminal ?? (recurrent as LearnedEvent)).sample),
+      ...(terminal?.coding ?? noTerminal(recurrent as LearnedEvent, gathered)),
+      causes: terminal?.causes ?? [],
+      ...(recurrent && { recurrent: recurrent.coding }),
+      ...(subset && { subset }),
+    };
+  };
+  const rows = { markers: measured, episodes: recurrent?.episodes };
+  const followUp = alignFollowUp(describe(measured), gathered, rows, terminal?.outcomes, codeMarkers);
+  const coding = describe(followUp.markers);
+  const { subjects, periods } = gathered.terminal;
+  const strata = terminal?.strata ?? new Int32Array(roster.ids.length);
+  const design = {
+    coding,
+    ids: roster.ids,
+    subjects,
+    periods,
+    strata,
+    states,
+    ...rows,
+    ...followUp,
+    droppedSubjects,
+    excluded,
+    source,
   };
   checkMarkers(coding);
   checkCarried(gathered);
-  checkSlopes({ coding, subjects, strata, states });
-  const inputs = [...coding.markers.flatMap(inputsOf), ...covariates.coding.inputs, ...strataCoding.inputs];
-  checkFactorOptions(options, inputs, { ...visits, columns: new Map([...visits.columns, ...subjects.columns]) });
-  return {
-    coding,
-    ids: roster.ids,
-    markers,
-    subjects,
-    strata,
-    states,
-    droppedSubjects,
-    excluded,
-    ...outcomes,
-    source: { visits, events },
-  };
+  checkSlopes(design);
+  const inputs = [...coding.markers.flatMap(inputsOf), ...hazardCodings(coding).flatMap((part) => part.inputs)];
+  checkFactorOptions(options, inputs, joined(visits, subjects, recurrent?.episodes.subjects));
+  return design;
 }

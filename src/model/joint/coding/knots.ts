@@ -3,8 +3,11 @@ import type { JointOptions } from "../../../options/model.js";
 import type { BaselineCoding, JointCoding } from "../design.js";
 import type { Outcomes } from "./outcomes.js";
 
-/** Without the option `knots`: the events that each interior knot needs, and the most knots. */
-const DEFAULT_KNOTS = { spline: { events: 25, most: 5 }, piecewise: { events: 15, most: 6 } };
+/**
+ * Without the option `knots`: the events that each interior knot needs, the most knots, and the different event times
+ * that each interval needs. A cubic can fall without limit between fewer than three, as when times are whole years.
+ */
+const DEFAULT_KNOTS = { spline: { events: 25, most: 5, times: 3 }, piecewise: { events: 15, most: 6, times: 1 } };
 
 type Cells = Pick<JointCoding, "outcome" | "causes" | "strata">;
 
@@ -26,11 +29,12 @@ function eventTimes({ outcome, causes, strata }: Cells, { stop, cause }: Outcome
   );
 }
 
-/** Quantiles of all event times, as many as leave every baseline an event between each two. */
+/** Quantiles of all event times, as many as leave every baseline enough event times between each two. */
 function defaultKnots(kind: keyof typeof DEFAULT_KNOTS, cells: number[][], horizon: number): number[] {
-  const { events, most } = DEFAULT_KNOTS[kind];
+  const { events, most, times: needed } = DEFAULT_KNOTS[kind];
   const sorted = Float64Array.from(cells.flat()).sort();
   const fewest = Math.min(...cells.map((times) => times.length));
+  const distinct = cells.map((times) => [...new Set(times)]);
   for (let count = Math.min(most, Math.floor(fewest / events)); count > 0; count--) {
     // Event times themselves, so that rounding cannot move a tied event across a knot when the unit changes.
     const quantiles = Array.from(
@@ -39,20 +43,25 @@ function defaultKnots(kind: keyof typeof DEFAULT_KNOTS, cells: number[][], horiz
     );
     const knots = [...new Set(quantiles)].filter((knot) => knot < horizon);
     const isFilled = (times: number[]) =>
-      [0, ...knots].every((lower, k) => times.some((time) => time > lower && time <= (knots[k] ?? horizon)));
-    if (cells.every(isFilled)) return knots;
+      [0, ...knots].every(
+        (lower, k) => times.filter((time) => time > lower && time <= (knots[k] ?? horizon)).length >= needed,
+      );
+    if (distinct.every(isFilled)) return knots;
   }
   return [];
 }
 
 export function learnBaseline(
-  { baseline: kind = "spline", knots: given }: Pick<JointOptions, "baseline" | "knots">,
+  { baseline: asked, knots: given }: Pick<JointOptions, "baseline" | "knots">,
   coding: Cells,
   outcomes: Outcomes,
   stratum: Int32Array,
 ): BaselineCoding {
   const cells = eventTimes(coding, outcomes, stratum);
   const horizon = outcomes.stop.reduce((most, time) => Math.max(most, time));
+  // Event times too coarse for any spline still give each step of a piecewise baseline a finite estimate.
+  const isCoarse = cells.some((times) => new Set(times).size < Math.min(DEFAULT_KNOTS.spline.times, times.length));
+  const kind = asked ?? (isCoarse && !given ? "piecewise" : "spline");
   if (kind === "weibull") return { kind, knots: [], horizon };
   if (!given) return { kind, knots: defaultKnots(kind, cells, horizon), horizon };
   const knots = given.toSorted((a, b) => a - b);

@@ -1,17 +1,19 @@
-import type { Input } from "../../../formula/coding.js";
-import { columnsRead } from "../../../formula/evaluate.js";
+import { InputError } from "../../../errors.js";
+import { namesRead } from "../../../formula/evaluate.js";
 import { completeRows } from "../../../formula/frame.js";
 import { zeros } from "../../../numeric/matrix.js";
-import { requireColumn } from "../../../table/lookup.js";
-import type { Table } from "../../../table/table.js";
+import { findColumn, requireColumn } from "../../../table/lookup.js";
+import type { Column, Table } from "../../../table/table.js";
 import { codeDesign } from "../../coding/rows.js";
 import type { Design, MixedCoding } from "../../design.js";
 import { mapAuxiliary } from "../../design.js";
-import { randomOf } from "../../effects.js";
-import type { Cohort, JointCoding, JointDesign } from "../design.js";
+import { meanParts, randomOf } from "../../effects.js";
+import type { Cohort, EventCoding, EventTables, JointCoding, JointDesign } from "../design.js";
+import { modifiersOf } from "../links.js";
 import { codeStrata } from "./covariates.js";
-import { bySubject, type Gathered, gather, joined, ownedRows } from "./gather.js";
-import { checkVisitTimes, codeOutcomes } from "./outcomes.js";
+import { alignFollowUp } from "./follow-up.js";
+import { bySubject, type EventNeeds, type Gathered, gather, joined, ownedRows } from "./gather.js";
+import { codeEpisodes, codeOutcomes, readTimes } from "./outcomes.js";
 
 /** A marker that none of the new subjects has been measured on. */
 function unmeasured(coding: MixedCoding, table: Table, missing: number): Design {
@@ -36,64 +38,122 @@ function unmeasured(coding: MixedCoding, table: Table, missing: number): Design 
   };
 }
 
+const findAll = (table: Table, names: string[]): Column[] => [
+  ...new Set(names.map((name) => requireColumn(table, name))),
+];
+
+/**
+ * Without `withOutcome`, only the start of each row is read. It tells when a covariate changed, so data in which none
+ * does need not have it.
+ */
+function eventNeeds(
+  coding: JointCoding,
+  { outcome, covariates, strata }: EventCoding,
+  table: Table,
+  withOutcome: boolean,
+): EventNeeds {
+  const { entry, stop, status } = outcome;
+  const hasStart = entry && (withOutcome || namesRead([entry]).every((name) => findColumn(table, name)));
+  const times = hasStart ? [entry, ...(withOutcome ? [stop] : [])] : undefined;
+  const variables = [covariates.coding, ...modifiersOf(coding)].flatMap((part) =>
+    part.variables.map(({ name }) => name),
+  );
+  return {
+    clock: times && {
+      columns: findAll(table, namesRead(times)),
+      times: (rows) => times.map((time) => readTimes(time, rows)),
+    },
+    outcomes: withOutcome ? findAll(table, namesRead([...(times ?? [stop]), status])) : [],
+    covariates: findAll(table, [...variables, ...namesRead(strata.inputs)]),
+  };
+}
+
 function gatherFor(
   coding: JointCoding,
   visits: Table,
-  events: Table | undefined,
-  outcomes: Input[],
+  tables: EventTables,
+  withOutcome: boolean,
   keep?: (id: string) => boolean,
 ): Gathered {
-  const { markers, time, covariates, strata } = coding;
-  const both = joined(visits, events);
-  const find = (table: Table, named: { name: string }[]) => [
-    ...new Set(named.map(({ name }) => requireColumn(table, name))),
-  ];
-  const read = (inputs: Input[]) => inputs.flatMap(({ recipe }) => columnsRead(recipe));
-  const trajectories = markers.flatMap(({ fixed, groups }) => [fixed, ...groups[0].parts]);
+  const { markers, time, causes, recurrent } = coding;
+  const { events, episodes } = tables;
+  if (recurrent && !episodes) {
+    throw new InputError(
+      "This model has a recurrent event, whose history tells of each subject's frailty. Give the option episodes, with the intervals at risk so far. A table without rows says that there are none.",
+    );
+  }
+  if (episodes && !recurrent)
+    throw new InputError("Option episodes is for a model with a recurrent event, and this one has none.");
+  const trajectories = markers.flatMap(({ fixed, groups }) => [fixed, ...meanParts(groups[0])]);
+  const listed = episodes?.rowCount ? episodes : undefined;
   const needs = {
     group: markers[0].groups[0],
     time,
-    trajectories: find(
+    trajectories: findAll(
       visits,
-      trajectories.flatMap(({ variables }) => variables),
+      trajectories.flatMap(({ variables }) => variables.map(({ name }) => name)),
     ),
-    outcomes: find(both, read(outcomes)),
-    covariates: find(both, [...covariates.coding.variables, ...read(strata.inputs)]),
+    terminal: causes.length
+      ? eventNeeds(coding, coding, joined(visits, events), withOutcome)
+      : { outcomes: [], covariates: [] },
+    recurrent: recurrent && eventNeeds(coding, recurrent, joined(visits, events, listed), listed !== undefined),
   };
-  return gather(visits, events, needs, keep, coding.subset);
+  return gather(visits, tables, needs, keep, coding.subset);
 }
 
-function cohortOf(coding: JointCoding, gathered: Gathered): Cohort {
-  const { roster, time, subjects, states, droppedSubjects } = gathered;
-  const { visits, ids } = roster;
+function codeMarkers(coding: JointCoding, gathered: Gathered): Design[] {
+  const { table: visits } = gathered.roster.visits;
   const rows = ownedRows(gathered);
-  const markers = coding.markers.map((marker) => {
-    const needed = [time, ...marker.response.columns.map((name) => requireColumn(visits, name))];
+  return coding.markers.map((marker) => {
+    const needed = [gathered.time, ...marker.response.columns.map((name) => requireColumn(visits, name))];
     const isMeasured = completeRows(visits, needed, rows).length > 0;
     const design = isMeasured
       ? codeDesign(marker, visits, rows)
       : unmeasured(marker, visits, rows?.length ?? visits.rowCount);
     return bySubject(design, gathered);
   });
-  return { coding, ids, markers, subjects, strata: codeStrata(coding.strata, subjects), states, droppedSubjects };
+}
+
+function cohortOf(coding: JointCoding, gathered: Gathered): Cohort {
+  const { roster, terminal, recurrent, states, droppedSubjects } = gathered;
+  const { subjects, periods } = terminal;
+  const episodes =
+    coding.recurrent &&
+    recurrent &&
+    codeEpisodes(coding.recurrent.outcome, recurrent, codeStrata(coding.recurrent.strata, recurrent.subjects));
+  const strata = codeStrata(coding.strata, subjects);
+  return {
+    coding,
+    ids: roster.ids,
+    markers: codeMarkers(coding, gathered),
+    subjects,
+    periods,
+    strata,
+    states,
+    episodes,
+    droppedSubjects,
+  };
 }
 
 /** New subjects, coded as the fitting ones were. They need no `Surv()` columns, and their markers may be missing. */
-export function codeCohort(coding: JointCoding, visits: Table, events?: Table): Cohort {
-  return cohortOf(coding, gatherFor(coding, visits, events, []));
+export function codeCohort(coding: JointCoding, visits: Table, tables: EventTables): Cohort {
+  return cohortOf(coding, gatherFor(coding, visits, tables, false));
 }
 
 /** The same with their outcomes. `keep` chooses subjects. */
 export function codeJointDesign(
   coding: JointCoding,
   visits: Table,
-  events?: Table,
+  { events, episodes }: EventTables = {},
   { keep }: { keep?: (id: string) => boolean } = {},
 ): JointDesign {
-  const { entry, stop, status } = coding.outcome;
-  const gathered = gatherFor(coding, visits, events, [...(entry ? [entry] : []), stop, status], keep);
+  const source = { visits, events, episodes };
+  const gathered = gatherFor(coding, visits, source, true, keep);
   const cohort = cohortOf(coding, gathered);
-  const outcomes = codeOutcomes(coding.outcome, gathered.outcomes);
-  for (const marker of cohort.markers) checkVisitTimes(marker, outcomes.stop, stop.label);
-  return { ...cohort, ...outcomes, source: { visits, events } };
+  const outcomes = coding.causes.length ? codeOutcomes(coding.outcome, gathered.terminal) : undefined;
+  return {
+    ...cohort,
+    ...alignFollowUp(coding, gathered, cohort, outcomes, (rows) => codeMarkers(coding, rows)),
+    source,
+  };
 }

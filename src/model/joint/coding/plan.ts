@@ -13,9 +13,13 @@ import {
 import { expandTerms, expressionsOf, type Terms } from "../../../formula/terms.js";
 import type { JointOptions, Plain } from "../../../options/model.js";
 import { requireColumn } from "../../../table/lookup.js";
-import type { Table } from "../../../table/table.js";
+import type { Column, Table } from "../../../table/table.js";
 import { planGroups } from "../../coding/groups.js";
-import { joined, type Needs } from "./gather.js";
+import type { EventTables } from "../design.js";
+import { type AssociationPlan, planAssociations } from "./association-plan.js";
+import { type EventNeeds, joined, type Needs } from "./gather.js";
+import { refuseOutcomeAsPredictor } from "./leaks.js";
+import { learnTime, readTimes } from "./outcomes.js";
 import { conditionRows } from "./subset.js";
 
 /** The event formula, taken apart. `terms` is without `strata()`. */
@@ -109,17 +113,69 @@ function planMarkers(formulas: string[], visits: Table) {
   return { group: { name, columns: columns.map((column) => column.name) }, trajectories };
 }
 
-export function planNeeds(options: Plain<JointOptions>, plan: EventPlan, visits: Table, events?: Table): Needs {
+/** The options that describe the events, taken apart. A model without a terminal event has no `terminal`. */
+export interface JointPlan {
+  terminal?: EventPlan;
+  recurrent?: EventPlan;
+  associations: AssociationPlan[];
+}
+
+export function planJoint(options: Plain<JointOptions>): JointPlan {
+  const [terminal, recurrent] = [options.event, options.recurrent].map((text) => (text ? planEvent(text) : undefined));
+  if (recurrent && !recurrent.entry) {
+    throw formulaError(
+      recurrent.stop,
+      "The recurrent event needs Surv(start, stop, status), with a row of episodes for each interval at risk.",
+    );
+  }
+  return { terminal, recurrent, associations: planAssociations(options) };
+}
+
+function eventNeeds(
+  plan: EventPlan,
+  modifiers: Expression[],
+  table: Table,
+  { time, dateUnit }: Pick<JointOptions, "time" | "dateUnit">,
+): EventNeeds {
   const { entry, stop, status, terms, strata } = plan;
-  const time = requireColumn(visits, options.time).name;
-  const markers = planMarkers([options.formula].flat(), visits);
-  const both = joined(visits, events);
-  const outcomes = columnsOf([...(entry ? [entry] : []), stop, status], both);
-  const timed = strata.find((node) => columnsOf([node], both).some(({ name }) => name === time));
+  const timed = strata.find((node) => columnsOf([node], table).some(({ name }) => name === time));
   if (timed) throw formulaError(timed, "strata() cannot change with time.");
   // A misspelt column inside a removed term would leave that term in without a word.
-  columnsOf(terms.inputs, both);
-  return { ...markers, time, outcomes, covariates: columnsOf([...expressionsOf(terms), ...strata], both) };
+  columnsOf(terms.inputs, table);
+  const clock = entry && {
+    columns: columnsOf([entry, stop], table),
+    times: (rows: Table) => [entry, stop].map((node) => readTimes(learnTime(node, { table: rows, dateUnit }), rows)),
+  };
+  const outcomes = columnsOf([...(entry ? [entry] : []), stop, status], table);
+  return { clock, outcomes, covariates: columnsOf([...expressionsOf(terms), ...strata, ...modifiers], table) };
+}
+
+export function planNeeds(
+  options: Plain<JointOptions>,
+  plan: JointPlan,
+  visits: Table,
+  { events, episodes }: EventTables,
+): Needs {
+  const time = requireColumn(visits, options.time).name;
+  const markers = planMarkers([options.formula].flat(), visits);
+  const modifiers = plan.associations.flatMap(({ by }) => by);
+  refuseMissingTests(modifiers);
+  const [both, all] = [joined(visits, events), joined(visits, events, episodes)];
+  const clock = { time, dateUnit: options.dateUnit };
+  const terminal = plan.terminal ? eventNeeds(plan.terminal, modifiers, both, clock) : { outcomes: [], covariates: [] };
+  const recurrent = plan.recurrent && eventNeeds(plan.recurrent, modifiers, all, clock);
+  const ofEpisodes = (column: Column) => episodes?.columns.get(column.name) === column;
+  if (plan.terminal) {
+    const shared = recurrent?.covariates.filter((column) => !ofEpisodes(column)) ?? [];
+    refuseOutcomeAsPredictor(plan.terminal, both, [...markers.trajectories, ...terminal.covariates, ...shared], time);
+  }
+  if (plan.recurrent && recurrent) {
+    const { entry, stop, status } = plan.recurrent;
+    const stray = [entry as Expression, stop, status].find((node) => !columnsOf([node], all).some(ofEpisodes));
+    if (stray) throw formulaError(stray, "This must be a column of the episodes table, or be computed from one.");
+    refuseOutcomeAsPredictor(plan.recurrent, all, recurrent.covariates, time);
+  }
+  return { ...markers, time, terminal, recurrent };
 }
 
 /** The condition of the option `subset`, which may read both tables. */

@@ -1,16 +1,18 @@
 import { InputError } from "../../../errors.js";
-import { completeRows } from "../../../formula/frame.js";
+import { completeRows, type Frame } from "../../../formula/frame.js";
 import { take } from "../../../numeric/matrix.js";
 import { describeRow, findColumn } from "../../../table/lookup.js";
 import type { Column, NumberColumn } from "../../../table/table.js";
 import { sortByCluster } from "../../clusters.js";
 import type { States } from "../design.js";
+import type { Moments } from "../time-rule.js";
 import type { Roster } from "./roster.js";
 import { cellsOf, fillCells, firstKnown, tableOf, takeCells, timeColumn } from "./subject-columns.js";
 
 /** Where the states begin, and for each changing column the visit that each state has its value from. */
 function findChanges(roster: Roster, time: NumberColumn, changing: Column[], firsts: Int32Array[]) {
-  const { name, ids, owners, visits } = roster;
+  const { name, ids } = roster;
+  const { table: visits, owners } = roster.visits;
   const timed = completeRows(visits, [time]).filter((row) => owners[row] >= 0);
   const sorted = sortByCluster({ levels: ids, index: timed.map((row) => owners[row]) }, take(time.values, timed));
   const cells = changing.map(cellsOf);
@@ -51,8 +53,8 @@ function findChanges(roster: Roster, time: NumberColumn, changing: Column[], fir
  * has another, and the first holds from the start. A subject whose visits lack one has it from the events table.
  */
 export function gatherStates(roster: Roster, time: NumberColumn, covariates: Column[]): States {
-  const { name, ids, events, eventRows } = roster;
-  const known = covariates.map((column) => firstKnown(roster, column));
+  const { name, ids, visits, events } = roster;
+  const known = covariates.map((column) => firstKnown(visits.owners, ids.length, column));
   const changing = covariates.filter((_, c) => known[c].conflict !== undefined);
   const firsts = known.filter(({ conflict }) => conflict !== undefined).map(({ rows }) => rows);
   const { starts, since, sources } = changing.length
@@ -69,8 +71,10 @@ export function gatherStates(roster: Roster, time: NumberColumn, covariates: Col
   const byState = (rows: Int32Array) => owners.map((subject) => rows[subject]);
   const columns = covariates.map((column, c) => {
     const rows = sources[changing.indexOf(column)] ?? byState(known[c].rows);
-    const spare = events && rows.includes(-1) ? findColumn(events, column.name) : undefined;
-    return spare ? fillCells(takeCells(column, rows), takeCells(spare, byState(eventRows))) : takeCells(column, rows);
+    const spare = events && rows.includes(-1) && findColumn(events.table, column.name);
+    if (!spare) return takeCells(column, rows);
+    const spareRows = firstKnown(events.owners, ids.length, spare).rows;
+    return fillCells(takeCells(column, rows), takeCells(spare, byState(spareRows)));
   });
   const names = changing.length ? Array.from(owners, (subject) => ids[subject]) : ids;
   const table = tableOf([...columns, timeColumn(time.name, since.length)], name, names);
@@ -82,4 +86,21 @@ export function stateAt({ starts, since }: States, subject: number, time: number
   let state = starts[subject + 1] - 1;
   while (since[state] >= time) state--;
   return state;
+}
+
+/** The covariates that are in force at some moments, with the column `time` set to those moments. */
+export function framedAt(states: States, time: string, { subjects, times }: Moments, derivative = false): Frame {
+  const rows = states.carried.length ? subjects.map((subject, j) => stateAt(states, subject, times[j])) : subjects;
+  return { table: states.table, rows, vary: { column: time, values: times, derivative } };
+}
+
+/** The moment at which each state ends. One that ends at 0 takes the `horizon`, since log(time) would be undefined there. */
+export function periodEnds({ starts, since }: States, stop: Float64Array, horizon: number): Moments {
+  const subjects = new Int32Array(since.length);
+  for (let subject = 0; subject < stop.length; subject++) subjects.fill(subject, starts[subject], starts[subject + 1]);
+  const times = Float64Array.from(
+    subjects,
+    (subject, k) => (k + 1 < starts[subject + 1] ? since[k + 1] : stop[subject]) || horizon,
+  );
+  return { subjects, times };
 }

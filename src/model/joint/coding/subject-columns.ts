@@ -2,10 +2,10 @@ import { InputError } from "../../../errors.js";
 import { isText } from "../../../formula/frame.js";
 import { take } from "../../../numeric/matrix.js";
 import { LevelIndex, labelsOf } from "../../../table/labels.js";
-import { describeRow } from "../../../table/lookup.js";
+import { describeRow, findColumn } from "../../../table/lookup.js";
 import type { Column, Table } from "../../../table/table.js";
 
-import type { Roster } from "./roster.js";
+import { homeOf, type Roster } from "./roster.js";
 
 /** A column's cells as numbers that are equal where the cells are, and NaN where they are missing. */
 export function cellsOf(column: Column): Float64Array {
@@ -15,10 +15,10 @@ export function cellsOf(column: Column): Float64Array {
   return cells;
 }
 
-/** Each subject's first visit that has a value in the column, or −1, and the first row that contradicts one. */
-export function firstKnown({ ids, owners }: Roster, column: Column): { rows: Int32Array; conflict?: number } {
+/** For each of `count` owners, its first row that has a value in the column, or −1; and the first row that contradicts one. */
+export function firstKnown(owners: Int32Array, count: number, column: Column): { rows: Int32Array; conflict?: number } {
   const cells = cellsOf(column);
-  const rows = new Int32Array(ids.length).fill(-1);
+  const rows = new Int32Array(count).fill(-1);
   let conflict: number | undefined;
   for (let row = 0; row < cells.length; row++) {
     const subject = owners[row];
@@ -57,19 +57,27 @@ export function fillCells(first: Column, second: Column): Column {
   return { kind, name: first.name, codes, levels: index.levels };
 }
 
-/** A column with one cell for each subject: from the events table if it is there, else from the visits. */
-export function subjectColumn(roster: Roster, column: Column, advice: string): Column {
-  const { name, ids, visits, events, owners, eventRows } = roster;
-  if (events?.columns.get(column.name) === column) return takeCells(column, eventRows);
-  const { rows, conflict } = firstKnown(roster, column);
-  if (conflict === undefined) return takeCells(column, rows);
+/** Two rows' values, as "3 in line 5 and 4 in line 6". */
+export function describeConflict(table: Table, column: Column, first: number, second: number): string {
   const { codes, levels } = labelsOf(column);
-  const [first, second] = [rows[owners[conflict]], conflict].map(
-    (row) => `${levels[codes[row]]} in ${describeRow(visits, row)}`,
-  );
-  throw new InputError(
-    `${column.name} differs within ${name} ${ids[owners[conflict]]}: it is ${first} and ${second}. ${advice}`,
-  );
+  return [first, second].map((row) => `${levels[codes[row]]} in ${describeRow(table, row)}`).join(" and ");
+}
+
+/** A column with one cell for each subject. A subject without episodes takes their columns from the other tables. */
+export function subjectColumn(roster: Roster, column: Column, advice: string): Column {
+  const { name, ids, visits, events, episodes } = roster;
+  const home = homeOf(roster, column);
+  const { rows, conflict } = firstKnown(home.owners, ids.length, column);
+  if (conflict !== undefined) {
+    const subject = home.owners[conflict];
+    throw new InputError(
+      `${column.name} differs within ${name} ${ids[subject]}: it is ${describeConflict(home.table, column, rows[subject], conflict)}. ${advice}`,
+    );
+  }
+  const lacksSome = home === episodes && rows.includes(-1);
+  const spare =
+    lacksSome && ((events && findColumn(events.table, column.name)) ?? findColumn(visits.table, column.name));
+  return spare ? fillCells(takeCells(column, rows), subjectColumn(roster, spare, advice)) : takeCells(column, rows);
 }
 
 /** A table whose rows belong to the subjects named, and are called by them in messages. */

@@ -2,7 +2,8 @@ import { InputError } from "../../../errors.js";
 import { completeRows, isText } from "../../../formula/frame.js";
 import { requireColumn } from "../../../table/lookup.js";
 import type { AtRisk } from "../design.js";
-import { featureColumns, hazardRows } from "../hazard-rows.js";
+import { hazardRows } from "../hazard-rows.js";
+import { featureColumns } from "../links.js";
 import type { Gathered } from "./gather.js";
 
 /** Fewer changes than this say too little about how a column moves. */
@@ -32,7 +33,8 @@ function followsTime(values: Float64Array, times: Float64Array, rows: Int32Array
 }
 
 /** A column computed from time, such as age at the visit, would be carried forward as a staircase. */
-export function checkCarried({ roster: { visits, owners }, time, states }: Gathered): void {
+export function checkCarried({ roster, time, states }: Gathered): void {
+  const { table: visits, owners } = roster.visits;
   for (const name of states.carried) {
     const column = requireColumn(visits, name);
     const rows = completeRows(visits, [column, time]).filter((row) => owners[row] >= 0);
@@ -45,15 +47,16 @@ export function checkCarried({ roster: { visits, owners }, time, states }: Gathe
 
 /** With an infinite slope at time 0, as sqrt(time) has, the hazard's integral is infinite. */
 export function checkSlopes(cohort: AtRisk): void {
-  const { coding } = cohort;
-  if (!coding.associations.includes("slope")) return;
+  const slopes = cohort.coding.associations.flatMap(({ kind, marker }) => (kind === "slope" ? { kind, marker } : []));
+  if (slopes.length === 0) return;
+  const coding = { ...cohort.coding, associations: slopes };
   const times = Float64Array.of(1e-16, 1e-13).map((share) => share * coding.baseline.horizon);
-  const { columns, values } = hazardRows(cohort, { subjects: new Int32Array(2), times }).features;
-  featureColumns(coding).links.forEach(({ marker, association, at }, link, links) => {
-    const own = values.subarray(at, links[link + 1]?.at ?? columns);
+  const { columns, values } = hazardRows({ ...cohort, coding }, { subjects: new Int32Array(2), times }).features;
+  featureColumns(coding).links.forEach(({ marker, at, width }) => {
+    const own = values.subarray(at, at + width);
     const isSteep = (slope: number, c: number) =>
       Math.abs(slope) > 1.5 * Math.abs(values[columns + at + c]) && Math.abs(slope) * coding.baseline.horizon > 1;
-    if (association !== "slope" || !own.some(isSteep)) return;
+    if (!own.some(isSteep)) return;
     throw new InputError(
       `The slope of ${coding.markers[marker].response.label} is infinite at ${coding.time} = 0, so it cannot drive the hazard. Shift the function of time, as in sqrt(${coding.time} + 1), or use a spline.`,
     );

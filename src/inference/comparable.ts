@@ -28,7 +28,16 @@ function requireSameRows(first: Design, other: Design, place: number): void {
 }
 
 function requireSameOutcomes(first: JointDesign, other: JointDesign, place: number): void {
-  if ((["entry", "stop", "cause"] as const).every((part) => sameNumbers(first[part], other[part]))) return;
+  const outcomesOf = ({ entry, stop, cause, episodes }: JointDesign) => [
+    entry,
+    stop,
+    cause,
+    episodes?.from,
+    episodes?.to,
+    episodes && Int32Array.from(episodes.recurs),
+  ];
+  const others = outcomesOf(other);
+  if (outcomesOf(first).every((part, k) => sameNumbers(part, others[k]))) return;
   throw new InputError(
     `Models 1 and ${place} cannot be compared: they were fitted to different subjects or events (${first.ids.length} and ${other.ids.length} subjects).`,
   );

@@ -1,99 +1,133 @@
-import type { PreviewChoice } from "../src/workbench.js";
-import { counted, READ_OPTIONS } from "../src/workbench.js";
-import { find, messageOf, showError } from "./dom.js";
+import type { ModelKind } from "../src/workbench.js";
+import { find, messageOf, rebuiltOn, showError, type View } from "./dom.js";
 import { offerExamples } from "./examples.js";
-import { readDraft } from "./form/draft.js";
-import { fieldOf, valuesOf } from "./form/fields.js";
-import { ModelForm } from "./form/model-form.js";
-import { type Dataset, fitModel, type Result, readSource, type Source } from "./session.js";
+import { fitForm, type HeldModel, models, openSavedModel, selectModel, shownModel } from "./fits.js";
+import { chooseFile, onFileChosen, readingPanel, sizeOf } from "./form/file-field.js";
+import { checkSoon, firstUnchosen, showFault } from "./form/model-errors.js";
+import { modelFields } from "./form/model-form.js";
+import { DATA, type ModelRequest, modelSlots, withRequest } from "./state/form-state.js";
+import { form } from "./store.js";
+import { datasets, readErrors, whenRead } from "./tables.js";
 import { prepareThread } from "./threads.js";
-import { showData } from "./views/data.js";
-import { showResult } from "./views/result.js";
-import type { Request } from "./work/reader.js";
+import { analysisView } from "./views/analysis.js";
+import { dataView } from "./views/data.js";
+import { closeDialog } from "./views/dialogs.js";
+import { modelsView } from "./views/models.js";
+import { reportView, toolsView } from "./views/result.js";
 
-const readFields = READ_OPTIONS.map((spec) => fieldOf(spec));
-/** The file that the options of reading apply to, which may not have been read yet. */
-let source: Source | undefined;
-let loaded: { dataset: Dataset; form: ModelForm } | undefined;
-let result: Result | undefined;
+const TABS = ["data", "report", "analyses", "models"] as const;
+type Tab = (typeof TABS)[number];
 
-function turnTo(view: "data" | "report"): void {
-  find<HTMLInputElement>("[name=view][value=report]").disabled = !result;
-  find<HTMLInputElement>(`[name=view][value=${view}]`).checked = true;
-  find("#data-view").hidden = view !== "data";
-  find("#report-view").hidden = view !== "report";
-  find("#tools").style.display = view === "report" ? "" : "none";
-}
+/** The tab that was asked for. While it has nothing to show, the data are shown. */
+let tab: Tab = "data";
 
-function choiceOf({ options }: Request): Partial<PreviewChoice> {
-  const draft = readDraft([options.formula].flat()[0] as string | undefined);
-  return {
-    response: draft?.response?.columns[0],
-    cluster: draft?.bars[0]?.group.columns[0],
-    time: options.time as string,
-  };
-}
-
-/** The model that was being built, if the new data have the same columns. */
-function carriedOver({ profile }: Dataset): Request {
-  const names = new Set(profile.columns.map(({ name }) => name));
-  const fits = loaded?.dataset.profile.columns.every(({ name }) => names.has(name));
-  return loaded && fits ? loaded.form.get() : { kind: "mixed", options: {} };
-}
-
-/** A file that cannot be read leaves the data and the result that were there. */
-async function read(next: Source, example?: Request): Promise<void> {
-  if (next !== source) for (const field of readFields) field.set(undefined);
-  source = next;
-  showError(find("#read-error"));
-  const dataset = await readSource(next, valuesOf(readFields)).catch((error) => {
-    showError(find("#read-error"), `${next.file.name} was not read. ${messageOf(error)}`);
-    if (READ_OPTIONS.some(({ name }) => error.message.includes(name))) find<HTMLDetailsElement>("#reading").open = true;
-  });
-  if (!dataset) return;
-  const request = example ?? carriedOver(dataset);
-  const { rowCount, columns } = dataset.profile;
-  loaded?.dataset.thread.stop();
-  result?.thread.stop();
-  result = undefined;
-  loaded = { dataset, form: new ModelForm(columns, (asked) => dataset.thread.reader.check(asked), request) };
-  document.body.dataset.state = "loaded";
-  find("#file-name").textContent = next.file.name;
-  find("#file-facts").textContent = `${counted(rowCount, "row")}, ${counted(columns.length, "column")} · replace`;
-  find("#report-view").replaceChildren();
-  showData(dataset, example ? choiceOf(example) : {});
-  turnTo("data");
-}
-
-async function runFit(asked: Request, isFix: boolean): Promise<void> {
-  if (!loaded) return;
-  const { dataset, form } = loaded;
-  const options = Object.fromEntries(Object.entries(asked.options).filter(([, value]) => value !== undefined));
-  const fitted = await fitModel(dataset, { ...asked, options }, isFix ? result : undefined).catch((error) =>
-    form.blame(error).focus(),
-  );
-  if (!fitted) return;
-  result?.thread.stop();
-  result = fitted;
-  showResult(fitted, (request, compare) => {
-    form.set(request);
-    runFit(request, compare);
-  });
-  turnTo("report");
-  find("#report-view").focus({ preventScroll: true });
+function turnTo(wanted: Tab): void {
+  tab = wanted;
+  form.notify();
+  find(`#${tab}-view`).focus({ preventScroll: true });
   find(".toolbar").scrollIntoView();
 }
 
+async function runFit(before?: HeldModel): Promise<void> {
+  const slots = modelSlots(form.state.kind);
+  if (!(await whenRead(slots))) {
+    const slot = slots.find((each) => readErrors.has(each));
+    if (slot) showFault(readErrors.get(slot) as string, { name: slot, marker: 0 });
+    return;
+  }
+  const unchosen = firstUnchosen(form.state);
+  if (unchosen) return showFault(unchosen.message, unchosen)?.focus();
+  try {
+    if (await fitForm(before)) turnTo("report");
+  } catch (error) {
+    showFault(messageOf(error))?.focus();
+  }
+}
+
+function applyFix(request: ModelRequest, before: HeldModel): void {
+  form.update((state) => withRequest(state, request));
+  runFit(before);
+}
+
+function returnTo(model: HeldModel): void {
+  selectModel(model);
+  turnTo(model.fitted ? "report" : "analyses");
+}
+
+const onModel = (build: (model: HeldModel) => View[], selector: string): View =>
+  rebuiltOn(
+    () => [shownModel()],
+    () => [shownModel() ?? []].flat().flatMap(build),
+    find(selector),
+  );
+
+const reading = readingPanel(DATA);
+find("#reading").append(reading.node);
+const views = [
+  reading,
+  modelFields(find("#model-fields")),
+  dataView(find("#data-view")),
+  onModel((model) => reportView(model, { applyFix, returnTo }), "#report-view"),
+  onModel(toolsView, "#tools"),
+  onModel(analysisView, "#analyses-view"),
+  modelsView(find("#models-view"), returnTo),
+];
+
+function showTabs(): void {
+  const model = shownModel();
+  const isOffered = {
+    data: true,
+    report: model?.fitted !== undefined,
+    analyses: Boolean(model?.summary.analyses.length),
+    models: models.length > 0,
+  };
+  const shown = isOffered[tab] ? tab : "data";
+  for (const name of TABS) {
+    Object.assign(find(`[name=view][value=${name}]`), { disabled: !isOffered[name], checked: name === shown });
+    find(`#${name}-view`).hidden = name !== shown;
+  }
+  find("#tools").hidden = shown !== "report" && shown !== "analyses";
+}
+
+const INVITATION = ["#file-name", "#file-facts"].map((selector) => find(selector).textContent);
+let last: { model?: HeldModel; source?: object } = {};
+
+function show(): void {
+  const { files, kind } = form.state;
+  const now = { model: shownModel(), source: files[DATA]?.source };
+  // A dialog is about one model, and would go on showing it beside another.
+  if (now.model !== last.model) closeDialog();
+  if (now.source !== last.source && now.model === undefined) tab = "data";
+  last = now;
+  document.body.dataset.state = now.source || models.length > 0 ? "loaded" : "empty";
+  find("#model").hidden = !now.source || !datasets.has(DATA);
+  find("#file-name").textContent = now.source?.file.name ?? INVITATION[0];
+  find("#file-facts").textContent = now.source ? `${sizeOf(DATA)} · replace` : INVITATION[1];
+  find<HTMLInputElement>(`[name=kind][value=${kind}]`).checked = true;
+  find<HTMLButtonElement>("#undo").disabled = !form.canUndo;
+  find<HTMLButtonElement>("#redo").disabled = !form.canRedo;
+  for (const view of views) view.show();
+  showTabs();
+  checkSoon();
+}
+
+async function openModel(file: File): Promise<void> {
+  showError(find("#saved-error"));
+  try {
+    if (await openSavedModel(file)) turnTo("analyses");
+  } catch (error) {
+    showError(find("#saved-error"), `${file.name} was not opened. ${messageOf(error)}`);
+  }
+}
+
+const openData = (file: File) => chooseFile(DATA, { source: { file }, reading: {} });
+
 prepareThread();
-find("#reading .fields").append(...readFields.map(({ node }) => node));
-find("#reading").onchange = () => source && read(source);
-find<HTMLInputElement>("#file").onchange = ({ target }) => {
-  const input = target as HTMLInputElement;
-  if (input.files?.[0]) read({ file: input.files[0] });
-  // So that choosing the same file again, after mending it, counts as a change.
-  input.value = "";
-};
-offerExamples(read);
+offerExamples();
+onFileChosen(find("#file"), openData);
+onFileChosen(find("#saved"), openModel);
+form.subscribe(show);
+show();
 
 document.body.ondragover = (event) => {
   event.preventDefault();
@@ -103,16 +137,23 @@ document.body.ondragleave = () => document.body.classList.remove("dragging");
 document.body.ondrop = (event) => {
   document.body.classList.remove("dragging");
   const file = event.dataTransfer?.files[0];
-  if (!file || (event.target as Element).matches("#model [type=file]")) return;
+  if (!file || (event.target as Element).matches("[type=file]:not(#file)")) return;
   event.preventDefault();
-  read({ file });
+  openData(file);
 };
 
+find("#undo").onclick = () => form.undo();
+find("#redo").onclick = () => form.redo();
+find("#model > .segments").oninput = ({ target }) =>
+  form.update((state) => ({ ...state, kind: (target as HTMLInputElement).value as ModelKind }));
 find("#model").onsubmit = (event) => {
   event.preventDefault();
-  if (loaded) runFit(loaded.form.get(), false);
+  runFit();
 };
 find("#model").onkeydown = (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) find<HTMLFormElement>("#model").requestSubmit();
 };
-find(".toolbar .segments").onchange = ({ target }) => turnTo((target as HTMLInputElement).value as "data" | "report");
+find(".toolbar .segments").oninput = ({ target }) => {
+  tab = (target as HTMLInputElement).value as Tab;
+  showTabs();
+};

@@ -5,7 +5,8 @@ import { prepareThread, type Thread, takeThread } from "./threads.js";
 
 const TOAST_MS = 4000;
 let toastTimer: number | undefined;
-let cancelRunning: (() => void) | undefined;
+/** How to cancel the task that is running in each lane. */
+const running = new Map<string, () => void>();
 
 export function toast(message: string): void {
   find("#toast").textContent = message;
@@ -22,24 +23,27 @@ function showProgress({ task, done, total }: Progress): void {
   else bar.removeAttribute("value");
 }
 
+export const cancelTask = (lane: string): void => running.get(lane)?.();
+
 /**
- * Runs long work on a new worker, with progress and a cancel button, in place of any that is still running.
- * It gives nothing if cancelled. The worker lives on only if the work succeeds.
+ * Runs long work on a new worker, with progress and a cancel button. It replaces the task that is running in its
+ * `lane`, and leaves the other lanes alone. It gives nothing if cancelled. The worker lives on only if the work succeeds.
  */
 export async function runTask<Result>(
+  lane: string,
   task: string,
   work: (thread: Thread, onProgress: (progress: Progress) => void) => Promise<Result>,
 ): Promise<{ thread: Thread; result: Result } | undefined> {
-  cancelRunning?.();
+  cancelTask(lane);
   const thread = takeThread();
   let cancel = () => {};
   const cancelled = new Promise<undefined>((resolve) => {
     cancel = () => resolve(undefined);
   });
-  cancelRunning = cancel;
+  running.set(lane, cancel);
   const origin = document.activeElement as HTMLElement | null;
   find("#cancel").onclick = () => {
-    cancel();
+    for (const each of running.values()) each();
     toast("Cancelled.");
     origin?.focus();
   };
@@ -53,14 +57,14 @@ export async function runTask<Result>(
     return outcome;
   } finally {
     if (!outcome) thread.stop();
-    if (cancelRunning === cancel) {
-      find("#busy").hidden = true;
-      // Once the result has been drawn.
-      setTimeout(prepareThread);
-    }
+    if (running.get(lane) === cancel) running.delete(lane);
+    find("#busy").hidden = running.size === 0;
+    // The timer lets the result be drawn first.
+    setTimeout(prepareThread);
   }
 }
 
 addEventListener("keydown", ({ key }) => {
-  if (key === "Escape" && !find("#busy").hidden) find("#cancel").click();
+  // In a dialog, Escape only closes the dialog.
+  if (key === "Escape" && running.size > 0 && !find<HTMLDialogElement>("dialog").open) find("#cancel").click();
 });

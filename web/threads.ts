@@ -1,6 +1,6 @@
 import { createEndpoint, transfer, wrap } from "comlink";
 import { find } from "./dom.js";
-import type { Services } from "./work/fitter.js";
+import type { Services } from "./work/worker.js";
 
 /** A page opened from disk may not load a worker from a file, so its script is a part of the page. */
 const SCRIPT = URL.createObjectURL(new Blob([find("#worker").textContent], { type: "text/javascript" }));
@@ -11,6 +11,7 @@ export class Thread {
   readonly #remote = wrap<Services>(this.#worker);
   readonly reader = this.#remote.reader;
   readonly fitter = this.#remote.fitter;
+  readonly analyst = this.#remote.analyst;
   /** Rejects if the worker dies, when no call to it would ever return. */
   readonly failure = new Promise<never>((_, reject) => {
     this.#worker.onerror = ({ message }) => reject(new Error(message ?? "the worker could not start"));

@@ -3,20 +3,20 @@ import { diagnose } from "../checks/index.js";
 import { checkpoint } from "../control.js";
 import type { JointFit } from "../fit/joint/result.js";
 import type { MixedFit } from "../fit/result.js";
-import type { Averages } from "../inference/averages.js";
 import { designsOf, type Fit, statisticsOf } from "../inference/fits.js";
 import { jointParameterTable } from "../model/joint/parameter-table.js";
 import { type Parameter, parameterTable } from "../model/parameter-table.js";
 import { responseModel } from "../model/parameters.js";
 import { commandLine } from "../options/command-line.js";
+import { MODEL_OPTIONS } from "../options/model-specs.js";
 import { checkLevel } from "../prediction/predict.js";
 import { jointObservations } from "../residuals/joint-observations.js";
 import type { Observations } from "../residuals/observations.js";
 import { jointResponses, replicateJoint } from "../residuals/replicates/joint.js";
 import { mixedResponse, replicateMixed } from "../residuals/replicates/mixed.js";
+import { averageBlocks } from "./answers.js";
 import type { Panel, Report, Section } from "./content.js";
 import type { ReportOptions } from "./options.js";
-import { averagePanels } from "./panels/averages.js";
 import { usualSpan } from "./panels/risk.js";
 import { dropoutSection, eventSection } from "./sections/event.js";
 import { findingsOf } from "./sections/findings.js";
@@ -30,7 +30,6 @@ import {
   residualsSection,
 } from "./sections/pictured.js";
 import { predictionSection } from "./sections/prediction.js";
-import { averageTables } from "./terminal/averages.js";
 import { meansTable } from "./terminal/means.js";
 import { describeFit, overviewFacts } from "./terminal/overview.js";
 import { parameterTables } from "./terminal/parameters.js";
@@ -67,30 +66,29 @@ async function pictureJoint(fit: JointFit, parameters: Parameter[], options: Rep
   };
 }
 
-function averagesSection(averages: Averages): Section {
-  const notes = averages.notes.map((text) => ({ kind: "note", text }) as const);
-  return {
-    id: "averages",
-    title: "Averaged means",
-    blocks: [
-      { kind: "panels", panels: averagePanels(averages) },
-      { kind: "tables", tables: averageTables(averages) },
-      ...notes,
-    ],
-  };
-}
-
 /** A report is handed on, and the folders that lead to a file may name a person or a project. */
 const nameOf = (path: string): string => path.replace(/^.*[/\\]/s, "");
 
+/** The files of the tables that were attached to the data, by option, without their folders. */
+function attachedFiles({ kind }: Fit, { commandOptions }: ReportOptions): [option: string, file: string][] {
+  return MODEL_OPTIONS[kind].flatMap(({ name, type }): [string, string][] => {
+    const path = (commandOptions as Record<string, unknown> | undefined)?.[name];
+    return type === "table" && typeof path === "string" ? [[name, nameOf(path)]] : [];
+  });
+}
+
+const attachedFacts = (fit: Fit, options: ReportOptions): [label: string, text: string][] =>
+  attachedFiles(fit, options).map(([name, file]) => [`${name[0].toUpperCase()}${name.slice(1)}`, `from ${file}`]);
+
 /** The diagnosis with commands that name the files and not their folders. */
-function withoutFolders(fit: Fit, diagnosis: Diagnosis, { file, commandOptions }: ReportOptions): Diagnosis {
+function withoutFolders(fit: Fit, diagnosis: Diagnosis, options: ReportOptions): Diagnosis {
+  const { file, commandOptions } = options;
   if (file === undefined) return diagnosis;
-  const { events: path } = (commandOptions ?? {}) as { events?: string };
-  const events = path ? nameOf(path) : fit.kind === "joint" ? fit.design.source.events : undefined;
+  const events = fit.kind === "joint" ? fit.design.source.events : undefined;
+  const given = { ...commandOptions, events, ...Object.fromEntries(attachedFiles(fit, options)) };
   const findings = diagnosis.findings.map((finding) => ({
     ...finding,
-    command: finding.fix && commandLine(fit.kind, nameOf(file), { ...finding.fix, ...commandOptions, events }),
+    command: finding.fix && commandLine(fit.kind, nameOf(file), { ...finding.fix, ...given }),
   }));
   return { ...diagnosis, findings };
 }
@@ -116,7 +114,7 @@ export async function composeReport(fit: Fit, options: ReportOptions): Promise<R
     title,
     credit,
     kind: describeFit(fit),
-    facts: overviewFacts(fit, statistics),
+    facts: [...overviewFacts(fit, statistics), ...attachedFacts(fit, options)],
   };
   const estimates: Section = {
     id: "estimates",
@@ -133,7 +131,7 @@ export async function composeReport(fit: Fit, options: ReportOptions): Promise<R
   const methods = methodsParagraph(fit, statistics, diagnosis, pictured.whole[0].effectsSource, isSampled(pictured));
   const sections: Section[] = [
     estimates,
-    ...(means ? [averagesSection(means)] : []),
+    ...(means ? [{ id: "averages", title: "Averaged means", blocks: averageBlocks(means) }] : []),
     meansSection(pictured, meansTable(fit, statistics, pictured.observations)),
     residuals,
     ...pictured.sections,

@@ -119,3 +119,10 @@ export function panelsOf({ blocks }: Section): Panel[] {
     return block.kind === "panels" ? block.panels : [];
   });
 }
+
+/** The block with each of its panels changed. */
+export function mapPanels(block: Block, change: (panel: Panel) => Panel): Block {
+  if (block.kind === "panels") return { ...block, panels: block.panels.map(change) };
+  if (block.kind !== "switch") return block;
+  return { ...block, choices: block.choices.map((choice) => ({ ...choice, panels: choice.panels.map(change) })) };
+}

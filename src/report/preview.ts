@@ -1,12 +1,12 @@
 import { counted } from "../checks/wording.js";
 import { completeRows, isText, readLabels, readNumbers } from "../formula/frame.js";
-import { sortTexts } from "../formula/level-names.js";
 import { sortByCluster } from "../model/clusters.js";
 import { seededRandom } from "../numeric/random.js";
 import { smootherOf } from "../numeric/smoother.js";
 import { pick, thin } from "../numeric/thinning.js";
 import { choosePlaces } from "../residuals/replicates/sample.js";
-import { requireColumn } from "../table/lookup.js";
+import { columnTitle, requireColumn } from "../table/lookup.js";
+import { inVisitOrder } from "../table/order.js";
 import type { Column, Table } from "../table/table.js";
 import type { Axis, Layer, Panel } from "./content.js";
 
@@ -22,14 +22,14 @@ const ROWS_SMOOTHED = 20_000;
 
 /** A column as numbers. Text counts by its place among the sorted levels. */
 function measure(table: Table, rows: Int32Array, column: Column): { axis: Axis; values: Float64Array } {
-  const label = column.name;
+  const label = columnTitle(table, column.name);
   if (!isText(column)) {
     return {
       axis: { label, scale: column.kind === "date" ? "date" : undefined },
       values: readNumbers({ table, rows }, column),
     };
   }
-  const levels = sortTexts([...column.levels]);
+  const levels = inVisitOrder(column, column.levels);
   const places = column.levels.map((level) => levels.indexOf(level));
   return { axis: { label, levels }, values: Float64Array.from(rows, (row) => places[column.codes[row]]) };
 }

@@ -8,16 +8,25 @@ import { mixedResponse } from "../residuals/replicates/mixed.js";
 import type { FittedResponse } from "../residuals/replicates/response.js";
 import { formatDate } from "../table/dates.js";
 import type { Block, Panel } from "./content.js";
-import { covariatesOf } from "./panels/covariates.js";
+import { exact } from "./names.js";
+import { type Covariate, covariatesOf } from "./panels/covariates.js";
 import { panelId } from "./panels/ids.js";
 import { meansConvention } from "./panels/means.js";
-import { outlookPanel, riskHistoryPanel, usualSpan } from "./panels/risk.js";
+import { outlookPanel, riskHistoryPanel, risksAtVisits, usualSpan } from "./panels/risk.js";
 import { trajectoryChart } from "./panels/trajectories.js";
-import { numberColumn } from "./terminal/columns.js";
-import { brief, formatFixed, formatNumber } from "./terminal/numbers.js";
-import type { TextTable } from "./terminal/text.js";
+import { riskTable } from "./risk-table.js";
+import { numberColumn, textColumn } from "./terminal/columns.js";
+import { formatFixed, formatNumber } from "./terminal/numbers.js";
+import type { TerminalColumn, TextTable } from "./terminal/text.js";
 
 const LISTED_ROWS = 200;
+/** Enough for any measurement as it was recorded, and still short for one that the formula transforms. */
+const OBSERVED_DIGITS = 7;
+
+function covariateColumn({ axis: { label, levels, scale }, values }: Covariate, places: number[]): TerminalColumn {
+  if (levels) return textColumn(label, places, (place) => levels[values[place]]);
+  return numberColumn(label, places, (place) => (scale === "date" ? formatDate : exact)(values[place]));
+}
 
 function visitsOf(response: FittedResponse, group: number, level: number): { panel: Panel; table: TextTable }[] {
   const { design, observed } = response;
@@ -25,16 +34,17 @@ function visitsOf(response: FittedResponse, group: number, level: number): { pan
   const places: number[] = [];
   for (let i = 0; i < index.length; i++) if (index[i] === level) places.push(i);
   if (places.length === 0) return [];
-  const { time, shown } = covariatesOf(design);
+  const { time, shown, predictors } = covariatesOf(design);
   const along = time ?? shown.find(({ axis, values }) => !axis.levels && new Set(pick(values, places)).size > 1);
   if (along) places.sort((a, b) => along.values[a] - along.values[b]);
   const { label } = design.coding.response;
+  const cluster = `${design.coding.groups[group].name} ${design.groups[group].levels[level]}`;
   const listed = places.slice(0, LISTED_ROWS);
   const column = (title: string, values: Float64Array, format: (value: number) => string = formatNumber) =>
     numberColumn(title, listed, (place) => format(values[place]));
   const panel: Panel = {
     id: panelId("subject", response.id),
-    title: `${label}, observed and fitted`,
+    title: `${label} of ${cluster}, observed and fitted`,
     charts: [trajectoryChart(response, places, along, group)],
     caption: "The gap between the conditional and the marginal fit is this cluster’s own effect, not a fault.",
     convention: meansConvention(response),
@@ -43,8 +53,9 @@ function visitsOf(response: FittedResponse, group: number, level: number): { pan
     title: `${counted(places.length, "row")} of ${label}${places.length > LISTED_ROWS ? `: the first ${LISTED_ROWS}` : ""}`,
     columns: [
       numberColumn("row", listed, (place) => String(design.rows[place] + 1)),
-      ...(along ? [column(along.axis.label, along.values, along.axis.scale === "date" ? formatDate : brief)] : []),
-      column("observed", observed.y, brief),
+      ...(along ? [covariateColumn(along, listed)] : []),
+      ...predictors.filter(({ name }) => name !== along?.name).map((predictor) => covariateColumn(predictor, listed)),
+      column("observed", observed.y, (value) => String(Number(value.toPrecision(OBSERVED_DIGITS)))),
       column("conditional", observed.columns.fitted_conditional),
       column("marginal", observed.columns.fitted_marginal),
       column("std. conditional residual", observed.columns.std_conditional, (value) => formatFixed(value, 2)),
@@ -53,13 +64,19 @@ function visitsOf(response: FittedResponse, group: number, level: number): { pan
   return [{ panel, table }];
 }
 
-async function riskPanels(fit: JointFit, subject: number): Promise<Panel[]> {
+async function risksOf(fit: JointFit, subject: number, given?: number): Promise<{ panels: Panel[]; table: TextTable }> {
   const { landmark, horizon } = usualSpan(fit);
-  return [await riskHistoryPanel(fit, [subject], horizon - landmark), ...(await outlookPanel(fit, subject))];
+  const window = given ?? horizon - landmark;
+  if (!(window > 0 && Number.isFinite(window))) throw new InputError("The window of a risk is a number above 0.");
+  const risks = await risksAtVisits(fit, [subject], window);
+  return {
+    panels: [riskHistoryPanel(fit, [subject], window, risks), ...(await outlookPanel(fit, subject))],
+    table: riskTable(`Risk within ${exact(window)} of each visit`, risks),
+  };
 }
 
-/** One cluster's rows with their conditional and marginal fits and, in a joint model, its risk. */
-export async function subjectBlocks(fit: Fit, groupName: string, id: string): Promise<Block[]> {
+/** One cluster's rows with their conditional and marginal fits and, in a joint model, its risk within `window`. */
+export async function subjectBlocks(fit: Fit, groupName: string, id: string, window?: number): Promise<Block[]> {
   const responses = fit.kind === "mixed" ? [await mixedResponse(fit)] : jointResponses(fit);
   const { coding, groups } = responses[0].design;
   const group = coding.groups.findIndex(({ name }) => name === groupName);
@@ -67,11 +84,9 @@ export async function subjectBlocks(fit: Fit, groupName: string, id: string): Pr
   if (level < 0)
     throw new InputError(`No row that the model used has ${groupName} "${id}". Ids are text, so 007 is not 7.`);
   const visits = responses.flatMap((response) => visitsOf(response, group, level));
+  const risks = fit.kind === "joint" ? await risksOf(fit, level, window) : undefined;
   return [
-    {
-      kind: "panels",
-      panels: [...visits.map(({ panel }) => panel), ...(fit.kind === "joint" ? await riskPanels(fit, level) : [])],
-    },
-    { kind: "tables", tables: visits.map(({ table }) => table) },
+    { kind: "panels", panels: [...visits.map(({ panel }) => panel), ...(risks?.panels ?? [])] },
+    { kind: "tables", tables: [...(risks ? [risks.table] : []), ...visits.map(({ table }) => table)] },
   ];
 }

@@ -4,40 +4,8 @@ import { availableParallelism } from "node:os";
 import { describe, expect, it } from "vitest";
 import { fitMixed, loadModel, readTable } from "../../src/index.js";
 import { cohort, visits } from "../report/simulated.js";
-import { overflows, pointOf, useChromium } from "./chromium.js";
-
-const open = useChromium();
-const SLEEP = "Reaction ~ Days + (1 | Subject)";
-
-const click = (page, name) => page.getByRole("button", { name }).first().click();
-const field = (page, name) => page.locator("#model").getByLabel(name, { exact: true });
-const csv = (name, text) => ({ name, mimeType: "text/csv", buffer: Buffer.from(text) });
-const specification = (page) => page.locator(".specification").textContent();
-
-async function load(page, file) {
-  await page.locator("#file").setInputFiles(file);
-  await page.locator("#file-name", { hasText: file.name ?? file.split("/").at(-1) }).waitFor();
-}
-
-async function runFit(page) {
-  await click(page, "Fit the model");
-  await page.locator("#busy").waitFor({ state: "hidden" });
-}
-
-async function fitted(file = "data/sleepstudy.csv", formula = SLEEP, width?) {
-  const { page } = await open("dist/mixlens.html", width);
-  await load(page, file);
-  await field(page, "Formula").fill(formula);
-  await runFit(page);
-  return page;
-}
-
-async function saved(page, action) {
-  const [download] = await Promise.all([page.waitForEvent("download"), action()]);
-  const path = `${await download.path()}-${download.suggestedFilename()}`;
-  await download.saveAs(path);
-  return { name: download.suggestedFilename(), path, text: readFileSync(path, "utf8") };
-}
+import { isFirefox, overflows, pointOf } from "./browser.js";
+import { click, csv, field, fitted, load, open, runFit, SLEEP, saved, specification } from "./steps.js";
 
 describe("data", () => {
   it("shows columns, types, what is missing and the trajectories", async () => {
@@ -68,7 +36,7 @@ describe("data", () => {
 
   it("names what is wrong with a bad file, keeps the last result, and reads it again with an option", async () => {
     const page = await fitted();
-    const error = () => page.locator("#read-error").textContent();
+    const error = () => page.locator(".refusal .error").textContent();
     await page.locator("#file").setInputFiles(csv("short.csv", "id,x,y\n1,2,3\n2,3\n3,4,5\n"));
     await expect.poll(error).toMatch(/short\.csv was not read.*line 3/i);
     expect(await specification(page)).toContain(SLEEP);
@@ -76,7 +44,8 @@ describe("data", () => {
       .locator("#file")
       .setInputFiles({ ...csv("latin.csv", ""), buffer: Buffer.from("id,größe\n1,2\n", "latin1") });
     await expect.poll(error).toMatch(/encoding/);
-    await page.getByLabel("Encoding").fill("windows-1252");
+    expect(await page.locator("#reading .reading-options").getByLabel("Encoding").inputValue()).toBe("");
+    await page.locator(".refusal").getByLabel("Encoding").fill("windows-1252");
     await page.keyboard.press("Enter");
     await page.getByRole("cell", { name: "größe" }).waitFor();
   });
@@ -113,7 +82,11 @@ describe("the form", () => {
     expect(await specification(page)).toContain("Surv(futime, status == 2) ~ age");
     await page.getByLabel("Id to look at").fill("2");
     await page.keyboard.press("Enter");
-    await page.locator("dialog").getByRole("heading", { name: "Risk, visit by visit" }).waitFor();
+    await page.locator("dialog").getByRole("heading", { name: "Risk of id 2, visit by visit" }).waitFor();
+    await page.getByLabel("Risk within (in").fill("365");
+    await page.keyboard.press("Enter");
+    const risks = page.getByRole("group", { name: "Risk within 365 of each visit" });
+    expect(await risks.locator("tbody tr").first().textContent()).toMatch(/^20365\d+\.\d%/);
   });
 
   it("takes a table of events and two markers, and keeps them through a fix", async () => {
@@ -123,24 +96,31 @@ describe("the form", () => {
     const { page } = await open("dist/mixlens.html");
     await load(page, csv("visits.csv", ["id,year,y,z", ...visitRows].join("\n")));
     await page.getByLabel("Joint with an event").check();
-    await field(page, "Formula").fill("y ~ year + (1 | id)\nz ~ year + (1 | id)");
+    await field(page, "Formula").fill("y ~ year + (1 | id)");
+    await click(page, "Add a marker");
+    await field(page, "Formula").last().fill("z ~ year + (1 | id)");
     await field(page, "Time").selectOption("year");
     await field(page, "Event").fill("Surv(stop, dead) ~ 1");
     await page.getByText("More options").click();
     await field(page, "Events").setInputFiles(csv("events.csv", ["id,stop,dead", ...eventRows].join("\n")));
     await runFit(page);
+    expect(await specification(page)).toContain("from events.csv");
+    expect(await field(page, "End of follow-up").locator("option").allTextContents()).toContain("stop");
     await click(page, "Apply the fix and compare");
     await page.locator(".comparison").waitFor();
     await click(page, "Code");
     expect(await page.locator("dialog .command").first().textContent()).toMatch(
       /--formula .* --formula .* --events events\.csv/,
     );
+    await page.keyboard.press("Escape");
+    await load(page, csv("others.csv", ["id,year,y,z", ...visitRows.slice(1)].join("\n")));
+    expect(await page.locator(".attached:visible").count()).toBe(0);
   });
 
-  it("shows an error under the field at fault, until it is mended", async () => {
+  it("marks the field at fault, until it is mended", async () => {
     const { page } = await open("dist/mixlens.html");
     await load(page, "data/sleepstudy.csv");
-    const error = () => page.locator(".field:has([aria-invalid]) .error").allTextContents();
+    const error = () => page.locator("#model-error:visible").allTextContents();
     await field(page, "Formula").fill("Reaction ~ Dayz + (1 | Subject)");
     await expect.poll(error).toEqual([expect.stringMatching(/Days[\s\S]*\n {11}\^{4}$/)]);
     await field(page, "Formula").fill(SLEEP);
@@ -160,6 +140,7 @@ describe("a fit", () => {
     for (const part of [SLEEP, "(Days | Subject)", "lowers AIC", "Likelihood-ratio test"])
       expect(comparison).toContain(part);
     expect(await field(page, "Formula").inputValue()).toContain("(Days | Subject)");
+    expect((await saved(page, () => click(page, "Download report"))).text).toContain("lowers AIC");
     await click(page, "Go back");
     await expect.poll(() => specification(page)).toContain(SLEEP);
   });
@@ -231,10 +212,10 @@ describe("a fit", () => {
     await click(page, "Code");
     const copied = async (name) => {
       await click(page, name);
-      return page.evaluate(() => navigator.clipboard.readText());
+      return page.evaluate(isFirefox ? () => String(getSelection()) : () => navigator.clipboard.readText());
     };
     expect(await copied("Copy the command")).toBe(
-      `mixlens fit sleepstudy.csv --formula '${SLEEP}' --report report.html`,
+      `npx mixlens fit sleepstudy.csv --formula '${SLEEP}' --report report.html`,
     );
     expect(await copied("Copy the TypeScript")).toContain(`await fitMixed(data, {\n  formula: "${SLEEP}",\n});`);
   });
@@ -261,10 +242,12 @@ describe("the page", () => {
   });
 
   it("fits a phone", async () => {
-    const page = await fitted(undefined, undefined, 360);
+    const page = await fitted(undefined, undefined, { width: 360 });
     expect(await overflows(page)).toBe(false);
-    await page.getByRole("radio", { name: "Data" }).check();
-    expect(await overflows(page)).toBe(false);
+    for (const name of ["Data", "Analyses", "Models"]) {
+      await page.getByRole("radio", { name }).check();
+      expect(await overflows(page)).toBe(false);
+    }
   });
 
   it("works from a static host, and its policy keeps it and its workers from calling even that", async () => {

@@ -5,9 +5,9 @@ import { afterAll, beforeAll, expect, it } from "vitest";
 import { fitMixed } from "../../src/index.js";
 import { renderReport } from "../../src/report/index.js";
 import { visits } from "../report/simulated.js";
-import { overflows, pointOf, useChromium } from "./chromium.js";
+import { overflows, pointOf, useBrowser } from "./browser.js";
 
-const open = useChromium();
+const open = useBrowser();
 const folder = mkdtempSync(join(tmpdir(), "mixlens-"));
 const path = join(folder, "report.html");
 
@@ -30,6 +30,21 @@ it("names the cluster and row under the pointer, as text", async () => {
     .toEqual(["id <b>4</b>, row 21"]);
 });
 
+it("picks the point that it names, between whole pixels too", async () => {
+  const { page } = await open(path, { deviceScaleFactor: 2 });
+  const [x, y] = await pointOf(page, "#y-conditional-trend-fitted", 100);
+  await page.evaluate(() => {
+    const named = () => document.querySelector(".tip")?.textContent;
+    window.pairs = [];
+    addEventListener("pointerup", () => pairs.push([named()]));
+    addEventListener("pick", ({ detail }) => pairs.at(-1).push(`id ${detail.id}, row ${detail.row}`));
+  });
+  for (let step = 0; step < 30; step++) await page.mouse.click(Math.floor(x) + step - 14.5, Math.floor(y) + 0.5);
+  const pairs = await page.evaluate(() => window.pairs.filter(([named]) => named));
+  expect(pairs.length).toBeGreaterThan(20);
+  expect(pairs.filter(([named, picked]) => named !== picked)).toEqual([]);
+});
+
 it("switches scale by keyboard, and back when a finding's link is followed", async () => {
   const { page } = await open(path);
   const shown = () => page.locator(".choice:visible figure").first().getAttribute("id");
@@ -41,11 +56,11 @@ it("switches scale by keyboard, and back when a finding's link is followed", asy
   await page.locator(".flag .actions a").first().click();
   expect(await page.locator(":target").getAttribute("id")).toBe("y-conditional-trend-by-time");
   const { y } = await page.locator(":target").boundingBox();
-  expect(y >= 0 && y < 900).toBe(true);
+  expect(y >= 0 && y < 800).toBe(true);
 });
 
 it("fits a phone, and prints one scale with no controls", async () => {
-  const { page } = await open(path, 360);
+  const { page } = await open(path, { width: 360 });
   expect(await overflows(page)).toBe(false);
   await page.emulateMedia({ media: "print" });
   expect(await page.locator("nav:visible, fieldset:visible").count()).toBe(0);

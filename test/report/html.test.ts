@@ -67,7 +67,7 @@ const MODELS = [
       censored: 0,
       time: "day",
     },
-    ["Incidence of status 1 by sex", "Martingale residuals against hepato (status\u00a02)"],
+    ["Incidence of status 1 by sex", "Martingale residuals against hepato (status 2)"],
   ],
 ];
 

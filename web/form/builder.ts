@@ -1,112 +1,106 @@
-import { make } from "../dom.js";
+// Menus and tick boxes that write a formula. The formula's text is the only record of what they show.
+
+import { FAMILY_NAMES, printName } from "../../src/workbench.js";
+import type { View } from "../dom.js";
+import {
+  type FormulaParts,
+  partsOf,
+  setOutcome,
+  setPredictor,
+  setResponse,
+  setSlope,
+  UNCHOSEN,
+} from "../state/formula-edits.js";
 import type { ColumnProfile } from "../work/profile.js";
-import { columnPiece, type Draft, ONE, readDraft, readsColumn, setPredictor, writeDraft } from "./draft.js";
-import { type Field, labelled, menu, ticks } from "./fields.js";
+import { type Binding, type Choice, labelled, menu, shownIf, tickBoxes } from "./controls.js";
+import { columnChoices } from "./fields.js";
 
-/** Menus and tick boxes that write a formula. The formula's text is the truth, and `show` makes them agree with it. */
-export interface Builder {
-  nodes: HTMLElement[];
-  show(): void;
-}
+type Columns = () => ColumnProfile[];
 
-/** Reads and rewrites a field's first formula. One that does not parse is replaced by the last that did. */
-function editor(field: Field) {
-  let last = readDraft() as Draft;
-  const lines = () => [field.get() ?? ""].flat() as string[];
-  const read = (): Draft => {
-    last = readDraft(lines()[0]) ?? last;
-    return last;
-  };
-  const bind = (control: HTMLElement, change: (draft: Draft) => void) => {
-    control.oninput = () => {
-      const draft = read();
-      change(draft);
-      field.set([writeDraft(draft), ...lines().slice(1)]);
-    };
-  };
-  const predictors = (label: string, names: string[]) => {
-    const { node, boxes } = ticks(names);
-    for (const box of boxes) bind(box, (draft) => setPredictor(draft, box.value, box.checked));
-    const show = (draft: Draft) => {
-      for (const box of boxes) box.checked = readsColumn(draft, box.value);
-    };
-    return { node: labelled(label, node, true), show };
-  };
-  return { read, bind, predictors };
-}
+const partsIn = (formula: Binding): Partial<FormulaParts> => partsOf(formula.get()) ?? {};
 
-export function formulaBuilder(formula: Field, time: Field, columns: ColumnProfile[]): Builder {
-  const names = columns.map(({ name }) => name);
-  const { read, bind, predictors } = editor(formula);
-  const [response, cluster] = [menu(names, "choose"), menu(names, "choose")];
-  const slopes = ticks(["Each cluster has its own slope in time"]);
-  const [slope] = slopes.boxes;
-  const fixed = predictors("Predictors", names);
-  const timeColumn = () => time.get() as string | undefined;
-  bind(response, (draft) => {
-    draft.response = response.value ? columnPiece(response.value) : undefined;
-    setPredictor(draft, response.value, false);
-  });
-  bind(cluster, ({ bars }) => {
-    const { effects = ONE, operator = "|" } = bars.shift() ?? {};
-    if (cluster.value) bars.unshift({ effects, operator, group: columnPiece(cluster.value) });
-  });
-  bind(slope, (draft) => {
-    const name = timeColumn() as string;
-    draft.bars[0].effects = slope.checked ? columnPiece(name) : ONE;
-    if (slope.checked) setPredictor(draft, name, true);
-  });
+/** While the typed formula cannot be read, a control that would rewrite it is disabled. */
+function whileReadable(formula: Binding, { node, show }: View): View {
+  const control = (node instanceof HTMLFieldSetElement ? node : node.querySelector("select")) as HTMLSelectElement;
   return {
-    nodes: [
-      labelled("Response", response),
-      labelled("Cluster or subject", cluster),
-      fixed.node,
-      make("div", { className: "field whole" }, slopes.node),
-    ],
+    node,
     show() {
-      const draft = read();
-      const [bar] = draft.bars;
-      response.value = draft.response?.columns[0] ?? "";
-      cluster.value = bar?.group.columns[0] ?? "";
-      slope.disabled = !bar || timeColumn() === undefined;
-      slope.checked = bar?.effects.columns.includes(timeColumn() as string) ?? false;
-      fixed.show(draft);
+      control.disabled = !partsOf(formula.get());
+      show();
     },
   };
+}
+
+export function responseMenu(formula: Binding, columns: Columns): View {
+  const binding = {
+    get: () => partsIn(formula).response ?? "",
+    set: (response: string) => formula.set(setResponse(formula.get(), response)),
+  };
+  const choices = () => columnChoices(columns(), ({ families }) => families.length > 0, printName);
+  return whileReadable(formula, labelled("Response", menu(binding, choices, "choose")));
+}
+
+export function clusterMenu(formula: Binding, set: (cluster: string) => void, columns: Columns): View {
+  const binding = { get: () => partsIn(formula).cluster ?? "", set };
+  const choices = () => columnChoices(columns(), ({ canGroup }) => canGroup, printName);
+  return whileReadable(formula, labelled("Cluster or subject", menu(binding, choices, "none")));
+}
+
+/** The families that can hold every value of the response, or nothing unless the response is a plain column. */
+export function suitedFamilies(formula: string, columns: ColumnProfile[]): string[] | undefined {
+  const response = partsOf(formula)?.response;
+  return columns.find(({ name }) => printName(name) === response)?.families;
+}
+
+export function familyChoices(formula: Binding, columns: Columns): Choice[] {
+  const suited = suitedFamilies(formula.get(), columns()) ?? FAMILY_NAMES;
+  const others = FAMILY_NAMES.filter((name) => !suited.includes(name));
+  return [...suited.map((value) => ({ value })), ...others.map((value) => ({ value, group: "Other families" }))];
+}
+
+export function predictorTicks(label: string, formula: Binding, columns: Columns): View {
+  const ticks = tickBoxes({
+    choices: () => columns().map(({ name }) => ({ value: name })),
+    ticked: () => partsIn(formula).predictors ?? [],
+    toggle: (name, isTicked) => formula.set(setPredictor(formula.get(), name, isTicked)),
+  });
+  return whileReadable(formula, labelled(label, ticks, true));
+}
+
+/** A box for a slope in time, and one for each other slope that the formula has. */
+export function slopeTicks(formula: Binding, time: () => string | undefined, columns: Columns): View {
+  const slopes = () => partsIn(formula).slopes ?? [];
+  const offered = () => columns().filter(({ name }) => name === time() || slopes().includes(name));
+  const ticks = tickBoxes({
+    choices: () => offered().map(({ name }) => ({ value: name, label: `Each cluster has its own slope in ${name}` })),
+    ticked: slopes,
+    toggle: (name, isTicked) => formula.set(setSlope(formula.get(), name, isTicked)),
+  });
+  ticks.node.classList.add("field", "whole");
+  return shownIf(() => partsIn(formula).cluster !== undefined && offered().length > 0, ticks);
 }
 
 /** `status == 2` for each value of each column that has few, and the column itself for competing risks. */
-function statusChoices(columns: ColumnProfile[]): string[] {
+function statusChoices(columns: ColumnProfile[]): Choice[] {
   return columns.flatMap(({ name, kind, values = [] }) => {
-    const { text } = columnPiece(name);
+    const text = printName(name);
     const literal = (value: string) => (kind === "text" ? JSON.stringify(value) : value);
-    return values.length < 2 || kind === "date" ? [] : [text, ...values.map((value) => `${text} == ${literal(value)}`)];
+    if (values.length < 2 || kind === "date") return [];
+    return [text, ...values.map((value) => `${text} == ${literal(value)}`)].map((value) => ({ value }));
   });
 }
 
-export function eventBuilder(event: Field, columns: ColumnProfile[]): Builder {
-  const names = columns.map(({ name }) => name);
-  const { read, bind, predictors } = editor(event);
-  const times = columns
-    .filter(({ kind }) => kind === "number" || kind === "date")
-    .map(({ name }) => columnPiece(name).text);
-  const [stop, status] = [menu(times, "choose"), menu(statusChoices(columns), "choose")];
-  const covariates = predictors("Predictors of the event", names);
-  const writeOutcome = (draft: Draft) => {
-    const parts = draft.outcome.map(({ text }) => text);
-    const ends = [stop.value || parts.at(-2), status.value || parts.at(-1)];
-    if (ends.every(Boolean))
-      draft.response = { text: `Surv(${[...parts.slice(0, -2), ...ends].join(", ")})`, columns: [] };
+export function outcomeMenus(event: Binding, columns: Columns): View[] {
+  const part = (label: string, name: "stop" | "status", choices: () => Choice[]) => {
+    const get = () => {
+      const text = partsIn(event).outcome?.at(name === "stop" ? -2 : -1) ?? "";
+      return text === UNCHOSEN ? "" : text;
+    };
+    const set = (text: string) => event.set(setOutcome(event.get(), name, text));
+    return whileReadable(event, labelled(label, menu({ get, set }, choices, "choose")));
   };
-  bind(stop, writeOutcome);
-  bind(status, writeOutcome);
-  return {
-    nodes: [labelled("End of follow-up", stop), labelled("The event is", status), covariates.node],
-    show() {
-      const draft = read();
-      covariates.show(draft);
-      if (draft.outcome.length < 2) return;
-      [stop.value, status.value] = draft.outcome.slice(-2).map(({ text }) => text);
-    },
-  };
+  return [
+    part("End of follow-up", "stop", () => columnChoices(columns(), ({ kind }) => kind === "number", printName)),
+    part("The event is", "status", () => statusChoices(columns())),
+  ];
 }

@@ -1,107 +1,155 @@
-import type { ModelKind } from "../../src/workbench.js";
-import { MODEL_OPTIONS, QUOTE_LEAD } from "../../src/workbench.js";
-import { find, make, messageOf, showError } from "../dom.js";
+// The fields of the model: the few that most models need, and every other option under "More options".
+
+import { linksOf, type OptionSpec } from "../../src/workbench.js";
+import { button, fixed, grouped, make, rebuiltOn, type View } from "../dom.js";
+import type { Culprit } from "../state/blame.js";
+import {
+  DATA,
+  familyOf,
+  MARKER_OPTIONS,
+  markersOf,
+  modelSlots,
+  sharedOptions,
+  withCluster,
+  withMarkerOption,
+  withNewMarker,
+  withOption,
+  withoutMarker,
+} from "../state/form-state.js";
+import { labelOf } from "../state/option-text.js";
+import { form } from "../store.js";
+import { datasets } from "../tables.js";
 import type { ColumnProfile } from "../work/profile.js";
-import type { Request } from "../work/reader.js";
-import { type Builder, eventBuilder, formulaBuilder } from "./builder.js";
-import { type Field, fieldOf, valuesOf } from "./fields.js";
+import { clusterMenu, familyChoices, outcomeMenus, predictorTicks, responseMenu, slopeTicks } from "./builder.js";
+import type { Binding } from "./controls.js";
+import { columnChoices, type Field, fieldGrid, optionField } from "./fields.js";
+import { fileField } from "./file-field.js";
 
-const CHECK_AFTER_MS = 350;
+export const dataColumns = (): ColumnProfile[] => datasets.get(DATA)?.profile.columns ?? [];
 
-const grid = (...nodes: HTMLElement[]) => make("div", { className: "fields" }, ...nodes);
-
-/** The form for a model of one table. It has a field for each option of the kind that is chosen. */
-export class ModelForm {
-  #kind: ModelKind = "mixed";
-  #fields: Field[] = [];
-  #builders: Builder[] = [];
-  #more = make("details");
-  #timer: number | undefined;
-  /** Counts the edits, so that the answer to an earlier one is not shown. */
-  #edition = 0;
-
-  constructor(
-    private readonly columns: ColumnProfile[],
-    private readonly check: (request: Request) => Promise<void>,
-    first: Request,
-  ) {
-    this.set(first);
-    find("#model").oninput = ({ target }) => {
-      const { name, value } = target as HTMLInputElement;
-      if (name === "kind") this.set({ ...this.get(), kind: value as ModelKind });
-      else this.#edited();
-    };
-  }
-
-  get(): Request {
-    return { kind: this.#kind, options: valuesOf(this.#fields) };
-  }
-
-  set({ kind, options }: Request): void {
-    this.#kind = kind;
-    find<HTMLInputElement>(`[name=kind][value=${kind}]`).checked = true;
-    this.#layOut();
-    for (const field of this.#fields) {
-      const value = options[field.spec.name];
-      field.set(Array.isArray(value) && !field.spec.list ? value[0] : value);
-      if (field.get() !== undefined && this.#more.contains(field.node)) this.#more.open = true;
-    }
-    this.#edited();
-  }
-
-  /** Shows an error under the field that it is about, and gives that field's control. */
-  blame(error: unknown): HTMLElement {
-    const message = messageOf(error);
-    const quoted = new RegExp(`\n${QUOTE_LEAD}…?(.*?)…?\n`).exec(message)?.[1];
-    const holds = (field: Field) =>
-      [field.get()]
-        .flat()
-        .some((text) => typeof text === "string" && text.replace(/\s/g, " ").includes(quoted as string));
-    const named = /^(?:Option )?(\w+)/.exec(message)?.[1];
-    const culprit =
-      this.#fields.find((field) => (quoted ? holds(field) : field.spec.name === named)) ?? this.#fields[0];
-    this.#clear();
-    if (this.#more.contains(culprit.node)) this.#more.open = true;
-    culprit.control.ariaInvalid = "true";
-    showError(culprit.error, message);
-    return culprit.control;
-  }
-
-  #clear(): void {
-    this.#edition++;
-    clearTimeout(this.#timer);
-    for (const { control, error } of this.#fields) {
-      control.ariaInvalid = null;
-      showError(error);
-    }
-  }
-
-  #edited(): void {
-    for (const builder of this.#builders) builder.show();
-    this.#clear();
-    const [request, edition] = [this.get(), this.#edition];
-    if (this.#fields.some(({ spec }) => spec.required && request.options[spec.name] === undefined)) return;
-    const check = () => this.check(request).catch((error) => edition === this.#edition && this.blame(error));
-    this.#timer = window.setTimeout(check, CHECK_AFTER_MS);
-  }
-
-  #layOut(): void {
-    const names = this.columns.map(({ name }) => name);
-    let formula: Field | undefined;
-    const markers = () => [formula?.get()].flat().length;
-    this.#fields = MODEL_OPTIONS[this.#kind].map((spec) => fieldOf(spec, names, markers));
-    const field = (name: string) => this.#fields.find(({ spec }) => spec.name === name) as Field;
-    formula = field("formula");
-    const marker = formulaBuilder(formula, field("time"), this.columns);
-    const event = this.#kind === "joint" ? eventBuilder(field("event"), this.columns) : undefined;
-    this.#builders = event ? [marker, event] : [marker];
-    const [response, cluster, ...terms] = marker.nodes;
-    const main = grid(response, field("family").node, cluster, field("time").node, ...terms, formula.node);
-    if (event) main.append(...event.nodes, field("event").node);
-    for (const name of ["family", "time"])
-      field(name).node.querySelector<HTMLElement>(".help")?.setAttribute("hidden", "");
-    const rest = this.#fields.filter(({ node }) => !main.contains(node)).map(({ node }) => node);
-    this.#more = make("details", {}, make("summary", {}, "More options"), grid(...rest));
-    find("#model-fields").replaceChildren(main, this.#more);
-  }
+/** The event formula may read the attached tables too. Their columns come first, as they do in the fit. */
+function eventColumns(): ColumnProfile[] {
+  const all = modelSlots("joint")
+    .toReversed()
+    .flatMap((slot) => datasets.get(slot)?.profile.columns ?? []);
+  return all.filter(({ name }, place) => all.findIndex((other) => other.name === name) === place);
 }
+
+const sharedBinding = (name: string): Binding => ({
+  get: () => form.state.options[name] ?? "",
+  set: (text, group) => form.update((state) => withOption(state, name, text), group),
+});
+
+const markerBinding = (place: number, name: string): Binding => ({
+  get: () => form.state.markers[place][name] ?? "",
+  set: (text, group) => form.update((state) => withMarkerOption(state, place, name, text), group),
+});
+
+/** The fields on show, by option and marker. */
+const fields = new Map<string, Field>();
+const keyOf = (name: string, marker: number): string =>
+  MARKER_OPTIONS.some((spec) => spec.name === name) ? `${name} ${marker}` : name;
+
+export const fieldOf = ({ name, marker }: Culprit): Field | undefined => fields.get(keyOf(name, marker));
+
+function enter(name: string, marker: number, field: Field): Field {
+  fields.set(keyOf(name, marker), field);
+  return field;
+}
+
+function sharedField(spec: OptionSpec): Field {
+  if (spec.type === "table") return enter(spec.name, 0, fileField(spec));
+  const isMeasured = ({ kind }: ColumnProfile) => kind === "number" || (kind === "date" && spec.name === "time");
+  const choices = spec.type === "column" ? () => columnChoices(dataColumns(), isMeasured) : undefined;
+  return enter(spec.name, 0, optionField(spec, sharedBinding(spec.name), { choices, isBrief: spec.name === "time" }));
+}
+
+function markerField(spec: OptionSpec, place: number, label?: string): Field {
+  const { name } = spec;
+  const menus: Record<string, Parameters<typeof optionField>[2]> = {
+    family: { choices: () => familyChoices(markerBinding(place, "formula"), dataColumns), isBrief: true },
+    link: { choices: () => linksOf(familyOf(form.state.markers[place])).map((value) => ({ value })) },
+  };
+  return enter(name, place, optionField(spec, markerBinding(place, name), { label, ...menus[name] }));
+}
+
+const specOf = (specs: OptionSpec[], name: string) => specs.find((spec) => spec.name === name) as OptionSpec;
+
+/** One marker's fields. `between` stands after its response and family. */
+function markerFields(place: number, between: View[]): View[] {
+  const formula = markerBinding(place, "formula");
+  return [
+    responseMenu(formula, dataColumns),
+    markerField(specOf(MARKER_OPTIONS, "family"), place),
+    ...between,
+    predictorTicks("Predictors", formula, dataColumns),
+    slopeTicks(formula, () => form.state.options.time, dataColumns),
+    markerField(specOf(MARKER_OPTIONS, "formula"), place),
+  ];
+}
+
+function markerCard(place: number): View {
+  const remove = button("Remove", () => form.update((state) => withoutMarker(state, place)));
+  remove.ariaLabel = `Remove marker ${place + 1}`;
+  const card = make("fieldset", { className: "marker field whole" }, make("legend", {}, `Marker ${place + 1}`), remove);
+  return grouped(card, [fieldGrid(markerFields(place, []))]);
+}
+
+function eventFields(shared: OptionSpec[]): View[] {
+  const event = sharedBinding("event");
+  const add = button("Add a marker", () => form.update(withNewMarker));
+  return [
+    fixed(make("div", { className: "field whole" }, add)),
+    ...outcomeMenus(event, eventColumns),
+    predictorTicks("Predictors of the event", event, eventColumns),
+    sharedField(specOf(shared, "event")),
+  ];
+}
+
+const more = make("details");
+
+/** "More options" opens when an option in it is set, whether by a fix, an example or undo. */
+function moreOptions(): View {
+  const { kind } = form.state;
+  const places = [...markersOf(form.state).keys()];
+  const own = MARKER_OPTIONS.filter(({ name }) => !fieldOf({ name, marker: 0 }));
+  const shared = sharedOptions(kind).filter(({ name }) => !fields.has(name));
+  const labelFor = (name: string, place: number) =>
+    places.length > 1 ? `${labelOf(name)} of marker ${place + 1}` : undefined;
+  const grid = fieldGrid([
+    ...own.flatMap((spec) => places.map((place) => markerField(spec, place, labelFor(spec.name, place)))),
+    ...shared.map(sharedField),
+  ]);
+  more.replaceChildren(make("summary", {}, "More options"), grid.node);
+  let known = "";
+  return {
+    node: more,
+    show() {
+      const { options, files } = form.state;
+      const set = [
+        ...shared.filter(({ name }) => options[name] || files[name]),
+        ...own.filter(({ name }) => markersOf(form.state).some((marker) => marker[name])),
+      ].map(({ name }) => name);
+      if (set.length > 0 && set.join() !== known) more.open = true;
+      known = set.join();
+      grid.show();
+    },
+  };
+}
+
+function layOut(): View[] {
+  const { kind } = form.state;
+  const shared = sharedOptions(kind);
+  const places = [...markersOf(form.state).keys()];
+  fields.clear();
+  const setCluster = (cluster: string) => form.update((state) => withCluster(state, cluster));
+  const subjects = [
+    clusterMenu(markerBinding(0, "formula"), setCluster, dataColumns),
+    sharedField(specOf(shared, "time")),
+  ];
+  const markers = places.length > 1 ? [...subjects, ...places.map(markerCard)] : markerFields(0, subjects);
+  return [fieldGrid([...markers, ...(kind === "joint" ? eventFields(shared) : [])]), moreOptions()];
+}
+
+export const modelFields = (node: HTMLElement): View =>
+  rebuiltOn(() => [form.state.kind, markersOf(form.state).length], layOut, node);

@@ -1,8 +1,12 @@
-import type { PreviewChoice } from "../../src/workbench.js";
-import { drawPanel, drawTable, numberColumn, textColumn, withCanvas } from "../../src/workbench.js";
-import { find, make } from "../dom.js";
-import { labelled, menu } from "../form/fields.js";
-import type { Dataset } from "../session.js";
+import { drawPanel, drawTable, numberColumn, type PreviewChoice, textColumn, withCanvas } from "../../src/workbench.js";
+import { fixed, make, rebuiltOn, type View } from "../dom.js";
+import { labelled, plainMenu } from "../form/controls.js";
+import { inPageWords } from "../state/blame.js";
+import { DATA, modelSlots } from "../state/form-state.js";
+import { partsOf } from "../state/formula-edits.js";
+import { labelOf } from "../state/option-text.js";
+import { form } from "../store.js";
+import { type Dataset, datasets } from "../tables.js";
 import type { ColumnProfile, Profile } from "../work/profile.js";
 import { offerPlots } from "./downloads.js";
 
@@ -37,16 +41,25 @@ function guess(columns: ColumnProfile[], plottable: ColumnProfile[]): PreviewCho
   return { cluster: cluster.name, time: (time ?? rest[0] ?? cluster).name, response: (response ?? cluster).name };
 }
 
-function trajectories(
-  { profile: { columns }, thread }: Dataset,
-  known: Partial<PreviewChoice>,
-): HTMLElement | undefined {
+/** What the form's model says about the three columns to draw. */
+function choiceInForm(): Partial<PreviewChoice> {
+  const { markers, options } = form.state;
+  const parts = partsOf(markers[0].formula ?? "");
+  return { response: parts?.responseColumns[0], cluster: parts?.cluster, time: options.time };
+}
+
+function trajectories({ profile: { columns }, thread }: Dataset): HTMLElement | undefined {
   const plottable = columns.filter(({ kind, values }) => values?.length || (!values && kind !== "text"));
   if (plottable.length < 2) return undefined;
   const names = (among: ColumnProfile[]) => among.map(({ name }) => name);
-  const menus = { response: menu(names(plottable)), time: menu(names(plottable)), cluster: menu(names(columns)) };
-  const first = guess(columns, plottable);
-  for (const key of ["response", "time", "cluster"] as const) menus[key].value = known[key] ?? first[key];
+  const [known, guessed] = [choiceInForm(), guess(columns, plottable)];
+  const menuOf = (key: keyof PreviewChoice, among: ColumnProfile[]) =>
+    plainMenu(names(among), names(among).find((name) => name === known[key]) ?? guessed[key]);
+  const menus = {
+    response: menuOf("response", plottable),
+    time: menuOf("time", plottable),
+    cluster: menuOf("cluster", columns),
+  };
   const picture = make("div");
   const draw = async () => {
     const panel = await thread.reader.preview({
@@ -60,21 +73,39 @@ function trajectories(
     offerPlots(picture);
   };
   draw();
-  const choices = [
-    labelled("Plot", menus.response),
-    labelled("Against", menus.time),
-    labelled("A line for each", menus.cluster),
-  ];
+  const labels = { response: "Plot", time: "Against", cluster: "A line for each" };
+  const choices = (["response", "time", "cluster"] as const).map(
+    (key) => labelled(labels[key], fixed(menus[key])).node,
+  );
   return make("div", {}, make("div", { className: "fields", onchange: draw }, ...choices), picture);
 }
 
-/** The columns, and the trajectories before any model. */
-export function showData(dataset: Dataset, known: Partial<PreviewChoice>): void {
+const notesOf = ({ notes }: Profile): HTMLElement[] =>
+  notes.map((note) => make("p", { className: "note" }, inPageWords(note)));
+
+function tableOverview(slot: string): HTMLElement[] {
+  const dataset = datasets.get(slot);
+  if (!dataset) return [];
   const { source, profile } = dataset;
-  find("#data-view").replaceChildren(
+  const columns = columnsTable(profile);
+  if (slot !== DATA) {
+    const heading = make("h2", {}, `${labelOf(slot)}: ${source.file.name}`);
+    return [heading, ...notesOf(profile), make("div", { className: "overview" }, columns)];
+  }
+  return [
     make("h1", {}, source.title ?? source.file.name),
     make("p", { className: "aside" }, source.credit && `Data: ${source.credit}.`),
-    ...profile.columns.flatMap(({ doubt }) => (doubt ? make("p", { className: "note" }, doubt) : [])),
-    make("div", { className: "overview" }, columnsTable(profile), trajectories(dataset, known)),
+    ...notesOf(profile),
+    make("div", { className: "overview" }, columns, trajectories(dataset)),
+  ];
+}
+
+/** The columns of each table, and the trajectories before any model. */
+export function dataView(node: HTMLElement): View {
+  const slots = modelSlots("joint");
+  return rebuiltOn(
+    () => slots.map((slot) => datasets.get(slot)),
+    () => slots.flatMap(tableOverview).map(fixed),
+    node,
   );
 }

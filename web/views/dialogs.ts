@@ -1,10 +1,11 @@
-import type { Block } from "../../src/workbench.js";
-import { drawBlock, html, withCanvas } from "../../src/workbench.js";
-import { button, find, make, messageOf, showError } from "../dom.js";
-import { ticks } from "../form/fields.js";
-import type { Result } from "../session.js";
+import { type Block, drawBlock, html, withCanvas } from "../../src/workbench.js";
+import { button, find, fixed, make, messageOf, showError } from "../dom.js";
+import type { Fitted, HeldModel } from "../fits.js";
+import { labelled } from "../form/controls.js";
 import { commandOf, scriptOf } from "./code.js";
 import { download, offerPlots } from "./downloads.js";
+
+export const closeDialog = (): void => find<HTMLDialogElement>("dialog").close();
 
 function open(title: string, ...contents: HTMLElement[]): void {
   find("#dialog-title").textContent = title;
@@ -21,17 +22,29 @@ export function blocksNode(blocks: Block[]): HTMLElement {
 }
 
 /** A file's name from that of the data: `visits.csv` gives `visits-report.html`. */
-export const outputName = ({ dataset }: Result, ending: string): string =>
-  `${dataset.source.file.name.replace(/\.[^.]*$/, "")}-${ending}`;
+export const outputName = ({ source }: HeldModel, ending: string): string =>
+  `${source.file.name.replace(/\.[^.]*$/, "")}-${ending}`;
 
-export async function showSubject({ thread }: Result, group: string, id: string): Promise<void> {
-  const body = make("div", {}, make("p", { className: "lead" }, "Working…"));
-  open(`${group} ${id}`, body);
-  try {
-    body.replaceChildren(blocksNode(await thread.fitter.subject(group, id)));
-  } catch (error) {
-    body.replaceChildren(make("p", { className: "error", role: "alert" }, messageOf(error)));
-  }
+/** One cluster's rows. For a joint model, the user sets how far ahead its risk looks. */
+export function showSubject({ thread, fitted, summary }: HeldModel, group: string, id: string): void {
+  const body = make("div");
+  const draw = async (window?: number) => {
+    body.replaceChildren(make("p", { className: "lead" }, "Working…"));
+    try {
+      body.replaceChildren(blocksNode(await thread.fitter.subject(group, id, window)));
+    } catch (error) {
+      body.replaceChildren(make("p", { className: "error", role: "alert" }, messageOf(error)));
+    }
+  };
+  const length = make("input", { type: "text", inputMode: "decimal", value: String(fitted?.window) });
+  const onsubmit = (event: Event) => {
+    event.preventDefault();
+    draw(Number(length.value));
+  };
+  const { node } = labelled(`Risk within (in the unit of ${summary.options.time})`, fixed(length));
+  const chooser = make("form", { className: "inline", onsubmit }, node, make("button", { type: "submit" }, "Update"));
+  open(`${group} ${id}`, ...(fitted?.window === undefined ? [] : [chooser]), body);
+  draw();
 }
 
 function copiable(title: string, name: string, text: string): HTMLElement[] {
@@ -48,21 +61,28 @@ function copiable(title: string, name: string, text: string): HTMLElement[] {
   return [make("h3", {}, title), code, copy];
 }
 
-export function showCode({ request, dataset: { source, readOptions } }: Result): void {
+export function showCode({ source: { file, credit } }: HeldModel, { state }: Fitted): void {
+  // Only an example has a credit, and the user has no file of it yet.
+  const example = [
+    make("p", { className: "lead" }, `Both read ${file.name} from the folder that they run in.`),
+    button(`Download ${file.name}`, () => download(file.name, file)),
+  ];
   open(
     "Repeat this fit",
-    ...copiable("In a terminal", "command", commandOf(request, source.file.name, readOptions)),
-    ...copiable("In TypeScript", "TypeScript", scriptOf(request, source.file.name, readOptions)),
+    ...(credit ? example : []),
+    ...copiable("In a terminal", "command", commandOf(state)),
+    ...copiable("In TypeScript", "TypeScript", scriptOf(state)),
   );
 }
 
-export function showSave(result: Result): void {
-  const { node, boxes } = ticks(["Include each cluster’s id and random effects, for conditional predictions"]);
+export function showSave(model: HeldModel): void {
+  const box = make("input", { type: "checkbox" });
+  const label = make("label", {}, box, "Include each cluster’s id and random effects, for conditional predictions");
   const error = make("div", { className: "error", role: "alert" });
   const save = async () => {
     try {
-      download(outputName(result, "model.json"), await result.thread.fitter.save(boxes[0].checked), "application/json");
-      find<HTMLDialogElement>("dialog").close();
+      download(outputName(model, "model.json"), await model.thread.fitter.save(box.checked), "application/json");
+      closeDialog();
     } catch (failure) {
       showError(error, messageOf(failure));
     }
@@ -71,7 +91,7 @@ export function showSave(result: Result): void {
   open(
     "Save the model",
     make("p", { className: "lead" }, about),
-    ...(result.request.kind === "mixed" ? [node] : []),
+    make("div", { className: "ticks" }, label),
     error,
     button("Download the model", save, "primary"),
   );

@@ -51,8 +51,9 @@ export function offerPlots(within: Element): void {
     const name = `${title
       .toLowerCase()
       .replace(/[^\p{L}\p{N}]+/gu, "-")
-      .slice(0, 80)}.svg`;
+      .slice(0, 160)}.svg`;
     const save = button("SVG", () => download(name, plotFile(figure), "image/svg+xml"));
+    save.dataset.file = name;
     figure.append(Object.assign(save, { ariaLabel: `Download as SVG: ${title}`, title: "Download this plot" }));
   }
 }

@@ -1,18 +1,21 @@
-import { drawReport, reportFile } from "../../src/workbench.js";
-import { button, find, make, messageOf } from "../dom.js";
-import { menu } from "../form/fields.js";
-import type { Result } from "../session.js";
+import { drawReport, type Report, reportFile } from "../../src/workbench.js";
+import { button, fixed, make, messageOf, type View } from "../dom.js";
+import { type Fitted, type HeldModel, models } from "../fits.js";
+import { caption, plainMenu, shownIf } from "../form/controls.js";
+import { type ModelRequest, requestOf } from "../state/form-state.js";
 import { toast } from "../status.js";
-import type { Request } from "../work/reader.js";
+import { form } from "../store.js";
 import { blocksNode, outputName, showCode, showSave, showSubject } from "./dialogs.js";
 import { download, offerPlots } from "./downloads.js";
 
-/** Fits another model. `isFix` asks for it to be set beside the present one. */
-type Refit = (request: Request, isFix: boolean) => void;
+interface Actions {
+  applyFix(request: ModelRequest, before: HeldModel): void;
+  returnTo(model: HeldModel): void;
+}
 
 /** What clicking a point does, for the keyboard, and for a cluster that no picture shows. */
-function subjectFinder(result: Result): HTMLElement {
-  const group = Object.assign(menu(result.groups), { ariaLabel: "Grouping factor", hidden: result.groups.length < 2 });
+function subjectFinder(model: HeldModel, groups: string[]): HTMLElement {
+  const group = Object.assign(plainMenu(groups), { ariaLabel: "Grouping factor", hidden: groups.length < 2 });
   group.style.width = "auto";
   const id = make("input", {
     type: "text",
@@ -22,45 +25,67 @@ function subjectFinder(result: Result): HTMLElement {
   });
   const onsubmit = (event: Event) => {
     event.preventDefault();
-    showSubject(result, group.value, id.value.trim());
+    showSubject(model, group.value, id.value.trim());
   };
-  return make("form", { onsubmit }, group, id, make("button", { type: "submit" }, "Show"));
+  return make("form", { onsubmit, hidden: groups.length === 0 }, group, id, make("button", { type: "submit" }, "Show"));
 }
 
-async function saveRows(result: Result): Promise<void> {
+async function saveRows(model: HeldModel): Promise<void> {
   toast("Computing the rows…");
   try {
-    download(outputName(result, "rows.csv"), await result.thread.fitter.rows());
+    download(outputName(model, "rows.csv"), await model.thread.fitter.rows());
     toast("");
   } catch (error) {
     toast(messageOf(error));
   }
 }
 
-function toolsOf(result: Result): HTMLElement[] {
-  const saveReport = () =>
-    download(outputName(result, "report.html"), reportFile(result.report, document), "text/html");
-  const always = [button("Download report", saveReport), button("Code", () => showCode(result))];
-  if (!result.converged) return always;
-  const fitted = [button("Download rows", () => saveRows(result)), button("Save model", () => showSave(result))];
-  return [subjectFinder(result), ...always.toSpliced(1, 0, ...fitted)];
+/** The report with all that the page has added: the comparison with the model before, and the analyses. */
+function fullReport({ answers }: HeldModel, { report, comparison }: Fitted): Report {
+  const [estimates, ...others] = report.sections;
+  const analyses = [...answers.values()].map(({ section }) => section);
+  return { ...report, sections: [...(comparison ? [comparison.section] : []), estimates, ...analyses, ...others] };
 }
 
-function comparisonOf({ comparison }: Result, refit: Refit): HTMLElement[] {
+export function toolsView(model: HeldModel): View[] {
+  const { fitted, summary } = model;
+  if (!fitted) return [];
+  const saveReport = () =>
+    download(outputName(model, "report.html"), reportFile(fullReport(model, fitted), document), "text/html");
+  const always = [button("Download report", saveReport), button("Code", () => showCode(model, fitted))];
+  if (!summary.converged) return always.map(fixed);
+  const others = [button("Download rows", () => saveRows(model)), button("Save model", () => showSave(model))];
+  return [subjectFinder(model, fitted.groups), ...always.toSpliced(1, 0, ...others)].map(fixed);
+}
+
+function comparisonCard({ comparison }: Fitted, { returnTo }: Actions): View[] {
   if (!comparison) return [];
-  const back = button("Go back to the model before", () => refit(comparison.earlier, false));
-  const card = make("div", {}, make("h2", {}, "Before and after the fix"), blocksNode(comparison.blocks), back);
-  return [make("section", { className: "comparison", ariaLabel: "Comparison" }, card)];
+  const { before, section } = comparison;
+  const back = fixed(button("Go back to the model before", () => returnTo(before)));
+  const { node, show } = shownIf(() => models.includes(before), back);
+  const card = make("div", {}, make("h2", {}, section.title), blocksNode(section.blocks), node);
+  return [{ node: make("section", { className: "comparison", ariaLabel: "Comparison" }, card), show }];
+}
+
+/** Says so when the form no longer shows the model that is being read. */
+export function staleNote({ number, fitted }: HeldModel): View {
+  const isStale = () =>
+    fitted !== undefined && JSON.stringify(requestOf(form.state)) !== JSON.stringify(fitted.request);
+  return caption(
+    () => (isStale() ? `This is model ${number}. The form has changed since it was fitted.` : ""),
+    "stale",
+  );
 }
 
 /** The report, with a button on each fix and each plot. */
-export function showResult(result: Result, refit: Refit): void {
-  const { kind, options } = result.request;
-  const report = make("div", { innerHTML: drawReport(result.report, document).text });
+export function reportView(model: HeldModel, actions: Actions): View[] {
+  const { fitted, summary } = model;
+  if (!fitted) return [];
+  const report = make("div", { innerHTML: drawReport(fitted.report, document).text });
   for (const flag of report.querySelectorAll<HTMLElement>("[data-finding]")) {
-    const fix = result.fixes[Number(flag.dataset.finding)];
+    const fix = fitted.fixes[Number(flag.dataset.finding)];
     if (!fix || !flag.querySelector(".command")) continue;
-    const apply = () => refit({ kind, options: { ...fix, events: options.events } }, true);
+    const apply = () => actions.applyFix({ kind: summary.kind, options: { ...fix } }, model);
     flag
       .querySelector(".actions")
       ?.prepend(button("Apply the fix and compare", apply, flag.matches(".minor") ? "" : "primary"));
@@ -68,12 +93,13 @@ export function showResult(result: Result, refit: Refit): void {
   offerPlots(report);
   report.addEventListener("pick", (event) => {
     const { group, id } = (event as CustomEvent).detail;
-    showSubject(result, group, id);
+    showSubject(model, group, id);
   });
-  find("#report-view").replaceChildren(
-    make("p", { className: "aside hint" }, result.converged && "Click a point in any plot to see that cluster’s rows."),
-    ...comparisonOf(result, refit),
-    report,
-  );
-  find("#tools").replaceChildren(...toolsOf(result));
+  const hint = summary.converged && fitted.groups.length > 0 && "Click a point in any plot to see that cluster’s rows.";
+  return [
+    fixed(make("p", { className: "aside hint" }, hint)),
+    staleNote(model),
+    ...comparisonCard(fitted, actions),
+    fixed(report),
+  ];
 }

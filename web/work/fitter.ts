@@ -1,37 +1,60 @@
-import { type ProxyMarked, wrap } from "comlink";
-import type { Block, JointOptions, MixedOptions, Progress, Report, ReportOptions } from "../../src/workbench.js";
+import { wrap } from "comlink";
 import {
-  comparisonBlocks,
+  type Block,
+  type ComparedFit,
   composeReport,
-  diagnose,
   fitJoint,
   fitMixed,
+  fixComparison,
   type JointModel,
+  type JointOptions,
+  loadModel,
   type MixedModel,
+  type MixedOptions,
+  type ModelKind,
+  type Progress,
+  type Report,
+  type ReportOptions,
   rowsCsv,
-  type Side,
+  type SavedModel,
+  type Section,
   subjectBlocks,
+  usualSpan,
 } from "../../src/workbench.js";
-import type { Reader, Request } from "./reader.js";
+import { ANALYSES } from "../analyses.js";
+import type { ModelRequest } from "../state/form-state.js";
+import type { Options } from "../state/option-text.js";
+import { fetchTables, type Lines } from "./reader.js";
+import type { Services } from "./worker.js";
 
-/** What every worker offers. */
-export interface Services {
-  reader: Reader & ProxyMarked;
-  fitter: Fitter & ProxyMarked;
+/** What the list of models shows of one, fitted or saved. */
+export interface ModelSummary {
+  kind: ModelKind;
+  options: Options;
+  rows: number;
+  aic: number;
+  method: string;
+  converged: boolean;
+  /** The names of the analyses that it offers. */
+  analyses: string[];
 }
 
-export interface Outcome {
+export interface FitOutcome {
   report: Report;
   /** The options that mend each finding, by its place. */
   fixes: (object | undefined)[];
   /** The grouping factors, the finest first. */
   groups: string[];
-  converged: boolean;
+  /** For a joint model, how far ahead a subject's risk is first shown. */
+  window?: number;
 }
+
+/** A model as plain data, for another worker. */
+export type ModelCopy = { fit: ComparedFit["fit"] } | { saved: string };
 
 const PROGRESS_EVERY_MS = 80;
 
-function throttled(send: (progress: Progress) => void): (progress: Progress) => void {
+export function throttled(send: (progress: Progress) => void): (progress: Progress) => void {
   let last = { task: "", at: 0 };
   return (progress) => {
     const at = performance.now();
@@ -41,49 +64,66 @@ function throttled(send: (progress: Progress) => void): (progress: Progress) => 
   };
 }
 
-/** Fits one model and holds it, in a worker. */
+function summaryOf(model: MixedModel | JointModel | SavedModel): ModelSummary {
+  const { n: rows, aic, method, converged } = model.statistics();
+  const analyses = ANALYSES.filter((analysis) => converged && analysis.method in model).map(({ name }) => name);
+  return { kind: model.kind, options: model.options, rows, aic, method, converged, analyses };
+}
+
+/** Fits or opens one model and holds it, in a worker. */
 export class Fitter {
   #model!: MixedModel | JointModel;
+  #saved: string | undefined;
   #flags: string[] = [];
 
-  /** `line` leads to the worker that holds the data. */
   async fit(
-    line: MessagePort,
-    { kind, options }: Request,
+    lines: Lines,
+    { kind, options }: ModelRequest,
     about: ReportOptions,
     send: (progress: Progress) => void,
-  ): Promise<Outcome> {
+  ): Promise<FitOutcome & { summary: ModelSummary }> {
     const onProgress = throttled(send);
-    const { table, events } = await wrap<Services>(line).reader.tables(options.events as Blob);
-    const model =
-      kind === "mixed"
-        ? await fitMixed(table, { ...(options as unknown as MixedOptions), onProgress })
-        : await fitJoint(table, { ...(options as unknown as JointOptions), events, onProgress });
+    const { data, ...attached } = await fetchTables(lines);
+    const complete = { ...options, ...attached, onProgress };
+    const model = await (kind === "mixed"
+      ? fitMixed(data, complete as MixedOptions)
+      : fitJoint(data, complete as JointOptions));
     const { converged, groups } = model.statistics();
     const { file, commandOptions } = about;
-    const diagnosis = converged ? await diagnose(model.fit, { file, commandOptions, onProgress }) : undefined;
+    const diagnosis = converged ? await model.diagnose({ file, commandOptions, onProgress }) : undefined;
     const report = await composeReport(model.fit, { ...about, diagnosis, onProgress });
     this.#model = model;
     this.#flags = report.flags.map(({ title }) => title);
+    const span = model.kind === "joint" ? usualSpan(model.fit) : undefined;
     return {
+      summary: summaryOf(model),
       report,
       fixes: diagnosis?.findings.map(({ fix }) => fix) ?? [],
       groups: groups.toSorted((a, b) => b.levels - a.levels).map(({ name }) => name),
-      converged,
+      window: span && Number((span.horizon - span.landmark).toPrecision(12)),
     };
   }
 
-  side(): Side {
-    return { fit: this.#model.fit, parameters: this.#model.parameters(), flags: this.#flags };
+  async open(file: Blob): Promise<ModelSummary> {
+    this.#saved = await file.text();
+    return summaryOf(loadModel(this.#saved));
   }
 
-  /** `line` leads to the worker that holds the earlier model. */
-  async compareWith(line: MessagePort): Promise<Block[]> {
-    return comparisonBlocks(await wrap<Services>(line).fitter.side(), this.side());
+  copy(): ModelCopy {
+    return this.#saved === undefined ? { fit: this.#model.fit } : { saved: this.#saved };
   }
 
-  subject(group: string, id: string): Promise<Block[]> {
-    return subjectBlocks(this.#model.fit, group, id);
+  side(title: string): ComparedFit {
+    return { title, fit: this.#model.fit, parameters: this.#model.parameters(), flags: this.#flags };
+  }
+
+  /** `line` leads to the worker that holds the model which this one mends. */
+  async compareWithEarlier(line: MessagePort): Promise<Section> {
+    return fixComparison(await wrap<Services>(line).fitter.side("before"), this.side("after the fix"));
+  }
+
+  subject(group: string, id: string, window?: number): Promise<Block[]> {
+    return subjectBlocks(this.#model.fit, group, id, window);
   }
 
   async rows(): Promise<Blob> {

@@ -1,5 +1,15 @@
 import type { Column, Table } from "../../src/workbench.js";
-import { checkUnambiguous, extent, formatDate, InputError, isText, sortTexts } from "../../src/workbench.js";
+import {
+  checkUnambiguous,
+  chooseFamily,
+  extent,
+  FAMILY_NAMES,
+  findColumn,
+  formatDate,
+  InputError,
+  inVisitOrder,
+  isText,
+} from "../../src/workbench.js";
 
 /** What the page shows of a column, and needs for its form. */
 export interface ColumnProfile {
@@ -10,19 +20,44 @@ export interface ColumnProfile {
   values?: string[];
   /** Its range, or some of its levels. */
   summary: string;
-  /** Why a model would refuse it. */
-  doubt?: string;
+  /** The families that can take it as their response. */
+  families: string[];
+  /** Whether it could name clusters: it has two or more values, some of them repeat, and none is a fraction. */
+  canGroup: boolean;
 }
 
 export interface Profile {
   rowCount: number;
   columns: ColumnProfile[];
+  /** What the reading left out, and why a model would refuse some of the columns. */
+  notes: string[];
 }
 
 const FEW = 8;
+/** What a column suits is judged from this many of its rows. It only orders the entries of menus. */
+const SAMPLED_ROWS = 5000;
+
+function suitabilityOf(column: Column): Pick<ColumnProfile, "families" | "canGroup"> {
+  const cells = isText(column) ? column.codes : column.values;
+  const sample = [...cells.subarray(0, SAMPLED_ROWS)].filter((cell) =>
+    isText(column) ? cell >= 0 : !Number.isNaN(cell),
+  );
+  const distinct = [...new Set(sample)];
+  const repeats = distinct.length < sample.length || cells.length > SAMPLED_ROWS;
+  const canGroup = distinct.length > 1 && repeats && distinct.every(Number.isInteger);
+  // Two levels of text count as 0 and 1, which only a family that stops at 1 can take.
+  const takes = (holds: (y: number) => boolean) =>
+    isText(column) ? column.levels.length === 2 && holds(0) && holds(1) && !holds(2) : distinct.every((y) => holds(y));
+  const families = FAMILY_NAMES.filter(
+    (family) => column.kind !== "date" && takes(chooseFamily({ family }).support.holds),
+  );
+  return { families, canGroup };
+}
 
 function doubtOf(table: Table, column: Column): string | undefined {
   try {
+    // It refuses a name that heads two columns.
+    findColumn(table, column.name);
     checkUnambiguous(table, column);
     return undefined;
   } catch (error) {
@@ -31,16 +66,16 @@ function doubtOf(table: Table, column: Column): string | undefined {
   }
 }
 
-function describe(table: Table, column: Column): ColumnProfile {
+function describe(column: Column): Omit<ColumnProfile, "families" | "canGroup"> {
   const { name, kind } = column;
   let missing = 0;
   if (isText(column)) {
     const { codes, levels } = column;
     for (let row = 0; row < codes.length; row++) if (codes[row] < 0) missing++;
-    const values = levels.length <= FEW ? sortTexts([...levels]) : undefined;
+    const values = levels.length <= FEW ? inVisitOrder(column, levels) : undefined;
     const shown = (values ?? levels.slice(0, 3)).map((level) => level.slice(0, 30)).join(", ");
     const summary = values ? shown : `${levels.length} different: ${shown}, …`;
-    return { name, kind, missing, values, summary, doubt: doubtOf(table, column) };
+    return { name, kind, missing, values, summary };
   }
   const seen = new Set<number>();
   const { values } = column;
@@ -59,5 +94,10 @@ function describe(table: Table, column: Column): ColumnProfile {
 
 export function profileOf(table: Table): Profile {
   if (table.rowCount === 0) throw new InputError("The file has a header but no rows.");
-  return { rowCount: table.rowCount, columns: [...table.columns.values()].map((column) => describe(table, column)) };
+  const columns = [...table.columns.values()];
+  return {
+    rowCount: table.rowCount,
+    columns: columns.map((column) => ({ ...describe(column), ...suitabilityOf(column) })),
+    notes: [...(table.notes ?? []), ...columns.flatMap((column) => doubtOf(table, column) ?? [])],
+  };
 }

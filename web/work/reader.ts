@@ -1,39 +1,44 @@
-import type {
-  JointOptions,
-  MixedOptions,
-  ModelKind,
-  Panel,
-  Progress,
-  ReadOptions,
-  Table,
-} from "../../src/workbench.js";
+import { releaseProxy, wrap } from "comlink";
 import {
   buildDesign,
   buildJointDesign,
   checkOptions,
+  type JointOptions,
+  type MixedOptions,
+  type Panel,
   type PreviewChoice,
+  type Progress,
   previewPanel,
+  type ReadOptions,
   readTable,
+  type Table,
 } from "../../src/workbench.js";
+import type { ModelRequest } from "../state/form-state.js";
 import { type Profile, profileOf } from "./profile.js";
+import type { Services } from "./worker.js";
 
-/** A model as the form states it. `events` is a file, not yet read. */
-export interface Request {
-  kind: ModelKind;
-  options: Record<string, unknown>;
-}
+/** A line to the worker that holds each slot's table. */
+export type Lines = Record<string, MessagePort>;
 
 /** Past this, coding the rows at each keystroke would keep the worker busy, so the fit reports what is wrong. */
 const CHECKED_ROWS = 200_000;
 
-/** Holds the data, in a worker. */
+export async function fetchTables(lines: Lines): Promise<Record<string, Table>> {
+  const tables: Record<string, Table> = {};
+  for (const [slot, line] of Object.entries(lines)) {
+    const remote = wrap<Services>(line);
+    tables[slot] = await remote.reader.table();
+    remote[releaseProxy]();
+  }
+  return tables;
+}
+
+/** Holds one table, in a worker. */
 export class Reader {
   #table!: Table;
-  #readOptions: ReadOptions = {};
 
   async read(file: Blob, options: ReadOptions, onProgress: (progress: Progress) => void): Promise<Profile> {
     this.#table = await readTable(file, { ...options, onProgress: (progress) => void onProgress(progress) });
-    this.#readOptions = options;
     return profileOf(this.#table);
   }
 
@@ -41,21 +46,16 @@ export class Reader {
     return previewPanel(this.#table, choice);
   }
 
-  /** The data, with the table of events if there is one. */
-  async tables(events?: Blob): Promise<{ table: Table; events?: Table }> {
-    return {
-      table: this.#table,
-      events: events && (await readTable(events, { ...this.#readOptions, sheet: undefined })),
-    };
+  table(): Table {
+    return this.#table;
   }
 
-  /** Throws what a fit would, if it is the options or the data that are at fault. */
-  async check({ kind, options }: Request): Promise<void> {
-    checkOptions(kind, options);
+  /** Throws what a fit would, if it is the options or the data that are at fault. `lines` lead to the attached tables. */
+  async check(lines: Lines, { kind, options }: ModelRequest): Promise<void> {
+    const attached = await fetchTables(lines);
+    checkOptions(kind, { ...options, ...attached });
     if (this.#table.rowCount > CHECKED_ROWS) return;
-    const { events: file, ...plain } = options;
-    const { table, events } = await this.tables(file as Blob | undefined);
-    if (kind === "mixed") buildDesign(table, plain as unknown as MixedOptions);
-    else buildJointDesign(table, plain as unknown as JointOptions, { events });
+    if (kind === "mixed") buildDesign(this.#table, options as unknown as MixedOptions);
+    else buildJointDesign(this.#table, options as unknown as JointOptions, attached);
   }
 }

@@ -58,15 +58,36 @@ function spell(value: number): string {
   return (short ? rounded.toExponential() : String(rounded)).replace(/^-/, "−");
 }
 
+/** The most characters on one line of a label on the y axis. */
+const LABEL_WIDTH = 26;
+
+/** A long label takes more lines and is never cut, since its end may be all that tells it from the next. */
+function brokenIntoLines(label: string, width: number): string {
+  const line = new RegExp(`.{1,${width}}$|.{1,${width - 1}}[ :,_)]|.{1,${width}}`, "gsu");
+  return (label.match(line) ?? []).join("\n");
+}
+
 export interface Ticks {
   values: number[];
   labels: string[];
 }
 
+/** Leaves out each tick whose label repeats the last one or would touch it. */
+function withoutOverlap({ values, labels }: Ticks, [least, most]: [number, number], length: number): Ticks {
+  const kept: number[] = [];
+  for (const [k, value] of values.entries()) {
+    const last = kept.at(-1);
+    const room = last === undefined ? Number.POSITIVE_INFINITY : (length * (value - values[last])) / (most - least);
+    if (labels[k] !== labels[last ?? -1] && room > (labels[k].length + 4) * CHARACTER_WIDTH) kept.push(k);
+  }
+  return { values: kept.map((k) => values[k]), labels: kept.map((k) => labels[k]) };
+}
+
 /** As many ticks as have room along `length` pixels. */
 export function ticksOf({ levels, scale }: Axis, domain: [number, number], length: number, along: "x" | "y"): Ticks {
   if (levels) {
-    if (along === "y") return { values: [...levels.keys()], labels: levels.map((level) => shorten(level, 28)) };
+    if (along === "y")
+      return { values: [...levels.keys()], labels: levels.map((level) => brokenIntoLines(level, LABEL_WIDTH)) };
     const room = Math.max(8, Math.floor(length / levels.length / CHARACTER_WIDTH) - 1);
     const labels = levels.map((level) => shorten(level, room));
     const widest = (Math.max(...labels.map((label) => label.length)) + 1) * CHARACTER_WIDTH;
@@ -80,6 +101,7 @@ export function ticksOf({ levels, scale }: Axis, domain: [number, number], lengt
         : roundValues(domain, Math.max(2, count), scale === "log");
     return { values, labels: values.map(scale === "date" ? formatDate : spell) };
   };
+  if (scale === "date" && along === "x") return withoutOverlap(labelled(length / 90), domain, length);
   const first = labelled(along === "x" ? length / 62 : Math.max(2.5, length / 40));
   const widest = Math.max(0, ...first.labels.map((label) => label.length));
   return along === "x" && widest > 5 ? labelled(length / (1.6 * CHARACTER_WIDTH * (widest + 1))) : first;

@@ -14,6 +14,7 @@ export interface Canvas {
 const SIZES = { full: { width: 380, height: 240 }, small: { width: 240, height: 125 } };
 const STRIP_HEIGHT = 68;
 const GAP = 8;
+const LINE_HEIGHT = 13;
 /** The detail gets its strip when it takes up less than this share of the chart's height. */
 const THIN = 0.15;
 const FOOT = 38;
@@ -33,12 +34,18 @@ function paneOf(axis: Axis, layers: Layer[], height: number): Pane {
   return { axis, layers, domain, ticks: ticksOf(axis, domain, height, "y"), height };
 }
 
+const linesOf = ({ labels }: Ticks): string[][] => labels.map((label) => label.split("\n"));
+
+/** An axis of levels grows with their number, and with the lines of their longest label. */
+function heightOf(axis: Axis, usual: number): number {
+  if (!axis.levels) return usual;
+  const { length } = axis.levels;
+  const lines = Math.max(...linesOf(ticksOf(axis, [0, 1], usual, "y")).map((label) => label.length));
+  return Math.max(Math.min(usual, 60 * length), (11 + LINE_HEIGHT * lines) * length);
+}
+
 function panesOf({ y, layers, detail }: Chart, height: number): Pane[] {
-  const main = paneOf(
-    y,
-    layers,
-    y.levels ? Math.max(Math.min(height, 60 * y.levels.length), 24 * y.levels.length) : height,
-  );
+  const main = paneOf(y, layers, heightOf(y, height));
   const strip = detail && paneOf({ label: "Magnified" }, detail, STRIP_HEIGHT);
   const span = ({ domain }: Pane) => domain[1] - domain[0];
   return strip && span(strip) < THIN * span(main) ? [paneOf(y, layers, height - STRIP_HEIGHT - GAP), strip] : [main];
@@ -64,8 +71,14 @@ function frame({ axis, ticks }: Pane, across?: Ticks & { label: string }): Plot.
       element(document, "path", { d: grid, stroke: "#e6eaee" }),
       element(document, "path", { d: `M${marginLeft} ${bottom}H${right}${marks}`, stroke: "#9aa6b2" }),
     );
-    for (const [k, value] of ticks.values.entries())
-      write(ticks.labels[k], { x: marginLeft - 5, y: toY(value) + 4, "text-anchor": "end" });
+    for (const [k, lines] of linesOf(ticks).entries()) {
+      const top = toY(ticks.values[k]) + 4 - (LINE_HEIGHT * (lines.length - 1)) / 2;
+      const text = group.appendChild(element(document, "text", { "text-anchor": "end" }));
+      for (const [n, textContent] of lines.entries()) {
+        const place = { x: marginLeft - 5, y: top + n * LINE_HEIGHT };
+        text.append(Object.assign(element(document, "tspan", place), { textContent }));
+      }
+    }
     const label = shorten(axis.label, Math.floor((bottom - marginTop + 30) / 5.8));
     write(label, { transform: `translate(11,${(marginTop + bottom) / 2 + 4}) rotate(-90)` });
     if (!across) return group;
@@ -91,7 +104,14 @@ export function drawChart(chart: Chart, { document, names }: Canvas, size: keyof
   const { width, height } = SIZES[size];
   const legend = legendOf(size === "full" ? layers : [], width, document);
   const panes = panesOf(chart, height);
-  const widest = Math.max(2, ...panes.flatMap(({ ticks }) => ticks.labels.map(({ length }) => length)));
+  const widest = Math.max(
+    2,
+    ...panes.flatMap(({ ticks }) =>
+      linesOf(ticks)
+        .flat()
+        .map(({ length }) => length),
+    ),
+  );
   const marginLeft = Math.round((chart.y.label ? 25 : 8) + widest * CHARACTER_WIDTH);
   const across = domainOf(x, layers, "x");
   const ticks = ticksOf(x, across, width - marginLeft, "x");

@@ -13,8 +13,9 @@ const LINE_HEIGHT = 17;
 /** About the mean width of a character, in the charts' font. */
 export const CHARACTER_WIDTH = 6.3;
 
+/** Cuts from the middle, since names that begin alike, such as those of levels, differ at their ends. */
 export const shorten = (text: string, most: number): string =>
-  text.length > most ? `${text.slice(0, most - 1)}…` : text;
+  text.length > most ? `${text.slice(0, Math.ceil((most - 1) / 2))}…${text.slice(-Math.floor((most - 1) / 2))}` : text;
 
 type Labelled = Extract<Layer, { label?: string; x: object }> & { label: string };
 

@@ -1,6 +1,7 @@
 /**
  * The one script of a report. It names the point nearest to the pointer, raises a `pick` event when that is clicked,
- * and turns the scale switch to a picture that a link leads to. All else works without it.
+ * and turns the scale switch to a picture that a link leads to. All else works without it. A click's position is
+ * rounded to whole pixels and a pointer's is not, so a click takes the point that the pointer last named.
  */
 export const SCRIPT = `{
 const tip = Object.assign(document.createElement("div"), { className: "tip" });
@@ -34,15 +35,15 @@ const point = (event) => {
   (svg.closest("dialog") ?? document.body).append(tip);
   return found;
 };
-addEventListener("pointermove", point);
+let named;
+for (const type of ["pointermove", "pointerdown"]) addEventListener(type, (event) => { named = point(event); });
 addEventListener("scroll", () => tip.remove(), true);
 addEventListener("click", (event) => {
-  const found = point(event);
-  if (found) event.target.dispatchEvent(new CustomEvent("pick", { bubbles: true, detail: found }));
+  if (named && event.target.closest?.("svg")) event.target.dispatchEvent(new CustomEvent("pick", { bubbles: true, detail: named }));
   const choice = document.getElementById(event.target.closest?.("a")?.hash.slice(1))?.closest(".choice");
   if (choice) choice.closest(".switch").querySelectorAll("input")[[...choice.parentNode.children].indexOf(choice)].checked = true;
 });
 }`;
 
 /** Lets that script run and no other. A test prints the new value when the script changes. */
-export const SCRIPT_HASH = "sha256-UEzTqEusWbVbfi/T3K+18EkCjKKJcitxNMAsmGqEXfg=";
+export const SCRIPT_HASH = "sha256-FBdDBCjAreclaS+3XbOjBVizENwP61c+pS7vss7tjjs=";

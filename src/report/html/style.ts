@@ -57,6 +57,7 @@ summary{color:var(--accent);font-size:.92rem;font-weight:600;cursor:pointer}
 table{width:100%;border-collapse:collapse;font-size:.9rem;font-variant-numeric:tabular-nums;overflow-wrap:normal}
 th,td{padding:.32rem 1rem .32rem 0;border-bottom:1px solid var(--line);text-align:left;vertical-align:baseline}
 th{border-color:#9aa6b2;color:var(--soft);font-size:.82rem;font-weight:600;white-space:nowrap}
+td{white-space:pre-line}
 .number{padding:.32rem 0 .32rem 1.1rem;text-align:right;white-space:nowrap}
 .number+:not(.number){padding-left:1.4rem}
 .panels{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(100%,310px),1fr));gap:1rem;margin-top:1rem;container-type:inline-size}

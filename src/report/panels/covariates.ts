@@ -2,43 +2,49 @@ import type { Coding } from "../../formula/coding.js";
 import { isText, readLabels, readNumbers } from "../../formula/frame.js";
 import { sortTexts } from "../../formula/level-names.js";
 import type { Design } from "../../model/design.js";
-import { findColumn } from "../../table/lookup.js";
+import { columnTitle, findColumn } from "../../table/lookup.js";
+import { inVisitOrder } from "../../table/order.js";
 import type { Column, Table } from "../../table/table.js";
 import type { Axis } from "../content.js";
 
 /** A column to plot against, in the user's units. A factor's values are places in `axis.levels`. */
 export interface Covariate {
+  /** The column's name. The axis shows its variable label, if the file gave it one. */
+  name: string;
   axis: Axis;
   values: Float64Array;
 }
 
 /** Two numbers, such as 0 and 1, are drawn as the levels of a factor. */
-function numericCovariate({ name: label, kind }: Column, values: Float64Array): Covariate {
-  if (kind === "date") return { axis: { label, scale: "date" }, values };
+function numericCovariate({ name, kind }: Column, label: string, values: Float64Array): Covariate {
+  if (kind === "date") return { name, axis: { label, scale: "date" }, values };
   const other = values.find((value) => value !== values[0]);
   if (other === undefined || values.some((value) => value !== values[0] && value !== other))
-    return { axis: { label }, values };
+    return { name, axis: { label }, values };
   const pair = [values[0], other].sort((a, b) => a - b);
-  return { axis: { label, levels: pair.map(String) }, values: values.map((value) => +(value === pair[1])) };
+  return { name, axis: { label, levels: pair.map(String) }, values: values.map((value) => +(value === pair[1])) };
 }
 
 /** Nothing for a name that is no column, or a column with a gap in these rows. */
 export function covariateIn(table: Table, rows: Int32Array, coding: Coding, name: string): Covariate | undefined {
   const column = findColumn(table, name);
   if (!column) return undefined;
+  const label = columnTitle(table, column.name);
   const coded = coding.variables.find((variable) => variable.name === column.name)?.levels;
   if (!coded && !isText(column)) {
     const values = readNumbers({ table, rows }, column);
-    return values.every(Number.isFinite) ? numericCovariate(column, values) : undefined;
+    return values.every(Number.isFinite) ? numericCovariate(column, label, values) : undefined;
   }
   const labels = readLabels({ table, rows }, column);
   if (labels.codes.includes(-1)) return undefined;
   const present = new Set(Array.from(labels.codes, (code) => labels.levels[code]));
   const known = coded?.filter((level) => present.has(level));
-  const levels = known?.length === present.size ? known : sortTexts([...present]);
+  // Visits stand in their order in time, which the coefficients' alphabetical order does not follow.
+  const isAlphabetical = known?.length !== present.size || known.join() === sortTexts([...present]).join();
+  const levels = isAlphabetical ? inVisitOrder(column, present) : known;
   const places = new Map(levels.map((level, place) => [level, place]));
   const values = Float64Array.from(labels.codes, (code) => places.get(labels.levels[code]) as number);
-  return { axis: { label: column.name, levels }, values };
+  return { name: column.name, axis: { label, levels }, values };
 }
 
 export const covariateOf = ({ table, rows, coding }: Design, name: string): Covariate | undefined =>
@@ -58,6 +64,7 @@ export interface Covariates {
   time?: Covariate;
   /** The time, else each numeric predictor, else each other one. */
   shown: Covariate[];
+  predictors: Covariate[];
   factors: Covariate[];
 }
 
@@ -67,7 +74,11 @@ export function covariatesOf(design: Design): Covariates {
   const { coding, serial } = design;
   const slopes = coding.groups.flatMap(({ parts }) => parts);
   const position = coding.serial &&
-    serial && { axis: { label: coding.serial.position.label }, values: serial.positions };
+    serial && {
+      name: coding.serial.position.label,
+      axis: { label: coding.serial.position.label },
+      values: serial.positions,
+    };
   const time =
     (coding.options.time === undefined ? undefined : covariateOf(design, coding.options.time)) ??
     (position && (covariateOf(design, position.axis.label) ?? position)) ??
@@ -77,6 +88,7 @@ export function covariatesOf(design: Design): Covariates {
   return {
     time,
     shown: time ? [time] : (measured.length > 0 ? measured : predictors).slice(0, MOST_SHOWN),
+    predictors,
     factors: predictors.filter(({ axis }) => axis.levels),
   };
 }

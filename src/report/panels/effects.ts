@@ -38,20 +38,24 @@ function quantileChart(
   };
 }
 
+/** A Q–Q plot of one random effect. */
+export function effectPanel(study: ReplicatedResponse, group: number, effect: number): Panel {
+  const { name, names } = study.design.coding.groups[group];
+  return {
+    id: panelId(study.id, "effects", group, effect),
+    title: `Random ${names[effect] === "(Intercept)" ? "intercepts" : `effects of ${names[effect]}`}, by ${name}`,
+    charts: [quantileChart(study, group, `b̂, ${names[effect]}`, ({ effects }) => columnOf(effects[group], effect))],
+    caption: "Estimates are shrunk, and need not look normal when the true effects are. Judge them by the envelope.",
+    convention: conventionOf(study),
+  };
+}
+
 /** A Q–Q plot of each random effect that varies, and the first two against each other. */
 export function effectPanels(study: ReplicatedResponse, group: number): Panel[] {
   const { name, names } = study.design.coding.groups[group];
-  const estimates = (effect: number, { effects }: Realization = study.observed) => columnOf(effects[group], effect);
+  const estimates = (effect: number) => columnOf(study.observed.effects[group], effect);
   const varying = [...names.keys()].filter((effect) => estimates(effect).some(Boolean)).slice(0, MOST_EFFECTS);
-  const panels = varying.map(
-    (effect): Panel => ({
-      id: panelId(study.id, "effects", group, effect),
-      title: `Random ${names[effect] === "(Intercept)" ? "intercepts" : `effects of ${names[effect]}`}, by ${name}`,
-      charts: [quantileChart(study, group, `b̂, ${names[effect]}`, (realization) => estimates(effect, realization))],
-      caption: "Estimates are shrunk, and need not look normal when the true effects are. Judge them by the envelope.",
-      convention: conventionOf(study),
-    }),
-  );
+  const panels = varying.map((effect) => effectPanel(study, group, effect));
   if (varying.length < 2) return panels;
   const [first, second] = varying;
   const points = pointsOf(study, group, estimates(first), estimates(second));

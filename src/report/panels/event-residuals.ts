@@ -12,6 +12,7 @@ import { integratedHazard } from "../../residuals/replicates/effects-given-event
 import type { ReplicatedJointFit } from "../../residuals/replicates/joint.js";
 import type { Realization } from "../../residuals/replicates/response.js";
 import type { Axis, Convention, Layer, Panel } from "../content.js";
+import { causeName } from "../names.js";
 import type { Covariate } from "./covariates.js";
 import { panelId } from "./ids.js";
 import { clusterPoints } from "./points.js";
@@ -46,9 +47,9 @@ const conventionOf = ({ study }: EventResiduals): Convention => ({
   effects: study.markers[0].effectsSource,
 });
 
-function causeName({ study, cause }: EventResiduals): string {
+function causeSuffix({ study, cause }: EventResiduals): string {
   const { causes } = study.fit.design.coding;
-  return causes.length > 1 ? ` (status\u00a0${causes[cause]})` : "";
+  return causes.length > 1 ? ` (${causeName(causes[cause])})` : "";
 }
 
 export function coxSnellPanel(residuals: EventResiduals): Panel {
@@ -72,7 +73,7 @@ export function coxSnellPanel(residuals: EventResiduals): Panel {
   ];
   return {
     id: panelId("cox-snell", cause),
-    title: `Cox–Snell residuals${causeName(residuals)}`,
+    title: `Cox–Snell residuals${causeSuffix(residuals)}`,
     charts: [
       { x: { label: "Cox–Snell residual" }, y: { label: "Share with a larger residual", include: [0, 1] }, layers },
     ],
@@ -87,7 +88,7 @@ const martingales = ({ study, cause }: EventResiduals, hazards: Float64Array): F
 function martingalePanel(residuals: EventResiduals, name: string, axis: Axis, layers: Layer[], caption: string): Panel {
   return {
     id: panelId("martingale", residuals.cause, axis.label),
-    title: `Martingale residuals against ${name}${causeName(residuals)}`,
+    title: `Martingale residuals against ${name}${causeSuffix(residuals)}`,
     charts: [{ x: axis, y: { label: "Martingale residual" }, layers: [{ kind: "rule", y: 0 }, ...layers] }],
     caption,
     convention: conventionOf(residuals),

@@ -2,7 +2,7 @@ import type { Finding } from "../../checks/diagnosis.js";
 import { type ReplicatedResponse, subjectGroup } from "../../residuals/replicates/response.js";
 import type { Panel } from "../content.js";
 import { covariateOf, covariatesOf } from "./covariates.js";
-import { confoundingPanel, effectPanels, slopesPanel } from "./effects.js";
+import { confoundingPanel, effectPanel, slopesPanel } from "./effects.js";
 import { calibrationPanel, meansPanels } from "./means.js";
 import { againstCovariate, againstFitted, quantilePanel, spreadPanel, trendPanel } from "./residuals.js";
 import { rootogramPanel } from "./rootogram.js";
@@ -18,6 +18,10 @@ export function pictureOf(finding: Finding, study: ReplicatedResponse): Panel | 
   const named = design.coding.groups.findIndex(({ name }) => name === finding.group);
   const group = named < 0 ? subjectGroup(design) : named;
   const scale = conditionalScale(study);
+  const ofEffect = () => {
+    const effect = design.coding.groups[group].names.indexOf(finding.term as string);
+    return effect < 0 ? undefined : effectPanel(study, group, effect);
+  };
   switch (finding.check) {
     case "nonlinearity":
       return covariate && !isGaussian(study) ? meansPanels(study, covariate)[0] : trendPanel(study, scale, against());
@@ -39,13 +43,9 @@ export function pictureOf(finding: Finding, study: ReplicatedResponse): Panel | 
     case "cluster-confounding":
       return covariate && confoundingPanel(study, group, covariate);
     case "outliers":
-      return finding.clusters?.length && !finding.rows?.length
-        ? effectPanels(study, group)[0]
-        : quantilePanel(study, scale);
-    case "effects-distribution": {
-      const panels = effectPanels(study, group);
-      return panels.find(({ charts }) => charts[0].y.label === `b̂, ${finding.term}`) ?? panels[0];
-    }
+      return finding.clusters?.length && !finding.rows?.length ? ofEffect() : quantilePanel(study, scale);
+    case "effects-distribution":
+      return ofEffect();
     default:
       return undefined;
   }

@@ -4,7 +4,8 @@ import { prognosisOf } from "../../prognosis/request.js";
 import { riskHistory, type Survival, survival } from "../../prognosis/survival.js";
 import type { CauseAccuracy } from "../../prognosis/validation.js";
 import type { Chart, Convention, Layer, Panel } from "../content.js";
-import { brief } from "../terminal/numbers.js";
+import { causeName, exact } from "../names.js";
+import { risksByCause } from "../risk-table.js";
 import { panelId } from "./ids.js";
 import { NO_DENOMINATOR } from "./scales.js";
 
@@ -34,57 +35,50 @@ export function usualSpan({ design: { stop, cause, coding } }: JointFit): Span {
 }
 
 /** Each cause's risk with its interval, at some places of a prediction. */
-function riskLayers(
-  { design }: JointFit,
-  columns: Survival,
-  along: Float64Array,
-  places: number[],
-  areVisits: boolean,
-): Layer[] {
-  const { causes } = design.coding;
+function riskLayers(columns: Survival, along: Float64Array, places: number[], areVisits: boolean): Layer[] {
   const x = pick(along, places);
-  const complement = (values: Float64Array) => values.map((value) => 1 - value);
-  return causes.flatMap((cause, tone): Layer[] => {
-    const [y, lower, upper] = (
-      columns.risk
-        ? [columns.risk, complement(columns.upper), complement(columns.lower)]
-        : [columns[`risk_${cause}`], columns[`lower_${cause}`], columns[`upper_${cause}`]]
-    ).map((values) => pick(values, places));
+  return risksByCause(columns).flatMap(({ status, ...bounded }, tone): Layer[] => {
+    const [y, lower, upper] = [bounded.risk, bounded.lower, bounded.upper].map((values) => pick(values, places));
+    const label = status === undefined ? "Risk, with its 95% interval" : `Risk of ${causeName(status)}`;
     return [
       { kind: x.length > 1 ? "band" : "ranges", x, lower, upper, tone },
-      { kind: "line", x, y, tone, label: columns.risk ? "Risk, with its 95% interval" : `Status ${cause}` },
+      { kind: "line", x, y, tone, label },
       ...(areVisits ? [{ kind: "points", x, y, tone } as const] : []),
     ];
   });
 }
 
+const subjectName = ({ design }: JointFit, subject: number): string =>
+  `${design.coding.markers[0].groups[0].name} ${design.ids[subject]}`;
+
+/** The risks within `window` of each visit of some subjects. */
+export function risksAtVisits(fit: JointFit, subjects: number[], window: number): Promise<Survival> {
+  const { source, ids } = fit.design;
+  const options = { window, events: source.events, episodes: source.episodes, ids: subjects.map((subject) => ids[subject]) };
+  return riskHistory(prognosisOf(fit), source.visits, options);
+}
+
 /** How the risk over the next stretch of time changed with each visit, for each of some subjects. */
-export async function riskHistoryPanel(fit: JointFit, subjects: number[], window: number): Promise<Panel> {
-  const { coding, source, stop, cause } = fit.design;
+export function riskHistoryPanel(fit: JointFit, subjects: number[], window: number, columns: Survival): Panel {
+  const { coding, stop, cause } = fit.design;
   const ids = subjects.map((subject) => fit.design.ids[subject]);
-  const columns = await riskHistory(prognosisOf(fit), source.visits, {
-    window,
-    events: source.events,
-    episodes: source.episodes,
-    ids,
-  });
   const include = [0, ...pick(stop, subjects)];
   const charts = subjects.map((subject, k): Chart => {
     const places = [...columns.id.keys()].filter((i) => columns.id[i] === ids[k] && !columns.extrapolated[i]);
     const ending =
-      cause[subject] < 0 ? "censored" : coding.causes.length > 1 ? `status ${coding.causes[cause[subject]]}` : "event";
+      cause[subject] < 0 ? "censored" : coding.causes.length > 1 ? causeName(coding.causes[cause[subject]]) : "event";
     return {
-      title: `${coding.markers[0].groups[0].name} ${ids[k]}: ${ending} at ${brief(stop[subject])}`,
+      title: `${subjectName(fit, subject)}: ${ending} at ${exact(stop[subject])}`,
       x: { label: `${coding.time} of the visit`, include },
-      y: { label: `Risk within ${brief(window)}`, include: [0, 1] },
-      layers: [{ kind: "rule", x: stop[subject] }, ...riskLayers(fit, columns, columns.from, places, true)],
+      y: { label: `Risk within ${exact(window)}`, include: [0, 1] },
+      layers: [{ kind: "rule", x: stop[subject] }, ...riskLayers(columns, columns.from, places, true)],
     };
   });
   return {
     id: "risk-history",
-    title: "Risk, visit by visit",
+    title: `Risk${subjects.length > 1 ? "" : ` of ${subjectName(fit, subjects[0])}`}, visit by visit`,
     charts,
-    caption: `Predicted at each visit, for the ${brief(window)} that follow it (in the unit of ${coding.time}). The upright line is the end of the subject’s follow-up${subjects.length > 1 ? "" : ` (${charts[0].title})`}. Predictions that reach past the study’s follow-up are left out.`,
+    caption: `Predicted at each visit, for the ${exact(window)} that follow it (in the unit of ${coding.time}). The upright line is the end of the subject’s follow-up${subjects.length > 1 ? "" : ` (${charts[0].title})`}. Predictions that reach past the study’s follow-up are left out.`,
     convention: CONVENTION,
   };
 }
@@ -108,13 +102,13 @@ export async function outlookPanel(fit: JointFit, subject: number): Promise<Pane
     laterVisits: "ignore",
   } as const;
   const columns = await survival(prognosisOf(fit), source.visits, options);
-  const layers = riskLayers(fit, columns, columns.time, [...times.keys()], false);
+  const layers = riskLayers(columns, columns.time, [...times.keys()], false);
   return [
     {
       id: "outlook",
-      title: "Risk after the last visit",
+      title: `Risk of ${subjectName(fit, subject)} after the last visit`,
       charts: [{ x: { label: coding.time, include: [0] }, y: { label: "Cumulative risk", include: [0, 1] }, layers }],
-      caption: `As predicted at ${coding.time} ${brief(from)}, without knowing how follow-up ended.`,
+      caption: `As predicted at ${coding.time} ${exact(from)}, without knowing how follow-up ended.`,
       convention: CONVENTION,
     },
   ];
@@ -127,7 +121,7 @@ export function riskCalibrationPanel({ cause, calibration }: CauseAccuracy, isOn
   const include = [0, ...x, ...upper];
   return {
     id: panelId("risk-calibration", cause),
-    title: `Calibration of the risk${isOneOfSeveral ? ` of status ${cause}` : ""}`,
+    title: `Calibration of the risk${isOneOfSeveral ? ` of ${causeName(cause)}` : ""}`,
     charts: [
       {
         x: { label: "Mean predicted risk", include },

@@ -1,15 +1,19 @@
+import { listed } from "../../checks/wording.js";
 import type { JointDesign } from "../../model/joint/design.js";
 import type { Parameter } from "../../model/parameter-table.js";
 import { sorted } from "../../numeric/bins.js";
 import { aalenJohansen } from "../../prognosis/aalen-johansen.js";
 import { type ExpectedCounts, expectedIncidence } from "../../prognosis/expected-incidence.js";
-import type { Layer, Panel } from "../content.js";
+import type { Chart, Layer, Panel } from "../content.js";
+import { causeName } from "../names.js";
 import { brief, percent } from "../terminal/numbers.js";
 import type { Covariate } from "./covariates.js";
 import { panelId } from "./ids.js";
 import { AVERAGED, NO_DENOMINATOR, NOT_USED } from "./scales.js";
 
-const MOST_GROUPS = 4;
+/** One for each colour that can be told apart. Further groups are drawn in small charts of their own. */
+const MOST_CURVES = 6;
+const MOST_GROUPS = 24;
 
 /** The subjects at each level of a factor, or on either side of the median. */
 function groupsBy({ axis, values }: Covariate): { name: string; members: number[] }[] {
@@ -17,7 +21,7 @@ function groupsBy({ axis, values }: Covariate): { name: string; members: number[
   const ordered = sorted(values);
   const distinct = [...new Set(ordered)];
   if (axis.levels || distinct.length < 2) {
-    return distinct.slice(0, MOST_GROUPS).map((own) => ({
+    return distinct.map((own) => ({
       name: `${axis.label} = ${axis.levels?.[own] ?? own}`,
       members: where((value) => value === own),
     }));
@@ -37,12 +41,13 @@ export function survivalPanel(design: JointDesign, counts: ExpectedCounts, cause
   const shown = (risks: number[]) => (isSingle ? risks.map((risk) => 1 - risk) : risks);
   const estimator = isSingle ? "Kaplan–Meier" : "Aalen–Johansen";
   const groups = by ? groupsBy(by) : [{ name: "", members: [...design.ids.keys()] }];
-  const layers = groups.flatMap(({ name, members }, place): Layer[] => {
+  const isApart = groups.length > MOST_CURVES;
+  const curves = groups.slice(0, MOST_GROUPS).map(({ name, members }, place): Layer[] => {
     const { times, risks, lower, upper } = aalenJohansen(design, members, cause);
     const expected = shown(expectedIncidence(counts, members, cause));
     const model = { kind: "line", x: counts.times, y: expected } as const;
     const steps = { kind: "steps", x: times, y: shown(risks) } as const;
-    if (by)
+    if (by && !isApart)
       return [
         { ...steps, tone: place },
         { ...model, tone: place, label: name },
@@ -61,21 +66,23 @@ export function survivalPanel(design: JointDesign, counts: ExpectedCounts, cause
       { ...model, tone: "marginal", label: "Model" },
     ];
   });
-  const what = isSingle ? "Survival" : `Incidence of status ${causes[cause]}`;
+  const what = isSingle ? "Survival" : `Incidence of ${causeName(causes[cause])}`;
+  const axes: Omit<Chart, "layers"> = {
+    x: { label: outcome.stop.label, include: [0] },
+    y: isSingle
+      ? { label: "Probability of being event-free", include: [0, 1] }
+      : { label: "Cumulative incidence", include: isApart ? [0, 1] : [0] },
+  };
+  const undrawn = groups.slice(MOST_GROUPS).map(({ name }) => name);
+  const leftOut = undrawn.length > 0 ? ` Not drawn: ${listed(undrawn, MOST_GROUPS)}.` : "";
   return {
-    id: panelId("survival", cause, ...(by ? [by.axis.label] : [])),
+    id: panelId("survival", cause, ...(by ? [by.name] : [])),
     title: by ? `${what} by ${by.axis.label}` : `${what}: ${estimator} and the model`,
-    charts: [
-      {
-        x: { label: outcome.stop.label, include: [0] },
-        y: isSingle
-          ? { label: "Probability of being event-free", include: [0, 1] }
-          : { label: "Cumulative incidence", include: [0] },
-        layers,
-      },
-    ],
+    charts: isApart
+      ? curves.map((layers, place) => ({ ...axes, title: groups[place].name, layers }))
+      : [{ ...axes, layers: curves.flat() }],
     caption: by
-      ? `Steps are ${estimator} estimates, and smooth curves are the model’s for the same subjects.`
+      ? `Steps are ${estimator} estimates, and smooth curves are the model’s for the same subjects.${leftOut}`
       : "The model’s curve averages over the subjects’ covariates and over the random effects.",
     convention: AVERAGED,
   };
@@ -84,20 +91,21 @@ export function survivalPanel(design: JointDesign, counts: ExpectedCounts, cause
 /** A ratio past this, or its inverse, comes from the unit of its predictor and would flatten all the others. */
 const WIDEST_LOG_RATIO = 12;
 
-export function hazardRatioPanel({ coding }: JointDesign, parameters: Parameter[], level: number): Panel[] {
-  const all = parameters.filter(({ component }) => component === "event" || component === "association");
+/** The hazard ratios of one cause. `cause` is the status that its rows carry, which a lone cause lacks. */
+function hazardRatioPanel({ coding }: JointDesign, all: Parameter[], level: number, cause?: string): Panel[] {
   const rows = all.filter(({ lower = Number.NaN, upper = Number.NaN }) => Math.max(-lower, upper) < WIDEST_LOG_RATIO);
   if (rows.length === 0) return [];
-  const levels = rows.map(({ component, term, marker = 1, cause }) => {
-    const name = component === "association" ? `${coding.markers[marker - 1].response.label} ${term}` : term;
-    return cause === undefined ? name : `${cause}: ${name}`;
-  });
+  const levels = rows.map(({ component, term, marker = 1 }) =>
+    component === "association" && term !== "frailty"
+      ? `${term} of ${coding.markers[marker - 1].response.label}`
+      : term,
+  );
   const ratios = (key: "estimate" | "lower" | "upper") => rows.map((row) => Math.exp(row[key] as number));
   const leftOut = rows.length < all.length ? " Those too wide for the scale are only in the table." : "";
   return [
     {
-      id: "hazard-ratios",
-      title: "Hazard ratios",
+      id: cause === undefined ? "hazard-ratios" : panelId("hazard-ratios", cause),
+      title: cause === undefined ? "Hazard ratios" : `Hazard ratios for ${causeName(cause)}`,
       charts: [
         {
           x: { label: "Hazard ratio (log scale)", scale: "log" },
@@ -112,4 +120,13 @@ export function hazardRatioPanel({ coding }: JointDesign, parameters: Parameter[
       convention: { target: "conditional on the markers’ true paths", denominator: NO_DENOMINATOR, effects: NOT_USED },
     },
   ];
+}
+
+/** A panel for each cause. */
+export function hazardRatioPanels(design: JointDesign, parameters: Parameter[], level: number): Panel[] {
+  const rows = parameters.filter(({ component }) => component === "event" || component === "association");
+  return [...new Set(rows.map(({ cause }) => cause))].flatMap((cause) => {
+    const own = rows.filter((row) => row.cause === cause);
+    return hazardRatioPanel(design, own, level, cause);
+  });
 }

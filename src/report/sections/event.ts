@@ -11,7 +11,7 @@ import {
   eventResiduals,
   markerMartingalePanel,
 } from "../panels/event-residuals.js";
-import { hazardRatioPanel, survivalPanel } from "../panels/survival.js";
+import { hazardRatioPanels, survivalPanel } from "../panels/survival.js";
 import { dropoutPanels } from "./response.js";
 
 const MOST_COVARIATES = 2;
@@ -50,7 +50,7 @@ export function eventSection(
     ...residuals.flatMap(({ cause }) =>
       [undefined, ...(split ? [split] : [])].map((by) => survivalPanel(design, counts, cause, by)),
     ),
-    ...hazardRatioPanel(design, parameters, level),
+    ...hazardRatioPanels(design, parameters, level),
     ...residuals.flatMap((own) => [
       coxSnellPanel(own),
       ...study.markers.map((_, marker) => markerMartingalePanel(own, marker)),

@@ -2,7 +2,7 @@ import type { Diagnosis, Finding } from "../../checks/diagnosis.js";
 import { counted } from "../../checks/wording.js";
 import type { FittedResponse, ReplicatedResponse } from "../../residuals/replicates/response.js";
 import { REPLICATES } from "../../residuals/replicates/response.js";
-import { type Block, type Panel, panelsOf, type Section } from "../content.js";
+import { type Block, mapPanels, type Panel, panelsOf, type Section } from "../content.js";
 import { covariatesOf } from "../panels/covariates.js";
 import { influencePanels } from "../panels/influence.js";
 import { pictureOf } from "../panels/pictures.js";
@@ -43,11 +43,16 @@ function aboutBands(responses: Responses): Block[] {
   return blocks;
 }
 
+/** With several markers, each panel's title names its own, so that it can be told apart when it is linked or saved. */
+function titled(panel: Panel, study: ReplicatedResponse, { length }: ReplicatedResponse[]): Panel {
+  return length > 1 ? { ...panel, title: `${study.design.coding.response.label}: ${panel.title}` } : panel;
+}
+
 /** Each response's blocks in turn, under its name when there are several. */
 function byResponse(studies: ReplicatedResponse[], blocksOf: (study: ReplicatedResponse) => Block[]): Block[] {
   return studies.flatMap((study) => [
     ...(studies.length > 1 ? [{ kind: "heading", text: study.design.coding.response.label } as const] : []),
-    ...blocksOf(study),
+    ...blocksOf(study).map((block) => mapPanels(block, (panel) => titled(panel, study, studies))),
   ]);
 }
 
@@ -71,7 +76,7 @@ export function residualsSection({ whole, studies, joint }: Responses): Section 
 
 export function clustersSection({ studies }: Responses, { clusters }: Diagnosis): Section {
   const panels = [
-    ...studies.flatMap((study) => allEffectPanels(study, studies.length > 1)),
+    ...studies.flatMap((study) => allEffectPanels(study).map((panel) => titled(panel, study, studies))),
     ...clusters.flatMap(influencePanels),
   ];
   return { id: "clusters", title: "Random effects", blocks: panelsBlock(panels) };
@@ -85,11 +90,13 @@ export function pictureFindings(
   home: Section,
   ofEvent?: (finding: Finding) => Panel | undefined,
 ): Map<Finding, Panel | undefined> {
-  const pictures = new Map(
-    findings
-      .filter(({ flagged }) => flagged)
-      .map((finding) => [finding, ofEvent?.(finding) ?? pictureOf(finding, studies[(finding.marker ?? 1) - 1])]),
-  );
+  const ofResponse = (finding: Finding) => {
+    const study = studies[(finding.marker ?? 1) - 1];
+    const panel = pictureOf(finding, study);
+    return panel && titled(panel, study, studies);
+  };
+  const flagged = findings.filter((finding) => finding.flagged);
+  const pictures = new Map(flagged.map((finding) => [finding, ofEvent?.(finding) ?? ofResponse(finding)]));
   const missing = new Map([...pictures.values()].flatMap((panel) => (panel ? [[panel.id, panel] as const] : [])));
   for (const { id } of sections.flatMap(panelsOf)) missing.delete(id);
   if (missing.size > 0)

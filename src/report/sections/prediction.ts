@@ -4,7 +4,7 @@ import { accuracy } from "../../prognosis/accuracy.js";
 import type { Accuracy } from "../../prognosis/validation.js";
 import type { ReplicatedJointFit } from "../../residuals/replicates/joint.js";
 import type { Block, Panel, Section } from "../content.js";
-import { riskCalibrationPanel, riskHistoryPanel, type Span } from "../panels/risk.js";
+import { riskCalibrationPanel, riskHistoryPanel, risksAtVisits, type Span } from "../panels/risk.js";
 import { typicalClusters } from "../panels/trajectories.js";
 import { accuracyTables } from "../terminal/accuracy.js";
 
@@ -32,9 +32,9 @@ export async function predictionSection(
 ): Promise<Section> {
   const scores = given ?? (await scoresOf(study, usual, control));
   const { landmark, horizon } = typeof scores === "string" ? usual : scores;
-  const panels: Panel[] = [
-    await riskHistoryPanel(study.fit, typicalClusters(study.markers[0], SUBJECTS_SHOWN), horizon - landmark),
-  ];
+  const shown = typicalClusters(study.markers[0], SUBJECTS_SHOWN);
+  const window = horizon - landmark;
+  const panels: Panel[] = [riskHistoryPanel(study.fit, shown, window, await risksAtVisits(study.fit, shown, window))];
   const blocks: Block[] = [];
   if (typeof scores === "string") blocks.push({ kind: "note", text: `Predictions could not be scored. ${scores}` });
   else {

@@ -81,12 +81,8 @@ export function dropoutPanels(study: ReplicatedResponse, { time }: Covariates): 
   ];
 }
 
-/** `isOneOfSeveral` puts the marker's name in each title. */
-export function allEffectPanels(study: ReplicatedResponse, isOneOfSeveral: boolean): Panel[] {
-  const panels = study.design.groups.flatMap((_, group) => effectPanels(study, group));
-  const { label } = study.design.coding.response;
-  return isOneOfSeveral ? panels.map((panel) => ({ ...panel, title: `${label}: ${panel.title}` })) : panels;
-}
+export const allEffectPanels = (study: ReplicatedResponse): Panel[] =>
+  study.design.groups.flatMap((_, group) => effectPanels(study, group));
 
 /** From all the rows, pictured or not. */
 export function largestResiduals({ design, observed: { y, columns }, effectsSource }: FittedResponse): TextTable {

@@ -1,22 +1,31 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type Browser, chromium } from "playwright-core";
+import { type Browser, chromium, firefox } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
 
-function findChromium() {
-  const places = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
+/** Set by the project in vitest.config.ts. */
+export const isFirefox = process.env.TEST_BROWSER === "firefox";
+
+function findProgram(...names) {
+  const places = (process.env.PATH ?? "").split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
   const found = places.find((place) => existsSync(place));
-  if (!found) throw new Error("The browser tests need chromium on the PATH.");
+  if (!found) throw new Error(`The browser tests need ${names.join(" or ")} on the PATH.`);
   return found;
 }
 
+/** The channel moz-firefox drives an ordinary Firefox, by WebDriver BiDi. */
+const launch = () =>
+  isFirefox
+    ? firefox.launch({ channel: "moz-firefox", executablePath: findProgram("firefox-esr", "firefox") })
+    : chromium.launch({ executablePath: findProgram("chromium") });
+
 /** Gives a way to open files from disk. After each test, no page may have failed or asked the network for anything. */
-export function useChromium() {
+export function useBrowser() {
   let browser: Browser;
   let opened = [];
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: findChromium() });
+    browser = await launch();
   });
   afterEach(async () => {
     const pages = opened;
@@ -25,10 +34,11 @@ export function useChromium() {
     expect(pages.flatMap(({ faults }) => faults)).toEqual([]);
   });
   afterAll(() => browser?.close());
-  return async (path, width = 1280) => {
+  return async (path, { width = 1280, deviceScaleFactor = 1 } = {}) => {
     const context = await browser.newContext({
-      viewport: { width, height: 900 },
-      permissions: ["clipboard-read", "clipboard-write"],
+      viewport: { width, height: 800 },
+      deviceScaleFactor,
+      permissions: isFirefox ? [] : ["clipboard-read", "clipboard-write"],
     });
     context.setDefaultTimeout(90_000);
     const address = pathToFileURL(path).href;

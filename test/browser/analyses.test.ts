@@ -1,0 +1,62 @@
+import { expect, it } from "vitest";
+import { fitJoint, fitMixed, readTable } from "../../src/index.js";
+import { cohort } from "../report/simulated.js";
+import { click, csv, field, fitted, load, open, run, runFit, SLEEP, saved, specification, turnTo } from "./steps.js";
+
+const option = (page, name) => page.locator(".question").getByLabel(name, { exact: true });
+
+/** Runs one analysis, and gives the text of its answer. */
+async function analyse(page, title, options = {}) {
+  await option(page, "Analysis").selectOption({ label: title });
+  for (const [name, text] of Object.entries(options)) await option(page, name).fill(text);
+  await run(page, "Compute");
+  expect(await page.locator(".question .error:visible").allTextContents()).toEqual([]);
+  return page.locator(".answer").first().textContent();
+}
+
+it("gives the library's means, tests, intervals and predictions, and puts them in the report", async () => {
+  const page = await fitted();
+  const model = await fitMixed(await readTable("data/sleepstudy.csv"), { formula: SLEEP });
+  await turnTo(page, "Analyses");
+  const { means } = await model.averages({ at: { Days: [0, 9] } });
+  expect(await analyse(page, "Means and contrasts", { At: "Days=0, 9" })).toContain(means[1].estimate.toFixed(3));
+  expect(await page.locator(".answer figure").count()).toBeGreaterThan(1);
+  expect(await analyse(page, "Tests of terms")).toContain((await model.termTests())[0].statistic.toFixed(2));
+  const [{ lower }] = (await model.intervals({ terms: "Days" })).parameters;
+  expect(await analyse(page, "Profile or bootstrap intervals", { Terms: "Days" })).toContain(lower.toFixed(3));
+  expect(await analyse(page, "Variance explained")).toContain((await model.explained()).icc.toFixed(4));
+
+  await analyse(page, "Fitted means for new rows");
+  await option(page, "Data").setInputFiles(csv("new.csv", "Days\n9\n"));
+  await run(page, "Compute");
+  const predicted = await readTable((await saved(page, () => click(page, "Download as CSV"))).path);
+  expect([...predicted.columns.get("fitted_marginal").values]).toEqual([expect.closeTo(means[1].estimate, 6)]);
+  expect((await saved(page, () => click(page, "Download report"))).text).toContain("Profile-likelihood intervals");
+});
+
+it("keeps earlier fits, to compare and to return to with their data", async () => {
+  const page = await fitted();
+  await page.getByText("More options").click();
+  await field(page, "Formula").fill("Reaction ~ Days + (Days | Subject)");
+  await runFit(page);
+  await load(page, "data/pbcseq.csv");
+  await turnTo(page, "Models");
+  for (const number of [1, 2]) await page.getByLabel(`Compare model ${number}`).check();
+  await run(page, "Compare the ticked models");
+  expect(await page.locator(".compared").textContent()).toContain("model 2 against model 1: χ² = 42.8 on 2 df");
+  await run(page, "Open model 1");
+  expect(await specification(page)).toContain(SLEEP);
+  expect(await field(page, "Formula").inputValue()).toBe(SLEEP);
+  expect(await page.locator("#file-name").textContent()).toBe("sleepstudy.csv");
+});
+
+it("opens a saved model, and gives a new patient's risk", async () => {
+  const options = { formula: "y ~ year + (1 | id)", event: "Surv(stop, dead) ~ 1", time: "year", baseline: "weibull" };
+  const model = await fitJoint(cohort(100), options);
+  const { risk } = await model.survival({ id: [1, 1], year: [0, 1], y: [1, 2] }, { from: "last", window: 2 });
+  const { page } = await open("dist/mixlens.html");
+  await page.locator("#saved").setInputFiles(csv("model.json", await model.save()));
+  await page.getByRole("heading", { name: "saved as model.json" }).waitFor();
+  await load(page, csv("patient.csv", "id,year,y\n1,0,1\n1,1,2\n"));
+  expect(await analyse(page, "Patients’ risks", { Window: "2" })).toContain(`${(100 * risk[0]).toFixed(1)}%`);
+});

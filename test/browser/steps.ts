@@ -1,0 +1,41 @@
+// What a user does in the page, step by step.
+
+import { readFileSync } from "node:fs";
+import { useBrowser } from "./browser.js";
+
+export const open = useBrowser();
+export const SLEEP = "Reaction ~ Days + (1 | Subject)";
+
+export const click = (page, name) => page.getByRole("button", { name }).first().click();
+export const field = (page, name) => page.locator("#model").getByLabel(name, { exact: true });
+export const csv = (name, text) => ({ name, mimeType: "text/csv", buffer: Buffer.from(text) });
+export const specification = (page) => page.locator(".specification").textContent();
+export const turnTo = (page, name) => page.getByRole("radio", { name, exact: true }).check();
+
+export async function load(page, file) {
+  await page.locator("#file").setInputFiles(file);
+  await page.locator("#file-name", { hasText: file.name ?? file.split("/").at(-1) }).waitFor();
+}
+
+/** Clicks a button that starts some work, and waits for the work to end. */
+export async function run(page, name) {
+  await click(page, name);
+  await page.locator("#busy").waitFor({ state: "hidden" });
+}
+
+export const runFit = (page) => run(page, "Fit the model");
+
+export async function fitted(file = "data/sleepstudy.csv", formula = SLEEP, screen?) {
+  const { page } = await open("dist/mixlens.html", screen);
+  await load(page, file);
+  await field(page, "Formula").fill(formula);
+  await runFit(page);
+  return page;
+}
+
+export async function saved(page, action) {
+  const [download] = await Promise.all([page.waitForEvent("download"), action()]);
+  const path = `${await download.path()}-${download.suggestedFilename()}`;
+  await download.saveAs(path);
+  return { name: download.suggestedFilename(), path, text: readFileSync(path, "utf8") };
+}

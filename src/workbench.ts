@@ -72,6 +72,6 @@ export type { TextTable } from "./report/terminal/text.js";
 export { checkUnambiguous } from "./table/ambiguity.js";
 export { formatDate } from "./table/dates.js";
 export { findColumn } from "./table/lookup.js";
-export { inVisitOrder } from "./table/order.js";
+export { compareNatural, inVisitOrder } from "./table/order.js";
 export type { Column, ReadOptions, Table } from "./table/table.js";
 export type { Csv } from "./table/write-csv.js";

@@ -71,12 +71,24 @@ const risks = (columns: Survival, level?: number) => ({
   csv: columnsCsv(columns),
 });
 
+/** Pairs as the form gives them, with the text on each right side split into a list. */
+function listsIn<Item>(pairs: object | undefined, item: (text: string) => Item): Record<string, Item[]> | undefined {
+  const split = ([name, list]: [string, string]) => [name, splitAt(list, /[,;]/).map((text) => item(text))];
+  return pairs && Object.fromEntries(Object.entries(pairs).map(split));
+}
+
 const ROWS: OptionSpec = { name: DATA, type: "table", help: "the rows to predict for, if not the page’s data" };
 const AT: OptionSpec = {
   name: "at",
   type: "pairs",
   placeholder: "time=0, 6, 12",
   help: "give means at these values, with one column on each line",
+};
+const WEIGHTS: OptionSpec = {
+  name: "weights",
+  type: "pairs",
+  placeholder: "trend=-1, 0, 1",
+  help: "contrasts of your own, one on each line, with a weight for each mean in turn",
 };
 const TARGET: OptionSpec = {
   name: "target",
@@ -97,12 +109,10 @@ export const ANALYSES: Analysis[] = [
     title: "Means and contrasts",
     about: "Population-averaged means at chosen values, with their differences and ratios.",
     method: "averages",
-    specs: AVERAGE_OPTIONS.toSpliced(1, 0, AT),
-    async run(model: Fitted, { at = {}, ...options }: AverageOptions, control) {
-      const values = Object.entries(at).map(([column, list]) => [column, splitAt(list as string, /[,;]/)]);
-      return {
-        blocks: averageBlocks(await model.averages({ ...options, at: Object.fromEntries(values), ...control })),
-      };
+    specs: [...AVERAGE_OPTIONS.toSpliced(1, 0, AT), WEIGHTS],
+    async run(model: Fitted, { at, weights, ...options }: AverageOptions, control) {
+      const lists = { at: listsIn(at, String), weights: listsIn(weights, Number) };
+      return { blocks: averageBlocks(await model.averages({ ...options, ...lists, ...control })) };
     },
   },
   {
@@ -112,7 +122,7 @@ export const ANALYSES: Analysis[] = [
     method: "termTests",
     specs: TERM_TEST_OPTIONS,
     run: async (model: Fitted, options: TermTestOptions) =>
-      tablesBlock(termTestTables(await model.termTests(options), options.type ?? 2)),
+      tablesBlock(termTestTables(await model.termTests(options), options.type ?? 2, markerNames(model.options))),
   },
   {
     name: "intervals",
@@ -121,7 +131,7 @@ export const ANALYSES: Analysis[] = [
     method: "intervals",
     specs: INTERVAL_OPTIONS,
     run: async (model: Fitted, options: IntervalOptions, control) =>
-      tablesBlock(intervalTables(await model.intervals({ ...options, ...control }))),
+      tablesBlock(intervalTables(await model.intervals({ ...options, ...control }), markerNames(model.options))),
   },
   {
     name: "explained",

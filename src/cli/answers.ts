@@ -100,15 +100,19 @@ export function answersAsJson({ accuracy, ...answers }: Answers): object {
   return { ...answers, accuracy: accuracy && { ...accuracy, id: undefined, causes } };
 }
 
-export async function answerTables(answers: Answers, { testType = 2, level }: AnswerFlags): Promise<TextTable[]> {
+export async function answerTables(
+  answers: Answers,
+  { testType = 2, level }: AnswerFlags,
+  markers: string[],
+): Promise<TextTable[]> {
   if (Object.keys(answers).length === 0) return [];
   const { means, tests, explained, intervals, accuracy } = answers;
   const tables = await import("../report/terminal/inference.js");
   return [
     means && (await import("../report/terminal/averages.js")).averageTables(means),
-    tests && tables.termTestTables(tests, testType),
+    tests && tables.termTestTables(tests, testType, markers),
     explained && tables.explainedTables(explained),
-    intervals && tables.intervalTables(intervals),
+    intervals && tables.intervalTables(intervals, markers),
     accuracy && (await import("../report/terminal/accuracy.js")).accuracyTables(accuracy),
     accuracy && (await import("../report/terminal/accuracy.js")).calibrationTables(accuracy, checkLevel(level)),
   ].flatMap((some) => some ?? []);

@@ -3,6 +3,7 @@ import { InputError } from "../errors.js";
 import type { ModelKind } from "../options/model.js";
 import { READ_OPTIONS } from "../options/reading.js";
 import { checkLevel } from "../prediction/predict.js";
+import { markerNames } from "../report/names.js";
 import { findingsSection } from "../report/terminal/findings.js";
 import { meansTable } from "../report/terminal/means.js";
 import { summarySections } from "../report/terminal/summary.js";
@@ -83,7 +84,7 @@ export async function runFit(kind: ModelKind, file: string, values: Values): Pro
   if (!json) show([layOut(meansTable(model.fit, statistics, await model.observations()))]);
 
   const answers = await findAnswers(model, flags);
-  if (!json) show((await answerTables(answers, flags)).map(layOut));
+  if (!json) show((await answerTables(answers, flags, markerNames(model.options))).map(layOut));
   const checking = {
     file,
     commandOptions: { ...pick(values, JOINT_READ_FLAGS), events, episodes },

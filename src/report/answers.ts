@@ -3,14 +3,14 @@
 import { counted } from "../checks/wording.js";
 import type { Averages } from "../inference/averages.js";
 import type { Parameter } from "../model/parameter-table.js";
-import type { Accuracy } from "../prognosis/accuracy.js";
+import type { Accuracy } from "../prognosis/validation.js";
 import type { Block } from "./content.js";
-import { causeName, exact } from "./names.js";
+import { exact } from "./names.js";
 import { averagePanels } from "./panels/averages.js";
 import { riskCalibrationPanel } from "./panels/risk.js";
 import { accuracyTables, calibrationTables } from "./terminal/accuracy.js";
-import { estimateColumns, numberColumn, textColumn } from "./terminal/columns.js";
 import { averageTables } from "./terminal/averages.js";
+import { estimateColumns, numberColumn, ownerColumns, textColumn } from "./terminal/columns.js";
 import { formatNumber, formatP } from "./terminal/numbers.js";
 import { filledTable, type TextTable } from "./terminal/text.js";
 
@@ -19,7 +19,6 @@ const LISTED_ROWS = 200;
 export const averageBlocks = (averages: Averages): Block[] => [
   { kind: "panels", panels: averagePanels(averages) },
   { kind: "tables", tables: averageTables(averages) },
-  ...averages.notes.map((text): Block => ({ kind: "note", text })),
 ];
 
 export function accuracyBlocks(accuracy: Accuracy, level: number): Block[] {
@@ -35,8 +34,7 @@ export function accuracyBlocks(accuracy: Accuracy, level: number): Block[] {
 export function estimateTables(parameters: Parameter[], level: number, markers: string[]): TextTable[] {
   return filledTable("Parameters", [
     textColumn("part", parameters, ({ component }) => component),
-    textColumn("cause", parameters, ({ cause }) => cause && causeName(cause)),
-    textColumn("marker", parameters, ({ marker }) => marker && markers[marker - 1]),
+    ...ownerColumns(parameters, markers),
     textColumn("group", parameters, ({ group }) => group),
     textColumn("term", parameters, ({ term }) => term),
     ...estimateColumns(parameters, level),

@@ -70,6 +70,16 @@ it("loses nothing to another kind of model, a passing choice or a reloaded file,
   expect(await texts()).toEqual(before);
 });
 
+it("makes a wide file long by a few clicks", async () => {
+  const { page } = await open("dist/mixlens.html");
+  await load(page, csv("wide.csv", "id,arm,score_0,score_8\n1,a,3,4\n2,b,5,7\n3,a,2,1"));
+  await page.getByText("Make the file long").click();
+  for (const name of ["score_0", "score_8"]) await page.locator(".reshape").getByLabel(name).check();
+  await click(page, "Make it long");
+  await expect.poll(() => page.locator("#file-facts").textContent()).toContain("6 rows");
+  expect(await field(page, "Response").locator("option").allTextContents()).toContain("score");
+});
+
 it("keeps a fit running when Escape closes a dialog, and closes a dialog when a fit ends", async () => {
   const page = await fitted();
   const next = SLEEP.replace("1 |", "Days |");
@@ -111,4 +121,6 @@ it("names each of two markers and two causes in its plots, their files and its t
     const ratios = await page.locator("figure", { hasText: `Hazard ratios for status ${status}` }).textContent();
     for (const marker of ["bilirubin", "albumin"]) expect(ratios).toContain(`value of ${marker}`);
   }
+  const table = await page.getByRole("group", { name: "Hazard ratios, for one unit more" }).textContent();
+  expect(table).toContain("status 2value of albumin");
 });

@@ -6,6 +6,7 @@ import { panelsOf } from "../../src/report/content.js";
 import { ticksOf } from "../../src/report/html/axes.js";
 import { drawPanel, withCanvas } from "../../src/report/html/blocks.js";
 import { subjectBlocks } from "../../src/report/subject.js";
+import { parameterTables } from "../../src/report/terminal/parameters.js";
 import { cohort, NO_CHECKS, visits } from "./simulated.js";
 
 const panelsIn = (report) => report.sections.flatMap(panelsOf);
@@ -95,4 +96,20 @@ it.each([2, 9, 40, 130, 400, 1500, 9000])("keeps the ticks of %i days apart", (d
     // A date of ten characters is about 63 pixels wide.
     for (let k = 1; k < values.length; k++) expect(((values[k] - values[k - 1]) * width) / days).toBeGreaterThan(75);
   }
+});
+
+it("says which level is the success, and prints no ratio that the unit of time makes infinite", async () => {
+  const { id, year, y, stop, dead } = cohort(100);
+  const binary = { id, year, state: y.map((value) => (value > 0 ? "severe" : "mild")) };
+  const mixed = await fitMixed(binary, { formula: "state ~ year + (1 | id)", family: "binomial", nodes: 1 });
+  expect(parameterTables(mixed.fit, mixed.parameters(), 0.95)[0].title).toContain("on state = severe");
+
+  const inDays = (years) => years.map((value) => 365 * value);
+  const joint = await fitJoint(
+    { id, y, dead, day: inDays(year), stop: inDays(stop) },
+    { formula: "y ~ day + (day | id)", event: "Surv(stop, dead) ~ 1", time: "day", association: ["value", "slope"] },
+  );
+  const ratios = parameterTables(joint.fit, joint.parameters(), 0.95).find(({ title }) => /ratios/.test(title));
+  expect(cellsOf(ratios, "term")).toEqual(["value of y"]);
+  expect(ratios.note).toContain("slope of y");
 });

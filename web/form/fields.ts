@@ -52,7 +52,7 @@ function controlOf(spec: OptionSpec, binding: Binding, given?: () => Choice[]): 
     return menu(binding, () => choices().filter(({ value }) => value !== usual), blank);
   }
   const hasLines = type === "pairs" || (type === "text" && list !== undefined);
-  const rows = type === "text" && required ? 2 : +hasLines;
+  const rows = spec.placeholder === "formula" ? 2 : +hasLines;
   return textBox(binding, usual ?? (type === "pairs" ? spec.placeholder : ""), rows);
 }
 
@@ -70,6 +70,10 @@ export function optionField(spec: OptionSpec, binding: Binding, { label, choices
   const lines = spec.list && control.node.matches("textarea") ? "; one on each line" : "";
   const help = make("p", { className: "help", id: newId("help"), hidden: isBrief }, spec.help + lines);
   control.node.setAttribute("aria-describedby", help.id);
+  // Such a list takes the usual words by a tick, and their longer forms by typing.
+  const words = spec.type === "text" && spec.list && spec.choices?.map((value) => ({ value }));
+  const shortcuts = words ? listTicks(spec, binding, () => words) : undefined;
+  if (shortcuts) control.node.before(shortcuts.node);
   field.node.append(help);
   const echo = grouped(field.node, [caption(() => (choices ? "" : echoOf(spec, binding.get())), "help echo")]);
   return {
@@ -77,6 +81,7 @@ export function optionField(spec: OptionSpec, binding: Binding, { label, choices
     control: control.node,
     show() {
       field.show();
+      shortcuts?.show();
       echo.show();
     },
   };

@@ -70,7 +70,7 @@ function refusalPanel(slot: string): View[] {
 }
 
 /** What stands under a file's name: why it was not read, and the options of reading it. */
-export function readingPanel(slot: string, extras: View[] = []): View {
+export function readingPanel(slot: string): View {
   const fields = readingFields(
     slot,
     () => form.state.files[slot]?.reading ?? {},
@@ -85,7 +85,7 @@ export function readingPanel(slot: string, extras: View[] = []): View {
       () => refusalPanel(slot),
     ),
     error,
-    shownIf(() => form.state.files[slot] !== undefined, grouped(details, [fields, ...extras])),
+    shownIf(() => form.state.files[slot] !== undefined, grouped(details, [fields])),
   ]);
 }
 

@@ -22,7 +22,8 @@ export function firstUnchosen(state: FormState): (Culprit & { message: string })
   const marker = markersOf(state).findIndex(({ formula = "" }) => partsOf(formula) && !partsOf(formula)?.response);
   if (marker >= 0) return { name: "formula", marker, message: "Choose a response, or type the formula." };
   const event = partsOf(state.options.event ?? "");
-  if (state.kind === "joint" && event && (!event.response || event.outcome.includes(UNCHOSEN)))
+  const needsEvent = state.kind === "joint" && (state.options.event?.trim() || !state.options.recurrent);
+  if (needsEvent && event && (!event.response || event.outcome.includes(UNCHOSEN)))
     return { name: "event", marker: 0, message: "Choose the end of follow-up and the event, or type the formula." };
   const { options } = requestOf(state);
   const lacking = MODEL_OPTIONS[state.kind].find(({ name, required }) => required && options[name] === undefined);

@@ -8,7 +8,6 @@ import {
   familyOf,
   MARKER_OPTIONS,
   markersOf,
-  modelSlots,
   sharedOptions,
   withCluster,
   withMarkerOption,
@@ -27,11 +26,9 @@ import { fileField } from "./file-field.js";
 
 export const dataColumns = (): ColumnProfile[] => datasets.get(DATA)?.profile.columns ?? [];
 
-/** The event formula may read the attached tables too. Their columns come first, as they do in the fit. */
+/** The event formula may read the table of events too. Its columns come first, as they do in the fit. */
 function eventColumns(): ColumnProfile[] {
-  const all = modelSlots("joint")
-    .toReversed()
-    .flatMap((slot) => datasets.get(slot)?.profile.columns ?? []);
+  const all = ["events", DATA].flatMap((slot) => datasets.get(slot)?.profile.columns ?? []);
   return all.filter(({ name }, place) => all.findIndex((other) => other.name === name) === place);
 }
 

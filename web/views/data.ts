@@ -9,6 +9,7 @@ import { form } from "../store.js";
 import { type Dataset, datasets } from "../tables.js";
 import type { ColumnProfile, Profile } from "../work/profile.js";
 import { offerPlots } from "./downloads.js";
+import { reshaper } from "./reshape.js";
 
 const KINDS = { number: "number", date: "date", text: "text", logical: "true or false" };
 
@@ -96,6 +97,7 @@ function tableOverview(slot: string): HTMLElement[] {
     make("h1", {}, source.title ?? source.file.name),
     make("p", { className: "aside" }, source.credit && `Data: ${source.credit}.`),
     ...notesOf(profile),
+    reshaper(profile.columns),
     make("div", { className: "overview" }, columns, trajectories(dataset)),
   ];
 }

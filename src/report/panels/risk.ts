@@ -54,7 +54,12 @@ const subjectName = ({ design }: JointFit, subject: number): string =>
 /** The risks within `window` of each visit of some subjects. */
 export function risksAtVisits(fit: JointFit, subjects: number[], window: number): Promise<Survival> {
   const { source, ids } = fit.design;
-  const options = { window, events: source.events, episodes: source.episodes, ids: subjects.map((subject) => ids[subject]) };
+  const options = {
+    window,
+    events: source.events,
+    episodes: source.episodes,
+    ids: subjects.map((subject) => ids[subject]),
+  };
   return riskHistory(prognosisOf(fit), source.visits, options);
 }
 

@@ -5,7 +5,7 @@ import { sorted } from "../../numeric/bins.js";
 import { aalenJohansen } from "../../prognosis/aalen-johansen.js";
 import { type ExpectedCounts, expectedIncidence } from "../../prognosis/expected-incidence.js";
 import type { Chart, Layer, Panel } from "../content.js";
-import { causeName } from "../names.js";
+import { causeName, hazardTerm, markerNames, WIDEST_LOG_RATIO } from "../names.js";
 import { brief, percent } from "../terminal/numbers.js";
 import type { Covariate } from "./covariates.js";
 import { panelId } from "./ids.js";
@@ -88,18 +88,11 @@ export function survivalPanel(design: JointDesign, counts: ExpectedCounts, cause
   };
 }
 
-/** A ratio past this, or its inverse, comes from the unit of its predictor and would flatten all the others. */
-const WIDEST_LOG_RATIO = 12;
-
 /** The hazard ratios of one cause. `cause` is the status that its rows carry, which a lone cause lacks. */
 function hazardRatioPanel({ coding }: JointDesign, all: Parameter[], level: number, cause?: string): Panel[] {
   const rows = all.filter(({ lower = Number.NaN, upper = Number.NaN }) => Math.max(-lower, upper) < WIDEST_LOG_RATIO);
   if (rows.length === 0) return [];
-  const levels = rows.map(({ component, term, marker = 1 }) =>
-    component === "association" && term !== "frailty"
-      ? `${term} of ${coding.markers[marker - 1].response.label}`
-      : term,
-  );
+  const levels = rows.map((row) => hazardTerm(row, markerNames(coding.options)));
   const ratios = (key: "estimate" | "lower" | "upper") => rows.map((row) => Math.exp(row[key] as number));
   const leftOut = rows.length < all.length ? " Those too wide for the scale are only in the table." : "";
   return [

@@ -1,5 +1,6 @@
 import { counted } from "../../checks/wording.js";
 import type { Accuracy } from "../../prognosis/validation.js";
+import { causeName } from "../names.js";
 import { numberColumn, textColumn } from "./columns.js";
 import { formatFixed, percent } from "./numbers.js";
 import { filledTable, type TextTable } from "./text.js";
@@ -7,7 +8,7 @@ import { filledTable, type TextTable } from "./text.js";
 /** The AUC and the Brier score of each cause, with their intervals. */
 export function accuracyTables({ landmark, horizon, validation, subjects, causes, notes }: Accuracy): TextTable[] {
   const rows = causes.flatMap(({ cause, overall, auc, brier, brierNull }) => {
-    const owner = { cause: causes.length > 1 ? cause : "", events: overall.events };
+    const owner = { cause: causes.length > 1 ? causeName(cause) : "", events: overall.events };
     return [
       { ...owner, name: "AUC", ...auc, chance: 0.5 },
       { ...owner, name: "Brier score", ...brier, chance: brierNull },
@@ -32,7 +33,7 @@ export function accuracyTables({ landmark, horizon, validation, subjects, causes
 
 /** Predicted against observed risk, in groups of similar predictions. */
 export function calibrationTables({ causes }: Accuracy, level: number): TextTable[] {
-  const named = (cause: string) => (causes.length > 1 ? cause : undefined);
+  const named = (cause: string) => (causes.length > 1 ? causeName(cause) : undefined);
   const groups = causes.flatMap(({ cause, calibration }) =>
     calibration.map((group) => ({ cause: named(cause), ...group })),
   );

@@ -1,3 +1,4 @@
+import { causeName } from "../names.js";
 import { alignPoints, formatNumber, percent } from "./numbers.js";
 import type { TerminalColumn } from "./text.js";
 
@@ -38,6 +39,12 @@ export function mapEstimate({ estimate, lower, upper }: Estimate, f: (value: num
 }
 
 /** What a row belongs to, in models with several markers or causes. */
-export function ownerColumns(rows: readonly { marker?: number; cause?: string }[]): TerminalColumn[] {
-  return [textColumn("cause", rows, (row) => row.cause), textColumn("marker", rows, (row) => row.marker)];
+export function ownerColumns(
+  rows: readonly { marker?: number; cause?: string }[],
+  markers: string[],
+): TerminalColumn[] {
+  return [
+    textColumn("cause", rows, ({ cause }) => cause && causeName(cause)),
+    textColumn("marker", rows, ({ marker }) => marker && markers[marker - 1]),
+  ];
 }

@@ -4,9 +4,9 @@ import { estimateColumns, numberColumn, ownerColumns, textColumn } from "./colum
 import { formatFixed, formatNumber, formatP } from "./numbers.js";
 import { filledTable, type TextTable } from "./text.js";
 
-export function termTestTables(tests: TermTest[], type: number): TextTable[] {
+export function termTestTables(tests: TermTest[], type: number, markers: string[]): TextTable[] {
   return filledTable(`Wald tests of terms (type ${type})`, [
-    ...ownerColumns(tests),
+    ...ownerColumns(tests, markers),
     textColumn("part", tests, ({ component }) => component),
     textColumn("term", tests, ({ term }) => term),
     textColumn("test", tests, ({ test }) => test),
@@ -17,13 +17,16 @@ export function termTestTables(tests: TermTest[], type: number): TextTable[] {
   ]);
 }
 
-export function intervalTables({ method, level, replicates = 0, parameters, notes }: Intervals): TextTable[] {
+export function intervalTables(
+  { method, level, replicates = 0, parameters, notes }: Intervals,
+  markers: string[],
+): TextTable[] {
   return filledTable(
     method === "profile"
       ? "Profile-likelihood intervals"
       : `Parametric-bootstrap intervals (${counted(replicates, "refit")})`,
     [
-      ...ownerColumns(parameters),
+      ...ownerColumns(parameters, markers),
       textColumn("part", parameters, ({ component }) => component),
       textColumn("group", parameters, ({ group }) => group),
       textColumn("term", parameters, ({ term }) => term),

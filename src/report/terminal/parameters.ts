@@ -2,6 +2,7 @@ import { chooseFamily } from "../../families/index.js";
 import { designsOf, type Fit } from "../../inference/fits.js";
 import type { MixedCoding } from "../../model/design.js";
 import { covarianceTerm, type Parameter } from "../../model/parameter-table.js";
+import { hazardTerm, WIDEST_LOG_RATIO } from "../names.js";
 import { estimateColumns, mapEstimate, numberColumn, ownerColumns, textColumn } from "./columns.js";
 import { formatFixed, formatNumber, formatP } from "./numbers.js";
 import { filledTable, type TerminalColumn, type TextTable } from "./text.js";
@@ -28,8 +29,9 @@ function responseTables(coding: MixedCoding, rows: Parameter[], level: number): 
   // Only under the identity link is a cluster's effect also the population's.
   const scale =
     link === "identity" ? "" : ` (${link} scale, conditional on ${groups.map(({ name }) => name).join(" and ")})`;
+  const success = response.levels?.length === 2 && response.levels[1] !== "TRUE" ? ` = ${response.levels[1]}` : "";
   return [
-    ...filledTable(`Fixed effects on ${response.label}${scale}`, table("fixed")),
+    ...filledTable(`Fixed effects on ${response.label}${success}${scale}`, table("fixed")),
     ...filledTable(
       `Logit of the probability of a ${options.zeroModel === "hurdle" ? "" : "structural "}zero`,
       table("zero"),
@@ -93,30 +95,37 @@ const MEANINGS: Record<string, string> = {
   phi: "correlation one unit apart",
 };
 
-function errorTable(parameters: Parameter[], level: number): TextTable[] {
+function errorTable(parameters: Parameter[], level: number, markers: string[]): TextTable[] {
   const rows = parameters.filter(({ component }) => component === "dispersion" || component === "correlation");
   const terms = textColumn("term", rows, ({ term }) => `${term} (${MEANINGS[term]})`);
-  return filledTable("Errors", [...ownerColumns(rows), terms, ...estimateColumns(rows, level)]);
+  return filledTable("Errors", [...ownerColumns(rows, markers), terms, ...estimateColumns(rows, level)]);
 }
 
 /** The event submodel of a joint model. */
-function eventTables(parameters: Parameter[], level: number, baseline: string): TextTable[] {
+function eventTables(parameters: Parameter[], level: number, baseline: string, markers: string[]): TextTable[] {
   const rows = parameters.filter(({ component }) => component === "event" || component === "association");
-  const named = rows.map((row) => (row.component === "association" ? { ...row, term: `marker ${row.term}` } : row));
-  const ratios = named.map((row) => mapEstimate(row, Math.exp));
+  const named = rows.map((row) => ({ ...row, term: hazardTerm(row, markers), marker: undefined }));
+  const readable = named.filter(({ estimate }) => Math.abs(estimate) < WIDEST_LOG_RATIO);
+  const ratios = readable.map((row) => mapEstimate(row, Math.exp));
+  const unreadable = new Set(named.filter((row) => !readable.includes(row)).map(({ term }) => term));
+  const leftOut = `Left out, as one unit gives a ratio too far from 1 to read: ${[...unreadable].join(", ")}. For a change of d units, the ratio is exp(d × estimate).`;
   const baselines = parameters.filter(({ component }) => component === "baseline" && baseline !== "spline");
   return [
     ...filledTable("Event model (log hazard, conditional on the markers)", [
-      ...ownerColumns(named),
+      ...ownerColumns(named, markers),
       ...coefficientColumns(named, level),
     ]),
-    ...filledTable("Hazard ratios, for one unit more", [
-      ...ownerColumns(named),
-      textColumn("term", named, ({ term }) => term),
-      ...estimateColumns(ratios, level, "ratio"),
-    ]),
+    ...filledTable(
+      "Hazard ratios, for one unit more",
+      [
+        ...ownerColumns(readable, markers),
+        textColumn("term", readable, ({ term }) => term),
+        ...estimateColumns(ratios, level, "ratio"),
+      ],
+      unreadable.size > 0 ? leftOut : undefined,
+    ),
     ...filledTable(`Baseline hazard (${baseline})`, [
-      ...ownerColumns(baselines),
+      ...ownerColumns(baselines, markers),
       textColumn("term", baselines, ({ term }) => term),
       ...estimateColumns(baselines, level),
     ]),
@@ -126,6 +135,7 @@ function eventTables(parameters: Parameter[], level: number, baseline: string): 
 /** Every table of estimates that this kind of fit has. */
 export function parameterTables(fit: Fit, parameters: Parameter[], level: number): TextTable[] {
   const codings = designsOf(fit).map(({ coding }) => coding);
+  const markers = codings.map(({ response }) => response.label);
   return [
     ...codings.flatMap((coding, at) =>
       responseTables(
@@ -135,7 +145,7 @@ export function parameterTables(fit: Fit, parameters: Parameter[], level: number
       ),
     ),
     ...randomTable(parameters, level),
-    ...errorTable(parameters, level),
-    ...(fit.kind === "joint" ? eventTables(parameters, level, fit.design.coding.baseline.kind) : []),
+    ...errorTable(parameters, level, markers),
+    ...(fit.kind === "joint" ? eventTables(parameters, level, fit.design.coding.baseline.kind, markers) : []),
   ];
 }

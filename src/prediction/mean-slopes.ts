@@ -1,98 +1,122 @@
-import type { Family } from "../families/family.js";
-import { meanOf } from "../families/moments.js";
-import { Point } from "../families/point.js";
+import { DISPERSION, pairOf } from "../families/point.js";
 import type { Predictors } from "../model/design.js";
-import type { ResponseModel } from "../model/parameters.js";
-import { times } from "../numeric/matrix.js";
+import type { Parameters, ResponseModel } from "../model/parameters.js";
+import { asColumn } from "../numeric/columns.js";
+import { type Matrix, multiply, times, transpose, zeros } from "../numeric/matrix.js";
 import { posteriorSpread } from "../residuals/posterior-spread.js";
 import { type KnownClusters, pairKey } from "./known-clusters.js";
-import { addEffects, addSpread, aim, type LinearPredictors, meansOf, zeroEffect } from "./means.js";
+import { type MeanPartials, meanPartials } from "./mean-partials.js";
+import {
+  addEffects,
+  hasLinearMean,
+  linearPredictors,
+  type PlacedPredictor,
+  placedPredictors,
+  type Treatment,
+} from "./means.js";
 
-/** For each grouping factor: average over it, set it to zero, or plug in the effects of these levels. */
-export type Treatment = "average" | "zero" | { index: Int32Array };
-
-export interface MeanSlopes {
-  means: Float64Array;
-  linear: LinearPredictors;
-  /** ∂mean/∂η. */
-  byEta: Float64Array;
-  /** Each row's slope along direction k of the estimates. Their squares sum to its delta-method variance. */
-  along(k: number): Float64Array;
-  /** The posterior variance of the effects plugged in, on the scale of η. */
-  posterior?: Float64Array;
+/** One way in which the parameters move the means: along a direction, row i moves by `rates`ᵢ × `matrix`ᵢ · `change`. */
+export interface SlopeTerm {
+  matrix: Matrix;
+  /** By default all 1. */
+  rates?: Float64Array;
+  change(direction: Parameters): ArrayLike<number>;
 }
 
-const STEP = 1e-4;
+/** The fitted means of some rows, and how they move with the parameters and with the effects that were plugged in. */
+export interface MeanSlopes {
+  means: Float64Array;
+  /** The first is that of β. */
+  terms: SlopeTerm[];
+  /** Each row's ∂mean/∂b, for the effects of a grouping factor. */
+  byEffects(group: number): Matrix;
+}
 
-/** The fitted means of some rows, and how they move with the parameters, D included. */
 export function meanSlopes(
-  model: ResponseModel,
+  { family, parameters }: Pick<ResponseModel, "family" | "parameters">,
   predictors: Predictors,
-  treatments: Treatment[],
-  known?: KnownClusters,
+  asked: Treatment[],
 ): MeanSlopes {
-  const { family, parameters, directions } = model;
-  const { rows } = predictors.fixed;
-  const linear = zeroEffect(predictors, parameters);
-  const curved = family.link.name !== "identity";
-  const spread = curved && treatments.includes("average") ? new Float64Array(rows) : undefined;
-  const groups = treatments.map((treatment) => (typeof treatment === "string" ? undefined : treatment));
-  predictors.random.forEach((random, g) => {
-    if (spread && treatments[g] === "average") addSpread(spread, random, parameters.factors[g]);
-    if (known && groups[g]) addEffects(linear.eta, random, groups[g].index, known.estimates[g]);
+  const treatments = asked.map((treatment) => (treatment === "average" && hasLinearMean(family) ? "zero" : treatment));
+  const partials = meanPartials(family, linearPredictors(predictors, parameters, treatments));
+  const { means, first, byShape } = partials;
+  const placed = placedPredictors(predictors).filter(({ place }) => first[place]);
+  const terms = placed.map(
+    ({ fixed, block, place }): SlopeTerm => ({ matrix: fixed, rates: first[place], change: (slopes) => slopes[block] }),
+  );
+  if (first[DISPERSION] && family.dispersion && !predictors[family.dispersion.option]) {
+    const { option } = family.dispersion;
+    terms.push({ matrix: asColumn(first[DISPERSION]), change: (slopes) => slopes[option].subarray(0, 1) });
+  }
+  terms.push(
+    ...byShape.map((rates, j): SlopeTerm => ({ matrix: asColumn(rates), change: (slopes) => [slopes.shape[j]] })),
+  );
+  const varying = placed.filter(({ random }) => random.length > 0);
+  treatments.forEach((treatment, g) => {
+    if (treatment === "average") terms.push(covarianceTerm(varying, partials, parameters.factors[g], g));
   });
-  linear.spread = spread;
-  const means = meansOf(family, linear);
-  const { byEta, bySpread, byDispersion } = meanPartials(family, linear, means);
 
-  const along = (k: number): Float64Array => {
-    const direction = directions[k];
-    const slopes = times(predictors.fixed, direction.fixed);
-    const spreadSlopes = new Float64Array(spread ? rows : 0);
-    predictors.random.forEach((random, g) => {
-      if (treatments[g] === "average") addSpread(spreadSlopes, random, parameters.factors[g], direction.factors[g]);
-      if (known && groups[g])
-        addEffects(slopes, random, groups[g].index, { ...known.estimates[g], values: known.slopes[k][g] });
-    });
-    for (let i = 0; i < rows; i++) slopes[i] *= byEta[i];
-    for (let i = 0; i < bySpread.length; i++) slopes[i] += 2 * bySpread[i] * spreadSlopes[i];
-    if (predictors.zero && linear.zeroLogits) {
-      // The mean is proportional to 1 − π.
-      const zeroSlopes = times(predictors.zero.fixed, direction.zero);
-      const dispersionSlopes = predictors.dispersion && times(predictors.dispersion.fixed, direction.dispersion);
-      for (let i = 0; i < rows; i++) {
-        slopes[i] +=
-          byDispersion[i] * (dispersionSlopes?.[i] ?? direction.dispersion[0] ?? 0) -
-          (means[i] * zeroSlopes[i]) / (1 + Math.exp(-linear.zeroLogits[i]));
-      }
+  const byEffects = (group: number): Matrix => {
+    const { rows, columns } = predictors.random[group];
+    const slopes = zeros(rows, columns);
+    for (const { random, place } of varying) {
+      const [z, rates] = [random[group].values, first[place]];
+      for (let i = 0, at = 0; i < rows; i++)
+        for (let a = 0; a < columns; a++, at++) slopes.values[at] += rates[i] * z[at];
     }
     return slopes;
   };
-  if (!known) return { means, linear, byEta, along };
-  const covariance = (first: number, second: number) => known.pairs.get(pairKey(first, second)) ?? 0;
-  const variance = posteriorSpread({ random: predictors.random, groups }, { ...known, covariance });
-  return { means, linear, byEta, along, posterior: means.map((_, i) => Math.max(0, variance(i, i))) };
+  return { means, terms, byEffects };
 }
 
-/** By central differences. A normal average obeys the heat equation, so ∂/∂spread is half the second one in η. */
-export function meanPartials(family: Family, linear: LinearPredictors, means: Float64Array) {
-  const { spread, zeroLogits } = linear;
-  const byEta = new Float64Array(means.length).fill(1);
-  const bySpread = new Float64Array(spread ? means.length : 0);
-  const byDispersion = new Float64Array(zeroLogits ? means.length : 0);
-  const point = new Point();
-  for (let i = 0; family.link.name !== "identity" && i < means.length; i++) {
-    const variance = spread ? spread[i] : 0;
-    const step = 10 * STEP * Math.sqrt(1 + variance);
-    aim(point, linear, i).eta += step;
-    const above = meanOf(family, point, variance);
-    point.eta -= 2 * step;
-    const below = meanOf(family, point, variance);
-    byEta[i] = (above - below) / (2 * step);
-    if (spread) bySpread[i] = (above - 2 * means[i] + below) / (2 * step * step);
-    if (!zeroLogits || !family.dispersion) continue;
-    aim(point, linear, i).dispersion *= Math.exp(STEP);
-    byDispersion[i] = (meanOf(family, point, variance) - means[i]) / STEP;
+/**
+ * How the means move with the Λ of a factor that is averaged over. A normal average obeys the heat equation, so the
+ * change is ½ Σₖₗ mₖₗ zₖ dD zₗᵀ = Σₖₗ mₖₗ zₖ dΛ Λᵀ zₗᵀ, where mₖₗ is the mean's second derivative in predictors k and l.
+ */
+function covarianceTerm(varying: PlacedPredictor[], partials: MeanPartials, factor: Matrix, group: number): SlopeTerm {
+  const q = factor.rows;
+  const matrix = zeros(partials.means.length, q * q);
+  for (const left of varying) {
+    for (const right of varying) {
+      const rates = partials.second[pairOf(left.place, right.place)];
+      const [leftZ, rightZ] = [left.random[group].values, right.random[group].values];
+      for (let i = 0, at = 0; i < matrix.rows; i++) {
+        for (let a = i * q; a < (i + 1) * q; a++)
+          for (let b = i * q; b < (i + 1) * q; b++) matrix.values[at++] += rates[i] * leftZ[a] * rightZ[b];
+      }
+    }
   }
-  return { byEta, bySpread, byDispersion };
+  const turned = transpose(factor);
+  return { matrix, change: ({ factors }) => multiply(factors[group], turned).values };
+}
+
+/**
+ * Each row's delta-method variance: the sum of its squared slopes along the directions of the estimates. Effects that
+ * were plugged in move along those directions too, and add their own posterior variance.
+ */
+export function meanVariances(
+  { means, terms, byEffects }: MeanSlopes,
+  directions: Parameters[],
+  treatments: Treatment[],
+  known?: KnownClusters,
+): Float64Array {
+  const variances = new Float64Array(means.length).fill(directions.length ? 0 : Number.NaN);
+  const groups = treatments.map((treatment) => (typeof treatment === "string" ? undefined : treatment));
+  const random = groups.map((group, g) => (group ? byEffects(g) : zeros(0, 0)));
+  const [slopes, part] = [means.slice(), means.slice()];
+  directions.forEach((direction, k) => {
+    slopes.fill(0);
+    for (const { matrix, rates, change } of terms) {
+      times(matrix, change(direction), undefined, part);
+      for (let i = 0; i < slopes.length; i++) slopes[i] += rates ? rates[i] * part[i] : part[i];
+    }
+    groups.forEach((group, g) => {
+      if (group && known) addEffects(slopes, random[g], group.index, { ...group.effects, values: known.slopes[k][g] });
+    });
+    for (let i = 0; i < slopes.length; i++) variances[i] += slopes[i] * slopes[i];
+  });
+  if (!known) return variances;
+  const covariance = (first: number, second: number) => known.pairs.get(pairKey(first, second)) ?? 0;
+  const posterior = posteriorSpread({ random, groups }, { ...known, covariance });
+  return variances.map((variance, i) => variance + Math.max(0, posterior(i, i)));
 }

@@ -1,35 +1,47 @@
 import type { Family } from "../families/family.js";
-import { meanOf, moments } from "../families/moments.js";
-import { Point } from "../families/point.js";
-import type { Predictors } from "../model/design.js";
+import { DISPERSION, MEAN, Point, pairOf, ZERO } from "../families/point.js";
+import type { Predictor, PredictorName, Predictors } from "../model/design.js";
 import type { Parameters } from "../model/parameters.js";
 import { type Matrix, times } from "../numeric/matrix.js";
+import { integrateRow } from "./integrate-row.js";
 
 /** Which of a row's three fitted means. */
 export type Target = "conditional" | "marginal" | "zero";
 
-/** Some rows' linear predictors, each normal with mean `eta` and variance `spread`, and the rest of their distribution. */
+/** For each grouping factor: average over it, set it to zero, or plug in the effects of these levels. */
+export type Treatment = "average" | "zero" | { index: Int32Array; effects: Matrix };
+
+/** Some rows' linear predictors. They are jointly normal, with these means, over the effects that are averaged. */
 export interface LinearPredictors {
   eta: Float64Array;
-  spread?: Float64Array;
   zeroLogits?: Float64Array;
   /** One for each row, or one for all. */
   logDispersions: Float64Array;
   shape: Float64Array;
+  /** Each row's variance of η. */
+  spread?: Float64Array;
+  /** If other predictors vary too: each row's covariance of predictors k and l, at `pairOf`(k, l). Zeros are left out. */
+  covariances?: Float64Array[];
 }
 
-/** xβ with the offset: the rows with every random effect at zero. */
-export function zeroEffect(predictors: Predictors, parameters: Parameters): LinearPredictors {
-  const { fixed, offset, zero } = predictors;
-  const name = parameters.variance.length ? "variance" : "dispersion";
-  const own = predictors[name];
-  return {
-    eta: times(fixed, parameters.fixed, offset),
-    zeroLogits: zero && times(zero.fixed, parameters.zero),
-    logDispersions: own ? times(own.fixed, parameters[name]) : Float64Array.of(parameters[name][0] ?? 0),
-    shape: parameters.shape,
-  };
+/** A predictor that has a formula, with its block of coefficients and its place in a `Point`. */
+export interface PlacedPredictor extends Predictor {
+  block: PredictorName;
+  place: number;
 }
+
+const PLACES = { fixed: MEAN, variance: DISPERSION, dispersion: DISPERSION, zero: ZERO } as const;
+
+/** The predictors that have a formula, in the order of their places. */
+export function placedPredictors(predictors: Predictors): PlacedPredictor[] {
+  return (Object.keys(PLACES) as PredictorName[]).flatMap((block) => {
+    const own = block === "fixed" ? predictors : predictors[block];
+    return own ? { fixed: own.fixed, offset: own.offset, random: own.random, block, place: PLACES[block] } : [];
+  });
+}
+
+/** Whether the mean of y is η itself, so that averaging over the effects does not move it. */
+export const hasLinearMean = (family: Family): boolean => family.link.name === "identity" && !family.moments;
 
 /** Adds each row's z b, for effects with a row for each level. */
 export function addEffects(eta: Float64Array, { columns, values }: Matrix, index: Int32Array, effects: Matrix): void {
@@ -38,47 +50,80 @@ export function addEffects(eta: Float64Array, { columns, values }: Matrix, index
   }
 }
 
-/** Adds each row's (zA)·(zB). With Λ for both, that is z D zᵀ, the variance that the factor gives it. */
-export function addSpread(spread: Float64Array, { columns: q, values }: Matrix, first: Matrix, second = first): void {
-  const width = first.columns;
+/** Adds each row's z D zᵀ with D = ΛΛᵀ, or with `other` its covariance z D z′ᵀ with another predictor. */
+export function addSpread(spread: Float64Array, { columns: q, values }: Matrix, factor: Matrix, other?: Matrix): void {
+  const width = factor.columns;
+  const others = other ? other.values : values;
   for (let i = 0; i < spread.length; i++) {
     for (let c = 0; c < width; c++) {
       let left = 0;
       let right = 0;
       for (let a = 0; a < q; a++) {
-        left += values[i * q + a] * first.values[a * width + c];
-        right += values[i * q + a] * second.values[a * width + c];
+        left += values[i * q + a] * factor.values[a * width + c];
+        right += others[i * q + a] * factor.values[a * width + c];
       }
       spread[i] += left * right;
     }
   }
 }
 
-/** Adds each row's z D zᵀ for every grouping factor. */
-export function addSpreads(spread: Float64Array, { random }: Predictors, { factors }: Parameters): Float64Array {
-  for (const [group, matrix] of random.entries()) addSpread(spread, matrix, factors[group]);
-  return spread;
+/** The rows' predictors, with the effects of each grouping factor treated as asked. */
+export function linearPredictors(
+  predictors: Predictors,
+  parameters: Parameters,
+  treatments: Treatment[],
+): LinearPredictors {
+  const placed = placedPredictors(predictors);
+  const centres: Float64Array[] = [];
+  const covariances: Float64Array[] = [];
+  for (const { fixed, offset, random, block, place } of placed) {
+    centres[place] = times(fixed, parameters[block], offset);
+    random.forEach((z, g) => {
+      const treatment = treatments[g];
+      if (typeof treatment === "object") addEffects(centres[place], z, treatment.index, treatment.effects);
+      if (treatment !== "average") return;
+      for (const other of placed.filter((each) => each.place <= place && each.random.length > 0)) {
+        const pair = pairOf(place, other.place);
+        covariances[pair] ??= new Float64Array(fixed.rows);
+        addSpread(covariances[pair], z, parameters.factors[g], other.random[g]);
+      }
+    });
+  }
+  return {
+    eta: centres[MEAN],
+    zeroLogits: centres[ZERO],
+    logDispersions: centres[DISPERSION] ?? Float64Array.of(parameters.variance[0] ?? parameters.dispersion[0] ?? 0),
+    shape: parameters.shape,
+    spread: covariances[pairOf(MEAN, MEAN)],
+    covariances: covariances.length > 1 ? covariances : undefined,
+  };
 }
+
+/** The rows with every random effect at zero. */
+export const zeroEffect = (predictors: Predictors, parameters: Parameters): LinearPredictors =>
+  linearPredictors(predictors, parameters, []);
 
 /** The rows with every random effect drawn from its distribution. */
-export function averaged(predictors: Predictors, parameters: Parameters): LinearPredictors {
-  const spread = addSpreads(new Float64Array(predictors.fixed.rows), predictors, parameters);
-  return { ...zeroEffect(predictors, parameters), spread };
-}
+export const averaged = (predictors: Predictors, parameters: Parameters): LinearPredictors =>
+  linearPredictors(
+    predictors,
+    parameters,
+    predictors.random.map(() => "average"),
+  );
 
 /** The rows with the given effects plugged in. */
-export function pluggedIn(
+export const pluggedIn = (
   design: Predictors & { groups: { index: Int32Array }[] },
   parameters: Parameters,
   effects: Matrix[],
-): LinearPredictors {
-  const linear = zeroEffect(design, parameters);
-  for (const [group, random] of design.random.entries())
-    addEffects(linear.eta, random, design.groups[group].index, effects[group]);
-  return linear;
-}
+): LinearPredictors =>
+  linearPredictors(
+    design,
+    parameters,
+    design.groups.map(({ index }, g) => ({ index, effects: effects[g] })),
+  );
 
-/** Points a family at one row. */
+/** Sets a point's predictors to those of one row. */
 export function aim(point: Point, { eta, zeroLogits, logDispersions, shape }: LinearPredictors, row: number): Point {
   point.eta = eta[row];
   point.logDispersion = logDispersions[logDispersions.length > 1 ? row : 0];
@@ -89,27 +134,25 @@ export function aim(point: Point, { eta, zeroLogits, logDispersions, shape }: Li
 
 /** Each row's E y. */
 export function meansOf(family: Family, linear: LinearPredictors): Float64Array {
-  const { eta, spread } = linear;
-  if (family.link.name === "identity") return eta;
+  if (hasLinearMean(family)) return linear.eta;
   const point = new Point();
-  const means = new Float64Array(eta.length);
-  for (let i = 0; i < eta.length; i++) means[i] = meanOf(family, aim(point, linear, i), spread ? spread[i] : 0);
+  const means = new Float64Array(linear.eta.length);
+  for (let i = 0; i < means.length; i++) means[i] = integrateRow(family, aim(point, linear, i), linear, i, false);
   return means;
 }
 
-/** Each row's mean over all clusters. Under the identity link their spread does not move it. */
+/** Each row's mean over all clusters. */
 export function marginalMeans(family: Family, predictors: Predictors, parameters: Parameters): Float64Array {
-  return meansOf(family, (family.link.name === "identity" ? zeroEffect : averaged)(predictors, parameters));
+  return meansOf(family, (hasLinearMean(family) ? zeroEffect : averaged)(predictors, parameters));
 }
 
-/** Each row's Var y, for any family but the Gaussian, whose error variances have a model of their own. */
+/** Each row's Var y. Plainly normal errors have a model of their own, `errorVariances`, which this does not know. */
 export function variancesOf(family: Family, linear: LinearPredictors, weights?: Float64Array): Float64Array {
-  const { eta, spread } = linear;
   const point = new Point();
-  const variances = new Float64Array(eta.length);
-  for (let i = 0; i < eta.length; i++) {
+  const variances = new Float64Array(linear.eta.length);
+  for (let i = 0; i < variances.length; i++) {
     if (weights) point.weight = weights[i];
-    moments(family, aim(point, linear, i), spread ? spread[i] : 0);
+    integrateRow(family, aim(point, linear, i), linear, i, true);
     variances[i] = point.variance;
   }
   return variances;

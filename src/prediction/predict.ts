@@ -9,8 +9,8 @@ import { criticalValue } from "../numeric/distributions.js";
 import { describeRow, findColumn } from "../table/lookup.js";
 import type { Table } from "../table/table.js";
 import type { KnownClusters } from "./known-clusters.js";
-import { meanSlopes, type Treatment } from "./mean-slopes.js";
-import type { Target } from "./means.js";
+import { meanSlopes, meanVariances } from "./mean-slopes.js";
+import type { Target, Treatment } from "./means.js";
 
 export interface PredictOptions {
   target: Target;
@@ -58,15 +58,13 @@ export async function predictMeans(
   refuseUndetermined(coding.fixed, { table, rows });
   const known = options.target === "conditional" ? await clusters() : undefined;
   const treatments = coding.groups.map((_, group): Treatment => {
-    if (known && conditioned[group]) return { index: findLevels(coding, group, known.levels[group], table, rows) };
+    if (known && conditioned[group])
+      return { index: findLevels(coding, group, known.levels[group], table, rows), effects: known.estimates[group] };
     return options.target === "zero" ? "zero" : "average";
   });
-  const { means, byEta, along, posterior } = meanSlopes(model, predictors, treatments, known);
-  const variances = means.map((_, i) => (directions.length ? byEta[i] ** 2 * (posterior?.[i] ?? 0) : Number.NaN));
-  for (let k = 0; k < directions.length; k++) {
-    const slopes = along(k);
-    for (let i = 0; i < slopes.length; i++) variances[i] += slopes[i] * slopes[i];
-  }
+  const slopes = meanSlopes(model, predictors, treatments);
+  const { means } = slopes;
+  const variances = meanVariances(slopes, directions, treatments, known);
 
   const critical = rememberedCriticalValues(level);
   const column = () => new Float64Array(table.rowCount).fill(Number.NaN);

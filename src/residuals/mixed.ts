@@ -1,5 +1,6 @@
 import type { MixedFit } from "../fit/result.js";
 import { parametersOf } from "../fit/result.js";
+import { isLinear } from "../model/effects.js";
 import { layoutOf, unpack } from "../model/parameters.js";
 import { type Effects, estimateEffects } from "../posterior/effects.js";
 import { filterGaussian } from "../posterior/gaussian-filter.js";
@@ -31,10 +32,10 @@ export async function mixedEffects(fit: MixedFit): Promise<Effects> {
 
 export async function mixedObservations(fit: MixedFit): Promise<Observations> {
   const { design } = fit;
-  const { family = "gaussian", seed } = design.coding.options;
+  const { seed } = design.coding.options;
   const parameters = parametersOf(fit);
   const sequential = () =>
-    family === "gaussian"
+    isLinear(design.coding)
       ? filterGaussian(design, parameters).innovations
       : sequentialResiduals(design, parameters, seed);
   return observe(design, parameters, await mixedEffects(fit), {

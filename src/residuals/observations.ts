@@ -1,17 +1,11 @@
 import { errorDesign, errorVariances } from "../covariance/error-model.js";
 import { chooseFamily } from "../families/index.js";
 import type { Design } from "../model/design.js";
+import { hasNormalErrors } from "../model/effects.js";
 import type { Parameters } from "../model/parameters.js";
+import { addUp } from "../numeric/matrix.js";
 import type { Effects } from "../posterior/effects.js";
-import {
-  addSpreads,
-  averaged,
-  marginalMeans,
-  meansOf,
-  pluggedIn,
-  variancesOf,
-  zeroEffect,
-} from "../prediction/means.js";
+import { averaged, marginalMeans, meansOf, pluggedIn, variancesOf, zeroEffect } from "../prediction/means.js";
 import { lazyColumns } from "./lazy-columns.js";
 import { leaveOneOut } from "./leave-one-out.js";
 import { posteriorSpread } from "./posterior-spread.js";
@@ -29,13 +23,16 @@ export interface Observations {
   fitted_zero: Float64Array;
   resid_conditional: Float64Array;
   resid_marginal: Float64Array;
-  /** `resid_conditional` over the row's fitted conditional SD. Shrunk, since b̂ has seen the row. */
+  /**
+   * `resid_conditional` over the row's fitted conditional SD. With random effects in the variance or dispersion,
+   * that is the cluster's own SD. Shrunk, since b̂ has seen the row.
+   */
   std_conditional: Float64Array;
   /** Gaussian: `resid_conditional` / √(σ̂² + z V̂ zᵀ). */
   std_predictive?: Float64Array;
   /** `resid_marginal` over the marginal SD of y. */
   std_marginal: Float64Array;
-  /** Gaussian: y less its mean given all other data, over its SD. */
+  /** Gaussian, without random effects in the variance: y less its mean given all other data, over its SD. */
   std_loo?: Float64Array;
   /** One grouping factor: Φ⁻¹ P(Y ≤ y | the cluster's earlier rows). */
   std_sequential?: Float64Array;
@@ -69,18 +66,20 @@ export function observe(
 ): Observations {
   const { y, weights } = design;
   const family = chooseFamily(design.coding.options);
-  const gaussian = family.name === "gaussian";
+  const hasErrorModel = hasNormalErrors(design.coding);
   const conditional = () => pluggedIn(design, parameters, effects.estimates);
   const errors = () => errorVariances(errorDesign(design), parameters.variance);
+  const conditionalVariances = () => (hasErrorModel ? errors() : variancesOf(family, conditional(), weights));
   const marginalVariances = (): Float64Array => {
-    if (gaussian) return addSpreads(errors(), design, parameters);
     // A single trial's variance follows from its mean, which spares integrating again.
-    if (family.name === "binomial" && !weights) return columns.fitted_marginal.map((mean) => mean * (1 - mean));
-    return variancesOf(family, averaged(design, parameters), weights);
+    if (family.trials && !weights) return columns.fitted_marginal.map((mean) => mean * (1 - mean));
+    const linear = averaged(design, parameters);
+    if (!hasErrorModel) return variancesOf(family, linear, weights);
+    return linear.spread ? addUp([errors(), linear.spread]) : errors();
   };
   const predictiveVariances = (): Float64Array => {
     const spread = posteriorSpread(design, effects);
-    const variances = errors();
+    const variances = conditionalVariances();
     for (let i = 0; i < variances.length; i++) variances[i] += spread(i, i);
     return variances;
   };
@@ -92,11 +91,10 @@ export function observe(
     fitted_zero: () => meansOf(family, zeroEffect(design, parameters)),
     resid_conditional: () => difference(y, columns.fitted_conditional),
     resid_marginal: () => difference(y, columns.fitted_marginal),
-    std_conditional: () =>
-      overSd(columns.resid_conditional, gaussian ? errors() : variancesOf(family, conditional(), weights)),
-    std_predictive: gaussian ? () => overSd(columns.resid_conditional, predictiveVariances()) : undefined,
+    std_conditional: () => overSd(columns.resid_conditional, conditionalVariances()),
+    std_predictive: family.normal ? () => overSd(columns.resid_conditional, predictiveVariances()) : undefined,
     std_marginal: () => overSd(columns.resid_marginal, marginalVariances()),
-    std_loo: gaussian && posterior ? () => leaveOneOut(design, parameters, posterior) : undefined,
+    std_loo: hasErrorModel && posterior ? () => leaveOneOut(design, parameters, posterior) : undefined,
     std_sequential: sequential,
   });
   return columns;

@@ -3,6 +3,7 @@ import { chooseFamily } from "../families/index.js";
 import { Point } from "../families/point.js";
 import { sortByCluster } from "../model/clusters.js";
 import type { Design } from "../model/design.js";
+import { hasNormalErrors } from "../model/effects.js";
 import type { Parameters } from "../model/parameters.js";
 import { type Matrix, multiply, transpose, zeros } from "../numeric/matrix.js";
 import type { Random } from "../numeric/random.js";
@@ -26,7 +27,7 @@ export function drawResponses(
   const linear = pluggedIn(design, parameters, effects);
   const { weights, serial } = design;
   const y = linear.eta;
-  if (family.name !== "gaussian") {
+  if (!hasNormalErrors(design.coding)) {
     const point = new Point();
     for (let i = 0; i < y.length; i++) {
       if (weights) point.weight = weights[i];

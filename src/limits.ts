@@ -21,6 +21,9 @@ export const limits = {
   matrixCells: 400_000_000,
   /** Random effects per level of one grouping factor. */
   randomEffects: 20,
+  /** Visits in a covariance matrix of the errors, and the SDs and correlations of all its arms. */
+  visits: 100,
+  errorParameters: 500,
   nodesPerDimension: 301,
   nodesPerCluster: 200_000,
 } as const;

@@ -1,144 +1,165 @@
-import type { Transform } from "../families/family.js";
-import { type Clusters, gapsOf } from "../model/clusters.js";
-import type { Design } from "../model/design.js";
-import type { Parameters } from "../model/parameters.js";
 import { logOfProduct } from "../numeric/log-product.js";
-import { type Matrix, take, takeRows, times } from "../numeric/matrix.js";
+import { VisitCorrelation } from "./by-visit.js";
+import { type ErrorDesign, type ErrorParameters, errorVariances } from "./error-design.js";
+import { MarkovCorrelation } from "./markov.js";
+import { CovarianceLayout, logRatioOf } from "./structures.js";
 
-/** What the Gaussian errors of some rows depend on. With `serial`, rows are sorted by cluster and position. */
-export interface ErrorDesign {
-  count: number;
-  weights?: Float64Array;
-  variance?: Matrix;
-  link: "log" | "identity";
-  serial?: { kind: "ar1" | "car1"; gaps: Float64Array };
+/** The second moments of the errors given the data, and their variances before the data. */
+export interface ErrorProducts {
+  variances: Float64Array;
+  /** E eⱼ². */
+  squares: Float64Array;
+  /** E eⱼeⱼ₋ₗ, laid out as `carries` are. */
+  lags: Float64Array;
 }
 
-/** The error design of the rows in the order of `clusters`; without that, in the data's order and uncorrelated. */
-export function errorDesign({ coding, y, weights, variance, serial }: Design, clusters?: Clusters): ErrorDesign {
-  const link = coding.options.varianceLink ?? "log";
-  if (!clusters) return { count: y.length, weights, variance: variance?.fixed, link };
-  return {
-    count: y.length,
-    weights: weights && take(weights, clusters.order),
-    variance: variance && takeRows(variance.fixed, clusters.order),
-    link,
-    serial: serial && { kind: serial.kind, gaps: gapsOf(serial.positions, clusters) },
-  };
+/** How the standardized errors of some rows correlate: by a Markov recursion, or by a matrix over the visits. */
+export interface RowCorrelation {
+  /** On how many of the rows just before it each error depends, and the most that any does. */
+  readonly reach: Uint8Array;
+  readonly band: number;
+  /** Turns `scales`, which hold one over each SD, into the whitening. False if the correlations are impossible. */
+  set(block: Float64Array, scales: Float64Array, carries: Float64Array): boolean;
+  /** For whole subjects, writes the score of each row's log variance, and adds that of the block, which starts at `at`. */
+  addScore(
+    from: number,
+    to: number,
+    moments: ErrorProducts,
+    byLogVariance: Float64Array,
+    out: Float64Array,
+    at: number,
+  ): void;
 }
 
-/** φ, the correlation at distance 1. */
-export const phiOf = (kind: "ar1" | "car1", serial: number): number =>
-  kind === "ar1" ? Math.tanh(serial) : Math.exp(-Math.exp(serial));
-
-export const phiTransform = (kind: "ar1" | "car1"): Transform => ({
-  toReported: (raw) => phiOf(kind, raw),
-  toRaw: (phi) => (kind === "ar1" ? Math.atanh(phi) : Math.log(-Math.log(phi))),
-  range: [kind === "ar1" ? -1 : 0, 1],
-});
-
-/** Each row's error variance σ²ⱼ/wⱼ. On the identity scale it may come out negative. */
-export function errorVariances(
-  { count, weights, variance, link }: ErrorDesign,
-  coefficients: Float64Array,
-  out: Float64Array = new Float64Array(count),
-): Float64Array {
-  if (variance) times(variance, coefficients, undefined, out);
-  else out.fill(Math.exp(coefficients[0]));
-  if (variance && link === "log") for (let j = 0; j < count; j++) out[j] = Math.exp(out[j]);
-  if (weights) for (let j = 0; j < count; j++) out[j] /= weights[j];
-  return out;
+function correlationOf({ serial }: ErrorDesign): RowCorrelation | undefined {
+  if (!serial) return undefined;
+  const layout = new CovarianceLayout(serial.shape);
+  const { form } = layout;
+  return form.markov ? new MarkovCorrelation(serial, layout, form) : new VisitCorrelation(serial, layout, form);
 }
 
 /**
- * Errors eⱼ with variances s²ⱼ, whose standardized values correlate as ρⱼ = φ^gapⱼ with the one before.
- * They are Markov, so scaleⱼ eⱼ − carryⱼ eⱼ₋₁ are independent N(0, 1), with
- * scaleⱼ = 1/(sⱼ √(1 − ρⱼ²)) and carryⱼ = ρⱼ/(sⱼ₋₁ √(1 − ρⱼ²)).
+ * Gaussian errors with a covariance matrix R, held as the lower triangular T for which Te is independent N(0, 1):
+ * (Te)ⱼ = scaleⱼ eⱼ − Σₗ carryⱼₗ eⱼ₋ₗ, over the lags l from 1 to the row's `reach`.
  */
 export class ErrorModel {
   readonly variances: Float64Array;
   readonly scales: Float64Array;
-  /** Empty without serial correlation, as are `correlations`. */
+  /** `band` for each row, so empty without correlation. */
   readonly carries: Float64Array;
-  readonly correlations: Float64Array;
-  /** Of the errors' covariance matrix. */
+  readonly band: number;
+  readonly reach: Uint8Array;
+  /** log |R|. */
   logDeterminant = 0;
-  /** ∂ρ/∂serial over ρ × gap. */
-  private rate = 0;
+  private readonly correlation: RowCorrelation | undefined;
+  private readonly byLogVariance: Float64Array;
+  /** The block `correlation`, as last set. */
+  private block: Float64Array = new Float64Array(0);
 
   constructor(readonly design: ErrorDesign) {
-    this.variances = new Float64Array(design.count);
-    this.scales = new Float64Array(design.count);
-    this.carries = new Float64Array(design.serial ? design.count : 0);
-    this.correlations = new Float64Array(this.carries.length);
+    const { count } = design;
+    this.correlation = correlationOf(design);
+    this.band = this.correlation?.band ?? 0;
+    this.reach = this.correlation?.reach ?? new Uint8Array(count);
+    this.variances = new Float64Array(count);
+    this.scales = new Float64Array(count);
+    this.carries = new Float64Array(count * this.band);
+    this.byLogVariance = new Float64Array(this.correlation ? count : 0);
   }
 
-  /** False if a variance is not positive, or a correlation is ±1. */
-  set({ variance, correlation: [raw] }: Pick<Parameters, "variance" | "correlation">): boolean {
-    const { design, variances, scales, carries, correlations } = this;
-    const { count, serial } = design;
-    errorVariances(design, variance, variances);
-    for (let j = 0; j < count; j++) scales[j] = 1 / Math.sqrt(variances[j]);
-    if (serial) {
-      const phi = serial.kind === "ar1" ? Math.tanh(raw) || 1e-100 : 0;
-      this.rate = phi ? 1 / phi - phi : -Math.exp(raw);
-      for (let j = count - 1, gap = 0, correlation = 0; j > 0; j--) {
-        if (serial.gaps[j] === Number.POSITIVE_INFINITY) continue;
-        if (serial.gaps[j] !== gap) {
-          gap = serial.gaps[j];
-          correlation = phi ? phi ** gap : Math.exp(this.rate * gap);
-        }
-        const innovation = 1 / Math.sqrt(1 - correlation * correlation);
-        correlations[j] = correlation;
-        carries[j] = correlation * innovation * scales[j - 1];
-        scales[j] *= innovation;
-      }
-    }
+  /** False if a variance is not positive, or R is singular. */
+  set(parameters: ErrorParameters): boolean {
+    const { design, variances, scales } = this;
+    errorVariances(design, parameters, variances);
+    for (let j = 0; j < scales.length; j++) scales[j] = 1 / Math.sqrt(variances[j]);
+    this.block = parameters.correlation;
+    if (this.correlation?.set(this.block, scales, this.carries) === false) return false;
     this.logDeterminant = -2 * logOfProduct(scales);
     return Number.isFinite(this.logDeterminant);
   }
 
-  /** Whitens the rows of a matrix with `width` columns. `out` may be `values` itself. */
+  /** The entry of T in `row` and `column`, which is at most the row's reach before it. */
+  entry(row: number, column: number): number {
+    return row === column ? this.scales[row] : -this.carries[row * this.band + row - column - 1];
+  }
+
+  /** One past the last row of T that has an entry in `column`. */
+  endOf(column: number): number {
+    let row = column + 1;
+    while (row < this.reach.length && this.reach[row] >= row - column) row++;
+    return row;
+  }
+
+  /** Multiplies a matrix with `width` columns by T. `out` may be `values` itself. */
   whiten(values: Float64Array, width: number, out: Float64Array = values): Float64Array {
-    const { scales, carries } = this;
+    const { scales, carries, reach, band } = this;
     for (let j = scales.length - 1; j >= 0; j--) {
-      const carry = j < carries.length ? carries[j] : 0;
       const end = (j + 1) * width;
-      if (carry === 0) for (let at = j * width; at < end; at++) out[at] = scales[j] * values[at];
-      else for (let at = j * width; at < end; at++) out[at] = scales[j] * values[at] - carry * values[at - width];
+      if (reach[j] === 0) for (let at = j * width; at < end; at++) out[at] = scales[j] * values[at];
+      else {
+        const carry = carries[j * band];
+        for (let at = j * width; at < end; at++) out[at] = scales[j] * values[at] - carry * values[at - width];
+      }
+      for (let lag = 2; lag <= reach[j]; lag++) addRow(out, j, -carries[j * band + lag - 1], values, j - lag, width);
     }
     return out;
   }
 
   /**
-   * Adds the expected score of the whole clusters in rows `from` to `to`: the variance coefficients from `at`, then
-   * the serial parameter. `squares` are E eⱼ² and `lags` E eⱼeⱼ₋₁ given the data, which makes it the exact gradient.
+   * Multiplies by T⁻¹ in place, which gives independent N(0, 1) values the covariance R. `values` may hold only the rows
+   * `from` to `to`, if those start a subject.
+   */
+  colour(values: Float64Array, width: number, from = 0, to = this.scales.length): Float64Array {
+    for (let j = from, row = 0; j < to; j++, row++) {
+      for (let lag = 1; lag <= this.reach[j]; lag++)
+        addRow(values, row, this.carries[j * this.band + lag - 1], values, row - lag, width);
+      for (let at = row * width, inverse = 1 / this.scales[j]; at < (row + 1) * width; at++) values[at] *= inverse;
+    }
+    return values;
+  }
+
+  /** Multiplies by Tᵀ in place. After `whiten`, that makes R⁻¹. */
+  whitenTransposed(values: Float64Array, width: number): Float64Array {
+    for (let j = 0; j < this.scales.length; j++) {
+      for (let k = j - this.reach[j]; k < j; k++) addRow(values, k, this.entry(j, k), values, j, width);
+      for (let at = j * width; at < (j + 1) * width; at++) values[at] *= this.scales[j];
+    }
+    return values;
+  }
+
+  /** Multiplies by R = T⁻¹T⁻ᵀ in place. */
+  timesCovariance(values: Float64Array, width: number): Float64Array {
+    for (let j = this.scales.length - 1; j >= 0; j--) {
+      for (let at = j * width; at < (j + 1) * width; at++) values[at] /= this.scales[j];
+      for (let k = j - this.reach[j]; k < j; k++) addRow(values, k, -this.entry(j, k), values, j, width);
+    }
+    return this.colour(values, width);
+  }
+
+  /**
+   * Adds the expected score of the whole subjects in rows `from` to `to`: the variance coefficients from `at`, then the
+   * block `correlation`. `squares` and `lags` are moments given the data, which makes it the exact gradient.
    */
   addScore(from: number, to: number, squares: Float64Array, lags: Float64Array, out: Float64Array, at: number): void {
-    const { variances, correlations, design } = this;
-    const { variance, serial, weights } = design;
+    const { variances, correlation, design } = this;
+    const { variance, weights, cells } = design;
     const width = variance ? variance.columns : 1;
-    const identity = design.link === "identity";
-    for (let j = to - 1, fromNext = 0; j >= from; j--) {
-      const square = squares[j] / variances[j];
-      const correlation = serial ? correlations[j] : 0;
-      let byLogVariance = fromNext + 0.5 * (square - 1);
-      fromNext = 0;
-      if (serial && correlation !== 0) {
-        const earlier = squares[j - 1] / variances[j - 1];
-        const lag = lags[j] / Math.sqrt(variances[j] * variances[j - 1]);
-        const precision = 1 / (1 - correlation * correlation);
-        const innovation = precision * (square - 2 * correlation * lag + correlation * correlation * earlier);
-        byLogVariance += 0.5 * precision * correlation * (correlation * square - lag);
-        fromNext = 0.5 * precision * correlation * (correlation * earlier - lag);
-        const byCorrelation = precision * (lag + correlation * (1 - earlier - innovation));
-        out[at + width] += byCorrelation * correlation * serial.gaps[j] * this.rate;
-      }
-      if (!variance) out[at] += byLogVariance;
+    correlation?.addScore(from, to, { variances, squares, lags }, this.byLogVariance, out, at + width);
+    for (let j = from; j < to; j++) {
+      let score = correlation ? this.byLogVariance[j] : 0.5 * (squares[j] / variances[j] - 1);
+      const cell = cells ? cells[j] : 0;
+      if (cell > 0) out[at + width + cell - 1] += 2 * score;
+      if (!variance) out[at] += score;
       else {
-        const byPredictor = identity ? byLogVariance / (variances[j] * (weights ? weights[j] : 1)) : byLogVariance;
-        for (let c = 0; c < width; c++) out[at + c] += byPredictor * variance.values[j * width + c];
+        if (design.link === "identity")
+          score *= Math.exp(2 * logRatioOf(this.block, cell)) / (variances[j] * (weights ? weights[j] : 1));
+        for (let c = 0; c < width; c++) out[at + c] += score * variance.values[j * width + c];
       }
     }
   }
+}
+
+/** Adds a multiple of the row `from` of `source` to the row `to` of `target`. */
+function addRow(target: Float64Array, to: number, multiple: number, source: Float64Array, from: number, width: number) {
+  for (let c = 0; c < width; c++) target[to * width + c] += multiple * source[from * width + c];
 }

@@ -1,10 +1,12 @@
-import { errorDesign, errorVariances } from "../covariance/error-model.js";
+import { errorDesign, errorVariances } from "../covariance/error-design.js";
+import { errorParametersFrom, errorTerms } from "../covariance/fitted.js";
 import { InputError } from "../errors.js";
 import { constantTerm } from "../families/constant.js";
+import type { Transform } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
 import { integrandAt, placeGrids } from "../likelihood/quadrature/effects.js";
 import type { Block } from "../model/blocks.js";
-import { blocksOf, mapBlocks } from "../model/blocks.js";
+import { blocksOf, mapBlocks, plainBlockNames } from "../model/blocks.js";
 import type { Design, GroupCoding } from "../model/design.js";
 import { correlationKeys, factorEntries, isLinear } from "../model/effects.js";
 import { covarianceTerm, type Parameter } from "../model/parameter-table.js";
@@ -83,7 +85,11 @@ function readParameters(design: Design, given: GivenParameter[]): Parameters {
   const { coding } = design;
   const unused = new Map<string, number>();
   for (const { component, term, group, estimate } of given) {
-    const label = describe(component, term, component === "random" ? (group ?? coding.groups[0].name) : undefined);
+    const label = describe(
+      component,
+      term,
+      component === "random" ? (group ?? coding.groups[0].name) : coding.serial?.arm && group,
+    );
     if (unused.has(label)) throw new InputError(`The parameters hold "${label}" twice.`);
     unused.set(label, estimate);
   }
@@ -97,22 +103,27 @@ function readParameters(design: Design, given: GivenParameter[]): Parameters {
     throw new InputError(`The parameters lack "${label}".${near ? ` They hold "${near}".` : ""}`);
   };
   const blocks = blocksOf(coding);
+  const readTerm = (component: string, term: string, transform?: Transform, group?: string): number => {
+    const value = read(describe(component, term, group));
+    if (!transform) return value;
+    const [lower, upper] = transform.range;
+    if (value > lower && value < upper) return transform.toRaw(value);
+    throw new InputError(
+      `${term} must be above ${lower}${upper < Infinity ? ` and below ${upper}` : ""}, not ${value}.`,
+    );
+  };
   const readBlock = ({ component, terms, transform }: Block) =>
-    Float64Array.from(terms, (term) => {
-      const value = read(describe(component, term));
-      if (!transform) return value;
-      const [lower, upper] = transform.range;
-      if (value > lower && value < upper) return transform.toRaw(value);
-      throw new InputError(
-        `${term} must be above ${lower}${upper < Infinity ? ` and below ${upper}` : ""}, not ${value}.`,
-      );
-    });
+    Float64Array.from(terms, (term) => readTerm(component, term, transform));
   const parameters: Parameters = {
-    ...mapBlocks((name) => readBlock(blocks[name])),
+    ...mapBlocks((name) => (plainBlockNames(coding).includes(name) ? readBlock(blocks[name]) : new Float64Array(0))),
+    ...errorParametersFrom(
+      coding,
+      errorTerms(coding).map(({ component, term, transform, group }) => readTerm(component, term, transform, group)),
+    ),
     factors: coding.groups.map((group) => readFactor(group, read)),
   };
   if (unused.size) throw new InputError(`The model has no parameter "${[...unused.keys()].join('", "')}".`);
-  const variances = coding.variance ? errorVariances(errorDesign(design), parameters.variance) : [];
+  const variances = coding.variance ? errorVariances(errorDesign(design), parameters) : [];
   const bad = variances.findIndex((variance) => !(variance > 0 && variance < Infinity));
   if (bad >= 0) {
     throw new InputError(

@@ -14,6 +14,7 @@ import { fitGaussian } from "./gaussian.js";
 import { pilotStart } from "./pilot.js";
 import type { MixedFit, MixedResult } from "./result.js";
 import { unusableStart, userEstimates } from "./result.js";
+import { checkInferenceOptions } from "./robust.js";
 import { generalizedStart } from "./start.js";
 import { judge } from "./verdict.js";
 
@@ -32,7 +33,8 @@ export async function integratedLikelihood(
 }
 
 /** Maximizes the likelihood of a design. */
-export function fitDesign(design: Design, settings: FitSettings = {}): Promise<MixedFit> {
+export async function fitDesign(design: Design, settings: FitSettings = {}): Promise<MixedFit> {
+  checkInferenceOptions(design);
   return WorkerPool.during(shareableSeconds(design), settings.threads, async (pool) => {
     const standard = standardize(design);
     checkIdentifiable(standard);

@@ -5,7 +5,7 @@ import { gaussianTask } from "../likelihood/gaussian/one-factor.js";
 import { gaussianStart } from "../likelihood/gaussian/solve.js";
 import { OneFactorLikelihood } from "../likelihood/quadrature/likelihood.js";
 import { teamOver } from "../likelihood/shards.js";
-import { isLinear } from "../model/effects.js";
+import { hasRandomEffects, isLinear } from "../model/effects.js";
 import { shardOfClusters } from "../model/shard.js";
 import type { StandardizedDesign } from "../model/standardized.js";
 import { evenSample } from "../numeric/columns.js";
@@ -28,7 +28,8 @@ export async function pilotStart(
   pool?: WorkerPool,
 ): Promise<Float64Array | undefined> {
   const total = standard.starts.length - 1;
-  if (standard.random.length > 1 || total < FEWEST_CLUSTERS) return undefined;
+  if (standard.random.length > 1 || total < FEWEST_CLUSTERS || !hasRandomEffects(standard.design.coding))
+    return undefined;
   const clusters = evenSample(total, Math.min(total / 10, 25 * Math.sqrt(total)));
   try {
     const [likelihood, start] = await roughProblem({ ...standard, ...shardOfClusters(standard, clusters) }, pool);

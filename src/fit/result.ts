@@ -1,5 +1,6 @@
 import { InputError } from "../errors.js";
 import type { Integration } from "../likelihood/integration.js";
+import type { DfBasis } from "../model/degrees-of-freedom.js";
 import type { Design } from "../model/design.js";
 import { type Estimates, layoutOf, type Parameters, pack, unpack } from "../model/parameters.js";
 import { type StandardizedDesign, toUser } from "../model/standardized.js";
@@ -15,8 +16,8 @@ export interface MixedResult extends Verdict {
   /** The number of free parameters. */
   parameterCount: number;
   integration: Integration;
-  /** Gaussian: the slope of Cov β̂ along each direction of the variance parameters, for Satterthwaite's df. */
-  covarianceSlopes?: Float64Array[];
+  /** Of a linear model: what the degrees of freedom of its t and F tests are computed from. */
+  dfBasis?: DfBasis;
 }
 
 export interface MixedFit extends MixedResult {

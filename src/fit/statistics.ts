@@ -68,7 +68,9 @@ export function mixedStatistics(fit: MixedFit): MixedStatistics {
     n: rows.length,
     dropped,
     ...(coding.options.subset !== undefined && { excluded: table.rowCount - rows.length - dropped }),
-    groups: coding.groups.map((group, g) => ({ name: group.name, levels: groups[g].levels.length })),
+    groups: coding.groups.flatMap(({ name, columns }, g) =>
+      columns.length ? { name, levels: groups[g].levels.length } : [],
+    ),
     family: name,
     link: link.name,
     ...outcomeStatistics(fit, rows.length),

@@ -1,4 +1,5 @@
-import { errorVariances, phiOf } from "../covariance/error-model.js";
+import { errorVariances } from "../covariance/error-design.js";
+import { CovarianceLayout, isContinuous } from "../covariance/structures.js";
 import { InputError } from "../errors.js";
 import { Point } from "../families/point.js";
 import type { Integration } from "../likelihood/integration.js";
@@ -43,7 +44,8 @@ export function errorNotes(
   if (family.dispersion && !dispersion) point.logDispersion = parameters[family.dispersion.option][0];
   const note = family.boundaryNote?.(point, label);
   if (note) return [note];
-  if (errors.serial?.kind === "car1" && phiOf("car1", parameters.correlation[0]) < 1e-6)
+  const layout = errors.serial && isContinuous(errors.serial.shape) ? new CovarianceLayout(errors.serial.shape) : undefined;
+  if (layout?.form.reported(parameters.correlation.subarray(layout.ratioCount), 0).some((phi) => phi < 1e-6))
     return [`phi is on its boundary, 0: successive errors of ${label} show no positive correlation.`];
   return [];
 }
@@ -115,7 +117,7 @@ function boundaryNotes(standard: StandardizedDesign, { point, root, converged }:
     !converged &&
     errors.variance &&
     errors.link === "identity" &&
-    errorVariances(errors, parameters.variance).some((value) => value < 1e-4)
+    errorVariances(errors, parameters).some((value) => value < 1e-4)
   ) {
     notes.push(
       `The error variance of ${design.coding.response.label} falls to zero in some rows. The log scale keeps it positive.`,

@@ -1,5 +1,5 @@
 import type { Control } from "../control.js";
-import { errorDesign, errorVariances } from "../covariance/error-model.js";
+import { errorDesign, errorVariances } from "../covariance/error-design.js";
 import { InputError } from "../errors.js";
 import { counts, type Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
@@ -50,7 +50,7 @@ async function typicalCount(fit: MixedFit, control: Control): Promise<number> {
 function noiseOf(design: Design, family: Family, parameters: Parameters, typical: number): number {
   const dispersion =
     family.name === "gaussian"
-      ? mean(errorVariances(errorDesign(design), parameters.variance))
+      ? mean(errorVariances(errorDesign(design), parameters))
       : Math.exp(parameters.dispersion[0] ?? 0);
   return family.linkVariance(typical, dispersion, parameters.shape);
 }

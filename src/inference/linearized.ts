@@ -1,5 +1,5 @@
+import { contrastDf } from "../model/degrees-of-freedom.js";
 import type { ResponseModel } from "../model/parameters.js";
-import { satterthwaite } from "../model/satterthwaite.js";
 import { dot } from "../numeric/matrix.js";
 
 /** A smooth function of the parameters: its value, and the slopes that the delta method needs. */
@@ -33,7 +33,5 @@ export function weightedSum(terms: [weight: number, quantity: Linearized][]): Li
 export function uncertaintyOf({ slopes, byFixed }: Linearized, model: ResponseModel): { se: number; df?: number } {
   const variance = slopes.length ? dot(slopes, slopes) : Number.NaN;
   const se = Math.sqrt(variance);
-  return model.covarianceSlopes && variance > 0
-    ? { se, df: satterthwaite(model.covarianceSlopes, variance, byFixed) }
-    : { se };
+  return model.dfBasis && variance > 0 ? { se, df: contrastDf(model.dfBasis, byFixed) } : { se };
 }

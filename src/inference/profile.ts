@@ -100,8 +100,7 @@ async function limitsOf(
   sides = [-1, 1],
 ): Promise<number[]> {
   const { component, term } = reported.labels[row];
-  if (fit.kind === "mixed" && fit.covarianceSlopes && component === "fixed")
-    return coefficientLimits(fit, row, z, signal);
+  if (fit.kind === "mixed" && fit.dfBasis && component === "fixed") return coefficientLimits(fit, row, z, signal);
   // Where a variance may be zero, its correlations may be anything.
   for (const variance of reported.variances.get(row) ?? []) {
     if ((await limitsOf(fit, reported, variance, z, signal, [-1]))[0] === 0) return [-1, 1];

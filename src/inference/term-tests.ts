@@ -64,13 +64,13 @@ export function testTerms(fit: Fit, options: TermTestOptions = {}): TermTest[] {
   requireMaximum(fit, "Tests of terms");
   const { type = 2 } = options;
   const responses = responsesOf(fit);
-  const tests = responses.flatMap(({ coding, parameters, directions, covarianceSlopes }, m) =>
+  const tests = responses.flatMap(({ coding, parameters, directions, dfBasis }, m) =>
     (["fixed", "zero", "variance"] as const).flatMap((component) => {
       const part = coding[component];
       const coefficients: Coefficients = {
         estimates: parameters[component],
         directions: directions.map((direction) => direction[component]),
-        covarianceSlopes: component === "fixed" ? covarianceSlopes : undefined,
+        dfBasis: component === "fixed" ? dfBasis : undefined,
       };
       const marker = responses.length > 1 ? { marker: m + 1 } : {};
       return part

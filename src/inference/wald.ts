@@ -1,13 +1,14 @@
-import { satterthwaite } from "../model/satterthwaite.js";
+import { InputError } from "../errors.js";
+import { type DfBasis, fReference } from "../model/degrees-of-freedom.js";
+import { covarianceRoot } from "../numeric/cholesky.js";
 import { chiSquareTail, fTail } from "../numeric/distributions.js";
-import { symmetricEigen } from "../numeric/eigen.js";
-import { dot } from "../numeric/matrix.js";
+import { crossProduct, dot, matrixOf, transpose } from "../numeric/matrix.js";
 
-/** Coefficients with a root of their covariance. `covarianceSlopes` make tests F tests. */
+/** Coefficients with a root of their covariance. A `dfBasis` makes tests F tests. */
 export interface Coefficients {
   estimates: Float64Array;
   directions: Float64Array[];
-  covarianceSlopes?: Float64Array[];
+  dfBasis?: DfBasis;
 }
 
 export interface WaldTest {
@@ -17,6 +18,9 @@ export interface WaldTest {
   denominatorDf?: number;
   p: number;
 }
+
+/** A contrast with less than this share of its variance left by the others has none: a sandwich has the rank of its clusters. */
+const SINGULAR = 1e-14;
 
 /** A linear function cᵀβ, with its slope along each direction: the inner product of two slopes is a covariance. */
 interface Linear {
@@ -41,43 +45,40 @@ function decorrelate(functions: Linear[]): Linear[] {
   return done;
 }
 
-/**
- * Fai and Cornelius: with νₘ the degrees of freedom of the q principal contrasts, the F whose mean is that of Σ tₘ²/q
- * has 2E/(E − q), where E = Σ νₘ/(νₘ − 2).
- */
-function denominatorDf(tested: Linear[], covarianceSlopes: Float64Array[]): number {
-  const q = tested.length;
-  const covariance = Float64Array.from({ length: q * q }, (_, at) =>
-    dot(tested[at % q].slopes, tested[Math.floor(at / q)].slopes),
-  );
-  const { vectors } = symmetricEigen(covariance, q);
-  const dfs = tested.map((_, m) => {
-    const mix = (part: keyof Linear) =>
-      tested[0][part].map((_, j) =>
-        tested.reduce((total, linear, k) => total + vectors[m * q + k] * linear[part][j], 0),
-      );
-    const slopes = mix("slopes");
-    return satterthwaite(covarianceSlopes, dot(slopes, slopes), mix("contrast"));
-  });
-  if (dfs.some((df) => df <= 2)) return Math.min(...dfs);
-  return 2 + q / dfs.reduce((total, df) => total + 1 / (df - 2), 0);
-}
-
 /** Tests that the contrasts are all zero, in the model where those in `ignored` are zero. */
 export function waldTest(coefficients: Coefficients, contrasts: Float64Array[], ignored: Float64Array[]): WaldTest {
-  const { estimates, directions, covarianceSlopes } = coefficients;
-  const linearOf = (contrast: Float64Array): Linear => ({
-    contrast,
-    slopes: Float64Array.from(directions, (direction) => dot(contrast, direction)),
-  });
-  const others = decorrelate(ignored.map(linearOf));
-  const tested = contrasts.map((contrast) => adjust(linearOf(contrast), others));
+  const { estimates, directions, dfBasis } = coefficients;
+  const along =
+    (root: Float64Array[]) =>
+    (contrast: Float64Array): Linear => ({
+      contrast,
+      slopes: Float64Array.from(root, (direction) => dot(contrast, direction)),
+    });
+  // The model's own covariance says what is tested, so the options `df` and `se` change only how.
+  const inModel = along(dfBasis ? covarianceRoot(dfBasis.covariance, estimates.length) : directions);
+  const others = decorrelate(ignored.map(inModel));
+  const tested = contrasts.map((contrast) => along(directions)(adjust(inModel(contrast), others).contrast));
   const df = tested.length;
-  const squares = decorrelate(tested).reduce(
-    (total, { contrast, slopes }) => total + dot(contrast, estimates) ** 2 / dot(slopes, slopes),
-    0,
+  let squares = 0;
+  decorrelate(tested).forEach(({ contrast, slopes }, k) => {
+    if (dot(slopes, slopes) < SINGULAR * dot(tested[k].slopes, tested[k].slopes))
+      throw new InputError(`The clusters are too few for a robust test of ${df} coefficients at once. Use se "model".`);
+    squares += dot(contrast, estimates) ** 2 / dot(slopes, slopes);
+  });
+  if (!dfBasis) return { test: "chi-square", statistic: squares, df, p: chiSquareTail(squares, df) };
+  const covariance = crossProduct(
+    transpose(
+      matrixOf(
+        tested.map(({ slopes }) => slopes),
+        directions.length,
+      ),
+    ),
   );
-  if (!covarianceSlopes) return { test: "chi-square", statistic: squares, df, p: chiSquareTail(squares, df) };
-  const below = denominatorDf(tested, covarianceSlopes);
-  return { test: "F", statistic: squares / df, df, denominatorDf: below, p: fTail(squares / df, df, below) };
+  const rows = matrixOf(
+    tested.map(({ contrast }) => contrast),
+    estimates.length,
+  );
+  const { denominatorDf, scale } = fReference(dfBasis, rows, covariance);
+  const statistic = (scale * squares) / df;
+  return { test: "F", statistic, df, denominatorDf, p: fTail(statistic, df, denominatorDf) };
 }

@@ -1,4 +1,5 @@
 // A likelihood is a sum over the levels of the coarsest factor if all others lie within it, so threads can share them.
+
 import { chooseFamily } from "../families/index.js";
 import { liesWithin, type Partition } from "../model/clusters.js";
 import type { Design } from "../model/design.js";
@@ -13,6 +14,7 @@ import {
   WORTH_THREADS_SECONDS,
   type WorkerPool,
 } from "../threads/pool.js";
+import { isFittedByPattern } from "./gaussian/pattern-rows.js";
 
 /** A shard as plain data, with what was decided from all the clusters. */
 type PlainShard<Plan> = Omit<Shard, "family"> & { plan: Plan };
@@ -41,6 +43,7 @@ function coarsest<Factor extends Partition>(groups: Factor[]): Factor {
 /** About how long the fit takes on one thread; 0 if it cannot be shared. */
 export function shareableSeconds(design: Design): number {
   const { groups, y } = design;
+  if (isFittedByPattern(design)) return 0;
   const seconds = (y.length * microsecondsPerRow(design)) / 1e6;
   if (seconds < WORTH_THREADS_SECONDS) return seconds;
   const top = coarsest(groups);

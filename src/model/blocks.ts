@@ -1,4 +1,4 @@
-import { phiTransform } from "../covariance/error-model.js";
+import { errorTerms, hasOwnSds } from "../covariance/fitted.js";
 import { positive, type Transform } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
 import type { MixedCoding } from "./design.js";
@@ -50,8 +50,13 @@ export function blocksOf(coding: MixedCoding): Record<BlockName, Block> {
     variance: spread("variance"),
     correlation: {
       component: "correlation",
-      terms: coding.serial ? ["phi"] : [],
-      transform: coding.serial && phiTransform(coding.serial.kind),
+      terms: errorTerms(coding)
+        .slice(hasOwnSds(coding) ? 1 : 0)
+        .map(({ term }) => term),
     },
   };
 }
+
+/** The blocks whose parameters are reported one by one. The rest make up the errors' covariance: see `errorTerms`. */
+export const plainBlockNames = (coding: MixedCoding): BlockName[] =>
+  BLOCK_NAMES.filter((name) => name !== "correlation" && !(name === "variance" && hasOwnSds(coding)));

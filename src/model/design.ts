@@ -1,3 +1,4 @@
+import type { CovarianceShape, StructureName } from "../covariance/structures.js";
 import type { Coding, Input } from "../formula/coding.js";
 import type { Matrix } from "../numeric/matrix.js";
 import type { MixedOptions, Plain } from "../options/model.js";
@@ -19,7 +20,10 @@ export interface EffectsTerm {
   label?: string;
 }
 
-/** The random effects of one grouping factor: those of all its random terms side by side, the mean's first. */
+/**
+ * The random effects of one grouping factor: those of all its random terms side by side, the mean's first. The subjects
+ * of `correlation` may have none. An ordinary regression has one such factor, without columns: each row is a cluster.
+ */
 export interface GroupCoding {
   /** `id`, or `b:a` for the inner factor of `a/b`. */
   name: string;
@@ -34,6 +38,16 @@ export interface GroupCoding {
   terms: EffectsTerm[];
 }
 
+/** The option `correlation`: the covariance of one subject's errors. */
+export interface SerialCoding extends CovarianceShape {
+  /** The place of the subjects in `groups`. */
+  group: number;
+  /** The visit or time. If it has levels, they are one step apart. */
+  position: Input;
+  /** The factor whose levels each have their own parameters. */
+  arm?: Input;
+}
+
 /** All that is needed to code new rows as the fitting rows were. Plain JSON, with no row of the data. */
 export interface MixedCoding extends Partial<Record<AuxiliaryName, Coding>> {
   options: Plain<MixedOptions>;
@@ -42,8 +56,7 @@ export interface MixedCoding extends Partial<Record<AuxiliaryName, Coding>> {
   fixed: Coding;
   /** In the order of the formula. */
   groups: GroupCoding[];
-  /** `group` is a place in `groups`. */
-  serial?: { kind: "ar1" | "car1"; group: number; position: Input };
+  serial?: SerialCoding;
   time?: Input;
 }
 
@@ -82,8 +95,8 @@ export interface Design extends Predictors {
   groups: Grouping[];
   /** −1 where the response is known only to be at most `y`, 1 where at least `y`, else 0. Absent if none is censored. */
   censoring?: Float64Array;
-  /** Serial correlation: the grouping factor whose clusters it runs within (the finest), and each row's position. */
-  serial?: { kind: "ar1" | "car1"; group: number; positions: Float64Array };
+  /** Correlated errors: the subjects' factor (the finest), each row's position, and its place among the visits and arms. */
+  serial?: { kind: StructureName; group: number; positions: Float64Array; visits?: Float64Array; arms?: Float64Array };
   /** The `time` column. */
   time?: Float64Array;
 }

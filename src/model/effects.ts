@@ -14,6 +14,9 @@ export function effectsOn({ parts, terms }: GroupCoding, predictor: PredictorNam
   return { at: Math.max(0, owners.indexOf(predictor)), size: owners.filter((owner) => owner === predictor).length };
 }
 
+export const hasRandomEffects = ({ groups }: Pick<MixedCoding, "groups">): boolean =>
+  groups.some(({ names }) => names.length > 0);
+
 /** Whether some random effect acts on a predictor other than the mean's. */
 export const hasAuxiliaryEffects = ({ groups }: MixedCoding): boolean =>
   groups.some(({ terms }) => terms.some(({ predictor }) => predictor !== "fixed"));

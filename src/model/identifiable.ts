@@ -1,6 +1,7 @@
 import { InputError } from "../errors.js";
 import { cholesky } from "../numeric/cholesky.js";
 import { sortByCluster } from "./clusters.js";
+import type { GroupCoding } from "./design.js";
 import { effectsOn, hasNormalErrors } from "./effects.js";
 import type { StandardizedDesign } from "./standardized.js";
 
@@ -9,21 +10,32 @@ import type { StandardizedDesign } from "./standardized.js";
  * in the entries of D and in σ², so these are identified if the matrices that they multiply are linearly independent.
  */
 export function checkIdentifiable(standard: StandardizedDesign): void {
-  const { design, errors } = standard;
+  const { design } = standard;
   design.coding.groups.forEach(({ name, names }, group) => {
-    if (names.length === 1 || effectsOn(design.coding.groups[group], "fixed").size < names.length) return;
-    const withError = hasNormalErrors(design.coding) && !errors.variance;
+    if (names.length <= 1 || effectsOn(design.coding.groups[group], "fixed").size < names.length) return;
+    const withError = hasNormalErrors(design.coding) && !design.variance;
     if (independent(standard, group, withError)) return;
     const effects = names.join(", ");
     throw new InputError(
       withError && independent(standard, group, false)
-        ? `The data cannot identify the random effects ${effects} of ${name} apart from the error: each cluster has no more rows than effects. Use fewer random effects.`
+        ? `The data cannot identify the random effects ${effects} of ${name} apart from the error: each cluster has no more rows than effects. ${insteadOfEffects(design.coding.groups[group])}`
         : `The data cannot identify all the variances and covariances of ${effects} in ${name}: a term must vary within clusters to have a random slope. Remove it, or use || to fit no covariance.`,
     );
   });
 }
 
-/** With A = ZᵀZ, the inner product of the matrices for D[a,b] and D[c,d] is A[a,c] A[b,d] + A[a,d] A[b,c]. */
+/** Advice for random effects that the errors duplicate. An effect for each visit is meant as a covariance over visits. */
+export function insteadOfEffects({ name, parts }: GroupCoding): string {
+  const visit = parts.flatMap(({ inputs }) => inputs).find(({ levels }) => levels);
+  if (!visit) return "Use fewer random effects.";
+  const option = JSON.stringify(`us(${visit.label} | ${name})`);
+  return `For repeated measures with an unstructured covariance, take that term out and give the option correlation: ${option}.`;
+}
+
+/**
+ * With A = ZᵀZ, the inner product of the matrices for D[a,b] and D[c,d] is A[a,c] A[b,d] + A[a,d] A[b,c]. All the matrices
+ * of a cluster, that for σ² too, are divided by its number of rows, so that large clusters do not swamp the rest.
+ */
 function independent(
   { groups, layout, random, errors, starts, primary }: StandardizedDesign,
   group: number,
@@ -51,9 +63,9 @@ function independent(
         gram[e * size + f] +=
           products[a + rows[f]] * products[b + columns[f]] + products[a + columns[f]] * products[b + rows[f]];
       }
-      if (withError) gram[entries * size + e] += products[a + columns[e]];
+      if (withError) gram[entries * size + e] += products[a + columns[e]] / count;
     }
-    if (withError) gram[size * size - 1] += count / 2;
+    if (withError) gram[size * size - 1] += 1 / (2 * count);
     if (cluster < nextLook && cluster < bounds.length - 2) continue;
     nextLook *= 2;
     const factor = gram.slice();

@@ -1,10 +1,11 @@
+import { errorTerms, errorTermValues } from "../covariance/fitted.js";
 import { criticalValue, twoSidedP } from "../numeric/distributions.js";
 import type { Matrix } from "../numeric/matrix.js";
 import type { Component } from "./blocks.js";
-import { BLOCK_NAMES, blocksOf } from "./blocks.js";
+import { blocksOf, plainBlockNames } from "./blocks.js";
+import { contrastDf } from "./degrees-of-freedom.js";
 import { correlationKeys, factorEntries } from "./effects.js";
 import type { ResponseModel } from "./parameters.js";
-import { satterthwaite } from "./satterthwaite.js";
 
 /** A row of `parameters()`. There is no `se` for a variance on the boundary, or for a value that was given. */
 export interface Parameter {
@@ -20,7 +21,7 @@ export interface Parameter {
   /** A Wald interval, formed on a scale that keeps it within the parameter's range. */
   lower?: number;
   upper?: number;
-  /** Satterthwaite's, for the fixed effects of a Gaussian mixed model. */
+  /** For the fixed effects of a Gaussian mixed model, by the options `df` and `se`. */
   df?: number;
   /** For coefficients: estimate / se, and its two-sided p-value. */
   statistic?: number;
@@ -101,22 +102,41 @@ export function covarianceRows(
 }
 
 /** What describes one response, of a mixed model or a marker: all but D. */
-export function responseRows(
-  { coding, parameters, directions, covarianceSlopes }: ResponseModel,
-  level: number,
-): Parameter[] {
+export function responseRows({ coding, parameters, directions, dfBasis }: ResponseModel, level: number): Parameter[] {
   const blocks = blocksOf(coding);
-  return BLOCK_NAMES.flatMap((name) => {
+  const rows = plainBlockNames(coding).flatMap((name) => {
     const { component, terms, transform } = blocks[name];
     return terms.map((term, i) => {
       const raw = parameters[name][i];
       const se = lengthOf(directions.map((direction) => direction[name][i]));
       if (transform) return transformedRow({ component, term }, transform.toReported, raw, se, level);
-      const contrast = name === "fixed" && covarianceSlopes && parameters.fixed.map((_, j) => +(i === j));
-      const df = contrast ? satterthwaite(covarianceSlopes, se ** 2, contrast) : undefined;
+      const contrast = name === "fixed" && dfBasis && parameters.fixed.map((_, j) => +(i === j));
+      const df = contrast ? contrastDf(dfBasis, contrast) : undefined;
       return coefficientRow({ component, term }, raw, se, level, df);
     });
   });
+  return [...rows, ...errorRows({ coding, parameters, directions }, level)];
+}
+
+/** A share of a standard error, short enough for a central difference to give the slope. */
+const STEP = 1e-4;
+
+/** The SDs and correlations of the option `correlation`. Each may depend on several parameters. */
+function errorRows({ coding, parameters, directions }: Omit<ResponseModel, "family">, level: number): Parameter[] {
+  if (!coding.serial) return [];
+  const values = errorTermValues(coding, parameters);
+  const slopes = directions.map((direction) => {
+    const length = STEP / Math.max(1, ...direction.correlation.map(Math.abs));
+    const [upper, lower] = [length, -length].map((step) => {
+      const move = (name: "variance" | "correlation") =>
+        parameters[name].map((raw, i) => raw + step * direction[name][i]);
+      return errorTermValues(coding, { variance: move("variance"), correlation: move("correlation") });
+    });
+    return upper.map((value, i) => (value - lower[i]) / (2 * length));
+  });
+  return errorTerms(coding).map(({ transform, ...label }, i) =>
+    transformedRow(label, transform.toReported, values[i], lengthOf(slopes.map((slope) => slope[i])), level),
+  );
 }
 
 /** Every parameter of a mixed model: the coefficients, then D, then the rest. */

@@ -3,6 +3,7 @@ import { chooseFamily } from "../families/index.js";
 import { type Matrix, rowsOf, zeros } from "../numeric/matrix.js";
 import type { BlockName } from "./blocks.js";
 import { BLOCK_NAMES, blocksOf, mapBlocks } from "./blocks.js";
+import type { DfBasis } from "./degrees-of-freedom.js";
 import type { MixedCoding } from "./design.js";
 import { correlationKeys, factorEntries, isLinear } from "./effects.js";
 
@@ -22,6 +23,8 @@ export interface Parameters extends Record<BlockName, Float64Array> {
 export interface Estimates {
   values: Float64Array;
   directions: Matrix;
+  /** A root of the inverse information, where the options `df` or `se` have made `directions` something else. */
+  modelDirections?: Matrix;
 }
 
 /** All that predicts one response, of a mixed model or of a marker. It needs no row of the data. */
@@ -31,8 +34,8 @@ export interface ResponseModel {
   parameters: Parameters;
   /** A root of the parameters' covariance; empty when that is unknown. */
   directions: Parameters[];
-  /** See `MixedResult`. */
-  covarianceSlopes?: Float64Array[];
+  /** Of a linear model. Without it, tests are normal or χ². */
+  dfBasis?: DfBasis;
 }
 
 /** Some successive places in a flat vector. */
@@ -126,7 +129,7 @@ export function pack(layout: Layout, parameters: Parameters): Float64Array {
 
 export function responseModel(
   coding: MixedCoding,
-  { estimates, covarianceSlopes }: { estimates: Estimates; covarianceSlopes?: Float64Array[] },
+  { estimates, dfBasis }: { estimates: Estimates; dfBasis?: DfBasis },
 ): ResponseModel {
   const layout = layoutOf(coding);
   const directions = rowsOf(estimates.directions).map((row) => unpack(layout, row));
@@ -135,6 +138,6 @@ export function responseModel(
     family: chooseFamily(coding.options),
     parameters: unpack(layout, estimates.values),
     directions,
-    covarianceSlopes,
+    dfBasis,
   };
 }

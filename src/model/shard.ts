@@ -1,8 +1,8 @@
-import type { ErrorDesign } from "../covariance/error-model.js";
+import { chooseErrors, type ErrorDesign } from "../covariance/error-design.js";
 import { type Factor, renumbered } from "./clusters.js";
 import type { MixedCoding } from "./design.js";
 import type { Layout } from "./parameters.js";
-import { type Choice, chooseEntries, chooseRows, choosing, type ResponseRows } from "./rows.js";
+import { type Choice, chooseRows, choosing, type ResponseRows } from "./rows.js";
 
 /** What a likelihood reads: whole clusters of the `primary` factor, with their rows sorted by those. */
 export interface Shard extends ResponseRows {
@@ -42,12 +42,6 @@ export function shardOfClusters(whole: Shard, clusters: Int32Array, copy = false
     primary,
     starts,
     groups: whole.groups.map((factor) => renumbered(factor, rows)),
-    errors: {
-      count,
-      link: errors.link,
-      weights: errors.weights && chooseEntries(choose, errors.weights),
-      variance: errors.variance && choose(errors.variance),
-      serial: errors.serial && { kind: errors.serial.kind, gaps: chooseEntries(choose, errors.serial.gaps) },
-    },
+    errors: chooseErrors(errors, count, choose),
   };
 }

@@ -1,4 +1,5 @@
-import { errorDesign } from "../covariance/error-model.js";
+import { errorDesign, typicalGap } from "../covariance/error-design.js";
+import { CovarianceLayout, isContinuous } from "../covariance/structures.js";
 import { InputError } from "../errors.js";
 import type { Family } from "../families/family.js";
 import { semidefiniteFactor } from "../numeric/cholesky.js";
@@ -71,11 +72,11 @@ export function standardize(design: Design): StandardizedDesign {
     scaling: { ...maps, random: standardizeEffects(rows, coding), unit: 1, logJacobian: 0 },
   };
   if (rows.family.units) standardizeUnits(standard, rows.family.units);
-  if (errors.serial?.kind === "car1") {
-    const { gaps } = errors.serial;
+  if (errors.serial && isContinuous(errors.serial.shape)) {
+    const { gaps, shape } = errors.serial;
     const meanGap = typicalGap(gaps);
     for (let i = 0; i < gaps.length; i++) gaps[i] /= meanGap;
-    standard.scaling.correlation.origin[0] = -Math.log(meanGap);
+    standard.scaling.correlation.origin.fill(-Math.log(meanGap), new CovarianceLayout(shape).ratioCount);
   }
   return standard;
 }
@@ -161,12 +162,6 @@ function standardizeDispersion(standard: StandardizedDesign, name: "variance" | 
     predictor.offset = times(predictor.fixed, shift).map((value) => value - Math.log(unit));
     errors.weights = predictor.offset.map((value, i) => Math.exp(-value) * (weights ? weights[i] : 1));
   }
-}
-
-/** The geometric mean distance between successive rows of a cluster. */
-export function typicalGap(gaps: Float64Array): number {
-  const finite = gaps.filter(Number.isFinite);
-  return finite.length ? Math.exp(finite.reduce((total, gap) => total + Math.log(gap), 0) / finite.length) : 1;
 }
 
 /** Standardized parameters in the user's units. With `origin` 0, a direction instead. */

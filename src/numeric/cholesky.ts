@@ -37,6 +37,12 @@ export function semidefiniteFactor(matrix: Float64Array, size: number, tolerance
   return factor;
 }
 
+/** Rows rₖ with Σ rₖrₖᵀ equal to a covariance matrix, which may be singular. */
+export function covarianceRoot(covariance: Float64Array, size: number): Float64Array[] {
+  const factor = semidefiniteFactor(covariance, size, Number.POSITIVE_INFINITY) ?? covariance;
+  return Array.from({ length: size }, (_, k) => Float64Array.from({ length: size }, (_, i) => factor[i * size + k]));
+}
+
 /** Overwrites x, which starts at `at`, with L⁻¹x. */
 export function solveLower(factor: Float64Array, size: number, vector: Float64Array, at = 0): void {
   for (let i = 0; i < size; i++) {

@@ -64,7 +64,14 @@ const errorModel: OptionSpec[] = [
     name: "correlation",
     type: "text",
     placeholder: "structure",
-    help: "serial correlation of Gaussian errors: 'ar1(visit)' or 'car1(time)'",
+    help: "a subject's Gaussian errors: 'us(visit | id)', cs, toep, ar1, car1 and more",
+  },
+  {
+    name: "se",
+    type: "choice",
+    choices: ["model", "robust"],
+    default: "model",
+    help: "standard errors from the model, or robust by cluster",
   },
 ];
 
@@ -121,6 +128,13 @@ export const MODEL_OPTIONS: Record<ModelKind, readonly OptionSpec[]> = {
       choices: ["REML", "ML"],
       default: "REML",
       help: "how a Gaussian model is fitted; all others use ML",
+    },
+    {
+      name: "df",
+      type: "choice",
+      choices: ["satterthwaite", "kenward-roger"],
+      default: "satterthwaite",
+      help: "degrees of freedom for the t and F tests of a Gaussian model",
     },
     { name: "time", type: "column", help: "the column that orders a cluster's rows" },
     ...errorModel,

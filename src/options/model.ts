@@ -26,8 +26,10 @@ interface CommonOptions extends Control {
   /** `~ terms` for the logarithm of any other family's dispersion parameter. */
   dispersion?: string;
   varianceLink?: "log" | "identity";
-  /** `ar1(visit)` or `car1(time)`: serial correlation of Gaussian errors within a cluster. */
+  /** The covariance of a subject's Gaussian errors, such as `us(visit | id)`, `ar1(visit)` or `car1(time)`. */
   correlation?: string;
+  /** `robust` standard errors hold whatever the covariance within clusters. */
+  se?: "model" | "robust";
   /** The estimate b̂ of the random effects. */
   effects?: "mode" | "mean";
   /** The reference level of each factor named, by column. */
@@ -46,6 +48,8 @@ export interface MixedOptions extends CommonOptions {
   family?: FamilyName;
   link?: LinkName;
   method?: "REML" | "ML";
+  /** How t and F tests of a Gaussian model allow for a small sample. Kenward–Roger also enlarges standard errors. */
+  df?: "satterthwaite" | "kenward-roger";
   /** `~ terms` for the logit of the probability of a structural zero. */
   zero?: string;
   zeroModel?: "inflated" | "hurdle";

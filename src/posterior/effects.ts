@@ -13,7 +13,7 @@ export interface Effects {
   covariances: Matrix[];
   /**
    * Several factors: the posterior covariance of two effects, numbered factor by factor, then level by level.
-   * It must be exact for any two that act on one row, or on rows that are neighbours in a serial correlation.
+   * It must be exact for any two that act on one row, or on rows whose errors correlate.
    */
   covariance?(first: number, second: number): number;
 }

@@ -1,4 +1,4 @@
-import { errorDesign } from "../covariance/error-model.js";
+import { errorDesign } from "../covariance/error-design.js";
 import { InputError } from "../errors.js";
 import { type MarkerRows, markerRowsOf } from "../likelihood/clustered/histories.js";
 import { JointIntegrand, ROUGH } from "../likelihood/clustered/integrand.js";

@@ -1,4 +1,5 @@
-import { ErrorModel, errorDesign } from "../covariance/error-model.js";
+import { errorDesign } from "../covariance/error-design.js";
+import { ErrorModel } from "../covariance/error-model.js";
 import { InputError } from "../errors.js";
 import { chooseFamily } from "../families/index.js";
 import { affordableByTier, Hierarchy, laddersOf } from "../likelihood/multilevel/hierarchy.js";

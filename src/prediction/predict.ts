@@ -2,9 +2,10 @@ import { InputError } from "../errors.js";
 import type { Link } from "../families/links.js";
 import { refuseUndetermined } from "../formula/apply.js";
 import { codePredictors, groupLabels } from "../model/coding/rows.js";
+import { contrastDf } from "../model/degrees-of-freedom.js";
 import type { MixedCoding } from "../model/design.js";
+import { hasRandomEffects } from "../model/effects.js";
 import type { ResponseModel } from "../model/parameters.js";
-import { satterthwaite } from "../model/satterthwaite.js";
 import { criticalValue } from "../numeric/distributions.js";
 import { describeRow, findColumn } from "../table/lookup.js";
 import type { Table } from "../table/table.js";
@@ -50,15 +51,15 @@ export async function predictMeans(
   options: PredictOptions,
   clusters: () => Promise<KnownClusters>,
 ): Promise<Prediction> {
-  const { coding, family, directions, covarianceSlopes } = model;
+  const { coding, family, directions, dfBasis } = model;
   const conditioned = conditionedGroups(coding, options);
   const level = checkLevel(options.level);
   const predictors = codePredictors(coding, table);
   const { rows, fixed } = predictors;
   refuseUndetermined(coding.fixed, { table, rows });
-  const known = options.target === "conditional" ? await clusters() : undefined;
+  const known = options.target === "conditional" && hasRandomEffects(coding) ? await clusters() : undefined;
   const treatments = coding.groups.map((_, group): Treatment => {
-    if (known && conditioned[group])
+    if (known && conditioned[group] && coding.groups[group].names.length > 0)
       return { index: findLevels(coding, group, known.levels[group], table, rows), effects: known.estimates[group] };
     return options.target === "zero" ? "zero" : "average";
   });
@@ -70,10 +71,7 @@ export async function predictMeans(
   const column = () => new Float64Array(table.rowCount).fill(Number.NaN);
   const prediction = { estimate: column(), se: column(), lower: column(), upper: column() };
   rows.forEach((row, i) => {
-    const df =
-      covarianceSlopes && !known
-        ? satterthwaite(covarianceSlopes, variances[i], fixed.values, i * fixed.columns)
-        : Infinity;
+    const df = dfBasis && !known ? contrastDf(dfBasis, fixed.values, i * fixed.columns) : Infinity;
     prediction.estimate[row] = means[i];
     prediction.se[row] = Math.sqrt(variances[i]);
     [prediction.lower[row], prediction.upper[row]] = linkInterval(

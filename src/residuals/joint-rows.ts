@@ -9,7 +9,7 @@ import type { JointDesign } from "../model/joint/design.js";
 import { exposuresOf } from "../model/joint/exposure.js";
 import { type JointParameters, jointLayout, packJoint } from "../model/joint/parameters.js";
 import { AxisLadder } from "../numeric/axis-ladder.js";
-import { take } from "../numeric/matrix.js";
+import { addUp, take } from "../numeric/matrix.js";
 import { seededRandom } from "../numeric/random.js";
 import { sortedMarker } from "../posterior/joint.js";
 import { familyScore, gaussianScore, type LineDensity } from "./joint-tails.js";
@@ -138,15 +138,13 @@ export function leaveOneOutResiduals(design: JointDesign, parameters: JointParam
     const exposures = exposuresOf(design, { subjects, to: take(design.stop, subjects) }, causes, 1);
     const posterior = new LinePosterior(design, parameters, markers, { visits, exposures });
     const part = posterior.integrand.markers[marker] as GaussianPart;
-    const { scales, carries } = part.errors;
+    const { errors } = part;
     subjects.forEach((subject, history) => {
       for (let row = starts[subject]; row < starts[subject + 1]; row++) {
-        // The error given its neighbours: it enters its own whitened row, and under serial correlation the next.
-        const carry = carries[row + 1] ?? 0;
-        const next = part.lineOf(carry ? row + 1 : row);
-        const line = part
-          .lineOf(row)
-          .map((value, a) => (scales[row] * value - carry * next[a]) / Math.hypot(scales[row], carry));
+        // The error given the others: it enters its own whitened row, and under correlation some later ones.
+        const entries = Array.from({ length: errors.endOf(row) - row }, (_, k) => errors.entry(row + k, row));
+        const length = Math.hypot(...entries);
+        const line = addUp(entries.map((entry, k) => part.lineOf(row + k).map((value) => (value * entry) / length)));
         const { mean, variance } = posterior.moments(history, line, { line, sign: -1 });
         residuals[order[row]] = -mean / Math.sqrt(1 + variance);
       }

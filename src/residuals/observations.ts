@@ -1,4 +1,4 @@
-import { errorDesign, errorVariances } from "../covariance/error-model.js";
+import { errorDesign, errorVariances } from "../covariance/error-design.js";
 import { chooseFamily } from "../families/index.js";
 import type { Design } from "../model/design.js";
 import { hasNormalErrors } from "../model/effects.js";
@@ -68,7 +68,7 @@ export function observe(
   const family = chooseFamily(design.coding.options);
   const hasErrorModel = hasNormalErrors(design.coding);
   const conditional = () => pluggedIn(design, parameters, effects.estimates);
-  const errors = () => errorVariances(errorDesign(design), parameters.variance);
+  const errors = () => errorVariances(errorDesign(design), parameters);
   const conditionalVariances = () => (hasErrorModel ? errors() : variancesOf(family, conditional(), weights));
   const marginalVariances = (): Float64Array => {
     // A single trial's variance follows from its mean, which spares integrating again.

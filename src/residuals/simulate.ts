@@ -1,4 +1,5 @@
-import { ErrorModel, errorDesign } from "../covariance/error-model.js";
+import { errorDesign } from "../covariance/error-design.js";
+import { ErrorModel } from "../covariance/error-model.js";
 import { chooseFamily } from "../families/index.js";
 import { Point } from "../families/point.js";
 import { sortByCluster } from "../model/clusters.js";
@@ -38,9 +39,10 @@ export function drawResponses(
   const clusters = serial && sortByCluster(design.groups[serial.group], serial.positions);
   const errors = new ErrorModel(errorDesign(design, clusters));
   errors.set(parameters);
-  for (let j = 0, error = 0; j < y.length; j++) {
-    error = (random.normal() + (serial ? errors.carries[j] * error : 0)) / errors.scales[j];
-    y[clusters ? clusters.order[j] : j] += error;
-  }
+  const drawn = errors.colour(
+    y.map(() => random.normal()),
+    1,
+  );
+  for (let j = 0; j < y.length; j++) y[clusters ? clusters.order[j] : j] += drawn[j];
   return y;
 }

@@ -1,9 +1,10 @@
+import { STRUCTURE_NAMES, STRUCTURES } from "../covariance/structures.js";
 import { InputError } from "../errors.js";
 import type { Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
 import { limits } from "../limits.js";
 import { BLOCK_NAMES, blocksOf, mapBlocks } from "../model/blocks.js";
-import type { GroupCoding, MixedCoding } from "../model/design.js";
+import type { GroupCoding, MixedCoding, SerialCoding } from "../model/design.js";
 import { AUXILIARY_NAMES } from "../model/design.js";
 import { effectPrefix, hasNormalErrors } from "../model/effects.js";
 import type { Parameters } from "../model/parameters.js";
@@ -32,9 +33,9 @@ function groupingFactor(): Field<GroupCoding> {
   return converted(
     record({
       name: text(),
-      columns: list(text(), 1),
-      blocks: list(whole(1, most), 1),
-      parts: list(modelMatrix(), 1, most),
+      columns: list(text()),
+      blocks: list(whole(1, most)),
+      parts: list(modelMatrix(), 0, most),
       terms: list(record({ predictor: choice("fixed", ...AUXILIARY_NAMES), label: optional(text()) })),
     }),
     (group, path): GroupCoding => {
@@ -44,7 +45,7 @@ function groupingFactor(): Field<GroupCoding> {
       );
       demand(names.length <= most, `${path}.parts`, `have at most ${most} columns`);
       demand(
-        group.blocks.reduce((total, size) => total + size) === names.length,
+        group.blocks.reduce((total, size) => total + size, 0) === names.length,
         `${path}.blocks`,
         `sum to ${names.length}`,
       );
@@ -53,6 +54,23 @@ function groupingFactor(): Field<GroupCoding> {
     (group) => group,
   );
 }
+
+const serialCoding = (): Field<SerialCoding> =>
+  checked<SerialCoding>(
+    record({
+      kind: choice(...STRUCTURE_NAMES),
+      group: whole(),
+      position: input(),
+      visits: list(text(), 0, limits.visits),
+      arm: optional(input()),
+      arms: list(text(), 0, limits.errorParameters),
+    }),
+    ({ kind, visits, arm, arms }, path) => {
+      const { form, heterogeneous } = STRUCTURES[kind];
+      demand(visits.length > 0 === (heterogeneous || !form.markov), `${path}.visits`, `go with ${kind}`);
+      demandLength(arms, arm ? (arm.levels?.length ?? -1) : 0, `${path}.arms`);
+    },
+  );
 
 function familyOf({ options }: MixedCoding, path: string): Family {
   try {
@@ -94,7 +112,7 @@ export const responseCoding = (): Field<MixedCoding> =>
       variance: optional(modelMatrix()),
       dispersion: optional(modelMatrix()),
       zero: optional(modelMatrix()),
-      serial: optional(record({ kind: choice("ar1", "car1"), group: whole(), position: input() })),
+      serial: optional(serialCoding()),
       time: optional(input()),
     }),
     checkParts,

@@ -1,4 +1,6 @@
 // Turns a file of format version 1 into today's. What is damaged passes through, for the reader to name.
+import { limits } from "../limits.js";
+import { crossProduct, matrixOf } from "../numeric/matrix.js";
 import { isRecord } from "../table/record.js";
 
 type Json = Record<string, unknown>;
@@ -12,8 +14,9 @@ const change = (json: unknown, convert: (own: Json) => Json): unknown =>
 const changeEach = (json: unknown, convert: (own: Json, place: number) => Json): unknown =>
   Array.isArray(json) ? json.map((entry, place) => change(entry, (own) => convert(own, place))) : json;
 
-/** All random terms acted on the mean. */
-const responseCoding = ({ groups }: Json): Json => ({
+/** All random terms acted on the mean, and no correlation told visits or arms apart. */
+const responseCoding = ({ groups, serial }: Json): Json => ({
+  serial: change(serial, () => ({ visits: [], arms: [] })),
   groups: changeEach(groups, ({ parts }) => ({ terms: changeEach(parts, () => ({ predictor: "fixed" })) })),
 });
 
@@ -25,6 +28,20 @@ function responseParameters({ logDispersion, serial }: Json, coding: unknown): J
     correlation: options.correlation === undefined ? [] : [serial],
     shape: [],
   };
+}
+
+/** Degrees of freedom were Satterthwaite's, and the directions were a root of the model's own covariance. */
+function dfBasis({ covarianceSlopes: slopes, directions }: Json): Json | undefined {
+  if (slopes === undefined) return undefined;
+  const rows = (Array.isArray(directions) ? directions : []).map((row) => (Array.isArray(row?.fixed) ? row.fixed : []));
+  const size = Math.min(rows[0]?.length ?? 0, limits.matrixColumns);
+  const covariance = crossProduct(
+    matrixOf(
+      rows.map((row) => row.slice(0, size).map(Number)),
+      size,
+    ),
+  );
+  return { method: "satterthwaite", covariance: [...covariance], slopes };
 }
 
 export function fromVersion1(contents: Json): Json {
@@ -40,6 +57,7 @@ export function fromVersion1(contents: Json): Json {
       coding,
       kind === "joint" ? () => ({ markers: changeEach(markers, responseCoding) }) : responseCoding,
     ),
+    dfBasis: dfBasis(contents),
     estimates: change(estimates, parameters),
     directions: changeEach(directions, parameters),
   };

@@ -12,7 +12,8 @@ import { type Deletion, deletionSteps } from "./deletion.js";
 import { precisionSolver } from "./precision.js";
 
 /** Each direction's part in β. */
-function coefficientDirections({ design, estimates: { directions } }: MixedFit): Matrix {
+function coefficientDirections({ design, estimates }: MixedFit): Matrix {
+  const directions = estimates.modelDirections ?? estimates.directions;
   const size = design.fixed.columns;
   const part = zeros(directions.rows, size);
   for (let k = 0; k < directions.rows; k++)
@@ -92,7 +93,10 @@ function onePull(fit: MixedFit, working: WorkingModel): Matrix {
   const back = transpose(working.fixedRoot);
   if (!working.grid || !working.scales) return multiply(whole, back);
   const scores = clusterScores(fit, working, working.grid);
-  const pull = multiply(multiply(scores, transpose(fit.estimates.directions)), coefficientDirections(fit));
+  const pull = multiply(
+    multiply(scores, transpose(fit.estimates.modelDirections ?? fit.estimates.directions)),
+    coefficientDirections(fit),
+  );
   const leverage = multiply({ ...whole, values: whole.values.map((value, k) => value - first.values[k]) }, back);
   return { ...pull, values: pull.values.map((value, k) => value + leverage.values[k]) };
 }

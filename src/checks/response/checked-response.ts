@@ -1,4 +1,4 @@
-import { errorDesign, errorVariances } from "../../covariance/error-model.js";
+import { errorDesign, errorVariances } from "../../covariance/error-design.js";
 import type { Family } from "../../families/family.js";
 import { chooseFamily } from "../../families/index.js";
 import { primaryGroup } from "../../model/clusters.js";
@@ -96,7 +96,7 @@ export class CheckedResponse {
   /** Whether a change of this size in the linear predictor is under a twentieth of the errors' SD, or of 1. */
   isNegligible(change: number): boolean {
     if (this.family.name !== "gaussian") return Math.abs(change) < 0.05 * (this.family.discrete ? 1 : 0.5);
-    const variances = errorVariances(errorDesign(this.design), this.parameters.variance);
+    const variances = errorVariances(errorDesign(this.design), this.parameters);
     return change ** 2 < 0.05 ** 2 * mean(variances);
   }
 }

@@ -1,4 +1,4 @@
-import { phiOf } from "../../covariance/error-model.js";
+import { STRUCTURES } from "../../covariance/structures.js";
 import { gapsOf } from "../../model/clusters.js";
 import { quantile, sortedSample } from "../../numeric/columns.js";
 import { hermiteGrid } from "../../numeric/grid.js";
@@ -62,8 +62,8 @@ function serialResult(response: CheckedResponse, group: number, time: Covariate)
   const explain = (mended?: FittedResponse): Explanation => {
     if (working.grid && family.name === "binomial" && !design.weights)
       return { ...explainChanges(working, working.grid, order), advice };
-    const kind = mended?.design.serial?.kind;
-    const fitted = kind && mended ? phiOf(kind, mended.parameters.correlation[0]) ** typical : undefined;
+    const form = mended?.design.serial && STRUCTURES[mended.design.serial.kind].form;
+    const fitted = form?.markov && mended ? form.at(mended.parameters.correlation[0], typical) : undefined;
     const value = fitted ?? (scales ? estimates[0] : Math.tanh(estimates[0]));
     const measure = scales ? `covariance ${response.scale}` : "correlation";
     const apart = `rows ${rounded(typical)} apart`;

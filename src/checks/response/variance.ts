@@ -1,4 +1,4 @@
-import { errorDesign, errorVariances } from "../../covariance/error-model.js";
+import { errorDesign, errorVariances } from "../../covariance/error-design.js";
 import { asColumn, gatherRows, quantile, sortedSample, spreadOf, standardized } from "../../numeric/columns.js";
 import { dot, times } from "../../numeric/matrix.js";
 import { transforms } from "../fixes/transforms.js";
@@ -61,7 +61,7 @@ function fittedWithout(response: CheckedResponse): Float64Array {
   const isLeftOut = !grid && !design.serial && parameters.factors.some(({ values }) => values.some(Boolean));
   if (!isLeftOut) return times(design.fixed, parameters.fixed, design.offset);
   // Each row's error variance is overwritten by its mean.
-  const fitted = errorVariances(errorDesign(design), parameters.variance);
+  const fitted = errorVariances(errorDesign(design), parameters);
   const [first] = fitted;
   for (let j = 0, at = 0; j < order.length; j++) {
     let share = 1;

@@ -1,4 +1,4 @@
-import { errorDesign, errorVariances } from "../../covariance/error-model.js";
+import { errorDesign, errorVariances } from "../../covariance/error-design.js";
 import { correlationKeys, factorEntries } from "../../model/effects.js";
 import { columnOf, columnsOf } from "../../numeric/columns.js";
 import { dot, type Matrix, multiply, take, times, transpose } from "../../numeric/matrix.js";
@@ -99,7 +99,7 @@ function errorForms({ design, parameters, order, starts }: WorkingModel): Covari
     const terms = { ...design.variance.fixed, values: design.variance.fixed.values.slice() };
     orthogonalize(terms);
     const errors = { ...errorDesign(design), weights: undefined };
-    const variances = errors.link === "identity" ? errorVariances(errors, parameters.variance) : undefined;
+    const variances = errors.link === "identity" ? errorVariances(errors, parameters) : undefined;
     diagonals = columnsOf(terms).map((term) => take(variances ? term.map((x, j) => x / variances[j]) : term, order));
   }
   const forms: CovarianceChange[] = diagonals.map((diagonal) => ({ pairs: [], diagonal }));

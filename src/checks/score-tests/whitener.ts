@@ -1,4 +1,4 @@
-import { errorDesign, errorVariances } from "../../covariance/error-model.js";
+import { errorDesign, errorVariances } from "../../covariance/error-design.js";
 import type { Clusters } from "../../model/clusters.js";
 import type { Design } from "../../model/design.js";
 import type { Parameters } from "../../model/parameters.js";
@@ -35,7 +35,7 @@ export function scalingWhitener(order: Int32Array, scales: Float64Array): Whiten
 
 export function gaussianWhitener(design: Design, parameters: Parameters, clusters: Clusters): Whitener {
   if (!design.serial) {
-    const scales = errorVariances(errorDesign(design, clusters), parameters.variance);
+    const scales = errorVariances(errorDesign(design, clusters), parameters);
     for (let j = 0; j < scales.length; j++) scales[j] = 1 / Math.sqrt(scales[j]);
     return scalingWhitener(clusters.order, scales);
   }

@@ -1,5 +1,6 @@
 import { ErrorModel } from "../../covariance/error-model.js";
 import type { MarkerLayout } from "../../model/joint/parameters.js";
+import { copy, dotAt, withRoom } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
 import { LOG_TWO_PI } from "../../numeric/special.js";
 import type { Coefficients } from "./coefficients.js";
@@ -12,12 +13,12 @@ export class GaussianPart extends Part {
   readonly errors: ErrorModel;
   /** The place of log σ² among the parameters, or −1 if the variance has a formula. */
   readonly scale: number;
-  /** E eⱼ² and E eⱼeⱼ₋₁ of the errors before whitening. */
+  /** E eⱼ² and E eⱼeⱼ₋ₗ of the errors before whitening. */
   private readonly squares: Float64Array;
   private readonly lags: Float64Array;
-  /** The last row's line and its product with E (1, v)(1, v)ᵀ, before whitening. */
-  private readonly plainLine: Float64Array;
-  private readonly plainProduct: Float64Array;
+  /** A subject's lines and their `expected` products, before whitening. */
+  private plainLines: Float64Array = new Float64Array(0);
+  private plainProducts: Float64Array = new Float64Array(0);
 
   constructor(
     private readonly rows: MarkerRows,
@@ -30,9 +31,7 @@ export class GaussianPart extends Part {
     this.errors = new ErrorModel(rows.errors);
     this.scale = rows.errors.variance ? -1 : layout.variance.at;
     this.squares = new Float64Array(rows.y.length);
-    this.lags = new Float64Array(rows.y.length);
-    this.plainLine = new Float64Array(this.lineWidth);
-    this.plainProduct = new Float64Array(this.lineWidth);
+    this.lags = new Float64Array(this.errors.carries.length);
   }
 
   /** Returns the constant of the log-likelihood of all the marker's rows, or NaN if the errors are impossible. */
@@ -78,22 +77,18 @@ export class GaussianPart extends Part {
 
   override addScore(theta: Float64Array, score: Float64Array): void {
     super.addScore(theta, score);
-    const { lines, expected, lineWidth, from, count, errors, squares, lags, plainLine, plainProduct } = this;
-    const { scales, carries } = errors;
+    this.plainLines = withRoom(this.plainLines, this.lines.length);
+    this.plainProducts = withRoom(this.plainProducts, this.lines.length);
+    const { lines, expected, lineWidth, from, count, errors, squares, lags, plainLines, plainProducts } = this;
+    const { band, reach } = errors;
+    copy(lines, 0, count * lineWidth, plainLines, 0);
+    copy(expected, 0, count * lineWidth, plainProducts, 0);
+    errors.colour(plainLines, lineWidth, from, from + count);
+    errors.colour(plainProducts, lineWidth, from, from + count);
     for (let j = from, at = 0; j < from + count; j++, at += lineWidth) {
-      const carry = j < carries.length ? carries[j] : 0;
-      const inverse = 1 / scales[j];
-      let square = 0;
-      let lag = 0;
-      for (let a = 0; a < lineWidth; a++) {
-        const before = carry === 0 ? 0 : plainProduct[a];
-        plainLine[a] = (lines[at + a] + (carry === 0 ? 0 : carry * plainLine[a])) * inverse;
-        plainProduct[a] = (carry * before - expected[at + a]) * inverse;
-        square += plainLine[a] * plainProduct[a];
-        lag += plainLine[a] * before;
-      }
-      squares[j] = square;
-      lags[j] = lag;
+      squares[j] = -dotAt(plainLines, at, plainProducts, at, lineWidth);
+      for (let lag = 1; lag <= reach[j]; lag++)
+        lags[j * band + lag - 1] = -dotAt(plainLines, at, plainProducts, at - lag * lineWidth, lineWidth);
     }
     errors.addScore(from, from + count, squares, lags, score, this.layout.variance.at);
   }

@@ -1,4 +1,4 @@
-import type { ErrorDesign } from "../../covariance/error-model.js";
+import type { ErrorDesign } from "../../covariance/error-design.js";
 import type { Family } from "../../families/family.js";
 import type { Exposure } from "../../model/joint/exposure.js";
 import type { ResponseRows } from "../../model/rows.js";

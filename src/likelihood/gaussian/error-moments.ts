@@ -1,6 +1,7 @@
 import type { ErrorModel } from "../../covariance/error-model.js";
 import type { Shard } from "../../model/shard.js";
 import { cholesky, solveLower } from "../../numeric/cholesky.js";
+import { dotAt } from "../../numeric/matrix.js";
 import type { LeastSquares } from "./likelihood.js";
 import type { Reduction } from "./reduction.js";
 
@@ -16,25 +17,27 @@ export class ErrorMoments {
   private readonly absorbed: Float64Array;
   private readonly precision: Float64Array;
   private readonly reducedLoadings: Float64Array;
-  private readonly previous: Float64Array;
+  /** The [L⁻¹x, r, v] of the last rows, as many as an error can depend on, in a ring. */
+  private readonly recent: Float64Array;
 
   constructor(
     private readonly shard: Shard,
+    private readonly errors: ErrorModel,
     private readonly restricted: boolean,
   ) {
     const { y, fixed, random } = shard;
     const [p, q] = [fixed.columns, random[0].columns];
     this.squares = new Float64Array(y.length);
-    this.lags = new Float64Array(y.length);
+    this.lags = new Float64Array(errors.carries.length);
     this.white = { random: random[0].values.slice(), fixed: fixed.values.slice(), y: y.slice() };
     this.absorbed = new Float64Array(q * (p + 1 + q));
     this.precision = new Float64Array(q * q);
     this.reducedLoadings = new Float64Array(q * q);
-    this.previous = new Float64Array(p + 1 + q);
+    this.recent = new Float64Array((errors.band + 1) * (p + 1 + q));
   }
 
-  reduce(errors: ErrorModel, reduction: Reduction): void {
-    const { white } = this;
+  reduce(reduction: Reduction): void {
+    const { white, errors } = this;
     const { random, fixed, y } = this.shard;
     reduction.reduce(
       errors.whiten(random[0].values, random[0].columns, white.random),
@@ -52,7 +55,8 @@ export class ErrorMoments {
     { estimates, root }: LeastSquares,
     reduction: Reduction,
   ): void {
-    const { absorbed, previous, squares, lags } = this;
+    const { absorbed, recent, squares, lags } = this;
+    const { band, reach } = this.errors;
     const { starts, y } = this.shard;
     const { values: fixed, columns: p } = this.shard.fixed;
     const { values: random, columns: q } = this.shard.random[0];
@@ -74,7 +78,7 @@ export class ErrorMoments {
 
     for (let j = starts[cluster]; j < starts[cluster + 1]; j++) {
       let square = 0;
-      let lag = 0;
+      const own = (j % (band + 1)) * width;
       for (let c = firstUsed; c < width; c++) {
         let value = 0;
         if (c < p) for (let d = 0; d <= c; d++) value += root[c * p + d] * fixed[j * p + d];
@@ -84,17 +88,19 @@ export class ErrorMoments {
         }
         for (let a = 0; a < q; a++) value -= random[j * q + a] * absorbed[a * width + c];
         square += value * value;
-        lag += value * previous[c];
-        previous[c] = value;
+        recent[own + c] = value;
       }
       squares[j] = square;
-      lags[j] = lag;
+      for (let lag = 1; lag <= reach[j]; lag++) {
+        const earlier = ((j - lag) % (band + 1)) * width;
+        lags[j * band + lag - 1] = dotAt(recent, own + firstUsed, recent, earlier + firstUsed, width - firstUsed);
+      }
     }
   }
 
-  addScore(cluster: number, errors: ErrorModel, score: Float64Array, at: number): void {
+  addScore(cluster: number, score: Float64Array, at: number): void {
     const { starts } = this.shard;
-    errors.addScore(starts[cluster], starts[cluster + 1], this.squares, this.lags, score, at);
+    this.errors.addScore(starts[cluster], starts[cluster + 1], this.squares, this.lags, score, at);
   }
 
   /** The Cholesky factor of I + (RΛ)ᵀ(RΛ), the posterior precision of u. */

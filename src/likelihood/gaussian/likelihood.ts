@@ -2,7 +2,7 @@ import type { Control } from "../../control.js";
 import { InputError } from "../../errors.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
 import { cholesky, invert, invertLower, logDeterminant, solveLower, solveUpper } from "../../numeric/cholesky.js";
-import { addUp, dot, dotAt } from "../../numeric/matrix.js";
+import { addUp, dot, dotAt, identity, type Matrix } from "../../numeric/matrix.js";
 import type { Objective, Position } from "../../numeric/objective.js";
 import { LOG_TWO_PI } from "../../numeric/special.js";
 import { mean, sum } from "../../numeric/summary.js";
@@ -24,6 +24,17 @@ export interface Guess {
 /** Generalized least squares on all the rows. `root` is L⁻¹, with LLᵀ = XᵀV⁻¹X. */
 export interface LeastSquares extends FixedSolution {
   root: Float64Array;
+}
+
+/** The matrix that takes a row [x y] to [L⁻¹x r]. */
+export function rootAndResidual({ root, estimates }: LeastSquares): Matrix {
+  const p = estimates.length;
+  const map = identity(p + 1);
+  for (let c = 0; c < p; c++) {
+    for (let d = 0; d <= c; d++) map.values[d * (p + 1) + c] = root[c * p + d];
+    map.values[c * (p + 1) + p] = -estimates[c];
+  }
+  return map;
 }
 
 /** Some independent clusters' part of the likelihood. It takes two rounds, since β̂ depends on all the clusters. */

@@ -3,11 +3,11 @@ import { unpack } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
 import { cholesky } from "../../numeric/cholesky.js";
 import { ScoreSums } from "../../numeric/information.js";
-import { crossProduct, identity, type Matrix, multiply, zeros } from "../../numeric/matrix.js";
+import { crossProduct, type Matrix, multiply, zeros } from "../../numeric/matrix.js";
 import { shardTask } from "../shards.js";
 import { Blocks, PairBlocks } from "./blocks.js";
 import { ErrorMoments } from "./error-moments.js";
-import type { GaussianPart, Guess, LeastSquares } from "./likelihood.js";
+import { type GaussianPart, type Guess, type LeastSquares, rootAndResidual } from "./likelihood.js";
 import { Reduction } from "./reduction.js";
 
 /**
@@ -41,7 +41,7 @@ class OneFactorGaussian implements GaussianPart {
     this.coefficients = p;
     this.reduction = new Reduction(starts, q, p + 1);
     this.errors = new ErrorModel(errors.weights || errors.variance || errors.serial ? errors : { ...errors, count: 0 });
-    this.moments = errors.variance || errors.serial ? new ErrorMoments(shard, restricted) : undefined;
+    this.moments = errors.variance || errors.serial ? new ErrorMoments(shard, this.errors, restricted) : undefined;
     this.blocks = new (q === 2 ? PairBlocks : Blocks)(this.reduction);
     this.scores = new ScoreSums(layout.size);
     this.clusterScore = new Float64Array(layout.size);
@@ -69,7 +69,7 @@ class OneFactorGaussian implements GaussianPart {
     const { shard, errors, moments, reduction, blocks } = this;
     const parameters = unpack(shard.layout, point);
     if (moments && !errors.set(parameters)) return undefined;
-    moments?.reduce(errors, reduction);
+    moments?.reduce(reduction);
     this.factor = parameters.factors[0].values;
     const variance = moments ? 1 : Math.exp(parameters.variance[0]);
     const logVolume =
@@ -87,26 +87,15 @@ class OneFactorGaussian implements GaussianPart {
     return information;
   }
 
-  /** The matrix that takes a row [x y] to [L⁻¹x r], where LLᵀ = XᵀV⁻¹X. */
-  private rootAndResidual({ root, estimates }: LeastSquares): Matrix {
-    const { coefficients: p } = this;
-    const map = identity(p + 1);
-    for (let c = 0; c < p; c++) {
-      for (let d = 0; d <= c; d++) map.values[d * (p + 1) + c] = root[c * p + d];
-      map.values[c * (p + 1) + p] = -estimates[c];
-    }
-    return map;
-  }
-
   /** The quadratic form's part of the score is that of rrᵀ, and REML adds that of X (XᵀV⁻¹X)⁻¹Xᵀ. */
   score(solution: LeastSquares) {
     const { effects: q, coefficients: p, factor, blocks, clusterScore: score, scores, moments, reduction } = this;
     const { size, rows, columns } = this.shard.layout.factors[0];
     const { slopes, loadings } = blocks;
-    const vectors = multiply(blocks.between, this.rootAndResidual(solution), this.vectors).values;
+    const vectors = multiply(blocks.between, rootAndResidual(solution), this.vectors).values;
     const width = p + 1;
     scores.clear();
-    for (let cluster = 0, first = 0; first < blocks.between.rows; cluster++, first += q) {
+    for (let cluster = 0, first = 0; cluster < reduction.ranks.length; cluster++, first += q) {
       blocks.differentiate(first, factor, vectors, this.restricted ? 0 : p);
       let byScale = reduction.ranks[cluster];
       for (let k = 0; k < size; k++) {
@@ -118,7 +107,7 @@ class OneFactorGaussian implements GaussianPart {
       if (moments) {
         for (let k = size; k < score.length; k++) score[k] = 0;
         moments.measure(cluster, factor, loadings, vectors, solution, reduction);
-        moments.addScore(cluster, this.errors, score, size);
+        moments.addScore(cluster, score, size);
       } else score[size] = -byScale / 2;
       scores.add(score);
     }

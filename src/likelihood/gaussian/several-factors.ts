@@ -148,7 +148,11 @@ export class SeveralGaussian implements GaussianPart {
       return total;
     };
     const squares = errors.variances.map((_, j) => expectedProduct(j, j));
-    const lags = errors.correlations.map((correlation, j) => correlation && expectedProduct(j, j - 1));
+    const lags = errors.carries.map((_, at) => {
+      const j = Math.floor(at / errors.band);
+      const lag = (at % errors.band) + 1;
+      return lag <= errors.reach[j] ? expectedProduct(j, j - lag) : 0;
+    });
     errors.addScore(0, rows, squares, lags, gradient, this.shard.layout.variance.at);
   }
 

@@ -1,8 +1,10 @@
 import type { Control } from "../../control.js";
-import { errorVariances } from "../../covariance/error-model.js";
+import { errorVariances } from "../../covariance/error-design.js";
+import { startingErrors } from "../../covariance/start.js";
 import { InputError } from "../../errors.js";
+import { hasRandomEffects } from "../../model/effects.js";
 import { diagonalOf, pack, unpack } from "../../model/parameters.js";
-import { constantCoefficients, type StandardizedDesign, typicalGap } from "../../model/standardized.js";
+import { constantCoefficients, type StandardizedDesign } from "../../model/standardized.js";
 import { semidefiniteFactor } from "../../numeric/cholesky.js";
 import { type Matrix, multiply, rowsOf, transpose } from "../../numeric/matrix.js";
 import { maximize, type Optimum } from "../../numeric/optimizer.js";
@@ -20,7 +22,7 @@ export interface GaussianOptimum extends Optimum {
 
 /** Where the effects' variances have no guess, what the errors leave goes mostly to each factor's first effect. */
 export function gaussianStart(
-  { layout, errors, design }: StandardizedDesign,
+  { layout, errors, design, y }: StandardizedDesign,
   { errorShare, variances }: Guess,
 ): Float64Array {
   if (errorShare < 1e-24) {
@@ -36,16 +38,22 @@ export function gaussianStart(
   start.variance = (errors.variance ? constantCoefficients(errors.variance) : Float64Array.of(1)).map(
     (one) => one * level,
   );
-  if (
-    errors.variance &&
-    errors.link === "identity" &&
-    !errorVariances(errors, start.variance).every((value) => value > 0)
-  ) {
+  if (errors.variance && errors.link === "identity" && !errorVariances(errors, start).every((value) => value > 0)) {
     throw new InputError(
       "On the identity scale, the variance formula cannot be positive in every row. Give it an intercept.",
     );
   }
-  if (errors.serial?.kind === "ar1") start.correlation[0] = Math.atanh(0.3 ** (1 / typicalGap(errors.serial.gaps)));
+  if (errors.serial) {
+    const { weights } = errors;
+    const residuals = hasRandomEffects(design.coding)
+      ? undefined
+      : weights
+        ? y.map((value, j) => value * Math.sqrt(weights[j]))
+        : y;
+    const { block, logVariance } = startingErrors(errors.serial, errors.cells, residuals);
+    start.correlation = block;
+    if (logVariance !== undefined && !errors.variance) start.variance[0] = logVariance;
+  }
   const point = pack(layout, start);
   if (variances)
     for (const [effect, i] of diagonalOf(layout.factors).entries()) point[i] = Math.sqrt(variances[effect]);

@@ -8,21 +8,22 @@ import { learnCoding } from "../../formula/learn.js";
 import { columnsOf, requiredColumns } from "../../formula/names.js";
 import { parseFormula } from "../../formula/parse.js";
 import { print } from "../../formula/print.js";
-import { columnRecipe, learnRecipe, type Sample } from "../../formula/recipe.js";
+import { columnRecipe, type Sample } from "../../formula/recipe.js";
 import { subsetRows } from "../../formula/subset.js";
 import { formulaError } from "../../formula/syntax.js";
 import { expandTerms, expressionsOf, type Terms } from "../../formula/terms.js";
+import { zeros } from "../../numeric/matrix.js";
 import type { MixedOptions, Plain } from "../../options/model.js";
 import { requireColumn } from "../../table/lookup.js";
 import type { Table } from "../../table/table.js";
-import type { Design, MixedCoding } from "../design.js";
+import type { Design, GroupCoding, MixedCoding } from "../design.js";
 import { mapAuxiliary } from "../design.js";
 import { hasNormalErrors, isLinear } from "../effects.js";
 import { checkEstimable } from "./estimable.js";
-import { codeGroup, learnGroup, planGroups } from "./groups.js";
+import { bareGroup, codeGroup, learnGroup, planGroups } from "./groups.js";
 import { learnResponse, readWeights } from "./response.js";
 import { assemblePredictors, codeObservations, predictorCodings, usableRows } from "./rows.js";
-import { finestGroup, parseCorrelation } from "./serial.js";
+import { learnCorrelation, planCorrelation } from "./serial.js";
 
 export interface DesignSettings {
   /** False when the parameters come from elsewhere, so that one row is enough. */
@@ -79,7 +80,7 @@ function plan(table: Table, options: Plain<MixedOptions>) {
   const fixed = expandTerms(right);
   const auxiliary = mapAuxiliary((name) => auxiliaryTerms(name, options[name]));
   const groups = planGroups({ fixed, ...auxiliary }, table);
-  const serial = options.correlation === undefined ? undefined : parseCorrelation(options.correlation);
+  const serial = options.correlation === undefined ? undefined : planCorrelation(options.correlation, table);
   const [time, weights] = [options.time, options.weights].map((name) =>
     name === undefined ? name : requireColumn(table, name),
   );
@@ -90,7 +91,11 @@ function plan(table: Table, options: Plain<MixedOptions>) {
   ];
   const predictors = allTerms.flatMap(expressionsOf);
   const columns = [
-    ...requiredColumns([response, ...predictors, ...(serial ? [serial.position] : [])], table),
+    ...requiredColumns(
+      [response, ...predictors, ...[serial?.position, serial?.arm].filter((node) => node !== undefined)],
+      table,
+    ),
+    ...(serial?.subject ?? []),
     ...groups.flatMap((group) => group.columns),
     ...[time, weights].filter((column) => column !== undefined),
   ];
@@ -99,7 +104,6 @@ function plan(table: Table, options: Plain<MixedOptions>) {
   const label = print(response);
   const itself = predictors.find((node) => print(node) === label);
   if (itself) throw formulaError(itself, `${label} is the response, so it cannot also be a predictor.`);
-  if (groups.length === 0) throw formulaError(right, "The formula has no random term, such as (1 | id).");
   return { response, fixed, groups, auxiliary, serial, time, columns };
 }
 
@@ -157,11 +161,22 @@ export function buildDesign(table: Table, options: Plain<MixedOptions>, settings
   checkNormalOptions(coding, family);
   const groups = coding.groups.map((group) => codeGroup(group, sample));
   if (planned.time) coding.time = { label: planned.time.name, recipe: columnRecipe(planned.time, sample) };
+  const addGroup = (group: GroupCoding) => {
+    coding.groups.push(group);
+    groups.push(codeGroup(group, sample));
+  };
   if (planned.serial) {
-    const { kind, position } = planned.serial;
-    const recipe = learnRecipe(position, sample);
-    coding.serial = { kind, group: finestGroup(groups, coding.groups), position: { label: print(position), recipe } };
+    const { serial, added } = learnCorrelation(
+      planned.serial,
+      sample,
+      coding.groups,
+      groups,
+      givenNames(settings, "dispersion"),
+    );
+    coding.serial = serial;
+    if (added) addGroup(added);
   }
+  if (groups.length === 0) addGroup(bareGroup([]));
   if (!settings.sharesReference) checkFactorOptions(options, inputsOf(coding), table);
 
   const design: Design = {
@@ -173,7 +188,7 @@ export function buildDesign(table: Table, options: Plain<MixedOptions>, settings
     ...assemblePredictors(
       coding,
       { fixed, ...auxiliary },
-      random.map(({ matrix }) => matrix),
+      groups.map((_, g) => random[g]?.matrix ?? zeros(rows.length, 0)),
     ),
     ...codeObservations(coding, family, sample, groups, weights),
   };

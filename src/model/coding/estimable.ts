@@ -32,7 +32,7 @@ function checkResponse({ y, coding, fixed }: Design, family: Family): void {
 function checkGroups({ groups, coding, y, weights, serial }: Design, family: Family): void {
   groups.forEach(({ levels, index }, g) => {
     const { name, names } = coding.groups[g];
-    if (levels.length < 2) {
+    if (levels.length < 2 && names.length > 0) {
       throw new InputError(
         `The grouping factor ${name} has one level, ${levels[0]}, in the rows used. A variance needs at least two.`,
       );

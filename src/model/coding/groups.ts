@@ -1,6 +1,6 @@
 import { InputError } from "../../errors.js";
 import { applyCoding } from "../../formula/apply.js";
-import { describe, type Frame, readLabels } from "../../formula/frame.js";
+import { describe, type Frame, readLabels, rowCount } from "../../formula/frame.js";
 import { groupName, groupsOf } from "../../formula/groups.js";
 import { type Learned, learnCoding } from "../../formula/learn.js";
 import { columnOf } from "../../formula/names.js";
@@ -23,7 +23,7 @@ export interface GroupPlan {
   bars: { node: RandomTerm; terms: Terms; predictor: PredictorName }[];
 }
 
-function groupColumn(node: Expression, table: Table): Column {
+export function groupColumn(node: Expression, table: Table): Column {
   const isWrapped = node.kind === "call" && (node.name === "factor" || node.name === "as.factor");
   const column = columnOf(isWrapped ? onlyArgument(node) : node, table);
   if (column) return column;
@@ -125,8 +125,19 @@ function cross(first: Labels, second: Labels): Labels {
   return { codes, levels };
 }
 
+/** A grouping factor without random effects: the subjects of `correlation` or, with no columns, the single rows. */
+export function bareGroup(columns: string[]): GroupCoding {
+  return { name: columns.join(":") || "row", columns, names: [], blocks: [], parts: [], terms: [] };
+}
+
+function eachRow(frame: Frame): Grouping {
+  const index = new Int32Array(rowCount(frame)).map((_, i) => i);
+  return { levels: Array.from(frame.rows ?? index, (row) => String(row + 1)), index };
+}
+
 /** Each row's level. That of `a:b` joins the ids with a colon, and quotes any that has one, so no two are alike. */
 export function codeGroup({ columns }: Pick<GroupCoding, "columns">, frame: Frame): Grouping {
+  if (columns.length === 0) return eachRow(frame);
   const parts = columns.map((name) => {
     const { codes, levels } = readLabels(frame, requireColumn(frame.table, name));
     const missing = codes.indexOf(-1);

@@ -14,7 +14,7 @@ import { AUXILIARY_NAMES, mapAuxiliary } from "../design.js";
 import { randomOf } from "../effects.js";
 import { codeGroup } from "./groups.js";
 import { codeResponse, readWeights } from "./response.js";
-import { codeSerial } from "./serial.js";
+import { codeSerial } from "./visits.js";
 
 function noRowsLeft(table: Table, columns: Column[], among?: Int32Array): InputError {
   if ((among?.length ?? table.rowCount) === 0) return new InputError("The data have no rows.");
@@ -128,7 +128,9 @@ export function codeDesign(coding: MixedCoding, table: Table, among?: Int32Array
     ...response.columns,
     ...variablesOf(coding),
     ...coding.groups.flatMap(({ columns }) => columns),
-    ...[serial?.position, time].flatMap((input) => (input ? columnsRead(input.recipe) : [])).map(({ name }) => name),
+    ...[serial?.position, serial?.arm, time]
+      .flatMap((input) => (input ? columnsRead(input.recipe) : []))
+      .map(({ name }) => name),
     ...(options.weights === undefined ? [] : [options.weights]),
   ];
   const columns = names.map((name) => requireColumn(table, name));

@@ -1,73 +1,152 @@
+// The option `correlation`: from its text to the coding of a structure, its visits, its arms and its subjects.
+import {
+  CovarianceLayout,
+  type CovarianceStructure,
+  isContinuous,
+  STRUCTURE_NAMES,
+  STRUCTURES,
+  type StructureName,
+} from "../../covariance/structures.js";
 import { InputError } from "../../errors.js";
+import type { Input } from "../../formula/coding.js";
 import { evaluate } from "../../formula/evaluate.js";
-import { describe, type Frame } from "../../formula/frame.js";
+import { isFactor, learnFactor } from "../../formula/levels.js";
+import { columnOf } from "../../formula/names.js";
 import { parseExpression } from "../../formula/parse.js";
-import { type Expression, formulaError, onlyArgument } from "../../formula/syntax.js";
+import { print } from "../../formula/print.js";
+import { learnRecipe, type Sample } from "../../formula/recipe.js";
+import { type Expression, formulaError, onlyArgument, withoutParentheses } from "../../formula/syntax.js";
+import { limits } from "../../limits.js";
+import { inVisitOrder } from "../../table/order.js";
+import type { Column, Table } from "../../table/table.js";
 import { liesWithin } from "../clusters.js";
-import type { Design, GroupCoding, Grouping, MixedCoding } from "../design.js";
+import type { GroupCoding, Grouping, SerialCoding } from "../design.js";
+import { bareGroup, codeGroup, groupColumn } from "./groups.js";
 
-type Serial = NonNullable<MixedCoding["serial"]>;
-
-export function parseCorrelation(text: string): { kind: Serial["kind"]; position: Expression } {
-  const node = parseExpression(text);
-  if (node.kind !== "call" || (node.name !== "ar1" && node.name !== "car1")) {
-    throw formulaError(node, "The option correlation is ar1(visit), for whole steps, or car1(time).");
-  }
-  return { kind: node.name, position: onlyArgument(node) };
+/** The option before any row is read. */
+export interface CorrelationPlan {
+  kind: StructureName;
+  position: Expression;
+  arm?: Expression;
+  /** The columns whose combination is the subject; none if a random term is to name it. */
+  subject: Column[];
 }
 
-/** The grouping factor that lies within all the others. */
-export function finestGroup(groups: Grouping[], codings: GroupCoding[]): number {
+const isBinary = (node: Expression, operator: string): node is Expression & { kind: "binary" } =>
+  node.kind === "binary" && node.operator === operator;
+
+function subjectColumns(node: Expression, table: Table): Column[] {
+  if (isBinary(node, ":")) return [node.left, node.right].flatMap((part) => subjectColumns(part, table));
+  return [groupColumn(withoutParentheses(node), table)];
+}
+
+export function planCorrelation(text: string, table: Table): CorrelationPlan {
+  const node = parseExpression(text);
+  const kind = STRUCTURE_NAMES.find((name) => node.kind === "call" && node.name === name);
+  if (node.kind !== "call" || !kind) {
+    throw formulaError(
+      node,
+      `The option correlation is written like us(visit | id), ar1(visit) or car1(time). The structures are ${STRUCTURE_NAMES.join(", ")}.`,
+    );
+  }
+  const inside = onlyArgument(node);
+  if (!isBinary(inside, "|")) return { kind, position: inside, subject: [] };
+  const { left: position, right } = inside;
+  if (isBinary(position, "+") && [position.left, position.right].some((part) => part.kind === "number"))
+    throw formulaError(position, `Only the visit comes before the bar, as in ${kind}(visit | id).`);
+  if (!isBinary(right, "/")) return { kind, position, subject: subjectColumns(right, table) };
+  if (isBinary(right.left, "/"))
+    throw formulaError(right, "After the bar comes the subject, or arm / subject for a matrix in each arm.");
+  return { kind, position, arm: right.left, subject: subjectColumns(right.right, table) };
+}
+
+/** Any expression as a factor. The option `reference` does not reorder it, and text is in the order of visits. */
+function learnLevels(node: Expression, sample: Sample): Input & { levels: string[] } {
+  const { contrasts: _, levels = [], ...input } = learnFactor(node, { ...sample, reference: undefined });
+  const column = columnOf(node.kind === "call" && node.args.length === 1 ? onlyArgument(node) : node, sample.table);
+  const ordered = column?.kind === "text" ? inVisitOrder(column, levels) : levels;
+  return { ...input, levels: ordered };
+}
+
+function learnVisits(
+  { kind, position }: CorrelationPlan,
+  sample: Sample,
+  given: string[],
+): Pick<SerialCoding, "position" | "visits"> {
+  const { form, heterogeneous }: CovarianceStructure = STRUCTURES[kind];
+  const label = print(position);
+  const isText = isFactor(position, sample.table);
+  if (isText && isContinuous({ kind }))
+    throw formulaError(position, `car1 needs times, but ${label} is text or a factor. ar1 puts visits one step apart.`);
+  const hasVisits = heterogeneous || !form.markov;
+  if (!isText && !hasVisits) return { position: { label, recipe: learnRecipe(position, sample) }, visits: [] };
+
+  const tooMany = () =>
+    new InputError(
+      `${label} has more than ${limits.visits} different values, the limit for ${kind}. Name a column of scheduled visits, or use car1 for times that differ between subjects.`,
+    );
+  if (!isText && countValues(position, sample) > limits.visits) throw tooMany();
+  const { levels: present, ...input } = learnLevels(position, sample);
+  const levels = given.length > 0 ? given : present;
+  if (hasVisits && levels.length > limits.visits) throw tooMany();
+  return { position: isText ? { ...input, levels } : input, visits: hasVisits ? levels : [] };
+}
+
+const countValues = (node: Expression, sample: Sample): number =>
+  new Set(evaluate(learnRecipe(node, sample), sample, print(node)).values).size;
+
+/** The place of the subjects among the grouping factors. It is one past the last if no random term names them. */
+function placeSubjects(
+  { kind, position, subject }: CorrelationPlan,
+  codings: GroupCoding[],
+  groups: Grouping[],
+  own?: Grouping,
+) {
+  if (own) {
+    const split = groups.findIndex((outer) => !liesWithin(own, outer));
+    if (split < 0) return [...groups, own].findIndex((group) => group.levels.length === own.levels.length);
+    const name = subject.map((column) => column.name).join(":");
+    throw new InputError(
+      `correlation runs within ${name}, so all the rows of one ${name} must have the same ${codings[split].name}, and some do not.`,
+    );
+  }
   const finest = groups.findLastIndex((inner) => groups.every((outer) => outer === inner || liesWithin(inner, outer)));
   if (finest >= 0) return finest;
-  const names = codings.map(({ name }) => name).join(", ");
   throw new InputError(
-    `correlation runs within the clusters of one factor, so it cannot be combined with crossed factors (${names}).`,
+    groups.length === 0
+      ? `correlation needs the column that identifies a subject, as in ${kind}(${print(position)} | id).`
+      : `correlation runs within the clusters of one factor, so it cannot be combined with crossed factors (${codings.map(({ name }) => name).join(", ")}).`,
   );
 }
 
-/** Two rows of one cluster at the same position. Rows that come in order, as most do, need no sorting. */
-function findTie(positions: Float64Array, { index, levels }: Grouping): [number, number] | undefined {
-  const latest = new Float64Array(levels.length).fill(Number.NEGATIVE_INFINITY);
-  let row = 0;
-  for (; row < index.length && positions[row] > latest[index[row]]; row++) latest[index[row]] = positions[row];
-  if (row === index.length) return undefined;
-  const order = index.map((_, i) => i).sort((a, b) => index[a] - index[b] || positions[a] - positions[b]);
-  const at = order.findIndex(
-    (i, k) => k > 0 && index[i] === index[order[k - 1]] && positions[i] === positions[order[k - 1]],
-  );
-  return at < 0 ? undefined : [order[at - 1], order[at]];
-}
-
-/** Positions as whole numbers. Those a whole number of steps apart, like weekly dates, count from the cluster's first. */
-function wholeSteps(positions: Float64Array, { index, levels }: Grouping, label: string, frame: Frame): Float64Array {
-  if (positions.every(Number.isInteger)) return positions;
-  const firsts = new Int32Array(levels.length).fill(-1);
-  return positions.map((position, i) => {
-    if (firsts[index[i]] < 0) firsts[index[i]] = i;
-    const first = firsts[index[i]];
-    const steps = position - positions[first];
-    if (Math.abs(steps - Math.round(steps)) < 1e-8) return Math.round(steps);
+/**
+ * Codes the structure. Subjects that no random term names come back as `added`, a grouping factor without effects.
+ * `given` are the names of parameters that were fitted elsewhere, whose SDs tell of visits that these data may lack.
+ */
+export function learnCorrelation(
+  plan: CorrelationPlan,
+  sample: Sample,
+  codings: GroupCoding[],
+  groups: Grouping[],
+  given: string[] = [],
+): { serial: SerialCoding; added?: GroupCoding } {
+  const columns = plan.subject.map(({ name }) => name);
+  const grouping = columns.length > 0 ? codeGroup({ columns }, sample) : undefined;
+  const group = placeSubjects(plan, codings, groups, grouping);
+  const arm = plan.arm && learnLevels(plan.arm, sample);
+  const givenVisits = [...new Set(given.flatMap((term) => /^sd\((.*)\)$/s.exec(term)?.[1] ?? []))];
+  const serial: SerialCoding = {
+    kind: plan.kind,
+    group,
+    ...learnVisits(plan, sample, givenVisits),
+    ...(arm && { arm }),
+    arms: arm?.levels ?? [],
+  };
+  const { size } = new CovarianceLayout(serial);
+  if (size > limits.errorParameters) {
     throw new InputError(
-      `ar1 needs whole steps, but ${label} is ${positions[first]} in ${describe(frame, first)} and ${position} in ${describe(frame, i)}. ` +
-        `Use car1(${label}) for continuous time.`,
+      `This correlation has ${size} parameters; the limit is ${limits.errorParameters}. Use a simpler structure, such as toeph or ar1h${arm ? `, or one matrix for all levels of ${arm.label}` : ""}.`,
     );
-  });
-}
-
-export function codeSerial(
-  { kind, group, position }: Serial,
-  grouping: Grouping,
-  name: string,
-  frame: Frame,
-): Design["serial"] {
-  const { label, recipe } = position;
-  const { values } = evaluate(recipe, frame, label);
-  const positions = kind === "ar1" ? wholeSteps(values, grouping, label, frame) : values;
-  const tie = findTie(positions, grouping);
-  if (!tie) return { kind, group, positions };
-  throw new InputError(
-    `${name} ${grouping.levels[grouping.index[tie[0]]]} has two rows with ${label} = ${values[tie[0]]} ` +
-      `(${describe(frame, tie[0])} and ${describe(frame, tie[1])}). With the correlation ${kind}, their errors would have to be equal.`,
-  );
+  }
+  return { serial, added: group < groups.length ? undefined : bareGroup(columns) };
 }

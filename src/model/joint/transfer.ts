@@ -77,8 +77,13 @@ export function transferParameters(from: JointCoding, parameters: JointParameter
         variance: blank.markers[m].variance.length ? matchVariance(old, given.variance, marker) : given.variance,
         // No finite value makes car1 independent: this one leaves a correlation of 1/e over a thirtieth of follow-up.
         correlation: isNewCar
-          ? Float64Array.of(Math.log(30 / to.baseline.horizon))
-          : blank.markers[m].correlation.map((_, k) => given.correlation[k] ?? 0),
+          ? blank.markers[m].correlation.fill(
+              Math.log(30 / to.baseline.horizon),
+              Math.max(0, (marker.serial?.arms.length ?? 0) - 1),
+            )
+          : blank.markers[m].correlation.map((_, k) =>
+              old.options.correlation === marker.options.correlation ? given.correlation[k] : 0,
+            ),
       };
     }),
     causes: hazardsOf(to).map((hazard, h) => {

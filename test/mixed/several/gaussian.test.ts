@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { errorDesign, errorVariances, phiOf } from "../../../src/covariance/error-model.js";
+import { errorDesign, errorVariances } from "../../../src/covariance/error-design.js";
 import { gaussianLikelihood, parametersOf } from "../../../src/fit/mixed.js";
 import { fitMixed, fromParameters, toTable } from "../../../src/index.js";
 import { gaussianStart } from "../../../src/likelihood/gaussian/solve.js";
@@ -31,10 +31,14 @@ describe.each([
     const parameters = parametersOf(model.fit);
     const { z, variance } = wholeModel(design, parameters);
     const { serial, fixed, y } = design;
-    const sds = errorVariances(errorDesign(design), parameters.variance).map(Math.sqrt);
+    const sds = errorVariances(errorDesign(design), parameters).map(Math.sqrt);
     const correlation = (j, k) => {
       if (!serial || design.groups[serial.group].index[j] !== design.groups[serial.group].index[k]) return +(j === k);
-      return phiOf(serial.kind, parameters.correlation[0]) ** Math.abs(serial.positions[j] - serial.positions[k]);
+      return (
+        (serial.kind === "ar1"
+          ? Math.tanh(parameters.correlation[0])
+          : Math.exp(-Math.exp(parameters.correlation[0]))) ** Math.abs(serial.positions[j] - serial.positions[k])
+      );
     };
     const shared = product(z, variance, transpose(z));
     const precision = inverse(

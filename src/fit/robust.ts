@@ -1,0 +1,28 @@
+import { InputError } from "../errors.js";
+import { liesWithin } from "../model/clusters.js";
+import type { Design } from "../model/design.js";
+import { isLinear } from "../model/effects.js";
+
+/** The place of the grouping factor whose clusters are independent: the one within which all the others lie. */
+export function independentGroup({ groups, coding }: Design): number {
+  const top = groups.findIndex((outer) => groups.every((inner) => inner === outer || liesWithin(inner, outer)));
+  if (top >= 0 && groups[top].levels.length > 1) return top;
+  const names = coding.groups.map(({ name }) => name).join(", ");
+  throw new InputError(
+    `se "robust" needs independent clusters, and ${top < 0 ? `the factors ${names} are crossed` : `there is only one ${names}`}.`,
+  );
+}
+
+/** Refuses a `df` or an `se` that the model cannot have, before the time to fit it is spent. */
+export function checkInferenceOptions(design: Design): void {
+  const { df, se, method } = design.coding.options;
+  if (se === "robust") independentGroup(design);
+  if (df !== "kenward-roger") return;
+  if (!isLinear(design.coding))
+    throw new InputError('df "kenward-roger" is for linear Gaussian models. Other models have Wald tests, with no df.');
+  if (method === "ML") throw new InputError('df "kenward-roger" is derived for REML. Leave out method "ML".');
+  if (se === "robust")
+    throw new InputError(
+      'df "kenward-roger" adjusts the model\'s standard errors, and se "robust" replaces them. Choose one.',
+    );
+}

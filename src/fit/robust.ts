@@ -2,6 +2,8 @@ import { InputError } from "../errors.js";
 import { liesWithin } from "../model/clusters.js";
 import type { Design } from "../model/design.js";
 import { isLinear } from "../model/effects.js";
+import { covarianceRoot } from "../numeric/cholesky.js";
+import { crossProduct, type Matrix, matrixOf, multiply, rowsOf, transpose } from "../numeric/matrix.js";
 
 /** The place of the grouping factor whose clusters are independent: the one within which all the others lie. */
 export function independentGroup({ groups, coding }: Design): number {
@@ -17,6 +19,7 @@ export function independentGroup({ groups, coding }: Design): number {
 export function checkInferenceOptions(design: Design): void {
   const { df, se, method } = design.coding.options;
   if (se === "robust") independentGroup(design);
+  if (se === "robust" && !isLinear(design.coding)) throw new InputError('se "robust" is for linear Gaussian models.');
   if (df !== "kenward-roger") return;
   if (!isLinear(design.coding))
     throw new InputError('df "kenward-roger" is for linear Gaussian models. Other models have Wald tests, with no df.');
@@ -26,3 +29,19 @@ export function checkInferenceOptions(design: Design): void {
       'df "kenward-roger" adjusts the model\'s standard errors, and se "robust" replaces them. Choose one.',
     );
 }
+
+/**
+ * A root of the sandwich H⁻¹(Σ sᵢsᵢᵀ)H⁻¹ × G/(G − 1), from a root of the inverse information H⁻¹ and a row of `scores` for
+ * each of G independent clusters.
+ */
+export function sandwichRoot(root: Matrix, scores: Matrix): Float64Array[] {
+  const correction = scores.rows / (scores.rows - 1);
+  const meat = crossProduct(multiply(scores, transpose(root))).map((value) => value * correction);
+  return rowsOf(multiply(matrixOf(covarianceRoot(meat, root.rows), root.rows), root));
+}
+
+/** With fewer clusters than this, the sandwich is known to be too small, and normal intervals too short. */
+const FEW_CLUSTERS = 30;
+
+export const sandwichNotes = (clusters: number): string[] =>
+  clusters < FEW_CLUSTERS ? [`Robust standard errors tend to be too small with only ${clusters} clusters.`] : [];

@@ -44,7 +44,8 @@ export function errorNotes(
   if (family.dispersion && !dispersion) point.logDispersion = parameters[family.dispersion.option][0];
   const note = family.boundaryNote?.(point, label);
   if (note) return [note];
-  const layout = errors.serial && isContinuous(errors.serial.shape) ? new CovarianceLayout(errors.serial.shape) : undefined;
+  const layout =
+    errors.serial && isContinuous(errors.serial.shape) ? new CovarianceLayout(errors.serial.shape) : undefined;
   if (layout?.form.reported(parameters.correlation.subarray(layout.ratioCount), 0).some((phi) => phi < 1e-6))
     return [`phi is on its boundary, 0: successive errors of ${label} show no positive correlation.`];
   return [];

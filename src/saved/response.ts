@@ -43,6 +43,7 @@ function groupingFactor(): Field<GroupCoding> {
       const names = group.parts.flatMap((part, k) =>
         part.names.map((name) => effectPrefix(group.terms[k].predictor) + name),
       );
+      demand(group.columns.length > 0 || names.length === 0, `${path}.columns`, "name the clusters of its effects");
       demand(names.length <= most, `${path}.parts`, `have at most ${most} columns`);
       demand(
         group.blocks.reduce((total, size) => total + size, 0) === names.length,

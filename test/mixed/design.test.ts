@@ -95,7 +95,7 @@ test.each([
   ["y ~ (1 | id)", { varianceLink: "identity" }, /needs a variance formula/],
   ["y ~ (1 | id)", { variance: "~ (1 | id)" }, /cannot hold a random term/],
   ["y ~ (1 | id)", { correlation: "ar1(y)" }, /whole steps.*car1\(y\)/],
-  ["y ~ (1 | id)", { correlation: "car1(hits > 0)" }, /id b has two rows.*row 2 and row 3/],
+  ["y ~ (1 | id)", { correlation: "car1(1 * (hits > 0))" }, /id b has two rows.*row 2 and row 3/],
   ["y ~ (1 | id) + (1 | arm)", { correlation: "ar1(visit)" }, /crossed/],
   ["y ~ arm + (1 | id)", { reference: { arm: "w" } }, /"w" is not among/],
   ["y ~ visit + (1 | id)", { reference: { visit: "2" } }, /not a factor/],

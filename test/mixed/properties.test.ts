@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { gaussianLikelihood, integratedLikelihood } from "../../src/fit/mixed.js";
+import { gaussianLikelihood } from "../../src/fit/gaussian.js";
+import { integratedLikelihood } from "../../src/fit/mixed.js";
 import { generalizedStart } from "../../src/fit/start.js";
 import { fitMixed, toTable } from "../../src/index.js";
 import { gaussianStart } from "../../src/likelihood/gaussian/solve.js";

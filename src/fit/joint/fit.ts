@@ -4,6 +4,7 @@ import { ENOUGH_NODES, onFewNodes } from "../../likelihood/joint/few-nodes.js";
 import { combineReports, describeIntegration } from "../../likelihood/joint/integration.js";
 import { JointLikelihood } from "../../likelihood/joint/likelihood.js";
 import { JointObjective } from "../../likelihood/joint/objective.js";
+import { jointScores } from "../../likelihood/joint/scores.js";
 import { onThisThread, overThreads, shareableSeconds } from "../../likelihood/joint/sum.js";
 import { checkNodes } from "../../likelihood/quadrature/nodes.js";
 import type { JointDesign } from "../../model/joint/design.js";
@@ -15,10 +16,12 @@ import {
   toUserJoint,
 } from "../../model/joint/standardized.js";
 import { diagonalOf } from "../../model/parameters.js";
+import { invertInformation } from "../../numeric/information.js";
 import { matrixOf, rowsOf } from "../../numeric/matrix.js";
 import { maximize } from "../../numeric/optimizer.js";
 import { WorkerPool } from "../../threads/pool.js";
-import type { JointFit } from "./result.js";
+import { sandwichNotes, sandwichRoot } from "../robust.js";
+import { type JointFit, jointParametersOf } from "./result.js";
 import { separateFits, startEvents } from "./start.js";
 import { judgeJoint } from "./verdict.js";
 
@@ -47,9 +50,26 @@ async function search(standard: StandardizedJointDesign, start: Float64Array, co
 export async function fitJointDesign(design: JointDesign, settings: JointSettings = {}): Promise<JointFit> {
   const { nodes = "auto" } = design.coding.options;
   if (nodes !== "auto") checkNodes(nodes, 1);
-  return WorkerPool.during(hasFewNodes(nodes) ? 0 : shareableSeconds(design), settings.threads, (pool) =>
+  const fit = await WorkerPool.during(hasFewNodes(nodes) ? 0 : shareableSeconds(design), settings.threads, (pool) =>
     estimate(design, settings, pool),
   );
+  return design.coding.options.se === "robust" && fit.converged ? withSandwich(fit) : fit;
+}
+
+async function withSandwich(fit: JointFit): Promise<JointFit> {
+  const { design, estimates } = fit;
+  const { scores, information, toUser } = await jointScores(design, jointParametersOf(fit));
+  const layout = jointLayout(design.coding);
+  const rows = sandwichRoot(invertInformation(information, scores.columns).root, scores);
+  const directions = matrixOf(
+    rows.map((row) => packJoint(layout, toUser(row))),
+    layout.size,
+  );
+  return {
+    ...fit,
+    estimates: { values: estimates.values, directions, modelDirections: estimates.directions },
+    notes: [...fit.notes, ...sandwichNotes(scores.rows)],
+  };
 }
 
 async function estimate(design: JointDesign, settings: JointSettings, pool?: WorkerPool): Promise<JointFit> {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { errorDesign, errorVariances } from "../../../src/covariance/error-design.js";
-import { gaussianLikelihood, parametersOf } from "../../../src/fit/mixed.js";
+import { gaussianLikelihood } from "../../../src/fit/gaussian.js";
+import { parametersOf } from "../../../src/fit/result.js";
 import { fitMixed, fromParameters, toTable } from "../../../src/index.js";
 import { gaussianStart } from "../../../src/likelihood/gaussian/solve.js";
 import { structureOf } from "../../../src/likelihood/sparse/structure.js";

@@ -209,6 +209,10 @@ export function bySubject(design: Design, { roster: { ids, visits }, droppedRows
 /** Visits are conditioned on in order of time, and errors whitened in order of position. */
 function checkSerialOrder({ serial, time, groups, coding }: Design): void {
   if (!serial || !time) return;
+  if (groups.length > 1)
+    throw new InputError(
+      `In a joint model, correlation runs within ${coding.groups[0].name}, not ${coding.groups[1].name}.`,
+    );
   const { order } = sortByCluster(groups[0], serial.positions);
   const { levels, index } = groups[0];
   for (let j = 1; j < order.length; j++) {

@@ -13,7 +13,7 @@ const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 const percent = (count, total) => (total ? `${Math.round((100 * count) / total)}%` : "none");
 
 async function falseAlarms(cell, clusters, count) {
-  const { any, fitted } = await tally(mixlens, cell, clusters, count);
+  const { any, fitted } = await tally(mixlens, cell, clusters, { replicates: count });
   const rate = any / fitted;
   return `${(100 * rate).toFixed(1)}% ± ${(100 * Math.sqrt((rate * (1 - rate)) / fitted)).toFixed(1)} (${fitted})`;
 }
@@ -35,7 +35,7 @@ if (part !== "correct") {
   row("Check", "Planted fault", "Data sets", "Own test", "Flagged", "First", "Fix clears");
   row("---", "---", "---", "---", "---", "---", "---");
   for (const cell of FAULTS) {
-    const counts = await tally(mixlens, cell, cell.clusters, share(cell.options.event ? 0.08 : 0.2));
+    const counts = await tally(mixlens, cell, cell.clusters, { replicates: share(cell.options.event ? 0.08 : 0.2) });
     const { fitted, alone, flagged, first, fixes, cleared } = counts;
     const rates = [alone, flagged, first].map((count) => percent(count, fitted));
     row(`\`${cell.check}\``, cell.name, fitted, ...rates, fixes ? `${cleared} of ${fixes}` : "no fix");

@@ -24,7 +24,7 @@ import { jointSubjects, type Subjects } from "../residuals/joint-subjects.js";
 import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
 import { checkPredictOptions, levelOf } from "./call-options.js";
-import { Model } from "./model.js";
+import { Model, timed } from "./model.js";
 import type { SaveOptions } from "./saved-write.js";
 import { planSimulation, type SimulateOptions } from "./simulation.js";
 
@@ -109,5 +109,5 @@ export async function fitJoint(data: Data, options: JointOptions): Promise<Joint
   const { signal, onProgress, threads, events, episodes, ...plain } = options;
   const design = buildJointDesign(toTable(data), structuredClone(plain), eventTables({ events, episodes }));
   checkDateUnit(plain.dateUnit, Object.values(design.source));
-  return new JointModel(await fitJointDesign(design, { signal, onProgress, threads }));
+  return new JointModel(await timed(() => fitJointDesign(design, { signal, onProgress, threads })));
 }

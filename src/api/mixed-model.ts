@@ -19,7 +19,7 @@ import { drawResponses } from "../residuals/simulate.js";
 import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
 import { checkPredictOptions, levelOf } from "./call-options.js";
-import { Model } from "./model.js";
+import { Model, timed } from "./model.js";
 import type { SaveOptions } from "./saved-write.js";
 import { planSimulation, type SimulateOptions } from "./simulation.js";
 
@@ -96,7 +96,7 @@ export async function fitMixed(data: Data, options: MixedOptions): Promise<Mixed
   const { signal, onProgress, threads, ...plain } = options;
   const design = buildDesign(toTable(data), structuredClone(plain));
   checkDateUnit(plain.dateUnit, [design.table]);
-  return new MixedModel(await fitDesign(design, { signal, onProgress, threads }));
+  return new MixedModel(await timed(() => fitDesign(design, { signal, onProgress, threads })));
 }
 
 /** Makes a model from estimates obtained elsewhere, with no fitting. */

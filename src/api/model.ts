@@ -1,4 +1,5 @@
 import type { DiagnoseOptions, Diagnosis } from "../checks/diagnosis.js";
+import type { Sensitivity, SensitivityOptions } from "../checks/sensitivity.js";
 import { InputError } from "../errors.js";
 import type { JointFit } from "../fit/joint/result.js";
 import type { MixedFit } from "../fit/result.js";
@@ -16,6 +17,12 @@ import type { ReportOptions } from "../report/options.js";
 
 const inference = () => import("../inference/index.js");
 
+/** A fit with the seconds that it took. */
+export async function timed<Fit extends MixedFit | JointFit>(makeFit: () => Promise<Fit>): Promise<Fit> {
+  const start = performance.now();
+  return { ...(await makeFit()), seconds: (performance.now() - start) / 1000 };
+}
+
 /** What mixed and joint models both offer. The code behind each method is loaded when it is first called. */
 export abstract class Model<Fit extends MixedFit | JointFit = MixedFit | JointFit> {
   /** `fit` is the library's own record, and may change in any release. */
@@ -24,6 +31,11 @@ export abstract class Model<Fit extends MixedFit | JointFit = MixedFit | JointFi
   /** Tests aimed at one fault each, the most likely first, with the options of a model that mends it. */
   async diagnose(options?: DiagnoseOptions): Promise<Diagnosis> {
     return (await import("../checks/index.js")).diagnose(this.fit, options);
+  }
+
+  /** Follows the fixes of the findings until none helps, and compares the chosen coefficients along the way. */
+  async sensitivity(options?: SensitivityOptions): Promise<Sensitivity> {
+    return (await import("../checks/sensitivity.js")).sensitivity(this.fit, options);
   }
 
   /** The findings, estimates and plots, as the text of one self-contained HTML file. */

@@ -4,19 +4,27 @@ import type { OptionSpec } from "../options/spec.js";
 
 export type CheckName =
   | "nonlinearity"
+  | "interaction"
   | "link"
   | "variance"
+  | "cluster-variance"
   | "dispersion"
   | "zeros"
+  | "zero-part"
   | "random-slope"
+  | "group-interaction"
   | "serial-correlation"
+  | "covariance"
+  | "response-type"
+  | "proportional-odds"
   | "error-distribution"
   | "effects-distribution"
   | "outliers"
   | "cluster-confounding"
   | "baseline"
   | "proportional-hazards"
-  | "association";
+  | "association"
+  | "given-parameters";
 
 export type ModelOptions = Plain<MixedOptions> | Plain<JointOptions>;
 
@@ -29,11 +37,9 @@ export interface EffectSize {
   negligible: boolean;
 }
 
-/** One test, aimed at one fault. */
-export interface Finding<Options = ModelOptions> {
+/** What a check is aimed at. */
+export interface CheckSubject {
   check: CheckName;
-  /** A heading of a few words. */
-  title: string;
   /** The column in question, or the random effect; `fitted` stands for the fitted value. */
   term?: string;
   /** The grouping factor in question. */
@@ -43,6 +49,62 @@ export interface Finding<Options = ModelOptions> {
   cause?: string;
   /** Present when the check is of a joint model's event part. */
   submodel?: "event";
+}
+
+/** A check that applies to the model and could not be run. It has cleared nothing. */
+export interface NotRun extends CheckSubject {
+  title: string;
+  /** Completes "… is not checked, because …". */
+  reason: string;
+}
+
+/** A quantity that has one meaning in several models. */
+export interface ComparedTerm {
+  /** The coefficient's name, with its marker or hazard where there are several. */
+  term: string;
+  /**
+   * `marginal effect` stands in where a model gives the coefficient another scale or meaning. It is the coefficient in a
+   * regression of the rows' marginal means on the first model's terms. `marginal mean` is that of one row.
+   */
+  scale: "coefficient" | "marginal effect" | "marginal mean";
+}
+
+/** What a fix does to one quantity. */
+export interface Move extends ComparedTerm {
+  before: number;
+  after: number;
+  seBefore: number;
+  seAfter: number;
+  /** `after` less `before`, in standard errors. */
+  shift: number;
+}
+
+/** Whether a fix changes the answer. */
+export interface Impact {
+  matters: boolean;
+  /** The largest moves, in a sentence or two. */
+  message: string;
+  /** The largest shift first. */
+  moves: Move[];
+}
+
+/** Another model to fit. */
+export interface Proposal<Options = ModelOptions> {
+  /** All the options of the model. One that must go is set to `undefined`. */
+  fix: Options;
+  /** The command that fits `fix`. */
+  command: string;
+  /** Whether `fix` was fitted. It is not when the data are very large or time runs out. */
+  tried: boolean;
+  /** How far AIC falls, on the scale of the first response. Absent where the likelihoods do not compare. */
+  gain?: number;
+  impact?: Impact;
+}
+
+/** One test, aimed at one fault. A flagged one proposes a model that mends the fault, if there is one. */
+export interface Finding<Options = ModelOptions> extends CheckSubject, Partial<Proposal<Options>> {
+  /** A heading of a few words. */
+  title: string;
   /** Whether the check is about the model for a given cluster, or for the population of clusters. */
   target: "conditional" | "marginal";
   /** Of this test alone. */
@@ -54,10 +116,8 @@ export interface Finding<Options = ModelOptions> {
   message: string;
   /** Present when flagged. */
   effect?: EffectSize;
-  /** All the options of a model that mends the fault. One that must go is set to `undefined`. */
-  fix?: Options;
-  /** The command that fits `fix`. */
-  command?: string;
+  /** The fix helps, but `diagnose()` of it does not clear this flag. */
+  remains?: boolean;
   /** What to try, where no option mends the fault. */
   advice?: string;
   /** The places in `findings` of the other flags that go when `fix` is fitted. */
@@ -90,8 +150,14 @@ export interface Diagnosis<Options = ModelOptions> {
   findings: Finding<Options>[];
   /** One sentence on the whole. */
   verdict: string;
-  /** What is worth knowing but is no fault: sparse clusters, influential ones, checks that could not run. */
+  /** Every check that applies and did not run. */
+  notRun: NotRun[];
+  /** For a singular fit: a model with fewer random effects that fits as well. */
+  simpler?: Proposal<Options> & { message: string };
+  /** What is no fault but calls for a look: an influential cluster, a miscalibrated marginal mean, a lack of time. */
   notes: string[];
+  /** What calls for no action, such as clusters whose effects are much shrunk. */
+  remarks: string[];
   /** The most that a correct model risks of getting any flag. */
   level: number;
   /** One for each grouping factor. */
@@ -103,9 +169,12 @@ export interface DiagnoseOptions extends Control {
   file?: string;
   /** Other options to repeat in `command`: those of `readTable`, and `events` as a file name. */
   commandOptions?: object;
+  /** The most seconds to take. By default, ten times what the fit took, and at least two. */
+  timeLimit?: number;
 }
 
 export const DIAGNOSE_OPTIONS: OptionSpec[] = [
   { name: "file", type: "text", help: "the data's file name" },
   { name: "commandOptions", type: "table", help: "other options to repeat in each command" },
+  { name: "timeLimit", type: "number", range: [0, 1e6], help: "the most seconds to take" },
 ];

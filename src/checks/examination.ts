@@ -1,37 +1,30 @@
 import type { Control } from "../control.js";
-import { InputError } from "../errors.js";
-import type { CheckName, Diagnosis, ModelOptions } from "./diagnosis.js";
-import type { FittedResponse, Remedy, TestResult } from "./test-result.js";
+import type { Fit } from "../inference/fits.js";
+import type { Diagnosis, ModelOptions } from "./diagnosis.js";
+import type { MendedResponse, Remedy, TestRun } from "./test-result.js";
+import type { TimeLimit } from "./time-limit.js";
 
 /** The clusters' tables, and whatever else the reader should know. */
-export type Survey = Pick<Diagnosis, "clusters" | "notes">;
+export type Survey = Pick<Diagnosis, "clusters" | "notes" | "remarks">;
 
-/** A fitted model of either kind, as the diagnosis sees it. */
+/** A fitted model of either kind, as the diagnosis sees it. Nothing costly is computed until it is asked for. */
 export interface Examination {
+  fit: Fit;
   /** The unrestricted log-likelihood, so that models with different means compare. NaN where there is none. */
-  logLik: number;
-  parameterCount: number;
-  converged: boolean;
+  logLik(): number;
   /** About what a refit costs, in rows of a Gaussian model with one grouping factor. */
   work: number;
-  runTests(control: Control, wanted?: Set<CheckName>): Promise<TestResult[]>;
-  /** The whole options with a remedy applied, or undefined if this kind of model cannot take it. */
-  optionsWith(remedy: Remedy, result: TestResult): ModelOptions | undefined;
-  refit(options: ModelOptions, control: Control): Promise<Examination>;
-  /** The response that a result is about. */
-  responseOf(result: TestResult): FittedResponse;
-  survey(control: Control): Promise<Survey>;
+  runTests(limit: TimeLimit): Promise<TestRun>;
+  /** The whole options with a remedy applied to the 1-based marker. */
+  optionsWith(remedy: Remedy, marker?: number): ModelOptions;
+  /** Codes the same data for other options, and returns the function that fits them. It throws if they are refused. */
+  prepare(options: ModelOptions): (control: Control) => Promise<Examination>;
+  responseOf(marker?: number): MendedResponse;
+  survey(limit: TimeLimit): Promise<Survey>;
 }
 
-/** For a refit, whose steps are no progress of the diagnosis. */
-export const quietly = ({ signal, threads }: Control): Control => ({ signal, threads });
-
-/** The result, or undefined if the data cannot carry the model that is tried. */
-export async function unlessRefused<Result>(attempt: () => Promise<Result>): Promise<Result | undefined> {
-  try {
-    return await attempt();
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
+export async function examine(fit: Fit): Promise<Examination> {
+  return fit.kind === "mixed"
+    ? (await import("./mixed.js")).examineMixed(fit)
+    : (await import("./joint.js")).examineJoint(fit);
 }

@@ -3,146 +3,160 @@ import { chooseFamily } from "../families/index.js";
 import { fitJointDesign } from "../fit/joint/fit.js";
 import { type JointFit, jointParametersOf } from "../fit/joint/result.js";
 import { buildJointDesign } from "../model/joint/coding/build.js";
-import { jointFactor } from "../model/joint/parameters.js";
+import { type JointParameters, jointFactor } from "../model/joint/parameters.js";
 import { transferParameters } from "../model/joint/transfer.js";
-import type { JointOptions, Plain } from "../options/model.js";
+import { checkOptions } from "../options/check.js";
+import type { JointOptions, MixedOptions, Plain } from "../options/model.js";
 import { estimateJointEffects, jointEffects, markerEffects } from "../residuals/joint-effects.js";
-import { type Examination, quietly, unlessRefused } from "./examination.js";
-import { FEWEST_EVENTS } from "./hazard/alternatives.js";
+import type { Examination } from "./examination.js";
 import { hazardTests } from "./hazard/tests.js";
-import { clusterNotes, clusterTable } from "./influence/cluster-table.js";
+import { clusterTable, influenceNotes, shrinkageRemarks } from "./influence/cluster-table.js";
 import { coefficientNames, jointInfluence } from "./influence/joint.js";
-import { testResponse, whyUnchecked } from "./response/battery.js";
+import { testResponse } from "./response/battery.js";
 import { CheckedResponse } from "./response/checked-response.js";
 import { cavityOf } from "./score-tests/cavity.js";
 import { twoSided } from "./score-tests/evidence.js";
 import type { Remedy, TestResult } from "./test-result.js";
+import { LATE, type TimeLimit } from "./time-limit.js";
+import { counted } from "./wording.js";
 
-function optionsWith(
-  { design: { coding } }: JointFit,
-  { change }: Remedy,
-  marker: number,
-): Plain<JointOptions> | undefined {
-  const { formula, family, link, zero, ...rest } = change;
-  if (zero !== undefined) return undefined;
+/** `formula`, `family` and `link` are those of the 0-based marker. Every other option serves all the markers. */
+function optionsWith({ design: { coding } }: JointFit, { change }: Remedy, marker: number): Plain<JointOptions> {
+  const { formula, family, link, ...rest } = change as Partial<MixedOptions>;
   const { options, markers } = coding;
-  const set = <Value>(value: Value, own: (m: number) => Value): Value | Value[] =>
-    markers.length > 1 ? markers.map((_, m) => (m === marker ? value : own(m))) : value;
-  const chosen = (m: number) => chooseFamily(markers[m].options);
+  const changed = markers.map(({ options: own }, m) =>
+    m === marker
+      ? ({ ...own, ...(family && { link: undefined }), ...defined({ formula, family, link }) } as typeof own)
+      : own,
+  );
+  const each = <Value>(pick: (own: (typeof changed)[number]) => Value) =>
+    markers.length > 1 ? changed.map(pick) : pick(changed[0]);
   return {
     ...options,
-    ...rest,
-    ...(formula && { formula: set(formula, (m) => markers[m].options.formula) }),
-    ...(family && { family: set(family, (m) => chosen(m).name) }),
-    ...(link && { link: set(link, (m) => chosen(m).link.name) }),
+    ...Object.fromEntries(Object.entries(rest).filter(([name, value]) => value !== undefined || name in options)),
+    formula: each((own) => own.formula),
+    ...(family && { family: each((own) => own.family ?? "gaussian") }),
+    ...((link || (family && options.link)) && { link: each((own) => chooseFamily(own).link.name) }),
   };
 }
 
-/** From the fit's own estimates, if only the event part changes. */
-function refit(fit: JointFit, options: Plain<JointOptions>, control: Control): Promise<JointFit> {
+const defined = (values: object): object =>
+  Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
+
+/** The fit of other options. It starts from this fit's estimates, if only the event part changes. */
+function prepareRefit(fit: JointFit, options: Plain<JointOptions>): (control: Control) => Promise<JointFit> {
+  checkOptions("joint", options);
   const { coding, source } = fit.design;
   const design = buildJointDesign(source.visits, options, source);
   const isSame = JSON.stringify(design.coding.markers) === JSON.stringify(coding.markers);
   const start = isSame ? transferParameters(coding, jointParametersOf(fit), design.coding) : undefined;
-  return fitJointDesign(design, { ...control, start });
+  return (control) => fitJointDesign(design, { ...control, start });
 }
 
+/** What a visit costs to fit with one marker, beside a row of a Gaussian mixed model. */
+const ROW_COST = 30;
 /** Past this `work`, only flags are worth a refit. */
 const REFITTED_WORK = 1e6;
-const SHARPENED_EVENTS = 30;
+/** The score tests of an association that are settled by a refit: those with a p in this range, and this many events. */
+const BORDERLINE = { most: 0.03, least: 1e-4, events: 30 };
 
 /**
  * The markers' parameters absorb part of a missing association, which its score test does not allow for, and so errs
  * on the safe side. A borderline result gives way to the likelihood ratio, where the fix adds a single parameter.
  */
-async function settleByLikelihoodRatio(
-  fit: JointFit,
-  result: TestResult,
-  refitOnce: (options: Plain<JointOptions>) => Promise<JointFit>,
-): Promise<void> {
-  const { coding, cause } = fit.design;
-  const [remedy] =
-    result.check === "association" && result.p < 0.03 && result.p > 1e-4 ? (result.remedies?.() ?? []) : [];
+async function settleByLikelihoodRatio(primary: Examination, result: TestResult, limit: TimeLimit): Promise<void> {
+  const { fit } = primary;
+  const { coding, cause } = (fit as JointFit).design;
+  const isBorderline = result.check === "association" && result.p < BORDERLINE.most && result.p > BORDERLINE.least;
+  const [remedy] = (isBorderline && result.remedies?.()) || [];
   const events = cause.filter((place) => place >= 0).length;
-  if (!remedy || coding.markers.length * coding.causes.length > 1 || events < SHARPENED_EVENTS) return;
-  const wider = await unlessRefused(() => refitOnce(optionsWith(fit, remedy, 0) ?? coding.options));
-  if (wider?.converged) Object.assign(result, twoSided(Math.sqrt(2 * Math.max(0, wider.logLik - fit.logLik))));
+  if (!remedy || coding.markers.length * coding.causes.length > 1 || events < BORDERLINE.events) return;
+  const wider = await limit.attempt((control) => primary.prepare(primary.optionsWith(remedy))(control));
+  if (wider === LATE || !wider?.fit.converged || wider.fit.parameterCount !== fit.parameterCount + 1) return;
+  Object.assign(result, twoSided(Math.sqrt(2 * Math.max(0, wider.fit.logLik - fit.logLik))));
 }
+
+/** The effects given all that is known of each subject, and each marker with its effects given all else. */
+function markerResponses(fit: JointFit, parameters: JointParameters) {
+  const { design } = fit;
+  const { effects: kind = "mean", information = "all" } = design.coding.options;
+  const posterior =
+    kind === "mean" && information === "all" ? jointEffects(fit) : estimateJointEffects(design, parameters, {});
+  const markers = design.markers.map((marker, m) => {
+    const own = parameters.markers[m];
+    const { factor, prior, failures } = cavityOf(marker, own, markerEffects(design, posterior, m));
+    const response = new CheckedResponse(marker, { ...own, factors: [factor] }, { prior });
+    return { response, failures };
+  });
+  return { posterior, markers };
+}
+
+/** If more than this share of the subjects have no distribution given the rest of their data, a marker is not checked. */
+const MOST_FAILED = 0.05;
 
 /** A marker is checked given the event time and the other markers, so dropout cannot bend its residuals. */
 export function examineJoint(fit: JointFit): Examination {
   const { design } = fit;
-  const { coding, markers } = design;
+  const { coding, markers, ids } = design;
   const parameters = jointParametersOf(fit);
-  const { effects: kind = "mean", information = "all" } = coding.options;
-  const posterior =
-    kind === "mean" && information === "all" ? jointEffects(fit) : estimateJointEffects(design, parameters, {});
-  const responses = markers.map((marker, m) => {
-    const own = parameters.markers[m];
-    const { factor, prior } = cavityOf(marker, own, markerEffects(design, posterior, m));
-    return new CheckedResponse(marker, { ...own, factors: [factor] }, { prior });
-  });
-  const work = 30 * markers.reduce((total, { y }) => total + y.length, 0) * markers.length ** 2;
+  let made: ReturnType<typeof markerResponses> | undefined;
+  const conditioned = () => (made ??= markerResponses(fit, parameters));
+  const work = ROW_COST * markers.reduce((total, { y }) => total + y.length, 0) * markers.length ** 2;
   // The model that settles a borderline association is also the fix of that association.
-  const refits = new Map<string, Promise<JointFit>>();
-  const refitOnce = (options: Plain<JointOptions>, control: Control): Promise<JointFit> => {
-    const key = JSON.stringify(options);
-    const made = refits.get(key) ?? refit(fit, options, quietly(control));
-    refits.set(key, made);
-    return made;
-  };
-  return {
-    logLik: fit.logLik,
-    parameterCount: fit.parameterCount,
-    converged: fit.converged,
+  const refits = new Map<string, Examination>();
+  const examination: Examination = {
+    fit,
+    logLik: () => fit.logLik,
     work,
-    async runTests(control, wanted) {
-      const results = hazardTests(design, parameters, posterior, wanted);
-      if (!wanted && work <= REFITTED_WORK)
-        for (const result of results)
-          await settleByLikelihoodRatio(fit, result, (options) => refitOnce(options, control));
-      for (const [m, response] of responses.entries()) {
-        const own = await testResponse(response, control, wanted);
-        if (markers.length > 1) for (const result of own) nameMarker(result, m, response);
-        results.push(...own);
+    async runTests(limit) {
+      const run = hazardTests(design, parameters, conditioned().posterior);
+      for (const [m, { response, failures }] of conditioned().markers.entries()) {
+        const failed = `the effects of ${counted(failures, "subject")} could not be freed of the event time`;
+        const own = await testResponse(response, limit, failures > MOST_FAILED * ids.length ? failed : undefined);
+        if (markers.length > 1) for (const result of own.results) nameMarker(result, m, response);
+        run.results.push(...own.results);
+        run.notRun.push(...own.notRun.map((each) => (markers.length > 1 ? { ...each, marker: m + 1 } : each)));
       }
-      return results;
+      if (work <= REFITTED_WORK)
+        for (const result of run.results) await settleByLikelihoodRatio(examination, result, limit);
+      return run;
     },
-    optionsWith: (remedy, { marker = 1 }) => optionsWith(fit, remedy, marker - 1),
-    refit: async (options, control) => examineJoint(await refitOnce(options as Plain<JointOptions>, control)),
-    responseOf: ({ marker = 1 }) => responses[marker - 1],
-    async survey(control) {
-      const influence = await jointInfluence(fit, parameters, work <= REFITTED_WORK, quietly(control));
-      const groupings = markers.map(({ groups }) => groups[0]);
-      const { name } = coding.markers[0].groups[0];
+    optionsWith: (remedy, marker = 1) => optionsWith(fit, remedy, marker - 1),
+    prepare(options) {
+      const key = JSON.stringify(options);
+      const refit = prepareRefit(fit, options as Plain<JointOptions>);
+      return async (control) => {
+        const refitted = refits.get(key) ?? examineJoint(await refit(control));
+        refits.set(key, refitted);
+        return refitted;
+      };
+    },
+    responseOf: (marker = 1) => ({ design: markers[marker - 1], parameters: parameters.markers[marker - 1] }),
+    async survey(limit) {
+      const influence = await jointInfluence(fit, parameters, work <= REFITTED_WORK ? limit : undefined);
       const table = clusterTable(
-        name,
-        groupings,
+        coding.markers[0].groups[0].name,
+        markers.map(({ groups }) => groups[0]),
         jointFactor(parameters),
-        posterior.covariances[0],
+        conditioned().posterior.covariances[0],
         coefficientNames(fit),
         () => influence,
       );
-      const rare = coding.causes.filter((_, c) => design.cause.filter((cause) => cause === c).length < FEWEST_EVENTS);
-      const notes = [
-        ...responses.flatMap((response) => whyUnchecked(response) ?? []),
-        ...rare.map(
-          (cause) =>
-            `The hazard${coding.causes.length > 1 ? ` of ${cause}` : ""} is not checked: it has fewer than ${FEWEST_EVENTS} events.`,
-        ),
-        ...clusterNotes(table, true),
-      ];
-      return { clusters: [table], notes };
+      const notes = conditioned().markers.flatMap(({ response, failures }) =>
+        failures > 0 && failures <= MOST_FAILED * ids.length
+          ? `For ${counted(failures, "subject")}, ${response.design.coding.response.label} is checked without regard to the event time.`
+          : [],
+      );
+      return { clusters: [table], notes: influenceNotes(table), remarks: [...notes, ...shrinkageRemarks(table)] };
     },
   };
+  return examination;
 }
 
 function nameMarker(result: TestResult, m: number, { design }: CheckedResponse): void {
   const { label } = design.coding.response;
   const { explain, claim } = result;
   result.marker = m + 1;
-  // The error model serves all markers, and may not suit the others.
-  result.sure = false;
   result.claim = `${claim} (${label})`;
   result.explain = (mended) => {
     const { message, ...rest } = explain(mended);

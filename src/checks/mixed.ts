@@ -1,21 +1,24 @@
+import type { Control } from "../control.js";
 import { fitDesign } from "../fit/mixed.js";
-import type { MixedFit } from "../fit/result.js";
-import { parametersOf } from "../fit/result.js";
+import { type MixedFit, parametersOf } from "../fit/result.js";
 import { buildDesign } from "../model/coding/build.js";
+import { isLinear } from "../model/effects.js";
 import { cholesky, logDeterminant } from "../numeric/cholesky.js";
-import type { Matrix } from "../numeric/matrix.js";
 import { LOG_TWO_PI } from "../numeric/special.js";
+import { checkOptions } from "../options/check.js";
 import type { MixedOptions, Plain } from "../options/model.js";
-import { averaged } from "../prediction/means.js";
 import { mixedEffects } from "../residuals/mixed.js";
-import { type Examination, quietly, type Survey } from "./examination.js";
-import { clusterNotes, clusterTable, type Influence } from "./influence/cluster-table.js";
+import type { ModelOptions } from "./diagnosis.js";
+import type { Examination, Survey } from "./examination.js";
+import { clusterTable, type Influence, influenceNotes, shrinkageRemarks } from "./influence/cluster-table.js";
 import { coefficientCovariance, multilevelInfluence, oneFactorInfluence } from "./influence/mixed.js";
 import { testResponse, whyUnchecked } from "./response/battery.js";
 import { calibrationNotes } from "./response/calibration.js";
 import { CheckedResponse } from "./response/checked-response.js";
 import { givenParameters } from "./response/given.js";
 import { imputeEffects } from "./score-tests/imputation.js";
+import { notRunBecause, type TestRun } from "./test-result.js";
+import type { TimeLimit } from "./time-limit.js";
 
 /** REML's value is the likelihood integrated over β, so it differs by the volume of Cov β̂. */
 function unrestricted(fit: MixedFit): number {
@@ -27,33 +30,24 @@ function unrestricted(fit: MixedFit): number {
     : Number.NaN;
 }
 
-/** Whether binary rows have effects so large that a trial with one more would need thousands of nodes to settle. */
-function isSteep({ family, design, parameters }: CheckedResponse): boolean {
-  if (family.name !== "binomial") return false;
-  const { spread = [] } = averaged(design, parameters);
-  return spread.some((variance) => variance > 4);
-}
-
 /** With several grouping factors, influence takes a solve for each coefficient. Past this many rows it waits to be read. */
 const PROMPT_ROWS = 50_000;
+/** What a row costs to fit, beside one of a Gaussian model with one grouping factor. */
+const ROW_COST = { severalFactors: 20, integrated: 4 };
 
-/** The clusters' tables, and what the checks cannot tell. `modes` come with several grouping factors. */
-async function survey(fit: MixedFit, response: CheckedResponse, modes?: Matrix[]): Promise<Survey> {
+/** The clusters' tables, and what is worth knowing of them. */
+async function survey(fit: MixedFit, response: CheckedResponse, limit: TimeLimit): Promise<Survey> {
   const { coding, groups, y } = fit.design;
   const effects = await mixedEffects(fit);
-  const hindrance = whyUnchecked(response);
-  const notes = hindrance ? [hindrance] : calibrationNotes(response, effects.estimates);
-  if (!response.hasDistribution) {
-    notes.push(
-      "The checks take a weight of w as the information of w rows. That gives a row no distribution, so spread and outliers are not checked.",
-    );
+  const isChecked = !whyUnchecked(response);
+  const hasInfluence = isChecked && fit.method !== "given";
+  let measures: (() => Influence)[] = [];
+  if (hasInfluence && groups.length > 1) measures = multilevelInfluence(fit, effects.estimates);
+  else if (hasInfluence) {
+    // It comes cheaply from the working model that the checks made, which the result must not keep alive.
+    const influence = oneFactorInfluence(fit, response.workingModel());
+    measures = [() => influence];
   }
-  if (!response.time && !hindrance) {
-    notes.push(
-      "No column orders the rows of a cluster, so serial correlation is not checked. The option time names one.",
-    );
-  }
-  const measures = fit.method === "given" || hindrance ? [] : influenceMeasures(fit, response, modes);
   const clusters = groups.map((grouping, g) =>
     clusterTable(
       coding.groups[g].name,
@@ -64,45 +58,54 @@ async function survey(fit: MixedFit, response: CheckedResponse, modes?: Matrix[]
       measures[g],
     ),
   );
-  const isPrompt = !modes || y.length <= PROMPT_ROWS;
-  return { clusters, notes: [...notes, ...clusters.flatMap((table) => clusterNotes(table, isPrompt))] };
+  const isPrompt = groups.length === 1 || (y.length <= PROMPT_ROWS && !limit.isSpent());
+  return {
+    clusters,
+    notes: [
+      ...(isChecked ? calibrationNotes(response, effects.estimates) : []),
+      ...(isPrompt ? clusters.flatMap(influenceNotes) : []),
+    ],
+    remarks: clusters.flatMap(shrinkageRemarks),
+  };
 }
 
-/** One factor's influence comes cheaply from the working model that the checks make, which the result must not keep alive. */
-function influenceMeasures(fit: MixedFit, response: CheckedResponse, modes?: Matrix[]): (() => Influence)[] {
-  if (modes) return multilevelInfluence(fit, modes);
-  const influence = oneFactorInfluence(fit, response.workingModel());
-  return [() => influence];
-}
-
-export async function examineMixed(fit: MixedFit): Promise<Examination> {
+export function examineMixed(fit: MixedFit): Examination {
   const { design } = fit;
   const { coding, groups, y } = design;
   const parameters = parametersOf(fit);
   const several = groups.length > 1;
-  const modes = several ? (await mixedEffects(fit)).estimates : undefined;
-  const response = new CheckedResponse(design, parameters, {
-    others: modes && imputeEffects(design, parameters, modes),
-  });
-  const given = fit.method === "given";
+  let made: Promise<CheckedResponse> | undefined;
+  const makeResponse = async () => {
+    const others = several ? imputeEffects(design, parameters, (await mixedEffects(fit)).estimates) : undefined;
+    return new CheckedResponse(design, parameters, { others });
+  };
+  const checkedResponse = () => (made ??= makeResponse());
+  // The fit that judges given values is also their fix.
+  let own: Examination | undefined;
+  const prepare = (options: ModelOptions) => {
+    if (own && JSON.stringify(options) === JSON.stringify(coding.options)) return async () => own as Examination;
+    checkOptions("mixed", options);
+    const next = buildDesign(design.table, options as Plain<MixedOptions>);
+    return async (control: Control) => examineMixed(await fitDesign(next, control));
+  };
+  const testGiven = async (run: TestRun, limit: TimeLimit): Promise<void> => {
+    own = await limit.uncounted((control) => prepare(coding.options)(control));
+    if (own?.fit.kind === "mixed" && own.fit.converged) run.results.push(givenParameters(fit, own.fit, own.logLik()));
+    else run.notRun.push(notRunBecause({ check: "given-parameters" }, "the model cannot be fitted to these data"));
+  };
   return {
-    logLik: unrestricted(fit),
-    parameterCount: fit.parameterCount,
-    converged: fit.converged,
-    work: y.length * (several ? 20 : 1) * (response.family.name === "gaussian" ? 1 : 4),
-    async runTests(control, wanted) {
-      const results = await testResponse(response, control, wanted);
-      return given && !whyUnchecked(response) ? [...results, ...givenParameters(response)] : results;
+    fit,
+    logLik: () => unrestricted(fit),
+    work: y.length * (several ? ROW_COST.severalFactors : 1) * (isLinear(coding) ? 1 : ROW_COST.integrated),
+    async runTests(limit) {
+      const response = await checkedResponse();
+      const run = await testResponse(response, limit);
+      if (fit.method === "given" && !whyUnchecked(response)) await testGiven(run, limit);
+      return run;
     },
     optionsWith: ({ change }) => ({ ...coding.options, ...change }),
-    async refit(options, control) {
-      const next = buildDesign(design.table, options as Plain<MixedOptions>);
-      const isWider = next.random.some(({ columns }, g) => columns > (design.random[g]?.columns ?? 1));
-      if (isWider && isSteep(response))
-        next.coding.options = { ...next.coding.options, nodes: coding.options.nodes ?? 5 };
-      return examineMixed(await fitDesign(next, quietly(control)));
-    },
+    prepare,
     responseOf: () => ({ design, parameters }),
-    survey: () => survey(fit, response, modes),
+    survey: async (limit) => survey(fit, await checkedResponse(), limit),
   };
 }

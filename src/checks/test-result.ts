@@ -1,42 +1,91 @@
 import type { Design } from "../model/design.js";
 import type { Parameters } from "../model/parameters.js";
-import type { JointOptions, MixedOptions, Plain } from "../options/model.js";
-import type { CheckName, Finding } from "./diagnosis.js";
-import type { Evidence } from "./score-tests/evidence.js";
+import type { CheckName, CheckSubject, Finding, NotRun } from "./diagnosis.js";
+import type { Evidence, ScoreCombination } from "./score-tests/evidence.js";
+import { TITLES } from "./wording.js";
 
 /** A change of options that may mend a fault. With several markers, `formula`, `family` and `link` are the marker's. */
 export interface Remedy {
-  change: Partial<Plain<MixedOptions> & Omit<Plain<JointOptions>, keyof MixedOptions>>;
-  /** Σ log |dy′/dy|, when the response is transformed. */
+  change: Record<string, unknown>;
+  /** What puts the new log-likelihood on the old response's scale: Σ log |dy′/dy| for a transformed response. */
   logJacobian?: number;
+  /** Among rivals: it is slow to fit and seldom the best, so it is tried only if the others leave the flag. */
+  isFallback?: boolean;
 }
 
 /** A response as the model with the fix has it. */
-export interface FittedResponse {
+export interface MendedResponse {
   design: Design;
   parameters: Parameters;
 }
 
 export type Explanation = Pick<Finding, "message" | "effect" | "advice" | "rows" | "clusters">;
 
-/** One test's result. What only a flag needs is left to functions. */
-export interface TestResult
-  extends Evidence,
-    Pick<Finding, "check" | "term" | "group" | "marker" | "cause" | "submodel" | "target"> {
+/** One test's result. What only a flagged test needs is left to functions, so that the others do not pay for it. */
+export interface TestResult extends Evidence, CheckSubject, Pick<Finding, "target"> {
   /** Completes "No sign that …". */
   claim: string;
-  explain(mended?: FittedResponse): Explanation;
+  explain(mended?: MendedResponse): Explanation;
   /** The simplest first. The first that clears the flag is offered, or with `rivals` the one that fits best. */
   remedies?(): Remedy[];
   rivals?: boolean;
-  /** Its remedy is certain to fit and to clear it, and has no bearing on the `GENERAL` checks. */
-  sure?: boolean;
-  /** A result that tells the same story better, if both are flagged. */
+  /** A test that describes the same fault better, if both are flagged. */
   yieldsTo?: TestResult;
+  /** The fault undermines the other checks of its response, so it comes before them. */
+  fundamental?: boolean;
+  /** For a test of the mean: the evidence that is left if the model's covariance is not trusted. */
+  robust?(): Evidence;
+  /** Absent if the test is to be taken as independent of the others, which errs on the safe side. */
+  combination?: ScoreCombination;
 }
 
-/** Checks that almost any fault trips, so a fix that clears them is the better lead. */
-export const GENERAL: CheckName[] = ["error-distribution", "effects-distribution", "outliers"];
+/** All that the checks of a model gave. */
+export interface TestRun {
+  results: TestResult[];
+  notRun: NotRun[];
+}
 
-export const keyOf = ({ check, term, group, marker, cause, submodel }: TestResult): string =>
-  JSON.stringify([check, term, group, marker, cause, submodel]);
+/** The check that sees every fault of the covariance. Its own remedies are tried if no other flag's fix clears it. */
+export const OMNIBUS: CheckName = "covariance";
+
+/** Checks that almost any fault trips, so a fix that clears them is the better lead. */
+export const GENERAL: CheckName[] = [
+  "error-distribution",
+  "effects-distribution",
+  "outliers",
+  "response-type",
+  OMNIBUS,
+];
+
+/** Checks of how the rows vary and covary. Such a fault distorts standard errors, and tests of the mean. */
+export const OF_COVARIANCE: CheckName[] = [
+  "variance",
+  "cluster-variance",
+  "dispersion",
+  "random-slope",
+  "group-interaction",
+  "serial-correlation",
+  "covariance",
+];
+
+const SUBJECT_FIELDS = ["check", "term", "group", "marker", "cause", "submodel"] as const;
+
+/** The fields that say what a check is aimed at, without those that are undefined. */
+export const subjectOf = (source: CheckSubject): CheckSubject => ({
+  ...Object.fromEntries(SUBJECT_FIELDS.flatMap((name) => (source[name] === undefined ? [] : [[name, source[name]]]))),
+  check: source.check,
+});
+
+export const isSameSubject = (first: CheckSubject, second: CheckSubject): boolean =>
+  SUBJECT_FIELDS.every((name) => first[name] === second[name]);
+
+/** Whether a check that did not run includes this test. One that names no term, say, includes those of every term. */
+export const includesTest = (skipped: CheckSubject, test: CheckSubject): boolean =>
+  skipped.submodel === test.submodel &&
+  SUBJECT_FIELDS.every((name) => skipped[name] === undefined || skipped[name] === test[name]);
+
+export const notRunBecause = (subject: CheckSubject, reason: string): NotRun => ({
+  ...subjectOf(subject),
+  title: TITLES[subject.check],
+  reason,
+});

@@ -1,9 +1,17 @@
-import type { CheckName } from "./diagnosis.js";
+import type { CheckName, CheckSubject, Finding } from "./diagnosis.js";
 
 export const TITLES: Record<CheckName, string> = {
   nonlinearity: "Curved mean",
+  interaction: "Missing interaction",
   link: "Link function",
   variance: "Unequal variance",
+  "cluster-variance": "Variance that differs by cluster",
+  "zero-part": "Model of the zeros",
+  "group-interaction": "Interaction of grouping factors",
+  covariance: "Covariance over visits",
+  "response-type": "Range of the response",
+  "proportional-odds": "Proportional odds",
+  "given-parameters": "Given parameters",
   dispersion: "Dispersion",
   zeros: "Number of zeros",
   "random-slope": "Missing random slope",
@@ -33,3 +41,23 @@ export function listed(items: (string | number)[], most = 5): string {
   if (items.length > most) return `${items.slice(0, most).join(", ")} and ${items.length - most} more`;
   return items.length > 1 ? `${items.slice(0, -1).join(", ")} and ${items.at(-1)}` : String(items[0]);
 }
+
+/** What a check is aimed at, in a few words: "time, by id". */
+export function describeSubject({ term, group, marker, cause, submodel, check }: CheckSubject): string {
+  const parts = [
+    term === "fitted" ? "fitted value" : term,
+    group && `by ${group}`,
+    submodel && check === "nonlinearity" && "in the hazard",
+    marker && `marker ${marker}`,
+    cause && `cause ${cause}`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+/** "Missing random slope: time, by id". */
+export const headingOf = (subject: CheckSubject): string =>
+  [TITLES[subject.check], describeSubject(subject)].filter(Boolean).join(": ");
+
+/** Whether a flagged finding can be passed over: its fix moves no answer, or, with no fix to go by, the fault is tiny. */
+export const changesNothing = ({ impact, effect }: Finding): boolean =>
+  impact ? !impact.matters : effect?.negligible === true;

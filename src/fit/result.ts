@@ -23,6 +23,8 @@ export interface MixedResult extends Verdict {
 export interface MixedFit extends MixedResult {
   kind: "mixed";
   design: Design;
+  /** How long the fit took, which sets the time that its diagnosis may take. */
+  seconds?: number;
   /** Random effects that came with given parameters, for each factor; NaN where there was none. */
   givenEffects?: Float64Array[];
 }

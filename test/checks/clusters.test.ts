@@ -23,7 +23,7 @@ test.each([
   const rows = make(drawsFor("influence", 1), options.event ? 60 : 24);
   const model = await fitModel(rows, options);
   const full = coefficients(model);
-  for (const { group, id, shift, mostMoved, influence } of (await model.diagnose()).clusters) {
+  for (const { group, id, shift, mostMoved, influence } of (await model.diagnose({ timeLimit: 1000 })).clusters) {
     const [column] = group.split(":");
     const most = [...id.keys()].sort((a, b) => influence[b] - influence[a]).slice(0, 5);
     for (const i of most) {
@@ -44,10 +44,10 @@ test("a random intercept's shrinkage is σ²/(σ² + nτ²), and sparse clusters
   const [tau, sigma] = ["var((Intercept))", "sigma"].map(
     (name) => model.parameters().find(({ term }) => term === name).estimate,
   );
-  const { clusters, notes } = await model.diagnose();
+  const { clusters, remarks } = await model.diagnose();
   const [{ size, shrinkage }] = clusters;
   for (const [i, n] of size.entries()) expect(shrinkage[i]).toBeCloseTo(sigma ** 2 / (sigma ** 2 + n * tau), 10);
-  expect(notes.join()).toContain("conditional means and residuals are unreliable");
+  expect(remarks.join()).toContain("conditional means and residuals are unreliable");
 });
 
 test("in a balanced design, the furthest cluster's p is that of its dummy in a regression of the cluster means", async () => {

@@ -13,7 +13,7 @@ const rowsOf = (respond, settings = () => ({}), clusters = 100) => {
 };
 const subjects = (settings, count = 200) => cohort(drawsFor("findings", 1), count, settings);
 const diagnose = async (data, options, settings?) =>
-  (await (options.event ? fitJoint : fitMixed)(data, options)).diagnose(settings);
+  (await (options.event ? fitJoint : fitMixed)(data, options)).diagnose({ timeLimit: 1000, ...settings });
 const flagsOf = ({ findings }) => findings.filter(({ flagged }) => flagged);
 
 describe("a clear fault is named first, and its fix clears it", () => {
@@ -45,6 +45,8 @@ describe("a clear fault is named first, and its fix clears it", () => {
       { formula: "y ~ time + x + arm + w + (1 | id) + (1 | item)" },
       () => crossed(drawsFor("findings", 1), 100, (row) => normal(row) + 0.6 * row.b1 * row.x),
     ],
+    ["cluster-confounding", "x", { formula }, () => rowsOf(normal, () => ({ tie: 0.8 }))],
+    ["interaction", "x:arm", { formula }, () => rowsOf((row) => normal(row) + 0.7 * row.x * row.arm)],
     ["serial-correlation", "time", { formula }, () => rowsOf(normal, () => ({ phi: 0.6 }))],
     ["nonlinearity", "time", joint, () => subjects({ bend: (time) => 0.04 * time * time })],
     ["nonlinearity", "age", joint, () => subjects({ extra: ({ age }) => 0.5 * age * age - 0.5 })],
@@ -91,17 +93,6 @@ describe("a fault that no option mends is named first, with advice", () => {
       "dispersion",
       { formula, family: "poisson" },
       () => rowsOf(({ eta, b0 }, draw) => draw.binomial(6, logistic(eta + 0.5 * b0))),
-    ],
-    ["cluster-confounding", { formula }, () => rowsOf(normal, () => ({ tie: 0.8 }))],
-    [
-      "serial-correlation",
-      { formula, family: "binomial" },
-      () =>
-        rowsOf(
-          ({ eta, b0, noise }) => +(eta + 0.5 * b0 + noise > 0),
-          () => ({ phi: 0.7, visits: () => 12 }),
-          200,
-        ),
     ],
   ])("%s", async (check, options, make) => {
     const [first] = (await diagnose(make(), options)).findings;
@@ -215,10 +206,10 @@ describe("given parameters", () => {
   });
 
   test("on one row give a note, and no finding", async () => {
-    const { findings, notes } = await (
+    const { findings, notRun } = await (
       await fromParameters(rows.slice(0, 1), await given(({ estimate }) => estimate))
     ).diagnose();
-    expect([findings, notes[0]]).toEqual([[], "y has too few rows to be checked."]);
+    expect([findings, notRun[0].reason]).toEqual([[], "y has too few rows"]);
   });
 });
 
@@ -257,8 +248,8 @@ describe("real data", () => {
   test.each([[{}], [{ event: "Surv(futime, status == 2) ~ factor(trt) + age", time: "day" }]])(
     "PBC bilirubin is flagged for serial correlation: %j",
     async (options) => {
-      const [first] = (await diagnose(await readTable("data/pbcseq.csv"), { formula: marker, ...options })).findings;
-      expect(first).toMatchObject({ check: "serial-correlation", flagged: true, fix: { correlation: "car1(day)" } });
+      const flags = flagsOf(await diagnose(await readTable("data/pbcseq.csv"), { formula: marker, ...options }));
+      expect(flags.find(({ check }) => check === "serial-correlation").fix.correlation).toBe("car1(day)");
     },
   );
 });

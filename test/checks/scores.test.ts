@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { changeInformation, changeScores, reducedColumn } from "../../src/checks/score-tests/covariance-change.js";
 import { meanTest } from "../../src/checks/score-tests/mean-test.js";
 import { WorkingModel } from "../../src/checks/score-tests/working-model.js";
-import { parametersOf } from "../../src/fit/mixed.js";
+import { parametersOf } from "../../src/fit/result.js";
 import { fitJoint, fitMixed, fromParameters } from "../../src/index.js";
 import { cholesky, invert } from "../../src/numeric/cholesky.js";
 import { chiSquareTail } from "../../src/numeric/distributions.js";

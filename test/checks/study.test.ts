@@ -6,7 +6,7 @@ import { tally } from "../../study/tally.mjs";
 async function pooled(cells, clustersOf, replicatesOf) {
   const total = {};
   for (const cell of cells) {
-    const counts = await tally(library, cell, clustersOf(cell), replicatesOf(cell));
+    const counts = await tally(library, cell, clustersOf(cell), { replicates: replicatesOf(cell) });
     for (const [name, count] of Object.entries(counts)) total[name] = (total[name] ?? 0) + count;
   }
   return total;

@@ -1,17 +1,11 @@
 import { GENERAL } from "../test-result.js";
-import type { FlaggedTest } from "./try-fixes.js";
+import { type FlaggedTest, farBetterThan } from "./try-fixes.js";
 
 /**
  * Strengths are χ² values on one degree of freedom. Two that differ by under 2, the price that AIC puts on a
  * parameter, or by under a twentieth, are a tie, which is broken in favour of the more useful finding.
  */
 const TIE = { difference: 2, ratio: 1.05 };
-/**
- * A fix that does not clear the strongest flag still goes before it if it gains half as much again, plus 10.
- * A difference of 10 in AIC leaves the worse model almost no support (Burnham and Anderson 2002).
- */
-const FAR_BETTER = { ratio: 1.5, difference: 10 };
-
 /** A test's strength, with ties going to the one that has a fix, and then to the one that names a column. */
 const merit = ({ result, fix }: FlaggedTest): number =>
   (fix ? result.strength * TIE.ratio + TIE.difference : result.strength) -
@@ -28,21 +22,25 @@ function gainToDisplace({ result, gain }: FlaggedTest): number {
 }
 
 /**
- * The likeliest cause. It is the strongest flag, unless a fix that clears it fits better than its own, or any remedy
+ * The likeliest cause. It is one that undermines the other checks, or else the strongest flag, unless a fix that clears it fits better than its own, or any remedy
  * fits far better. Likelihoods are trusted over scores, which only describe the slope at the model that was fitted.
  */
 function likeliestCause(flags: FlaggedTest[]): FlaggedTest {
+  const fundamental = flags.find(({ result }) => result.fundamental);
+  if (fundamental) return fundamental;
   const contenders = flags.filter(({ result }) => !flags.some((other) => other.result === result.yieldsTo));
   const withYielding = (flag: FlaggedTest) =>
     Math.max(merit(flag), ...flags.filter(({ result }) => result.yieldsTo === flag.result).map(merit));
   const top = bestOf(contenders.length ? contenders : flags, withYielding);
-  const farBetter = top.gain === undefined ? Infinity : FAR_BETTER.ratio * top.gain + FAR_BETTER.difference;
+  const farBetter = top.gain === undefined ? Infinity : farBetterThan(top.gain);
   const worth = (flag: FlaggedTest): number => {
     if ((flag.mostGain ?? 0) > farBetter) return flag.mostGain ?? 0;
     return flag === top || flag.clears.includes(top.result) ? (flag.gain ?? -1) : -1;
   };
   const rivals = contenders.filter((flag) => worth(flag) >= gainToDisplace(top));
-  return rivals.sort((a, b) => worth(b) - worth(a) || merit(b) - merit(a))[0] ?? top;
+  // Where two flags have one fix, the one that names a fault says more than the one that any fault trips.
+  const isGeneral = ({ result }: FlaggedTest) => Number(GENERAL.includes(result.check));
+  return rivals.sort((a, b) => worth(b) - worth(a) || isGeneral(a) - isGeneral(b) || merit(b) - merit(a))[0] ?? top;
 }
 
 /** The likeliest cause, then likewise among the flags that its fix leaves. Those that a fix clears come last. */

@@ -1,116 +1,151 @@
-import { type Control, checkpoint } from "../../control.js";
+import { designsOf } from "../../inference/fits.js";
+import { isClearOf } from "../assessment.js";
 import type { ModelOptions } from "../diagnosis.js";
-import { type Examination, unlessRefused } from "../examination.js";
-import { type Explanation, GENERAL, keyOf, type TestResult } from "../test-result.js";
+import {
+  type Explanation,
+  GENERAL,
+  isSameSubject,
+  OF_COVARIANCE,
+  OMNIBUS,
+  type Remedy,
+  type TestResult,
+} from "../test-result.js";
+import { type Trial, type Trials, UNTRIED } from "./trials.js";
 
-/** A flagged result, with what its fix does. */
+/** A flagged test, with what its fix does. */
 export interface FlaggedTest {
   result: TestResult;
   explanation: Explanation;
   fix?: ModelOptions;
-  /** Twice the fix's gain in log-likelihood, less 2 for each parameter that it adds. Absent unless it was fitted. */
+  /** The fit of `fix`. Absent if that is offered untried. */
+  trial?: Trial;
+  /** The fix helps, but leaves the flag. */
+  remains?: boolean;
+  /** How far its fix lowers AIC. Absent unless the fix is its own, was fitted, and changes the likelihood. */
   gain?: number;
-  /** The most that any of its remedies gained, whether or not it cleared the flag. */
+  /** The most that any of its remedies gained, whether or not it was chosen. */
   mostGain?: number;
-  /** The other flagged results that go when the fix is fitted. */
+  /** The other flagged tests that go when the fix is fitted. */
   clears: TestResult[];
 }
 
-interface Trial {
-  options: ModelOptions;
-  gain: number;
-  /** The p of each flagged result under the new model; 1 where it no longer applies. */
-  after: Map<TestResult, number>;
-  /** The result that it was fitted for, with its size as the new model estimates it. */
-  owner: TestResult;
-  explanation: Explanation;
+/**
+ * One fix is far better than another if it gains half as much again, plus 10. A difference of 10 in AIC leaves the
+ * worse model almost no support (Burnham and Anderson 2002).
+ */
+export const farBetterThan = (gain: number): number => 1.5 * gain + 10;
+
+/** A fix that leaves its flag is still offered if it is far better than no fix, and leaves at most this much of the χ². */
+const MOST_LEFT = 0.7;
+/** A fix that leaves its test's p above this needs no successor. */
+const SETTLED = 0.02;
+/** A flag shares the fix of one that is this many times as strong and clears it. Its own remedies could hardly win. */
+const MUCH_STRONGER = 3;
+/** Past this `work`, the fix of a fault that is too small to matter is not fitted. */
+const CHEAP = 5000;
+/** With fewer clusters, robust standard errors are too noisy to recommend. */
+const FEWEST_FOR_ROBUST = 10;
+
+/** What a fitted remedy does to its own flag. */
+interface Outcome {
+  trial: Trial;
+  clears: boolean;
+  helps: boolean;
+  p: number;
 }
 
-/** The refits that a diagnosis may spend: at most this many, and this much `work` in all. */
-const MOST_REFITS = 14;
-const MOST_WORK = 1.2e6;
-/**
- * Past this `work`, a weak flag that a much stronger one's fix clears shares that fix, and the fix of a fault that is
- * too small to matter is not fitted.
- */
-const CHEAP = 5000;
-/** A fix that leaves its check's p above this needs no successor. */
-const SETTLED = 0.02;
+async function outcomeOf(trial: Trial, result: TestResult): Promise<Outcome> {
+  const assessment = await trial.assessment();
+  const after = assessment.results.find((other) => isSameSubject(other, result));
+  const isWeaker = (after?.strength ?? 0) <= MOST_LEFT * result.strength;
+  const helps = trial.gain >= farBetterThan(0) && isWeaker;
+  return { trial, clears: isClearOf(assessment, result), helps, p: after?.p ?? 1 };
+}
 
-/**
- * Fits the remedies of the flagged results, the strongest first, as the user would. A fix is offered only if it clears
- * its own flag; when the refits are spent or would tell nothing, the first remedy is offered untried.
- */
-export async function tryFixes(
-  examination: Examination,
-  flagged: TestResult[],
-  isFlagged: (result: TestResult, p: number) => boolean,
-  control: Control,
-): Promise<FlaggedTest[]> {
-  const isSettled = flagged.every(
-    ({ sure, check, remedies }) => sure || (GENERAL.includes(check) && !remedies?.().length),
-  );
-  const budget = isSettled ? 0 : Math.min(MOST_REFITS, Math.floor(MOST_WORK / examination.work));
-  const wanted = new Set(flagged.map(({ check }) => check));
-  const trials = new Map<string, Trial | undefined>();
+/** The remedy that clears the flag, unless one that only weakens it fits far better. */
+function bestOutcome(outcomes: Outcome[], rivals = false): Outcome | undefined {
+  const byGain = outcomes.toSorted((a, b) => b.trial.gain - a.trial.gain);
+  const clearing = byGain.filter(({ clears }) => clears);
+  const [best] = rivals ? clearing : clearing.sort((a, b) => b.p - a.p);
+  const helping = byGain.find(({ helps }) => helps);
+  return helping && (!best || helping.trial.gain > farBetterThan(best.trial.gain)) ? helping : best;
+}
 
-  const attempt = async (options: ModelOptions, logJacobian: number, owner: TestResult): Promise<Trial | undefined> => {
-    await checkpoint(control, { task: "Trying a fix", done: trials.size });
-    return unlessRefused(async () => {
-      const mended = await examination.refit(options, control);
-      if (!mended.converged) return undefined;
-      const again = new Map((await mended.runTests(control, wanted)).map((result) => [keyOf(result), result.p]));
-      const added = mended.parameterCount - examination.parameterCount;
-      return {
-        options,
-        gain: 2 * (mended.logLik + logJacobian - examination.logLik - added),
-        after: new Map(flagged.map((result) => [result, again.get(keyOf(result)) ?? 1])),
-        owner,
-        explanation: owner.explain(mended.responseOf(owner)),
-      };
-    });
-  };
+/** The remedies in the batches that are fitted together. A batch is reached only if those before it leave the flag. */
+function batchesOf({ remedies, rivals }: TestResult): Remedy[][] {
+  const all = remedies?.() ?? [];
+  if (!rivals) return all.map((remedy) => [remedy]);
+  return [all.filter(({ isFallback }) => !isFallback), all.filter(({ isFallback }) => isFallback)];
+}
 
-  const flags: FlaggedTest[] = [];
-  for (const result of flagged) {
-    const explanation = result.explain();
-    const stronger = flags.find(
-      ({ result: other, clears }) => clears.includes(result) && other.strength > 3 * result.strength,
-    );
-    if (stronger && examination.work > CHEAP) {
-      flags.push({ result, explanation, fix: stronger.fix, clears: [] });
-      continue;
-    }
-    const allowed = explanation.effect?.negligible && examination.work > CHEAP ? 0 : budget;
-    const own = ({ after }: Trial) => after.get(result) ?? 1;
+/** Fits a flag's remedies, and chooses one. The first that could not be fitted is kept, to be offered untried. */
+async function chooseFix(trials: Trials, result: TestResult, mayFit: boolean) {
+  const outcomes: Outcome[] = [];
+  let untried: ModelOptions | undefined;
+  for (const batch of batchesOf(result)) {
     const fitted: Trial[] = [];
-    let untried: ModelOptions | undefined;
-    let mostGain = 0;
-    for (const remedy of result.remedies?.() ?? []) {
-      const options = examination.optionsWith(remedy, result);
-      if (!options) continue;
-      const key = JSON.stringify(options);
-      if (!trials.has(key) && trials.size >= allowed) {
-        untried ??= options;
-        continue;
-      }
-      if (!trials.has(key)) trials.set(key, await attempt(options, remedy.logJacobian ?? 0, result));
-      const trial = trials.get(key);
-      if (!trial || trial.gain < 0) continue;
-      mostGain = Math.max(mostGain, trial.gain);
-      if (isFlagged(result, own(trial))) continue;
-      fitted.push(trial);
-      if (!result.rivals && own(trial) > SETTLED) break;
+    for (const remedy of batch) {
+      const options = trials.primary.optionsWith(remedy, result.marker);
+      const trial = await trials.of(options, remedy.logJacobian, mayFit);
+      if (trial === UNTRIED) untried ??= options;
+      else if (trial && !(trial.gain < 0)) fitted.push(trial);
+      if (untried && !mayFit) break;
     }
-    const [best] = fitted.sort((a, b) => (result.rivals && b.gain - a.gain) || own(b) - own(a));
-    flags.push({
-      result,
-      explanation: best?.owner === result ? best.explanation : explanation,
-      fix: best?.options ?? untried,
-      gain: best && Number.isFinite(best.gain) ? best.gain : undefined,
-      mostGain,
-      clears: best ? flagged.filter((other) => other !== result && !isFlagged(other, best.after.get(other) ?? 1)) : [],
-    });
+    // Rivals are checked from the best fitting down, so that most need no checks of their own.
+    for (const trial of fitted.sort((a, b) => b.gain - a.gain)) {
+      outcomes.push(await outcomeOf(trial, result));
+      if (outcomes.at(-1)?.clears) break;
+    }
+    if ((untried && !mayFit) || outcomes.some(({ clears, p }) => clears && (result.rivals || p > SETTLED))) break;
+  }
+  const mostGain = Math.max(0, ...outcomes.map(({ trial }) => trial.gain || 0));
+  return { best: bestOutcome(outcomes, result.rivals), untried, mostGain };
+}
+
+/** The last resort for a fault in how the rows vary: the same model, with standard errors that do not rely on that. */
+async function guardWithRobustErrors(trials: Trials, flag: FlaggedTest): Promise<void> {
+  const { check, submodel } = flag.result;
+  const [{ groups, coding }] = designsOf(trials.primary.fit);
+  if (submodel || ![...OF_COVARIANCE, ...GENERAL].includes(check)) return;
+  if ("se" in coding.options && coding.options.se === "robust") {
+    flag.explanation.advice = "The robust standard errors allow for this. Prediction intervals do not.";
+    return;
+  }
+  if (groups.some(({ levels }) => levels.length < FEWEST_FOR_ROBUST)) return;
+  const fix = trials.primary.optionsWith({ change: { se: "robust", df: undefined } });
+  const trial = await trials.of(fix);
+  if (trial) Object.assign(flag, { fix, remains: true, trial: trial === UNTRIED ? undefined : trial });
+}
+
+/** Fits the remedies of the flagged tests, the strongest first, as the user would. */
+export async function tryFixes(trials: Trials, flagged: TestResult[]): Promise<FlaggedTest[]> {
+  const flags: FlaggedTest[] = [];
+  const fixThatClears = (result: TestResult, among = flags) => among.find(({ clears }) => clears.includes(result));
+  const turn = ({ fundamental, check }: TestResult) => (fundamental ? 0 : check === OMNIBUS ? 2 : 1);
+  for (const result of flagged.toSorted((a, b) => turn(a) - turn(b))) {
+    const flag: FlaggedTest = { result, explanation: result.explain(), clears: [] };
+    const stronger = flags.filter(
+      ({ result: other }) =>
+        turn(other) < turn(result) || (other.strength > MUCH_STRONGER * result.strength && other.yieldsTo !== result),
+    );
+    flags.push(flag);
+    if (fixThatClears(result, stronger)) continue;
+    const mayFit = !flag.explanation.effect?.negligible || trials.primary.work <= CHEAP;
+    const { best, untried, mostGain } = await chooseFix(trials, result, mayFit);
+    Object.assign(flag, { fix: best?.trial.options ?? untried, mostGain });
+    if (!best) continue;
+    const { trial } = best;
+    const assessment = await trial.assessment();
+    flag.trial = trial;
+    flag.remains = !best.clears;
+    flag.gain = Number.isFinite(trial.gain) ? trial.gain : undefined;
+    flag.clears = flagged.filter((other) => other !== result && isClearOf(assessment, other));
+    flag.explanation = result.explain(trial.examination.responseOf(result.marker));
+  }
+  for (const flag of flags.filter(({ trial }) => !trial)) {
+    const other = fixThatClears(flag.result);
+    if (other) Object.assign(flag, { fix: other.fix, trial: other.trial });
+    else if (!flag.fix) await guardWithRobustErrors(trials, flag);
   }
   return flags;
 }

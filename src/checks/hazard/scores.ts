@@ -1,10 +1,12 @@
 import { batches } from "../../model/joint/batches.js";
 import type { JointDesign } from "../../model/joint/design.js";
+import { AT_RISK, exposureMoments } from "../../model/joint/exposure.js";
 import { logHazards } from "../../model/joint/hazard-coefficients.js";
 import { type HazardRows, hazardRows } from "../../model/joint/hazard-rows.js";
 import { featureColumns } from "../../model/joint/links.js";
 import { type JointParameters, jointLayout } from "../../model/joint/parameters.js";
-import { type Moments, type TimeRule, timeRule } from "../../model/joint/time-rule.js";
+import { eventCoding, hazardsOf, type Process, RECURRENT } from "../../model/joint/processes.js";
+import type { Moments } from "../../model/joint/time-rule.js";
 import { columnOf } from "../../numeric/columns.js";
 import { type Matrix, take, zeros } from "../../numeric/matrix.js";
 import type { AssociationKind } from "../../options/model.js";
@@ -12,15 +14,17 @@ import type { Effects } from "../../posterior/effects.js";
 import { accumulate, type HazardSums, type MarkerLink } from "./sums.js";
 
 /** The value, slope or area of a marker, or its square about `centre`. */
-interface Link {
+interface TestedLink {
   marker: number;
   association: AssociationKind;
   centre?: number;
+  /** A value for each subject that it is multiplied by. */
+  modifier?: Float64Array;
 }
 
-/** A term that might be added to the log hazard: a link to a marker, or columns that are free of the random effects. */
+/** A term that might be added to the log hazard: links to a marker, or columns that are free of the random effects. */
 export interface HazardTerm {
-  link?: Link;
+  links?: TestedLink[];
   /** `covariates` are the model's own, at the same moments. */
   columns?(moments: Moments, covariates: (column: number) => Float64Array): Float64Array[];
   /** Times at which `columns` are not smooth. */
@@ -34,22 +38,27 @@ export interface HazardScores extends HazardSums {
 }
 
 /** The same model with an association for each of the links, after its own. The model's parameters give them no effect. */
-function widen(design: JointDesign, links: Link[]): JointDesign {
+function widen(design: JointDesign, links: TestedLink[]): JointDesign {
   const { coding } = design;
   const added = links.map(({ marker, association }) => ({ marker, kind: association }));
   return { ...design, coding: { ...coding, associations: [...coding.associations, ...added] } };
 }
 
 /** The same model with its time integrals cut at more knots. */
-function withKnots(design: JointDesign, more: number[]): JointDesign {
+function withKnots(design: JointDesign, process: Process, more: number[]): JointDesign {
   const { coding } = design;
-  const knots = [...coding.baseline.knots, ...more].sort((a, b) => a - b);
-  return { ...design, coding: { ...coding, baseline: { ...coding.baseline, knots } } };
+  const event = eventCoding(coding, process);
+  const baseline = { ...event.baseline, knots: [...event.baseline.knots, ...more].sort((a, b) => a - b) };
+  return {
+    ...design,
+    coding: { ...coding, ...(process === RECURRENT ? { recurrent: { ...event, baseline } } : { baseline }) },
+  };
 }
 
 /** Each stratum's baseline basis, then the covariates, as the first columns of `terms`. */
-function writeOwnColumns({ coding }: JointDesign, { features, strata }: HazardRows, terms: Matrix): void {
-  const { baseline, covariates } = featureColumns(coding);
+function writeOwnColumns({ coding: whole, features, strata }: HazardRows, process: Process, terms: Matrix): void {
+  const { baseline, covariates } = featureColumns(whole, process);
+  const coding = eventCoding(whole, process);
   const basis = covariates - baseline;
   const [first, count] = [basis * coding.strata.labels.length, coding.covariates.names.length];
   for (let j = 0, from = 0, at = 0; j < terms.rows; j++, from += features.columns, at += terms.columns) {
@@ -62,74 +71,73 @@ function writeColumn({ rows, columns, values }: Matrix, place: number, column: F
   for (let j = 0; j < rows; j++) values[j * columns + place] = column[j];
 }
 
-/** The scores of adding each term to one cause's log hazard, with their information. */
+/** The scores of adding each term to the log hazard at `place` among the model's hazards, with their information. */
 export function hazardScores(
   design: JointDesign,
   parameters: JointParameters,
   posterior: Effects,
-  cause: number,
+  place: number,
   tested: HazardTerm[],
 ): HazardScores {
   const { coding } = design;
-  const testedLinks = tested.flatMap(({ link }) => link ?? []);
+  const { process, cause } = hazardsOf(coding)[place];
+  const event = eventCoding(coding, process);
+  const testedLinks = tested.flatMap(({ links = [] }) => links);
   const wide = widen(design, testedLinks);
   const finer = withKnots(
     design,
+    process,
     tested.flatMap(({ knots = [] }) => knots),
   );
-  const { baseline, covariates, links } = featureColumns(wide.coding);
+  const { baseline, covariates, links } = featureColumns(wide.coding, process);
   const spans = jointLayout(coding).markers;
   const ownCount = links.length - testedLinks.length;
-  const pathOf = (l: number, place: number, centre?: number): MarkerLink => {
+  const markerLink = (l: number, column: number, { centre, modifier }: Partial<TestedLink> = {}): MarkerLink => {
     const { at, marker } = links[l];
-    return { at, centre, place, fixed: parameters.markers[marker].fixed, effects: spans[marker].effects };
+    return {
+      at,
+      centre,
+      modifier,
+      place: column,
+      fixed: parameters.markers[marker].fixed,
+      effects: spans[marker].effects,
+    };
   };
-  const plainCount = (covariates - baseline) * coding.strata.labels.length + coding.covariates.names.length;
-  const ownPaths = links.slice(0, ownCount).map((_, l) => pathOf(l, plainCount + l));
-  const own = plainCount + ownPaths.length;
+  const plainCount = (covariates - baseline) * event.strata.labels.length + event.covariates.names.length;
+  const ownLinks = links.slice(0, ownCount).map((_, l) => markerLink(l, plainCount + l));
+  const own = plainCount + ownLinks.length;
   let result: HazardScores | undefined;
 
   for (const subjects of batches(design.ids.length)) {
     const intervals = { subjects, from: design.entry && take(design.entry, subjects), to: take(design.stop, subjects) };
-    const { moments, exposures, starts } = withEvents(design, subjects, timeRule(finer, intervals), cause);
-    const rows = hazardRows(wide, moments);
+    const moments = exposureMoments(
+      finer,
+      process,
+      intervals,
+      subjects.map((subject) => design.cause[subject]),
+      1,
+    );
+    const { starts, weights, events } = moments;
+    // An event of another cause adds nothing to this hazard's likelihood.
+    const exposures = weights.map((weight, j) =>
+      events[j] === AT_RISK ? weight : events[j] === cause ? Number.NaN : 0,
+    );
+    const rows = hazardRows(wide, moments, process);
     const { features } = rows;
     const columns = tested.map((term) => term.columns?.(moments, (c) => columnOf(features, covariates + c)) ?? []);
     let size = own;
-    const added = tested.map(({ link }, k) => (link ? [size++] : columns[k].map(() => size++)));
+    const added = tested.map((term, k) => (term.links ?? columns[k]).map(() => size++));
     result ??= { scores: new Float64Array(size), information: new Float64Array(size * size), own, added };
 
     const terms = zeros(exposures.length, size);
-    writeOwnColumns(wide, rows, terms);
+    writeOwnColumns(rows, process, terms);
     for (const [k, term] of columns.entries())
       for (const [c, column] of term.entries()) writeColumn(terms, added[k][c], column);
-    const paths = [
-      ...ownPaths,
-      ...tested.flatMap(({ link }, k) =>
-        link ? pathOf(ownCount + testedLinks.indexOf(link), added[k][0], link.centre) : [],
-      ),
-    ];
-    const lines = logHazards(rows, parameters, cause);
-    accumulate({ subjects, starts, exposures, features, lines, terms }, paths, posterior, result);
+    const newLinks = tested.flatMap(({ links: each = [] }, k) =>
+      each.map((link, c) => markerLink(ownCount + testedLinks.indexOf(link), added[k][c], link)),
+    );
+    const lines = logHazards(rows, parameters, place);
+    accumulate({ subjects, starts, exposures, features, lines, terms }, [...ownLinks, ...newLinks], posterior, result);
   }
   return result as HazardScores;
-}
-
-/** Each subject's quadrature points, then its event if it is of this cause, which has the exposure NaN. */
-function withEvents(design: JointDesign, subjects: Int32Array, rule: TimeRule, cause: number) {
-  const count = rule.times.length + subjects.filter((subject) => design.cause[subject] === cause).length;
-  const moments = { subjects: new Int32Array(count), times: new Float64Array(count) };
-  const exposures = new Float64Array(count).fill(Number.NaN);
-  const starts = new Int32Array(subjects.length + 1);
-  subjects.forEach((subject, i) => {
-    let at = starts[i];
-    for (let j = rule.starts[i]; j < rule.starts[i + 1]; j++, at++) {
-      moments.times[at] = rule.times[j];
-      exposures[at] = rule.weights[j];
-    }
-    if (design.cause[subject] === cause) moments.times[at++] = design.stop[subject];
-    moments.subjects.fill(subject, starts[i], at);
-    starts[i + 1] = at;
-  });
-  return { moments, exposures, starts };
 }

@@ -17,7 +17,9 @@ interface Batch {
 /** A link to a marker. Its offset, X and Z start `at` a column of the features, and it is the term at `place`. */
 export interface MarkerLink {
   at: number;
+  /** The term is the square of the link about `centre`, or its product with each subject's `modifier`. */
   centre?: number;
+  modifier?: Float64Array;
   place: number;
   fixed: Float64Array;
   effects: { at: number; size: number };
@@ -36,7 +38,7 @@ export interface HazardSums {
  */
 export function accumulate(
   batch: Batch,
-  paths: MarkerLink[],
+  links: MarkerLink[],
   posterior: Effects,
   { scores, information }: HazardSums,
 ): void {
@@ -47,7 +49,7 @@ export function accumulate(
   const expected = new Float64Array(exposures.length);
   const centre = new Float64Array(q);
   /** ∂f/∂b of each link at one moment, and ∂(δf − ∫ f h)/∂b of every term for one subject. */
-  const slopes = new Float64Array(paths.length * q);
+  const slopes = new Float64Array(links.length * q);
   const gradients = new Float64Array(size * q);
   const spread = new Float64Array(q);
   const timesCovariance = (subject: number, vector: Float64Array, at: number): void => {
@@ -78,14 +80,18 @@ export function accumulate(
       const residual = isEvent ? 1 : -weight;
       // (O − E)² over (O + 2E)/3 is close to a deviance, and so holds its level with few events.
       expected[j] = isEvent ? 1 / 3 : (2 * weight) / 3;
-      for (let l = 0; l < paths.length; l++) {
-        const { at, place, fixed, effects, centre: middle } = paths[l];
+      for (let l = 0; l < links.length; l++) {
+        const { at, place, fixed, effects, centre: middle, modifier } = links[l];
         const from = j * features.columns + at;
         let value = features.values[from];
         for (let c = 0; c < fixed.length; c++) value += features.values[from + 1 + c] * fixed[c];
         for (let e = 0; e < effects.size; e++) {
           slopes[l * q + effects.at + e] = features.values[from + 1 + fixed.length + e];
           value += slopes[l * q + effects.at + e] * centre[effects.at + e];
+        }
+        if (modifier) {
+          value *= modifier[subject];
+          for (let a = 0; a < q; a++) slopes[l * q + a] *= modifier[subject];
         }
         timesCovariance(subject, slopes, l * q);
         if (middle !== undefined) {
@@ -98,7 +104,7 @@ export function accumulate(
         }
         terms.values[j * size + place] = value;
         for (let a = 0; a < q; a++) gradients[place * q + a] += residual * slopes[l * q + a];
-        for (let k = 0; k <= l; k++) information[place * size + paths[k].place] += expected[j] * along(slopes, k * q);
+        for (let k = 0; k <= l; k++) information[place * size + links[k].place] += expected[j] * along(slopes, k * q);
       }
       for (let c = 0; c < size; c++) {
         const value = terms.values[j * size + c];

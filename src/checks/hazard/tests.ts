@@ -1,42 +1,64 @@
 import type { JointDesign } from "../../model/joint/design.js";
 import type { JointParameters } from "../../model/joint/parameters.js";
+import { hazardsOf, RECURRENT } from "../../model/joint/processes.js";
 import { take } from "../../numeric/matrix.js";
 import type { Effects } from "../../posterior/effects.js";
-import type { CheckName } from "../diagnosis.js";
+import type { CheckSubject } from "../diagnosis.js";
 import { chiSquare, type EfficientScores, efficientScores, sumOfSquares } from "../score-tests/evidence.js";
-import type { TestResult } from "../test-result.js";
+import { notRunBecause, type TestResult, type TestRun } from "../test-result.js";
 import { ratioText } from "../wording.js";
-import { FEWEST_EVENTS, type HazardAlternative, hazardAlternatives } from "./alternatives.js";
+import { checkedHazard, FEWEST_EVENTS, type HazardAlternative } from "./alternatives.js";
+import { associationAlternatives } from "./associations.js";
+import { baselineAlternatives } from "./baseline.js";
+import { curves, interactions, proportionality } from "./covariates.js";
 import { hazardScores } from "./scores.js";
 
-/** The checks of a joint model's hazards, cause by cause. */
-export function hazardTests(
-  design: JointDesign,
-  parameters: JointParameters,
-  posterior: Effects,
-  wanted?: Set<CheckName>,
-): TestResult[] {
-  const { causes } = design.coding;
-  return causes.flatMap((label, cause) => {
-    const eventTimes = design.stop.filter((_, i) => design.cause[i] === cause).sort();
-    if (eventTimes.length < FEWEST_EVENTS) return [];
-    const hazard = causes.length > 1 ? `the hazard of ${label}` : "the hazard";
-    const alternatives = hazardAlternatives(design, parameters, eventTimes, hazard).filter(
-      ({ check }) => wanted?.has(check) ?? true,
-    );
-    if (alternatives.length === 0) return [];
-    const { scores, information, own, added } = hazardScores(design, parameters, posterior, cause, alternatives);
-    return alternatives.flatMap((alternative, k) => {
+const HAZARD_CHECKS = ["baseline", "proportional-hazards", "nonlinearity", "interaction", "association"] as const;
+
+/** The checks of a joint model's hazards, one by one. */
+export function hazardTests(design: JointDesign, parameters: JointParameters, posterior: Effects): TestRun {
+  const run: TestRun = { results: [], notRun: [] };
+  hazardsOf(design.coding).forEach((each, place) => {
+    const hazard = checkedHazard(design, each);
+    const { label: cause, eventTimes } = hazard;
+    const skip = (subject: CheckSubject, reason: string) =>
+      run.notRun.push(notRunBecause({ ...subject, cause, submodel: "event" }, reason));
+    if (eventTimes.length < FEWEST_EVENTS) {
+      for (const check of HAZARD_CHECKS) skip({ check }, `the hazard has fewer than ${FEWEST_EVENTS} events`);
+      return;
+    }
+    const baselines = baselineAlternatives(hazard);
+    if (baselines.length === 0) skip({ check: "baseline" }, "there are too few distinct event times for a finer one");
+    if (hazard.process === RECURRENT)
+      skip({ check: "effects-distribution", term: "frailty" }, "mixlens has no test of its shape");
+    const all = [
+      ...baselines,
+      ...proportionality(hazard),
+      ...curves(hazard),
+      ...interactions(hazard),
+      ...associationAlternatives(hazard, parameters),
+    ];
+    for (const alternative of all) if (alternative.obstacle) skip(alternative, alternative.obstacle);
+    const alternatives = all.filter(({ obstacle }) => !obstacle);
+    if (alternatives.length === 0) return;
+    const { scores, information, own, added } = hazardScores(design, parameters, posterior, place, alternatives);
+    const covariance = (i: number, j: number) => information[Math.max(i, j) * scores.length + Math.min(i, j)];
+    alternatives.forEach((alternative, k) => {
       const places = [...Array(own).keys(), ...added[k]];
-      const test = efficientScores(
-        (i, j) => information[places[i] * scores.length + places[j]],
-        take(scores, places),
-        own,
-      );
-      if (test.components.length === 0) return [];
-      return { ...resultOf(alternative, test, eventTimes.length), cause: causes.length > 1 ? label : undefined };
+      const test = efficientScores((i, j) => covariance(places[i], places[j]), take(scores, places), own);
+      const combination = {
+        source: information,
+        covariance,
+        scores: places,
+        nuisanceCount: own,
+        weights: test.weights,
+      };
+      if (test.components.length > 0)
+        run.results.push({ ...resultOf(alternative, test, eventTimes.length), cause, combination });
+      else if (!alternative.mayBeHeld) skip(alternative, "the data cannot tell its term from those of the model");
     });
   });
+  return run;
 }
 
 function resultOf(alternative: HazardAlternative, test: EfficientScores, events: number): TestResult {

@@ -51,29 +51,29 @@ export function clusterTable(
 
 /** Past this shrinkage, a cluster's conditional values owe more to the other clusters than to its own rows. */
 const SPARSE = 0.5;
+/** The share of sparse clusters that is worth a remark. */
+const MANY_SPARSE = 0.2;
 /** A cluster is worth a note if a coefficient moves by this many standard errors without it. */
 const INFLUENTIAL = 1;
 
-export function clusterNotes(table: ClusterTable, withInfluence: boolean): string[] {
-  const { group, shrinkage } = table;
-  const notes: string[] = [];
+export function shrinkageRemarks({ group, shrinkage }: ClusterTable): string[] {
   const sparse = shrinkage.reduce((count, value) => count + +(value > SPARSE), 0);
-  if (sparse >= 0.2 * shrinkage.length && shrinkage.some((value) => value < 1)) {
-    notes.push(
-      `${sparse} of ${shrinkage.length} levels of ${group} hold so little information that their effects are shrunk by more than half. Their conditional means and residuals are unreliable; the marginal ones are not affected.`,
-    );
-  }
-  if (!withInfluence) return notes;
-  const { shift, mostMoved, coefficients } = table;
+  if (sparse < MANY_SPARSE * shrinkage.length || shrinkage.every((value) => value >= 1)) return [];
+  return [
+    `${sparse} of ${shrinkage.length} levels of ${group} hold so little information that their effects are shrunk by more than half. Their conditional means and residuals are unreliable; the marginal ones are not affected.`,
+  ];
+}
+
+export function influenceNotes(table: ClusterTable): string[] {
+  const { group, shift, mostMoved, coefficients } = table;
   const places = placesBeyond(shift, INFLUENTIAL);
-  if (places.length === 0) return notes;
+  if (places.length === 0) return [];
   const { id } = table;
   const [top, ...others] = places;
   const more = others.length
     ? ` Without ${listed(others.map((i) => id[i]))}, one at a time, some coefficient also moves by more than one.`
     : "";
-  notes.push(
+  return [
     `Without ${group} ${id[top]}, ${coefficients[mostMoved[top]]} would ${shift[top] > 0 ? "rise" : "fall"} by about ${rounded(Math.abs(shift[top]))} standard errors.${more}`,
-  );
-  return notes;
+  ];
 }

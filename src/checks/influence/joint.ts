@@ -1,4 +1,3 @@
-import type { Control } from "../../control.js";
 import { fitJointDesign } from "../../fit/joint/fit.js";
 import { type JointFit, jointParametersOf } from "../../fit/joint/result.js";
 import { jointScores } from "../../likelihood/joint/scores.js";
@@ -9,7 +8,7 @@ import { hazardsOf } from "../../model/joint/processes.js";
 import { placesBeyond } from "../../numeric/columns.js";
 import { invertInformation } from "../../numeric/information.js";
 import { crossProduct, multiply, transpose, zeros } from "../../numeric/matrix.js";
-import { unlessRefused } from "../examination.js";
+import { LATE, type TimeLimit } from "../time-limit.js";
 import type { Influence } from "./cluster-table.js";
 import { influenceOf } from "./mixed.js";
 
@@ -34,12 +33,11 @@ export function coefficientNames({ design: { coding } }: JointFit): string[] {
 /** One Newton step understates a large pull, so up to this many subjects past this many SEs are left out in earnest. */
 const REFITTED = { subjects: 3, shift: 0.5 };
 
-/** One Newton step in all parameters, without each subject's score. */
+/** One Newton step in all parameters, without each subject's score. With a `limit`, the largest are refitted. */
 export async function jointInfluence(
   fit: JointFit,
   parameters: JointParameters,
-  mayRefit: boolean,
-  control: Control,
+  limit?: TimeLimit,
 ): Promise<Influence> {
   const { layout, scores, information, toUser } = await jointScores(fit.design, parameters);
   const { root } = invertInformation(information, layout.size);
@@ -50,14 +48,14 @@ export async function jointInfluence(
   const pull = multiply(scores, multiply(transpose(root), directions));
   const measure = () => influenceOf({ ...pull, values: pull.values.slice() }, crossProduct(directions));
   const first = measure();
-  const largest = mayRefit ? placesBeyond(first.shift, REFITTED.shift).slice(0, REFITTED.subjects) : [];
+  const largest = limit ? placesBeyond(first.shift, REFITTED.shift).slice(0, REFITTED.subjects) : [];
   const { coding, source, ids } = fit.design;
   for (const i of largest) {
-    const without = await unlessRefused(() => {
+    const without = await limit?.attempt((control) => {
       const design = codeJointDesign(coding, source.visits, source, { keep: (id) => id !== ids[i] });
       return fitJointDesign(design, { ...control, start: parameters });
     });
-    const moved = without?.converged ? coefficientsOf(jointParametersOf(without)) : [];
+    const moved = without !== LATE && without?.converged ? coefficientsOf(jointParametersOf(without)) : [];
     pull.values.set(
       moved.map((value, c) => estimates[c] - value),
       i * pull.columns,

@@ -1,26 +1,66 @@
-import { type Control, checkpoint } from "../../control.js";
+import { checkpoint } from "../../control.js";
 import type { CheckName } from "../diagnosis.js";
-import type { TestResult } from "../test-result.js";
+import { notRunBecause, type TestResult, type TestRun } from "../test-result.js";
+import type { TimeLimit } from "../time-limit.js";
 import type { CheckedResponse } from "./checked-response.js";
 import { clusterConfounding } from "./cluster-confounding.js";
+import { clusterVariance } from "./cluster-variance.js";
 import { effectsDistribution } from "./effects-distribution.js";
 import { errorDistribution } from "./error-distribution.js";
+import { interaction } from "./interaction.js";
 import { linkFunction } from "./link.js";
 import { nonlinearity } from "./nonlinearity.js";
-import { randomSlope } from "./random-slope.js";
+import { groupInteraction, randomSlope } from "./random-slope.js";
+import { responseType } from "./response-type.js";
 import { serialCorrelation } from "./serial-correlation.js";
 import { unequalVariance } from "./variance.js";
+import { visitCovariance } from "./visit-covariance.js";
 
-/** Each way to result a response, with the checks that it answers. Those that leave the most in memory come last. */
-const BATTERY: [(response: CheckedResponse) => TestResult[], ...CheckName[]][] = [
-  [nonlinearity, "nonlinearity"],
-  [clusterConfounding, "cluster-confounding"],
-  [effectsDistribution, "effects-distribution", "outliers"],
-  [linkFunction, "link"],
-  [randomSlope, "random-slope"],
-  [serialCorrelation, "serial-correlation"],
-  [unequalVariance, "variance"],
-  [errorDistribution, "error-distribution", "dispersion", "zeros", "outliers"],
+/** One way to test a response. */
+interface Check {
+  run(response: CheckedResponse): TestResult[];
+  /** The checks that it answers, which are listed if it cannot run. */
+  names: CheckName[];
+  /** Absent if it is for every model. */
+  appliesTo?(response: CheckedResponse): boolean;
+  /** It needs the distribution of a single row, which a prior weight leaves undefined in most families. */
+  needsDistribution?: boolean;
+}
+
+const isContinuous = ({ family }: CheckedResponse): boolean => !family.discrete;
+const hasClusters = ({ repeated }: CheckedResponse): boolean => repeated.length > 0;
+
+/** Those that leave the most in memory come last. */
+const BATTERY: Check[] = [
+  { run: responseType, names: ["response-type"], appliesTo: isContinuous },
+  { run: nonlinearity, names: ["nonlinearity"] },
+  { run: interaction, names: ["interaction"] },
+  { run: clusterConfounding, names: ["cluster-confounding"], appliesTo: hasClusters },
+  { run: effectsDistribution, names: ["effects-distribution", "outliers"] },
+  { run: linkFunction, names: ["link"] },
+  { run: randomSlope, names: ["random-slope"], appliesTo: hasClusters },
+  { run: groupInteraction, names: ["group-interaction"], appliesTo: ({ repeated }) => repeated.length > 1 },
+  { run: serialCorrelation, names: ["serial-correlation"], appliesTo: hasClusters },
+  { run: visitCovariance, names: ["covariance"], appliesTo: (response) => response.isLinear && hasClusters(response) },
+  { run: unequalVariance, names: ["variance"], appliesTo: isContinuous, needsDistribution: true },
+  {
+    run: clusterVariance,
+    names: ["cluster-variance"],
+    appliesTo: (response) => response.isLinear && hasClusters(response),
+    needsDistribution: true,
+  },
+  {
+    run: errorDistribution,
+    names: ["error-distribution", "outliers"],
+    appliesTo: isContinuous,
+    needsDistribution: true,
+  },
+  {
+    run: errorDistribution,
+    names: ["dispersion", "zeros", "outliers"],
+    appliesTo: ({ family }) => family.discrete,
+    needsDistribution: true,
+  },
 ];
 
 /** Beyond the fixed effects, the checks need this many rows. */
@@ -28,26 +68,36 @@ const FEWEST_ROWS = 8;
 /** With more random effects than this for one factor, quadrature is out of reach. */
 const MOST_INTEGRATED = 8;
 
-/** Why a response cannot be checked, if it cannot. */
-export function whyUnchecked({ design, family }: CheckedResponse): string | undefined {
-  const { label } = design.coding.response;
-  if (design.y.length < design.fixed.columns + FEWEST_ROWS) return `${label} has too few rows to be checked.`;
-  if (family.name === "gaussian" || design.random.every(({ columns }) => columns <= MOST_INTEGRATED)) return undefined;
-  return `${label} is not checked: it has more than ${MOST_INTEGRATED} random effects for one grouping factor.`;
+/** Why a response cannot be checked at all, if it cannot. */
+export function whyUnchecked({ design, isLinear }: CheckedResponse): string | undefined {
+  if (design.y.length < design.fixed.columns + FEWEST_ROWS) return `${design.coding.response.label} has too few rows`;
+  if (isLinear || design.random.every(({ columns }) => columns <= MOST_INTEGRATED)) return undefined;
+  return `a grouping factor has more than ${MOST_INTEGRATED} random effects`;
 }
 
-/** Runs the checks `wanted`, or all, on one response. */
+function whyNotRun(check: Check, response: CheckedResponse, limit: TimeLimit): string | undefined {
+  if (check.needsDistribution && !response.hasDistribution)
+    return "a weight of w stands for the information of w rows, which gives a single row no distribution";
+  return limit.isSpent() ? "time ran out" : undefined;
+}
+
+/** Runs every check that applies to one response. `obstacle` is a reason why none can run. */
 export async function testResponse(
   response: CheckedResponse,
-  control: Control,
-  wanted?: Set<CheckName>,
-): Promise<TestResult[]> {
-  const results: TestResult[] = [];
-  if (whyUnchecked(response)) return results;
-  for (const [done, [run, ...checks]] of BATTERY.entries()) {
-    if (wanted && !checks.some((check) => wanted.has(check))) continue;
-    await checkpoint(control, { task: wanted ? "Checking a fix" : "Checking", done, total: BATTERY.length });
-    results.push(...run(response));
+  limit: TimeLimit,
+  obstacle = whyUnchecked(response),
+): Promise<TestRun> {
+  const run: TestRun = { results: [], notRun: [] };
+  const checks = BATTERY.filter(({ appliesTo }) => appliesTo?.(response) ?? true);
+  for (const [done, check] of checks.entries()) {
+    await checkpoint(limit.control, { task: "Checking", done, total: checks.length });
+    const reason = obstacle ?? whyNotRun(check, response, limit);
+    if (!reason) run.results.push(...check.run(response));
+    for (const name of reason ? check.names : []) {
+      if (reason && !run.notRun.some((each) => each.check === name))
+        run.notRun.push(notRunBecause({ check: name }, reason));
+    }
   }
-  return results;
+  run.notRun.push(...response.notRun);
+  return run;
 }

@@ -1,14 +1,18 @@
 import { errorDesign, errorVariances } from "../../covariance/error-design.js";
 import type { Family } from "../../families/family.js";
 import { chooseFamily } from "../../families/index.js";
+import { printName } from "../../formula/print.js";
 import { primaryGroup } from "../../model/clusters.js";
 import type { Design } from "../../model/design.js";
+import { hasNormalErrors, meanParts } from "../../model/effects.js";
 import type { Parameters } from "../../model/parameters.js";
 import { mean } from "../../numeric/summary.js";
+import type { CheckSubject, NotRun } from "../diagnosis.js";
 import { CovarianceTests } from "../score-tests/covariance-test.js";
 import type { Conditions } from "../score-tests/linear-predictor.js";
 import { WorkingModel } from "../score-tests/working-model.js";
-import { type Covariate, covariatesOf, frameOf, variesWithin } from "./covariates.js";
+import { notRunBecause } from "../test-result.js";
+import { type Covariate, covariatesOf, frameOf, reads, variesWithin } from "./covariates.js";
 import { type RowMoments, rowMoments } from "./row-moments.js";
 import { timeOf } from "./time.js";
 
@@ -17,8 +21,13 @@ export class CheckedResponse {
   readonly family: Family;
   readonly variables: Covariate[];
   readonly time: Covariate | undefined;
-  /** The finest grouping factor. */
+  /** The grouping factor that rows are sorted by. */
   readonly primary: number;
+  /** The grouping factors with several rows in some cluster, and the one of them with the most levels. */
+  readonly repeated: number[];
+  readonly finest: number;
+  /** The tests that the checks had to leave out. */
+  readonly notRun: NotRun[] = [];
   private readonly workingModels: WorkingModel[] = [];
   private readonly tests: CovarianceTests[] = [];
   private moments: RowMoments | undefined;
@@ -35,10 +44,10 @@ export class CheckedResponse {
       design.coding.fixed,
       design.coding.groups.flatMap(({ parts }) => parts),
     );
-    // A factor with a level for each row orders nothing, so time runs within the finest of the others.
-    const repeated = design.groups.filter(({ levels }) => levels.length < design.y.length);
-    const finest = repeated.sort((a, b) => b.levels.length - a.levels.length)[0];
-    const time = timeOf(design, this.variables, finest ?? design.groups[this.primary]);
+    const sizes = design.groups.map(({ levels }) => levels.length);
+    this.repeated = [...sizes.keys()].filter((group) => sizes[group] < design.y.length);
+    this.finest = design.serial?.group ?? this.repeated.toSorted((a, b) => sizes[b] - sizes[a])[0] ?? this.primary;
+    const time = timeOf(design, this.variables, design.groups[this.finest]);
     this.time = time;
     if (time && !this.variables.some(({ name }) => name === time.name) && (design.time || design.serial))
       this.variables.push(time);
@@ -48,9 +57,43 @@ export class CheckedResponse {
     return this.design.coding.options.formula;
   }
 
+  /** Whether the response is Gaussian given effects that only move its mean, so that every score has a closed form. */
+  get isLinear(): boolean {
+    return hasNormalErrors(this.design.coding);
+  }
+
+  /** Whether a continuous response has values with a probability of their own: zeros, or limits of detection. */
+  get hasPointMass(): boolean {
+    return this.family.zeroModel !== undefined || this.design.censoring !== undefined;
+  }
+
+  get spreadOption(): "variance" | "dispersion" {
+    return this.family.dispersion?.option ?? "dispersion";
+  }
+
+  /** The formula of the variance or the dispersion, if there is one. */
+  get spreadFormula(): string | undefined {
+    return (this.design.coding.options as { variance?: string; dispersion?: string })[this.spreadOption];
+  }
+
+  /** Records that a test cannot run, and returns the results that it therefore has. */
+  skip(subject: CheckSubject, reason: string): [] {
+    this.notRun.push(notRunBecause(subject, reason));
+    return [];
+  }
+
+  /** A grouping factor as a formula writes it. */
+  spellGroup(group: number): string {
+    return this.design.coding.groups[group].columns.map(printName).join(":");
+  }
+
+  hasSlope(group: number, name: string): boolean {
+    return reads(meanParts(this.design.coding.groups[group]), name);
+  }
+
   /** Whether the family gives the distribution of each row: a prior weight does not, outside two families. */
   get hasDistribution(): boolean {
-    return !this.design.weights || this.family.name === "gaussian" || this.family.name === "binomial";
+    return !this.design.weights || this.isLinear || this.family.trials === true;
   }
 
   workingModel(group = this.primary): WorkingModel {
@@ -72,12 +115,12 @@ export class CheckedResponse {
     return this.moments;
   }
 
-  /** The coarsest grouping factor within which these values are constant, if there is one. */
-  levelOf(values: Float64Array): number | undefined {
-    const { groups, y } = this.design;
-    return [...groups.keys()]
-      .sort((a, b) => groups[a].levels.length - groups[b].levels.length)
-      .find((g) => groups[g].levels.length < y.length && !variesWithin(values, groups[g]));
+  /** The coarsest grouping factor within which all these columns are constant, if there is one. */
+  levelOf(...columns: Float64Array[]): number | undefined {
+    const { groups } = this.design;
+    return this.repeated
+      .toSorted((a, b) => groups[a].levels.length - groups[b].levels.length)
+      .find((group) => columns.every((values) => !variesWithin(values, groups[group])));
   }
 
   /** The scale of the linear predictor, in words. */
@@ -86,7 +129,7 @@ export class CheckedResponse {
     const scales = {
       identity: `in ${label}`,
       log: "in the log of the mean",
-      logit: this.family.name === "binomial" ? "in log-odds" : "on the logit scale",
+      logit: this.family.discrete ? "in log-odds" : "on the logit scale",
       probit: "on the probit scale",
       cloglog: "on the complementary log-log scale",
     };

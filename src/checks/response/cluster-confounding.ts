@@ -1,14 +1,15 @@
-import type { Grouping } from "../../model/design.js";
-import { spreadOf, standardized } from "../../numeric/columns.js";
-import { chiSquare } from "../score-tests/evidence.js";
-import { meanTest, typicalGap } from "../score-tests/mean-test.js";
+import { addTerm } from "../../formula/edit.js";
+import { printName } from "../../formula/print.js";
+import { spreadOf } from "../../numeric/columns.js";
+import { meanEvidence, meanTest, typicalGap } from "../score-tests/mean-test.js";
 import type { WorkingModel } from "../score-tests/working-model.js";
 import type { TestResult } from "../test-result.js";
 import { rounded } from "../wording.js";
 import type { CheckedResponse } from "./checked-response.js";
-import { type Covariate, indicator, variesWithin } from "./covariates.js";
+import { type Covariate, contrastsOf, levelTest, variesWithin } from "./covariates.js";
 
-const MOST_LEVELS = 6;
+/** A factor's mix takes a column for each level, and each column needs several clusters. */
+const MOST_LEVELS = 12;
 
 /** Overwrites each row's value with its cluster's mean, or with its cluster's first value in time. */
 function summarize(values: Float64Array, { order, starts }: WorkingModel, first: boolean): Float64Array {
@@ -26,12 +27,10 @@ function summarize(values: Float64Array, { order, starts }: WorkingModel, first:
  * stands in for the mean, which would tell how long a cluster stayed, and so depend on its responses under dropout.
  */
 export function clusterConfounding(response: CheckedResponse): TestResult[] {
-  const varying = (grouping: Grouping) =>
-    response.variables.filter(
-      ({ input, values, levels }) => input && (levels?.length ?? 0) <= MOST_LEVELS && variesWithin(values, grouping),
-    );
-  return response.design.groups.flatMap((grouping, group) =>
-    varying(grouping).flatMap((variable) => confoundingResult(response, response.workingModel(group), variable)),
+  return response.repeated.flatMap((group) =>
+    response.variables
+      .filter(({ input, values }) => input && variesWithin(values, response.design.groups[group]))
+      .flatMap((variable) => confoundingResult(response, response.workingModel(group), variable)),
   );
 }
 
@@ -39,20 +38,21 @@ function confoundingResult(response: CheckedResponse, working: WorkingModel, var
   const { name, spelling, levels } = variable;
   const first = name === response.time?.name;
   const columns = () =>
-    (levels ? levels.slice(1).map((_, k) => indicator(variable, k + 1)) : [standardized(variable.values).scores])
+    contrastsOf(variable)
       .map((column) => summarize(column, working, first))
       // In a balanced design the summaries differ by rounding alone.
       .filter((column) => column.some((value) => Math.abs(value - column[0]) > 1e-9));
+  const subject = { check: "cluster-confounding", term: name, group: working.name } as const;
+  if (levels && levels.length > MOST_LEVELS)
+    return response.skip(subject, `${name} has more than ${MOST_LEVELS} levels`);
   const test = meanTest(working, columns());
   if (test.components.length === 0) return [];
   const summary = first ? "first value" : "mean";
   return [
     {
-      check: "cluster-confounding",
-      term: name,
-      group: working.name,
+      ...subject,
       target: "marginal",
-      ...chiSquare(test.components),
+      ...meanEvidence(working, columns, test),
       claim: `the random effects of ${working.name} are related to ${name}`,
       explain() {
         const gap = typicalGap(working, columns(), test);
@@ -71,6 +71,15 @@ function confoundingResult(response: CheckedResponse, working: WorkingModel, var
           },
           advice: `Add a column with each ${working.name}'s ${summary} of ${spelling} to the fixed effects.`,
         };
+      },
+      remedies() {
+        const within = response.design.coding.groups[working.group].columns.map(printName).join(", ");
+        const parts = levels
+          ?.toSorted()
+          .slice(1)
+          .map((level) => `as.numeric(${levelTest(variable, level)})`) ?? [spelling];
+        const terms = parts.map((part) => `ave(${part}, ${within}${first ? ", FUN = min" : ""})`);
+        return [{ change: { formula: addTerm(response.formula, terms.join(" + ")) } }];
       },
     },
   ];

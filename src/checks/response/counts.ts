@@ -1,5 +1,6 @@
-import { addTerm } from "../../formula/edit.js";
 import { printName } from "../../formula/print.js";
+import { withRandomTerm } from "../fixes/edits.js";
+import { withFamily } from "../fixes/scales.js";
 import { twoSided, unskewed } from "../score-tests/evidence.js";
 import type { Remedy, TestResult } from "../test-result.js";
 import { ratioText, rounded } from "../wording.js";
@@ -42,7 +43,10 @@ export function countResults(
         skewness,
       );
     const z = deviate(scores[contrast]);
-    if (!(sd > 0 && Number.isFinite(z))) return;
+    if (!(sd > 0 && Number.isFinite(z))) {
+      response.skip({ check: contrast ? "zeros" : "dispersion" }, "these counts hold no information on it");
+      return;
+    }
     const rest = deviate(scores[contrast] - outlying[contrast]);
     found.push({ result: { ...make(z), ...twoSided(z) }, withoutOutliers: rest * z > 0 ? twoSided(rest).p : 1 });
   };
@@ -54,15 +58,32 @@ export function countResults(
   return found;
 }
 
+/** The other families for the same counts. */
+function otherFamilies(response: CheckedResponse, names: string[]): Remedy[] {
+  const { name, link } = response.family;
+  return names.flatMap((other) =>
+    other === name ? [] : withFamily(response, other, { link: response.design.coding.options.link && link.name }),
+  );
+}
+
+/** The families that let counts vary more, and an effect for each row. */
+export function overdispersed(response: CheckedResponse): Remedy[] {
+  const { design, variables, time, primary, formula } = response;
+  const apart = [time ?? [], ...variables]
+    .flat()
+    .find(({ name, values }) => design.table.columns.has(name) && tiedShare(values, design.groups[primary]) === 0);
+  const rowEffect = apart && withRandomTerm(formula, `(1 | ${response.spellGroup(primary)}:${printName(apart.name)})`);
+  return [
+    ...otherFamilies(response, response.family.trials ? ["betabinomial"] : ["negbin", "negbin1"]),
+    ...(rowEffect && response.family.trials ? [{ change: { formula: rowEffect } }] : []),
+  ];
+}
+
+const underdispersed = (response: CheckedResponse): Remedy[] =>
+  otherFamilies(response, response.family.trials ? [] : ["compois", "negbin", "negbin1"]);
+
 function dispersionResult(response: CheckedResponse, sums: CountSums, z: number): Omit<TestResult, "p" | "strength"> {
-  const { family, design, variables, time, primary, formula } = response;
-  const rowEffect = (): Remedy[] => {
-    const apart = [time ?? [], ...variables]
-      .flat()
-      .find(({ name, values }) => design.table.columns.has(name) && tiedShare(values, design.groups[primary]) === 0);
-    const columns = [...design.coding.groups[primary].columns, apart?.name ?? ""].map(printName);
-    return apart ? [{ change: { formula: addTerm(formula, `(1 | ${columns.join(":")})`) } }] : [];
-  };
+  const { family } = response;
   // Shrinkage pulls the posterior mean of the Pearson statistic towards 1.
   const value = Math.max(0, 1 + ((sums.pearson / sums.rows - 1) * sums.law[LAW.spread] ** 0.5) / sums.kept[0] ** 0.5);
   return {
@@ -81,8 +102,8 @@ function dispersionResult(response: CheckedResponse, sums: CountSums, z: number)
           ? "Standard errors are too small: add a random effect with a level for each row."
           : "Standard errors of effects within clusters are too large, which errs on the safe side.",
     }),
-    remedies: () =>
-      z < 0 ? [] : [...(family.name === "poisson" ? [{ change: { family: "negbin" as const } }] : []), ...rowEffect()],
+    remedies: () => (z < 0 ? underdispersed(response) : overdispersed(response)),
+    rivals: true,
   };
 }
 
@@ -104,7 +125,10 @@ function zerosResult(
         measure: "zeros, observed over expected",
         negligible: Math.abs(observed - expectedZeros) < Math.min(0.005 * design.y.length, 0.1 * expectedZeros),
       },
-      advice: "If a zero cannot be recorded, or arises in a way of its own, the family does not describe these counts.",
+      advice:
+        z > 0
+          ? "Look for rows where a count was impossible, or for a predictor of the zeros."
+          : "If a zero cannot be recorded, or is avoided, the family does not describe these counts.",
     }),
     remedies: () => [...(z > 0 ? [{ change: { zero: "~ 1" } }] : []), { change: { zero: "~ 1", zeroModel: "hurdle" } }],
   };

@@ -4,6 +4,7 @@ import { type Frame, frameOn, readLabels } from "../../formula/frame.js";
 import { parseExpression } from "../../formula/parse.js";
 import { print } from "../../formula/print.js";
 import type { Design, Grouping } from "../../model/design.js";
+import { standardized } from "../../numeric/columns.js";
 import { requireColumn } from "../../table/lookup.js";
 
 /** A predictor that the checks run over. */
@@ -83,4 +84,24 @@ export function indicator({ values }: Covariate, level: number): Float64Array {
   const marks = new Float64Array(values.length);
   for (let j = 0; j < values.length; j++) marks[j] = values[j] === level ? 1 : 0;
   return marks;
+}
+
+export const contrastCount = ({ levels }: Covariate): number => (levels ? levels.length - 1 : 1);
+
+/** The columns that a test adds for a predictor: a number standardized, or a mark for each level but one. */
+export const contrastsOf = (covariate: Covariate): Float64Array[] =>
+  covariate.levels
+    ? covariate.levels.slice(1).map((_, k) => indicator(covariate, k + 1))
+    : [standardized(covariate.values).scores];
+
+/** The columns of an interaction. */
+export function productsOfContrasts(first: Covariate, second: Covariate): Float64Array[] {
+  const right = contrastsOf(second);
+  return contrastsOf(first).flatMap((left) => right.map((other) => left.map((value, j) => value * other[j])));
+}
+
+/** The condition that a factor has this level, as a formula writes it. */
+export function levelTest({ spelling }: Covariate, level: string): string {
+  if (level === "TRUE" || level === "FALSE") return level === "TRUE" ? spelling : `!${spelling}`;
+  return `${spelling} == ${JSON.stringify(level)}`;
 }

@@ -1,8 +1,10 @@
+import { addTerm } from "../../formula/edit.js";
 import { dot } from "../../numeric/matrix.js";
 import { mean, sum } from "../../numeric/summary.js";
+import { otherScales } from "../fixes/scales.js";
 import { efficientScores } from "../score-tests/evidence.js";
 import type { WorkingModel } from "../score-tests/working-model.js";
-import type { TestResult } from "../test-result.js";
+import type { Remedy, TestResult } from "../test-result.js";
 import { listed, rounded } from "../wording.js";
 import type { CheckedResponse } from "./checked-response.js";
 import { SURVIVES } from "./error-distribution.js";
@@ -98,7 +100,7 @@ function studentized({ means, shares }: EffectMoments, kept: Float64Array, highe
 /** For each random effect: is it normal over the clusters, and does any one cluster stand out? */
 export function effectsDistribution(response: CheckedResponse): TestResult[] {
   return response.design.coding.groups.flatMap(({ names }, group) =>
-    names.flatMap((name, effect) => effectResults(response.workingModel(group), name, effect)),
+    names.flatMap((name, effect) => effectResults(response, group, name, effect)),
   );
 }
 
@@ -115,20 +117,43 @@ function outlyingClusters({ means, shares, absorbed }: EffectMoments): Extremes 
   return extremes(deviates, absorbed ? { spent } : { leastScale: 1 });
 }
 
-function effectResults(working: WorkingModel, term: string, effect: number): TestResult[] {
+/** Mixtures of normals with one and two more components. */
+function mixtures({ design }: CheckedResponse): Remedy[] {
+  const { effectsMixture = 1 } = design.coding.options as { effectsMixture?: number };
+  return [1, 2].map((more) => ({
+    change: { effectsMixture: effectsMixture + more, method: undefined, df: undefined },
+  }));
+}
+
+/** More outlying clusters than this are a distribution, and not a few exceptions. */
+const MOST_EXCEPTIONS = 3;
+
+/** A fixed effect for each outlying cluster, which takes it out of the random effects' distribution. */
+function ownCoefficients(response: CheckedResponse, group: number, effect: string, clusters: string[]): Remedy[] {
+  const { columns } = response.design.coding.groups[group];
+  if (columns.length > 1 || clusters.length === 0 || clusters.length > MOST_EXCEPTIONS) return [];
+  const slope = effect === "(Intercept)" ? "" : `:${effect}`;
+  const terms = clusters.map((id) => `as.numeric(${response.spellGroup(group)} == ${JSON.stringify(id)})${slope}`);
+  return [{ change: { formula: addTerm(response.formula, terms.join(" + ")) } }];
+}
+
+function effectResults(response: CheckedResponse, place: number, term: string, effect: number): TestResult[] {
+  const working = response.workingModel(place);
   const moments = effectMoments(working, effect);
   if (!moments) return [];
   const { shares, third, fourth } = moments;
   const visible = mean(shares);
-  if (visible < VISIBLE) return [];
   const testOn = (kept: Float64Array): ShapeTest | undefined => {
     const shape = shapeOf(moments, kept);
     if (!third || !fourth || visible >= CLEAR) return shapeTest(shape);
     const worth = kept.reduce((total, share) => total + share ** 4, 0);
     return worth < FEWEST_KNOWN ? undefined : shapeTest(shape, studentized(moments, kept, [third, fourth]));
   };
-  const [test, found] = [testOn(shares), outlyingClusters(moments)];
   const { name: group, design } = working;
+  const [test, found] = visible < VISIBLE ? [] : [testOn(shares), outlyingClusters(moments)];
+  const reason = "the data show too little of these effects";
+  if (!test) response.skip({ check: "effects-distribution", term, group }, reason);
+  if (!found) response.skip({ check: "outliers", term, group }, reason);
   const what = `the random ${term === "(Intercept)" ? "intercepts" : `effects of ${term}`} in ${group}`;
   const common = { term, group, target: "marginal" } as const;
 
@@ -143,6 +168,7 @@ function effectResults(working: WorkingModel, term: string, effect: number): Tes
       effect: { value: test.value, measure: `${test.measure} of the estimated effects`, negligible: test.negligible },
       advice: `Look for a missing predictor that describes a whole ${group}. Marginal means rest on this shape; conditional ones hardly do.`,
     }),
+    remedies: () => [...mixtures(response), ...otherScales(response)],
   };
   const clusters = found?.places.map((place) => design.groups[working.group].levels[place]) ?? [];
   const outliers: TestResult | undefined = found && {
@@ -161,6 +187,7 @@ function effectResults(working: WorkingModel, term: string, effect: number): Tes
       advice: "Check what sets these clusters apart, and read their influence.",
       clusters,
     }),
+    remedies: () => [...mixtures(response).slice(0, 1), ...ownCoefficients(response, place, term, clusters)],
   };
   if (shape && outliers && found?.places.length) {
     const kept = shares.slice();

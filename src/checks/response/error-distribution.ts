@@ -1,9 +1,10 @@
-import { transforms } from "../fixes/transforms.js";
+import { frameOn, readLabels } from "../../formula/frame.js";
+import { asFallback, heavierTails, otherScales } from "../fixes/scales.js";
 import type { WorkingModel } from "../score-tests/working-model.js";
 import type { TestResult } from "../test-result.js";
 import { listed, rounded } from "../wording.js";
 import type { CheckedResponse } from "./checked-response.js";
-import { countResults } from "./counts.js";
+import { countResults, overdispersed } from "./counts.js";
 import { clusterAt, type Extremes, outlyingRows, SMALL_CLUSTER } from "./outliers.js";
 import { type Inflation, shapeOf, shapeTest } from "./shape.js";
 
@@ -12,11 +13,11 @@ export const SURVIVES = 0.02;
 
 /** Checks of the distribution of rows given their effects: its shape or dispersion, its zeros, and single rows. */
 export function errorDistribution(response: CheckedResponse): TestResult[] {
-  if (!response.hasDistribution) return [];
   const working = response.workingModel();
   const found = outlyingRows(working);
-  const outliers = found && outlierResult(working, found);
-  const places = found?.places ?? [];
+  const outliers = typeof found === "object" ? outlierResult(response, found) : undefined;
+  if (typeof found === "string") response.skip({ check: "outliers" }, found);
+  const places = typeof found === "object" ? found.places : [];
   const general = response.family.discrete ? countResults(response, places) : shapeResults(response, places);
   for (const { result, withoutOutliers } of general) {
     if (!outliers || places.length === 0) continue;
@@ -26,8 +27,27 @@ export function errorDistribution(response: CheckedResponse): TestResult[] {
   return [...general.map(({ result }) => result), ...(outliers ? [outliers] : [])];
 }
 
-function outlierResult({ design, order }: WorkingModel, { p, strength, places, distance }: Extremes): TestResult {
+/** "45 (id 7, day 14)": a row by its number, its cluster and its visit. */
+function describeRow({ design, finest, repeated, time }: CheckedResponse, row: number): string {
+  const { levels, index } = design.groups[finest];
+  const column = time && design.table.columns.get(time.name);
+  const visit = column && readLabels(frameOn(design.table, design.rows.subarray(row, row + 1)), column);
+  // A time with many decimals is cut short, since the row's number tells it from the others.
+  const when = visit?.levels[visit.codes[0]].replace(/(\.\d{3})\d+$/, "$1");
+  const parts = [
+    repeated.length > 0 && `${design.coding.groups[finest].name} ${levels[index[row]]}`,
+    when && `${time?.name} ${when}`,
+  ].filter(Boolean);
+  return `${design.rows[row] + 1}${parts.length > 0 ? ` (${parts.join(", ")})` : ""}`;
+}
+
+/** So many outliers are named in a message. All are in `rows`. */
+const NAMED = 5;
+
+function outlierResult(response: CheckedResponse, { p, strength, places, distance }: Extremes): TestResult {
+  const { design, order } = response.workingModel();
   const rows = places.map((place) => design.rows[order[place]] + 1);
+  const named = () => places.map((place, k) => (k < NAMED ? describeRow(response, order[place]) : ""));
   const several = rows.length > 1;
   return {
     check: "outliers",
@@ -36,7 +56,7 @@ function outlierResult({ design, order }: WorkingModel, { p, strength, places, d
     strength,
     claim: `any row is further out than chance allows among ${order.length}`,
     explain: () => ({
-      message: `${several ? "Rows" : "Row"} ${listed(rows)} ${several ? "lie up to" : "lies"} ${rounded(distance)} SDs from what the other rows predict, further than chance allows among ${order.length}.`,
+      message: `${several ? "Rows" : "Row"} ${listed(named(), NAMED)} ${several ? "lie up to" : "lies"} ${rounded(distance)} SDs from what the other rows predict, further than chance allows among ${order.length}.`,
       effect: {
         value: distance,
         measure: "SDs between the furthest row and its leave-one-out prediction",
@@ -45,6 +65,9 @@ function outlierResult({ design, order }: WorkingModel, { p, strength, places, d
       advice: "Check how these rows were recorded, and compare the fit without them.",
       rows,
     }),
+    remedies: () =>
+      response.family.discrete ? overdispersed(response) : [...heavierTails(response), ...otherScales(response)],
+    rivals: true,
   };
 }
 
@@ -77,7 +100,7 @@ function shapeResults(
   const inflation = inflationOf(working);
   const testOn = (kept: Float64Array) => shapeTest(shapeOf({ means: residuals, third, fourth }, kept, inflation));
   const test = testOn(shares);
-  if (!test) return [];
+  if (!test) return response.skip({ check: "error-distribution" }, "there are too few rows to show a shape");
   const kept = outliers.length ? shares.slice() : shares;
   for (const row of outliers) {
     const cluster = clusterAt(starts, row);
@@ -97,7 +120,11 @@ function shapeResults(
       effect: { value, measure: `${measure} of the residuals`, negligible },
       advice: "The fixed effects are seldom harmed, but prediction intervals are: try another scale or family.",
     }),
-    remedies: () => (fault === "skewed to the right" ? transforms(response) : []),
+    remedies: () => [
+      ...(fault === "heavy-tailed" ? heavierTails(response) : []),
+      ...otherScales(response),
+      ...asFallback(fault.startsWith("skewed") ? heavierTails(response) : []),
+    ],
     rivals: true,
   };
   return [{ result, withoutOutliers: outliers.length ? (testOn(kept)?.p ?? 1) : p }];

@@ -1,18 +1,21 @@
 import { linksOf } from "../../families/index.js";
 import { standardized } from "../../numeric/columns.js";
 import { times } from "../../numeric/matrix.js";
-import { transforms } from "../fixes/transforms.js";
+import { otherScales } from "../fixes/scales.js";
 import { chiSquare } from "../score-tests/evidence.js";
-import { meanTest, typicalGap } from "../score-tests/mean-test.js";
+import { meanEvidence, meanTest, typicalGap } from "../score-tests/mean-test.js";
 import type { TestResult } from "../test-result.js";
 import { rounded } from "../wording.js";
 import type { CheckedResponse } from "./checked-response.js";
 
-/** The square and the cube of standardized values. The cube is capped, so that a few rows do not decide the test. */
+/** Values are cubed only up to this many SDs, so that a few rows do not decide the test. */
+const CAP = 2.5;
+
+/** The square and the cube of standardized values. */
 function powers(scores: Float64Array): Float64Array[] {
   const [squares, cubes] = [new Float64Array(scores.length), new Float64Array(scores.length)];
   for (let j = 0; j < scores.length; j++) {
-    const capped = Math.max(-2.5, Math.min(scores[j], 2.5));
+    const capped = Math.max(-CAP, Math.min(scores[j], CAP));
     squares[j] = scores[j] * scores[j];
     cubes[j] = capped * capped * capped;
   }
@@ -21,7 +24,8 @@ function powers(scores: Float64Array): Float64Array[] {
 
 /**
  * Pregibon's (1980) test: would the square and the cube of the linear predictor f = xβ̂ improve the mean?
- * The square also takes in the term 2fb of (f + b)², by which the random effects would count for more at one end.
+ * Under a link, the square also takes in the term 2fb of (f + b)², by which the random effects would count for more at one
+ * end. That part tests the covariance, so the robust form leaves it out, as does a linear model, which has other checks for it.
  */
 export function linkFunction(response: CheckedResponse): TestResult[] {
   const { design, parameters, family, primary } = response;
@@ -34,7 +38,7 @@ export function linkFunction(response: CheckedResponse): TestResult[] {
   const test = meanTest(working, powers(scores));
   const components = [...test.components];
   if (components.length === 0) return [];
-  if (test.places[0] === 0 && working.group === primary) {
+  if (!response.isLinear && test.places[0] === 0 && working.group === primary) {
     const tests = response.covarianceTests();
     const spread = tests.test([tests.stretching(scores)]);
     if (spread.components.length) {
@@ -48,7 +52,9 @@ export function linkFunction(response: CheckedResponse): TestResult[] {
     {
       check: "link",
       target: "conditional",
+      ...meanEvidence(working, () => powers(predictor().scores), test),
       ...chiSquare(components),
+      ...(components[0] !== test.components[0] && { combination: undefined }),
       claim: `the ${name} link is wrong`,
       explain() {
         const gap = typicalGap(working, powers(predictor().scores), test);
@@ -66,7 +72,7 @@ export function linkFunction(response: CheckedResponse): TestResult[] {
         ...linksOf(family.name)
           .filter((other) => other !== name)
           .map((other) => ({ change: { link: other } })),
-        ...transforms(response),
+        ...otherScales(response),
       ],
       rivals: true,
     },

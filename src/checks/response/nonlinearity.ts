@@ -1,14 +1,17 @@
 import { expandBasis } from "../../formula/basis.js";
 import { addTerm, replaceInput } from "../../formula/edit.js";
 import { quantile, sortedSample, standardized } from "../../numeric/columns.js";
-import { chiSquare, sumOfSquares } from "../score-tests/evidence.js";
-import { meanTest, typicalGap } from "../score-tests/mean-test.js";
+import { sumOfSquares } from "../score-tests/evidence.js";
+import { meanEvidence, meanTest, typicalGap } from "../score-tests/mean-test.js";
 import type { TestResult } from "../test-result.js";
 import { rounded } from "../wording.js";
 import type { CheckedResponse } from "./checked-response.js";
 import type { Covariate } from "./covariates.js";
 
+/** A curve with more columns than this is as flexible as any that a fix would offer. */
 const WIDEST = 14;
+/** A parabola is offered if it leaves under this much of the spline's χ², which is about its 5% point. */
+const LEFT_BY_PARABOLA = 4;
 
 /** A natural spline of up to `df` columns, and the number of distinct values. Two values leave nothing to bend. */
 export function splineColumns(values: Float64Array, df: number): { columns: Float64Array[]; distinct: number } {
@@ -37,7 +40,9 @@ export function curvesFor({ spelling, width }: Pick<Covariate, "spelling" | "wid
 export function nonlinearity(response: CheckedResponse): TestResult[] {
   return response.variables.flatMap((variable): TestResult[] => {
     const { name, input, width, values, levels } = variable;
-    if (levels || width > WIDEST) return [];
+    if (levels) return [];
+    if (width > WIDEST)
+      return response.skip({ check: "nonlinearity", term: name }, `its curve has more than ${WIDEST} coefficients`);
     const basis = () => splineColumns(values, Math.max(width, 1) + 2);
     const { columns, distinct } = basis();
     const level = response.levelOf(values);
@@ -47,14 +52,14 @@ export function nonlinearity(response: CheckedResponse): TestResult[] {
     const parabolaFits = () => {
       const { scores } = standardized(values);
       const parabola = meanTest(working, [scores, scores.map((score) => score * score)]);
-      return sumOfSquares(test.components) - sumOfSquares(parabola.components) < 4;
+      return sumOfSquares(test.components) - sumOfSquares(parabola.components) < LEFT_BY_PARABOLA;
     };
     return [
       {
         check: "nonlinearity",
         term: name,
         target: level === undefined ? "conditional" : "marginal",
-        ...chiSquare(test.components),
+        ...meanEvidence(working, () => basis().columns, test),
         claim: `the mean bends in ${name}${width > 1 ? " more than the model allows" : ""}`,
         explain() {
           const gap = typicalGap(working, basis().columns, test);

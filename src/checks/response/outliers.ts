@@ -75,17 +75,19 @@ function leftOutDeviates(working: WorkingModel): Float64Array {
   return deviates;
 }
 
-/** Rows that are far from what all other rows predict. Of a small cluster, only the furthest is listed. */
-export function outlyingRows(working: WorkingModel): Extremes | undefined {
+/** Rows that are far from what all other rows predict. Of a small cluster, only the furthest is listed.
+ * It gives the reason if they cannot be looked for, and nothing for a binary response, where no single row is improbable. */
+export function outlyingRows(working: WorkingModel): Extremes | string | undefined {
   const { grid, starts, family, design } = working;
   if (family.name === "binomial" && !design.weights) return undefined;
   const found = grid ? improbableRows(working, grid) : extremes(leftOutDeviates(working));
+  if (typeof found !== "object") return found ?? "there are too few rows";
   const seen = new Set<number>();
   const isFirst = (row: number): boolean => {
     const cluster = clusterAt(starts, row);
     return starts[cluster + 1] - starts[cluster] > SMALL_CLUSTER || (!seen.has(cluster) && !!seen.add(cluster));
   };
-  return found && { ...found, places: found.places.filter(isFirst) };
+  return { ...found, places: found.places.filter(isFirst) };
 }
 
 /** P(Y ≤ y) and P(Y ≥ y) at the point's η, added with a weight. */
@@ -102,7 +104,7 @@ const CANDIDATES = 40;
 const SUSPECT = 0.002;
 
 /** Picks the rows that are least probable at their cluster's mode, and finds their tails given the other rows. */
-function improbableRows(working: WorkingModel, { integrand }: PosteriorGrid): Extremes {
+function improbableRows(working: WorkingModel, { integrand }: PosteriorGrid): Extremes | string {
   const { family, starts, order } = working;
   const tails = new Float64Array(2);
   let suspects: { row: number; tail: number }[] = [];
@@ -120,6 +122,9 @@ function improbableRows(working: WorkingModel, { integrand }: PosteriorGrid): Ex
   const judged = trim()
     .map(({ row }) => ({ row, tail: Math.max(tailWithout(working, integrand, row), 1e-16) }))
     .sort((a, b) => a.tail - b.tail);
+  const failed = judged.find(({ tail }) => Number.isNaN(tail));
+  if (failed)
+    return `the effects of its cluster could not be found without row ${working.design.rows[order[failed.row]] + 1}`;
   const least = judged[0]?.tail ?? 0.5;
   return {
     ...evidenceOf(2 * order.length * least, 0),
@@ -141,7 +146,7 @@ function tailWithout(working: WorkingModel, integrand: Integrand, row: number): 
     { order, starts: Int32Array.of(0, order.length) },
     integrand,
   );
-  if (!rest.locate(0, ROUGH)) return 0.5;
+  if (!rest.locate(0, ROUGH)) return Number.NaN;
   const loadings = integrand.loadings.values.subarray(row * dimension);
   let [mean, variance] = [integrand.predictor[row], 0];
   for (let a = 0; a < dimension; a++) {

@@ -1,60 +1,77 @@
-import { addRandomSlope, addTerm } from "../../formula/edit.js";
+import { addRandomSlope } from "../../formula/edit.js";
 import { printName } from "../../formula/print.js";
-import { spreadOf, standardized } from "../../numeric/columns.js";
+import { spreadOf } from "../../numeric/columns.js";
 import { mean } from "../../numeric/summary.js";
 import { addSpread } from "../../prediction/means.js";
-import { type CovarianceChange, offDiagonal, productsOf, reducedColumn } from "../score-tests/covariance-change.js";
-import { boundaryChiSquare, chiSquareSkewness, type Evidence, unskewed } from "../score-tests/evidence.js";
+import { withRandomTerm } from "../fixes/edits.js";
 import type { WorkingModel } from "../score-tests/working-model.js";
-import type { FittedResponse, TestResult } from "../test-result.js";
+import type { MendedResponse, TestResult } from "../test-result.js";
 import { rounded } from "../wording.js";
 import type { CheckedResponse } from "./checked-response.js";
-import { type Covariate, indicator, reads, variesWithin } from "./covariates.js";
-
-const MOST_LEVELS = 6;
+import { type Covariate, variesWithin } from "./covariates.js";
+import { cellTest, slopeTest } from "./variance-components.js";
 
 /** For each predictor that varies within a grouping factor: does its effect vary between the clusters? */
 export function randomSlope(response: CheckedResponse): TestResult[] {
-  const { groups, coding } = response.design;
-  return groups.flatMap((grouping, group) =>
+  return response.repeated.flatMap((group) =>
     response.variables.flatMap((variable) => {
-      const { name, values, levels } = variable;
-      if ((levels && levels.length > MOST_LEVELS) || reads(coding.groups[group].parts, name)) return [];
-      return variesWithin(values, grouping) ? slopeResult(response, group, variable) : [];
+      const isOpen =
+        !response.hasSlope(group, variable.name) && variesWithin(variable.values, response.design.groups[group]);
+      return isOpen ? slopeResult(response, group, variable) : [];
     }),
   );
 }
 
-const hasSeveralLevels = ({ levels = [] }: Covariate): boolean => levels.length > 2;
-
-/**
- * Tests the new effect's covariances with the others, then its variance. A factor's levels share one variance.
- * It stands apart from the result, whose functions would keep its long columns alive.
- */
-function slopeTest(
-  response: CheckedResponse,
-  group: number,
-  variable: Covariate,
-): (Evidence & { estimates: Float64Array }) | undefined {
-  const working = response.workingModel(group);
-  const tests = response.covarianceTests(group);
-  const { levels = [], values } = variable;
-  const several = hasSeveralLevels(variable);
-  const directions = several
-    ? levels.map((_, level) => reducedColumn(working, indicator(variable, level)))
-    : [reducedColumn(working, standardized(values).scores)];
-  const covariances = several ? [] : tests.effects.map((effect) => tests.covariance([[directions[0], effect]]));
-  const variance = offDiagonal(directions.map((x): CovarianceChange["pairs"][0] => [x, x]));
-  const { components, places, estimates } = tests.test([...covariances, variance]);
-  if (places.at(-1) !== covariances.length) return undefined;
-  // The variance's score is about Σ λᵢχ²₁, where λᵢ is the information in cluster i.
-  const skewness = chiSquareSkewness(directions.map((direction) => productsOf(working, direction, direction)));
-  const z = unskewed(components[components.length - 1], skewness);
-  return { ...boundaryChiSquare(components.slice(0, -1), z), estimates };
+/** For each pair of crossed grouping factors: do the rows that share both resemble each other more than the two explain? */
+export function groupInteraction(response: CheckedResponse): TestResult[] {
+  const { groups, coding } = response.design;
+  const pairs = response.repeated.flatMap((second, k) => response.repeated.slice(0, k).map((first) => [first, second]));
+  return pairs.flatMap((pair): TestResult[] => {
+    // The factor with more levels has fewer cells in a cluster, which makes the test cheaper.
+    const [coarse, fine] = pair.toSorted((a, b) => groups[a].levels.length - groups[b].levels.length);
+    const names = pair.map((group) => coding.groups[group].name);
+    const subject = { check: "group-interaction", group: names.join(":") } as const;
+    const test = cellTest(response, fine, groups[coarse].index, subject);
+    if (!test) return [];
+    const { estimates, ...evidence } = test;
+    const columns = [...new Set(pair.flatMap((group) => coding.groups[group].columns))];
+    return [
+      {
+        ...subject,
+        target: "conditional",
+        ...evidence,
+        claim: `${names[0]} and ${names[1]} interact`,
+        explain(mended) {
+          const value = (mended && fittedSd(mended, columns.join(":"), "")) ?? Math.sqrt(Math.max(estimates[0], 0));
+          return {
+            message: `The factors ${names[0]} and ${names[1]} interact: each pair of them has an effect of its own, with an SD of about ${rounded(value)} ${response.scale}.`,
+            effect: {
+              value,
+              measure: `SD of the pairs' effects, ${response.scale}`,
+              negligible: response.isNegligible(value),
+            },
+            advice: "Rows of one pair are not independent, so standard errors may be too small.",
+          };
+        },
+        remedies: () => [
+          { change: { formula: withRandomTerm(response.formula, `(1 | ${columns.map(printName).join(":")})`) } },
+        ],
+      },
+    ];
+  });
 }
 
+const hasSeveralLevels = ({ levels = [] }: Covariate): boolean => levels.length > 2;
+
 function slopeResult(response: CheckedResponse, group: number, variable: Covariate): TestResult[] {
-  const test = slopeTest(response, group, variable);
+  const subject = {
+    check: "random-slope",
+    term: variable.name,
+    group: response.design.coding.groups[group].name,
+  } as const;
+  const test = hasSeveralLevels(variable)
+    ? cellTest(response, group, variable.values, subject)
+    : slopeTest(response, group, variable.values, subject);
   if (!test) return [];
   const { estimates, ...evidence } = test;
   const { name, spelling, levels } = variable;
@@ -64,9 +81,7 @@ function slopeResult(response: CheckedResponse, group: number, variable: Covaria
   const { columns } = response.design.coding.groups[group];
   return [
     {
-      check: "random-slope",
-      term: name,
-      group: working.name,
+      ...subject,
       target: "conditional",
       ...evidence,
       claim: `the effect of ${name} differs between levels of ${working.name}`,
@@ -81,8 +96,10 @@ function slopeResult(response: CheckedResponse, group: number, variable: Covaria
       },
       remedies() {
         const slope = addRandomSlope(response.formula, spelling, working.name);
-        const cells = addTerm(response.formula, `(1 | ${[...columns, name].map(printName).join(":")})`);
-        return (several ? [cells, slope] : [slope]).map((formula) => ({ change: { formula } }));
+        const cells = withRandomTerm(response.formula, `(1 | ${[...columns, name].map(printName).join(":")})`);
+        const apart = withRandomTerm(response.formula, `(0 + ${spelling} | ${response.spellGroup(group)})`);
+        // Without its correlations a slope may still be estimable where the full one is not.
+        return (several ? [cells, slope] : [slope, levels ? cells : apart]).map((formula) => ({ change: { formula } }));
       },
     },
   ];
@@ -100,7 +117,7 @@ function scoredSd({ design, parameters, group }: WorkingModel, estimates: Float6
   return Math.sqrt(Math.max(least, estimates[estimates.length - 1]));
 }
 
-function fittedSd({ design, parameters }: FittedResponse, groupName: string, spelling: string): number | undefined {
+function fittedSd({ design, parameters }: MendedResponse, groupName: string, spelling: string): number | undefined {
   const group = design.coding.groups.findIndex(({ name }) => name === groupName);
   const effect = design.coding.groups[group]?.names.findLastIndex((name) => name.startsWith(spelling)) ?? -1;
   if (effect < 0) return undefined;

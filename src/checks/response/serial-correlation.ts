@@ -1,40 +1,55 @@
 import { STRUCTURES } from "../../covariance/structures.js";
+import { addRandomSlope } from "../../formula/edit.js";
 import { gapsOf } from "../../model/clusters.js";
 import { quantile, sortedSample } from "../../numeric/columns.js";
 import { hermiteGrid } from "../../numeric/grid.js";
 import { dot } from "../../numeric/matrix.js";
+import { withRandomTerm } from "../fixes/edits.js";
 import { oneSided, twoSided, unskewed } from "../score-tests/evidence.js";
 import type { PosteriorGrid } from "../score-tests/posterior-grid.js";
 import type { WorkingModel } from "../score-tests/working-model.js";
-import type { Explanation, FittedResponse, TestResult } from "../test-result.js";
+import type { Explanation, MendedResponse, Remedy, TestResult } from "../test-result.js";
 import { rounded } from "../wording.js";
 import type { CheckedResponse } from "./checked-response.js";
 import { type Covariate, variesWithin } from "./covariates.js";
-import { tiedShare } from "./time.js";
+import { MOST_TIED, tiedShare } from "./time.js";
+
+export const NO_TIME = "no predictor orders the rows of a cluster (the option time names a column that does)";
+/** The test needs this many pairs of successive rows. */
+const FEWEST_PAIRS = 8;
 
 /** Do successive rows of a cluster resemble each other more, or less, than its random effects explain? */
 export function serialCorrelation(response: CheckedResponse): TestResult[] {
-  const { design, time, primary } = response;
-  if (design.serial || !time) return [];
-  return design.groups.flatMap((grouping, group) => {
-    const ordered = group === primary || tiedShare(time.values, grouping) < 0.1;
-    return ordered && grouping.levels.length < design.y.length ? serialResult(response, group, time) : [];
+  const { design, time, finest } = response;
+  if (design.serial) return [];
+  if (!time) return response.skip({ check: "serial-correlation" }, NO_TIME);
+  return response.repeated.flatMap((group) => {
+    const ordered = group === finest || tiedShare(time.values, design.groups[group]) < MOST_TIED;
+    return ordered ? serialResult(response, group, time) : [];
   });
+}
+
+/** Rows at one time have no order but that of the file, so they are joined neither to each other nor to their neighbours. */
+function unlinkTies(gaps: Float64Array): boolean {
+  const ties = gaps.includes(0) ? [...gaps.keys()].filter((j) => gaps[j] === 0) : [];
+  for (const j of ties) gaps.fill(Number.POSITIVE_INFINITY, j - 1, j + 2);
+  return ties.length > 0;
 }
 
 /** How a cluster's successive rows are spaced, or nothing if too few of them are apart. */
 function spacingOf(gaps: Float64Array): { typical: number; tied: boolean; whole: boolean } | undefined {
+  const tied = unlinkTies(gaps);
   const steps = new Float64Array(gaps.length);
   let count = 0;
   let whole = true;
   for (let j = 0; j < gaps.length; j++) {
-    if (gaps[j] === 0 || gaps[j] === Number.POSITIVE_INFINITY) continue;
+    if (gaps[j] === Number.POSITIVE_INFINITY) continue;
     steps[count++] = gaps[j];
     whole &&= Number.isInteger(gaps[j]);
   }
-  if (count < 8) return undefined;
+  if (count < FEWEST_PAIRS) return undefined;
   const sorted = sortedSample(steps.subarray(0, count));
-  return { typical: quantile(sorted, 0.5), tied: gaps.includes(0), whole: whole && sorted[0] === 1 };
+  return { typical: quantile(sorted, 0.5), tied, whole: whole && sorted[0] === 1 };
 }
 
 /** Overwrites the gaps with a correlation that halves over each typical gap, relative to its value at one such gap. */
@@ -50,16 +65,17 @@ function serialResult(response: CheckedResponse, group: number, time: Covariate)
   const { scales } = working;
   const gaps = gapsOf(time.values, working);
   const spacing = spacingOf(gaps);
-  if (!spacing) return [];
+  const subject = { check: "serial-correlation", term: time.name, group: working.name } as const;
+  if (!spacing) return response.skip(subject, `too few rows of a cluster have a ${time.name} of their own`);
   const { typical, tied, whole } = spacing;
   const lag = halving(gaps, typical, scales);
-  const { components, estimates, sds } = response.covarianceTests(group).test([{ pairs: [], lag }]);
-  if (components.length === 0) return [];
+  const { components, estimates, sds, combination } = response.covarianceTests(group).test([{ pairs: [], lag }]);
+  if (components.length === 0) return response.skip(subject, "the data cannot tell it from the random effects");
   const z = unskewed(components[0], lump(working) / sds[0]);
   const order = `over ${time.name}`;
   const advice = `Try a random slope or curve in ${time.name}, or the previous response as a predictor.`;
 
-  const explain = (mended?: FittedResponse): Explanation => {
+  const explain = (mended?: MendedResponse): Explanation => {
     if (working.grid && family.name === "binomial" && !design.weights)
       return { ...explainChanges(working, working.grid, order), advice };
     const form = mended?.design.serial && STRUCTURES[mended.design.serial.kind].form;
@@ -78,20 +94,29 @@ function serialResult(response: CheckedResponse, group: number, time: Covariate)
   const kinds = whole ? ["ar1"] : z > 0 ? ["car1"] : [];
   return [
     {
-      check: "serial-correlation",
-      term: time.name,
-      group: working.name,
+      ...subject,
+      combination,
       target: "conditional",
       ...(scales ? oneSided(z) : twoSided(z)),
       claim: `errors within ${working.name} correlate ${order}`,
       explain,
-      sure: design.groups.length === 1,
       remedies: () =>
         !scales && !tied && isFinest()
           ? kinds.map((kind) => ({ change: { correlation: `${kind}(${time.spelling})` } }))
-          : [],
+          : standIns(response, group, time),
     },
   ];
+}
+
+/** Where errors cannot be given a correlation, effects that change over time make near rows alike in much the same way. */
+function standIns(response: CheckedResponse, group: number, { name, spelling }: Covariate): Remedy[] {
+  const { formula, design } = response;
+  const factor = design.coding.groups[group].name;
+  const smooth = response.hasSlope(group, name) ? `I(scale(${spelling})^2)` : spelling;
+  const stretches = `(1 | ${response.spellGroup(group)}:cut(${spelling}, 3))`;
+  return [addRandomSlope(formula, smooth, factor), withRandomTerm(formula, stretches)].map((each) => ({
+    change: { formula: each },
+  }));
 }
 
 /** What two events in a row add to the score. Where they are rare, the score is skewed as their count is. */

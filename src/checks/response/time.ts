@@ -1,26 +1,13 @@
-import { isText } from "../../formula/frame.js";
+import { isText, readLabels } from "../../formula/frame.js";
 import { printName } from "../../formula/print.js";
 import { columnRecipe } from "../../formula/recipe.js";
-import { sortByCluster } from "../../model/clusters.js";
+import { largestCluster, sortByCluster } from "../../model/clusters.js";
 import type { Design, Grouping } from "../../model/design.js";
+import { inVisitOrder } from "../../table/order.js";
+import type { Column } from "../../table/table.js";
 import { type Covariate, covariateOf, frameOf, reads } from "./covariates.js";
 
-/** The shares of rows that are above, and equal to, the row of their cluster that comes before them in the data. */
-function steps(values: Float64Array, { index, levels }: Grouping): { rising: number; equal: number } {
-  const latest = new Float64Array(levels.length).fill(Number.NaN);
-  let [pairs, rising, equal] = [0, 0, 0];
-  for (let j = 0; j < index.length; j++) {
-    const before = latest[index[j]];
-    latest[index[j]] = values[j];
-    if (Number.isNaN(before)) continue;
-    pairs++;
-    if (values[j] > before) rising++;
-    else if (values[j] === before) equal++;
-  }
-  return pairs ? { rising: rising / pairs, equal: equal / pairs } : { rising: 0, equal: 1 };
-}
-
-/** The share of rows whose value another row of their cluster has. */
+/** The share of rows that repeat the value of another row of their cluster. */
 export function tiedShare(values: Float64Array, grouping: Grouping): number {
   const { order } = sortByCluster(grouping, values);
   const { index } = grouping;
@@ -30,51 +17,59 @@ export function tiedShare(values: Float64Array, grouping: Grouping): number {
   return ties / order.length;
 }
 
-/** Whether a column is complete and, unless `trusted`, rises down each cluster without merely numbering the rows. */
-function isOrdering(values: Float64Array, { rows }: Design, { index, levels }: Grouping, trusted: boolean): boolean {
-  const latest = new Float64Array(trusted ? 0 : levels.length).fill(Number.NEGATIVE_INFINITY);
-  let restarts = trusted;
-  for (let j = 0; j < rows.length; j++) {
-    const value = values[rows[j]];
-    if (!Number.isFinite(value)) return false;
-    if (trusted) continue;
-    if (value <= latest[index[j]]) return false;
-    latest[index[j]] = value;
-    restarts ||= j > 0 && value <= values[rows[j - 1]];
+/** With more ties than this share within clusters, a column does not put their rows in a sequence. */
+export const MOST_TIED = 0.1;
+
+/** The distinct values in ascending order, unless there are more than `most`. */
+export function distinctValues(values: Float64Array, most: number): number[] | undefined {
+  const seen = new Set<number>();
+  for (let j = 0; j < values.length; j++) if (seen.add(values[j]).size > most) return undefined;
+  return [...seen].sort((a, b) => a - b);
+}
+
+/** A column as positions in time. Visits that are text are one step apart, in the order in which people list them. */
+function positionsOf(column: Column, design: Design): Covariate {
+  const { name } = column;
+  const frame = frameOf(design);
+  if (!isText(column)) {
+    const recipe = columnRecipe(column, { table: design.table, dateUnit: design.coding.options.dateUnit });
+    return covariateOf({ label: printName(name), recipe }, frame);
   }
-  return restarts;
+  const { codes, levels } = readLabels(frame, column);
+  const places = new Map(inVisitOrder(column, levels).map((level, place) => [level, place]));
+  const values = Float64Array.from(codes, (code) => places.get(levels[code]) ?? Number.NaN);
+  return { name, spelling: printName(name), width: 0, values };
 }
 
 const TIME_WORDS = /time|visit|day|week|month|year|hour|occasion|wave|trial|period|session|date|^(t|age)$/i;
 
 /**
- * What orders a cluster's rows: `time`, or the position in `correlation`. Failing those, a column with few ties
- * within clusters that is named like a time, has a random slope, or rises down every cluster.
+ * What orders a cluster's rows: the option `time`, or the position in `correlation`. Failing those, it is a predictor
+ * with few ties within clusters that is named like a time, or has a random slope, or follows a schedule that the clusters
+ * share. Only columns of the model are looked at, and never the order of the rows, since either may follow the response.
  */
-export function timeOf(design: Design, variables: Covariate[], grouping: Grouping): Covariate | undefined {
+export function timeOf(design: Design, covariates: Covariate[], grouping: Grouping): Covariate | undefined {
   const { coding, table } = design;
-  const frame = frameOf(design);
-  const inModel = (name: string) => variables.find((variable) => variable.name === name && !variable.levels);
   if (coding.time && design.time) {
     const name = coding.time.label;
     return { name, spelling: printName(name), width: 0, values: design.time };
   }
-  if (coding.serial) return covariateOf(coding.serial.position, frame);
-  const taken = new Set([...coding.response.columns, ...coding.groups.flatMap(({ columns }) => columns)]);
-  const candidates: { variable: Covariate; merit: number }[] = [];
-  for (const column of table.columns.values()) {
-    const { name } = column;
-    const named = column.kind === "date" || TIME_WORDS.test(name);
-    const used = variables.some((variable) => variable.name === name);
-    if (isText(column) || taken.has(name) || table.duplicates?.includes(name)) continue;
-    if (!isOrdering(column.values, design, grouping, named || used)) continue;
-    const recipe = columnRecipe(column, { table, dateUnit: coding.options.dateUnit });
-    const variable = covariateOf({ label: printName(name), recipe }, frame);
-    const { rising, equal } = steps(variable.values, grouping);
-    const sloped = coding.groups.some(({ parts }) => reads(parts, name)) && inModel(name) !== undefined;
-    const signs = (named ? 3 : 0) + (rising > 0.98 ? 2 : 0) + (sloped ? 1 : 0);
-    if (signs && equal < 0.5) candidates.push({ variable, merit: signs + (used ? 1.5 : 0) });
+  if (coding.serial && design.serial) {
+    const { name, spelling } = covariateOf(coding.serial.position, frameOf(design));
+    return { name, spelling, width: 0, values: design.serial.positions };
   }
-  candidates.sort((a, b) => b.merit - a.merit);
-  return candidates.find(({ variable }) => tiedShare(variable.values, grouping) < 0.1)?.variable;
+  const longest = largestCluster(sortByCluster(grouping).starts);
+  const candidates = covariates.flatMap(({ name, levels }) => {
+    const column = table.columns.get(name);
+    const isNamed = column?.kind === "date" || TIME_WORDS.test(name);
+    if (!column || (levels && !isNamed)) return [];
+    const time = positionsOf(column, design);
+    const isSloped = coding.groups.some(({ parts }) => reads(parts, name));
+    const isScheduled = distinctValues(time.values, 2 * longest) !== undefined;
+    const signs = [isNamed, isScheduled, isSloped];
+    return signs.includes(true) && time.values.every(Number.isFinite) ? [{ time, signs }] : [];
+  });
+  // The first sign that tells two columns apart decides between them.
+  candidates.sort((a, b) => a.signs.map((sign, k) => +b.signs[k] - +sign).find(Boolean) ?? 0);
+  return candidates.find(({ time }) => tiedShare(time.values, grouping) < MOST_TIED)?.time;
 }

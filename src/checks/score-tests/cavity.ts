@@ -12,13 +12,14 @@ import type { ClusterPriors } from "./linear-predictor.js";
  * The distribution of a marker's effects given all else that is known of a subject: the event time and the other
  * markers. It is the normal that turns the posterior given this marker alone into the posterior given everything.
  * With b = Λu, and P and h the precision and P times the mean of u, it has P_all − P_own + I and h_all − h_own.
- * Also returns the marker's own square Λ.
+ * Also returns the marker's own square Λ, and the number of subjects for which that precision is not positive. Those
+ * keep the prior N(0, D).
  */
 export function cavityOf(
   design: Design,
   parameters: Parameters,
   all: Effects,
-): { factor: Matrix; prior: ClusterPriors } {
+): { factor: Matrix; prior: ClusterPriors; failures: number } {
   const [wide] = parameters.factors;
   const size = wide.rows;
   const square = (values: Float64Array): Matrix => ({ rows: size, columns: size, values });
@@ -54,10 +55,12 @@ export function cavityOf(
     for (let k = 0; k < part.length; k++) precision[k] += sign * part[k];
     return true;
   };
+  let failures = 0;
   for (let i = 0; i < subjects; i++) {
     precision.set(unit);
     shift.fill(0);
     if (!(include(all, i, 1) && include(own, i, -1) && cholesky(precision, size))) {
+      failures++;
       precision.set(unit);
       shift.fill(0);
     }
@@ -68,5 +71,5 @@ export function cavityOf(
       i * size * size,
     );
   }
-  return { factor, prior };
+  return { factor, prior, failures };
 }

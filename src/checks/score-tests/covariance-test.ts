@@ -11,7 +11,7 @@ import {
   type ReducedColumn,
   reducedColumn,
 } from "./covariance-change.js";
-import { type EfficientScores, efficientScores } from "./evidence.js";
+import { type EfficientScores, efficientScores, MOST_CORRELATED_ROWS, type ScoreCombination } from "./evidence.js";
 import type { WorkingModel } from "./working-model.js";
 
 /** Score tests of changes to a working model's covariance, allowing for the variance parameters that the model has. */
@@ -22,7 +22,7 @@ export class CovarianceTests {
   /** Rows hold so little information that a form's diagonal is mostly a change of the mean. */
   private readonly sparse: boolean;
   readonly nuisance: CovarianceChange[];
-  private readonly information: number[][];
+  private readonly known = new WeakMap<CovarianceChange, WeakMap<CovarianceChange, number>>();
   private scores: number[] | undefined;
 
   constructor(private readonly working: WorkingModel) {
@@ -37,9 +37,6 @@ export class CovarianceTests {
     this.nuisance = entries.map((pairs) => this.covariance(pairs));
     if (!scales) this.nuisance.push(...errorForms(working));
     else if (!this.sparse) this.nuisance.push(...entries.map(offDiagonal));
-    this.information = this.nuisance.map((form, i) =>
-      this.nuisance.slice(0, i + 1).map((other) => changeInformation(working, form, other)),
-    );
   }
 
   /** The form of a covariance between a new random effect and one that the model has. */
@@ -64,16 +61,24 @@ export class CovarianceTests {
     );
   }
 
-  test(forms: CovarianceChange[]): EfficientScores {
+  /** The information between two changes, computed once. */
+  private readonly information = (first: CovarianceChange, second: CovarianceChange): number => {
+    const row = this.known.get(first) ?? new WeakMap<CovarianceChange, number>();
+    const value =
+      row.get(second) ?? this.known.get(second)?.get(first) ?? changeInformation(this.working, first, second);
+    this.known.set(first, row.set(second, value));
+    return value;
+  };
+
+  test(forms: CovarianceChange[]): EfficientScores & { combination?: ScoreCombination<CovarianceChange> } {
     const { working, nuisance, information } = this;
     const all = [...nuisance, ...forms];
     const scores = this.scores ? [...this.scores, ...changeScores(working, forms)] : changeScores(working, all);
     this.scores = scores.slice(0, nuisance.length);
-    return efficientScores(
-      (i, j) => information[i]?.[j] ?? changeInformation(working, all[i], all[j]),
-      scores,
-      nuisance.length,
-    );
+    const test = efficientScores((i, j) => information(all[i], all[j]), scores, nuisance.length);
+    if (working.order.length > MOST_CORRELATED_ROWS) return test;
+    const combination = { source: this, covariance: information, scores: all, nuisanceCount: nuisance.length };
+    return { ...test, combination: { ...combination, weights: test.weights } };
   }
 }
 

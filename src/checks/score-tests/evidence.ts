@@ -7,10 +7,13 @@ export interface Evidence {
   strength: number;
 }
 
+/** The χ² whose p is 1e-300, near the smallest number that can be held. */
+const UNDERFLOW = 1370;
+
 /** `statistic` stands in for the strength where p is too small to tell it. */
 export function evidenceOf(p: number, statistic: number): Evidence {
   const bounded = Math.min(1, p);
-  return { p: bounded, strength: bounded > 1e-300 ? normalQuantile(bounded / 2) ** 2 : Math.max(statistic, 1370) };
+  return { p: bounded, strength: bounded > 1e-300 ? normalQuantile(bounded / 2) ** 2 : Math.max(statistic, UNDERFLOW) };
 }
 
 export const twoSided = (z: number): Evidence => ({ p: 2 * normalCdf(-Math.abs(z)), strength: z * z });
@@ -68,7 +71,23 @@ export interface EfficientScores {
   sds: number[];
   /** One scoring step from zero, for each parameter tested. */
   estimates: Float64Array;
+  /** Each component as a weighted sum of all the scores, those of the nuisance parameters first. */
+  weights(): Float64Array[];
 }
+
+/** A test's components as weighted sums of some scores, from which their correlation with another test's follows. */
+export interface ScoreCombination<Score = unknown> {
+  /** What the scores were taken from. Those from different sources are taken as independent. */
+  source: object;
+  covariance(first: Score, second: Score): number;
+  scores: Score[];
+  /** So many of the first scores are those of nuisance parameters, with which no component correlates. */
+  nuisanceCount: number;
+  weights(): Float64Array[];
+}
+
+/** Past this many rows, keeping every test's columns for their correlations would cost more than the power is worth. */
+export const MOST_CORRELATED_ROWS = 20_000;
 
 /** Below this share of its information, a parameter counts as determined by the others. */
 const DETERMINED = 1e-8;
@@ -86,7 +105,14 @@ export function efficientScores(
   const size = scores.length;
   const factor = new Float64Array(size * size);
   const whitened = new Float64Array(size);
-  const result: EfficientScores = { components: [], places: [], sds: [], estimates: whitened };
+  const weights = () =>
+    result.places.map((place) => {
+      const row = new Float64Array(size);
+      row[nuisanceCount + place] = 1;
+      solveUpper(factor, size, row);
+      return row;
+    });
+  const result: EfficientScores = { components: [], places: [], sds: [], estimates: whitened, weights };
   const kept: number[] = [];
   for (let i = 0; i < size; i++) {
     const own = information(i, i);

@@ -3,10 +3,11 @@ import { ROUGH } from "../../likelihood/quadrature/integrand.js";
 import { sortByCluster } from "../../model/clusters.js";
 import type { Design } from "../../model/design.js";
 import type { Parameters } from "../../model/parameters.js";
-import { asColumn, gatherRows } from "../../numeric/columns.js";
+import { asColumn, columnOf, gatherRows, standardized } from "../../numeric/columns.js";
 import { hermiteGrid } from "../../numeric/grid.js";
 import { type Matrix, multiply, transpose, zeros } from "../../numeric/matrix.js";
 import { type Random, seededRandom } from "../../numeric/random.js";
+import { mean } from "../../numeric/summary.js";
 import { linearPredictorOf, subtractFrom } from "./linear-predictor.js";
 import { sortedIntegrand } from "./posterior-grid.js";
 import { gaussianWhitener } from "./whitener.js";
@@ -18,22 +19,39 @@ const NODES = [0, 9, 5, 3, 3];
 /**
  * One draw of all factors' effects from their posterior, by Gibbs sweeps from its mode. The data and such a draw are
  * together distributed as the model says (Waagepetersen 2006), so with the other factors' effects held at it,
- * each factor's clusters are independent. The stream is fixed, and runs over the ids in sorted order.
+ * each factor's clusters are independent. The draw must not depend on the ids, the units or the order of the rows, so
+ * the stream is chosen by a count of the responses, and runs over the clusters in the order of their modes.
  */
 export function imputeEffects(design: Design, parameters: Parameters, modes: Matrix[]): Matrix[] {
   const effects = [...modes];
-  const random = seededRandom();
-  const samplers = design.groups.map((_, group) => sampler(design, parameters, group, random));
+  const centre = mean(design.y);
+  const random = seededRandom(design.y.reduce((count, y) => count + +(y > centre), 0));
+  const samplers = design.groups.map(({ levels }, group) =>
+    sampler(design, parameters, group, random, inOrderOfModes(levels, modes[group])),
+  );
   for (let sweep = 0; sweep < SWEEPS; sweep++)
     for (const [group, draw] of samplers.entries()) effects[group] = draw(effects);
   return effects;
 }
 
-function sampler(design: Design, parameters: Parameters, group: number, random: Random): (others: Matrix[]) => Matrix {
+/** Modes are compared to this many parts of their SD, so that rounding errors leave ties as ties. Ids break those. */
+const RESOLUTION = 1e5;
+
+function inOrderOfModes(levels: string[], modes: Matrix): Int32Array {
+  const keys = standardized(columnOf(modes, 0)).scores.map((score) => Math.round(score * RESOLUTION));
+  return Int32Array.from(levels.keys()).sort((a, b) => keys[a] - keys[b] || (levels[a] < levels[b] ? -1 : 1));
+}
+
+function sampler(
+  design: Design,
+  parameters: Parameters,
+  group: number,
+  random: Random,
+  turns: Int32Array,
+): (others: Matrix[]) => Matrix {
   const { levels } = design.groups[group];
   const family = chooseFamily(design.coding.options);
   const clusters = sortByCluster(design.groups[group]);
-  const turns = Int32Array.from(levels.keys()).sort((a, b) => (levels[a] < levels[b] ? -1 : 1));
   const linear = linearPredictorOf(design, parameters, group, {});
   const size = linear.loadings.columns;
   const integrand = sortedIntegrand(design, parameters, family, clusters, linear);

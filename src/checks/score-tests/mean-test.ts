@@ -1,34 +1,92 @@
+import { fTail } from "../../numeric/distributions.js";
 import { dot, times } from "../../numeric/matrix.js";
-import { type EfficientScores, efficientScores } from "./evidence.js";
+import {
+  chiSquare,
+  type EfficientScores,
+  type Evidence,
+  efficientScores,
+  evidenceOf,
+  MOST_CORRELATED_ROWS,
+  type ScoreCombination,
+} from "./evidence.js";
 import type { WorkingModel } from "./working-model.js";
 
-/** The score test of adding these columns, in the data's order, to the fixed effects. It overwrites them. */
-export function meanTest(working: WorkingModel, columns: Float64Array[]): EfficientScores {
-  const reduced = new Float64Array(working.residuals.length);
-  const parts = columns.map((rows) => {
-    // Each column takes its own reduction back, so that a wide test needs no second set of them.
-    rows.set(working.reduce(rows, reduced).subarray(0, rows.length));
-    const tail = reduced.slice(rows.length);
-    return { rows, tail, along: working.alongFixed(reduced), score: dot(reduced, working.residuals) };
-  });
-  const product = (i: number, j: number) => dot(parts[i].rows, parts[j].rows) + dot(parts[i].tail, parts[j].tail);
-  const lengths = parts.map((_, i) => product(i, i));
-  return efficientScores(
-    (i, j) => (i === j ? lengths[i] : product(i, j)) - dot(parts[i].along, parts[j].along),
-    parts.map(({ score }) => score),
-    0,
-    lengths,
-  );
+/** A reduced column in two parts, the rows' and the effects', with its projection on the fixed effects. */
+interface AddedColumn {
+  rows: Float64Array;
+  effects: Float64Array;
+  along: Float64Array;
 }
 
-/** The root mean square change in the linear predictor if the columns came in, with β free to move. */
-export function typicalGap(working: WorkingModel, columns: Float64Array[], { estimates }: EfficientScores): number {
+const product = (first: AddedColumn, second: AddedColumn): number =>
+  dot(first.rows, second.rows) + dot(first.effects, second.effects);
+
+/** The covariance of two columns' scores, once β is estimated. */
+const covariance = (first: AddedColumn, second: AddedColumn): number =>
+  product(first, second) - dot(first.along, second.along);
+
+export interface MeanTest extends EfficientScores {
+  combination?: ScoreCombination<AddedColumn>;
+}
+
+/** The score test of adding these columns, in the data's order, to the fixed effects. It overwrites them. */
+export function meanTest(working: WorkingModel, columns: Float64Array[]): MeanTest {
+  const reduced = new Float64Array(working.residuals.length);
+  const scores: number[] = [];
+  const added = columns.map((rows) => {
+    // Each column takes its own reduction back, so that a wide test needs no second set of them.
+    rows.set(working.reduce(rows, reduced).subarray(0, rows.length));
+    scores.push(dot(reduced, working.residuals));
+    return { rows, effects: reduced.slice(rows.length), along: working.alongFixed(reduced) };
+  });
+  const lengths = added.map((column) => product(column, column));
+  const test = efficientScores((i, j) => covariance(added[i], added[j]), scores, 0, lengths);
+  if (working.order.length > MOST_CORRELATED_ROWS) return test;
+  return {
+    ...test,
+    combination: { source: working, covariance, scores: added, nuisanceCount: 0, weights: test.weights },
+  };
+}
+
+/** The change in each row's linear predictor if the columns came in, with β free to move. */
+function gapOf(working: WorkingModel, columns: Float64Array[], { estimates }: EfficientScores): Float64Array {
   const gap = new Float64Array(working.order.length);
   columns.forEach((column, c) => {
     for (let j = 0; j < gap.length; j++) gap[j] += estimates[c] * column[j];
   });
   const absorbed = times(working.fixedRoot, working.alongFixed(working.reduce(gap)));
   const back = absorbed.map((value) => -value);
-  times(working.design.fixed, back, gap, gap);
+  return times(working.design.fixed, back, gap, gap);
+}
+
+/** The root mean square of that change. */
+export function typicalGap(working: WorkingModel, columns: Float64Array[], test: EfficientScores): number {
+  const gap = gapOf(working, columns, test);
   return Math.sqrt(dot(gap, gap) / gap.length);
 }
+
+/**
+ * The same test if the covariance within clusters cannot be trusted. The statistic is divided by φ, the sandwich variance
+ * of the score along the estimated change over its variance under the model, where that is above 1. Only the excess
+ * φ − 1 is estimated, from about 1/Σhᵢ² clusters with leverages hᵢ, which gives Satterthwaite's degrees of freedom.
+ */
+export function robustEvidence(working: WorkingModel, columns: Float64Array[], test: EfficientScores): Evidence {
+  const change = working.reduce(gapOf(working, columns, test));
+  const statistic = dot(change, change);
+  const left = working.residuals.map((residual, j) => residual - change[j]);
+  const scores = working.clusterProducts(change, left);
+  const leverages = working.clusterProducts(change, change).map((part) => part / statistic);
+  const inflation =
+    scores.reduce((total, score, i) => total + score ** 2 / Math.max(1 - leverages[i], 0.1), 0) / statistic;
+  if (!(inflation > 1)) return chiSquare(test.components);
+  const df = Math.max(1, 1 / dot(leverages, leverages) - 1) / (1 - 1 / inflation) ** 2;
+  const count = test.components.length;
+  return evidenceOf(fTail(statistic / (count * inflation), count, df), statistic / inflation);
+}
+
+/** A test of the mean as a result holds it. `columns` makes them anew, so that a result keeps none of them. */
+export const meanEvidence = (working: WorkingModel, columns: () => Float64Array[], test: MeanTest) => ({
+  ...chiSquare(test.components),
+  combination: test.combination,
+  robust: () => robustEvidence(working, columns(), test),
+});

@@ -19,6 +19,8 @@ export interface JointResult extends Verdict {
 export interface JointFit extends JointResult {
   kind: "joint";
   design: JointDesign;
+  /** How long the fit took, which sets the time that its diagnosis may take. */
+  seconds?: number;
 }
 
 export const jointParametersOf = ({ design, estimates }: JointFit): JointParameters =>

@@ -1,0 +1,64 @@
+import type { CheckName, CheckSubject, NotRun } from "./diagnosis.js";
+import type { Examination } from "./examination.js";
+import { adjustForFamily } from "./score-tests/multiplicity.js";
+import { includesTest, isSameSubject, notRunBecause, OF_COVARIANCE, type TestResult } from "./test-result.js";
+import type { TimeLimit } from "./time-limit.js";
+
+/** The chance of a false flag that the tests share. It is under 5% because their p values are approximate. */
+export const LEVEL = 0.045;
+
+/** A check's first few tests get a full share of the level each. Past them its total grows as the root of their number. */
+const FULL_SHARES = 3;
+/**
+ * Smaller shares. A response of the wrong type gives a tiny p and needs almost none, and the commonest faults of the
+ * covariance over visits have tests of their own.
+ */
+const SHARES: Partial<Record<CheckName, number>> = { "response-type": 0.1, covariance: 0.5 };
+/** Where a test of a response's covariance has a p below this, the tests of its mean no longer rely on that covariance. */
+const SUSPECT = 0.005;
+
+/** A model's tests, judged together. */
+export interface Assessment {
+  /** The strongest first. */
+  results: TestResult[];
+  adjusted: Map<TestResult, number>;
+  flagged: TestResult[];
+  notRun: NotRun[];
+}
+
+/** So that a long formula, with its many tests of each term, does not starve the faults that are tested once. */
+function sharesOf(results: TestResult[]): number[] {
+  const counts = new Map<CheckName, number>();
+  for (const { check } of results) counts.set(check, (counts.get(check) ?? 0) + 1);
+  return results.map(
+    ({ check }) => (SHARES[check] ?? 1) * Math.min(1, Math.sqrt(FULL_SHARES / (counts.get(check) ?? 1))),
+  );
+}
+
+/** Runs every check, and decides which are flagged. */
+export async function assess(examination: Examination, limit: TimeLimit): Promise<Assessment> {
+  const run = await examination.runTests(limit);
+  const results = run.results.filter(({ p }) => p >= 0);
+  const failed = run.results.filter(({ p }) => !(p >= 0));
+  const suspects = results.filter(({ check, p }) => OF_COVARIANCE.includes(check) && p < SUSPECT);
+  for (const result of results) {
+    const robust = result.p < 0.05 && suspects.some(({ marker }) => marker === result.marker) && result.robust?.();
+    if (robust && robust.p >= result.p) Object.assign(result, robust);
+  }
+  results.sort((a, b) => b.strength - a.strength);
+  const shares = sharesOf(results);
+  const adjusted = adjustForFamily(results.map(({ p, combination }, k) => ({ p, share: shares[k], combination })));
+  return {
+    results,
+    adjusted: new Map(results.map((result, k) => [result, adjusted[k]])),
+    flagged: results.filter((_, k) => adjusted[k] < LEVEL),
+    notRun: [...run.notRun, ...failed.map((result) => notRunBecause(result, "its statistic could not be computed"))],
+  };
+}
+
+/**
+ * Whether a model is clear of a fault. A check that did not run has cleared nothing. One that is neither run nor listed
+ * as not run is one that the model leaves no room for, as when it has the random slope in question.
+ */
+export const isClearOf = ({ flagged, notRun }: Assessment, subject: CheckSubject): boolean =>
+  !flagged.some((result) => isSameSubject(result, subject)) && !notRun.some((each) => includesTest(each, subject));

@@ -1,0 +1,88 @@
+import { checkpoint } from "../../control.js";
+import type { Fit } from "../../inference/fits.js";
+import { type Assessment, assess } from "../assessment.js";
+import type { ModelOptions } from "../diagnosis.js";
+import type { Examination } from "../examination.js";
+import { LATE, type TimeLimit, unlessRefused } from "../time-limit.js";
+import { isPlausible } from "./plausible.js";
+
+/** Another model that was fitted to the same data, converged, and has sensible estimates. */
+export interface Trial {
+  options: ModelOptions;
+  examination: Examination;
+  /** How far AIC falls. NaN where there is no likelihood to compare with. */
+  gain: number;
+  /** Its own checks, as `diagnose()` of it would judge them. They are run when they are first asked for. */
+  assessment(): Promise<Assessment>;
+}
+
+/** The model is a valid one, but was not fitted. */
+export const UNTRIED = Symbol("untried");
+
+/** To keep `diagnose()` fast, large models try fewer fixes: at most this many, and this much `work` in all. */
+const MOST_REFITS = 24;
+const MOST_WORK = 1.2e6;
+
+const isLaplace = ({ integration }: Fit): boolean => integration.description.startsWith("Laplace");
+const isExact = ({ integration }: Fit): boolean => integration.description === "exact";
+
+/** The refits of one diagnosis. Each model is fitted once, however many flags propose it. */
+export class Trials {
+  private readonly made = new Map<string, Trial | undefined | typeof UNTRIED>();
+  private readonly byLaplace = new Map<Examination, Examination | undefined | typeof LATE>();
+  private left: number;
+
+  constructor(
+    readonly primary: Examination,
+    readonly limit: TimeLimit,
+    isRationed = true,
+  ) {
+    this.left = isRationed ? Math.min(MOST_REFITS, Math.floor(MOST_WORK / primary.work)) : Number.POSITIVE_INFINITY;
+  }
+
+  /** Undefined if the model is refused, does not converge, or has absurd estimates. */
+  async of(options: ModelOptions, logJacobian = 0, mayFit = true): Promise<Trial | undefined | typeof UNTRIED> {
+    const key = JSON.stringify(
+      Object.entries(options)
+        .filter(([, value]) => value !== undefined)
+        .sort(),
+    );
+    if (this.made.has(key)) return this.made.get(key);
+    const trial = await this.attempt(options, logJacobian, mayFit);
+    if (mayFit) this.made.set(key, trial);
+    return trial;
+  }
+
+  private async attempt(options: ModelOptions, logJacobian: number, mayFit: boolean) {
+    const { primary, limit } = this;
+    const refit = await unlessRefused(() => primary.prepare(options));
+    if (!refit) return undefined;
+    if (!mayFit || this.left < 1) return UNTRIED;
+    this.left--;
+    await checkpoint(limit.control, { task: "Trying a fix", done: this.made.size });
+    const examination = await limit.attempt(refit);
+    if (examination === LATE) return UNTRIED;
+    if (!examination?.fit.converged || !isPlausible(examination.fit, primary.fit)) return undefined;
+    const added = examination.fit.parameterCount - primary.fit.parameterCount;
+    const gain = 2 * ((await this.rise(examination)) + logJacobian - added);
+    let assessment: Promise<Assessment> | undefined;
+    return { options, examination, gain, assessment: () => (assessment ??= assess(examination, limit)) };
+  }
+
+  /** The rise in log-likelihood. If one model had to be fitted by Laplace's approximation, both are compared by it. */
+  private async rise(other: Examination): Promise<number> {
+    const pair = [this.primary, other];
+    if (pair.some(({ fit }) => isExact(fit)) || isLaplace(pair[0].fit) === isLaplace(pair[1].fit))
+      return other.logLik() - this.primary.logLik();
+    const values: number[] = [];
+    for (const each of pair) {
+      if (!this.byLaplace.has(each)) {
+        const refit = isLaplace(each.fit) ? undefined : each.prepare(each.optionsWith({ change: { nodes: 1 } }));
+        this.byLaplace.set(each, refit ? await this.limit.attempt(refit) : each);
+      }
+      const same = this.byLaplace.get(each);
+      values.push(same && same !== LATE && same.fit.converged ? same.logLik() : Number.NaN);
+    }
+    return values[1] - values[0];
+  }
+}

@@ -21,6 +21,8 @@ export const limits = {
   matrixCells: 400_000_000,
   /** Random effects per level of one grouping factor. */
   randomEffects: 20,
+  /** Normals in a mixture of random effects. */
+  mixtureComponents: 10,
   /** Visits in a covariance matrix of the errors, and the SDs and correlations of all its arms. */
   visits: 100,
   errorParameters: 500,

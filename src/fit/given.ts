@@ -9,6 +9,7 @@ import type { Block } from "../model/blocks.js";
 import { blocksOf, mapBlocks, plainBlockNames } from "../model/blocks.js";
 import type { Design, GroupCoding } from "../model/design.js";
 import { correlationKeys, factorEntries, isLinear } from "../model/effects.js";
+import { readMixture } from "../model/mixture.js";
 import { covarianceTerm, type Parameter } from "../model/parameter-table.js";
 import { layoutOf, type Parameters, pack } from "../model/parameters.js";
 import { semidefiniteFactor } from "../numeric/cholesky.js";
@@ -120,6 +121,7 @@ function readParameters(design: Design, given: GivenParameter[]): Parameters {
       coding,
       errorTerms(coding).map(({ component, term, transform, group }) => readTerm(component, term, transform, group)),
     ),
+    mixture: readMixture(coding, (term) => readTerm("mixture", term)),
     factors: coding.groups.map((group) => readFactor(group, read)),
   };
   if (unused.size) throw new InputError(`The model has no parameter "${[...unused.keys()].join('", "')}".`);

@@ -7,6 +7,7 @@ import { fitDesign } from "../fit/mixed.js";
 import type { MixedFit } from "../fit/result.js";
 import { parametersOf } from "../fit/result.js";
 import type { Design } from "../model/design.js";
+import { overallFactor } from "../model/mixture.js";
 import type { Parameters } from "../model/parameters.js";
 import { asColumn } from "../numeric/columns.js";
 import { times } from "../numeric/matrix.js";
@@ -67,7 +68,7 @@ export async function sharesFunction(fit: MixedFit, control: Control): Promise<(
     const fixed = work.reduce((total, value) => total + (value - centre) ** 2, 0) / Math.max(1, count - 1);
     let residual = noiseOf(design, family, parameters, typical);
     const factors = design.coding.groups.flatMap(({ name }, g) => {
-      addSpread(work.fill(0), design.random[g], parameters.factors[g]);
+      addSpread(work.fill(0), design.random[g], overallFactor(parameters, g));
       if (count === 1 || design.groups[g].levels.length < count) return [{ group: name, variance: mean(work) }];
       residual += mean(work);
       return [];

@@ -2,9 +2,10 @@ import { errorTerms, hasOwnSds } from "../covariance/fitted.js";
 import { positive, type Transform } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
 import type { MixedCoding } from "./design.js";
+import { mixtureTerms } from "./mixture.js";
 
 /** The kinds of parameter that describe one response, apart from the covariance of its random effects. */
-export const BLOCK_NAMES = ["fixed", "zero", "dispersion", "shape", "variance", "correlation"] as const;
+export const BLOCK_NAMES = ["fixed", "zero", "dispersion", "shape", "variance", "correlation", "mixture"] as const;
 
 export type BlockName = (typeof BLOCK_NAMES)[number];
 
@@ -29,7 +30,7 @@ export function mapBlocks<Value>(make: (name: BlockName) => Value): Record<Block
 
 export function blocksOf(coding: MixedCoding): Record<BlockName, Block> {
   const { dispersion, shape } = chooseFamily(coding.options);
-  const coefficients = (component: Exclude<BlockName, "shape" | "correlation">): Block => ({
+  const coefficients = (component: Exclude<BlockName, "shape" | "correlation" | "mixture">): Block => ({
     component,
     terms: coding[component]?.names ?? [],
   });
@@ -54,9 +55,12 @@ export function blocksOf(coding: MixedCoding): Record<BlockName, Block> {
         .slice(hasOwnSds(coding) ? 1 : 0)
         .map(({ term }) => term),
     },
+    mixture: { component: "mixture", terms: mixtureTerms(coding) },
   };
 }
 
-/** The blocks whose parameters are reported one by one. The rest make up the errors' covariance: see `errorTerms`. */
+/** The blocks whose parameters are reported one by one. The rest make up the mixture and `errorTerms`. */
 export const plainBlockNames = (coding: MixedCoding): BlockName[] =>
-  BLOCK_NAMES.filter((name) => name !== "correlation" && !(name === "variance" && hasOwnSds(coding)));
+  BLOCK_NAMES.filter(
+    (name) => name !== "correlation" && name !== "mixture" && !(name === "variance" && hasOwnSds(coding)),
+  );

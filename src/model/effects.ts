@@ -6,6 +6,7 @@ import type { Frame } from "../formula/frame.js";
 import type { Matrix } from "../numeric/matrix.js";
 import { copy, zeros } from "../numeric/matrix.js";
 import type { GroupCoding, MixedCoding, PredictorName } from "./design.js";
+import { componentCount } from "./mixture.js";
 import type { Span } from "./parameters.js";
 
 /** The place among a grouping factor's effects of those that act on one predictor. They are always successive. */
@@ -80,4 +81,4 @@ export const hasNormalErrors = (coding: MixedCoding): boolean =>
   chooseFamily(coding.options).normal === true && !hasAuxiliaryEffects(coding);
 
 /** Whether this is a linear mixed model, whose likelihood needs no numerical integration and which REML can fit. */
-export const isLinear = (coding: MixedCoding): boolean => hasNormalErrors(coding);
+export const isLinear = (coding: MixedCoding): boolean => hasNormalErrors(coding) && componentCount(coding) === 1;

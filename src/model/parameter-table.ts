@@ -1,10 +1,12 @@
 import { errorTerms, errorTermValues } from "../covariance/fitted.js";
 import { criticalValue, twoSidedP } from "../numeric/distributions.js";
 import type { Matrix } from "../numeric/matrix.js";
+import { logistic } from "../numeric/special.js";
 import type { Component } from "./blocks.js";
 import { blocksOf, plainBlockNames } from "./blocks.js";
 import { contrastDf } from "./degrees-of-freedom.js";
 import { correlationKeys, factorEntries } from "./effects.js";
+import { componentSlopes, componentsOf, meanTerm, weightTerm } from "./mixture.js";
 import type { ResponseModel } from "./parameters.js";
 
 /** A row of `parameters()`. There is no `se` for a variance on the boundary, or for a value that was given. */
@@ -115,7 +117,23 @@ export function responseRows({ coding, parameters, directions, dfBasis }: Respon
       return coefficientRow({ component, term }, raw, se, level, df);
     });
   });
-  return [...rows, ...errorRows({ coding, parameters, directions }, level)];
+  const model = { coding, parameters, directions };
+  return [...rows, ...errorRows(model, level), ...mixtureRows(model, level)];
+}
+
+/** Each component's weight and means. A mean is not tested against zero: with one normal, the weights have no meaning. */
+function mixtureRows({ coding, parameters, directions }: Omit<ResponseModel, "family">, level: number): Parameter[] {
+  if (parameters.mixture.length === 0) return [];
+  const slopes = directions.map(({ mixture }) => componentSlopes(parameters, mixture));
+  return componentsOf(parameters).flatMap(({ weight, mean }, k) => {
+    const logitSe = lengthOf(slopes.map((slope) => slope[k].weight)) / (weight * (1 - weight));
+    const logit = Math.log(weight / (1 - weight));
+    const means = coding.groups[0].names.map((name, a) => {
+      const se = lengthOf(slopes.map((slope) => slope[k].mean[a]));
+      return transformedRow({ component: "mixture", term: meanTerm(k, name) }, (value) => value, mean[a], se, level);
+    });
+    return [transformedRow({ component: "mixture", term: weightTerm(k) }, logistic, logit, logitSe, level), ...means];
+  });
 }
 
 /** A share of a standard error, short enough for a central difference to give the slope. */

@@ -13,6 +13,7 @@ import { type Clusters, factorsOf, primaryGroup, sortByCluster } from "./cluster
 import type { Design, MixedCoding } from "./design.js";
 import { AUXILIARY_NAMES, mapAuxiliary } from "./design.js";
 import { effectsOn, keepEffects } from "./effects.js";
+import { mixtureTransform } from "./mixture.js";
 import { layoutOf, type Parameters } from "./parameters.js";
 import type { ResponseRows } from "./rows.js";
 import { responseRowsOf } from "./rows.js";
@@ -72,6 +73,7 @@ export function standardize(design: Design): StandardizedDesign {
     scaling: { ...maps, random: standardizeEffects(rows, coding), unit: 1, logJacobian: 0 },
   };
   if (rows.family.units) standardizeUnits(standard, rows.family.units);
+  standard.scaling.mixture.transform = mixtureTransform(coding, standard.scaling.random[0]);
   if (errors.serial && isContinuous(errors.serial.shape)) {
     const { gaps, shape } = errors.serial;
     const meanGap = typicalGap(gaps);

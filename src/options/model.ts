@@ -30,6 +30,8 @@ interface CommonOptions extends Control {
   correlation?: string;
   /** `robust` standard errors hold whatever the covariance within clusters. */
   se?: "model" | "robust";
+  /** The number of normals, with one covariance matrix, that the random effects are a mixture of. */
+  effectsMixture?: number;
   /** The estimate b̂ of the random effects. */
   effects?: "mode" | "mean";
   /** The reference level of each factor named, by column. */

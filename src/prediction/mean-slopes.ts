@@ -1,11 +1,13 @@
 import { DISPERSION, pairOf } from "../families/point.js";
 import type { Predictors } from "../model/design.js";
+import { componentSlopes } from "../model/mixture.js";
 import type { Parameters, ResponseModel } from "../model/parameters.js";
 import { asColumn } from "../numeric/columns.js";
-import { type Matrix, multiply, times, transpose, zeros } from "../numeric/matrix.js";
+import { addUp, type Matrix, multiply, times, transpose, zeros } from "../numeric/matrix.js";
 import { posteriorSpread } from "../residuals/posterior-spread.js";
 import { type KnownClusters, pairKey } from "./known-clusters.js";
 import { type MeanPartials, meanPartials } from "./mean-partials.js";
+import type { LinearPredictors } from "./means.js";
 import {
   addEffects,
   hasLinearMean,
@@ -26,9 +28,9 @@ export interface SlopeTerm {
 /** The fitted means of some rows, and how they move with the parameters and with the effects that were plugged in. */
 export interface MeanSlopes {
   means: Float64Array;
-  /** The first is that of β. */
+  /** The first is that of β, in a model without a mixture. */
   terms: SlopeTerm[];
-  /** Each row's ∂mean/∂b, for the effects of a grouping factor. */
+  /** Each row's ∂mean/∂b, for the effects of a grouping factor that were plugged in. */
   byEffects(group: number): Matrix;
 }
 
@@ -38,7 +40,41 @@ export function meanSlopes(
   asked: Treatment[],
 ): MeanSlopes {
   const treatments = asked.map((treatment) => (treatment === "average" && hasLinearMean(family) ? "zero" : treatment));
-  const partials = meanPartials(family, linearPredictors(predictors, parameters, treatments));
+  const linear = linearPredictors(predictors, parameters, treatments);
+  const slopesAt = (own: LinearPredictors) => normalSlopes({ family, parameters }, predictors, treatments, own);
+  if (!linear.components) return slopesAt(linear);
+
+  // Over a mixture the mean is Σ wₖmₖ, which also moves with each component's weight and with the mean of its effects.
+  const parts = linear.components.map(({ weight, linear: own }, k) => {
+    const { means, terms, byEffects } = slopesAt(own);
+    const slopesOf = ({ mixture }: Parameters) => componentSlopes(parameters, mixture)[k];
+    const weighted = [...terms, { matrix: byEffects(0), change: (direction: Parameters) => slopesOf(direction).mean }];
+    return {
+      means: means.map((mean) => weight * mean),
+      terms: [
+        ...weighted.map((term: SlopeTerm) => ({
+          ...term,
+          rates: means.map((_, i) => weight * (term.rates?.[i] ?? 1)),
+        })),
+        { matrix: asColumn(means), change: (direction: Parameters) => [slopesOf(direction).weight] },
+      ],
+    };
+  });
+  return {
+    means: addUp(parts.map(({ means }) => means)),
+    terms: parts.flatMap(({ terms }) => terms),
+    byEffects: () => zeros(0, 0),
+  };
+}
+
+/** The same for predictors that are jointly normal. */
+function normalSlopes(
+  { family, parameters }: Pick<ResponseModel, "family" | "parameters">,
+  predictors: Predictors,
+  treatments: Treatment[],
+  linear: LinearPredictors,
+): MeanSlopes {
+  const partials = meanPartials(family, linear);
   const { means, first, byShape } = partials;
   const placed = placedPredictors(predictors).filter(({ place }) => first[place]);
   const terms = placed.map(

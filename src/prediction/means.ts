@@ -1,8 +1,9 @@
 import type { Family } from "../families/family.js";
 import { DISPERSION, MEAN, Point, pairOf, ZERO } from "../families/point.js";
 import type { Predictor, PredictorName, Predictors } from "../model/design.js";
+import { componentsOf, overallFactor } from "../model/mixture.js";
 import type { Parameters } from "../model/parameters.js";
-import { type Matrix, times } from "../numeric/matrix.js";
+import { addUp, type Matrix, times } from "../numeric/matrix.js";
 import { integrateRow } from "./integrate-row.js";
 
 /** Which of a row's three fitted means. */
@@ -22,6 +23,8 @@ export interface LinearPredictors {
   spread?: Float64Array;
   /** If other predictors vary too: each row's covariance of predictors k and l, at `pairOf`(k, l). Zeros are left out. */
   covariances?: Float64Array[];
+  /** Over a mixture they are normal within each of these components, and the fields above are their overall moments. */
+  components?: { weight: number; linear: LinearPredictors }[];
 }
 
 /** A predictor that has a formula, with its block of coefficients and its place in a `Point`. */
@@ -73,6 +76,24 @@ export function linearPredictors(
   parameters: Parameters,
   treatments: Treatment[],
 ): LinearPredictors {
+  if (parameters.mixture.length === 0 || treatments[0] !== "average")
+    return normalPredictors(predictors, parameters, treatments);
+  return {
+    ...normalPredictors(predictors, { ...parameters, factors: [overallFactor(parameters, 0)] }, treatments),
+    components: componentsOf(parameters).map(({ weight, mean }) => ({
+      weight,
+      linear: normalPredictors(predictors, parameters, treatments, mean),
+    })),
+  };
+}
+
+/** The same where the averaged effects are normal, around `effectMean` if there is one. */
+function normalPredictors(
+  predictors: Predictors,
+  parameters: Parameters,
+  treatments: Treatment[],
+  effectMean?: Float64Array,
+): LinearPredictors {
   const placed = placedPredictors(predictors);
   const centres: Float64Array[] = [];
   const covariances: Float64Array[] = [];
@@ -82,6 +103,7 @@ export function linearPredictors(
       const treatment = treatments[g];
       if (typeof treatment === "object") addEffects(centres[place], z, treatment.index, treatment.effects);
       if (treatment !== "average") return;
+      if (effectMean) times(z, effectMean, centres[place], centres[place]);
       for (const other of placed.filter((each) => each.place <= place && each.random.length > 0)) {
         const pair = pairOf(place, other.place);
         covariances[pair] ??= new Float64Array(fixed.rows);
@@ -135,6 +157,8 @@ export function aim(point: Point, { eta, zeroLogits, logDispersions, shape }: Li
 /** Each row's E y. */
 export function meansOf(family: Family, linear: LinearPredictors): Float64Array {
   if (hasLinearMean(family)) return linear.eta;
+  if (linear.components)
+    return addUp(linear.components.map(({ weight, linear: own }) => meansOf(family, own).map((mean) => weight * mean)));
   const point = new Point();
   const means = new Float64Array(linear.eta.length);
   for (let i = 0; i < means.length; i++) means[i] = integrateRow(family, aim(point, linear, i), linear, i, false);
@@ -148,6 +172,14 @@ export function marginalMeans(family: Family, predictors: Predictors, parameters
 
 /** Each row's Var y. Plainly normal errors have a model of their own, `errorVariances`, which this does not know. */
 export function variancesOf(family: Family, linear: LinearPredictors, weights?: Float64Array): Float64Array {
+  if (linear.components) {
+    const overall = meansOf(family, linear);
+    const parts = linear.components.map(({ weight, linear: own }) => {
+      const means = meansOf(family, own);
+      return variancesOf(family, own, weights).map((variance, i) => weight * (variance + (means[i] - overall[i]) ** 2));
+    });
+    return addUp(parts);
+  }
   const point = new Point();
   const variances = new Float64Array(linear.eta.length);
   for (let i = 0; i < variances.length; i++) {

@@ -5,8 +5,9 @@ import { Point } from "../families/point.js";
 import { sortByCluster } from "../model/clusters.js";
 import type { Design } from "../model/design.js";
 import { hasNormalErrors } from "../model/effects.js";
+import { componentsOf } from "../model/mixture.js";
 import type { Parameters } from "../model/parameters.js";
-import { type Matrix, multiply, transpose, zeros } from "../numeric/matrix.js";
+import { type Matrix, multiply, rowsOf, transpose, zeros } from "../numeric/matrix.js";
 import type { Random } from "../numeric/random.js";
 import { aim, pluggedIn } from "../prediction/means.js";
 
@@ -17,12 +18,33 @@ export function drawEffects(factor: Matrix, levels: number, random: Random): Mat
   return multiply(standard, transpose(factor));
 }
 
+/** The place of the weight that a uniform draw falls in, among some that sum to 1. */
+export function drawComponent(weights: ArrayLike<number>, random: Random): number {
+  let component = 0;
+  for (let left = random.uniform() - weights[0]; left > 0 && component < weights.length - 1; )
+    left -= weights[++component];
+  return component;
+}
+
+/** Adds to each cluster's effects the mean of a component that is drawn for it, if they are a mixture. */
+export function addComponentMeans(effects: Matrix, parameters: Parameters, random: Random): Matrix {
+  if (parameters.mixture.length === 0) return effects;
+  const components = componentsOf(parameters);
+  const weights = components.map(({ weight }) => weight);
+  for (const row of rowsOf(effects)) {
+    for (const [a, value] of components[drawComponent(weights, random)].mean.entries()) row[a] += value;
+  }
+  return effects;
+}
+
 /** A response for each row of the design, given the effects; by default, new ones. */
 export function drawResponses(
   design: Design,
   parameters: Parameters,
   random: Random,
-  effects = design.groups.map(({ levels }, group) => drawEffects(parameters.factors[group], levels.length, random)),
+  effects = design.groups.map(({ levels }, group) =>
+    addComponentMeans(drawEffects(parameters.factors[group], levels.length, random), parameters, random),
+  ),
 ): Float64Array {
   const family = chooseFamily(design.coding.options);
   const linear = pluggedIn(design, parameters, effects);

@@ -47,6 +47,7 @@ const commonOptions = () => ({
   subset: optional(text()),
   dateUnit: optional(choice(...DATE_UNITS)),
   nodes: optional(either((value) => typeof value === "string", choice("auto"), whole(1, limits.nodesPerDimension))),
+  effectsMixture: optional(whole(1, limits.mixtureComponents)),
   effects: optional(choice("mode", "mean")),
   seed: optional(whole(Number.MIN_SAFE_INTEGER)),
 });

@@ -7,6 +7,7 @@ import { BLOCK_NAMES, blocksOf, mapBlocks } from "../model/blocks.js";
 import type { GroupCoding, MixedCoding, SerialCoding } from "../model/design.js";
 import { AUXILIARY_NAMES } from "../model/design.js";
 import { effectPrefix, hasNormalErrors } from "../model/effects.js";
+import { componentCount } from "../model/mixture.js";
 import type { Parameters } from "../model/parameters.js";
 import {
   checked,
@@ -91,6 +92,7 @@ function checkParts(coding: MixedCoding, path: string): void {
     const hasEffects = groups.some(({ terms }) => terms.some(({ predictor }) => predictor === name));
     demand(coding[name] || !hasEffects, `${path}.groups`, `have no effects on ${name}`);
   }
+  demand(componentCount(coding) === 1 || groups.length === 1, `${path}.groups`, "be one, to have a mixture");
   demand((serial === undefined) === (options.correlation === undefined), `${path}.serial`, "go with its option");
   demand(!serial || hasNormalErrors(coding), `${path}.options`, "be Gaussian to have an error model");
   demand(!serial || serial.group < groups.length, `${path}.serial.group`, "be a place among the groups");

@@ -27,6 +27,7 @@ function responseParameters({ logDispersion, serial }: Json, coding: unknown): J
     dispersion: WITH_DISPERSION.includes(options.family) ? [logDispersion] : [],
     correlation: options.correlation === undefined ? [] : [serial],
     shape: [],
+    mixture: [],
   };
 }
 

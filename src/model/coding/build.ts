@@ -19,6 +19,7 @@ import type { Table } from "../../table/table.js";
 import type { Design, GroupCoding, MixedCoding } from "../design.js";
 import { mapAuxiliary } from "../design.js";
 import { hasNormalErrors, isLinear } from "../effects.js";
+import { checkMixture } from "../mixture.js";
 import { checkEstimable } from "./estimable.js";
 import { bareGroup, codeGroup, learnGroup, planGroups } from "./groups.js";
 import { learnResponse, readWeights } from "./response.js";
@@ -57,8 +58,10 @@ function checkNormalOptions(coding: MixedCoding, { name, normal }: Family): void
     const option = correlation === undefined ? 'varianceLink "identity"' : "correlation";
     throw new InputError(`${option} describes Gaussian errors, so it cannot be combined with ${other}.`);
   }
-  if (method === "REML" && !isLinear(coding))
-    throw new InputError(`method REML is for linear Gaussian models. A model with ${other} is fitted by ML.`);
+  if (method === "REML" && !isLinear(coding)) {
+    const reason = hasNormalErrors(coding) ? "effectsMixture" : other;
+    throw new InputError(`method REML is for linear Gaussian models. A model with ${reason} is fitted by ML.`);
+  }
 }
 
 /** The formula of an auxiliary predictor. */
@@ -158,6 +161,7 @@ export function buildDesign(table: Table, options: Plain<MixedOptions>, settings
     groups: random.map((group) => group.coding),
     ...mapAuxiliary((name) => auxiliary[name]?.coding),
   };
+  checkMixture(coding);
   checkNormalOptions(coding, family);
   const groups = coding.groups.map((group) => codeGroup(group, sample));
   if (planned.time) coding.time = { label: planned.time.name, recipe: columnRecipe(planned.time, sample) };

@@ -8,6 +8,7 @@ import { effectNames } from "../model/joint/parameters.js";
 import type { Parameter } from "../model/parameter-table.js";
 import { checkDateUnit, checkOptions } from "../options/check.js";
 import type { JointOptions, Plain } from "../options/model.js";
+import { respell } from "../options/spellings.js";
 import type { KnownClusters } from "../prediction/known-clusters.js";
 import type { Prediction } from "../prediction/predict.js";
 import { type MarkerPredictOptions, predictMarker } from "../prognosis/marker-means.js";
@@ -107,7 +108,7 @@ export class JointModel extends Model<JointFit> {
 export async function fitJoint(data: Data, options: JointOptions): Promise<JointModel> {
   checkOptions("joint", options);
   const { signal, onProgress, threads, events, episodes, ...plain } = options;
-  const design = buildJointDesign(toTable(data), structuredClone(plain), eventTables({ events, episodes }));
+  const design = buildJointDesign(toTable(data), structuredClone(respell(plain)), eventTables({ events, episodes }));
   checkDateUnit(plain.dateUnit, Object.values(design.source));
   return new JointModel(await timed(() => fitJointDesign(design, { signal, onProgress, threads })));
 }

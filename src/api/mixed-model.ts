@@ -10,6 +10,7 @@ import { type Parameter, parameterTable } from "../model/parameter-table.js";
 import { responseModel } from "../model/parameters.js";
 import { checkDateUnit, checkOptions } from "../options/check.js";
 import type { MixedOptions, Plain } from "../options/model.js";
+import { respell } from "../options/spellings.js";
 import type { KnownClusters } from "../prediction/known-clusters.js";
 import { type Prediction, type PredictOptions, predictMeans } from "../prediction/predict.js";
 import { effectsTable, type RandomEffect } from "../residuals/effects-table.js";
@@ -94,7 +95,7 @@ export class MixedModel extends Model<MixedFit> {
 export async function fitMixed(data: Data, options: MixedOptions): Promise<MixedModel> {
   checkOptions("mixed", options);
   const { signal, onProgress, threads, ...plain } = options;
-  const design = buildDesign(toTable(data), structuredClone(plain));
+  const design = buildDesign(toTable(data), structuredClone(respell(plain)));
   checkDateUnit(plain.dateUnit, [design.table]);
   return new MixedModel(await timed(() => fitDesign(design, { signal, onProgress, threads })));
 }
@@ -105,7 +106,7 @@ export async function fromParameters(data: Data, options: GivenOptions): Promise
   checkOptions("mixed", { ...plain, signal, onProgress, threads });
   checkEntries("parameters", parameters, ["component", "term"]);
   if (randomEffects) checkEntries("randomEffects", randomEffects, ["group", "term"]);
-  const design = buildDesign(toTable(data), structuredClone(plain), { estimable: false, names: parameters });
+  const design = buildDesign(toTable(data), structuredClone(respell(plain)), { estimable: false, names: parameters });
   checkDateUnit(plain.dateUnit, [design.table]);
   return new MixedModel(givenFit(design, parameters, randomEffects));
 }

@@ -7,7 +7,15 @@ import type { NodeSums } from "./node-sums.js";
 import { MEAN, type Point } from "./point.js";
 
 /** Of the distribution whose distribution function is the inverse link. */
-const LATENT_VARIANCES: Record<string, number> = { logit: Math.PI ** 2 / 3, probit: 1, cloglog: Math.PI ** 2 / 6 };
+const LATENT_VARIANCES: Record<string, number> = {
+  logit: Math.PI ** 2 / 3,
+  probit: 1,
+  cloglog: Math.PI ** 2 / 6,
+  log: 1,
+};
+
+/** Under the log link, a failure whose probability is below this is as good as impossible. */
+const LEAST_FAILURE = 1e-6;
 
 function evaluateLogit(point: Point): void {
   const { y, eta } = point;
@@ -66,6 +74,32 @@ function evaluateCloglog(point: Point): void {
   point.curvature += y * slope * (ratio - 1);
 }
 
+/**
+ * With μ = min(e^η, 1), a failure is impossible from η = 0 on. So that a search which starts there can find its way
+ * back, its log probability goes on as a steep parabola from just below 0.
+ */
+function evaluateLog(point: Point): void {
+  const { y, eta } = point;
+  point.logKernel = y * Math.min(eta, 0);
+  point.score = eta < 0 ? y : 0;
+  point.curvature = 0;
+  if (y === 1) return;
+  const inside = Math.min(eta, -LEAST_FAILURE);
+  const beyond = eta - inside;
+  const odds = 1 / Math.expm1(-inside);
+  const curvature = odds * (1 + odds);
+  point.logKernel -= (1 - y) * (Math.log1p(odds) + beyond * (odds + 0.5 * curvature * beyond));
+  point.score -= (1 - y) * (odds + curvature * beyond);
+  point.curvature = (1 - y) * curvature;
+}
+
+const KERNELS: Record<string, Family["evaluate"]> = {
+  logit: evaluateLogit,
+  probit: evaluateProbit,
+  cloglog: evaluateCloglog,
+  log: evaluateLog,
+};
+
 /** The share y of w trials that succeed: log p = log C(w, wy) + w (y log μ + (1 − y) log(1 − μ)). */
 export const binomial = (link: Link): Family => ({
   name: "binomial",
@@ -75,13 +109,14 @@ export const binomial = (link: Link): Family => ({
   support: { holds: (y) => y >= 0 && y <= 1, wanted: "0 or 1, or proportions with their trials as weights" },
   trials: true,
   logConcave: true,
+  range: link.name === "log" ? [Number.NEGATIVE_INFINITY, 0] : undefined,
   addConstant(point) {
     const { y, weight: trials } = point;
     if (y === 0 || y === 1) return;
     const successes = Math.round(y * trials);
     point.logKernel += (logFactorial(trials) - logFactorial(successes) - logFactorial(trials - successes)) / trials;
   },
-  evaluate: link.name === "logit" ? evaluateLogit : link.name === "probit" ? evaluateProbit : evaluateCloglog,
+  evaluate: KERNELS[link.name],
   sweep: link.name === "logit" ? sweepLogit : undefined,
   variance: (mean) => mean * (1 - mean),
   linkVariance: () => LATENT_VARIANCES[link.name],

@@ -55,6 +55,14 @@ export interface Family {
   support: { holds(y: number): boolean; wanted: string };
   /** The response is the share of successes among a number of trials, which is its weight. */
   trials?: boolean;
+  /** The response is a level, counted from 1. Thresholds stand in for the intercept, and the mean is the expected level. */
+  categorical?: boolean;
+  /** The counts that η describes are cut off at zero, as they also are behind a hurdle. */
+  truncated?: boolean;
+  /** Although the response is continuous, it is exactly 0 with some probability. */
+  massAtZero?: boolean;
+  /** Some responses may be known only to lie beyond a limit. The moments and draws are those of the uncensored one. */
+  censored?: boolean;
   /** The errors are exactly normal, so the integral over effects on the mean has a closed form. */
   normal?: boolean;
   /** The log density is concave in η, so a cluster's posterior has a single peak. */
@@ -64,13 +72,15 @@ export interface Family {
    * If the family `shifts`, adding a number to y adds it to η and changes nothing else.
    */
   units?: { power: number; shifts: boolean };
+  /** The values of η that give a possible mean, if the link does not keep it possible. */
+  range?: [lower: number, upper: number];
   /** The probability of a zero has a predictor of its own. */
   zeroModel?: "inflated" | "hurdle";
   dispersion?: Dispersion;
   shape?: Shape;
   /** A log-concave family with the same link, whose regression gives this one's coefficients a start. */
   simpler?: Family;
-  /** A sentence for the user if the point's dispersion or shape has run to the end of its range. */
+  /** A sentence for the user if the point's dispersion or shape has run to the end of its range. Its η is a typical one. */
   boundaryNote?(point: Point, response: string): string | undefined;
 
   /**
@@ -89,14 +99,18 @@ export interface Family {
    */
   sweep?(point: Point, nodes: NodeSums): number;
 
-  /** Var(y) at unit weight, at most quadratic in the mean. A family whose variance is not has its own `moments`. */
+  /** Var(y) at unit weight. */
   variance(mean: number, dispersion: number, shape: Float64Array): number;
   /** The variance of y on the scale of the link, near a typical mean: what an ICC sets the effects against. */
   linkVariance(mean: number, dispersion: number, shape: Float64Array): number;
+  /** Var(y) at the point's weight when η has variance `spread`, unless `variance`/w is quadratic in the mean and gives it. */
+  totalVariance?(point: Point, spread: number): number;
   /** Replaces the usual moments, when the mean of y is not the inverse link. See `moments`. */
   moments?(point: Point, spread: number): void;
   /** P(Y ≤ y). */
   cdf(point: Point): number;
+  /** log P(Y ≤ y) if the point's `censoring` is −1, or else log P(Y ≥ y), exact far into the tail. `censor()` needs it. */
+  logTail?(point: Point): number;
   draw(point: Point, random: Random): number;
 }
 

@@ -1,4 +1,4 @@
-import { normalCdf } from "../numeric/distributions.js";
+import { logNormalCdf, normalCdf } from "../numeric/distributions.js";
 import { LOG_TWO_PI } from "../numeric/special.js";
 import type { Family } from "./family.js";
 import { links } from "./links.js";
@@ -33,5 +33,7 @@ export const gaussian: Family = {
   variance: (_, variance) => variance,
   linkVariance: (_, variance) => variance,
   cdf: ({ y, eta, dispersion, weight }) => normalCdf((y - eta) * Math.sqrt(weight / dispersion)),
+  logTail: ({ y, eta, dispersion, weight, censoring }) =>
+    logNormalCdf(censoring * (eta - y) * Math.sqrt(weight / dispersion)),
   draw: ({ eta, dispersion, weight }, random) => eta + random.normal() * Math.sqrt(dispersion / weight),
 };

@@ -1,4 +1,4 @@
-import { normalCdf, normalQuantile } from "../numeric/distributions.js";
+import { logNormalCdf, normalCdf, normalQuantile } from "../numeric/distributions.js";
 import { logistic } from "../numeric/special.js";
 import type { LinkName } from "../options/model.js";
 import { boundedExpectation, logisticExpectation } from "./expectation.js";
@@ -48,4 +48,20 @@ export const links: Record<LinkName, Link> = {
     (mean) => Math.log(-Math.log1p(-mean)),
     (eta) => -Math.expm1(-Math.exp(eta)),
   ),
+};
+
+/** E min(e^(η + b), 1) for a normal b. */
+function cappedMean(eta: number, spread: number): number {
+  if (spread === 0) return Math.exp(Math.min(eta, 0));
+  const sd = Math.sqrt(spread);
+  return Math.exp(eta + spread / 2 + logNormalCdf(-eta / sd - sd)) + normalCdf(eta / sd);
+}
+
+/** The log link of a probability, which stays at 1 where e^η would pass it. */
+export const cappedLog: Link = {
+  name: "log",
+  apply: Math.log,
+  inverse: (eta) => cappedMean(eta, 0),
+  marginalMean: cappedMean,
+  marginalVariance: (eta, spread) => Math.max(0, cappedMean(2 * eta, 4 * spread) - cappedMean(eta, spread) ** 2),
 };

@@ -13,6 +13,10 @@ export function moments(family: Family, point: Point, spread: number): void {
   const { eta, dispersion, shape, weight } = point;
   const mean = meanOf(family, point, spread);
   point.mean = mean;
+  if (family.totalVariance) {
+    point.variance = family.totalVariance(point, spread);
+    return;
+  }
   // A single trial is 0 or 1, whatever its probability is mixed over.
   if (spread === 0 || (family.trials && weight === 1)) {
     point.variance = family.variance(mean, dispersion, shape) / weight;

@@ -1,13 +1,12 @@
 import { exp } from "../numeric/exp.js";
-import { digamma, incompleteBeta, logFactorial, logGamma } from "../numeric/special.js";
-import { curvatureDifferences } from "./differences.js";
-import type { Dispersion } from "./family.js";
-import { counts, type Family } from "./family.js";
+import { incompleteBeta, logFactorial } from "../numeric/special.js";
+import { counts, type Dispersion, type Family } from "./family.js";
 import { links } from "./links.js";
 import type { NodeSums } from "./node-sums.js";
 import { DISPERSION, MEAN, type Point, pairOf } from "./point.js";
+import { RisingFactorial } from "./rising.js";
 
-/** Past this θ, differences of log Γ lose digits and Stirling's series has them all. */
+/** Past this θ, log(1 + μ/θ) needs all its digits. */
 const LARGE = 1e3;
 
 /** Past this θ the counts are Poisson for every purpose. */
@@ -19,16 +18,16 @@ const dispersion: Dispersion = {
   guess: (mean, variance) => Math.max(1, Math.min(20, (2 * mean ** 2) / Math.max(variance - mean, 0))),
 };
 
-/** The derivative of log(Γ(y + θ) / (Γ(θ) θʸ)) in log θ. */
-function addRisingScore({ y, dispersion: theta, scores }: Point): void {
-  const difference =
-    theta < LARGE
-      ? digamma(y + theta) - digamma(theta)
-      : Math.log1p(y / theta) + y / (2 * theta * (theta + y)) + (theta ** -2 - (theta + y) ** -2) / 12;
-  scores[DISPERSION] += theta * difference - y;
-}
+const rising = new RisingFactorial();
 
-const addRisingCurvature = curvatureDifferences({ dispersion }, addRisingScore);
+/** P(Y ≤ y) for a negative binomial count with this mean and size θ. */
+export function negbinCdf(y: number, mean: number, theta: number): number {
+  if (y > 200 || mean > 500) return incompleteBeta(theta / (theta + mean), theta, y + 1);
+  const share = mean / (theta + mean);
+  let total = 1;
+  for (let k = y; k > 0; k--) total = 1 + (total * share * (theta + (k - 1))) / k;
+  return total * Math.exp(-theta * Math.log1p(mean / theta));
+}
 
 function sweep({ y, weight, dispersion: theta }: Point, nodes: NodeSums): number {
   const { count, factors, logs, derivatives, at } = nodes;
@@ -71,18 +70,15 @@ export const negbin: Family = {
   dispersion,
   boundaryNote: ({ dispersion: theta }, response) =>
     theta > POISSON_LIKE
-      ? `theta has no finite estimate: ${response} varies no more than Poisson counts, so use that family.`
+      ? `theta has no finite estimate: ${response} varies no more than Poisson counts, so use that family, or compois.`
       : undefined,
   addConstant(point) {
     const { y, dispersion: theta } = point;
     if (y === 0) return;
-    const rising =
-      theta < LARGE
-        ? logGamma(y + theta) - logGamma(theta) - y * point.logDispersion
-        : (theta + y - 0.5) * Math.log1p(y / theta) - y - y / (12 * theta * (theta + y));
-    point.logKernel += rising - logFactorial(y);
-    addRisingScore(point);
-    if (point.needsCurvatures) addRisingCurvature(point);
+    rising.evaluate(theta, point.logDispersion, y);
+    point.logKernel += rising.value - logFactorial(y);
+    point.scores[DISPERSION] += rising.score;
+    point.curvatures[pairOf(DISPERSION, DISPERSION)] += rising.curvature;
   },
   evaluate(point) {
     const { y, eta, dispersion: theta, curvatures } = point;
@@ -101,13 +97,6 @@ export const negbin: Family = {
   sweep,
   variance: (mean, theta) => mean + (mean * mean) / theta,
   linkVariance: (mean, theta) => Math.log1p(1 / mean + 1 / theta),
-  cdf({ y, eta, dispersion: theta }) {
-    const mean = Math.exp(Math.min(eta, 300));
-    if (y > 200 || mean > 500) return incompleteBeta(theta / (theta + mean), theta, y + 1);
-    const share = mean / (theta + mean);
-    let total = 1;
-    for (let k = y; k > 0; k--) total = 1 + (total * share * (theta + k - 1)) / k;
-    return total * Math.exp(-theta * Math.log1p(mean / theta));
-  },
+  cdf: ({ y, eta, dispersion: theta }) => negbinCdf(y, Math.exp(Math.min(eta, 300)), theta),
   draw: ({ eta, dispersion: theta }, random) => random.poisson((Math.exp(eta) * random.gamma(theta)) / theta),
 };

@@ -1,10 +1,14 @@
 import type { Random } from "../numeric/random.js";
 import { expectation } from "./expectation.js";
-import { type Family, predictorsOf } from "./family.js";
+import { type Family, logDensity, predictorsOf } from "./family.js";
 import { Point, pairOf } from "./point.js";
 
-/** Below this η a count that is known to be positive is 1 for certain, and the formulas would lose their digits. */
+/** Below this η the distribution of a positive count no longer changes, and the formulas would lose their digits. */
 const LOWEST_ETA = -30;
+/** Where zeros are common, a draw walks up through the counts. Rounding could keep it from ever stopping. */
+const MOST_STEPS = 1e5;
+/** Where a positive count is rarer than this, 1 − P(Y ≤ y) has too few digits to be divided by that chance. */
+const RARE = 1e-4;
 
 /** A count family cut off at zero: p(y) = f(y) / (1 − f(0)) for y from 1 up. */
 export function truncated(base: Family): Family {
@@ -21,18 +25,21 @@ export function truncated(base: Family): Family {
   };
   const draw = (point: Point, random: Random): number => {
     const chance = positive(point, point.eta);
-    if (chance > 0.1) {
+    if (chance > 0.05) {
       let y = 0;
       while (y === 0) y = base.draw(point, random);
       return y;
     }
-    const target = 1 - chance * random.uniform();
-    do zero.y++;
-    while (base.cdf(zero) < target && zero.y < 1e4);
+    for (let left = chance * random.uniform(); left >= 0 && zero.y < MOST_STEPS; left -= Math.exp(zero.logKernel)) {
+      zero.y++;
+      zero.weight = 1;
+      logDensity(base, zero);
+    }
     return zero.y;
   };
   return {
     ...base,
+    truncated: true,
     support: { holds: (y) => Number.isInteger(y) && y > 0, wanted: "whole numbers from 1 up" },
     logConcave: base.logConcave && !base.dispersion,
     simpler: base.simpler ?? base,
@@ -64,7 +71,14 @@ export function truncated(base: Family): Family {
       point.mean = mean;
       point.variance = Math.max(0, expectation(second, point.eta, Math.sqrt(spread), 2) - mean * mean);
     },
-    cdf: (point) => (point.y > 0 ? 1 - Math.min(1, (1 - base.cdf(point)) / positive(point, point.eta)) : 0),
+    cdf(point) {
+      if (point.y < 1) return 0;
+      const chance = positive(point, point.eta);
+      if (chance > RARE) return 1 - Math.min(1, (1 - base.cdf(point)) / chance);
+      let total = 0;
+      for (zero.y = 1, zero.weight = 1; zero.y <= point.y; zero.y++) total += Math.exp(logDensity(base, zero));
+      return Math.min(1, total / chance);
+    },
     draw,
   };
 }

@@ -111,5 +111,7 @@ export function learnCall(call: Call, sample: Sample): Recipe {
     throw formulaError(call, `${name}() gives categories, and numbers are needed here. Compare it with a level by ==.`);
   }
   if (!NOT_IN_CALCULATIONS.includes(name)) refuseUnknown(call);
+  if (name === "censor")
+    throw formulaError(call, "censor() goes around the whole left side, as in censor(log(y), lower = log(50)) ~ x.");
   throw formulaError(call, `${name}() cannot be used here, or inside a calculation.`);
 }

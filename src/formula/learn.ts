@@ -28,6 +28,8 @@ interface Settings {
   given?: string[];
   /** What is left of the limit on one grouping factor's random effects. */
   mostColumns?: number;
+  /** Other parameters, such as thresholds, serve as the intercept. Terms are coded as if there were one, with no column for it. */
+  impliedIntercept?: boolean;
 }
 
 /** Combinations of levels in one term, those that contrasts leave out included. */
@@ -97,8 +99,7 @@ function layOutTerm(inputs: Input[], product: number[], contrasts: boolean[], na
 }
 
 /** Removes columns from a coding and, in place, from its matrix. */
-function dropColumns({ coding, matrix, offset }: Learned, aliases: Alias[]): Learned {
-  const dropped = aliases.map(({ column }) => column);
+function dropColumns({ coding, matrix, offset }: Learned, dropped: number[]): Learned {
   const kept = [...coding.names.keys()].filter((column) => !dropped.includes(column));
   const terms = coding.terms.map((term) => {
     const slots = term.slots.map((slot) => (slot < 0 ? slot : kept.indexOf(slot)));
@@ -107,18 +108,26 @@ function dropColumns({ coding, matrix, offset }: Learned, aliases: Alias[]): Lea
   const { rows, columns, values } = matrix;
   let at = 0;
   for (let i = 0; i < rows; i++) for (let k = 0; k < kept.length; k++) values[at++] = values[i * columns + kept[k]];
-  const named = (list: number[]) => list.map((column) => coding.names[column]);
   return {
-    coding: {
-      ...coding,
-      terms,
-      names: named(kept),
-      aliased: named(dropped),
-      complete: { names: coding.names, terms: coding.terms, aliases },
-    },
+    coding: { ...coding, terms, names: kept.map((column) => coding.names[column]) },
     matrix: { rows, columns: kept.length, values: values.subarray(0, at) },
     offset,
   };
+}
+
+/** Removes the columns that others determine, and remembers how. */
+function dropAliased(learned: Learned, aliases: Alias[]): Learned {
+  if (aliases.length === 0) return learned;
+  const { names, terms } = learned.coding;
+  const dropped = aliases.map(({ column }) => column);
+  const { coding, ...coded } = dropColumns(learned, dropped);
+  const aliased = dropped.map((column) => names[column]);
+  return { ...coded, coding: { ...coding, aliased, complete: { names, terms, aliases } } };
+}
+
+function dropIntercept(learned: Learned): Learned {
+  const { coding, ...coded } = dropColumns(learned, [0]);
+  return { ...coded, coding: { ...coding, terms: coding.terms.slice(1) } };
 }
 
 /** A model fitted elsewhere lacks its aliased columns. A few rows cannot tell those from forgotten parameters. */
@@ -132,20 +141,23 @@ function aliasedElsewhere(matrix: Matrix, names: string[], given: string[]): Ali
  * Learns levels, knots and centring from the sample's rows, which have no missing values, and drops aliased columns.
  * Random terms are left to the caller.
  */
-export function learnCoding(terms: Terms, sample: Sample, { given, mostColumns }: Settings = {}): Learned {
+export function learnCoding(terms: Terms, sample: Sample, settings: Settings = {}): Learned {
+  const { mostColumns, impliedIntercept = false } = settings;
+  const intercept = terms.intercept || impliedIntercept;
+  const given = settings.given && impliedIntercept ? ["(Intercept)", ...settings.given] : settings.given;
   const used = [...new Set(terms.products.flat())].sort((a, b) => a - b);
   const products = terms.products.map((product) => product.map((place) => used.indexOf(place)));
   let inputs = used.map((place) => learnInput(terms.inputs[place], sample));
   // The columns of dummy() count as numbers, so its unnamed level never gets a column, even without an intercept.
   const isDummy = used.map((place, k) => isCall(terms.inputs[place], "dummy") && inputs[k].levels !== undefined);
   const isFactorAt = (place: number) => inputs[place].levels !== undefined && !isDummy[place];
-  const contrasts = contrastsOf(products, isFactorAt, terms.intercept).map((flags, t) =>
+  const contrasts = contrastsOf(products, isFactorAt, intercept).map((flags, t) =>
     flags.map((flag, k) => flag || isDummy[products[t][k]]),
   );
   if (given) inputs = completeLevels(inputs, products, contrasts, given, sample);
 
   const names: string[] = [];
-  const coded = terms.intercept ? [layOutTerm(inputs, [], [], names)] : [];
+  const coded = intercept ? [layOutTerm(inputs, [], [], names)] : [];
   for (const [t, product] of products.entries()) coded.push(layOutTerm(inputs, product, contrasts[t], names));
   if (mostColumns !== undefined && names.length > mostColumns) {
     throw formulaError(
@@ -168,5 +180,6 @@ export function learnCoding(terms: Terms, sample: Sample, { given, mostColumns }
   const learned = { coding, ...applyCoding(coding, sample) };
   const { matrix } = learned;
   const aliased = sample.estimable === false ? aliasedElsewhere(matrix, names, given ?? names) : aliasedColumns(matrix);
-  return aliased.length > 0 ? dropColumns(learned, aliased) : learned;
+  const independent = dropAliased(learned, aliased);
+  return impliedIntercept ? dropIntercept(independent) : independent;
 }

@@ -3,6 +3,7 @@ import type { Coding, Input } from "../formula/coding.js";
 import type { Matrix } from "../numeric/matrix.js";
 import type { MixedOptions, Plain } from "../options/model.js";
 import type { Table } from "../table/table.js";
+import type { Limits } from "./censoring.js";
 
 /** The options whose formulas describe a parameter other than the mean. */
 export const AUXILIARY_NAMES = ["zero", "dispersion", "variance"] as const;
@@ -51,8 +52,11 @@ export interface SerialCoding extends CovarianceShape {
 /** All that is needed to code new rows as the fitting rows were. Plain JSON, with no row of the data. */
 export interface MixedCoding extends Partial<Record<AuxiliaryName, Coding>> {
   options: Plain<MixedOptions>;
-  /** `levels` are those of a two-level text response: failure, then success. `cbind` has two inputs, all else one. */
-  response: { label: string; columns: string[]; levels?: string[]; inputs: Input[] };
+  /**
+   * `levels` are an ordinal response's from the lowest, or those of a two-level text response: failure, then success.
+   * `cbind` has two inputs, all else one. `lower` and `upper` are the limits of `censor()`.
+   */
+  response: { label: string; columns: string[]; levels?: string[]; inputs: Input[]; lower?: Input; upper?: Input };
   fixed: Coding;
   /** In the order of the formula. */
   groups: GroupCoding[];
@@ -88,13 +92,14 @@ export interface Design extends Predictors {
   rows: Int32Array;
   /** How many rows were left out for a missing value, and for a weight or a number of trials of zero. */
   dropped: { missing: number; weightless: number };
-  /** Binomial responses are proportions. */
+  /** Binomial responses are proportions, and ordinal ones are levels counted from 1. */
   y: Float64Array;
   /** Prior weights or binomial trials, all positive. Absent when all are 1. */
   weights?: Float64Array;
   groups: Grouping[];
-  /** −1 where the response is known only to be at most `y`, 1 where at least `y`, else 0. Absent if none is censored. */
+  /** −1 where the response is known only to be at most `y`, 1 where at least `y`, else 0. Absent without `censor()`. */
   censoring?: Float64Array;
+  limits?: Limits;
   /** Correlated errors: the subjects' factor (the finest), each row's position, and its place among the visits and arms. */
   serial?: { kind: StructureName; group: number; positions: Float64Array; visits?: Float64Array; arms?: Float64Array };
   /** The `time` column. */

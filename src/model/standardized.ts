@@ -27,6 +27,8 @@ export interface AffineMap {
 
 /** The map from standardized parameters to the user's. */
 export interface Scaling extends Record<BlockName, AffineMap> {
+  /** A model with thresholds has no intercept, so X is centred, and these means times β move into the thresholds. */
+  centres?: Float64Array;
   /** Λ = TΛ̃ for each grouping factor. */
   random: Matrix[];
   /** The unit of the mean's predictor. The transforms include it. */
@@ -51,6 +53,7 @@ export function standardize(design: Design): StandardizedDesign {
   const clusters = sortByCluster(design.groups[primary], design.serial?.positions);
   const rows = responseRowsOf(design, clusters.order);
   const blocks = blocksOf(coding);
+  const centres = rows.family.categorical ? centreColumns(rows.fixed) : undefined;
   const matrices: Partial<Record<BlockName, Matrix>> = {
     fixed: rows.fixed,
     ...mapAuxiliary((name) => rows[name]?.fixed),
@@ -70,7 +73,7 @@ export function standardize(design: Design): StandardizedDesign {
     primary,
     groups: design.groups.length > 1 ? factorsOf(design, clusters.order) : [],
     errors: { ...errors, weights: rows.weights, variance: matrices.variance },
-    scaling: { ...maps, random: standardizeEffects(rows, coding), unit: 1, logJacobian: 0 },
+    scaling: { ...maps, centres, random: standardizeEffects(rows, coding), unit: 1, logJacobian: 0 },
   };
   if (rows.family.units) standardizeUnits(standard, rows.family.units);
   standard.scaling.mixture.transform = mixtureTransform(coding, standard.scaling.random[0]);
@@ -82,6 +85,16 @@ export function standardize(design: Design): StandardizedDesign {
   }
   return standard;
 }
+
+/** Subtracts each column's mean, in place, and returns the means. */
+function centreColumns(matrix: Matrix): Float64Array {
+  const centres = constantCoefficients(matrix);
+  for (let i = 0; i < matrix.values.length; i++) matrix.values[i] -= centres[i % matrix.columns];
+  return centres;
+}
+
+/** What centring X took out of the thresholds, for coefficients in the user's units. */
+const thresholdShift = ({ centres }: Scaling, fixed: Float64Array): number => (centres ? dot(centres, fixed) : 0);
 
 /** Makes the columns of each block of effects orthogonal, in every predictor's Z, and returns each factor's T. */
 function standardizeEffects(rows: ResponseRows, coding: MixedCoding): Matrix[] {
@@ -174,6 +187,8 @@ export function toUser(scaling: Scaling, parameters: Parameters, origin: 0 | 1 =
     if (parameters[name].length === 0) return new Float64Array(transform.rows);
     return times(transform, parameters[name], origin ? start : undefined);
   });
+  const shift = thresholdShift(scaling, blocks.fixed);
+  blocks.shape = blocks.shape.map((value) => value + shift);
   return { ...blocks, factors: parameters.factors.map((factor, group) => multiply(scaling.random[group], factor)) };
 }
 
@@ -186,6 +201,8 @@ export function fromUser(scaling: Scaling, parameters: Parameters): Parameters {
       parameters[name].map((value, i) => value - origin[i]),
     );
   });
+  const shift = thresholdShift(scaling, parameters.fixed);
+  blocks.shape = blocks.shape.map((value) => value - shift);
   const factors = parameters.factors.map((factor, group) => {
     const turned = transpose(factor);
     for (const column of rowsOf(turned)) standardizeCoefficients(scaling.random[group], column);

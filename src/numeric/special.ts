@@ -19,21 +19,19 @@ for (let k = 1; k < 256; k++) smallLogFactorials.push(smallLogFactorials[k - 1] 
 export const logFactorial = (k: number): number =>
   k < 256 && Number.isInteger(k) ? smallLogFactorials[k] : logGamma(k + 1);
 
-/** The regularized incomplete gamma function P(a, x), or Q = 1 − P: a series below a + 1, else Lentz's fraction. */
-export function incompleteGamma(shape: number, x: number, upper = false): number {
-  if (x <= 0 || x === Number.POSITIVE_INFINITY) return upper === x <= 0 ? 1 : 0;
-  const front = Math.exp(shape * Math.log(x) - x - logGamma(shape));
+/** The smaller tail of a gamma distribution, over xᵃ e⁻ˣ / Γ(a): a series below a + 1, else Lentz's fraction. */
+function scaledGammaTail(shape: number, x: number): number {
   if (x < shape + 1) {
     let total = 1 / shape;
-    for (let k = 1, term = total; front > 0 && term > 1e-16 * total; k++) {
+    for (let k = 1, term = total; term > 1e-16 * total; k++) {
       term *= x / (shape + k);
       total += term;
     }
-    return upper ? 1 - front * total : front * total;
+    return total;
   }
   let denominator = 1 / (x + 1 - shape);
   let fraction = denominator;
-  for (let k = 1, numerator = 1e300, ratio = 0; front > 0 && Math.abs(ratio - 1) > 1e-15; k++) {
+  for (let k = 1, numerator = 1e300, ratio = 0; Math.abs(ratio - 1) > 1e-15; k++) {
     const partial = k * (shape - k);
     const base = x + 2 * k + 1 - shape;
     denominator = 1 / (base + partial * denominator);
@@ -41,5 +39,20 @@ export function incompleteGamma(shape: number, x: number, upper = false): number
     ratio = numerator * denominator;
     fraction *= ratio;
   }
-  return upper ? front * fraction : 1 - front * fraction;
+  return fraction;
+}
+
+/** The regularized incomplete gamma function P(a, x), or Q = 1 − P. */
+export function incompleteGamma(shape: number, x: number, upper = false): number {
+  if (x <= 0 || x === Number.POSITIVE_INFINITY) return upper === x <= 0 ? 1 : 0;
+  const front = Math.exp(shape * Math.log(x) - x - logGamma(shape));
+  const tail = front > 0 ? front * scaledGammaTail(shape, x) : front;
+  return upper === x < shape + 1 ? 1 - tail : tail;
+}
+
+/** Its logarithm, exact far into either tail. */
+export function logIncompleteGamma(shape: number, x: number, upper = false): number {
+  if (x <= 0 || x === Number.POSITIVE_INFINITY) return Math.log(incompleteGamma(shape, x, upper));
+  const logTail = shape * Math.log(x) - x - logGamma(shape) + Math.log(scaledGammaTail(shape, x));
+  return upper === x < shape + 1 ? Math.log1p(-Math.exp(logTail)) : logTail;
 }

@@ -4,6 +4,7 @@ import type { DateUnit, JointOptions, MixedOptions, ModelKind } from "./model.js
 import { MODEL_OPTIONS } from "./model-specs.js";
 import { READ_OPTIONS } from "./reading.js";
 import { checkAgainst } from "./spec.js";
+import { respell } from "./spellings.js";
 
 /** Names the place where an option belongs, for one that is known but not to this kind of model. */
 function checkPlace(kind: ModelKind, name: string): void {
@@ -20,7 +21,10 @@ export function checkOptions(kind: ModelKind, options: unknown): void {
   for (const [name, value] of Object.entries(typeof options === "object" ? (options ?? {}) : {})) {
     if (value !== undefined) checkPlace(kind, name);
   }
-  checkAgainst(MODEL_OPTIONS[kind], options);
+  checkAgainst(MODEL_OPTIONS[kind], respell(options));
+  const { family, formula } = respell(options) as Partial<JointOptions>;
+  if (/ordinal|tweedie/.test(`${family}`) || /censor\s*\(/.test(`${formula}`))
+    throw new InputError("The likelihood does not take thresholds, a power or censored rows yet.");
   const { variance, varianceLink, zero, zeroModel, baseline, knots } = options as Partial<MixedOptions & JointOptions>;
   if (varianceLink === "identity" && !variance) {
     throw new InputError('Option varianceLink needs the option variance, such as "~ time".');

@@ -3,7 +3,23 @@ import type { Data } from "../table/table.js";
 
 export type ModelKind = "mixed" | "joint";
 
-export const FAMILY_NAMES = ["gaussian", "binomial", "poisson", "negbin", "gamma", "beta"] as const;
+export const FAMILY_NAMES = [
+  "gaussian",
+  "binomial",
+  "betabinomial",
+  "ordinal",
+  "poisson",
+  "negbin",
+  "negbin1",
+  "compois",
+  "truncated_poisson",
+  "truncated_negbin",
+  "truncated_negbin1",
+  "truncated_compois",
+  "gamma",
+  "tweedie",
+  "beta",
+] as const;
 export const LINK_NAMES = ["identity", "log", "logit", "probit", "cloglog"] as const;
 export const BASELINE_NAMES = ["spline", "weibull", "piecewise"] as const;
 export const ASSOCIATIONS = ["value", "slope", "area", "effects", "variability"] as const;

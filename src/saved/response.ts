@@ -97,6 +97,11 @@ function checkParts(coding: MixedCoding, path: string): void {
   demand(!serial || hasNormalErrors(coding), `${path}.options`, "be Gaussian to have an error model");
   demand(!serial || serial.group < groups.length, `${path}.serial.group`, "be a place among the groups");
   demand(family.trials || response.inputs.length === 1, `${path}.response.inputs`, "have one entry");
+  const levels = response.levels?.length;
+  const hasLevels = family.categorical
+    ? levels !== undefined && levels === response.inputs[0].levels?.length
+    : (levels ?? 2) === 2;
+  demand(hasLevels, `${path}.response.levels`, "be those that the family takes");
 }
 
 /** How rows are coded for one response: that of a mixed model, or a marker. */
@@ -107,8 +112,10 @@ export const responseCoding = (): Field<MixedCoding> =>
       response: record({
         label: text(),
         columns: list(text()),
-        levels: optional(list(text(), 2, 2)),
+        levels: optional(list(text(), 2)),
         inputs: list(input(), 1, 2),
+        lower: optional(input()),
+        upper: optional(input()),
       }),
       fixed: modelMatrix(),
       groups: list(groupingFactor(), 1),

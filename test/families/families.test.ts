@@ -4,6 +4,7 @@ import { chooseFamily } from "../../src/families/index.js";
 import { links } from "../../src/families/links.js";
 import { moments } from "../../src/families/moments.js";
 import { Point, pairOf, SHAPE } from "../../src/families/point.js";
+import { hasMass, randomizedCdf } from "../../src/families/probability.js";
 import { seededRandom } from "../../src/numeric/random.js";
 
 const cases = [
@@ -15,23 +16,50 @@ const cases = [
   [{ family: "negbin" }, 3, 1],
   [{ family: "gamma" }, 1.7, 1],
   [{ family: "beta" }, 0.3, 1],
+  [{ family: "binomial", link: "log" }, 0.4, 5, [], { eta: -0.4 }],
+  [{ family: "gamma", link: "identity" }, 1.7, 1, [], { eta: 3 }],
+  ...["logit", "probit", "cloglog"].flatMap((link) => [
+    ...[0, 0.4, 1].map((y) => [{ family: "betabinomial", link }, y, 5]),
+    ...[1, 2, 3, 4].map((y) => [{ family: "ordinal", link }, y, 1, [-1, 0.2, 1.1]]),
+  ]),
+  [{ family: "betabinomial" }, 0.55, 100],
+  ...["binomial", "betabinomial"].flatMap((family) => [0, 0.4].map((y) => [{ family, zero: "~ 1" }, y, 5])),
+  ...["negbin1", "compois"].flatMap((family) => [
+    [{ family }, 3, 1],
+    [{ family }, 140, 1, [], { eta: 5 }],
+    [{ family }, 30, 1, [], { eta: 2.5, dispersion: 0.05 }],
+    [{ family: `truncated_${family}` }, 2, 1],
+  ]),
+  [{ family: "truncated_poisson" }, 2, 1, [], { eta: -4 }],
+  [{ family: "truncated_negbin" }, 2, 1],
+  ...[0, 0.3, 6].flatMap((y) => [-2, 0.5].map((raw) => [{ family: "tweedie" }, y, 1, [raw]])),
+  [{ family: "tweedie" }, 1.45, 1, [0.3], { dispersion: 0.01 }],
+  ...[0, 2].map((y) => [{ family: "tweedie", zero: "~ 1" }, y, 1, [0.5]]),
+  ...[-1, 1].flatMap((censoring) => [
+    [{ formula: "censor(y) ~ 1" }, 1.7, 2, [], { censoring }],
+    [{ formula: "censor(y) ~ 1", family: "gamma" }, 1.7, 1, [], { censoring }],
+    [{ formula: "censor(y) ~ 1", family: "gamma", link: "identity" }, 1.7, 1, [], { censoring, eta: 3 }],
+  ]),
   ...["gamma", "beta"].flatMap((family) => [0, 0.4].map((y) => [{ family, zero: "~ 1" }, y, 1])),
-  ...["poisson", "negbin"].flatMap((family) =>
+  ...["poisson", "negbin", "negbin1", "compois"].flatMap((family) =>
     ["inflated", "hurdle"].flatMap((zeroModel) => [0, 2].map((y) => [{ family, zero: "~ 1", zeroModel }, y, 1])),
   ),
 ];
 
-describe.each(cases)("%j at y = %d", (options, y, weight, shape = []) => {
+describe.each(cases)("%j at y = %d", (options, y, weight, shape = [], own = {}) => {
   const family = chooseFamily(options);
   const at = (changes = {}) => {
     const start = { y, weight, eta: 0.4, dispersion: 2.5, zeroLogit: -0.6, shape: Float64Array.from(shape) };
-    return Object.assign(new Point(), start, { needsCurvatures: true }, changes);
+    return Object.assign(new Point(), start, { needsCurvatures: true }, own, changes);
   };
   /** The whole log density and its derivatives, with predictor k moved by h. */
   const moved = (k, h) => {
     const point = at();
     if (k < SHAPE) point.setPredictor(k, point.predictor(k) + h);
-    else point.shape[family.shape.entryOf?.(y, k - SHAPE, shape.length) ?? 0] += h;
+    else {
+      const entry = family.shape.entryOf?.(y, k - SHAPE, shape.length) ?? 0;
+      if (entry >= 0) point.shape[entry] += h;
+    }
     logDensity(family, point);
     return point;
   };
@@ -39,31 +67,34 @@ describe.each(cases)("%j at y = %d", (options, y, weight, shape = []) => {
 
   test("derivatives match differences", () => {
     const point = moved(0, 0);
+    const check = (value, expected) => expect(Math.abs(value - expected)).toBeLessThan(1e-7 * (1 + Math.abs(expected)));
     for (const k of predictorsOf(family)) {
-      expect(point.scores[k]).toBeCloseTo(
+      check(
+        point.scores[k],
         slope((h) => moved(k, h).logKernel),
-        7,
       );
-      for (const l of predictorsOf(family))
-        expect(point.curvatures[pairOf(k, l)]).toBeCloseTo(-slope((h) => moved(k, h).scores[l]), 7);
+      for (const l of predictorsOf(family)) check(point.curvatures[pairOf(k, l)], -slope((h) => moved(k, h).scores[l]));
     }
   });
 
   test("the density is the rise of the distribution function", () => {
     const density = Math.exp(logDensity(family, at()));
-    const isMass = family.discrete || (family.zeroModel && y === 0);
-    const cdf = (value) => (value < 0 && isMass ? 0 : family.cdf(at({ y: value })));
-    expect(isMass ? cdf(y) - cdf(y - 1 / weight) : slope((h) => cdf(y + h))).toBeCloseTo(density, 7);
+    const cdf = (value) => family.cdf(at({ y: value }));
+    const rise = hasMass(family, at())
+      ? randomizedCdf(family, at(), 1) - randomizedCdf(family, at(), 0)
+      : slope((h) => cdf(y + h));
+    expect(rise).toBeCloseTo(density, 7);
   });
 
   test.each([0, 0.3])("draws have the stated moments when η has variance %d", (spread) => {
     const random = seededRandom(5);
     const point = at();
+    const { eta } = point;
     const draws = Array.from({ length: 40_000 }, () => {
-      point.eta = 0.4 + Math.sqrt(spread) * random.normal();
+      point.eta = eta + Math.sqrt(spread) * random.normal();
       return family.draw(point, random);
     });
-    point.eta = 0.4;
+    point.eta = eta;
     moments(family, point, spread);
     const mean = draws.reduce((total, value) => total + value) / draws.length;
     const variance = draws.reduce((total, value) => total + (value - mean) ** 2, 0) / draws.length;

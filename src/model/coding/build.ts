@@ -20,6 +20,7 @@ import type { Design, GroupCoding, MixedCoding } from "../design.js";
 import { mapAuxiliary } from "../design.js";
 import { hasNormalErrors, isLinear } from "../effects.js";
 import { checkMixture } from "../mixture.js";
+import { censorArguments } from "./censor.js";
 import { checkEstimable } from "./estimable.js";
 import { bareGroup, codeGroup, learnGroup, planGroups } from "./groups.js";
 import { learnResponse, readWeights } from "./response.js";
@@ -51,9 +52,9 @@ function checkCombination(options: Plain<MixedOptions>, { name, dispersion }: Fa
 }
 
 /** Refuses what only a model with plainly normal errors can have. */
-function checkNormalOptions(coding: MixedCoding, { name, normal }: Family): void {
+function checkNormalOptions(coding: MixedCoding, { name, normal, censored }: Family): void {
   const { correlation, varianceLink, method } = coding.options;
-  const other = normal ? "random effects in the variance" : `the ${name} family`;
+  const other = normal ? "random effects in the variance" : censored ? "censor()" : `the ${name} family`;
   if (!hasNormalErrors(coding) && (correlation !== undefined || varianceLink === "identity")) {
     const option = correlation === undefined ? 'varianceLink "identity"' : "correlation";
     throw new InputError(`${option} describes Gaussian errors, so it cannot be combined with ${other}.`);
@@ -92,6 +93,8 @@ function plan(table: Table, options: Plain<MixedOptions>) {
     ...groups.flatMap(({ bars }) => bars.map(({ terms }) => terms)),
     ...Object.values(auxiliary),
   ];
+  // A row that lacks a limit of censor() has none, and is kept.
+  const measured = censorArguments(response)?.measured ?? response;
   const predictors = allTerms.flatMap(expressionsOf);
   const columns = [
     ...requiredColumns(
@@ -104,7 +107,7 @@ function plan(table: Table, options: Plain<MixedOptions>) {
   ];
   // A misspelt column inside a removed term would leave that term in without a word.
   columnsOf(fixed.inputs, table);
-  const label = print(response);
+  const label = print(measured);
   const itself = predictors.find((node) => print(node) === label);
   if (itself) throw formulaError(itself, `${label} is the response, so it cannot also be a predictor.`);
   return { response, fixed, groups, auxiliary, serial, time, columns };
@@ -135,7 +138,8 @@ export function buildDesign(table: Table, options: Plain<MixedOptions>, settings
     dateUnit,
     estimable: settings.estimable,
   });
-  const responseOn = (frame: Frame) => learnResponse(planned.response, family, sampleOf(frame));
+  const responseOn = (frame: Frame) =>
+    learnResponse(planned.response, family, sampleOf(frame), givenNames(settings, "threshold"));
   const isWeighted =
     options.weights !== undefined || (planned.response.kind === "call" && planned.response.name === "cbind");
   const weigh = (frame: Frame) =>
@@ -148,10 +152,10 @@ export function buildDesign(table: Table, options: Plain<MixedOptions>, settings
   );
 
   const sample = sampleOf(frameOn(table, rows));
-  const learn = (terms: Terms, component: string) =>
-    learnCoding(terms, sample, { given: givenNames(settings, component) });
+  const learn = (terms: Terms, component: string, impliedIntercept = false) =>
+    learnCoding(terms, sample, { given: givenNames(settings, component), impliedIntercept });
   const response = responseOn(sample);
-  const fixed = learn(planned.fixed, "fixed");
+  const fixed = learn(planned.fixed, "fixed", family.categorical);
   const random = planned.groups.map((group) => learnGroup(group, sample, givenNames(settings, "random", group.name)));
   const auxiliary = mapAuxiliary((name) => planned.auxiliary[name] && learn(planned.auxiliary[name], name));
   const coding: MixedCoding = {

@@ -8,8 +8,29 @@ function isConstant(values: Float64Array): boolean {
   return true;
 }
 
-function checkResponse({ y, coding, fixed }: Design, family: Family): void {
+/** What a family's dispersion or zero part needs of the response. */
+function checkInformative({ y, coding, weights }: Design, family: Family): void {
+  const { label } = coding.response;
+  if (family.trials && !weights && (family.dispersion || family.zeroModel)) {
+    const part = family.dispersion ? `the ${family.name} family` : "the option zero";
+    throw new InputError(
+      `Each row of ${label} is a single trial, which cannot vary more than a binomial one. So ${part} needs several trials in a row, as in cbind(successes, failures).`,
+    );
+  }
+  if (family.truncated && y.every((count) => count <= 1)) {
+    throw new InputError(
+      `The response ${label} is never above 1, so the mean of its positive counts has no finite estimate.`,
+    );
+  }
+}
+
+function checkResponse({ y, coding, fixed, censoring }: Design, family: Family): void {
   const { label, levels } = coding.response;
+  if (censoring?.every((side) => side !== 0)) {
+    throw new InputError(
+      `The response ${label} is censored in every row used, so its spread cannot be estimated. Check the limits, which are on the scale of ${label}.`,
+    );
+  }
   // Without a dispersion to estimate, a constant inside the range is just a mean.
   const isEdge = y[0] === 0 || (family.trials && y[0] === 1);
   if (isConstant(y) && (isEdge || family.dispersion || family.shape)) {
@@ -40,7 +61,7 @@ function checkGroups({ groups, coding, y, weights, serial }: Design, family: Fam
     if (levels.length === y.length) {
       // Unequal weights tell the two variances apart, and counts or trials leave room for extra variation.
       const likeError = hasNormalErrors(coding) && (!weights || isConstant(weights));
-      if (names.includes("(Intercept)") && (likeError || (family.trials && !weights))) {
+      if (names.includes("(Intercept)") && (likeError || ((family.trials || family.categorical) && !weights))) {
         throw new InputError(
           `Each level of ${name} has one row, so its variance cannot be told apart from the variation between rows.`,
         );
@@ -64,4 +85,5 @@ function checkGroups({ groups, coding, y, weights, serial }: Design, family: Fam
 export function checkEstimable(design: Design, family: Family): void {
   checkGroups(design, family);
   checkResponse(design, family);
+  checkInformative(design, family);
 }

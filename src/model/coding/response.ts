@@ -13,6 +13,8 @@ import { type Expression, formulaError, matchArguments } from "../../formula/syn
 import { checkUnambiguous } from "../../table/ambiguity.js";
 import { requireColumn } from "../../table/lookup.js";
 import type { Design, MixedCoding } from "../design.js";
+import { censorArguments, codeCensored, learnCensored } from "./censor.js";
+import { learnOrdinal } from "./ordinal.js";
 
 type Response = MixedCoding["response"];
 
@@ -36,7 +38,10 @@ function learnBinary(node: Expression, sample: Sample): Input {
   );
 }
 
-export function learnResponse(node: Expression, family: Family, sample: Sample): Response {
+/** The coding of a formula's left side. `thresholds` are those of a model that was fitted elsewhere. */
+export function learnResponse(node: Expression, family: Family, sample: Sample, thresholds?: string[]): Response {
+  const limited = censorArguments(node);
+  if (limited) return learnCensored(limited, sample);
   const label = print(node);
   const columns = columnsOf([node], sample.table).map(({ name }) => name);
   const numeric = (part: Expression): Input => ({ label: print(part), recipe: learnRecipe(part, sample) });
@@ -44,12 +49,17 @@ export function learnResponse(node: Expression, family: Family, sample: Sample):
     throw formulaError(node, "Surv() belongs in the event formula of a joint model.");
   }
   if (node.kind === "call" && node.name === "cbind") {
-    if (!family.trials) throw formulaError(node, `cbind() needs the binomial family, not ${family.name}.`);
+    if (!family.trials)
+      throw formulaError(node, `cbind() needs the binomial or betabinomial family, not ${family.name}.`);
     return {
       label,
       columns,
       inputs: (matchArguments(node, ["successes", "failures"], 2) as Expression[]).map(numeric),
     };
+  }
+  if (family.categorical) {
+    const input = learnOrdinal(node, sample, thresholds);
+    return { label, columns, levels: input.levels, inputs: [input] };
   }
   if (isLogical(node, sample.table)) {
     const input = { ...numeric(node), logical: true, levels: ["FALSE", "TRUE"] };
@@ -61,7 +71,7 @@ export function learnResponse(node: Expression, family: Family, sample: Sample):
     if (column) checkUnambiguous(sample.table, column);
     throw formulaError(
       node,
-      `The response ${label} holds categories, not numbers. With two of them, use the binomial family.`,
+      `The response ${label} holds categories, not numbers. With two of them, use the binomial family; with more that have an order, the ordinal.`,
     );
   }
   const input = learnBinary(node, sample);
@@ -119,13 +129,16 @@ export function readWeights(
   return weights;
 }
 
+/** Each row's place among the levels, counted from `first`. */
+function readLevels(input: Input, first: number, frame: Frame): Float64Array {
+  const { codes, places } = codeFactor(input, frame);
+  const y = new Float64Array(codes.length);
+  for (let i = 0; i < y.length; i++) y[i] = first + places[codes[i]];
+  return y;
+}
+
 function readProportions(input: Input, trials: Float64Array | undefined, frame: Frame): Float64Array {
-  if (input.levels) {
-    const { codes, places } = codeFactor(input, frame);
-    const y = new Float64Array(codes.length);
-    for (let i = 0; i < y.length; i++) y[i] = places[codes[i]];
-    return y;
-  }
+  if (input.levels) return readLevels(input, 0, frame);
   const { values } = evaluate(input.recipe, frame, input.label);
   const subject = `The response ${input.label}`;
   if (!trials) {
@@ -151,22 +164,36 @@ function readProportions(input: Input, trials: Float64Array | undefined, frame: 
   });
 }
 
+/** Refuses a response that the family cannot give, and says what could. */
+function checkSupport(y: Float64Array, label: string, { name, support, discrete }: Family, frame: Frame): void {
+  if (support.holds === Number.isFinite) return;
+  const stray = y.find((value) => !support.holds(value));
+  if (stray === undefined) return;
+  const advice =
+    stray === 0
+      ? '. Zeros need a hurdle, as with zero: "~ 1"'
+      : discrete && stray > 0
+        ? ". For amounts, use tweedie or gamma"
+        : "";
+  requireAll(y, support.holds, frame, `The response ${label}`, `the ${name} family takes ${support.wanted}${advice}`);
+}
+
 /** The response and its weights, on rows whose weights are all positive. */
 export function codeResponse(
   response: Response,
-  weights: Float64Array | undefined,
+  trials: Float64Array | undefined,
   family: Family,
   frame: Frame,
-): Pick<Design, "y" | "weights"> {
+): Pick<Design, "y" | "weights" | "censoring" | "limits"> {
   const [input] = response.inputs;
-  let y: Float64Array;
-  if (weights && response.inputs.length === 2) y = readCounts(input, frame).map((count, i) => count / weights[i]);
-  else if (family.trials) y = readProportions(input, weights, frame);
-  else {
-    y = evaluate(input.recipe, frame, input.label).values;
-    const { holds, wanted } = family.support;
-    if (holds !== Number.isFinite)
-      requireAll(y, holds, frame, `The response ${input.label}`, `the ${family.name} family takes ${wanted}`);
-  }
-  return { y, weights: weights?.some((weight) => weight !== 1) ? weights : undefined };
+  const weights = trials?.some((weight) => weight !== 1) ? trials : undefined;
+  if (trials && response.inputs.length === 2)
+    return { y: readCounts(input, frame).map((count, i) => count / trials[i]), weights };
+  if (family.trials) return { y: readProportions(input, trials, frame), weights };
+  if (family.categorical) return { y: readLevels(input, 1, frame), weights };
+  const seen = family.censored
+    ? codeCensored(response, frame)
+    : { y: evaluate(input.recipe, frame, input.label).values };
+  checkSupport(seen.y, input.label, family, frame);
+  return { ...seen, weights };
 }

@@ -57,7 +57,7 @@ export function codeObservations(
   frame: Frame,
   groups: Grouping[],
   weights?: Float64Array,
-): Pick<Design, "y" | "weights" | "serial" | "time"> {
+): Pick<Design, "y" | "weights" | "censoring" | "limits" | "serial" | "time"> {
   const { response, serial, time } = coding;
   return {
     ...codeResponse(response, weights, family, frame),

@@ -2,8 +2,8 @@ import { InputError } from "../errors.js";
 import { type Family, logDensity, predictorsOf } from "./family.js";
 import { DISPERSION, MEAN, Point, pairOf, SHAPE } from "./point.js";
 
-/** The step of the differences in a dispersion or a shape. It leaves errors of about 1e-8 in both derivatives. */
-const STEP = 3e-4;
+/** The step of the five-point differences in a dispersion or a shape. It leaves errors of about 1e-10 in both derivatives. */
+const STEP = 5e-3;
 
 /**
  * A continuous family in which some responses are known only to lie beyond a limit. Such a row has the probability T
@@ -51,9 +51,10 @@ export function censored(base: Family): Family {
     point.curvature = (base.logConcave ? Math.max(curvature, 0) : curvature) / size;
     for (const k of differenced) {
       const [above, below] = [tailAt(point, k, STEP), tailAt(point, k, -STEP)];
-      const slope = (above - below) / (2 * STEP);
+      const [farAbove, farBelow] = [tailAt(point, k, 2 * STEP), tailAt(point, k, -2 * STEP)];
+      const slope = (8 * (above - below) - (farAbove - farBelow)) / (12 * STEP);
       scores[k] = slope / size;
-      curvatures[pairOf(k, k)] = (2 * tail - above - below) / (STEP * STEP * size);
+      curvatures[pairOf(k, k)] = (30 * tail - 16 * (above + below) + farAbove + farBelow) / (12 * STEP * STEP * size);
       curvatures[pairOf(k, MEAN)] = score && point.score * (slope - size * density.scores[k]);
     }
     if (!scalePower) return;
@@ -69,7 +70,7 @@ export function censored(base: Family): Family {
     title: `censored ${base.title}`,
     censored: true,
     normal: false,
-    simpler: base.simpler ?? base,
+    simpler: base.simpler && censored(base.simpler),
     sweep: undefined,
     evaluate: (point) => (point.censoring ? evaluateTail(point) : base.evaluate(point)),
     addConstant(point) {

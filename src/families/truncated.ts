@@ -2,6 +2,7 @@ import type { Random } from "../numeric/random.js";
 import { expectation } from "./expectation.js";
 import { type Family, logDensity, predictorsOf } from "./family.js";
 import { Point, pairOf } from "./point.js";
+import { poisson } from "./poisson.js";
 
 /** Below this η the distribution of a positive count no longer changes, and the formulas would lose their digits. */
 const LOWEST_ETA = -30;
@@ -42,7 +43,7 @@ export function truncated(base: Family): Family {
     truncated: true,
     support: { holds: (y) => Number.isInteger(y) && y > 0, wanted: "whole numbers from 1 up" },
     logConcave: base.logConcave && !base.dispersion,
-    simpler: base.simpler ?? base,
+    simpler: base === poisson ? undefined : truncated(poisson),
     sweep: undefined,
     evaluate(point) {
       const { eta, scores, curvatures } = point;

@@ -11,6 +11,7 @@ import { rowsOf } from "../numeric/matrix.js";
 import { maximize } from "../numeric/optimizer.js";
 import { WorkerPool } from "../threads/pool.js";
 import { fitGaussian } from "./gaussian.js";
+import { fitWithLimit } from "./limit.js";
 import { pilotStart } from "./pilot.js";
 import type { MixedFit, MixedResult } from "./result.js";
 import { unusableStart, userEstimates } from "./result.js";
@@ -32,8 +33,12 @@ export async function integratedLikelihood(
   return (await import("../likelihood/multilevel/index.js")).severalIntegrated(standard, nodes, pool);
 }
 
-/** Maximizes the likelihood of a design. */
-export async function fitDesign(design: Design, settings: FitSettings = {}): Promise<MixedFit> {
+/** Maximizes the likelihood of a design, or finds its limit where some rows are predicted perfectly. */
+export const fitDesign = (design: Design, settings: FitSettings = {}): Promise<MixedFit> =>
+  fitWithLimit(design, (each) => fitFinite(each, settings));
+
+/** Maximizes the likelihood of a design, and refuses one that has no finite maximum. */
+export async function fitFinite(design: Design, settings: FitSettings = {}): Promise<MixedFit> {
   checkInferenceOptions(design);
   return WorkerPool.during(shareableSeconds(design), settings.threads, async (pool) => {
     const standard = standardize(design);

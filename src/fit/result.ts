@@ -2,7 +2,7 @@ import { InputError } from "../errors.js";
 import type { Integration } from "../likelihood/integration.js";
 import type { DfBasis } from "../model/degrees-of-freedom.js";
 import type { Design } from "../model/design.js";
-import { type Estimates, layoutOf, type Parameters, pack, unpack } from "../model/parameters.js";
+import { type Estimates, layoutOf, type Parameters, pack, type Unbounded, unpack } from "../model/parameters.js";
 import { type StandardizedDesign, toUser } from "../model/standardized.js";
 import { matrixOf } from "../numeric/matrix.js";
 import type { Verdict } from "./verdict.js";
@@ -23,6 +23,8 @@ export interface MixedResult extends Verdict {
 export interface MixedFit extends MixedResult {
   kind: "mixed";
   design: Design;
+  /** Present if this is the limit of a likelihood that has no maximum. */
+  unbounded?: Unbounded[];
   /** How long the fit took, which sets the time that its diagnosis may take. */
   seconds?: number;
   /** Random effects that came with given parameters, for each factor; NaN where there was none. */

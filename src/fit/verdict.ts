@@ -8,6 +8,7 @@ import { diagonalOf, type FactorLayout, indexesOf, type Parameters, type Span, u
 import type { StandardizedDesign } from "../model/standardized.js";
 import { integrationTolerance } from "../numeric/ladder.js";
 import type { Optimum } from "../numeric/optimizer.js";
+import { mean } from "../numeric/summary.js";
 
 export interface Verdict {
   converged: boolean;
@@ -35,12 +36,13 @@ export function settleBoundary({ at, rows, columns }: FactorLayout, { point, inf
 
 /** On a dispersion or a correlation that has reached the end of its range. `parameters` are standardized. */
 export function errorNotes(
-  { design, family, errors, dispersion }: StandardizedDesign,
+  { design, family, errors, dispersion, y }: StandardizedDesign,
   parameters: Parameters,
 ): string[] {
   const { label } = design.coding.response;
   const point = new Point();
   point.shape = parameters.shape;
+  point.eta = family.link.apply(mean(y));
   if (family.dispersion && !dispersion) point.logDispersion = parameters[family.dispersion.option][0];
   const note = family.boundaryNote?.(point, label);
   if (note) return [note];

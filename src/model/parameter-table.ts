@@ -7,7 +7,7 @@ import { blocksOf, plainBlockNames } from "./blocks.js";
 import { contrastDf } from "./degrees-of-freedom.js";
 import { correlationKeys, factorEntries } from "./effects.js";
 import { componentSlopes, componentsOf, meanTerm, weightTerm } from "./mixture.js";
-import type { ResponseModel } from "./parameters.js";
+import type { ResponseModel, Unbounded } from "./parameters.js";
 
 /** A row of `parameters()`. There is no `se` for a variance on the boundary, or for a value that was given. */
 export interface Parameter {
@@ -103,12 +103,24 @@ export function covarianceRows(
   });
 }
 
+/** An infinite estimate, with its one-sided profile interval if that is known at this level, or NaN for none at all. */
+function unboundedRow(label: Label, { sign, limit }: Unbounded, level: number): Parameter {
+  const estimate = sign * Number.POSITIVE_INFINITY;
+  if (limit === undefined || level !== 0.95) return { ...label, estimate };
+  return { ...label, estimate, lower: Math.min(estimate, limit), upper: Math.max(estimate, limit) };
+}
+
 /** What describes one response, of a mixed model or a marker: all but D. */
-export function responseRows({ coding, parameters, directions, dfBasis }: ResponseModel, level: number): Parameter[] {
+export function responseRows(
+  { coding, parameters, directions, dfBasis, unbounded }: ResponseModel,
+  level: number,
+): Parameter[] {
   const blocks = blocksOf(coding);
   const rows = plainBlockNames(coding).flatMap((name) => {
     const { component, terms, transform } = blocks[name];
     return terms.map((term, i) => {
+      const open = unbounded?.find(({ block, index }) => block === name && index === i);
+      if (open) return unboundedRow({ component, term }, open, level);
       const raw = parameters[name][i];
       const se = lengthOf(directions.map((direction) => direction[name][i]));
       if (transform) return transformedRow({ component, term }, transform.toReported, raw, se, level);

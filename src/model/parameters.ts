@@ -27,6 +27,19 @@ export interface Estimates {
   modelDirections?: Matrix;
 }
 
+/**
+ * A coefficient or a threshold with no finite estimate, as in a cell of all zeros. Among the parameters it has a value
+ * far along the way to its limit, and a vast standard error.
+ */
+export interface Unbounded {
+  block: "fixed" | "shape";
+  index: number;
+  /** ±1 if it grows without limit, and 0 if the data leave it open altogether. */
+  sign: number;
+  /** The finite end of its 95% profile-likelihood interval. */
+  limit?: number;
+}
+
 /** All that predicts one response, of a mixed model or of a marker. It needs no row of the data. */
 export interface ResponseModel {
   coding: MixedCoding;
@@ -36,6 +49,7 @@ export interface ResponseModel {
   directions: Parameters[];
   /** Of a linear model. Without it, tests are normal or χ². */
   dfBasis?: DfBasis;
+  unbounded?: Unbounded[];
 }
 
 /** Some successive places in a flat vector. */
@@ -129,7 +143,7 @@ export function pack(layout: Layout, parameters: Parameters): Float64Array {
 
 export function responseModel(
   coding: MixedCoding,
-  { estimates, dfBasis }: { estimates: Estimates; dfBasis?: DfBasis },
+  { estimates, dfBasis, unbounded }: { estimates: Estimates } & Pick<ResponseModel, "dfBasis" | "unbounded">,
 ): ResponseModel {
   const layout = layoutOf(coding);
   const directions = rowsOf(estimates.directions).map((row) => unpack(layout, row));
@@ -139,5 +153,6 @@ export function responseModel(
     parameters: unpack(layout, estimates.values),
     directions,
     dfBasis,
+    unbounded,
   };
 }

@@ -4,7 +4,7 @@ import type { DfBasis } from "../model/degrees-of-freedom.js";
 import type { ResponseModel } from "../model/parameters.js";
 import type { KnownClusters } from "../prediction/known-clusters.js";
 import { checkEffects, clusterEffects } from "./effects.js";
-import { choice, converted, demandLength, type Field, list, optional, record, vector } from "./field.js";
+import { choice, converted, demandLength, type Field, finite, list, optional, record, vector, whole } from "./field.js";
 import { familyName, linkName } from "./options.js";
 import { checkParameters, responseCoding, responseParameters } from "./response.js";
 import { commonStatistics } from "./statistics.js";
@@ -43,17 +43,20 @@ export function mixedFile(): Field<MixedContents> {
     estimates: responseParameters(),
     directions: list(responseParameters()),
     dfBasis: optional(degreesOfFreedom()),
+    unbounded: optional(
+      list(record({ block: choice("fixed", "shape"), index: whole(), sign: whole(-1, 1), limit: optional(finite()) })),
+    ),
     effects: optional(clusterEffects()),
   });
   return converted(
     stored,
-    ({ statistics, coding, estimates, directions, dfBasis, effects }): MixedContents => {
+    ({ statistics, coding, estimates, directions, dfBasis, unbounded, effects }): MixedContents => {
       checkParameters(coding, estimates, "estimates");
       for (const [k, direction] of directions.entries()) checkParameters(coding, direction, `directions[${k}]`);
       if (dfBasis) checkDfBasis(dfBasis, estimates.fixed.length);
       if (effects) checkEffects(effects, coding, directions.length, "effects");
       const family = chooseFamily(coding.options);
-      return { statistics, model: { coding, family, parameters: estimates, directions, dfBasis }, effects };
+      return { statistics, model: { coding, family, parameters: estimates, directions, dfBasis, unbounded }, effects };
     },
     ({ statistics, model, effects }) => ({ ...model, statistics, estimates: model.parameters, effects }),
   );

@@ -9,7 +9,7 @@ import { cholesky } from "../../numeric/cholesky.js";
 import { evenSample } from "../../numeric/columns.js";
 import { multiply, zeros } from "../../numeric/matrix.js";
 import { sum } from "../../numeric/summary.js";
-import { fitDesign } from "../mixed.js";
+import { fitFinite } from "../mixed.js";
 import { parametersOf } from "../result.js";
 import { regressEvents } from "./two-stage.js";
 import { unidentified } from "./verdict.js";
@@ -19,7 +19,7 @@ export async function separateFits(design: JointDesign, { signal, threads }: Con
   const layout = jointLayout(design.coding);
   const fitted: Parameters[] = [];
   for (const [m, marker] of design.markers.entries()) {
-    const parameters = parametersOf(await fitDesign(marker, { signal, threads }));
+    const parameters = parametersOf(await fitFinite(marker, { signal, threads }));
     const { at, size } = layout.markers[m].effects;
     const factor = zeros(size, layout.factor.effects);
     for (let e = 0; e < size; e++) {

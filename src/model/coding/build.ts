@@ -98,7 +98,7 @@ function plan(table: Table, options: Plain<MixedOptions>) {
   const predictors = allTerms.flatMap(expressionsOf);
   const columns = [
     ...requiredColumns(
-      [response, ...predictors, ...[serial?.position, serial?.arm].filter((node) => node !== undefined)],
+      [measured, ...predictors, ...[serial?.position, serial?.arm].filter((node) => node !== undefined)],
       table,
     ),
     ...(serial?.subject ?? []),

@@ -12,7 +12,8 @@ import { checkDateUnit, checkOptions } from "../options/check.js";
 import type { MixedOptions, Plain } from "../options/model.js";
 import { respell } from "../options/spellings.js";
 import type { KnownClusters } from "../prediction/known-clusters.js";
-import { type Prediction, type PredictOptions, predictMeans } from "../prediction/predict.js";
+import { predictResponse } from "../prediction/levels.js";
+import type { Prediction, PredictOptions } from "../prediction/predict.js";
 import { effectsTable, type RandomEffect } from "../residuals/effects-table.js";
 import { mixedClusters, mixedEffects, mixedObservations } from "../residuals/mixed.js";
 import type { Observations } from "../residuals/observations.js";
@@ -66,7 +67,7 @@ export class MixedModel extends Model<MixedFit> {
   async predict(data: Data, options: PredictOptions): Promise<Prediction> {
     checkPredictOptions(this.kind, options);
     const model = responseModel(this.fit.design.coding, this.fit);
-    return predictMeans(model, toTable(data), options, () => (this.#clusters ??= mixedClusters(this.fit)));
+    return predictResponse(model, toTable(data), options, () => (this.#clusters ??= mixedClusters(this.fit)));
   }
 
   /** A new response for each row used, on the scale of the formula's left side; binomial ones as proportions. */

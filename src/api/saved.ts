@@ -5,7 +5,8 @@ import { jointParameterTable } from "../model/joint/parameter-table.js";
 import { type Parameter, parameterTable } from "../model/parameter-table.js";
 import type { JointOptions, MixedOptions, Plain } from "../options/model.js";
 import type { KnownClusters } from "../prediction/known-clusters.js";
-import { type Prediction, type PredictOptions, predictMeans } from "../prediction/predict.js";
+import { predictResponse } from "../prediction/levels.js";
+import type { Prediction, PredictOptions } from "../prediction/predict.js";
 import { type MarkerPredictOptions, predictMarker } from "../prognosis/marker-means.js";
 import { type MarkerPath, markerPath } from "../prognosis/marker-path.js";
 import type { AccuracyOptions, RiskHistoryOptions, SurvivalOptions } from "../prognosis/options.js";
@@ -53,7 +54,7 @@ export class SavedMixedModel {
   async predict(data: Data, options: PredictOptions): Promise<Prediction> {
     checkPredictOptions(this.kind, options);
     const { model, effects } = this.#contents;
-    return predictMeans(model, toTable(data), options, () => requireEffects(effects));
+    return predictResponse(model, toTable(data), options, () => requireEffects(effects));
   }
 }
 

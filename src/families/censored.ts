@@ -4,6 +4,8 @@ import { DISPERSION, MEAN, Point, pairOf, SHAPE } from "./point.js";
 
 /** The step of the five-point differences in a dispersion or a shape. It leaves errors of about 1e-10 in both derivatives. */
 const STEP = 5e-3;
+/** Below this log probability, f/T has lost its digits, and the tail falls as the density does. */
+const REMOTE = -1e6;
 
 /**
  * A continuous family in which some responses are known only to lie beyond a limit. Such a row has the probability T
@@ -44,8 +46,12 @@ export function censored(base: Family): Family {
     // A weight that is no precision repeats the row, and leaves its distribution alone.
     const size = units?.shifts ? weight : 1;
     density.weight = size;
-    const score = point.censoring * speed * Math.exp(logDensity(base, density) - tail) || 0;
-    const curvature = score && score * (score - size * density.score - speedSlope);
+    const logRatio = logDensity(base, density) - tail;
+    const isRemote = tail < REMOTE;
+    const score = isRemote ? size * density.score : point.censoring * speed * Math.exp(logRatio) || 0;
+    const curvature = isRemote
+      ? size * density.curvature
+      : score && score * (score - size * density.score - speedSlope);
     point.logKernel = tail / size;
     point.score = score / size;
     point.curvature = (base.logConcave ? Math.max(curvature, 0) : curvature) / size;

@@ -1,5 +1,6 @@
 import { InputError } from "../errors.js";
 import { fitDesign } from "../fit/mixed.js";
+import { withResponses } from "../model/censoring.js";
 import type { Design } from "../model/design.js";
 import type { Parameters } from "../model/parameters.js";
 import { seededRandom } from "../numeric/random.js";
@@ -21,7 +22,11 @@ export const bootstrapTask: Task<Truth, Float64Array | undefined> = {
     async (replicate) => {
       const y = drawResponses(design, parameters, seededRandom(seed, replicate));
       try {
-        const { converged, estimates } = await fitDesign({ ...design, y }, { start: parameters, signal, threads: 1 });
+        const { converged, estimates } = await fitDesign(withResponses(design, y), {
+          start: parameters,
+          signal,
+          threads: 1,
+        });
         return converged ? estimates.values : undefined;
       } catch (error) {
         if (error instanceof InputError) return undefined;

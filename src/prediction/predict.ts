@@ -27,6 +27,8 @@ export interface Prediction {
   se: Float64Array;
   lower: Float64Array;
   upper: Float64Array;
+  /** Of an ordinal response: the probability of each level, from the lowest. */
+  probabilities?: (Omit<Prediction, "probabilities"> & { level: string })[];
 }
 
 export function checkLevel(level = 0.95): number {

@@ -1,7 +1,8 @@
 import { InputError } from "../errors.js";
 import { markerModels } from "../fit/joint/result.js";
 import type { KnownClusters } from "../prediction/known-clusters.js";
-import { type Prediction, type PredictOptions, predictMeans } from "../prediction/predict.js";
+import { predictResponse } from "../prediction/levels.js";
+import type { Prediction, PredictOptions } from "../prediction/predict.js";
 import type { Table } from "../table/table.js";
 import type { Prognosis } from "./request.js";
 
@@ -23,5 +24,5 @@ export function predictMarker(
     const choices = models.map((model, m) => `${m + 1} for ${model.coding.response.label}`);
     throw new InputError(`predict needs the option marker: ${choices.join(", ")}.`);
   }
-  return predictMeans(models[marker - 1], table, options, () => clusters(marker - 1));
+  return predictResponse(models[marker - 1], table, options, () => clusters(marker - 1));
 }

@@ -4,7 +4,7 @@ import { leaveOneOutResiduals, sequentialJointResiduals } from "./joint-rows.js"
 import { lazyColumns } from "./lazy-columns.js";
 import { type Observations, observe } from "./observations.js";
 
-/** Marker by marker. A column that only Gaussian markers have is NaN for the others. */
+/** Marker by marker. A column that only some markers have is NaN for the others. */
 export interface JointObservations extends Observations {
   /** With several markers: the 1-based position in the formula array. */
   marker?: Int32Array;
@@ -12,9 +12,11 @@ export interface JointObservations extends Observations {
 
 type Makers = Parameters<typeof lazyColumns<Observations>>[0];
 
-/** A maker for each column that `columns` has, none of which is read. */
-const makersFor = (columns: Observations, make: (name: keyof Observations) => unknown): Makers =>
-  Object.fromEntries(Object.keys(columns).map((name) => [name, () => make(name as keyof Observations)])) as Makers;
+/** A maker for each column that any of the `parts` has, none of which is read. The part with the most sets their order. */
+function makersFor(parts: Observations[], make: (name: keyof Observations) => unknown): Makers {
+  const names = parts.map((part) => Object.keys(part)).sort((a, b) => b.length - a.length);
+  return Object.fromEntries(names.flat().map((name) => [name, () => make(name as keyof Observations)])) as Makers;
+}
 
 /** Each marker's columns. `std_loo` and `std_sequential` do not depend on the options `effects` and `information`. */
 export function markerObservations(fit: JointFit): Observations[] {
@@ -23,7 +25,7 @@ export function markerObservations(fit: JointFit): Observations[] {
   return design.markers.map((marker, m) => {
     const common = observe(marker, parameters.markers[m], markerEffects(design, jointEffects(fit), m));
     return lazyColumns<Observations>({
-      ...makersFor(common, (name) => common[name]),
+      ...makersFor([common], (name) => common[name]),
       std_loo: "std_predictive" in common ? () => leaveOneOutResiduals(design, parameters, m) : undefined,
       std_sequential: () => sequentialJointResiduals(design, parameters, m),
     });
@@ -43,7 +45,7 @@ export function jointObservations(fit: JointFit): JointObservations {
     return stacked;
   };
   return lazyColumns<JointObservations>({
-    ...makersFor(parts.find((part) => "std_loo" in part) ?? parts[0], (name) =>
+    ...makersFor(parts, (name) =>
       stack(Float64Array, (m) => parts[m][name] ?? new Float64Array(lengths[m]).fill(Number.NaN)),
     ),
     row: () => stack(Int32Array, (m) => parts[m].row),

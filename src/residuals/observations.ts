@@ -6,15 +6,24 @@ import type { Parameters } from "../model/parameters.js";
 import { addUp } from "../numeric/matrix.js";
 import type { Effects } from "../posterior/effects.js";
 import { averaged, marginalMeans, meansOf, pluggedIn, variancesOf, zeroEffect } from "../prediction/means.js";
+import { imputeCensored } from "./imputed.js";
 import { lazyColumns } from "./lazy-columns.js";
 import { leaveOneOut } from "./leave-one-out.js";
 import { posteriorSpread } from "./posterior-spread.js";
+import { type ProbabilityColumn, probabilityMakers } from "./probabilities.js";
 
-/** One entry for each row used. Binomial responses are on the proportion scale. */
+/** One entry for each row used. Binomial responses are on the proportion scale, and ordinal ones are levels counted from 1. */
 export interface Observations {
+  /** Ordinal: the probability of each level, under each target. */
+  [column: ProbabilityColumn]: Float64Array;
   /** The 1-based row of the data. */
   row: Int32Array;
+  /** Of a censored row, its limit. */
   observed: Float64Array;
+  /** With `censor()`: −1 where the response is known only to be at most `observed`, 1 where at least, else 0. */
+  censored?: Float64Array;
+  /** With `censor()`: `observed`, but drawn from beyond the limit in a censored row. The residuals are those of this. */
+  imputed?: Float64Array;
   /** g⁻¹(xβ̂ + z b̂): the mean for this cluster. */
   fitted_conditional: Float64Array;
   /** ∫ g⁻¹(xβ̂ + z b) φ(b; 0, D̂) db: the mean over all clusters. */
@@ -64,7 +73,7 @@ export function observe(
   effects: Effects,
   { posterior, sequential }: Extras = {},
 ): Observations {
-  const { y, weights } = design;
+  const { y, weights, censoring } = design;
   const family = chooseFamily(design.coding.options);
   const hasErrorModel = hasNormalErrors(design.coding);
   const conditional = () => pluggedIn(design, parameters, effects.estimates);
@@ -86,16 +95,23 @@ export function observe(
   const columns: Observations = lazyColumns<Observations>({
     row: () => design.rows.map((row) => row + 1),
     observed: () => y.slice(),
+    censored: censoring && (() => censoring.slice()),
+    imputed: censoring && (() => imputeCensored(design, family, conditional())),
     fitted_conditional: () => meansOf(family, conditional()),
     fitted_marginal: () => marginalMeans(family, design, parameters),
     fitted_zero: () => meansOf(family, zeroEffect(design, parameters)),
-    resid_conditional: () => difference(y, columns.fitted_conditional),
-    resid_marginal: () => difference(y, columns.fitted_marginal),
+    resid_conditional: () => difference(columns.imputed ?? y, columns.fitted_conditional),
+    resid_marginal: () => difference(columns.imputed ?? y, columns.fitted_marginal),
     std_conditional: () => overSd(columns.resid_conditional, conditionalVariances()),
     std_predictive: family.normal ? () => overSd(columns.resid_conditional, predictiveVariances()) : undefined,
     std_marginal: () => overSd(columns.resid_marginal, marginalVariances()),
     std_loo: hasErrorModel && posterior ? () => leaveOneOut(design, parameters, posterior) : undefined,
     std_sequential: sequential,
+    ...probabilityMakers(design, family, {
+      conditional,
+      marginal: () => averaged(design, parameters),
+      zero: () => zeroEffect(design, parameters),
+    }),
   });
   return columns;
 }

@@ -2,6 +2,7 @@ import { errorDesign } from "../covariance/error-design.js";
 import { ErrorModel } from "../covariance/error-model.js";
 import { chooseFamily } from "../families/index.js";
 import { Point } from "../families/point.js";
+import { censorAt } from "../model/censoring.js";
 import { sortByCluster } from "../model/clusters.js";
 import type { Design } from "../model/design.js";
 import { hasNormalErrors } from "../model/effects.js";
@@ -37,7 +38,7 @@ export function addComponentMeans(effects: Matrix, parameters: Parameters, rando
   return effects;
 }
 
-/** A response for each row of the design, given the effects; by default, new ones. */
+/** A response for each row of the design, given the effects; by default, new ones. They are censored again. */
 export function drawResponses(
   design: Design,
   parameters: Parameters,
@@ -56,7 +57,7 @@ export function drawResponses(
       if (weights) point.weight = weights[i];
       y[i] = family.draw(aim(point, linear, i), random);
     }
-    return y;
+    return design.limits ? censorAt(y, design.limits).y : y;
   }
   const clusters = serial && sortByCluster(design.groups[serial.group], serial.positions);
   const errors = new ErrorModel(errorDesign(design, clusters));

@@ -1,4 +1,3 @@
-import { chooseFamily } from "../../families/index.js";
 import { type Bins, binCounts, binEdges, binMeans, binsOf, gapEdges } from "../../numeric/bins.js";
 import type { Numbers } from "../../numeric/thinning.js";
 import type { Target } from "../../prediction/means.js";
@@ -8,7 +7,7 @@ import type { Convention, Layer, Panel } from "../content.js";
 import type { Covariate } from "./covariates.js";
 import { envelope } from "./envelope.js";
 import { panelId } from "./ids.js";
-import { isGaussian, NO_DENOMINATOR, NOT_USED } from "./scales.js";
+import { familyOf, isGaussian, NO_DENOMINATOR, NOT_USED } from "./scales.js";
 
 const TARGET_NAMES: Record<Target, string> = {
   conditional: "Conditional",
@@ -17,7 +16,7 @@ const TARGET_NAMES: Record<Target, string> = {
 };
 
 /** Groups of about this many rows, up to a number that can still be told apart. */
-const groupCount = (rows: number): number => Math.min(10, Math.max(4, Math.round(rows / 12)));
+export const groupCount = (rows: number): number => Math.min(10, Math.max(4, Math.round(rows / 12)));
 
 /** The fitted means that differ. With the identity link, the marginal and the zero-effect mean are one. */
 export function fittedMeans(response: FittedResponse): { tone: Target; label: string; values: Float64Array }[] {
@@ -36,10 +35,14 @@ export const meansConvention = ({ effectsSource }: FittedResponse): Convention =
   effects: `${effectsSource} (conditional curve only)`,
 });
 
+/** The responses as the fitted means describe them, which is uncensored. */
+const uncensored = ({ y, columns }: Realization): Float64Array => columns.imputed ?? y;
+
 /** What a mean of the response is called. */
-function meanLabel({ design: { coding } }: FittedResponse): string {
-  const { label, levels, inputs } = coding.response;
-  if (coding.options.family !== "binomial") return `Mean ${label}`;
+function meanLabel(response: FittedResponse): string {
+  const { label, levels, inputs } = response.design.coding.response;
+  const { trials, categorical } = familyOf(response);
+  if (!trials) return categorical ? `Mean level of ${label}, from 1 to ${levels?.length}` : `Mean ${label}`;
   return levels ? `Proportion with ${label} = ${levels[1]}` : `Proportion, ${inputs[0].label}`;
 }
 
@@ -53,14 +56,20 @@ function meanLayers(study: ReplicatedResponse, bins: Bins, { axis, values }: Cov
   const x = average(values);
   const band = envelope(
     x,
-    study.replicates.map(({ y }) => average(y)),
+    study.replicates.map((replicate) => average(uncensored(replicate))),
   );
   const isApart = axis.levels !== undefined || x.length < 2;
   const fitted = fittedMeans(study).map(({ tone, label, values: column }, place): Layer => {
     const beside = axis.levels ? x.map((at) => at + 0.12 * (place + 1)) : x;
     return { kind: isApart ? "points" : "line", x: beside, y: average(column), tone, label };
   });
-  const observed: Layer = { kind: "points", x, y: average(study.observed.y), tone: "observed", label: "Observed" };
+  const observed: Layer = {
+    kind: "points",
+    x,
+    y: average(uncensored(study.observed)),
+    tone: "observed",
+    label: "Observed",
+  };
   return [isApart ? { ...band, kind: "ranges" } : band, ...fitted, observed];
 }
 
@@ -86,7 +95,7 @@ export function meansPanels(study: ReplicatedResponse, along: Covariate, split?:
     id: panelId(study.id, "means", axis.label, key),
     title: name ? `Means where ${name}` : `Observed and fitted means by ${axis.label}`,
     charts: [{ x: axis, y: { label: meanLabel(study), include }, layers }],
-    caption: "Each point and curve averages the same rows. The band is where the observed mean should lie.",
+    caption: `Each point and curve averages the same rows. The band is where the observed mean should lie.${study.design.censoring ? " A censored row counts with a value drawn from beyond its limit." : ""}`,
     convention: meansConvention(study),
   }));
 }
@@ -104,8 +113,10 @@ export function calibrationPanel(study: ReplicatedResponse, target: Target): Pan
   const edges = binEdges(own, groupCount(own.length));
   const ownBins = binsOf(edges, own);
   const x = binMeans(ownBins, own);
-  const top = ["binomial", "beta"].includes(chooseFamily(study.design.coding.options).name) ? 1 : Infinity;
-  const observedMeans = ({ y, columns }: Realization) => {
+  const { link, categorical } = familyOf(study);
+  const top = categorical || link.inverse(Infinity) > 1 ? Infinity : 1;
+  const observedMeans = (realization: Realization) => {
+    const [y, { columns }] = [uncensored(realization), realization];
     if (target !== "conditional") return binMeans(ownBins, y);
     const bins = binsOf(edges, columns[column]);
     const fitted = binMeans(bins, columns[column]);
@@ -113,7 +124,7 @@ export function calibrationPanel(study: ReplicatedResponse, target: Target): Pan
   };
   const band = envelope(x, study.replicates.map(observedMeans));
   const y = observedMeans(study.observed);
-  const include = [0, ...x];
+  const include = [categorical ? 1 : 0, ...x];
   return {
     id: panelId(study.id, "calibration", target),
     title: `Calibration of the ${TARGET_NAMES[target].toLowerCase()} mean`,

@@ -7,7 +7,7 @@ import { envelope } from "./envelope.js";
 import { panelId } from "./ids.js";
 import { rowPoints } from "./points.js";
 import { normalScores } from "./quantiles.js";
-import { isGaussian, type Scale } from "./scales.js";
+import { familyOf, type Scale } from "./scales.js";
 
 /** What residuals are plotted against. Fitted values differ from one replicate to the next. */
 export interface Abscissa {
@@ -58,7 +58,7 @@ function scatter(
   const trend = trendLayers(axis, smoother.grid, smooth(study.observed), study.replicates.map(smooth));
   const x = against.of(study.observed);
   const points = rowPoints(study, axis.levels ? jittered(x) : x, of(study.observed));
-  return { x: axis, layers: [...guides, points, ...trend], detail: [...guides, ...trend] };
+  return { x: axis, layers: [...guides, ...points, ...trend], detail: [...guides, ...trend] };
 }
 
 const residualsOf = ({ column }: Scale, { columns }: Realization) => columns[column] as Float64Array;
@@ -96,7 +96,7 @@ export function quantilePanel(study: ReplicatedResponse, scale: Scale): Panel {
   const residuals = residualsOf(scale, study.observed);
   const simulated = study.replicates.map((replicate) => residualsOf(scale, replicate));
   const { scores, band } = normalScores(residuals, simulated);
-  const isNormal = isGaussian(study) || scale.key === "sequential";
+  const isNormal = familyOf(study).normal || scale.key === "sequential";
   return {
     id: panelId(study.id, scale.key, "quantiles"),
     title: "Normal Q–Q plot",
@@ -104,7 +104,7 @@ export function quantilePanel(study: ReplicatedResponse, scale: Scale): Panel {
       {
         x: { label: "Standard normal quantile" },
         y: { label: scale.name },
-        layers: [band, { kind: "diagonal" }, { ...rowPoints(study, scores, residuals), tone: "smooth" }],
+        layers: [band, { kind: "diagonal" }, ...rowPoints(study, scores, residuals, "smooth")],
       },
     ],
     caption: isNormal

@@ -1,3 +1,5 @@
+import type { Family } from "../../families/family.js";
+import { chooseFamily } from "../../families/index.js";
 import type { FittedResponse } from "../../residuals/replicates/response.js";
 import type { Convention } from "../content.js";
 
@@ -21,8 +23,10 @@ export const AVERAGED: Convention = {
   effects: "not used: b is integrated out",
 };
 
-export const isGaussian = ({ design }: FittedResponse): boolean =>
-  (design.coding.options.family ?? "gaussian") === "gaussian";
+export const familyOf = ({ design }: FittedResponse): Family => chooseFamily(design.coding.options);
+
+/** Whether the mean is η and the errors lie symmetrically around it, as normal ones do. */
+export const isGaussian = (response: FittedResponse): boolean => familyOf(response).units?.shifts === true;
 
 export function conditionalScale(response: FittedResponse): Scale {
   return {
@@ -33,7 +37,9 @@ export function conditionalScale(response: FittedResponse): Scale {
     text: "The response less its cluster’s own fitted mean, over the fitted SD of that row. b̂ has seen the row, so these are shrunk towards zero, most in small clusters. The bands are shrunk in the same way.",
     convention: {
       target: "conditional",
-      denominator: isGaussian(response) ? "the row’s fitted error SD, σ̂" : "the row’s fitted conditional SD (Pearson)",
+      denominator: familyOf(response).normal
+        ? "the row’s fitted error SD, σ̂"
+        : "the row’s fitted conditional SD (Pearson)",
       effects: response.effectsSource,
     },
   };
@@ -41,7 +47,9 @@ export function conditionalScale(response: FittedResponse): Scale {
 
 export function sequentialScale(response: FittedResponse, joint: boolean): Scale {
   const given = joint ? "earlier visits and being event-free" : "the cluster’s earlier rows";
-  const discrete = isGaussian(response) ? "" : " For a discrete response they are randomized, with a fixed seed.";
+  const discrete = familyOf(response).normal
+    ? ""
+    : " For a discrete or censored response they are randomized, with a fixed seed.";
   return {
     key: "sequential",
     label: "Sequential",
@@ -96,5 +104,7 @@ export function scalesOf(response: FittedResponse, joint: boolean): Scale[] {
   );
 }
 
-export const isCount = ({ design }: FittedResponse): boolean =>
-  ["poisson", "negbin"].includes(design.coding.options.family ?? "");
+export function isCount(response: FittedResponse): boolean {
+  const { discrete, trials, categorical } = familyOf(response);
+  return discrete && !trials && !categorical;
+}

@@ -3,11 +3,11 @@ import { extent } from "../../numeric/summary.js";
 import type { Numbers } from "../../numeric/thinning.js";
 import { pick, thin } from "../../numeric/thinning.js";
 import { type FittedResponse, type ReplicatedResponse, subjectGroup } from "../../residuals/replicates/response.js";
-import type { Chart, Layer, Panel } from "../content.js";
+import type { Chart, Layer, Panel, Points } from "../content.js";
 import type { Covariate } from "./covariates.js";
 import { panelId } from "./ids.js";
 import { fittedMeans, meansConvention } from "./means.js";
-import { ownersOf } from "./points.js";
+import { markCensored, ownersOf } from "./points.js";
 
 const SHOWN = 8;
 const MOST_VISITS = 200;
@@ -28,10 +28,18 @@ export function trajectoryChart(response: FittedResponse, visits: Numbers, time?
     }),
   );
   const owners = ownersOf(design, places, group);
+  const points: Points = {
+    kind: "points",
+    x,
+    y: pick(observed.y, places),
+    tone: "observed",
+    label: "Observed",
+    owners,
+  };
   return {
     x: time?.axis ?? { label: "Order in the data" },
     y: { label: design.coding.response.label },
-    layers: [...fits, { kind: "points", x, y: pick(observed.y, places), tone: "observed", label: "Observed", owners }],
+    layers: [...fits, ...markCensored(points, places, design, group)],
   };
 }
 

@@ -5,7 +5,7 @@ import type { Panel } from "../content.js";
 import type { Covariate } from "./covariates.js";
 import { envelope } from "./envelope.js";
 import { panelId } from "./ids.js";
-import { NO_DENOMINATOR, type Scale } from "./scales.js";
+import { familyOf, NO_DENOMINATOR, type Scale } from "./scales.js";
 
 /** A row is paired with no more than this many later ones, so that long clusters stay cheap. */
 const REACH = 12;
@@ -57,7 +57,7 @@ function semivariancesOf({ first, second, bins: { index }, counts }: Pairs, resi
 /** How far apart the residuals of two rows of one cluster lie, by the lag between them. */
 export function variogramPanel(study: ReplicatedResponse, scale: Scale, pairs: Pairs): Panel {
   // Pearson residuals of rare outcomes are so large that a few of them would decide every mean.
-  const isRaw = scale.key === "conditional" && study.design.coding.options.family === "binomial";
+  const isRaw = scale.key === "conditional" && familyOf(study).trials === true;
   const semivariances = ({ columns }: Realization) =>
     semivariancesOf(pairs, isRaw ? columns.resid_conditional : (columns[scale.column] as Float64Array));
   const { time, lags: x } = pairs;

@@ -3,13 +3,14 @@ import { counted } from "../../checks/wording.js";
 import { largest } from "../../numeric/thinning.js";
 import { type FittedResponse, type ReplicatedResponse, subjectGroup } from "../../residuals/replicates/response.js";
 import type { Block, Panel } from "../content.js";
+import { levelSharesPanel, thresholdsPanel } from "../panels/categories.js";
 import type { Covariates } from "../panels/covariates.js";
 import { effectPanels } from "../panels/effects.js";
 import { calibrationPanel, meansPanels } from "../panels/means.js";
 import { ownersOf } from "../panels/points.js";
 import { againstCovariate, againstFitted, quantilePanel, spreadPanel, trendPanel } from "../panels/residuals.js";
 import { rootogramPanel } from "../panels/rootogram.js";
-import { isCount, isGaussian, MARGINAL_SCALE, scalesOf, sequentialScale } from "../panels/scales.js";
+import { familyOf, isCount, isGaussian, MARGINAL_SCALE, scalesOf, sequentialScale } from "../panels/scales.js";
 import { trajectoriesPanel } from "../panels/trajectories.js";
 import { pairsOf, variogramPanel } from "../panels/variogram.js";
 import { numberColumn, textColumn } from "../terminal/columns.js";
@@ -32,6 +33,12 @@ export function meansBlocks(study: ReplicatedResponse, { time, shown, factors }:
   return panelsBlock([
     ...(first ? meansPanels(study, first, isSplit ? split : undefined) : []),
     ...along.flatMap((covariate) => meansPanels(study, covariate)),
+    ...(familyOf(study).categorical
+      ? [
+          levelSharesPanel(study),
+          ...[...new Set([...shown, ...factors])].slice(0, 3).map((each) => thresholdsPanel(study, each)),
+        ]
+      : []),
     ...targets.map((target) => calibrationPanel(study, target)),
     ...(isCount(study) ? [rootogramPanel(study)] : []),
     ...(path ? [trajectoriesPanel(study, path)] : []),
@@ -46,7 +53,7 @@ export function residualBlocks(study: ReplicatedResponse, { time, shown }: Covar
   const choices = scalesOf(study, joint).map((scale) => {
     // A sequential residual is independent of the marginal mean, but not of a b̂ that has seen the row.
     const fitted = scale.key === "sequential" ? marginal : conditional;
-    const spreads = study.design.coding.options.family === "binomial" ? [] : [fitted, ...(time ? covariates : [])];
+    const spreads = familyOf(study).trials || familyOf(study).categorical ? [] : [fitted, ...(time ? covariates : [])];
     const panels = [
       ...[fitted, ...covariates].map((against) => trendPanel(study, scale, against)),
       quantilePanel(study, scale),
@@ -94,7 +101,11 @@ export function largestResiduals({ design, observed: { y, columns }, effectsSour
     columns: [
       textColumn(group, clusters, String),
       numberColumn("row", rows, String),
-      numberColumn("observed", places, (place) => brief(y[place])),
+      numberColumn(
+        "observed",
+        places,
+        (place) => ["≤ ", "", "≥ "][1 + (design.censoring?.[place] ?? 0)] + brief(y[place]),
+      ),
       numberColumn("fitted (conditional)", places, (place) => formatNumber(columns.fitted_conditional[place])),
       numberColumn("standardized", places, (place) => formatFixed(residuals[place], 2)),
     ],

@@ -1,5 +1,6 @@
 import { type Control, checkpoint } from "../../control.js";
 import { type JointFit, jointParametersOf } from "../../fit/joint/result.js";
+import { withResponses } from "../../model/censoring.js";
 import { codeJointDesign } from "../../model/joint/coding/new-subjects.js";
 import type { JointDesign } from "../../model/joint/design.js";
 import { type JointParameters, jointLayout } from "../../model/joint/parameters.js";
@@ -63,10 +64,9 @@ function sampleSubjects(fit: JointFit, random: Random): JointFit {
 function replicate(real: JointDesign, parameters: JointParameters, truth: Matrix, random: Random) {
   const { options } = real.coding;
   const spans = jointLayout(real.coding).markers;
-  const markers = real.markers.map((marker, m) => ({
-    ...marker,
-    y: drawResponses(marker, parameters.markers[m], random, [columnRange(truth, spans[m].effects)]),
-  }));
+  const markers = real.markers.map((marker, m) =>
+    withResponses(marker, drawResponses(marker, parameters.markers[m], random, [columnRange(truth, spans[m].effects)])),
+  );
   const design = { ...real, markers };
   const effects = estimateJointEffects(design, parameters, { ...options, rough: true });
   // Leaving a row out takes this posterior as normal, which spares several integrals for each row.

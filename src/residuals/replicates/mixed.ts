@@ -1,6 +1,7 @@
 import { type Control, checkpoint } from "../../control.js";
 import type { MixedFit } from "../../fit/result.js";
 import { parametersOf } from "../../fit/result.js";
+import { withResponses } from "../../model/censoring.js";
 import { codeDesign } from "../../model/coding/rows.js";
 import type { Design } from "../../model/design.js";
 import { takeRows } from "../../numeric/matrix.js";
@@ -56,7 +57,7 @@ export async function replicateMixed(whole: MixedFit, control: Control): Promise
     // Stream 0 randomizes discrete residuals, which must not share its numbers with the responses.
     const random = seededRandom(seed, done + 1);
     const y = drawResponses(design, parameters, random);
-    replicates.push(await realize({ ...fit, design: { ...design, y }, givenEffects: undefined }));
+    replicates.push(await realize({ ...fit, design: withResponses(design, y), givenEffects: undefined }));
     const { columns } = replicates[done];
     if ("std_sequential" in columns) columns.std_sequential = normals(y.length, random);
   }

@@ -7,6 +7,7 @@ import { levelSharesPanel, thresholdsPanel } from "../panels/categories.js";
 import type { Covariates } from "../panels/covariates.js";
 import { effectPanels } from "../panels/effects.js";
 import { calibrationPanel, meansPanels } from "../panels/means.js";
+import { mixturePanels } from "../panels/mixture.js";
 import { ownersOf } from "../panels/points.js";
 import { againstCovariate, againstFitted, quantilePanel, spreadPanel, trendPanel } from "../panels/residuals.js";
 import { rootogramPanel } from "../panels/rootogram.js";
@@ -88,8 +89,10 @@ export function dropoutPanels(study: ReplicatedResponse, { time }: Covariates): 
   ];
 }
 
-export const allEffectPanels = (study: ReplicatedResponse): Panel[] =>
-  study.design.groups.flatMap((_, group) => effectPanels(study, group));
+export const allEffectPanels = (study: ReplicatedResponse): Panel[] => [
+  ...mixturePanels(study),
+  ...study.design.groups.flatMap((_, group) => effectPanels(study, group)),
+];
 
 /** From all the rows, pictured or not. */
 export function largestResiduals({ design, observed: { y, columns }, effectsSource }: FittedResponse): TextTable {

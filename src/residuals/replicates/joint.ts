@@ -40,6 +40,7 @@ export function jointResponses(fit: JointFit): FittedResponse[] {
   return markerObservations(fit).map((columns, m) => ({
     id: design.markers.length > 1 ? `y${m + 1}` : "y",
     design: design.markers[m],
+    parameters: jointParametersOf(fit).markers[m],
     observed: { y: design.markers[m].y, columns, effects: markerEffects(design, jointEffects(fit), m).estimates },
     effectsSource,
   }));

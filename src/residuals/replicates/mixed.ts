@@ -40,7 +40,13 @@ function restrict(fit: MixedFit, design: Design): MixedFit {
 }
 
 export async function mixedResponse(fit: MixedFit, isWhole = true): Promise<FittedResponse> {
-  return { id: "y", design: fit.design, observed: await realize(fit), effectsSource: effectsSource(fit, isWhole) };
+  return {
+    id: "y",
+    design: fit.design,
+    parameters: parametersOf(fit),
+    observed: await realize(fit),
+    effectsSource: effectsSource(fit, isWhole),
+  };
 }
 
 /** Each replicate has new random effects and errors, and its own b̂, so that it is shrunk as the real data are. */

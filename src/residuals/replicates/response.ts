@@ -1,4 +1,5 @@
 import type { Design } from "../../model/design.js";
+import type { Parameters } from "../../model/parameters.js";
 import type { Matrix } from "../../numeric/matrix.js";
 import type { Random } from "../../numeric/random.js";
 import type { Observations } from "../observations.js";
@@ -19,6 +20,7 @@ export interface FittedResponse {
   /** Starts the ids of its panels. */
   id: string;
   design: Design;
+  parameters: Parameters;
   observed: Realization;
   /** What b̂ is, and what it was estimated from. */
   effectsSource: string;

@@ -5,7 +5,7 @@ import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "no
 import { build } from "esbuild";
 
 /** Large dependencies that most runs do without. Each becomes a file of its own, which is loaded when first needed. */
-const LARGE = /^(@observablehq\/plot|linkedom|saxen|fflate|hyparquet|@uwdata\/flechette|lz4js)/;
+const LARGE = /^(@observablehq\/plot|linkedom|saxen|fflate|hyparquet|@uwdata\/flechette|lz4js|docx|write-excel-file)/;
 
 const common = {
   bundle: true,

@@ -29,6 +29,8 @@ export type {
   Interval,
   IntervalOptions,
   Intervals,
+  MarginalCoefficientOptions,
+  MarginalCoefficients,
   TermTest,
   TermTestOptions,
 } from "./inference/index.js";
@@ -42,6 +44,7 @@ export type { AccuracyOptions, RiskHistoryOptions, SurvivalOptions } from "./pro
 export type { RiskGroup, Score } from "./prognosis/scoring.js";
 export type { Survival } from "./prognosis/survival.js";
 export type { Accuracy, CauseAccuracy } from "./prognosis/validation.js";
+export type { TablesOptions } from "./report/manuscript/options.js";
 export type { ReportOptions } from "./report/options.js";
 export type { RandomEffect } from "./residuals/effects-table.js";
 export type { JointObservations } from "./residuals/joint-observations.js";

@@ -1,11 +1,13 @@
 import type { ModelKind } from "../options/model.js";
 import { checkAgainst, LEVEL, type OptionSpec } from "../options/spec.js";
+import { SCALE } from "../prediction/original-scale.js";
 import { checkLevel } from "../prediction/predict.js";
 
 /** Their values are checked against the model, when it predicts. */
 const PREDICT_OPTIONS: OptionSpec[] = [
   { name: "target", type: "text", help: "which fitted mean" },
   { name: "given", type: "text", list: "only", help: "the grouping factors to condition on" },
+  SCALE,
   LEVEL,
 ];
 const MARKER: OptionSpec = { name: "marker", type: "integer", help: "which marker of a joint model" };

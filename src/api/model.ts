@@ -10,9 +10,12 @@ import type {
   Comparison,
   IntervalOptions,
   Intervals,
+  MarginalCoefficientOptions,
+  MarginalCoefficients,
   TermTest,
   TermTestOptions,
 } from "../inference/index.js";
+import type { TablesOptions } from "../report/manuscript/options.js";
 import type { ReportOptions } from "../report/options.js";
 
 const inference = () => import("../inference/index.js");
@@ -46,6 +49,16 @@ export abstract class Model<Fit extends MixedFit | JointFit = MixedFit | JointFi
   /** Population-averaged means at chosen covariate values, with their differences and ratios. */
   async averages(options?: AverageOptions): Promise<Averages> {
     return (await inference()).averageMeans(this.fit, options);
+  }
+
+  /** The coefficients of the population's mean, as a GEE would estimate them, beside the model's own. */
+  async marginalCoefficients(options?: MarginalCoefficientOptions): Promise<MarginalCoefficients> {
+    return (await inference()).marginalCoefficients(this.fit, options);
+  }
+
+  /** The estimates and other results, as the bytes of a Word, Excel or CSV file. */
+  async tables(options: TablesOptions): Promise<Uint8Array<ArrayBuffer>> {
+    return (await import("../report/manuscript/index.js")).tablesFile(this.fit, options);
   }
 
   /** One test for each term, over all its columns. */

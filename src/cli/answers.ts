@@ -1,5 +1,13 @@
 import { InputError } from "../errors.js";
-import type { AverageOptions, Averages, Explained, IntervalOptions, Intervals, TermTest } from "../inference/index.js";
+import type {
+  AverageOptions,
+  Averages,
+  Explained,
+  IntervalOptions,
+  Intervals,
+  MarginalCoefficients,
+  TermTest,
+} from "../inference/index.js";
 import { checkLevel } from "../prediction/predict.js";
 import type { Accuracy } from "../prognosis/validation.js";
 import type { TextTable } from "../report/terminal/text.js";
@@ -14,6 +22,7 @@ export interface AnswerFlags extends Pick<AverageOptions, "pairs" | "adjust" | "
   at?: Record<string, string>;
   contrast?: string[];
   contrastWeights?: Record<string, string>;
+  marginalCoefficients?: true;
   tests?: true;
   testType?: 2 | 3;
   intervals?: IntervalOptions["method"];
@@ -30,6 +39,7 @@ export interface AnswerFlags extends Pick<AverageOptions, "pairs" | "adjust" | "
 /** What was asked for beyond the fit, under the keys that --json gives it. */
 export interface Answers {
   means?: Averages;
+  marginalCoefficients?: MarginalCoefficients;
   tests?: TermTest[];
   intervals?: Intervals;
   explained?: Explained;
@@ -81,6 +91,8 @@ export async function findAnswers(model: Model, flags: AnswerFlags): Promise<Ans
   const answers: Answers = {};
   const averages = averageOptions(flags);
   if (averages) answers.means = await model.averages({ ...averages, onProgress });
+  if (flags.marginalCoefficients)
+    answers.marginalCoefficients = await model.marginalCoefficients({ marker: flags.marker, level });
   if (flags.tests) answers.tests = await model.termTests({ type: flags.testType });
   if (flags.explained && model.kind === "mixed") answers.explained = await model.explained();
   if (method) {
@@ -106,9 +118,10 @@ export async function answerTables(
   markers: string[],
 ): Promise<TextTable[]> {
   if (Object.keys(answers).length === 0) return [];
-  const { means, tests, explained, intervals, accuracy } = answers;
+  const { marginalCoefficients, means, tests, explained, intervals, accuracy } = answers;
   const tables = await import("../report/terminal/inference.js");
   return [
+    marginalCoefficients && tables.marginalCoefficientTables(marginalCoefficients),
     means && (await import("../report/terminal/averages.js")).averageTables(means),
     tests && tables.termTestTables(tests, testType, markers),
     explained && tables.explainedTables(explained),

@@ -17,7 +17,7 @@ export interface Command {
 }
 
 const DATA =
-  "DATA is a CSV, TSV, xlsx, Parquet, Arrow or JSON file with a row for each observation, or - for standard input.";
+  "DATA is a CSV, TSV, xlsx, Stata, SPSS, SAS transport, Parquet, Arrow or JSON file with a row for each observation, or - for standard input.";
 
 const fit: Command = {
   operands: "DATA",

@@ -10,7 +10,7 @@ import { EXIT } from "./exit.js";
 import { readData } from "./inputs.js";
 import { type Model, makeModel, modelOptions } from "./model.js";
 
-const kindOf = ({ event }: Values) => (event === undefined ? "mixed" : "joint");
+const kindOf = ({ event, recurrent }: Values) => (event === undefined && recurrent === undefined ? "mixed" : "joint");
 
 /** Each model's flags: one for each part between separators, and for each formula of a mixed model. */
 function listModels({ values, variants }: Arguments): Values[] {

@@ -1,8 +1,10 @@
 import type { DiagnoseOptions, Diagnosis } from "../checks/diagnosis.js";
+import type { Sensitivity } from "../checks/sensitivity.js";
 import { InputError } from "../errors.js";
 import type { ModelKind } from "../options/model.js";
 import { READ_OPTIONS } from "../options/reading.js";
 import { checkLevel } from "../prediction/predict.js";
+import { TABLE_FORMATS, type TablesOptions } from "../report/manuscript/options.js";
 import { markerNames } from "../report/names.js";
 import { findingsSection } from "../report/terminal/findings.js";
 import { meansTable } from "../report/terminal/means.js";
@@ -24,7 +26,7 @@ import { readData } from "./inputs.js";
 import { type Model, makeModel, modelOptions } from "./model.js";
 import { type Contents, type Output, planOutputs, writeOutputs } from "./outputs.js";
 
-type FileFlag = "rows" | "subjects" | "save" | "report";
+type FileFlag = "rows" | "subjects" | "save" | "report" | "tables";
 
 interface FitFlags extends AnswerFlags, Partial<Record<FileFlag, string>> {
   events?: string;
@@ -34,6 +36,9 @@ interface FitFlags extends AnswerFlags, Partial<Record<FileFlag, string>> {
   saveEffects?: true;
   diagnose?: true;
   noDiagnose?: true;
+  sensitivity?: true;
+  sensitivityTerm?: string[];
+  timeLimit?: number;
   /** For the report of an example. */
   title?: string;
   credit?: string;
@@ -43,8 +48,16 @@ interface Results {
   model: Model;
   answers: Answers;
   diagnosis?: Diagnosis;
+  sensitivity?: Sensitivity;
   /** What makes each fix's command the same as this one, but for the model. */
   checking: DiagnoseOptions;
+}
+
+/** The kind of file that --tables asks for, by the ending of its name. */
+function tablesFormat(path: string): TablesOptions["format"] {
+  const format = TABLE_FORMATS.find((ending) => path.toLowerCase().endsWith(`.${ending}`));
+  if (format) return format;
+  throw new InputError(`--tables takes a file whose name ends in .docx, .xlsx or .csv, not "${path}".`);
 }
 
 async function contentsOf(name: FileFlag, results: Results, flags: FitFlags): Promise<Contents> {
@@ -53,6 +66,22 @@ async function contentsOf(name: FileFlag, results: Results, flags: FitFlags): Pr
     const { means, accuracy } = answers;
     const { title, credit, level } = flags;
     return [await model.report({ ...checking, diagnosis, means, accuracy, title, credit, level })];
+  }
+  if (name === "tables") {
+    const { means, tests, intervals, marginalCoefficients, explained } = answers;
+    const format = tablesFormat(flags.tables as string);
+    return [
+      await model.tables({
+        format,
+        level: flags.level,
+        means,
+        tests,
+        intervals,
+        marginalCoefficients,
+        explained,
+        diagnosis,
+      }),
+    ];
   }
   if (name === "save") return [await model.save({ effects: flags.saveEffects })];
   const { columnsCsv, rowsCsv } = await import("../report/csv.js");
@@ -63,11 +92,14 @@ async function contentsOf(name: FileFlag, results: Results, flags: FitFlags): Pr
 /** The `fit` and `joint` commands. Each part of the summary is printed as soon as it is known. */
 export async function runFit(kind: ModelKind, file: string, values: Values): Promise<number> {
   const flags = values as FitFlags;
-  const { rows, subjects, save, report, events, episodes, json } = flags;
+  const { rows, subjects, save, report, tables, events, episodes, json } = flags;
   const level = checkLevel(flags.level);
   if (flags.diagnose && flags.noDiagnose) throw new InputError("Choose one of --diagnose and --no-diagnose.");
+  if (flags.sensitivity && flags.noDiagnose)
+    throw new InputError("--sensitivity follows the findings, so it cannot go with --no-diagnose.");
+  if (tables !== undefined) tablesFormat(tables);
   modelOptions(kind, values);
-  const outputs = planOutputs({ save, rows, subjects, report }, [file, events, episodes, flags.parameters]);
+  const outputs = planOutputs({ save, rows, subjects, report, tables }, [file, events, episodes, flags.parameters]);
   const data = await readData(file, pick(values, READ_OPTIONS));
   checkAnswerFlags(flags, data);
 
@@ -88,22 +120,22 @@ export async function runFit(kind: ModelKind, file: string, values: Values): Pro
   const checking = {
     file,
     commandOptions: { ...pick(values, JOINT_READ_FLAGS), events, episodes },
+    timeLimit: flags.timeLimit,
     ...controlOf(values),
   };
-  const diagnosis = (json ? flags.diagnose : !flags.noDiagnose) ? await model.diagnose(checking) : undefined;
-  if (json) {
-    // Each cluster's id and influence stay in the library.
-    printJson({
-      statistics,
-      parameters,
-      ...answersAsJson(answers),
-      diagnosis: diagnosis && { ...diagnosis, clusters: undefined },
-    });
-  } else if (diagnosis) show([findingsSection(diagnosis)]);
+  const isChecked = flags.sensitivity || (json ? flags.diagnose : !flags.noDiagnose);
+  const diagnosis = isChecked ? await model.diagnose(checking) : undefined;
+  if (diagnosis && !json) show([findingsSection(diagnosis)]);
+  const sensitivity =
+    flags.sensitivity && (await model.sensitivity({ ...checking, diagnosis, level, terms: flags.sensitivityTerm }));
+  if (sensitivity && !json) show([(await import("../report/terminal/sensitivity.js")).sensitivityLines(sensitivity)]);
+  // Each cluster's id and influence stay in the library.
+  const findings = diagnosis && { ...diagnosis, clusters: undefined };
+  if (json) printJson({ statistics, parameters, ...answersAsJson(answers), diagnosis: findings, sensitivity });
 
   const contents: [Output, Contents][] = [];
   for (const [name, output] of outputs)
-    contents.push([output, await contentsOf(name, { model, answers, diagnosis, checking }, flags)]);
+    contents.push([output, await contentsOf(name, { model, answers, diagnosis, sensitivity, checking }, flags)]);
   await writeOutputs(contents);
   if (!json && outputs.size > 0) show([contents.map(([{ path }]) => `Wrote ${path}`)]);
   return EXIT.done;

@@ -1,8 +1,10 @@
+import { DIAGNOSE_OPTIONS } from "../checks/diagnosis.js";
 import { AVERAGE_OPTIONS, INTERVAL_OPTIONS, TERM_TEST_OPTIONS } from "../inference/options.js";
 import { EPISODES_SHEET, EVENTS_SHEET } from "../options/command-line.js";
 import { MODEL_OPTIONS } from "../options/model-specs.js";
 import { READ_OPTIONS } from "../options/reading.js";
 import { LEVEL, type OptionSpec, THREADS } from "../options/spec.js";
+import { SCALE } from "../prediction/original-scale.js";
 import { ACCURACY_OPTIONS, SURVIVAL_OPTIONS } from "../prognosis/options.js";
 import type { Flag } from "./arguments.js";
 
@@ -21,6 +23,7 @@ export const OUTPUT_FLAGS: Flag[] = [
   { ...JSON_FLAG, help: "print { statistics, parameters }, and any answers asked for, in place of the summary" },
   file("rows", "write each row's three fitted means and residuals as CSV"),
   file("report", "write the report, one self-contained HTML file"),
+  file("tables", "write the estimates, means, contrasts and tests as a .docx, .xlsx or .csv file"),
   file("save", "write the model as JSON, for mixlens predict"),
   {
     name: "saveEffects",
@@ -30,6 +33,16 @@ export const OUTPUT_FLAGS: Flag[] = [
   },
   { name: "diagnose", type: "switch", help: "add the findings to --json, which otherwise runs no checks" },
   { name: "noDiagnose", type: "switch", help: "leave the findings out of the summary" },
+  { name: "sensitivity", type: "switch", help: "follow the findings' fixes, and say how far the estimates move" },
+  {
+    name: "sensitivityTerm",
+    type: "text",
+    list: "only",
+    placeholder: "term",
+    needs: ["sensitivity"],
+    help: "a coefficient to follow, if not those that move most",
+  },
+  flagFor(DIAGNOSE_OPTIONS, "timeLimit", { placeholder: "seconds", help: "the most seconds to spend on trying fixes" }),
   LEVEL,
 ];
 
@@ -55,6 +68,11 @@ const ANSWER_FLAGS: Flag[] = [
   flagFor(AVERAGE_OPTIONS, "adjust", { needs: SETTERS }),
   flagFor(AVERAGE_OPTIONS, "slope", {}),
   flagFor(AVERAGE_OPTIONS, "over", { needs: ["means", "slope", ...SETTERS] }),
+  {
+    name: "marginalCoefficients",
+    type: "switch",
+    help: "population-averaged coefficients, beside the conditional ones",
+  },
   { name: "tests", type: "switch", help: "test each term, over all its columns" },
   flagFor(TERM_TEST_OPTIONS, "type", { name: "testType", needs: ["tests"] }),
   flagFor(INTERVAL_OPTIONS, "method", { name: "intervals", default: undefined }),
@@ -70,7 +88,7 @@ export const MIXED_ANSWER_FLAGS: Flag[] = [
 
 export const JOINT_ANSWER_FLAGS: Flag[] = [
   ...ANSWER_FLAGS,
-  flagFor(AVERAGE_OPTIONS, "marker", { needs: ["means", "slope", ...SETTERS] }),
+  flagFor(AVERAGE_OPTIONS, "marker", { needs: ["means", "marginalCoefficients", "slope", ...SETTERS] }),
   flagFor(ACCURACY_OPTIONS, "landmark", { needs: ["horizon"] }),
   flagFor(ACCURACY_OPTIONS, "horizon", { needs: ["landmark"] }),
   flagFor(ACCURACY_OPTIONS, "folds", { needs: ["landmark"] }),
@@ -109,6 +127,7 @@ export const MEAN_FLAGS: Flag[] = [
     placeholder: "group",
     help: "condition on this grouping factor only",
   },
+  SCALE,
   { name: "marker", type: "integer", help: "which marker of a joint model" },
 ];
 

@@ -28,10 +28,14 @@ export async function readData(path: string, options: ReadOptions): Promise<Tabl
   return table;
 }
 
-/** The tables that --events and --episodes name, read as the data are but for their sheets. */
+/** The tables that --events and --episodes name, read as the data are but for their sheets. Neither is wide. */
 export async function readEventTables(values: Values): Promise<{ events?: Table; episodes?: Table }> {
   const read = (name: "events" | "episodes") => {
-    const options = { ...pick(values, READ_OPTIONS), sheet: values[`${name}Sheet`] as string | undefined };
+    const options = {
+      ...pick(values, READ_OPTIONS),
+      sheet: values[`${name}Sheet`] as string | undefined,
+      wide: undefined,
+    };
     return values[name] === undefined ? undefined : readData(values[name] as string, options);
   };
   return { events: await read("events"), episodes: await read("episodes") };

@@ -18,7 +18,8 @@ async function means(model: SavedModel, data: Table, values: Values): Promise<Cs
   const options = { target: "marginal", level: values.level, ...pick(values, MEAN_FLAGS) } as MarkerPredictOptions;
   const { estimate, ...uncertainty } = await model.predict(data, options);
   const rows = Int32Array.from(estimate, (_, row) => row);
-  const computed = { row: rows.map((row) => row + 1), [`fitted_${options.target}`]: estimate, ...uncertainty };
+  const name = `fitted_${options.target}${options.scale && options.scale !== "formula" ? `_${options.scale}` : ""}`;
+  const computed = { row: rows.map((row) => row + 1), [name]: estimate, ...uncertainty };
   return besideData(data, [...data.columns.keys()], rows, computed);
 }
 

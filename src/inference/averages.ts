@@ -1,29 +1,36 @@
 import { checkpoint } from "../control.js";
 import { InputError } from "../errors.js";
 import { links } from "../families/links.js";
-import { undeterminedRows } from "../formula/apply.js";
 import { frameOn, readNumbers } from "../formula/frame.js";
-import { primaryGroup } from "../model/clusters.js";
-import { codePredictors, forMeans } from "../model/coding/rows.js";
-import type { Design, Predictors } from "../model/design.js";
+import { forMeans } from "../model/coding/rows.js";
+import type { Design } from "../model/design.js";
+import { hasRandomEffects } from "../model/effects.js";
 import type { ResponseModel } from "../model/parameters.js";
 import { criticalValue } from "../numeric/distributions.js";
 import { extent } from "../numeric/summary.js";
 import { checkAgainst } from "../options/spec.js";
+import {
+  asGeometric,
+  errorVariables,
+  requireTransformation,
+  type Scale,
+  transformedInterval,
+} from "../prediction/original-scale.js";
 import { checkLevel, linkInterval } from "../prediction/predict.js";
+import { type Transformation, transformationOf } from "../prediction/transformation.js";
 import { toTable } from "../table/convert.js";
 import { columnTitle, requireColumn } from "../table/lookup.js";
-import { averageSlope, type SlopeColumn, slopeColumn } from "./average-slope.js";
+import { slopeColumn } from "./average-slope.js";
 import { type CellCount, countCells } from "./cell-counts.js";
+import { averageOf, inCell, originalAverageOf } from "./cell-means.js";
 import { type Cell, cellsOf, comparedColumns, type Setting, settingsOf } from "./cells.js";
 import { planContrasts } from "./contrast-plan.js";
 import { type Contrast, contrastsOf } from "./contrasts.js";
 import { chosenResponse, type Fit } from "./fits.js";
-import { type Linearized, uncertaintyOf } from "./linearized.js";
-import { meanOfRows } from "./mean-of-rows.js";
+import { type Linearized, mapped, uncertaintyOf } from "./linearized.js";
 import { type Adjustment, AVERAGE_OPTIONS, type AverageOptions } from "./options.js";
-import { defaultPopulation, type Population, populationOf } from "./population.js";
-import { columnLike, variablesOf } from "./variables.js";
+import { clustersOf, defaultPopulation, type Population, populationOf } from "./population.js";
+import { type Variable, variablesOf } from "./variables.js";
 
 export interface Average extends CellCount {
   /** The columns that were set. */
@@ -40,10 +47,13 @@ export interface Average extends CellCount {
 /** Population-averaged means, with their differences and ratios. */
 export interface Averages {
   target: "marginal";
-  /** What the means are of: the left side of the formula. */
+  /** What the means are of: the left side of the formula or, on another scale, the column inside it. */
   response: string;
+  scale: Scale;
   /** If present, `means` holds the slopes of the means in this column, and `contrasts` their differences. */
   slope?: string;
+  /** Whether the model has random effects to average over. */
+  hasEffects: boolean;
   over: "rows" | "clusters" | "grid" | "data";
   /** The grouping factor whose clusters are counted. */
   group?: string;
@@ -60,36 +70,26 @@ export interface Averages {
   means: Average[];
   contrasts: Contrast[];
   notes: string[];
-}
-
-/** The population's average with the cell's values set in every row, or that average's slope in a column. */
-function averageAt(model: ResponseModel, design: Design, population: Population, at: Cell, slope?: SlopeColumn) {
-  const { coding } = model;
-  const table = { ...population.table, columns: new Map(population.table.columns) };
-  for (const [name, value] of Object.entries(at)) {
-    table.columns.set(name, columnLike(requireColumn(design.table, name), [value], table.rowCount));
-  }
-  const isUndetermined = [coding.fixed, coding.zero].some(
-    (part) => part && undeterminedRows(part, { table }).length > 0,
-  );
-  const weights = isUndetermined ? population.weights.map(() => Number.NaN) : population.weights;
-  const average = (predictors: Predictors) => meanOfRows(model, predictors, weights);
-  return slope ? averageSlope(average, forMeans(coding), table, slope) : average(codePredictors(coding, table));
+  /** For a response such as log(y) or sqrt(y): the means of y itself and, for a logarithm, its geometric means. */
+  original?: Averages;
+  geometric?: Averages;
 }
 
 /** The contrasts that mean something for this response. A ratio of transformed values, such as logarithms, does not. */
 function kindsOf({ family, coding }: ResponseModel, { y }: Design): Contrast["kind"][] {
-  const kinds: Contrast["kind"][] = ["difference"];
   const isAmount = () => coding.response.inputs[0].recipe.kind === "column" && y.every((value) => value >= 0);
-  if (family.link.name !== "identity" || isAmount()) kinds.push("ratio");
-  if (family.trials) kinds.push("odds ratio");
-  return kinds;
+  const hasRatios = family.link.name === "identity" ? isAmount() : family.shape?.component !== "threshold";
+  return [
+    "difference" as const,
+    hasRatios ? ("ratio" as const) : [],
+    family.trials ? ("odds ratio" as const) : [],
+  ].flat();
 }
 
-function notesOn(fit: Fit, design: Design, settings: Setting[], means: Average[]): string[] {
+function notesOn(fit: Fit, design: Design, settings: Setting[], estimates: Linearized[]): string[] {
   const notes: string[] = [];
   if (!fit.converged) notes.push("The fit did not converge, so these means cannot be relied on.");
-  if (means.some(({ estimate }) => Number.isNaN(estimate))) {
+  if (estimates.some(({ value }) => Number.isNaN(value))) {
     notes.push("Some means are left out: they need a combination of values that the fitted data say nothing about.");
   }
   for (const { variable, values } of settings) {
@@ -110,59 +110,131 @@ function titlesOf({ table }: Design, names: (string | undefined)[]): Record<stri
   return Object.fromEntries(titled.map((name) => [name, columnTitle(table, name)]));
 }
 
-/**
- * Population-averaged means: with the chosen columns set in every row, the marginal mean of each row, averaged.
- * Standard errors are by the delta method over all parameters, D included, with the rows taken as fixed.
- */
-export async function averageMeans(fit: Fit, options: AverageOptions = {}): Promise<Averages> {
+/** What the options ask for, with the two steps that every scale shares: estimating each cell, and making the rows. */
+function planAverages(fit: Fit, options: AverageOptions) {
   checkAgainst(AVERAGE_OPTIONS, { ...options, at: undefined, weights: undefined });
   const { data, adjust = "none" } = options;
   const level = checkLevel(options.level);
   const { model, design } = chosenResponse(fit, options.marker);
   if (data && options.over) throw new InputError("Give data or over, not both: each says what to average over.");
-  const over = options.over ?? defaultPopulation(design);
+  const over = data ? toTable(data) : (options.over ?? defaultPopulation(design));
   const settings = settingsOf(options, design);
   const cells = cellsOf(settings);
-  const compared = comparedColumns(options, settings, design);
-  const plan = planContrasts(options, cells, compared);
-  const slope = options.slope === undefined ? undefined : slopeColumn(design, options.slope);
+  const { counts, ignored } = countCells(settings, design);
   const columns = settings.map(({ variable }) => variable.name);
-  const free = variablesOf(forMeans(design.coding)).filter(({ name }) => !columns.includes(name));
-  const population = populationOf(design, free, data ? toTable(data) : over);
+  const compared = comparedColumns(options, settings, design);
+  const { families, notes } = planContrasts(options, cells, compared);
+  if (ignored.length > 0) notes.push(`The counts are of the data at every value of ${ignored.join(" and ")}.`);
+  return {
+    model,
+    design,
+    settings,
+    notes,
+    description: {
+      hasEffects: hasRandomEffects(design.coding),
+      over: typeof over === "string" ? over : ("data" as const),
+      group: clustersOf(design)?.name,
+      level,
+      columns,
+      compared,
+      compare: compared.join(" and ") || undefined,
+      adjust,
+    },
+    /** `variables` are the columns that `average` reads. */
+    async estimate(variables: Variable[], average: (population: Population) => Linearized): Promise<Linearized[]> {
+      const free = variables.filter(
+        ({ name }, k) => !columns.includes(name) && variables.findIndex((other) => other.name === name) === k,
+      );
+      const population = populationOf(design, free, over);
+      const estimates: Linearized[] = [];
+      for (const cell of cells) {
+        await checkpoint(options, { task: "Averaging", done: estimates.length, total: cells.length });
+        estimates.push(average(inCell(design, population, cell)));
+      }
+      return estimates;
+    },
+    meansOf: (estimates: Linearized[], interval: (mean: number, halfWidth: number) => [number, number]) =>
+      estimates.map((each, cell): Average => {
+        const { se, df } = uncertaintyOf(each, model);
+        const [lower, upper] = interval(each.value, criticalValue(level, df) * se);
+        return { at: cells[cell], ...counts[cell], estimate: each.value, se, ...(df && { df }), lower, upper };
+      }),
+    contrastsOf: (estimates: Linearized[], kinds: Contrast["kind"][]) =>
+      kinds.flatMap((kind) => contrastsOf(kind, families, estimates, model, { adjust, level })),
+  };
+}
 
-  const estimates: Linearized[] = [];
-  for (const at of cells) {
-    await checkpoint(options, { task: "Averaging", done: estimates.length, total: cells.length });
-    estimates.push(averageAt(model, design, population, at, slope));
+type Plan = ReturnType<typeof planAverages>;
+
+/** exp of the average logarithm. The ratios of these are the exponentials of the differences on the formula's scale. */
+function geometricMeans(
+  plan: Plan,
+  averages: Averages,
+  estimates: Linearized[],
+  transformation: Transformation,
+): Averages {
+  const { column, inverse, toLogRatio = 1 } = transformation;
+  const geometric = estimates.map((each) => mapped(each, inverse(each.value), toLogRatio * inverse(each.value)));
+  const means = averages.means.map((mean) => ({ ...mean, ...asGeometric(transformation, mean) }));
+  const contrasts = plan.contrastsOf(geometric, ["ratio"]);
+  return { ...averages, response: column, scale: "geometric", means, contrasts, notes: [] };
+}
+
+/** The means of y, or else nothing, with the reason among the notes of `averages`. */
+async function originalMeans(plan: Plan, averages: Averages): Promise<Averages | undefined> {
+  const { model } = plan;
+  try {
+    const transformation = requireTransformation(model, "original");
+    const variables = [...variablesOf(forMeans(model.coding)), ...errorVariables(model.coding)];
+    const estimates = await plan.estimate(variables, (population) =>
+      originalAverageOf(model, population, transformation),
+    );
+    const means = plan.meansOf(estimates, (mean, halfWidth) => transformedInterval(transformation, mean, halfWidth));
+    const hasRatios = estimates.every(({ value }) => !(value <= 0));
+    const contrasts = plan.contrastsOf(estimates, hasRatios ? ["difference", "ratio"] : ["difference"]);
+    const notes = [
+      `They are integrated over the errors of ${averages.response} too, and so rest on those being normal.`,
+    ];
+    return { ...averages, response: transformation.column, scale: "original", means, contrasts, notes };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    averages.notes.push(`There are no means on the original scale. ${error.message}`);
+    return undefined;
   }
+}
+
+/**
+ * Population-averaged means: with the chosen columns set in every row, the marginal mean of each row, averaged.
+ * Standard errors are by the delta method over all parameters, D included, with the rows taken as fixed.
+ */
+export async function averageMeans(fit: Fit, options: AverageOptions = {}): Promise<Averages> {
+  const plan = planAverages(fit, options);
+  const { model, design, settings, description } = plan;
+  const slope = options.slope === undefined ? undefined : slopeColumn(design, options.slope);
+  const estimates = await plan.estimate(variablesOf(forMeans(model.coding)), (population) =>
+    averageOf(model, population, slope),
+  );
   if (slope && estimates.every(({ value }) => value === 0)) {
     throw new InputError(
       `The mean changes with ${slope.name} only in steps, so it has no slope. Compare values with at.`,
     );
   }
-  const counts = countCells(settings, design);
-  const means = estimates.map((each, cell): Average => {
-    const { se, df } = uncertaintyOf(each, model);
-    const link = slope ? links.identity : model.family.link;
-    const [lower, upper] = linkInterval(link, each.value, criticalValue(level, df) * se);
-    return { at: cells[cell], ...counts[cell], estimate: each.value, se, ...(df && { df }), lower, upper };
-  });
-  const kinds = slope ? (["difference"] as const) : kindsOf(model, design);
-  const response = design.coding.response.label;
-  return {
+  const link = slope || model.family.shape?.component === "threshold" ? links.identity : model.family.link;
+  const transformation = slope ? undefined : transformationOf(model.coding);
+  const response = model.coding.response.label;
+  const averages: Averages = {
     target: "marginal",
     response,
+    scale: "formula",
     ...(slope && { slope: slope.name }),
-    over: data ? "data" : over,
-    group: design.coding.groups[primaryGroup(design)]?.name,
-    level,
-    columns,
-    compared,
-    compare: compared.join(" and ") || undefined,
-    adjust,
-    titles: titlesOf(design, [response, slope?.name, ...columns]),
-    means,
-    contrasts: kinds.flatMap((kind) => contrastsOf(kind, plan.families, estimates, model, { adjust, level })),
-    notes: [...notesOn(fit, design, settings, means), ...plan.notes],
+    ...description,
+    titles: titlesOf(design, [response, transformation?.column, slope?.name, ...description.columns]),
+    means: plan.meansOf(estimates, (mean, halfWidth) => linkInterval(link, mean, halfWidth)),
+    contrasts: plan.contrastsOf(estimates, slope ? ["difference"] : kindsOf(model, design)),
+    notes: [...notesOn(fit, design, settings, estimates), ...plan.notes],
   };
+  if (!transformation) return averages;
+  const geometric = transformation.toLogRatio ? geometricMeans(plan, averages, estimates, transformation) : undefined;
+  const original = await originalMeans(plan, averages);
+  return { ...averages, ...(original && { original }), ...(geometric && { geometric }) };
 }

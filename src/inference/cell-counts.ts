@@ -1,9 +1,10 @@
 import { isText, readLabels } from "../formula/frame.js";
-import { primaryGroup, sortByCluster } from "../model/clusters.js";
+import { sortByCluster } from "../model/clusters.js";
 import type { Design } from "../model/design.js";
 import { take } from "../numeric/matrix.js";
 import { requireColumn } from "../table/lookup.js";
 import type { Setting } from "./cells.js";
+import { clustersOf } from "./population.js";
 import { columnLike, MOST_VALUES } from "./variables.js";
 
 /** The data behind one mean. */
@@ -33,23 +34,25 @@ function placesAmong({ variable, values }: Setting, { table, rows }: Design): In
   return Int32Array.from(observed, (value) => numbers.indexOf(value));
 }
 
-/** The rows and clusters that were observed in each cell, in the order of `cellsOf`. */
-export function countCells(settings: Setting[], design: Design): CellCount[] {
+/** The rows and clusters that were observed in each cell, in the order of `cellsOf`, and the columns that those ignore. */
+export function countCells(settings: Setting[], design: Design): { counts: CellCount[]; ignored: string[] } {
+  const ignored: string[] = [];
   const cellOfRow = new Int32Array(design.rows.length);
   // For each cell, the first cell that differs from it only in settings that do not divide the rows.
   let countedAs = [0];
   for (const setting of settings) {
     const stride = countedAs.length;
     const places = placesAmong(setting, design);
+    if (!places) ignored.push(setting.variable.name);
     countedAs = setting.values.flatMap((_, place) => countedAs.map((cell) => cell + (places ? place * stride : 0)));
     for (let i = 0; places && i < places.length; i++)
       cellOfRow[i] = places[i] < 0 || cellOfRow[i] < 0 ? -1 : cellOfRow[i] + places[i] * stride;
   }
   const [rows, clusters] = [new Int32Array(countedAs.length), new Int32Array(countedAs.length)];
   for (const cell of cellOfRow) if (cell >= 0) rows[cell]++;
-  if (design.groups.length === 0) return countedAs.map((cell) => ({ rows: rows[cell] }));
+  const grouping = clustersOf(design);
+  if (!grouping) return { counts: countedAs.map((cell) => ({ rows: rows[cell] })), ignored };
 
-  const grouping = design.groups[primaryGroup(design)];
   const lastCluster = new Int32Array(countedAs.length).fill(-1);
   for (const row of sortByCluster(grouping).order) {
     const cell = cellOfRow[row];
@@ -57,5 +60,5 @@ export function countCells(settings: Setting[], design: Design): CellCount[] {
     lastCluster[cell] = grouping.index[row];
     clusters[cell]++;
   }
-  return countedAs.map((cell) => ({ rows: rows[cell], clusters: clusters[cell] }));
+  return { counts: countedAs.map((cell) => ({ rows: rows[cell], clusters: clusters[cell] })), ignored };
 }

@@ -7,6 +7,8 @@ import type { MixedFit } from "../fit/result.js";
 import { parametersOf } from "../fit/result.js";
 import { type MixedStatistics, mixedStatistics } from "../fit/statistics.js";
 import type { Design } from "../model/design.js";
+import { jointParameterTable } from "../model/joint/parameter-table.js";
+import { type Parameter, parameterTable } from "../model/parameter-table.js";
 import { type ResponseModel, responseModel } from "../model/parameters.js";
 
 export type Fit = MixedFit | JointFit;
@@ -25,6 +27,13 @@ export function chosenResponse(fit: Fit, marker = 1): { model: ResponseModel; de
   const model = responsesOf(fit)[marker - 1];
   if (!model) throw new InputError(`The model has no marker ${marker}.`);
   return { model, design: designsOf(fit)[marker - 1] };
+}
+
+/** What `parameters()` gives. */
+export function parameterRowsOf(fit: Fit, level: number): Parameter[] {
+  return fit.kind === "mixed"
+    ? parameterTable(responseModel(fit.design.coding, fit), level)
+    : jointParameterTable(fit.design.coding, fit.estimates, level);
 }
 
 export const statisticsOf = (fit: Fit): MixedStatistics | JointStatistics =>

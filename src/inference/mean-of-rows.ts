@@ -1,16 +1,17 @@
 import type { Predictors } from "../model/design.js";
 import type { ResponseModel } from "../model/parameters.js";
 import { addTransposed, dot } from "../numeric/matrix.js";
-import { meanSlopes } from "../prediction/mean-slopes.js";
+import { type MeanSlopes, meanSlopes } from "../prediction/mean-slopes.js";
 import type { Linearized } from "./linearized.js";
 
-/** The weighted sum of some rows' marginal means. Its gradient is summed over the rows once, for all directions. */
+/** The weighted sum of some rows' marginal means. */
 export function meanOfRows(model: ResponseModel, predictors: Predictors, weights: Float64Array): Linearized {
-  const { means, terms } = meanSlopes(
-    model,
-    predictors,
-    predictors.random.map(() => "average"),
-  );
+  const treatments = predictors.random.map(() => "average" as const);
+  return weightedMean(model, meanSlopes(model, predictors, treatments), weights);
+}
+
+/** The weighted sum of any means. Its gradient is summed over the rows once, for all directions. */
+export function weightedMean(model: ResponseModel, { means, terms }: MeanSlopes, weights: Float64Array): Linearized {
   const multipliers = new Float64Array(weights.length);
   const gradients = terms.map(({ matrix, rates }) => {
     for (let i = 0; rates && i < weights.length; i++) multipliers[i] = weights[i] * rates[i];

@@ -32,6 +32,12 @@ export interface AverageOptions extends Control {
   level?: number;
 }
 
+export interface MarginalCoefficientOptions {
+  /** The 1-based marker of a joint model. */
+  marker?: number;
+  level?: number;
+}
+
 export interface TermTestOptions {
   /** 2 ignores the terms that contain the one tested; 3 averages over them. */
   type?: 2 | 3;
@@ -50,6 +56,8 @@ export interface IntervalOptions extends Control {
   replicates?: number;
   seed?: number;
 }
+
+const MARKER: OptionSpec = { name: "marker", type: "integer", help: "which marker of a joint model", default: "1" };
 
 /** All but `at` and `weights`, whose values depend on the columns. */
 export const AVERAGE_OPTIONS: OptionSpec[] = [
@@ -70,9 +78,11 @@ export const AVERAGE_OPTIONS: OptionSpec[] = [
     help: "what the other covariates are averaged over",
   },
   { name: "data", type: "table", help: "rows to average over, in place of the fitting rows" },
-  { name: "marker", type: "integer", help: "the marker whose means are wanted", default: "1" },
+  MARKER,
   LEVEL,
 ];
+
+export const MARGINAL_COEFFICIENT_OPTIONS: OptionSpec[] = [MARKER, LEVEL];
 
 export const TERM_TEST_OPTIONS: OptionSpec[] = [
   { name: "type", type: "integer", range: [2, 3], default: "2", placeholder: "type", help: "type 2 or type 3 tests" },

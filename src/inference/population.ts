@@ -2,7 +2,7 @@ import { InputError } from "../errors.js";
 import { chooseFamily } from "../families/index.js";
 import { completeRows, isText, readLabels, readNumbers } from "../formula/frame.js";
 import { primaryGroup } from "../model/clusters.js";
-import type { Design } from "../model/design.js";
+import type { Design, Grouping } from "../model/design.js";
 import { take } from "../numeric/matrix.js";
 import { mean, sum } from "../numeric/summary.js";
 import { requireColumn } from "../table/lookup.js";
@@ -68,10 +68,18 @@ function mergeRuns(table: Table, columns: Column[], rows: Int32Array, weights?: 
   return { table: tableOf(taken, count), weights: shares.subarray(0, count) };
 }
 
+/** The grouping factor whose clusters are counted, usually the subjects. An ordinary regression has none. */
+export function clustersOf(design: Design): (Grouping & { name: string }) | undefined {
+  const place = primaryGroup(design);
+  const { name, columns } = design.coding.groups[place];
+  return columns.length > 0 ? { ...design.groups[place], name } : undefined;
+}
+
 /** Each cluster counts once, and its rows share that in proportion to their trials. */
 function clusterWeights(design: Design, trials?: Float64Array): Float64Array {
-  if (design.groups.length === 0) throw new InputError('The model has no clusters to average over. Use over: "rows".');
-  const { levels, index } = design.groups[primaryGroup(design)];
+  const clusters = clustersOf(design);
+  if (!clusters) throw new InputError('The model has no clusters to average over. Use over: "rows".');
+  const { levels, index } = clusters;
   const sizes = new Float64Array(levels.length);
   for (let i = 0; i < index.length; i++) sizes[index[i]] += trials?.[i] ?? 1;
   return Float64Array.from(index, (level, i) => (trials?.[i] ?? 1) / sizes[level]);
@@ -81,8 +89,8 @@ function clusterWeights(design: Design, trials?: Float64Array): Float64Array {
  * Subjects who stay longer have more rows, and are seldom like those who leave, so with one grouping factor each cluster
  * counts once. With several there is no one kind of cluster to prefer.
  */
-export const defaultPopulation = ({ groups }: Design): "clusters" | "rows" =>
-  groups.length === 1 ? "clusters" : "rows";
+export const defaultPopulation = (design: Design): "clusters" | "rows" =>
+  design.groups.length === 1 && clustersOf(design) ? "clusters" : "rows";
 
 export function populationOf(design: Design, free: Variable[], over: AverageOptions["over"] | Table): Population {
   if (over === "grid") return gridPopulation(design, free);

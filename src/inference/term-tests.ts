@@ -1,5 +1,6 @@
 import { type JointFit, jointDirectionsOf, jointParametersOf } from "../fit/joint/result.js";
 import type { Coding } from "../formula/coding.js";
+import { AUXILIARY_NAMES } from "../model/design.js";
 import { associationLabels, linksOf } from "../model/joint/links.js";
 import { eventCoding, hazardsOf } from "../model/joint/processes.js";
 import type { Parameter } from "../model/parameter-table.js";
@@ -9,7 +10,7 @@ import { hypothesisOf, unitVector } from "./hypotheses.js";
 import { TERM_TEST_OPTIONS, type TermTestOptions } from "./options.js";
 import { type Coefficients, type WaldTest, waldTest } from "./wald.js";
 
-export type TermTest = Pick<Parameter, "component" | "term" | "marker" | "cause"> & WaldTest;
+export type TermTest = Pick<Parameter, "component" | "term" | "marker" | "cause"> & WaldTest & { type: 2 | 3 };
 
 /** `estimated` are the coding's columns that have a coefficient. */
 function testCoding(coding: Coding, coefficients: Coefficients, type: 2 | 3, estimated = [...coding.names.keys()]) {
@@ -24,7 +25,7 @@ function testCoding(coding: Coding, coefficients: Coefficients, type: 2 | 3, est
     // A term that has lost columns to the baseline's strata is tested in those that are left.
     const left =
       own.length < term.columns.length ? own.map((column) => unitVector(coding.names.length, column)) : tested;
-    return [{ term: term.label, ...waldTest(coefficients, onEstimated(left), onEstimated(assumedZero)) }];
+    return [{ term: term.label, type, ...waldTest(coefficients, onEstimated(left), onEstimated(assumedZero)) }];
   });
 }
 
@@ -48,6 +49,7 @@ function eventTests(fit: JointFit, type: 2 | 3): TermTest[] {
       return {
         component: "association",
         term: associationLabels(coding, m).join(" + "),
+        type,
         ...marker,
         ...cause,
         ...waldTest(part("associations"), contrasts, []),
@@ -65,7 +67,7 @@ export function testTerms(fit: Fit, options: TermTestOptions = {}): TermTest[] {
   const { type = 2 } = options;
   const responses = responsesOf(fit);
   const tests = responses.flatMap(({ coding, parameters, directions, dfBasis }, m) =>
-    (["fixed", "zero", "variance"] as const).flatMap((component) => {
+    (["fixed", ...AUXILIARY_NAMES] as const).flatMap((component) => {
       const part = coding[component];
       const coefficients: Coefficients = {
         estimates: parameters[component],

@@ -89,7 +89,7 @@ function normalSlopes(
   );
   const varying = placed.filter(({ random }) => random.length > 0);
   treatments.forEach((treatment, g) => {
-    if (treatment === "average") terms.push(covarianceTerm(varying, partials, parameters.factors[g], g));
+    if (treatment === "average") terms.push(covarianceSlopeTerm(varying, partials, parameters.factors[g], g));
   });
 
   const byEffects = (group: number): Matrix => {
@@ -109,7 +109,12 @@ function normalSlopes(
  * How the means move with the Λ of a factor that is averaged over. A normal average obeys the heat equation, so the
  * change is ½ Σₖₗ mₖₗ zₖ dD zₗᵀ = Σₖₗ mₖₗ zₖ dΛ Λᵀ zₗᵀ, where mₖₗ is the mean's second derivative in predictors k and l.
  */
-function covarianceTerm(varying: PlacedPredictor[], partials: MeanPartials, factor: Matrix, group: number): SlopeTerm {
+export function covarianceSlopeTerm(
+  varying: PlacedPredictor[],
+  partials: MeanPartials,
+  factor: Matrix,
+  group: number,
+): SlopeTerm {
   const q = factor.rows;
   const matrix = zeros(partials.means.length, q * q);
   for (const left of varying) {

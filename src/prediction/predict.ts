@@ -12,11 +12,20 @@ import type { Table } from "../table/table.js";
 import type { KnownClusters } from "./known-clusters.js";
 import { meanSlopes, meanVariances } from "./mean-slopes.js";
 import type { Target, Treatment } from "./means.js";
+import {
+  asGeometric,
+  originalMeanSlopes,
+  requireTransformation,
+  type Scale,
+  transformedInterval,
+} from "./original-scale.js";
 
 export interface PredictOptions {
   target: Target;
   /** `conditional` only: the grouping factors to condition on, by default all. The rest are averaged over. */
   given?: string[];
+  /** For a response such as log(y): the mean of y itself, or its geometric mean, in place of that of log(y). */
+  scale?: Scale;
   /** Of the intervals; 0.95 by default. */
   level?: number;
 }
@@ -65,7 +74,12 @@ export async function predictMeans(
       return { index: findLevels(coding, group, known.levels[group], table, rows), effects: known.estimates[group] };
     return options.target === "zero" ? "zero" : "average";
   });
-  const slopes = meanSlopes(model, predictors, treatments);
+  const { scale = "formula" } = options;
+  const transformation = scale === "formula" ? undefined : requireTransformation(model, scale);
+  const original = scale === "original" && transformation;
+  const slopes = original
+    ? originalMeanSlopes(model, original, { table, rows }, predictors, treatments)
+    : meanSlopes(model, predictors, treatments);
   const { means } = slopes;
   const variances = meanVariances(slopes, directions, treatments, known);
 
@@ -74,13 +88,17 @@ export async function predictMeans(
   const prediction = { estimate: column(), se: column(), lower: column(), upper: column() };
   rows.forEach((row, i) => {
     const df = dfBasis && !known ? contrastDf(dfBasis, fixed.values, i * fixed.columns) : Infinity;
-    prediction.estimate[row] = means[i];
-    prediction.se[row] = Math.sqrt(variances[i]);
-    [prediction.lower[row], prediction.upper[row]] = linkInterval(
-      family.link,
-      means[i],
-      critical(df) * prediction.se[row],
-    );
+    const se = Math.sqrt(variances[i]);
+    const halfWidth = critical(df) * se;
+    const [lower, upper] = original
+      ? transformedInterval(original, means[i], halfWidth)
+      : linkInterval(family.link, means[i], halfWidth);
+    const own = { estimate: means[i], se, lower, upper };
+    const result = transformation && !original ? asGeometric(transformation, own) : own;
+    prediction.estimate[row] = result.estimate;
+    prediction.se[row] = result.se;
+    prediction.lower[row] = result.lower;
+    prediction.upper[row] = result.upper;
   });
   return prediction;
 }

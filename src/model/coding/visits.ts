@@ -37,7 +37,7 @@ function wholeSteps(positions: Float64Array, { index, levels }: Grouping, label:
 }
 
 /** Each row's place among a factor's levels. */
-function placesOf(input: Input, frame: Frame): Float64Array {
+export function placesOf(input: Input, frame: Frame): Float64Array {
   const { codes, places } = codeFactor(input, frame);
   const values = new Float64Array(codes.length);
   for (let i = 0; i < codes.length; i++) values[i] = places[codes[i]];

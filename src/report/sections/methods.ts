@@ -1,72 +1,86 @@
 import type { Diagnosis } from "../../checks/diagnosis.js";
-import { counted, listed } from "../../checks/wording.js";
-import { chooseFamily } from "../../families/index.js";
+import { counted } from "../../checks/wording.js";
 import type { Statistics } from "../../fit/statistics.js";
 import { designsOf, type Fit } from "../../inference/fits.js";
-import type { MixedCoding } from "../../model/design.js";
-import { associations } from "../../model/joint/associations.js";
-import type { JointDesign } from "../../model/joint/design.js";
+import type { Averages } from "../../inference/index.js";
+import { hasRandomEffects } from "../../model/effects.js";
 import { REPLICATES } from "../../residuals/replicates/response.js";
-import { brief, percent } from "../terminal/numbers.js";
-import { subsetFact } from "../terminal/overview.js";
+import type { Results } from "../manuscript/options.js";
+import { describeAdjustment, describeAveraging } from "../terminal/averages.js";
+import { percent } from "../terminal/numbers.js";
+import { clusterCounts, subsetFact } from "../terminal/overview.js";
+import { eventSentences, listedInFull, responseSentences } from "./model-sentences.js";
 
-const BASELINES = { spline: "a cubic B-spline on the log scale", weibull: "Weibull", piecewise: "piecewise constant" };
+type Sentence = string | false | undefined;
 
-const listedInFull = (items: string[]): string => listed(items, items.length);
+const paragraph = (sentences: Sentence[]): string => sentences.filter(Boolean).join(" ");
 
-function responseModel({ options, response }: MixedCoding): string {
-  const { name, title, link } = chooseFamily(options);
-  const kind = name === "gaussian" ? "linear mixed model" : `${title} mixed model with a ${link.name} link`;
-  const extras = [
-    options.weights && `${name === "binomial" ? "numbers of trials" : "prior weights"} given by ${options.weights}`,
-    options.variance && `an error variance linear on the ${options.varianceLink ?? "log"} scale (${options.variance})`,
-    options.correlation && `first-order autoregressive errors (${options.correlation})`,
-    options.zero && `${options.zeroModel === "hurdle" ? "a hurdle at zero" : "zero inflation"} (${options.zero})`,
-  ].filter((extra) => typeof extra === "string");
-  return `The response ${response.label} was modelled by a ${kind} (${options.formula})${extras.length > 0 ? `, with ${listedInFull(extras)}` : ""}.`;
-}
+const hasEffects = (fit: Fit): boolean => designsOf(fit).some(({ coding }) => hasRandomEffects(coding));
 
-function eventModel({ coding, cause, entry }: JointDesign): string[] {
-  const { baseline, causes, markers, options } = coding;
-  const knots = baseline.knots.map(brief);
-  const hazards =
-    causes.length > 1 ? `cause-specific hazards of ${causes.length} competing events` : "hazard of the event";
-  const ties = listedInFull([...new Set(coding.associations.map(({ kind }) => associations[kind].phrase))]);
+function dataSentences(fit: Fit, statistics: Statistics): Sentence[] {
+  const { n, dropped } = statistics;
+  const clusters = clusterCounts(fit, statistics);
+  const left = dropped > 0 ? `, after leaving out ${counted(dropped, "row")} with missing values or no weight` : "";
+  const subset = subsetFact(fit, statistics);
   return [
-    `The ${hazards} (${options.event}) ${causes.length > 1 ? "were" : "was"} modelled jointly with ${markers.length > 1 ? "the markers" : "it"}, through the ${ties} of ${markers.length > 1 ? "each" : "the"} marker’s linear predictor.`,
-    `The baseline hazard was ${BASELINES[baseline.kind]}${knots.length > 0 ? `, with ${knots.length > 1 ? "knots" : "a knot"} at ${listedInFull(knots)}` : ""}.`,
-    `There were ${counted(cause.filter((own) => own >= 0).length, "event")}${entry ? ", and the likelihood allowed for delayed entry" : ""}.`,
+    subset && `The data were restricted to ${subset}.`,
+    `The analysis used ${counted(n, "observation")}${clusters.length > 0 ? ` on ${listedInFull(clusters)}` : ""}${left}.`,
   ];
 }
 
-function estimation(fit: Fit, { method, integration, singular }: Statistics): string[] {
-  if (method === "given") return ["The parameters were estimated elsewhere, and held at those values."];
+function uncertaintySentence(fit: Fit): string {
+  const isRobust = fit.design.coding.options.se === "robust";
+  const method = fit.kind === "mixed" ? fit.dfBasis?.method : undefined;
+  if (method === "kenward-roger")
+    return "Standard errors and degrees of freedom of the fixed effects follow Kenward and Roger’s method, in its linear form.";
+  if (method === "cr2")
+    return "Standard errors of the fixed effects are cluster-robust, with the CR2 correction and Satterthwaite’s degrees of freedom.";
+  if (method) return "Tests and intervals for the fixed effects use Satterthwaite’s degrees of freedom.";
+  const source = isRobust ? "are cluster-robust (sandwich) estimates" : "come from the observed information";
+  return `Standard errors ${source}, and intervals are Wald intervals.`;
+}
+
+function modelSentences(fit: Fit, statistics: Statistics): Sentence[] {
+  const { method, integration, singular } = statistics;
+  const { effectsMixture } = fit.design.coding.options as { effectsMixture?: number };
+  const distribution = effectsMixture
+    ? `a mixture of ${effectsMixture} normal distributions with one covariance matrix`
+    : "normal";
+  const model = [
+    ...dataSentences(fit, statistics),
+    ...designsOf(fit).flatMap(responseSentences),
+    ...(fit.kind === "joint" ? eventSentences(fit.design) : []),
+    hasEffects(fit) && `Random effects were taken to be ${distribution}.`,
+  ];
+  if (method === "given") return [...model, "The parameters were estimated elsewhere, and held at those values."];
   const how = method === "REML" ? "restricted maximum likelihood" : "maximum likelihood";
-  const isLinear = fit.kind === "mixed" && chooseFamily(fit.design.coding.options).name === "gaussian";
+  const integrated =
+    integration !== "exact" && hasEffects(fit) ? ` (integration over the random effects: ${integration})` : "";
   return [
-    `Parameters were estimated by ${how} in mixlens${integration === "exact" ? "" : ` (integration over the random effects: ${integration})`}.`,
-    isLinear
-      ? "Tests and intervals for the fixed effects use Satterthwaite’s degrees of freedom."
-      : "Standard errors come from the observed information, and intervals are Wald intervals.",
-    ...(singular ? ["The estimated covariance of the random effects was singular."] : []),
+    ...model,
+    `Parameters were estimated by ${how} in mixlens${integrated}.`,
+    uncertaintySentence(fit),
+    singular && "The estimated covariance of the random effects was singular.",
   ];
 }
 
-function checking({ findings, level }: Diagnosis, effects: string, isSampled: boolean): string[] {
+function checksSentence({ findings, level }: Diagnosis): Sentence {
   const flagged = [
     ...new Set(findings.filter((finding) => finding.flagged).map(({ check }) => check.replace("-", " "))),
   ];
-  return [
-    `Conditional residuals (random effects: ${effects}) were divided by the fitted standard deviation of each observation, and compared with pointwise 95% envelopes from ${REPLICATES} data sets simulated from the fitted model${isSampled ? ", on a random sample of the clusters" : ""}.`,
-    ...(findings.length > 0
-      ? [
-          `The model was checked by ${counted(findings.length, "targeted test")} at an overall level of ${percent(level)}, which ${flagged.length > 0 ? `flagged ${listedInFull(flagged)}` : "flagged nothing"}.`,
-        ]
-      : []),
-  ];
+  const outcome = flagged.length > 0 ? listedInFull(flagged) : "nothing";
+  return (
+    findings.length > 0 &&
+    `The model was checked by ${counted(findings.length, "targeted test")} at an overall level of ${percent(level)}, which flagged ${outcome}.`
+  );
 }
 
-/** A paragraph for a paper. `effects` says what b̂ is. */
+const averagesSentences = (averages: Averages): Sentence[] => [
+  `Marginal ${averages.slope ? "slopes" : "means"} were averaged ${describeAveraging(averages)}.`,
+  describeAdjustment(averages),
+];
+
+/** The report's paragraph for a paper. `effects` says what b̂ is. */
 export function methodsParagraph(
   fit: Fit,
   statistics: Statistics,
@@ -74,17 +88,26 @@ export function methodsParagraph(
   effects: string,
   isSampled: boolean,
 ): string {
-  const { n, dropped, groups } = statistics;
-  const clusters = listedInFull(groups.map(({ name, levels }) => `${counted(levels, "level")} of ${name}`));
-  const left = dropped > 0 ? `, after leaving out ${counted(dropped, "row")} with missing values or no weight` : "";
-  const subset = subsetFact(fit, statistics);
-  return [
-    ...(subset ? [`The data were restricted to ${subset}.`] : []),
-    `The analysis used ${counted(n, "observation")} on ${clusters}${left}.`,
-    ...designsOf(fit).map(({ coding }) => responseModel(coding)),
-    ...(fit.kind === "joint" ? eventModel(fit.design) : []),
-    "Random effects were taken to be normal.",
-    ...estimation(fit, statistics),
-    ...checking(diagnosis, effects, isSampled),
-  ].join(" ");
+  const residuals = hasEffects(fit) ? `Conditional residuals (random effects: ${effects})` : "Residuals";
+  return paragraph([
+    ...modelSentences(fit, statistics),
+    `${residuals} were divided by the fitted standard deviation of each observation, and compared with pointwise 95% envelopes from ${REPLICATES} data sets simulated from the fitted model${isSampled ? ", on a random sample of the clusters" : ""}.`,
+    checksSentence(diagnosis),
+  ]);
+}
+
+/** The paragraph that goes with a file of tables, with a sentence for each result in it. */
+export function manuscriptMethods(fit: Fit, statistics: Statistics, results: Results): string {
+  const { means, tests = [], intervals, marginalCoefficients, diagnosis } = results;
+  const bootstrap = `a parametric bootstrap with ${counted(intervals?.replicates ?? 0, "refit")}`;
+  return paragraph([
+    ...modelSentences(fit, statistics),
+    marginalCoefficients &&
+      "Population-averaged coefficients were obtained by fitting the same terms and link to the model’s marginal means.",
+    ...(means ? averagesSentences(means) : []),
+    tests.length > 0 && `Terms were tested by type ${tests[0].type} Wald tests.`,
+    intervals &&
+      `Further intervals came from ${intervals.method === "profile" ? "the profile likelihood" : bootstrap}.`,
+    diagnosis && checksSentence(diagnosis),
+  ]);
 }

@@ -1,5 +1,6 @@
 import type { Statistics } from "../../fit/statistics.js";
 import { designsOf, type Fit } from "../../inference/fits.js";
+import { hasRandomEffects } from "../../model/effects.js";
 import { mean } from "../../numeric/summary.js";
 import type { Observations } from "../../residuals/observations.js";
 import { numberColumn, textColumn } from "./columns.js";
@@ -27,15 +28,17 @@ export function meansTable(fit: Fit, statistics: Statistics, observations: Obser
     end += rows.length;
     return { label: coding.response.label, from: end - rows.length, to: end };
   });
+  const average = (title: string, column: (typeof MEANS)[keyof typeof MEANS]) =>
+    numberColumn(title, responses, ({ from, to }) => formatNumber(mean(observations[column].subarray(from, to))));
+  const [title, names] = ["Means over the rows used", textColumn("response", responses, ({ label }) => label)];
+  if (!designsOf(fit).some(({ coding }) => hasRandomEffects(coding))) {
+    const note = "There are no random effects, so the conditional, marginal and zero-effect means agree.";
+    return { title, columns: [names, average("observed", "observed"), average("fitted", "fitted_marginal")], note };
+  }
   const dropout = fit.kind === "joint" ? ", as if none had dropped out" : "";
   return {
-    title: "Means over the rows used",
-    columns: [
-      textColumn("response", responses, ({ label }) => label),
-      ...Object.entries(MEANS).map(([title, column]) =>
-        numberColumn(title, responses, ({ from, to }) => formatNumber(mean(observations[column].subarray(from, to)))),
-      ),
-    ],
+    title,
+    columns: [names, ...Object.entries(MEANS).map(([heading, column]) => average(heading, column))],
     note: `Conditional: at ${describeEffects(fit, statistics)}. Marginal: averaged over the population of clusters${dropout}. Zero-effect: for a cluster whose effects are 0.`,
   };
 }

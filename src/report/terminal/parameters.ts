@@ -1,10 +1,10 @@
 import { chooseFamily } from "../../families/index.js";
-import { designsOf, type Fit } from "../../inference/fits.js";
-import type { MixedCoding } from "../../model/design.js";
-import { covarianceTerm, type Parameter } from "../../model/parameter-table.js";
-import { hazardTerm, WIDEST_LOG_RATIO } from "../names.js";
-import { estimateColumns, mapEstimate, numberColumn, ownerColumns, textColumn } from "./columns.js";
-import { formatFixed, formatNumber, formatP } from "./numbers.js";
+import { designsOf, type Fit, responsesOf } from "../../inference/fits.js";
+import type { Parameter } from "../../model/parameter-table.js";
+import { asRatio, coefficientSections, hazardRows, RATIO_LEFT_OUT } from "./coefficients.js";
+import { estimateColumns, numberColumn, ownerColumns, textColumn } from "./columns.js";
+import { errorMatrixTables, randomEffectsTables } from "./covariances.js";
+import { formatFixed, formatP } from "./numbers.js";
 import { filledTable, type TerminalColumn, type TextTable } from "./text.js";
 
 function coefficientColumns(rows: Parameter[], level: number): TerminalColumn[] {
@@ -17,135 +17,84 @@ function coefficientColumns(rows: Parameter[], level: number): TerminalColumn[] 
   ];
 }
 
-/** The coefficients of one response: its mean, its zero part and its error variance. */
-function responseTables(coding: MixedCoding, rows: Parameter[], level: number): TextTable[] {
-  const { options, response, groups } = coding;
-  const link = chooseFamily(options).link.name;
-  const table = (component: Parameter["component"]) =>
-    coefficientColumns(
-      rows.filter((row) => row.component === component),
-      level,
-    );
-  // Only under the identity link is a cluster's effect also the population's.
-  const scale =
-    link === "identity" ? "" : ` (${link} scale, conditional on ${groups.map(({ name }) => name).join(" and ")})`;
-  const success = response.levels?.length === 2 && response.levels[1] !== "TRUE" ? ` = ${response.levels[1]}` : "";
-  return [
-    ...filledTable(`Fixed effects on ${response.label}${success}${scale}`, table("fixed")),
-    ...filledTable(
-      `Logit of the probability of a ${options.zeroModel === "hurdle" ? "" : "structural "}zero`,
-      table("zero"),
-    ),
-    ...filledTable(`Error variance of ${response.label} (${options.varianceLink ?? "log"} scale)`, table("variance")),
-  ];
+/** What the parameters of the families mean, by their terms. */
+const DISPERSIONS = new Map([
+  ["theta", "variance μ + μ²/θ"],
+  ["shape", "variance μ²/shape"],
+  ["precision", "the larger, the less spread around the mean"],
+  ["phi", "the larger, the more spread around the mean"],
+  ["nu", "above 1 is less spread than Poisson counts"],
+  ["power", "variance φ μ^power"],
+  ["df", "the smaller, the heavier the tails"],
+]);
+
+const CORRELATIONS = new Map([
+  ["phi", "correlation one unit apart"],
+  ["rho", "correlation of any two visits"],
+]);
+
+/** A parameter's term, with its meaning where the term does not say. */
+export function describeParameter(fit: Fit, { component, term, marker = 1 }: Parameter): string {
+  if (component === "threshold") return `threshold ${term}`;
+  const { normal } = chooseFamily(designsOf(fit)[marker - 1].coding.options);
+  const sigma = term === "sigma" && (normal ? "error SD" : "scale of the errors");
+  const meaning =
+    component === "dispersion" ? sigma || DISPERSIONS.get(term) : component === "correlation" && CORRELATIONS.get(term);
+  return meaning ? `${term} (${meaning})` : term;
 }
 
-interface Effect {
-  group: string;
-  term: string;
-  variance: Parameter;
-  /** With each effect before it in its group, where they may correlate. */
-  correlations: (number | undefined)[];
-}
-
-function effectsOf(group: string, rows: Parameter[]): Effect[] {
-  const variances = rows.filter(({ term }) => term.startsWith("var("));
-  const names = variances.map(({ term }) => term.slice("var(".length, -1));
-  return variances.map((variance, a) => ({
-    group: a === 0 ? group : "",
-    term: names[a],
-    variance,
-    correlations: variances.slice(0, a).map((other, b) => {
-      const covariance = rows.find(({ term }) => term === covarianceTerm(names, a, b));
-      return covariance && covariance.estimate / Math.sqrt(variance.estimate * other.estimate);
-    }),
-  }));
-}
-
-/** D as standard deviations and correlations. */
-function randomTable(parameters: Parameter[], level: number): TextTable[] {
-  const rows = parameters.filter(({ component }) => component === "random");
-  const effects = [...new Set(rows.map(({ group = "" }) => group))].flatMap((name) =>
-    effectsOf(
-      name,
-      rows.filter(({ group }) => group === name),
-    ),
+/** The parameters of the responses' distributions that are not coefficients of a formula. */
+export function otherParameters(fit: Fit, parameters: Parameter[]): Parameter[] {
+  const coefficients = new Set(coefficientSections(fit, parameters).flatMap(({ rows }) => rows));
+  return parameters.filter(
+    (row) => ["dispersion", "threshold", "correlation"].includes(row.component) && !coefficients.has(row),
   );
-  const widest = Math.max(0, ...effects.map(({ correlations }) => correlations.length));
-  return filledTable("Random effects", [
-    textColumn("group", effects, ({ group }) => group),
-    textColumn("term", effects, ({ term }) => term),
-    numberColumn("variance", effects, ({ variance }) => formatNumber(variance.estimate)),
-    ...estimateColumns(
-      effects.map(({ variance }) => mapEstimate(variance, Math.sqrt)),
-      level,
-      "SD",
-    ),
-    ...Array.from({ length: widest }, (_, b) =>
-      numberColumn(b === 0 ? "corr" : "", effects, ({ correlations }) => formatFixed(correlations[b], 2)),
-    ),
+}
+
+/** The SDs and correlations of single visits are left to the matrix, which shows them better. */
+function distributionTables(fit: Fit, parameters: Parameter[], level: number, markers: string[]): TextTable[] {
+  const rows = otherParameters(fit, parameters).filter(({ term }) => !/^(sd|cor)\(/.test(term));
+  const isErrors = designsOf(fit).every(({ coding }) => chooseFamily(coding.options).normal);
+  return filledTable(isErrors ? "Errors" : "Distribution of the response", [
+    ...ownerColumns(rows, markers),
+    textColumn("group", rows, ({ group }) => group),
+    textColumn("term", rows, (row) => describeParameter(fit, row)),
+    ...estimateColumns(rows, level),
   ]);
 }
 
-const MEANINGS: Record<string, string> = {
-  sigma: "error SD",
-  theta: "variance μ + μ²/θ",
-  shape: "variance μ²/shape",
-  precision: "variance μ(1 − μ)/(1 + precision)",
-  phi: "correlation one unit apart",
-};
-
-function errorTable(parameters: Parameter[], level: number, markers: string[]): TextTable[] {
-  const rows = parameters.filter(({ component }) => component === "dispersion" || component === "correlation");
-  const terms = textColumn("term", rows, ({ term }) => `${term} (${MEANINGS[term]})`);
-  return filledTable("Errors", [...ownerColumns(rows, markers), terms, ...estimateColumns(rows, level)]);
-}
-
 /** The event submodel of a joint model. */
-function eventTables(parameters: Parameter[], level: number, baseline: string, markers: string[]): TextTable[] {
-  const rows = parameters.filter(({ component }) => component === "event" || component === "association");
-  const named = rows.map((row) => ({ ...row, term: hazardTerm(row, markers), marker: undefined }));
-  const readable = named.filter(({ estimate }) => Math.abs(estimate) < WIDEST_LOG_RATIO);
-  const ratios = readable.map((row) => mapEstimate(row, Math.exp));
-  const unreadable = new Set(named.filter((row) => !readable.includes(row)).map(({ term }) => term));
-  const leftOut = `Left out, as one unit gives a ratio too far from 1 to read: ${[...unreadable].join(", ")}. For a change of d units, the ratio is exp(d × estimate).`;
+function eventTables(fit: Fit, parameters: Parameter[], level: number, markers: string[]): TextTable[] {
+  if (fit.kind !== "joint") return [];
+  const baseline = fit.design.coding.baseline.kind;
+  const rows = hazardRows(fit, parameters);
+  const ratios = rows.map((row) => asRatio(row));
   const baselines = parameters.filter(({ component }) => component === "baseline" && baseline !== "spline");
+  const labelsOf = (own: Parameter[]) => [...ownerColumns(own, markers), textColumn("term", own, ({ term }) => term)];
   return [
     ...filledTable("Event model (log hazard, conditional on the markers)", [
-      ...ownerColumns(named, markers),
-      ...coefficientColumns(named, level),
+      ...ownerColumns(rows, markers),
+      ...coefficientColumns(rows, level),
     ]),
     ...filledTable(
       "Hazard ratios, for one unit more",
-      [
-        ...ownerColumns(readable, markers),
-        textColumn("term", readable, ({ term }) => term),
-        ...estimateColumns(ratios, level, "ratio"),
-      ],
-      unreadable.size > 0 ? leftOut : undefined,
+      [...labelsOf(rows), ...estimateColumns(ratios, level, "ratio")],
+      ratios.some(({ estimate }) => Number.isNaN(estimate)) ? RATIO_LEFT_OUT : undefined,
     ),
-    ...filledTable(`Baseline hazard (${baseline})`, [
-      ...ownerColumns(baselines, markers),
-      textColumn("term", baselines, ({ term }) => term),
-      ...estimateColumns(baselines, level),
-    ]),
+    ...filledTable(`Baseline hazard (${baseline})`, [...labelsOf(baselines), ...estimateColumns(baselines, level)]),
   ];
 }
 
 /** Every table of estimates that this kind of fit has. */
 export function parameterTables(fit: Fit, parameters: Parameter[], level: number): TextTable[] {
-  const codings = designsOf(fit).map(({ coding }) => coding);
-  const markers = codings.map(({ response }) => response.label);
+  const markers = designsOf(fit).map(({ coding }) => coding.response.label);
   return [
-    ...codings.flatMap((coding, at) =>
-      responseTables(
-        coding,
-        parameters.filter(({ marker = 1 }) => marker === at + 1),
-        level,
-      ),
+    ...coefficientSections(fit, parameters).flatMap(({ title, rows }) =>
+      filledTable(title, coefficientColumns(rows, level)),
     ),
-    ...randomTable(parameters, level),
-    ...errorTable(parameters, level, markers),
-    ...(fit.kind === "joint" ? eventTables(parameters, level, fit.design.coding.baseline.kind, markers) : []),
+    ...randomEffectsTables(parameters, level),
+    ...responsesOf(fit).flatMap(errorMatrixTables),
+    ...distributionTables(fit, parameters, level, markers),
+    ...eventTables(fit, parameters, level, markers),
   ];
 }

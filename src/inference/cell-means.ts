@@ -1,0 +1,45 @@
+// A population's average with some columns set in every row.
+import { undeterminedRows } from "../formula/apply.js";
+import { codePredictors, forMeans } from "../model/coding/rows.js";
+import type { Design, Predictors } from "../model/design.js";
+import type { ResponseModel } from "../model/parameters.js";
+import { originalMeanSlopes } from "../prediction/original-scale.js";
+import type { Transformation } from "../prediction/transformation.js";
+import { requireColumn } from "../table/lookup.js";
+import { averageSlope, type SlopeColumn } from "./average-slope.js";
+import type { Cell } from "./cells.js";
+import type { Linearized } from "./linearized.js";
+import { meanOfRows, weightedMean } from "./mean-of-rows.js";
+import type { Population } from "./population.js";
+import { columnLike } from "./variables.js";
+
+/** The population with the cell's values set. Its weights are NaN if the fitted data do not determine some row's mean. */
+export function inCell({ coding, table: data }: Design, population: Population, cell: Cell): Population {
+  const table = { ...population.table, columns: new Map(population.table.columns) };
+  for (const [name, value] of Object.entries(cell)) {
+    table.columns.set(name, columnLike(requireColumn(data, name), [value], table.rowCount));
+  }
+  const isUndetermined = [coding.fixed, coding.zero].some(
+    (part) => part && undeterminedRows(part, { table }).length > 0,
+  );
+  return { table, weights: isUndetermined ? population.weights.map(() => Number.NaN) : population.weights };
+}
+
+/** The average marginal mean, or that average's slope in a column. */
+export function averageOf(model: ResponseModel, { table, weights }: Population, slope?: SlopeColumn): Linearized {
+  const average = (predictors: Predictors) => meanOfRows(model, predictors, weights);
+  return slope
+    ? averageSlope(average, forMeans(model.coding), table, slope)
+    : average(codePredictors(model.coding, table));
+}
+
+/** The average marginal mean of the column that the response was transformed from. */
+export function originalAverageOf(
+  model: ResponseModel,
+  { table, weights }: Population,
+  transformation: Transformation,
+): Linearized {
+  const predictors = codePredictors(model.coding, table);
+  const treatments = predictors.random.map(() => "average" as const);
+  return weightedMean(model, originalMeanSlopes(model, transformation, { table }, predictors, treatments), weights);
+}

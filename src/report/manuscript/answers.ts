@@ -1,0 +1,95 @@
+// The tables of what was asked of a model after its fit.
+import { designsOf, type Fit } from "../../inference/fits.js";
+import type { Averages, Explained, Intervals, MarginalCoefficients, TermTest } from "../../inference/index.js";
+import { captionsOf, onEveryScale } from "../terminal/averages.js";
+import { ratioOf, responseTitle } from "../terminal/coefficients.js";
+import { explainedShares, intervalsTitle, MARGINAL_NOTE } from "../terminal/inference.js";
+import { coefficientTable, ownerLabels } from "./estimates.js";
+import { capitalized, labelColumn, type ResultTable } from "./result-table.js";
+
+function tablesOnOneScale(averages: Averages): ResultTable[] {
+  const { level, group, columns, compared, means, contrasts, slope } = averages;
+  const { titleOf, comparedTitle, ...captions } = captionsOf(averages);
+  const settings = (rows: Pick<Averages["means"][number], "at">[], names: string[]) =>
+    names.map((name) => labelColumn(name, rows, ({ at }) => at[name], titleOf(name)));
+  const others = columns.filter((name) => !compared.includes(name));
+  return [
+    {
+      name: slope ? "Slopes" : "Means",
+      ...captions.means,
+      level,
+      labels: settings(means, columns),
+      rows: means,
+      measures: means.map(() => "mean"),
+      headings: { clusters: `n (${group})`, estimate: slope ? "Slope" : "Mean" },
+    },
+    {
+      name: "Contrasts",
+      ...captions.contrasts,
+      level,
+      labels: [
+        labelColumn("kind", contrasts, ({ kind }) => kind, "measure"),
+        ...settings(contrasts, others),
+        labelColumn("contrast", contrasts, ({ label }) => label),
+      ],
+      rows: contrasts,
+      measures: contrasts.map(({ kind }) => kind),
+    },
+  ];
+}
+
+export const meansAndContrasts = (averages: Averages): ResultTable[] =>
+  onEveryScale(averages).flatMap(tablesOnOneScale);
+
+export function testsTable(fit: Fit, tests: TermTest[]): ResultTable {
+  const kinds = [...new Set(tests.map(({ test }) => (test === "F" ? "F" : "χ²")))];
+  const hasParts = tests.some(({ component }) => component !== "fixed");
+  return {
+    name: "Tests",
+    title: `Wald tests of terms (type ${tests[0]?.type})`,
+    labels: [
+      ...ownerLabels(fit, tests),
+      labelColumn("part", tests, ({ component }) => (hasParts ? component : undefined)),
+      {
+        ...labelColumn("term", tests, ({ term }) => term),
+        readable: tests.map(({ term }) => term.replaceAll(":", " × ")),
+      },
+    ],
+    rows: tests,
+    note: kinds.length > 1 ? "A statistic with error degrees of freedom is an F, and the others are χ²." : undefined,
+    headings: { statistic: kinds.join(" or ") },
+  };
+}
+
+export function intervalsTable(fit: Fit, intervals: Intervals): ResultTable {
+  const { parameters: rows, level, notes } = intervals;
+  const labels = (["component", "group", "term"] as const).map((name) => labelColumn(name, rows, (row) => row[name]));
+  const title = intervalsTitle(intervals);
+  return {
+    name: "Intervals",
+    title,
+    level,
+    note: notes.join(" "),
+    labels: [...ownerLabels(fit, rows), ...labels],
+    rows,
+  };
+}
+
+export function marginalTable(fit: Fit, { marker, marginal, link, level, notes }: MarginalCoefficients): ResultTable {
+  const design = designsOf(fit)[marker - 1];
+  const title = `Population-averaged effects on ${responseTitle(design)} (${link} scale)`;
+  const section = { title, rows: marginal, coding: design.coding.fixed, design, ratio: ratioOf(design.coding) };
+  const table = coefficientTable("Population-averaged", section, level);
+  return { ...table, note: [MARGINAL_NOTE, ...notes, table.note].join(" ").trim() };
+}
+
+export function explainedTable(explained: Explained): ResultTable {
+  const shares = explainedShares(explained);
+  return {
+    name: "Variance explained",
+    title: `Variance explained (${explained.scale} scale)`,
+    note: explained.notes.join(" "),
+    labels: [labelColumn("measure", shares, ([name]) => capitalized(name))],
+    rows: shares.map(([, estimate]) => ({ estimate })),
+  };
+}

@@ -2,7 +2,7 @@ import { exp } from "../numeric/exp.js";
 import { Grid, SAFE_EXPONENT } from "../numeric/grid.js";
 import { withRoom } from "../numeric/matrix.js";
 import { type Family, predictorsOf } from "./family.js";
-import { DISPERSION, MOST_PAIRS, MOST_PREDICTORS, type Point, pairOf, ZERO } from "./point.js";
+import { DISPERSION, MOST_PAIRS, MOST_PREDICTORS, type Point, pairsAmong, ZERO } from "./point.js";
 
 const noValues = (length: number): Float64Array[] => Array.from({ length }, () => new Float64Array(0));
 
@@ -26,6 +26,9 @@ export class NodeSums {
 
   private readonly predictors: number[];
   private readonly pairs: number[];
+  /** The predictors besides η that differ from node to node in the current row, with their values there. */
+  private readonly varied: number[] = [];
+  private readonly variedValues = noValues(MOST_PREDICTORS);
   private grid = Grid.point;
   /** The slopes that `factors` hold. A random intercept's are the same in every row. */
   private readonly factored: Float64Array;
@@ -40,7 +43,7 @@ export class NodeSums {
     dimension: number,
   ) {
     this.predictors = predictorsOf(family);
-    this.pairs = this.predictors.flatMap((k) => this.predictors.filter((l) => l <= k).map((l) => pairOf(k, l)));
+    this.pairs = pairsAmong(this.predictors);
     this.factored = new Float64Array(dimension);
     this.linear = new Float64Array(dimension);
   }
@@ -79,11 +82,20 @@ export class NodeSums {
     this.factored[0] = Number.NaN;
   }
 
+  /** Says that another predictor of the next row is `level` + `slopes`·x. */
+  vary(predictor: number, level: number, slopes: Float64Array): void {
+    const values = withRoom(this.variedValues[predictor], this.count);
+    this.variedValues[predictor] = values;
+    values[0] = level;
+    this.grid.spreadLinear(slopes, values, 0);
+    if (!this.varied.includes(predictor)) this.varied.push(predictor);
+  }
+
   /** Adds the next row, whose η is `point.eta` + `slopes`·x. */
   add(point: Point, slopes: Float64Array): void {
     const { family, grid, linear } = this;
     const reach = Math.abs(point.eta) + grid.reach(slopes) + 1;
-    if (!family.sweep || reach > SAFE_EXPONENT) this.addByPoint(point, slopes);
+    if (!family.sweep || this.varied.length > 0 || reach > SAFE_EXPONENT) this.addByPoint(point, slopes);
     else {
       if (this.exponent + reach > 2 * SAFE_EXPONENT) this.relieveDivisors();
       this.exponent += reach;
@@ -139,20 +151,35 @@ export class NodeSums {
 
   /** For a family with no sweep of its own, or an η too large for one. */
   private addByPoint(point: Point, slopes: Float64Array): void {
-    const { family, count, logs, at, scores, curvatures, predictors, factors: etas } = this;
-    const { weight } = point;
+    const {
+      family,
+      count,
+      logs,
+      at,
+      scores,
+      curvatures,
+      predictors,
+      pairs,
+      varied,
+      variedValues,
+      factors: etas,
+    } = this;
+    const { weight, needsCurvatures } = point;
     etas[0] = point.eta;
     this.grid.spreadLinear(slopes, etas, 0);
     this.factored[0] = Number.NaN;
     for (let k = 0; k < count; k++) {
       point.eta = etas[k];
+      for (let i = 0; i < varied.length; i++) point.setPredictor(varied[i], variedValues[varied[i]][k]);
       family.evaluate(point);
       logs[k] += weight * point.logKernel;
       if (!this.derivatives) continue;
       // A node with no weight must not bring infinities into the sums.
       const kept = point.logKernel > -1e100;
-      for (const p of predictors) scores[p][at + k] = kept ? weight * point.scores[p] : 0;
-      curvatures[0][at + k] = kept ? weight * point.curvature : 0;
+      for (let i = 0; i < predictors.length; i++)
+        scores[predictors[i]][at + k] = kept ? weight * point.scores[predictors[i]] : 0;
+      for (let i = 0; i < (needsCurvatures ? pairs.length : 1); i++)
+        curvatures[pairs[i]][at + k] = kept ? weight * point.curvatures[pairs[i]] : 0;
     }
   }
 }

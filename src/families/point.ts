@@ -120,3 +120,7 @@ export class Point {
     return this;
   }
 }
+
+/** The places of all the pairs of some predictors, each with itself included. */
+export const pairsAmong = (predictors: number[]): number[] =>
+  predictors.flatMap((k) => predictors.filter((l) => l <= k).map((l) => pairOf(k, l)));

@@ -1,7 +1,6 @@
 import { errorDesign, errorVariances } from "../covariance/error-design.js";
 import { errorParametersFrom, errorTerms } from "../covariance/fitted.js";
 import { InputError } from "../errors.js";
-import { constantTerm } from "../families/constant.js";
 import type { Transform } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
 import { integrandAt, placeGrids } from "../likelihood/quadrature/effects.js";
@@ -75,7 +74,13 @@ function logLikAt(design: Design, parameters: Parameters): number {
   return levels.reduce(
     (total, _, cluster) =>
       total + integrand.logIntegral(cluster, hermiteGrid(integrand.dimension, ladder.count(cluster))),
-    constantTerm(family, design.y, design.weights)(integrand.point.dispersion).value,
+    design.y.reduce((total, y, j) => {
+      const { point } = integrand;
+      point.clear();
+      [point.y, point.weight] = [y, design.weights?.[j] ?? 1];
+      family.addConstant(point);
+      return total + point.weight * point.logKernel;
+    }, 0),
   );
 }
 

@@ -1,6 +1,7 @@
 import type { Control } from "../control.js";
+import { OneFactorLikelihood } from "../likelihood/clustered/mixed.js";
+import { affordableNodes } from "../likelihood/clustered/node-limits.js";
 import type { IntegratedLikelihood } from "../likelihood/integration.js";
-import { OneFactorLikelihood } from "../likelihood/quadrature/likelihood.js";
 import { shareableSeconds } from "../likelihood/shards.js";
 import type { Design } from "../model/design.js";
 import { isLinear } from "../model/effects.js";
@@ -29,8 +30,15 @@ export async function integratedLikelihood(
   pool?: WorkerPool,
 ): Promise<IntegratedLikelihood> {
   const { nodes = "auto" } = standard.options;
-  if (standard.random.length === 1) return new OneFactorLikelihood(standard, nodes, pool);
-  return (await import("../likelihood/multilevel/index.js")).severalIntegrated(standard, nodes, pool);
+  const effects = standard.layout.factors[0].effects;
+  // Laplace's method has an exact gradient in the engine for several factors, so it is always done there.
+  const isLaplace = effects > 0 && (nodes === "auto" ? 3 ** effects > affordableNodes(standard.starts) : nodes === 1);
+  if (standard.random.length === 1 && !isLaplace) return new OneFactorLikelihood(standard, nodes, pool);
+  return (await import("../likelihood/multilevel/index.js")).multilevelLikelihood(
+    standard,
+    standard.random.length > 1 ? nodes : 1,
+    pool,
+  );
 }
 
 /** Maximizes the likelihood of a design, or finds its limit where some rows are predicted perfectly. */

@@ -1,9 +1,9 @@
 import type { Control } from "../control.js";
 import { InputError } from "../errors.js";
+import { OneFactorLikelihood } from "../likelihood/clustered/mixed.js";
 import { GaussianLikelihood } from "../likelihood/gaussian/likelihood.js";
 import { gaussianTask } from "../likelihood/gaussian/one-factor.js";
 import { gaussianStart } from "../likelihood/gaussian/solve.js";
-import { OneFactorLikelihood } from "../likelihood/quadrature/likelihood.js";
 import { teamOver } from "../likelihood/shards.js";
 import { hasRandomEffects, isLinear } from "../model/effects.js";
 import { shardOfClusters } from "../model/shard.js";

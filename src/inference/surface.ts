@@ -1,13 +1,10 @@
-import { InputError } from "../errors.js";
 import { gaussianLikelihood } from "../fit/gaussian.js";
 import { type JointFit, jointParametersOf } from "../fit/joint/result.js";
 import { integratedLikelihood, warmStart } from "../fit/mixed.js";
 import type { MixedFit } from "../fit/result.js";
 import { parametersOf } from "../fit/result.js";
-import { ENOUGH_NODES } from "../likelihood/joint/few-nodes.js";
-import { JointLikelihood } from "../likelihood/joint/likelihood.js";
-import { JointObjective } from "../likelihood/joint/objective.js";
-import { onThisThread } from "../likelihood/joint/sum.js";
+import { jointLikelihood } from "../likelihood/clustered/joint-objective.js";
+import { hasNormalErrors, isLinear } from "../model/effects.js";
 import { jointLayout, packJoint, unpackJoint } from "../model/joint/parameters.js";
 import { fromUserJoint, standardizeJoint, toUserJoint } from "../model/joint/standardized.js";
 import { layoutOf, pack, unpack } from "../model/parameters.js";
@@ -33,7 +30,7 @@ const sdOf = (factors: Matrix[]): number =>
 async function mixedSurface(fit: MixedFit): Promise<Surface> {
   const standard = standardize(fit.design);
   const layout = layoutOf(fit.design.coding);
-  const isGaussian = standard.family.name === "gaussian";
+  const isGaussian = isLinear(fit.design.coding);
   return {
     likelihood: await (isGaussian ? gaussianLikelihood : integratedLikelihood)(standard),
     start: warmStart(standard, parametersOf(fit)),
@@ -44,16 +41,12 @@ async function mixedSurface(fit: MixedFit): Promise<Surface> {
 
 function jointSurface(fit: JointFit): Surface {
   const { coding } = fit.design;
-  const { nodes = "auto" } = coding.options;
-  if (nodes !== "auto" && nodes < ENOUGH_NODES) {
-    throw new InputError(`Profile intervals of a joint model need nodes "auto", or at least ${ENOUGH_NODES}.`);
-  }
   const parameters = jointParametersOf(fit);
   const standard = standardizeJoint(fit.design, parameters.markers);
   const layout = jointLayout(coding);
-  const isCurved = coding.markers.map(({ options }) => (options.family ?? "gaussian") !== "gaussian");
+  const isCurved = coding.markers.map((marker) => !hasNormalErrors(marker));
   return {
-    likelihood: new JointObjective(standard, onThisThread(new JointLikelihood(standard, nodes))),
+    likelihood: jointLikelihood(standard),
     start: fromUserJoint(standard, parameters),
     toValues: (point) => packJoint(layout, toUserJoint(standard, point)),
     linkSd: (point) =>

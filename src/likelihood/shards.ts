@@ -3,6 +3,7 @@
 import { chooseFamily } from "../families/index.js";
 import { liesWithin, type Partition } from "../model/clusters.js";
 import type { Design } from "../model/design.js";
+import { isLinear } from "../model/effects.js";
 import { type Shard, shardOfClusters } from "../model/shard.js";
 import { extent } from "../numeric/summary.js";
 import {
@@ -27,9 +28,10 @@ export function shardTask<Plan, Member>(
 }
 
 /** About how long a fit takes for each row, on one thread. */
-function microsecondsPerRow({ coding: { options }, random, variance, serial }: Design): number {
+function microsecondsPerRow({ coding, random, variance, serial }: Design): number {
+  const { options } = coding;
   const family = chooseFamily(options);
-  if (family.name === "gaussian") return (random.length > 1 ? 2 : 0.4) + (variance || serial ? 3 : 0);
+  if (isLinear(coding)) return (random.length > 1 ? 2 : 0.4) + (variance || serial ? 3 : 0);
   const effects = random.reduce((total, { columns }) => total + columns, 0);
   const { nodes = "auto" } = options;
   const usual = (random.length > 1 || nodes !== "auto" ? 4 : 1) * 3.2 ** effects;

@@ -54,6 +54,12 @@ const errorModel: OptionSpec[] = [
     help: "what the Gaussian error variance depends on, such as '~ time'",
   },
   {
+    name: "dispersion",
+    type: "text",
+    placeholder: "terms",
+    help: "what the log of another family's dispersion depends on, such as '~ arm + (1 | id)'",
+  },
+  {
     name: "varianceLink",
     type: "choice",
     choices: ["log", "identity"],

@@ -1,7 +1,7 @@
 import { errorDesign } from "../covariance/error-design.js";
 import { InputError } from "../errors.js";
-import { type MarkerRows, markerRowsOf } from "../likelihood/clustered/histories.js";
-import { JointIntegrand, ROUGH } from "../likelihood/clustered/integrand.js";
+import { type ClusteredRows, jointIntegrand } from "../likelihood/clustered/histories.js";
+import { type Integrand, ROUGH } from "../likelihood/clustered/integrand.js";
 import { sortByCluster } from "../model/clusters.js";
 import type { Design } from "../model/design.js";
 import type { Cohort } from "../model/joint/design.js";
@@ -9,6 +9,7 @@ import { exposuresOf } from "../model/joint/exposure.js";
 import { type JointParameters, jointFactor, jointLayout, packJoint } from "../model/joint/parameters.js";
 import { responseRowsOf } from "../model/rows.js";
 import { AxisLadder } from "../numeric/axis-ladder.js";
+import { gridOf } from "../numeric/grid.js";
 import { countFrom } from "../numeric/ladder.js";
 import { type Matrix, matrixOf, multiply, rowsOf, take, times, transpose, zeros } from "../numeric/matrix.js";
 
@@ -25,7 +26,7 @@ export interface Queries {
 
 /** A marker's rows in the user's units, by subject and then time. */
 export function sortedMarker(design: Design): {
-  rows: MarkerRows;
+  rows: ClusteredRows;
   order: Int32Array;
   starts: Int32Array;
   times: Float64Array;
@@ -33,8 +34,25 @@ export function sortedMarker(design: Design): {
   const time = design.time as Float64Array;
   const clusters = sortByCluster(design.groups[0], design.serial?.positions ?? time);
   const { order } = clusters;
-  const rows = markerRowsOf({ ...responseRowsOf(design, order), errors: errorDesign(design, clusters) });
+  const rows = { ...responseRowsOf(design, order), errors: errorDesign(design, clusters) };
   return { rows, ...clusters, times: take(time, order) };
+}
+
+/** Raises the `counts` of a history just placed, until one more rung on each axis would change its log integral by under `tolerance` in all. */
+export function settleCounts(integrand: Integrand, ladder: AxisLadder, counts: Uint16Array, tolerance: number): void {
+  const { active } = integrand.grid;
+  ladder.refine({
+    counts,
+    at: 0,
+    axes: active,
+    logIntegral: () => integrand.integrate(gridOf(counts, 0, active)),
+    prepare(climb, axis) {
+      climb.coarsest = climb.fewest = counts[axis];
+      climb.decay = 1;
+      climb.slack = 0;
+      climb.tolerance = tolerance / active;
+    },
+  });
 }
 
 const FINENESS = 2;
@@ -44,7 +62,7 @@ const MODE_TOLERANCE = 1e-12;
 
 /** The posterior of b for each query. No answer depends on the other queries, or on what was asked before. */
 export class Posteriors {
-  private readonly integrand: JointIntegrand;
+  private readonly integrand: Integrand;
   private readonly ladder = new AxisLadder(MOST_NODES);
   private readonly counts: Uint16Array;
   private factor: Matrix = zeros(0, 0);
@@ -67,7 +85,7 @@ export class Posteriors {
     }));
     const exposures = exposuresOf(cohort, { subjects, to: eventFree }, causes, rough ? 0.7 : FINENESS);
     const rows = markers.map((marker) => marker.rows);
-    this.integrand = new JointIntegrand(cohort.coding, jointLayout(cohort.coding), rows, { visits, exposures });
+    this.integrand = jointIntegrand(cohort.coding, jointLayout(cohort.coding), rows, { visits, exposures });
     this.counts = new Uint16Array(this.integrand.grid.dimension);
   }
 
@@ -90,7 +108,7 @@ export class Posteriors {
 
   private settle(): void {
     this.counts.fill(3).fill(5, 0, 1);
-    if (!this.rough) this.integrand.refine(this.ladder, this.counts, 0, TOLERANCE);
+    if (!this.rough) settleCounts(this.integrand, this.ladder, this.counts, TOLERANCE);
   }
 
   /** The mean and covariance of b, or its mode and the inverse curvature there. */
@@ -104,7 +122,7 @@ export class Posteriors {
     const spread = multiply(transpose(root), root);
     if (kind === "mean") {
       this.settle();
-      integrand.integrate(counts, 0);
+      integrand.integrate(gridOf(counts, 0, grid.active));
       grid.summarize();
       const { moments } = grid;
       for (let a = 0; a < size; a++) {
@@ -146,7 +164,7 @@ export class Posteriors {
         total *= counts[a];
       });
     }
-    integrand.integrate(counts, 0);
+    integrand.integrate(gridOf(counts, 0, grid.active));
     grid.summarize();
     const { count, points, mode, posterior } = grid;
     const standard = zeros(count, size);

@@ -2,15 +2,16 @@ import { errorDesign } from "../covariance/error-design.js";
 import { ErrorModel } from "../covariance/error-model.js";
 import { InputError } from "../errors.js";
 import { chooseFamily } from "../families/index.js";
+import { EffectsDensity } from "../likelihood/multilevel/effects-density.js";
 import { affordableByTier, Hierarchy, laddersOf } from "../likelihood/multilevel/hierarchy.js";
-import { JointDensity } from "../likelihood/multilevel/joint-density.js";
 import { ModeSearch } from "../likelihood/multilevel/mode-search.js";
 import { nestingOf } from "../likelihood/multilevel/nesting.js";
 import { assemble, sumByEffect } from "../likelihood/sparse/loadings.js";
 import { structureOf } from "../likelihood/sparse/structure.js";
 import { factorsOf, primaryGroup, sortByCluster } from "../model/clusters.js";
 import type { Design } from "../model/design.js";
-import { layoutOf, type Parameters } from "../model/parameters.js";
+import { isLinear } from "../model/effects.js";
+import { layoutOf, type Parameters, pack } from "../model/parameters.js";
 import { responseRowsOf } from "../model/rows.js";
 import { zeros } from "../numeric/matrix.js";
 import type { Effects } from "./effects.js";
@@ -26,7 +27,7 @@ interface Posterior {
 
 /** The joint mode of all effects with the inverse curvature there, or their means and covariances. */
 export function severalEffects(design: Design, parameters: Parameters, kind: "mode" | "mean"): Effects {
-  const symmetric = chooseFamily(design.coding.options).name === "gaussian";
+  const symmetric = isLinear(design.coding);
   const posterior = kind === "mode" || symmetric ? atMode(design, parameters) : byQuadrature(design, parameters);
   const estimates = design.groups.map(({ levels }, group) => zeros(levels.length, design.random[group].columns));
   const covariances = estimates.map(({ rows, columns: q, values }, group) => {
@@ -60,12 +61,17 @@ function atMode(design: Design, parameters: Parameters): Posterior {
   const groups = factorsOf(design, clusters.order);
   const structure = structureOf({ groups, random: design.random, starts: clusters.starts, primary }, "effects");
   const { matrix } = structure;
-  const density = new JointDensity(responseRowsOf(design, clusters.order, parameters), structure);
-  const { loadings, rows, fixedPart } = density;
+  const density = new EffectsDensity(
+    responseRowsOf(design, clusters.order, parameters),
+    structure,
+    parameters.shape.length,
+  );
+  const { rows } = density;
+  const { loadings, fixedPart } = density.varying[0];
   const search = new ModeSearch(density, matrix.size);
   const { mode } = search;
   density.set(parameters);
-  if (rows.family.name === "gaussian") {
+  if (isLinear(design.coding)) {
     const errors = new ErrorModel(errorDesign(design, clusters));
     errors.set(parameters);
     const residuals = rows.y.map((y, j) => y - fixedPart[j]);
@@ -113,9 +119,9 @@ function byQuadrature(design: Design, parameters: Parameters): Posterior {
     nesting,
     laddersOf(nesting, dimensions, mostNodes),
   );
-  hierarchy.set(parameters);
+  hierarchy.set(pack(layoutOf(design.coding), parameters));
   hierarchy.refine(1e-6 * tiers[last].levels.length);
-  const moments = nestedMoments(hierarchy, parameters.factors[tiers[last].group].values);
+  const moments = nestedMoments(hierarchy, parameters.factors[tiers[last].group]);
   if (!moments.every(Number.isFinite)) throw impossible(design);
 
   // For each factor, its first place in the moments, and an innermost cluster within each of its levels.

@@ -1,5 +1,7 @@
 import type { Hierarchy } from "../likelihood/multilevel/hierarchy.js";
 import { hermiteGrid } from "../numeric/grid.js";
+import type { Matrix } from "../numeric/matrix.js";
+import { addUp, multiply, times, transpose, zeros } from "../numeric/matrix.js";
 
 /** A branch with less posterior weight than this changes no moment. */
 const NEGLIGIBLE = 1e-14;
@@ -8,27 +10,33 @@ const NEGLIGIBLE = 1e-14;
  * The posterior moments of the effects that act on each innermost cluster: with b those effects, outermost first, and
  * then a 1, the lower triangle of E bbᵀ up to a constant. `factor` is the innermost Λ.
  */
-export function nestedMoments({ outer, innermost, counts, nesting }: Hierarchy, factor: Float64Array): Float64Array {
+export function nestedMoments({ outer, innermost, counts, nesting }: Hierarchy, factor: Matrix): Float64Array {
   const { integrand, above } = innermost;
-  const q = integrand.dimension;
+  const { grid: inner } = integrand;
+  const q = inner.dimension;
   const width = above.length + q + 1;
-  const moments = new Float64Array((integrand.rows.starts.length - 1) * width * width);
+  const moments = new Float64Array(integrand.histories * width * width);
   const effects = new Float64Array(width).fill(1);
 
   const addInnermost = (cluster: number, weight: number): void => {
-    innermost.locate(cluster);
+    const share = innermost.locate(cluster) ? weight : Number.NaN;
     innermost.integrate(cluster);
-    const { nodes, posterior, sums } = integrand;
+    inner.summarize();
+    // The mean of the innermost effects b = Λu is Λ(û + E v), and their covariance Λ Var(v) Λᵀ.
+    const shift = inner.moments.subarray(1, q + 1);
+    const spread = zeros(q, q);
+    for (let a = 0; a < q; a++)
+      for (let b = 0; b < q; b++)
+        spread.values[a * q + b] = inner.moments[(a + 1) * (q + 1) + b + 1] - shift[a] * shift[b];
+    const covariance = multiply(multiply(factor, spread), transpose(factor)).values;
     effects.set(above);
-    for (let k = 0; k < sums.count; k++) {
-      for (let a = 0; a < q; a++) {
-        let total = 0;
-        for (let b = 0; b < q; b++) total += factor[a * q + b] * nodes[b * sums.count + k];
-        effects[above.length + a] = total;
+    effects.set(times(factor, addUp([inner.mode, shift])), above.length);
+    for (let a = 0; a < width; a++) {
+      for (let b = 0; b <= a; b++) {
+        const isInner = b >= above.length && a < width - 1;
+        const extra = isInner ? covariance[(a - above.length) * q + b - above.length] : 0;
+        moments[(cluster * width + a) * width + b] += share * (effects[a] * effects[b] + extra);
       }
-      for (let a = 0; a < width; a++)
-        for (let b = 0; b <= a; b++)
-          moments[(cluster * width + a) * width + b] += weight * posterior[k] * effects[a] * effects[b];
     }
   };
   const add = (depth: number, cluster: number, weight: number): void => {
@@ -36,7 +44,7 @@ export function nestedMoments({ outer, innermost, counts, nesting }: Hierarchy, 
     const [from, to] = [tier.starts[cluster], tier.starts[cluster + 1]];
     const grid = hermiteGrid(tier.dimension, counts[depth].count(cluster));
     const below = outer[depth + 1] ?? innermost;
-    tier.locate(cluster);
+    if (!tier.locate(cluster)) return void moments.fill(Number.NaN);
     const logs = grid.logWeights.map((_, k) => tier.visit(cluster, grid, k) + below.sum(from, to));
     const largest = logs.reduce((most, value) => Math.max(most, value));
     const total = logs.reduce((sum, value) => sum + Math.exp(value - largest), 0);

@@ -1,17 +1,19 @@
 import { Point } from "../families/point.js";
-import type { GaussianPart } from "../likelihood/clustered/gaussian-part.js";
 import type { Histories } from "../likelihood/clustered/histories.js";
-import { type ExtraRow, JointIntegrand } from "../likelihood/clustered/integrand.js";
-import { lineAt } from "../likelihood/clustered/part.js";
+import { jointIntegrand } from "../likelihood/clustered/histories.js";
+import type { ExtraRow, Integrand } from "../likelihood/clustered/integrand.js";
+import type { GaussianTerm } from "../likelihood/terms/gaussian.js";
+import { lineAt } from "../likelihood/terms/predictor.js";
 import { batches } from "../model/joint/batches.js";
 import { isAfter } from "../model/joint/coding/outcomes.js";
 import type { JointDesign } from "../model/joint/design.js";
 import { exposuresOf } from "../model/joint/exposure.js";
 import { type JointParameters, jointLayout, packJoint } from "../model/joint/parameters.js";
 import { AxisLadder } from "../numeric/axis-ladder.js";
+import { gridOf } from "../numeric/grid.js";
 import { addUp, take } from "../numeric/matrix.js";
 import { seededRandom } from "../numeric/random.js";
-import { sortedMarker } from "../posterior/joint.js";
+import { settleCounts, sortedMarker } from "../posterior/joint.js";
 import { familyScore, gaussianScore, type LineDensity } from "./joint-tails.js";
 
 const MODE_TOLERANCE = 1e-4;
@@ -22,7 +24,7 @@ const SHARPNESS = 1e-3;
 
 /** The posterior of one line in u, such as a row's linear predictor, in each of some histories. */
 class LinePosterior {
-  readonly integrand: JointIntegrand;
+  readonly integrand: Integrand;
   private readonly ladder = new AxisLadder(MOST_NODES);
   private readonly counts: Uint16Array;
 
@@ -33,7 +35,7 @@ class LinePosterior {
     histories: Histories,
   ) {
     const layout = jointLayout(coding);
-    this.integrand = new JointIntegrand(
+    this.integrand = jointIntegrand(
       coding,
       layout,
       markers.map(({ rows }) => rows),
@@ -48,8 +50,8 @@ class LinePosterior {
     const { integrand, counts } = this;
     const { grid } = integrand;
     if (!integrand.place(history, MODE_TOLERANCE, extra)) return { mean: Number.NaN, variance: Number.NaN };
-    this.integrand.refine(this.ladder, counts.fill(3).fill(5, 0, 1), 0, TOLERANCE);
-    integrand.integrate(counts, 0);
+    settleCounts(integrand, this.ladder, counts.fill(3).fill(5, 0, 1), TOLERANCE);
+    integrand.integrate(gridOf(counts, 0, integrand.grid.active));
     grid.summarize();
     let shift = 0;
     let square = 0;
@@ -70,7 +72,9 @@ class LinePosterior {
     const extra: ExtraRow = { line: line.map((value) => value / noise), sign: 1 };
     const logDensity = (z: number): number => {
       extra.line[0] = (line[0] - mean - z * sd) / noise;
-      return integrand.place(history, MODE_TOLERANCE, extra) ? integrand.integrate(counts, 0) : Number.NaN;
+      return integrand.place(history, MODE_TOLERANCE, extra)
+        ? integrand.integrate(gridOf(counts, 0, integrand.grid.active))
+        : Number.NaN;
     };
     return { mean, sd, logDensity };
   }
@@ -113,7 +117,7 @@ export function sequentialJointResiduals(
     const posterior = new LinePosterior(design, parameters, markers, { visits, exposures });
     batch.forEach((row, history) => {
       const gaussian = rows.family.name === "gaussian";
-      const density = posterior.density(history, posterior.integrand.markers[marker].lineOf(row), gaussian);
+      const density = posterior.density(history, posterior.integrand.terms[marker].predictors[0].lineOf(row), gaussian);
       point.y = rows.y[row];
       point.weight = rows.errors.weights?.[row] ?? 1;
       residuals[order[row]] = gaussian
@@ -137,14 +141,16 @@ export function leaveOneOutResiduals(design: JointDesign, parameters: JointParam
     const causes = subjects.map((subject) => design.cause[subject]);
     const exposures = exposuresOf(design, { subjects, to: take(design.stop, subjects) }, causes, 1);
     const posterior = new LinePosterior(design, parameters, markers, { visits, exposures });
-    const part = posterior.integrand.markers[marker] as GaussianPart;
+    const part = posterior.integrand.terms[marker] as GaussianTerm;
     const { errors } = part;
     subjects.forEach((subject, history) => {
       for (let row = starts[subject]; row < starts[subject + 1]; row++) {
         // The error given the others: it enters its own whitened row, and under correlation some later ones.
         const entries = Array.from({ length: errors.endOf(row) - row }, (_, k) => errors.entry(row + k, row));
         const length = Math.hypot(...entries);
-        const line = addUp(entries.map((entry, k) => part.lineOf(row + k).map((value) => (value * entry) / length)));
+        const line = addUp(
+          entries.map((entry, k) => part.predictors[0].lineOf(row + k).map((value) => (value * entry) / length)),
+        );
         const { mean, variance } = posterior.moments(history, line, { line, sign: -1 });
         residuals[order[row]] = -mean / Math.sqrt(1 + variance);
       }

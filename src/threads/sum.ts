@@ -12,7 +12,7 @@ export interface Summand<Summary> extends Objective {
 }
 
 /** A summand as the member of a team. */
-export class Term<Summary> {
+export class SumMember<Summary> {
   private last!: Pick<Position, "point" | "gradient">;
 
   constructor(readonly summand: Summand<Summary>) {}
@@ -48,7 +48,7 @@ export class Sum<Summary> implements Objective {
   readonly refineWithin?: number;
   private expectsInformation = false;
 
-  constructor(private readonly team: Team<Term<Summary>>) {
+  constructor(private readonly team: Team<SumMember<Summary>>) {
     const { noise = 0, newton, refineWithin } = team.first.summand;
     [this.noise, this.newton, this.refineWithin] = [noise, newton, refineWithin];
   }

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { fitJointDesign } from "../../src/fit/joint/fit.js";
 import { jointParametersOf } from "../../src/fit/joint/result.js";
+import { JointLikelihood } from "../../src/likelihood/clustered/joint.js";
 import { combineReports } from "../../src/likelihood/joint/integration.js";
-import { JointLikelihood } from "../../src/likelihood/joint/likelihood.js";
 import { onThisThread, overThreads } from "../../src/likelihood/joint/sum.js";
 import { buildJointDesign } from "../../src/model/joint/coding/build.js";
 import { fromUserJoint, standardizeJoint } from "../../src/model/joint/standardized.js";

@@ -1,6 +1,6 @@
 import { fitJointDesign } from "../../fit/joint/fit.js";
 import { type JointFit, jointParametersOf } from "../../fit/joint/result.js";
-import { jointScores } from "../../likelihood/joint/scores.js";
+import { jointScores } from "../../likelihood/clustered/cluster-scores.js";
 import { codeJointDesign } from "../../model/joint/coding/new-subjects.js";
 import { hazardTerms } from "../../model/joint/hazard-blocks.js";
 import type { JointParameters } from "../../model/joint/parameters.js";

@@ -1,7 +1,7 @@
 import type { Family } from "../../families/family.js";
+import { affordableNodes } from "../../likelihood/clustered/node-limits.js";
 import { placeGrids } from "../../likelihood/quadrature/effects.js";
 import { Integrand } from "../../likelihood/quadrature/integrand.js";
-import { affordableNodes } from "../../likelihood/quadrature/nodes.js";
 import type { Clusters } from "../../model/clusters.js";
 import type { Design } from "../../model/design.js";
 import type { Parameters } from "../../model/parameters.js";

@@ -1,20 +1,12 @@
 import type { Control } from "../../control.js";
 import { InputError } from "../../errors.js";
-import { ENOUGH_NODES, onFewNodes } from "../../likelihood/joint/few-nodes.js";
-import { combineReports, describeIntegration } from "../../likelihood/joint/integration.js";
-import { JointLikelihood } from "../../likelihood/joint/likelihood.js";
-import { JointObjective } from "../../likelihood/joint/objective.js";
-import { jointScores } from "../../likelihood/joint/scores.js";
-import { onThisThread, overThreads, shareableSeconds } from "../../likelihood/joint/sum.js";
-import { checkNodes } from "../../likelihood/quadrature/nodes.js";
+import { jointScores } from "../../likelihood/clustered/cluster-scores.js";
+import { jointLikelihood } from "../../likelihood/clustered/joint-objective.js";
+import { shareableJointSeconds } from "../../likelihood/clustered/joint-shard.js";
+import { checkNodes } from "../../likelihood/clustered/node-limits.js";
 import type { JointDesign } from "../../model/joint/design.js";
 import { type JointParameters, jointLayout, packJoint } from "../../model/joint/parameters.js";
-import {
-  fromUserJoint,
-  type StandardizedJointDesign,
-  standardizeJoint,
-  toUserJoint,
-} from "../../model/joint/standardized.js";
+import { fromUserJoint, standardizeJoint, toUserJoint } from "../../model/joint/standardized.js";
 import { diagonalOf } from "../../model/parameters.js";
 import { invertInformation } from "../../numeric/information.js";
 import { matrixOf, rowsOf } from "../../numeric/matrix.js";
@@ -30,27 +22,11 @@ export interface JointSettings extends Control {
   start?: JointParameters;
 }
 
-const hasFewNodes = (nodes: "auto" | number = "auto"): nodes is number => nodes !== "auto" && nodes < ENOUGH_NODES;
-
-async function search(standard: StandardizedJointDesign, start: Float64Array, control: Control, pool?: WorkerPool) {
-  const { nodes = "auto" } = standard.design.coding.options;
-  const whole = pool ? undefined : new JointLikelihood(standard, hasFewNodes(nodes) ? Math.max(nodes, 5) : nodes);
-  const sum = whole ? onThisThread(whole) : overThreads(standard, pool as WorkerPool);
-  let optimum = await maximize(new JointObjective(standard, sum), start, control);
-  if (!Number.isFinite(optimum.value)) {
-    throw new InputError(
-      "The joint likelihood cannot be evaluated: the values overflow. Check the offsets and the weights.",
-    );
-  }
-  if (whole && hasFewNodes(nodes)) optimum = await maximize(onFewNodes(whole, nodes), optimum.point, control);
-  return { optimum, report: combineReports(await sum.summaries()) };
-}
-
 /** Maximizes the joint likelihood of a design. */
 export async function fitJointDesign(design: JointDesign, settings: JointSettings = {}): Promise<JointFit> {
   const { nodes = "auto" } = design.coding.options;
   if (nodes !== "auto") checkNodes(nodes, 1);
-  const fit = await WorkerPool.during(hasFewNodes(nodes) ? 0 : shareableSeconds(design), settings.threads, (pool) =>
+  const fit = await WorkerPool.during(shareableJointSeconds(design), settings.threads, (pool) =>
     estimate(design, settings, pool),
   );
   return design.coding.options.se === "robust" && fit.converged ? withSandwich(fit) : fit;
@@ -81,8 +57,14 @@ async function estimate(design: JointDesign, settings: JointSettings, pool?: Wor
   for (const i of diagonalOf([standard.layout.factor])) if (Math.abs(start[i]) < 1e-7) start[i] = 0.1;
   if (!settings.start) await startEvents(standard, start);
 
-  const { optimum, report } = await search(standard, start, settings, pool);
-  const integration = describeIntegration(report, standard.layout.factor.effects, coding.options.nodes ?? "auto");
+  const likelihood = jointLikelihood(standard, pool);
+  const optimum = await maximize(likelihood, start, settings);
+  if (!Number.isFinite(optimum.value)) {
+    throw new InputError(
+      "The joint likelihood cannot be evaluated: the values overflow. Check the offsets and the weights.",
+    );
+  }
+  const { correction = 0, ...integration } = await likelihood.integration();
   const verdict = judgeJoint(standard, optimum, integration);
 
   const layout = jointLayout(coding);
@@ -97,7 +79,7 @@ async function estimate(design: JointDesign, settings: JointSettings, pool?: Wor
     ...verdict,
     method: "ML",
     estimates: { values: inUserUnits(optimum.point, 1), directions },
-    logLik: optimum.value + report.correction,
+    logLik: optimum.value + correction + standard.logJacobian,
     parameterCount: standard.layout.size,
     integration,
   };

@@ -1,5 +1,6 @@
 import type { Control } from "../../control.js";
-import { JointIntegrand, ROUGH } from "../../likelihood/clustered/integrand.js";
+import { jointIntegrand, wholeClusters } from "../../likelihood/clustered/histories.js";
+import { type Integrand, ROUGH } from "../../likelihood/clustered/integrand.js";
 import type { JointDesign } from "../../model/joint/design.js";
 import { noExposures } from "../../model/joint/exposure.js";
 import { jointFactor, jointLayout, unpackJoint } from "../../model/joint/parameters.js";
@@ -31,10 +32,10 @@ export async function separateFits(design: JointDesign, { signal, threads }: Con
 }
 
 /** The integrands of the subjects' markers alone. */
-function markerIntegrand({ design, layout, markers, rows }: StandardizedJointDesign): JointIntegrand {
+function markerIntegrand({ design, layout, markers }: StandardizedJointDesign): Integrand {
   const count = design.ids.length;
-  return new JointIntegrand(design.coding, layout, rows, {
-    visits: markers.map(({ starts }) => ({ from: starts, to: starts.subarray(1) })),
+  return jointIntegrand(design.coding, layout, markers, {
+    visits: markers.map(({ starts }) => wholeClusters(starts)),
     exposures: noExposures(design, count),
   });
 }
@@ -45,7 +46,7 @@ const EM_SUBJECTS = 2000;
 /** Brings in the correlations between markers by EM steps, D ← Λ E(uuᵀ) Λᵀ, on each posterior's normal approximation. */
 function correlateMarkers(
   { design, layout }: StandardizedJointDesign,
-  integrand: JointIntegrand,
+  integrand: Integrand,
   point: Float64Array,
 ): void {
   const { at, effects: size, rows, columns } = layout.factor;

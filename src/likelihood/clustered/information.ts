@@ -1,224 +1,202 @@
-import { mirror, withRoom } from "../../numeric/matrix.js";
+import { pairOf } from "../../families/point.js";
+import type { Coefficients } from "../../model/coefficients.js";
+import { dotAt, mirror, withRoom } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
-import type { Coefficients } from "./coefficients.js";
-import { GaussianPart } from "./gaussian-part.js";
-import type { JointIntegrand } from "./integrand.js";
-import type { Part } from "./part.js";
-import { FullNodes } from "./score-nodes.js";
+import { weightedProducts } from "../../numeric/simd-product.js";
+import type { LinearPredictor } from "../terms/predictor.js";
+import type { Term } from "../terms/term.js";
+import { ScoreCentring } from "./centring.js";
+import { CurvatureSum } from "./curvature-sum.js";
+import type { Integrand } from "./integrand.js";
+import { ScoreNodes } from "./score-nodes.js";
 
-/** For one set of coefficients: Σⱼ E cⱼ dⱼdⱼᵀ and Σⱼ E sⱼdⱼ, where dⱼ holds each term's feature times its entry of ū. */
-interface TermSums {
-  curvature: Float64Array;
-  score: Float64Array;
-}
+/** Scores are centred where the data are this many times as precise as the prior. Below it, nothing cancels badly. */
+const SHARP = 30;
 
 /**
- * The observed information E(−S′) − Var S, with S the score given u and moments over its posterior (Louis 1982).
- * Of the error models and dispersions it covers only log σ² of a constant variance: the others' entries are left at zero.
+ * The observed information E(−S′) − Var S of some integrals, where S is the score given u and the moments are over
+ * the posterior of u (Louis 1982). The rows and columns of a term's `uncovered` parameters are left at zero.
  */
 export class LouisInformation {
   private readonly size: number;
-  private readonly nodes: FullNodes;
-  private readonly variance: Float64Array;
-  private readonly sums = new Map<Coefficients, TermSums>();
-  /** The place of ūₐū_b among the monomials. */
-  private readonly pairs: Int32Array;
-  private readonly pairCount: number;
-  /** The markers with one error variance, and for each log σ² its E(−S′). */
-  private readonly scaled: GaussianPart[];
-  private readonly scaleCurvatures: Float64Array;
-  private readonly values: Float64Array;
-  private readonly tile: Float64Array;
-  private scores: Float64Array = new Float64Array(0);
-  private weighted: Float64Array = this.scores;
-  private features: Float64Array = this.scores;
-  private scratch: Float64Array = this.scores;
-  private monomials: Float64Array = this.scores;
-  private rowMoments: Float64Array = this.scores;
+  private readonly nodes: ScoreNodes;
+  private readonly centring: ScoreCentring;
+  /** The lower triangle of all but the curvature sums. */
+  private readonly rest: Float64Array;
+  /** For the coefficients of a term's predictor k, the sums with each predictor up to k. */
+  private readonly curvatures = new Map<Coefficients, CurvatureSum[]>();
+  /** The place of ūₐū_b among the monomials, which are 1, each uₐ, and each uₐu_b with b ≤ a. */
+  private readonly places: Int32Array;
+  private monomials: Float64Array = new Float64Array(0);
+  /** S for parameter i at node m is at i × count + m. A row of ones follows. */
+  private scores: Float64Array = this.monomials;
+  private totals: Float64Array = this.monomials;
+  private scratch: Float64Array = this.monomials;
 
-  constructor(private readonly integrand: JointIntegrand) {
-    const { theta, grid, markers, hazards } = integrand;
+  constructor(private readonly integrand: Integrand) {
+    const { theta, grid } = integrand;
     const width = grid.dimension + 1;
     this.size = theta.length - 1;
-    this.scaled = markers.filter((part): part is GaussianPart => part instanceof GaussianPart && part.scale >= 0);
-    this.scaleCurvatures = new Float64Array(this.size);
-    this.nodes = new FullNodes(grid);
-    this.variance = new Float64Array(this.size ** 2);
-    this.tile = new Float64Array(2 * theta.length);
-    this.pairCount = (width * (width + 1)) / 2;
-    this.pairs = new Int32Array(width * width).map((_, at) => {
+    this.nodes = new ScoreNodes(grid);
+    this.centring = new ScoreCentring(integrand, this.nodes);
+    this.rest = new Float64Array(this.size ** 2);
+    this.places = new Int32Array(width * width).map((_, at) => {
       const [a, b] = [Math.floor(at / width), at % width];
-      return (Math.max(a, b) * (Math.max(a, b) + 1)) / 2 + Math.min(a, b);
+      return a && b ? width + pairOf(a - 1, b - 1) : a + b;
     });
-    const all = [...markers.map((part) => part.coefficients), ...hazards.flatMap((part) => part.byStratum)];
-    for (const each of all) {
-      const { length } = each.features;
-      this.sums.set(each, { curvature: new Float64Array(length ** 2), score: new Float64Array(length) });
-    }
-    this.values = new Float64Array(Math.max(...all.map(({ features }) => features.length)));
   }
 
-  /** Whether a parameter of an error model is covered. */
-  covers(parameter: number): boolean {
-    return this.scaled.some(({ scale }) => scale === parameter);
+  clear(): void {
+    this.rest.fill(0);
+    for (const sums of this.curvatures.values()) for (const sum of sums) sum.clear();
   }
 
-  /** Adds the history whose score was just written, with a sign. */
-  add(sign: number): void {
-    const { nodes, size } = this;
-    const { parts } = this.integrand;
+  /** Adds `weight` times the information of the history just integrated to second order, and writes its `score`, E S. */
+  add(weight: number, score: Float64Array): void {
+    const { nodes, size, centring } = this;
+    const { terms, grid } = this.integrand;
+    const isSharp = grid.precision > SHARP;
+    grid.findPoints();
     nodes.update();
-    this.scores = withRoom(this.scores, (size + 1) * nodes.count).fill(0, 0, (size + 1) * nodes.count);
-    this.writeMonomials(sign);
-    for (const part of parts) {
-      if (part.count === 0) continue;
-      this.addNodeScores(part);
-      this.addCurvature(part, sign);
+    this.scores = withRoom(this.scores, (size + 1) * nodes.count);
+    const { scores } = this;
+    for (let at = 0; at < (size + 1) * nodes.count; at++) scores[at] = at < size * nodes.count ? 0 : 1;
+    this.writeMonomials();
+    if (isSharp) centring.begin();
+    for (let t = 0; t < terms.length; t++) {
+      const term = terms[t];
+      for (let k = 0; term.count > 0 && k < term.predictors.length; k++) {
+        this.addScores(term, k, weight);
+        if (isSharp) centring.addScores(term.predictors[k], this.totals, term.scale);
+        this.addCurvatures(term, k, weight, isSharp);
+      }
+      if (term.scale >= 0 && term.count > 0) this.addScale(term, weight);
     }
-    for (const part of this.scaled) if (part.count > 0) this.addScale(part);
-    this.addVariance(sign);
+    if (isSharp) centring.apply(scores, this.rest, weight);
+    this.subtractVariance(weight, score);
   }
 
-  /** The posterior weights times each ūₐū_b, with what the directions without nodes add. */
-  private writeMonomials(sign: number): void {
-    const { count, dimension, posterior, points, mode, spread } = this.integrand.grid;
-    this.monomials = withRoom(this.monomials, this.pairCount * count);
+  /** Their values at the grid's nodes, averaged over the directions that have none. */
+  private writeMonomials(): void {
+    const { count, dimension, points, mode, spread } = this.integrand.grid;
+    const width = dimension + 1;
+    this.monomials = withRoom(this.monomials, pairOf(width, 0) * count);
     const { monomials } = this;
-    for (let a = 0, to = 0; a <= dimension; a++) {
-      for (let b = 0; b <= a; b++, to += count) {
-        const [first, second] = [a ? mode[a - 1] : 0, b ? mode[b - 1] : 0];
-        const extra = spread[a * (dimension + 1) + b];
-        for (let k = 0; k < count; k++) {
-          const product = (first + points[a * count + k]) * (second + points[b * count + k]);
-          monomials[to + k] = sign * posterior[k] * (product + extra);
-        }
+    for (let m = 0; m < count; m++) monomials[m] = 1;
+    for (let a = 1, to = width * count; a < width; a++) {
+      for (let m = a * count; m < (a + 1) * count; m++) monomials[m] = mode[a - 1] + points[m];
+      for (let b = 1; b <= a; b++, to += count) {
+        const extra = spread[a * width + b];
+        for (let m = 0; m < count; m++) monomials[to + m] = monomials[a * count + m] * monomials[b * count + m] + extra;
       }
     }
   }
 
-  private addNodeScores(part: Part): void {
-    const { nodes, scores, size } = this;
-    const { count, points } = nodes;
+  /** Adds what predictor k of a term gives to S at each node. It leaves the term's `featureScores` in `totals`. */
+  private addScores(term: Term, k: number, weight: number): void {
+    const { nodes, scores, size, rest } = this;
+    const { count, points, weights } = nodes;
     const { theta, grid } = this.integrand;
-    const { width, features, latents, firsts, seconds } = part.coefficients;
-    this.features = withRoom(this.features, width * count);
-    this.scratch = withRoom(this.scratch, (width + grid.dimension) * (grid.count + grid.dimension));
-    const totals = this.features;
-    part.featureScores(nodes, totals, this.scratch);
+    const { width, features, latents, firsts, seconds } = term.predictors[k].coefficients;
+    this.totals = withRoom(this.totals, width * count);
+    this.scratch = withRoom(this.scratch, (width + grid.dimension + 1) * (grid.count + grid.dimension + 1));
+    const { totals } = this;
+    term.featureScores(k, nodes, totals, this.scratch);
     for (let t = 0; t < features.length; t++) {
+      const first = firsts[t];
+      const second = seconds[t];
       const from = features[t] * count;
       const latent = latents[t] * count;
-      const origin = latents[t] ? grid.mode[latents[t] - 1] : 0;
-      for (let side = 0; side < 2; side++) {
-        const own = side ? seconds[t] : firsts[t];
-        if (own === size) continue;
-        const other = theta[side ? firsts[t] : seconds[t]];
-        for (let k = 0, to = own * count; k < count; k++) {
-          scores[to + k] += other * totals[from + k] * (origin + points[latent + k]);
-        }
+      const origin = latent ? grid.mode[latents[t] - 1] : 0;
+      if (second === size && term.scale < 0) {
+        for (let m = 0, to = first * count; first < size && m < count; m++)
+          scores[to + m] += totals[from + m] * (origin + points[latent + m]);
+        continue;
       }
+      let mean = 0;
+      for (let m = 0; m < count; m++) {
+        const total = totals[from + m] * (origin + points[latent + m]);
+        if (first < size) scores[first * count + m] += theta[second] * total;
+        if (second < size) scores[second * count + m] += theta[first] * total;
+        mean += weights[m] * total;
+      }
+      // A product of two parameters has a second derivative in them. A score that 1/σ² multiplies has one in log σ².
+      const other = second < size ? second : term.scale;
+      if (first < size)
+        rest[Math.max(first, other) * size + Math.min(first, other)] += (second < size ? -weight : weight) * mean;
     }
   }
 
-  /** The score of log σ² is ½ Σ ηⱼ² less a constant, and so is minus its derivative. */
-  private addScale({ lines, count: rows, scale }: GaussianPart): void {
-    const { scores, scratch: gram } = this;
+  private addCurvatures(term: Term, k: number, weight: number, isSharp: boolean): void {
+    const { predictors } = term;
+    const own = predictors[k];
+    const sums = this.curvatures.get(own.coefficients) ?? this.startSums(predictors, k);
+    for (let l = 0; l <= k; l++) {
+      const other = predictors[l];
+      const { lineWidth } = own;
+      const size =
+        own.isRandom && other.isRandom ? pairOf(lineWidth, 0) : own.isRandom || other.isRandom ? lineWidth : 1;
+      const moments = this.momentsOf(term.curvaturesOf(k, l), own.count, size);
+      sums[l].add(own, other, moments, weight);
+      if (isSharp && other.isRandom) this.centring.addCurvature(own, other, moments);
+      if (isSharp && own.isRandom && l < k) this.centring.addCurvature(other, own, moments);
+    }
+  }
+
+  private startSums(predictors: LinearPredictor[], k: number): CurvatureSum[] {
+    const sums = predictors.slice(0, k + 1).map((other) => new CurvatureSum(predictors[k], other, this.places));
+    this.curvatures.set(predictors[k].coefficients, sums);
+    return sums;
+  }
+
+  /** The posterior mean of each row's curvature times each of the first `size` monomials, at m × `rows` + j. */
+  private momentsOf(curvatures: Float64Array | undefined, rows: number, size: number): Float64Array {
+    const { monomials } = this;
+    const { count, posterior } = this.integrand.grid;
+    if (curvatures && size > 1) return weightedProducts(monomials, size, curvatures, rows, posterior, count);
+    this.scratch = withRoom(this.scratch, size * rows);
+    const { scratch } = this;
+    for (let m = 0; m < size; m++) {
+      const common = dotAt(posterior, 0, monomials, m * count, count);
+      for (let j = 0; j < rows; j++)
+        scratch[m * rows + j] = curvatures ? dotAt(posterior, 0, curvatures, j * count, count) : common;
+    }
+    return scratch;
+  }
+
+  /** A Gaussian term is −½ Σ ηⱼ² − ½ n log σ², so its score in log σ² is ½ Σ ηⱼ² − ½ n and its curvature ½ Σ ηⱼ². */
+  private addScale({ predictors, scale }: Term, weight: number): void {
+    const { scores, scratch: gram, size } = this;
     const { count, points, weights } = this.nodes;
-    const width = this.integrand.grid.dimension + 1;
+    const { lines, lineWidth: width, count: rows } = predictors[0];
     smallProduct(width, width, rows, lines, 0, 1, width, lines, width, 1, gram, 0);
     const to = scale * count;
     for (let a = 0; a < width; a++) {
       for (let b = 0; b <= a; b++) {
         const entry = gram[a * width + b] * (a === b ? 0.5 : 1);
-        for (let k = 0; k < count; k++) scores[to + k] += entry * points[a * count + k] * points[b * count + k];
+        for (let m = 0; m < count; m++) scores[to + m] += entry * points[a * count + m] * points[b * count + m];
       }
     }
-    for (let k = 0; k < count; k++) this.scaleCurvatures[scale] += weights[k] * scores[to + k];
+    this.rest[scale * size + scale] += weight * dotAt(weights, 0, scores, to, count);
+    for (let m = 0; m < count; m++) scores[to + m] -= rows / 2;
   }
 
-  private addVariance(sign: number): void {
-    const { size, scores, variance, tile } = this;
+  private subtractVariance(weight: number, score: Float64Array): void {
+    const { size, scores, rest } = this;
     const { count, weights } = this.nodes;
-    this.weighted = withRoom(this.weighted, size * count);
-    const { weighted } = this;
-    for (let at = 0; at < size * count; at += count) {
-      let mean = 0;
-      for (let k = 0; k < count; k++) mean += weights[k] * scores[at + k];
-      for (let k = 0; k < count; k++) {
-        scores[at + k] -= mean;
-        weighted[at + k] = weights[k] * scores[at + k];
-      }
-    }
-    for (let i = 0; i < size; i += 2) {
-      const rows = Math.min(2, size - i);
-      const columns = i + rows;
-      smallProduct(rows, columns, count, weighted, i * count, count, 1, scores, 1, count, tile, 0);
-      for (let r = 0; r < rows; r++) {
-        for (let j = 0; j < columns; j++) variance[(i + r) * size + j] += sign * tile[r * columns + j];
-      }
+    const width = size + 1;
+    const moments = weightedProducts(scores, width, scores, width, weights, count);
+    for (let i = 0, means = size * width; i < size; i++) {
+      const mean = moments[means + i];
+      score[i] = mean;
+      for (let j = 0; j <= i; j++) rest[i * size + j] -= weight * (moments[i * width + j] - mean * moments[means + j]);
     }
   }
 
-  private addCurvature(part: Part, sign: number): void {
-    const { pairs, pairCount, values } = this;
-    const { width, features, latents } = part.coefficients;
-    const { curvature, score } = this.sums.get(part.coefficients) as TermSums;
-    const lineWidth = this.integrand.grid.dimension + 1;
-    const terms = features.length;
-    this.rowMoments = withRoom(this.rowMoments, part.count * pairCount);
-    const { rowMoments } = this;
-    part.curvatureMoments(this.monomials, pairCount, rowMoments);
-    for (let t = 0; t < terms; t++) score[t] += sign * part.totals[features[t] * lineWidth + latents[t]];
-    const rows = part.features;
-    for (let j = 0; j < part.count; j++) {
-      const row = (part.from + j) * width;
-      const moments = j * pairCount;
-      // The first term is the offset, which has no parameter.
-      for (let t = 1; t < terms; t++) {
-        const value = rows[row + features[t]];
-        values[t] = value;
-        if (value === 0) continue;
-        for (let s = 1, to = t * terms, pair = latents[t] * lineWidth; s <= t; s++) {
-          curvature[to + s] += value * values[s] * rowMoments[moments + pairs[pair + latents[s]]];
-        }
-      }
-    }
-  }
-
-  /** The sum over the histories added, by the chain rule from the terms to the parameters. */
+  /** Of the histories added since `clear`, both triangles. */
   total(): Float64Array {
-    const { size, variance } = this;
-    const { theta } = this.integrand;
-    const information = mirror(variance, size).map((value) => -value);
-    const add = (i: number, j: number, value: number): void => {
-      if (i < size && j < size) information[i * size + j] += value;
-    };
-    for (const [{ firsts, seconds }, { curvature, score }] of this.sums) {
-      const terms = firsts.length;
-      mirror(curvature, terms);
-      for (let t = 0; t < terms; t++) {
-        add(firsts[t], seconds[t], -score[t]);
-        add(seconds[t], firsts[t], -score[t]);
-        for (let s = 0; s < terms; s++) {
-          const [byFirst, bySecond] = [
-            curvature[t * terms + s] * theta[seconds[t]],
-            curvature[t * terms + s] * theta[firsts[t]],
-          ];
-          add(firsts[t], firsts[s], byFirst * theta[seconds[s]]);
-          add(firsts[t], seconds[s], byFirst * theta[firsts[s]]);
-          add(seconds[t], firsts[s], bySecond * theta[seconds[s]]);
-          add(seconds[t], seconds[s], bySecond * theta[firsts[s]]);
-        }
-      }
-    }
-    // Every other score of a marker is proportional to 1/σ².
-    for (const { scale, coefficients } of this.scaled) {
-      add(scale, scale, this.scaleCurvatures[scale]);
-      (this.sums.get(coefficients) as TermSums).score.forEach((score, t) => {
-        add(scale, coefficients.firsts[t], score);
-        add(coefficients.firsts[t], scale, score);
-      });
-    }
+    const information = mirror(this.rest.slice(), this.size);
+    for (const sums of this.curvatures.values()) for (const sum of sums) sum.addTo(information, this.integrand.theta);
     return information;
   }
 }

@@ -1,19 +1,18 @@
-import type { JointCoding } from "../../model/joint/design.js";
-import { hazardCoefficients } from "../../model/joint/hazard-coefficients.js";
-import type { JointLayout } from "../../model/joint/parameters.js";
-import type { AxisLadder } from "../../numeric/axis-ladder.js";
 import { cholesky, solve } from "../../numeric/cholesky.js";
-import { markerCoefficients } from "./coefficients.js";
-import { FamilyPart } from "./family-part.js";
-import { GaussianPart } from "./gaussian-part.js";
-import { AdaptedGrid } from "./grid.js";
-import { HazardPart } from "./hazard-part.js";
-import type { Histories, MarkerRows } from "./histories.js";
-import { addRow, type Expansion, lineAt, type Part } from "./part.js";
+import type { Grid } from "../../numeric/grid.js";
+import { lineAt } from "../terms/predictor.js";
+import type { DerivativeOrder, Expansion } from "../terms/term.js";
+import { addRow, type Term } from "../terms/term.js";
+import type { AdaptedGrid } from "./grid.js";
 
 /** Newton decrements at which the search for a mode stops: near enough to centre a grid, and exact. */
-export const ROUGH = 2e-2;
+export const ROUGH = 1e-2;
 export const EXACT = 1e-16;
+
+/** Below this decrement a Newton step is safe to take whole, and rounding may stop it from shrinking further. */
+const SETTLED = 1e-8;
+/** Far above a count, Newton's method lowers η by only 1 in a step, and η can be several hundred. */
+const MOST_STEPS = 800;
 
 /** The factor exp(−`sign` e²/2) for a line e(u): it puts a Gaussian observation in, or takes one out. */
 export interface ExtraRow {
@@ -22,41 +21,37 @@ export interface ExtraRow {
 }
 
 /**
- * The integrands of some histories: the standard normal density of u, times the markers' densities, times the
- * probability of being event-free and the hazard of an event. The markers' constants are left out.
+ * The integrands exp h(u) of some histories, one at a time: the standard normal density of u times every term.
+ * A history is what one integral conditions on, which for a likelihood is all that is known of a cluster.
  */
-export class JointIntegrand {
-  readonly grid: AdaptedGrid;
-  readonly markers: (GaussianPart | FamilyPart)[];
-  readonly hazards: HazardPart[];
-  readonly parts: Part[];
+export class Integrand {
   /** The parameters, then 1. */
   readonly theta: Float64Array;
   /** Each history's mode, kept between passes. */
   readonly modes: Float64Array;
+  /** Whether h is concave whatever the data, and so has one peak. */
+  readonly isConcave: boolean;
 
+  /** The part of h that is exactly quadratic, expanded at 0, with its gradient at the mode; and the rest at the mode. */
   private readonly exact: Expansion;
-  private readonly rest: Expansion;
   private readonly exactGradient: Float64Array;
+  private readonly rest: Expansion;
+  /** The Cholesky factor of the whole curvature. */
   private readonly factor: Float64Array;
   private readonly step: Float64Array;
-  private exactValue = 0;
+  private exactValue = 0.5;
 
-  constructor(coding: JointCoding, layout: JointLayout, markers: MarkerRows[], { visits, exposures }: Histories) {
-    const size = layout.factor.effects;
-    const grid = new AdaptedGrid(size);
-    this.grid = grid;
-    this.markers = markers.map((rows, m) => {
-      const Marker = rows.family.name === "gaussian" ? GaussianPart : FamilyPart;
-      return new Marker(rows, visits[m], layout.markers[m], markerCoefficients(layout, m), grid);
-    });
-    this.hazards = hazardCoefficients(coding, layout).map(
-      ({ process, cause, byStratum }) => new HazardPart(exposures[process], cause, byStratum, grid),
-    );
-    this.parts = [...this.markers, ...this.hazards];
-    this.theta = new Float64Array(layout.size + 1).fill(1);
-    this.modes = new Float64Array(exposures[0].strata.length * size);
+  constructor(
+    readonly grid: AdaptedGrid,
+    readonly terms: Term[],
+    parameters: number,
+    readonly histories: number,
+  ) {
+    const size = grid.dimension;
     const expansion = () => ({ gradient: new Float64Array(size), curvature: new Float64Array(size * size) });
+    this.theta = new Float64Array(parameters + 1).fill(1);
+    this.modes = new Float64Array(histories * size);
+    this.isConcave = terms.every((term) => term.isConcave);
     this.exact = expansion();
     this.rest = expansion();
     this.exactGradient = new Float64Array(size);
@@ -64,71 +59,106 @@ export class JointIntegrand {
     this.step = new Float64Array(size);
   }
 
-  /** Returns the sum of the markers' constants over all their rows, which is NaN for impossible parameters. */
+  /** Returns the part of the log-likelihood that is in no integrand, which is NaN for impossible parameters. */
   set(point: Float64Array): number {
-    const { theta, markers, hazards } = this;
-    theta.set(point);
-    for (const { byStratum } of hazards) for (const coefficients of byStratum) coefficients.set(theta);
-    for (const { coefficients } of markers) coefficients.set(theta);
-    return markers.reduce((total, marker) => total + marker.set(theta), 0);
+    this.theta.set(point);
+    return this.terms.reduce((total, term) => total + term.set(this.theta), 0);
   }
 
-  /** Finds a history's mode, from where it last was. False if there is none. */
-  locate(history: number, tolerance: number, extra?: ExtraRow): boolean {
-    const { grid, parts, modes, exact } = this;
-    const { dimension: size, mode } = grid;
+  /** Selects a history's rows, and puts the grid's mode where that history's last was. */
+  private load(history: number, extra?: ExtraRow): void {
+    const { terms, modes, exact } = this;
+    const { dimension: size, mode } = this.grid;
     for (let a = 0; a < size; a++) {
       mode[a] = modes[history * size + a];
       exact.gradient[a] = 0;
       for (let b = 0; b < size; b++) exact.curvature[a * size + b] = a === b ? 1 : 0;
     }
-    for (let p = 0; p < parts.length; p++) parts[p].load(history, exact);
+    for (let t = 0; t < terms.length; t++) terms[t].load(history, exact);
     if (extra) addRow(exact, extra.line, 1, -extra.sign * extra.line[0], extra.sign);
-    const found = this.climb(tolerance);
-    for (let a = 0; a < size; a++) modes[history * size + a] = found ? mode[a] : 0;
+  }
+
+  /** Finds a history's mode, from where it last was or else from 0. False if there is none: callers must heed that. */
+  locate(history: number, tolerance: number, extra?: ExtraRow): boolean {
+    const { dimension: size, mode } = this.grid;
+    this.load(history, extra);
+    let found = this.climb(tolerance);
+    if (!found) {
+      mode.fill(0);
+      found = this.climb(tolerance);
+    }
+    for (let a = 0; a < size; a++) this.modes[history * size + a] = found ? mode[a] : 0;
     return found;
   }
 
   /** The same, and turns the grid to it. */
   place(history: number, tolerance: number, extra?: ExtraRow): boolean {
     if (!this.locate(history, tolerance, extra)) return false;
-    const { grid, parts } = this;
-    const { dimension: size, mode } = grid;
-    this.differentiateExact();
-    grid.orient(this.factor, this.rest.curvature, this.exactGradient);
-    let value = 0;
-    for (let p = 0; p < parts.length; p++) value += parts[p].centre();
-    for (let a = 0; a < size; a++) value -= 0.5 * mode[a] * mode[a];
-    if (extra) value -= 0.5 * extra.sign * lineAt(extra.line, 0, mode) ** 2;
-    this.exactValue = value;
+    this.grid.orient(this.factor, this.rest.curvature);
+    this.centre(extra);
     return true;
   }
 
-  /** Newton's method. A step that overshoots, judged by the slope at its end, is halved. */
+  /** Puts a history's grid exactly where it was when `AdaptedGrid.save` wrote it to `saved`. */
+  placeAsBefore(history: number, saved: Float64Array): void {
+    this.load(history);
+    this.grid.restore(saved, history);
+    this.centre();
+  }
+
+  private centre(extra?: ExtraRow): void {
+    const { grid, terms } = this;
+    const { dimension: size, mode } = grid;
+    this.differentiateExact();
+    grid.tilt(this.exactGradient);
+    let value = 0;
+    for (let t = 0; t < terms.length; t++) value += terms[t].centre();
+    for (let a = 0; a < size; a++) value -= 0.5 * mode[a] * mode[a];
+    if (extra) value -= 0.5 * extra.sign * lineAt(extra.line, 0, mode) ** 2;
+    this.exactValue = value;
+  }
+
+  /**
+   * Newton's method. A step that overshoots is halved. Where h is concave the slope at the step's end shows that, and
+   * costs no logarithm. Elsewhere the value must rise too.
+   */
   private climb(tolerance: number): boolean {
-    const { exact, rest, exactGradient, factor, step } = this;
+    const { rest, exactGradient, factor, step, isConcave } = this;
     const { dimension: size, mode } = this.grid;
-    this.differentiate();
-    for (let iteration = 0, last = Number.POSITIVE_INFINITY; iteration < 300; iteration++) {
-      for (let k = 0; k < size * size; k++) factor[k] = exact.curvature[k] + rest.curvature[k];
-      if (!cholesky(factor, size)) return false;
+    let value = this.differentiate(false);
+    for (let iteration = 0, last = Number.POSITIVE_INFINITY; iteration < MOST_STEPS; iteration++) {
+      if (!this.factorCurvature()) {
+        this.differentiate(true);
+        if (!this.factorCurvature()) return false;
+      }
       for (let a = 0; a < size; a++) step[a] = exactGradient[a] + rest.gradient[a];
       solve(factor, size, step);
       const decrement = this.slope();
-      if (!(decrement < 1e300)) return false;
+      if (!(decrement < 1e300 && value > Number.NEGATIVE_INFINITY)) return false;
+      const hasArrived = decrement < tolerance || (decrement < SETTLED && decrement >= last);
+      // Where h is not concave a nearly flat point can have a small decrement and a long step, so a rough search goes on.
+      const isShort = isConcave || decrement < SETTLED || decrement < 0.01 * tolerance || decrement < 0.1 * last;
       for (let a = 0; a < size; a++) mode[a] += step[a];
-      // Once rounding stops the descent, the mode is as exact as it can be.
-      if (decrement < tolerance || (decrement < 1e-8 && decrement >= last)) return true;
+      if (hasArrived && isShort) return true;
       last = decrement;
-      for (let length = 0.5; length > 1e-20; length /= 2) {
-        this.differentiate();
-        if (decrement < 1e-8 || this.slope() > -0.5 * decrement) break;
+      for (let length = 0.5, before = value; ; length /= 2) {
+        value = this.differentiate(false);
+        const hasRisen = isConcave || value > before - 1e-12 * Math.abs(before);
+        if (decrement < SETTLED || (hasRisen && this.slope() > -0.5 * decrement)) break;
+        if (length < 1e-20) return decrement < tolerance;
         for (let a = 0; a < size; a++) mode[a] -= length * step[a];
       }
     }
     return false;
   }
 
+  private factorCurvature(): boolean {
+    const { exact, rest, factor } = this;
+    for (let k = 0; k < factor.length; k++) factor[k] = exact.curvature[k] + rest.curvature[k];
+    return cholesky(factor, this.grid.dimension);
+  }
+
+  /** The slope of h along the step. */
   private slope(): number {
     const { step, exactGradient, rest } = this;
     let total = 0;
@@ -136,54 +166,43 @@ export class JointIntegrand {
     return total;
   }
 
-  private differentiate(): void {
-    const { parts, rest } = this;
+  /** Expands h at the grid's mode. Unless h is concave, it returns the value there, up to a constant. */
+  private differentiate(forceConcave: boolean): number {
+    const { terms, rest, isConcave } = this;
     for (let a = 0; a < rest.gradient.length; a++) rest.gradient[a] = 0;
     for (let k = 0; k < rest.curvature.length; k++) rest.curvature[k] = 0;
-    for (let p = 0; p < parts.length; p++) parts[p].expand(rest);
-    this.differentiateExact();
+    let value = this.differentiateExact();
+    for (let t = 0; t < terms.length; t++) value += terms[t].expand(rest, forceConcave, !isConcave);
+    return isConcave ? 0 : value;
   }
 
-  private differentiateExact(): void {
+  /** Finds the quadratic part's gradient at the mode, and returns its rise from u = 0 to there. */
+  private differentiateExact(): number {
     const { gradient, curvature } = this.exact;
     const { dimension: size, mode } = this.grid;
+    let rise = 0;
     for (let a = 0; a < size; a++) {
       let total = gradient[a];
       for (let b = 0; b < size; b++) total -= curvature[a * size + b] * mode[b];
       this.exactGradient[a] = total;
+      rise += 0.5 * mode[a] * (gradient[a] + total);
     }
+    return rise;
   }
 
-  /** The log integral of the history last placed, with `counts`[`at` + a] nodes on axis a. */
-  integrate(counts: Uint16Array, at: number, derivatives = false): number {
-    const { grid, parts } = this;
-    grid.lay(counts, at);
-    for (let p = 0; p < parts.length; p++) parts[p].sweep(derivatives);
+  /** The log integral of the history last placed, on a rule that has an axis for each active direction of the grid. */
+  integrate(nodes: Grid, order: DerivativeOrder = 0): number {
+    const { grid, terms } = this;
+    grid.lay(nodes);
+    for (let t = 0; t < terms.length; t++) terms[t].sweep(order);
     return this.exactValue + grid.normalize();
-  }
-
-  /** Raises its `counts`, until one more rung on each axis would change the log integral by under `tolerance` in all. */
-  refine(ladder: AxisLadder, counts: Uint16Array, at: number, tolerance: number): void {
-    const { active } = this.grid;
-    ladder.refine({
-      counts,
-      at,
-      axes: active,
-      logIntegral: () => this.integrate(counts, at),
-      prepare(climb, axis) {
-        climb.coarsest = climb.fewest = counts[at + axis];
-        climb.decay = 1;
-        climb.slack = 0;
-        climb.tolerance = tolerance / active;
-      },
-    });
   }
 
   /** Writes its gradient, after `integrate` with derivatives. `score` has a last entry that means nothing. */
   writeScore(score: Float64Array): void {
-    const { parts, theta } = this;
+    const { terms, theta } = this;
     for (let i = 0; i < score.length; i++) score[i] = 0;
     this.grid.summarize();
-    for (let p = 0; p < parts.length; p++) if (parts[p].count > 0) parts[p].addScore(theta, score);
+    for (let t = 0; t < terms.length; t++) if (terms[t].count > 0) terms[t].addScore(theta, score);
   }
 }

@@ -1,6 +1,5 @@
 import { withRoom } from "../../numeric/matrix.js";
 import type { AdaptedGrid } from "./grid.js";
-import type { ScoreNodes } from "./part.js";
 
 /** Most nodes of a large grid are in its corners. Those with less posterior weight than this are left out. */
 const MANY_NODES = 200;
@@ -11,10 +10,12 @@ const NEGLIGIBLE = 1e-10;
  * score is a polynomial of degree 4, whose terms of degree 4 do not depend on the other coordinates. So each node
  * takes the rule of degree 3, ±√F along each direction, and one node adds the difference from a rule of degree 5.
  */
-export class FullNodes implements ScoreNodes {
+export class ScoreNodes {
   count = 0;
+  /** True if they are the grid's own nodes. If not, each repeats its source among those in the active directions. */
   isGrid = true;
   sources = new Int32Array(0);
+  /** (1, u − û), with entry a of node k at a × count + k. */
   points: Float64Array = new Float64Array(0);
   /** Some are negative. */
   weights: Float64Array = this.points;
@@ -28,9 +29,10 @@ export class FullNodes implements ScoreNodes {
     const { count, dimension, active, posterior, points } = this.grid;
     const flat = dimension - active;
     const least = count > MANY_NODES ? NEGLIGIBLE : 0;
-    let kept = 0;
-    for (let k = 0; k < count; k++) if (posterior[k] >= least) kept++;
-    this.isGrid = flat === 0 && kept === count;
+    let kept = count;
+    for (let k = 0; least > 0 && k < count; k++) if (posterior[k] < least) kept--;
+    // Copying the nodes costs more than it saves unless many are left out.
+    this.isGrid = flat === 0 && kept > 0.7 * count;
     if (this.isGrid) {
       this.count = count;
       this.points = points;

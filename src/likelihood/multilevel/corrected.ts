@@ -1,15 +1,12 @@
 import type { Control } from "../../control.js";
-import { constantTerm } from "../../families/constant.js";
-import { unpack } from "../../model/parameters.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
-import { hermiteGrid } from "../../numeric/grid.js";
 import { differenceInformation } from "../../numeric/information.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
 import { dot } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/objective.js";
 import type { Optimum } from "../../numeric/optimizer.js";
+import { describeNodes } from "../clustered/node-limits.js";
 import type { IntegratedLikelihood, Integration } from "../integration.js";
-import { describeNodes } from "../quadrature/nodes.js";
 import { Laplace } from "./laplace.js";
 import { laplaceStart } from "./laplace-start.js";
 import { ModeSearch } from "./mode-search.js";
@@ -34,7 +31,6 @@ export class CorrectedLaplace implements IntegratedLikelihood {
   private readonly search: ModeSearch;
   private readonly slopes: OuterGradient;
   private readonly laplace: Laplace;
-  private readonly constant: ReturnType<typeof constantTerm>;
   /** The optimum of the plain approximation, where the search started from it. */
   private plain: Optimum | undefined;
   /** Its information, which serves as a guide even where its point does not. */
@@ -53,7 +49,6 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     this.density = new OuterDensity(standard, structure, counts);
     this.search = new ModeSearch(this.density, structure.matrix.size);
     this.slopes = new OuterGradient(standard, this.density);
-    this.constant = constantTerm(standard.family, standard.y, standard.weights);
   }
 
   async start(guess: Float64Array, control: Control): Promise<Float64Array> {
@@ -66,7 +61,7 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     modes.set(laplace.search.mode.subarray(0, modes.length));
     search.mode.set(laplace.search.mode);
     search.mode.fill(0, 0, modes.length);
-    density.set(unpack(layout, point));
+    density.set(point);
     if (!density.measure(search.mode, search.gradient, false)) return guess;
     this.refine(optimum);
     this.plain = optimum;
@@ -83,15 +78,12 @@ export class CorrectedLaplace implements IntegratedLikelihood {
 
   evaluate(point: Float64Array, gradient: Float64Array): number {
     const { density, search } = this;
-    const { layout } = this.standard;
-    density.set(unpack(layout, point));
+    density.set(point);
     if (!search.find(CLOSE) || !Number.isFinite(density.logDeterminant)) return Number.NaN;
     const unfinished = this.slopes.write(search, gradient);
-    const constant = this.constant(density.integrand.point.dispersion);
-    if (layout.dispersion.size) gradient[layout.dispersion.at] += constant.score;
     this.last = point.slice();
     return (
-      constant.value +
+      density.constant +
       density.logIntegrals +
       unfinished -
       0.5 * (dot(search.mode, search.mode) + density.logDeterminant)
@@ -135,11 +127,10 @@ export class CorrectedLaplace implements IntegratedLikelihood {
 
   refine({ point, value }: Pick<Position, "point" | "value">): boolean {
     if (this.nearby(point)) return false;
-    const { integrand } = this.density;
     const tolerance = integrationTolerance(value);
     const clusters = this.standard.starts.length - 1;
     const raised = this.counts.refine(forDerivatives(tolerance, clusters), (cluster, count) =>
-      integrand.logIntegral(cluster, hermiteGrid(integrand.dimension, count)),
+      this.density.integrate(cluster, 0, count),
     );
     if (Number.isFinite(this.counts.error)) this.noise = Math.max(tolerance, this.counts.error);
     return raised;

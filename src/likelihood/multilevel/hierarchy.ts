@@ -1,7 +1,8 @@
-import type { Layout, Parameters } from "../../model/parameters.js";
+import type { Layout } from "../../model/parameters.js";
+import { unpackFactor } from "../../model/parameters.js";
 import type { ResponseRows } from "../../model/rows.js";
 import { NodeLadder } from "../../numeric/ladder.js";
-import { affordableNodes } from "../quadrature/nodes.js";
+import { affordableNodes } from "../clustered/node-limits.js";
 import { Innermost } from "./innermost.js";
 import type { Nesting } from "./nesting.js";
 import type { NodeCounts } from "./node-counts.js";
@@ -26,44 +27,37 @@ export class Hierarchy {
   readonly innermost: Innermost;
   /** Outermost first. */
   readonly outer: OuterTier[] = [];
-  /** How many variables the tiers take derivatives in, and where each parameter of the layout is among them. */
+  /** How many variables the tiers take derivatives in: the parameters, and then the effects of the outer tiers. */
   readonly size: number;
-  readonly places: number[];
 
   constructor(
     rows: ResponseRows,
-    layout: Layout,
+    private readonly layout: Layout,
     readonly nesting: Nesting,
     readonly counts: NodeCounts[],
   ) {
     const { tiers } = nesting;
     const last = tiers.length - 1;
     const innermost = new Innermost(rows, layout, nesting, counts[last]);
-    const { above, layout: own } = innermost;
+    const { above } = innermost;
     this.innermost = innermost;
     this.size = layout.size + above.length;
-    this.places = Array.from({ length: layout.size }, (_, i) => i);
-    const put = (span: { at: number; size: number }, at: number): void => {
-      for (let e = 0; e < span.size; e++) this.places[span.at + e] = at + e;
-    };
-    put(layout.zero, own.zero.at);
-    put(layout.dispersion, own.dispersion.at);
-    put(layout.factors[tiers[last].group], own.factors[0].at);
-    for (let depth = last - 1, at = own.size, end = above.length; depth >= 0; depth--) {
+    for (let depth = last - 1, end = above.length; depth >= 0; depth--) {
       const factor = layout.factors[tiers[depth].group];
       const first = end - factor.effects;
-      const places = { size: this.size, effects: rows.fixed.columns + first, factor: { ...factor, at } };
+      const places = { size: this.size, effects: layout.size + first, factor };
       const below = this.outer[0] ?? innermost;
       this.outer.unshift(new OuterTier(tiers[depth].starts, below, above.subarray(first, end), places, counts[depth]));
-      put(factor, at);
-      [at, end] = [at + factor.size, first];
+      end = first;
     }
   }
 
-  set(parameters: Parameters): void {
-    const factors = this.nesting.tiers.map(({ group }) => parameters.factors[group]);
-    this.innermost.set({ ...parameters, factors: factors.slice(-1) });
-    for (const [depth, tier] of this.outer.entries()) tier.factor = factors[depth].values;
+  /** Takes the parameters, and returns the part of the log-likelihood that is in no integral. */
+  set(point: Float64Array): number {
+    const { layout, nesting } = this;
+    for (const [depth, tier] of this.outer.entries())
+      tier.factor = unpackFactor(layout.factors[nesting.tiers[depth].group], point).values;
+    return this.innermost.integrand.set(point);
   }
 
   /** Raises each tier's node counts, innermost first, with the tiers above at their modes. True if any rose. */
@@ -73,16 +67,15 @@ export class Hierarchy {
     let raised = false;
     for (let depth = tiers.length - 1; depth >= 0; depth--) {
       const located = tiers.map(() => -1);
-      const enter = (level: number, cluster: number): void => {
-        if (level < 0 || located[level] === cluster) return;
-        enter(level - 1, tiers[level].parents[cluster]);
-        integrals[level].locate(cluster);
+      const enter = (level: number, cluster: number): boolean => {
+        if (level < 0 || located[level] === cluster) return true;
+        if (!(enter(level - 1, tiers[level].parents[cluster]) && integrals[level].locate(cluster))) return false;
         located[level] = cluster;
+        return true;
       };
-      const rose = this.counts[depth].refine(tolerance / tiers.length, (cluster, count) => {
-        enter(depth, cluster);
-        return integrals[depth].integrate(cluster, count);
-      });
+      const rose = this.counts[depth].refine(tolerance / tiers.length, (cluster, count) =>
+        enter(depth, cluster) ? integrals[depth].integrate(cluster, count) : Number.NaN,
+      );
       raised ||= rose;
     }
     return raised;

@@ -1,4 +1,4 @@
 // Loaded when a model has several grouping factors.
 export { severalEffects } from "../../posterior/multilevel.js";
 export { SeveralFactorLikelihood } from "../gaussian/several-likelihood.js";
-export { severalIntegrated } from "./integrated.js";
+export { multilevelLikelihood } from "./integrated.js";

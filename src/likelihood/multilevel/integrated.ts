@@ -3,8 +3,8 @@ import type { StandardizedDesign } from "../../model/standardized.js";
 import { NodeLadder } from "../../numeric/ladder.js";
 import { sum } from "../../numeric/summary.js";
 import type { WorkerPool } from "../../threads/pool.js";
+import { affordableNodes, checkNodes } from "../clustered/node-limits.js";
 import type { IntegratedLikelihood } from "../integration.js";
-import { affordableNodes, checkNodes } from "../quadrature/nodes.js";
 import { CorrectedLaplace } from "./corrected.js";
 import { affordableByTier } from "./hierarchy.js";
 import { LaplaceLikelihood } from "./laplace.js";
@@ -16,7 +16,7 @@ const MOST_NESTED_EVENTS = 1e6;
 const MOST_CROSSED_EVENTS = 3e4;
 
 /** The likelihood of a non-Gaussian model with several grouping factors: by default, the best that is affordable. */
-export function severalIntegrated(
+export function multilevelLikelihood(
   standard: StandardizedDesign,
   nodes: "auto" | number,
   pool?: WorkerPool,
@@ -30,7 +30,13 @@ export function severalIntegrated(
     const ranked = tiers.map(({ group }) => group);
     return new NestedLikelihood(standard, { ranked, nodes: counts, rows: y.length, clusters: starts.length - 1 }, pool);
   };
+  // The correction of a crossed model takes outer effects that act on the mean alone.
+  const canCorrect = standard.design.coding.groups.every(
+    ({ terms }, group) => group === primary || terms.every(({ predictor }) => predictor === "fixed"),
+  );
   if (nodes !== "auto") {
+    if (!nesting && !canCorrect)
+      throw new InputError('With crossed factors whose effects act on several predictors, nodes is 1 or "auto".');
     // Two nodes cannot measure the variance of a score, which the curvature of the outer effects is made of.
     if (nodes === 2) throw new InputError("With several grouping factors, nodes is 1, or 3 and more.");
     checkNodes(nodes, nesting ? sum(dimensions) : dimensions[primary]);
@@ -44,7 +50,7 @@ export function severalIntegrated(
   if (mostNodes) return nested(nesting, mostNodes);
   const inner = dimensions[primary];
   const most = Math.min(affordableNodes(starts) / 10, Math.max(100, 2e8 / outerPairs(standard)));
-  if (5 ** inner > most) return laplace();
+  if (5 ** inner > most || !canCorrect) return laplace();
   return new CorrectedLaplace(standard, new NodeLadder(starts.length - 1, inner, inner > 1 ? 5 : 7, most));
 }
 
@@ -63,7 +69,7 @@ function outerPairs({ groups, starts, random, primary }: StandardizedDesign): nu
 
 /** The information on each cluster's linear predictor, for the families in which the responses alone tell it. */
 function countEvents({ family, y, weights, starts }: StandardizedDesign): Float64Array {
-  const events = new Float64Array(family.dispersion ? 0 : starts.length - 1);
+  const events = new Float64Array(family.dispersion || family.shape ? 0 : starts.length - 1);
   for (let cluster = 0; cluster < events.length; cluster++)
     for (let j = starts[cluster]; j < starts[cluster + 1]; j++)
       events[cluster] += (weights?.[j] ?? 1) * family.variance(y[j], 1, new Float64Array(0));

@@ -1,125 +1,168 @@
-import { constantTerm } from "../../families/constant.js";
-import { HigherDerivatives } from "../../families/higher-derivatives.js";
-import { DISPERSION, ZERO } from "../../families/point.js";
+import { pairOf } from "../../families/point.js";
+import { RowConstants } from "../../families/row-constants.js";
 import { unpack } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
 import { differenceInformation } from "../../numeric/information.js";
-import { addTransposed, dot } from "../../numeric/matrix.js";
+import { addTransposed, dot, dotAt } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/objective.js";
 import type { WorkerPool } from "../../threads/pool.js";
-import { Sum, type Summand, Term } from "../../threads/sum.js";
+import type { Summand } from "../../threads/sum.js";
+import { Sum, SumMember } from "../../threads/sum.js";
 import type { IntegratedLikelihood, Integration } from "../integration.js";
 import { shardTask, teamOver } from "../shards.js";
-import { addEffects, addFactorGradient, multiplyRows, sumByEffect } from "../sparse/loadings.js";
+import { addEffects, addFactorGradient, multiplyRows } from "../sparse/loadings.js";
 import { structureOf } from "../sparse/structure.js";
-import { JointDensity } from "./joint-density.js";
+import { EffectsDensity } from "./effects-density.js";
 import { ModeSearch } from "./mode-search.js";
 import { steerVariances, workingInformation } from "./working-information.js";
 
+/** Central differences of the curvatures, of this size, spare each family its third derivatives. */
+const STEP = 1e-3;
+
 /**
- * Laplace's approximation h(û) − ½ log|H| with H = −h″(û), and its exact gradient. With tⱼ = aⱼᵀH⁻¹aⱼ and cⱼ a row's
- * curvature, the determinant moves by −½ tⱼ dcⱼ − cⱼ (H⁻¹aⱼ)·daⱼ, and the mode by H⁻¹ dh′.
+ * Laplace's approximation h(û) − ½ log|H| with H = −h″(û), and its exact gradient. For one row, let aₖ be the loadings
+ * of predictor k, cₖₗ its curvatures and tₖₗ = aₖᵀH⁻¹aₗ. The determinant then moves by −½ Σ tₖₗ dcₖₗ − Σ cₖₗ (H⁻¹aₗ)·daₖ,
+ * and the mode by H⁻¹ dh′.
  */
 export class Laplace implements Summand<void> {
   readonly noise = 1e-6;
-  readonly density: JointDensity;
+  readonly density: EffectsDensity;
   readonly search: ModeSearch;
-  private readonly constant: ReturnType<typeof constantTerm>;
-  private readonly higher = new HigherDerivatives();
-  /** Slopes of the likelihood in each row's loadings, η and zero logit, and in the log dispersion. */
-  private readonly byLoading: Float64Array;
-  private readonly byEta: Float64Array;
-  private readonly byZero: Float64Array;
-  private byDispersion = 0;
-  /** Slopes of each row's score in the log dispersion and the zero logit. */
-  private readonly scoreSlopes: Float64Array;
-  /** H⁻¹ times the slope of the likelihood in the mode, and what that adds to each row's η. */
-  private readonly response: Float64Array;
+  private readonly constants: RowConstants;
+  /** For each predictor: its rows' scores, and the slopes of the likelihood in its rows. */
+  private readonly scores: Float64Array[];
+  private readonly slopes: Float64Array[];
+  /** For each predictor that effects act on: H⁻¹a of each row, and the rows' curvatures with every predictor. */
+  private readonly responses: Float64Array[];
+  private readonly curvatures: Float64Array[][];
+  /** H⁻¹ times the slope of the likelihood in the mode. */
+  private readonly motion: Float64Array;
   private readonly shifts: Float64Array;
+  private readonly byLoading: Float64Array;
   private last!: { point: Float64Array; gradient: Float64Array };
 
   constructor(private readonly shard: Shard) {
-    const structure = structureOf(shard, "quadrature");
-    const count = shard.y.length;
-    this.density = new JointDensity(shard, structure);
+    const structure = structureOf(withFactors(shard), "quadrature");
+    const column = () => new Float64Array(shard.y.length);
+    this.density = new EffectsDensity(shard, structure, shard.layout.shape.size);
+    const { predictors, varying, family } = this.density;
     this.search = new ModeSearch(this.density, structure.matrix.size);
-    this.constant = constantTerm(shard.family, shard.y, shard.weights);
+    this.constants = new RowConstants(family, shard, !shard.dispersion && !shard.variance);
+    this.scores = predictors.map(column);
+    this.slopes = predictors.map(column);
+    this.responses = varying.map(({ loadings }) => loadings.slice());
+    this.curvatures = varying.map(() => predictors.map(column));
+    this.motion = new Float64Array(structure.matrix.size);
+    this.shifts = column();
     this.byLoading = new Float64Array(structure.effects.length);
-    this.byEta = new Float64Array(count);
-    this.byZero = new Float64Array(count);
-    this.scoreSlopes = new Float64Array(2 * count);
-    this.response = new Float64Array(structure.matrix.size);
-    this.shifts = new Float64Array(count);
   }
 
   evaluate(point: Float64Array, gradient: Float64Array, tolerance?: number): number {
-    const { shard, density, search } = this;
-    const { layout, fixed, zero } = shard;
+    const { density, search } = this;
+    const { layout } = this.shard;
     density.set(unpack(layout, point));
     if (!search.find(tolerance) || !Number.isFinite(density.logDeterminant)) return Number.NaN;
-    const constant = this.constant(density.point.dispersion);
     density.structure.matrix.invert();
-    const kernel = this.differentiateAtMode();
+    const logDensity = this.differentiateRows();
+    for (const k of density.varying.keys()) this.differentiateDeterminant(k);
     this.followMode();
 
     gradient.fill(0);
-    addTransposed(fixed, this.byEta, gradient);
-    if (zero) addTransposed(zero.fixed, this.byZero, gradient.subarray(layout.zero.at));
-    addFactorGradient(layout, density.structure, density.random, this.byLoading, gradient);
-    if (layout.dispersion.size) gradient[layout.dispersion.at] = constant.score + this.byDispersion;
+    for (const [m, { fixed, block }] of density.predictors.entries())
+      addTransposed(fixed, this.slopes[m], gradient.subarray(layout[block].at));
+    for (const [k, { effects }] of density.varying.entries())
+      addFactorGradient(layout, density.structure, effects, this.slopesInLoadings(k), gradient);
     this.last = { point: point.slice(), gradient: gradient.slice() };
     // What is left of the search would still move the determinant.
-    const unfinished = dot(this.response, search.gradient);
-    return constant.value + kernel + unfinished - 0.5 * (dot(search.mode, search.mode) + density.logDeterminant);
+    const unfinished = dot(this.motion, search.gradient);
+    return logDensity + unfinished - 0.5 * (dot(search.mode, search.mode) + density.logDeterminant);
   }
 
-  /** Returns Σ log kernel, and finds the slopes with the mode held still. Leaves H⁻¹aⱼ in `byLoading`, and the determinant's part alone in `byEta`. */
-  private differentiateAtMode(): number {
-    const { density, higher, byLoading, byEta, byZero, scoreSlopes } = this;
-    const { structure, loadings } = density;
-    const { family, layout } = this.shard;
-    const needsKernel = layout.zero.size + layout.dispersion.size > 0;
-    const { width } = structure;
-    multiplyRows(structure, loadings, byLoading);
-    let kernel = 0;
-    this.byDispersion = 0;
-    for (let j = 0, at = 0; j < byEta.length; j++) {
-      let leverage = 0;
-      for (const end = at + width; at < end; at++) leverage += loadings[at] * byLoading[at];
-      const point = density.select(j);
-      point.needsKernel = needsKernel;
-      higher.evaluate(family, point);
-      point.needsKernel = true;
-      if (!needsKernel) family.evaluate(point);
+  /** Returns the rows' log density at the mode, and keeps their scores and curvatures there. */
+  private differentiateRows(): number {
+    const { density, constants, scores, curvatures } = this;
+    const { structure, family, predictors, varying, point } = density;
+    const record = new Float64Array(constants.size);
+    const recorded = predictors.map(({ place }) => 1 + constants.predictors.indexOf(place));
+    let total = constants.total;
+    for (const [k, { loadings }] of varying.entries()) multiplyRows(structure, loadings, this.responses[k]);
+    for (const slopes of this.slopes) slopes.fill(0);
+    constants.reset();
+    point.needsKernel = point.needsCurvatures = true;
+    for (let j = 0; j < scores[0].length; j++) {
+      family.evaluate(density.select(j));
       const { weight } = point;
-      kernel += weight * point.logKernel;
-      byEta[j] = -0.5 * weight * leverage * higher.curvatureByEta;
-      byZero[j] = weight * (point.scores[ZERO] - 0.5 * leverage * higher.curvatureByZero);
-      this.byDispersion += weight * (point.scores[DISPERSION] - 0.5 * leverage * higher.curvatureByDispersion);
-      scoreSlopes[2 * j] = weight * higher.scoreByDispersion;
-      scoreSlopes[2 * j + 1] = weight * higher.scoreByZero;
+      if (constants.varies) constants.write(point, record, 0);
+      total += weight * point.logKernel + record[0];
+      for (let m = 0; m < predictors.length; m++) {
+        const { place } = predictors[m];
+        scores[m][j] = weight * point.scores[place] + (recorded[m] ? record[recorded[m]] : 0);
+        for (let k = 0; k < varying.length; k++)
+          curvatures[k][m][j] = weight * point.curvatures[pairOf(varying[k].place, place)];
+      }
     }
-    return kernel;
+    return total;
   }
 
-  /** Completes the rows' slopes with the motion of the mode. */
-  private followMode(): void {
-    const { density, byLoading, byEta, byZero, scoreSlopes, response, shifts } = this;
-    const { structure, loadings, scores, curvatures } = density;
-    const { mode, gradient } = this.search;
-    const { effects, width } = structure;
-    sumByEffect(structure, loadings, byEta, 1, response);
-    for (let i = 0; i < response.length; i++) response[i] += gradient[i];
-    density.solve(response);
-    addEffects(structure, loadings, response, 1, shifts.fill(0));
-    for (let j = 0, at = 0; j < byEta.length; j++) {
-      byEta[j] += scores[j] - curvatures[j] * shifts[j];
-      this.byDispersion += shifts[j] * scoreSlopes[2 * j];
-      byZero[j] += shifts[j] * scoreSlopes[2 * j + 1];
-      for (const end = at + width; at < end; at++)
-        byLoading[at] =
-          byEta[j] * mode[effects[at]] + scores[j] * response[effects[at]] - curvatures[j] * byLoading[at];
+  /** Adds −½ Σₖ tₖₗ ∂cₖₘ/∂ηₗ to the slope in each predictor m. Third derivatives are symmetric, so that is ∂cₖₗ/∂ηₘ. */
+  private differentiateDeterminant(l: number): void {
+    const { density, slopes } = this;
+    const { family, predictors, varying, point } = density;
+    const { width } = density.structure;
+    const { place: moved, values } = varying[l];
+    const responses = this.responses[l];
+    point.needsKernel = false;
+    for (let j = 0; j < values.length; j++) {
+      density.select(j);
+      for (let sign = -1; sign <= 1; sign += 2) {
+        point.setPredictor(moved, values[j] + sign * STEP);
+        family.evaluate(point);
+        for (let k = 0; k < varying.length; k++) {
+          const { loadings, place } = varying[k];
+          const scale = (-sign * point.weight * dotAt(loadings, j * width, responses, j * width, width)) / (4 * STEP);
+          for (let m = 0; m < predictors.length; m++)
+            slopes[m][j] += scale * point.curvatures[pairOf(place, predictors[m].place)];
+        }
+      }
     }
+  }
+
+  /** Completes the rows' slopes, which hold the determinant's part, with their scores and the motion of the mode. */
+  private followMode(): void {
+    const { density, slopes, scores, motion, shifts } = this;
+    const { structure, predictors, varying } = density;
+    density.sumByEffect(
+      varying.map((predictor) => slopes[predictors.indexOf(predictor)]),
+      motion,
+    );
+    for (let i = 0; i < motion.length; i++) motion[i] += this.search.gradient[i];
+    density.solve(motion);
+    for (let k = 0; k < varying.length; k++) {
+      addEffects(structure, varying[k].loadings, motion, 1, shifts.fill(0));
+      for (let m = 0; m < predictors.length; m++) {
+        const [own, score, curvature] = [slopes[m], scores[m], this.curvatures[k][m]];
+        for (let j = 0; j < shifts.length; j++) own[j] += (k ? 0 : score[j]) - curvature[j] * shifts[j];
+      }
+    }
+  }
+
+  /** The slopes of the likelihood in the rows' loadings on the k-th of the predictors that effects act on. */
+  private slopesInLoadings(k: number): Float64Array {
+    const { density, byLoading, motion } = this;
+    const { mode } = this.search;
+    const { effects, width } = density.structure;
+    const m = density.predictors.indexOf(density.varying[k]);
+    const [slopes, scores] = [this.slopes[m], this.scores[m]];
+    for (let l = 0; l < density.varying.length; l++) {
+      const [responses, curvatures] = [this.responses[l], this.curvatures[l][m]];
+      for (let j = 0, at = 0; j < slopes.length; j++) {
+        for (const end = at + width; at < end; at++) {
+          const before = l ? byLoading[at] : slopes[j] * mode[effects[at]] + scores[j] * motion[effects[at]];
+          byLoading[at] = before - curvatures[j] * responses[at];
+        }
+      }
+    }
+    return byLoading;
   }
 
   /** Differences of the gradient need a closer mode still. */
@@ -130,15 +173,27 @@ export class Laplace implements Summand<void> {
     return differenceInformation(evaluate, { point, gradient, guess });
   }
 
-  approximateInformation(): Float64Array {
-    const { shard, density, search, last } = this;
-    return steerVariances(shard.layout, last, workingInformation(shard, density, search.mode));
+  /** Undefined if effects act on other predictors than the mean's, which the working linear model does not have. */
+  approximateInformation(): Float64Array | undefined {
+    const { shard, density, search, last, scores } = this;
+    if (density.varying.length > 1) return undefined;
+    return steerVariances(shard.layout, last, workingInformation(shard, density, search.mode, scores));
   }
 
   summary(): void {}
 }
 
-export const laplaceTask = shardTask("laplace", (shard) => new Term(new Laplace(shard)));
+/** A shard with one grouping factor lists no levels, since its clusters say all. The sparse structure needs them. */
+function withFactors(shard: Shard): Shard {
+  const { starts, groups, y } = shard;
+  if (groups.length > 0) return shard;
+  const index = new Int32Array(y.length);
+  for (let cluster = 0; cluster < starts.length - 1; cluster++)
+    index.fill(cluster, starts[cluster], starts[cluster + 1]);
+  return { ...shard, groups: [{ name: "the clusters", levels: { length: starts.length - 1 }, index }] };
+}
+
+export const laplaceTask = shardTask("laplace", (shard) => new SumMember(new Laplace(shard)));
 
 export class LaplaceLikelihood extends Sum<void> implements IntegratedLikelihood {
   constructor(whole: Shard, pool?: WorkerPool) {

@@ -1,7 +1,7 @@
 import { dot } from "../../numeric/matrix.js";
 
 /** A log density over the effects. */
-export interface Surface {
+export interface LogDensity {
   /** Writes the gradient at `effects`; with `refactor`, also factors the curvature there. False if either fails. */
   measure(effects: Float64Array, gradient: Float64Array, refactor: boolean): boolean;
   /** Overwrites a vector with its product by the inverse of the curvature last factored. */
@@ -25,7 +25,7 @@ export class ModeSearch {
   private factored = false;
 
   constructor(
-    private readonly surface: Surface,
+    private readonly density: LogDensity,
     size: number,
   ) {
     this.mode = new Float64Array(size);
@@ -34,7 +34,7 @@ export class ModeSearch {
     this.lastFound = new Float64Array(size);
   }
 
-  /** To within a Newton decrement. If true, the surface was last measured and factored at the mode. */
+  /** To within a Newton decrement. If true, the density was last measured and factored at the mode. */
   find(tolerance = EXACT): boolean {
     const { mode, lastFound } = this;
     this.factored = this.climb(tolerance);
@@ -43,18 +43,18 @@ export class ModeSearch {
     return this.factored;
   }
 
-  /** For when the surface's factor has been overwritten. */
+  /** For when the density's factor has been overwritten. */
   forget(): void {
     this.factored = false;
   }
 
   private climb(tolerance: number): boolean {
-    const { surface, mode, gradient, step } = this;
+    const { density, mode, gradient, step } = this;
     let fresh = !this.factored;
-    if (!surface.measure(mode, gradient, fresh)) return false;
+    if (!density.measure(mode, gradient, fresh)) return false;
     for (let iteration = 0, last = Number.POSITIVE_INFINITY; iteration < 500; iteration++) {
       step.set(gradient);
-      surface.solve(step);
+      density.solve(step);
       const decrement = dot(step, gradient);
       if (!(decrement < 1e300)) return false;
       const rate = decrement / last;
@@ -66,7 +66,7 @@ export class ModeSearch {
       const share = advance(mode, step);
       // Halves a step that overshoots, judged by the slope at its end, which costs no logarithm.
       for (let length = 0.5; ; length /= 2) {
-        const measured = surface.measure(mode, gradient, fresh);
+        const measured = density.measure(mode, gradient, fresh);
         if (measured && (decrement < 1e-7 || dot(step, gradient) > -0.5 * share * decrement)) break;
         if (length < 1e-15) return false;
         for (let i = 0; i < mode.length; i++) mode[i] -= length * step[i];

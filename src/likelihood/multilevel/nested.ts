@@ -1,14 +1,13 @@
 import type { Control } from "../../control.js";
-import { constantTerm } from "../../families/constant.js";
-import { unpack } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
+import { columnRange } from "../../numeric/columns.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
 import type { Position } from "../../numeric/objective.js";
 import { extent, sum } from "../../numeric/summary.js";
 import type { WorkerPool } from "../../threads/pool.js";
-import { Sum, type Summand, Term } from "../../threads/sum.js";
+import { Sum, SumMember, type Summand } from "../../threads/sum.js";
+import { describeNodes } from "../clustered/node-limits.js";
 import type { IntegratedLikelihood, Integration } from "../integration.js";
-import { describeNodes } from "../quadrature/nodes.js";
 import { shardTask, teamOver } from "../shards.js";
 import { Hierarchy, laddersOf } from "./hierarchy.js";
 import type { Derivatives } from "./innermost.js";
@@ -16,8 +15,6 @@ import { LaplaceLikelihood } from "./laplace.js";
 import { laplaceStart } from "./laplace-start.js";
 import { type Nesting, nestingOf } from "./nesting.js";
 import { fixedCounts, forDerivatives, isSpent } from "./node-counts.js";
-
-const STEP = 1e-6;
 
 /** What is decided from all the clusters, and holds for any part of them. */
 export interface NestedPlan {
@@ -38,7 +35,6 @@ class NestedQuadrature implements Summand<Report> {
   noise: number;
   private readonly hierarchy: Hierarchy;
   private readonly derivatives: Derivatives;
-  private readonly constant: ReturnType<typeof constantTerm>;
 
   constructor(
     private readonly shard: Shard,
@@ -53,32 +49,23 @@ class NestedQuadrature implements Summand<Report> {
     this.noise = 1e-3 * plan.rows;
     const { size } = this.hierarchy;
     this.derivatives = { gradient: new Float64Array(size), information: new Float64Array(size * size) };
-    this.constant = constantTerm(shard.family, shard.y, shard.weights);
   }
 
   evaluate(point: Float64Array, gradient: Float64Array): number {
     const { hierarchy, derivatives } = this;
-    const { layout } = this.shard;
-    const { places, size, outer } = hierarchy;
-    const parameters = unpack(layout, point);
-    hierarchy.set(parameters);
+    const [top] = hierarchy.outer;
+    const constant = hierarchy.set(point);
     derivatives.gradient.fill(0);
     derivatives.information.fill(0);
-    const total = outer[0].sum(0, outer[0].starts.length - 1, derivatives);
-    const constant = this.constant(Math.exp(parameters.dispersion[0] ?? 0));
-    if (layout.dispersion.size) {
-      const at = places[layout.dispersion.at];
-      const moved = this.constant(Math.exp((parameters.dispersion[0] ?? 0) + STEP));
-      derivatives.gradient[at] += constant.score;
-      derivatives.information[at * size + at] += (constant.score - moved.score) / STEP;
-    }
-    gradient.set(places.map((at) => derivatives.gradient[at]));
-    return total + constant.value;
+    const total = top.sum(0, top.starts.length - 1, derivatives);
+    gradient.set(derivatives.gradient.subarray(0, point.length));
+    return total + constant;
   }
 
   information(): Float64Array {
-    const { places, size } = this.hierarchy;
-    return Float64Array.from(places.flatMap((i) => places.map((k) => this.derivatives.information[i * size + k])));
+    const { size } = this.shard.layout;
+    const all = { rows: size, columns: this.hierarchy.size, values: this.derivatives.information };
+    return columnRange(all, { at: 0, size }).values;
   }
 
   refine({ value }: Position): boolean {
@@ -103,7 +90,10 @@ class NestedQuadrature implements Summand<Report> {
 const total = (reports: Report[], name: "error" | "correction"): number =>
   sum(reports.flat().map((tier) => tier[name]));
 
-export const nestedTask = shardTask("nested", (shard, plan: NestedPlan) => new Term(new NestedQuadrature(shard, plan)));
+export const nestedTask = shardTask(
+  "nested",
+  (shard, plan: NestedPlan) => new SumMember(new NestedQuadrature(shard, plan)),
+);
 
 /** The likelihood of factors of which each lies within the one before. */
 export class NestedLikelihood extends Sum<Report> implements IntegratedLikelihood {

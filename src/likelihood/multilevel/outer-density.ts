@@ -1,13 +1,17 @@
 import { largestCluster } from "../../model/clusters.js";
-import type { Parameters } from "../../model/parameters.js";
+import { unpack } from "../../model/parameters.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
-import { hermiteGrid } from "../../numeric/grid.js";
-import { zeros } from "../../numeric/matrix.js";
+import { type Grid, hermiteGrid } from "../../numeric/grid.js";
+import { times, zeros } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
-import { Integrand, ROUGH } from "../quadrature/integrand.js";
+import { familyIntegrand, wholeClusters } from "../clustered/histories.js";
+import { type Integrand, ROUGH } from "../clustered/integrand.js";
 import { addEffects, addRows, assemble, fillLoadings, sideBySide, sumByEffect } from "../sparse/loadings.js";
 import type { Structure } from "../sparse/structure.js";
-import type { Surface } from "./mode-search.js";
+import type { ResponseTerm } from "../terms/response.js";
+import { mixedPlaces } from "../terms/response-coefficients.js";
+import type { DerivativeOrder } from "../terms/term.js";
+import type { LogDensity } from "./mode-search.js";
 import type { NodeCounts } from "./node-counts.js";
 
 /** A cluster's nodes are placed again once its rows have moved this far, in squared posterior SDs. */
@@ -18,8 +22,11 @@ const DRIFT = 0.01;
  * quadrature. With s and c the rows' scores and curvatures, log Iᵢ has slope E s and curvature diag(E c) − Var s in η.
  * The inner effects have loadings of zero here, so that they stay at zero and leave the matrix alone.
  */
-export class OuterDensity implements Surface {
+export class OuterDensity implements LogDensity {
   readonly integrand: Integrand;
+  readonly term: ResponseTerm;
+  /** The part of the log-likelihood that is in no integral. */
+  constant = Number.NaN;
   /** Each row's zⱼ and aⱼ. */
   readonly random: Float64Array;
   readonly loadings: Float64Array;
@@ -36,6 +43,10 @@ export class OuterDensity implements Surface {
   /** Each of its outer effects' slot. */
   readonly slotOf: Int32Array;
   private readonly fixedPart: Float64Array;
+  /** xⱼβ + aⱼ·v, which the clusters' integrands take as an offset. */
+  private readonly predictor: Float64Array;
+  /** The orientation of each cluster's grid. */
+  private readonly grids: Float64Array;
   /** Each row's η when its cluster's nodes were placed. */
   private readonly placedAt: Float64Array;
   private readonly mostSlots: number;
@@ -49,7 +60,14 @@ export class OuterDensity implements Surface {
   ) {
     const count = standard.y.length;
     const { effects, slots } = structure;
-    this.integrand = new Integrand(standard, standard.primary);
+    this.predictor = new Float64Array(count);
+    this.integrand = familyIntegrand(
+      { ...standard, fixed: zeros(count, 0), offset: this.predictor },
+      mixedPlaces(standard.layout, standard.primary),
+      wholeClusters(standard.starts),
+    );
+    this.term = this.integrand.terms[0] as ResponseTerm;
+    this.grids = this.integrand.grid.storage(this.integrand.histories);
     this.random = sideBySide(structure, standard.random);
     this.loadings = new Float64Array(effects.length);
     this.scores = new Float64Array(count);
@@ -61,10 +79,11 @@ export class OuterDensity implements Surface {
     this.block = new Float64Array(this.mostSlots ** 2);
   }
 
-  set(parameters: Parameters): void {
-    const { primary } = this.standard;
-    this.integrand.set(parameters);
-    this.fixedPart.set(this.integrand.predictor);
+  set(point: Float64Array): void {
+    const { primary, layout, fixed, offset } = this.standard;
+    const parameters = unpack(layout, point);
+    this.constant = this.integrand.set(point);
+    times(fixed, parameters.fixed, offset, this.fixedPart);
     fillLoadings(
       this.structure,
       this.random,
@@ -76,8 +95,8 @@ export class OuterDensity implements Surface {
 
   /** Sets the outer effects. */
   move(effects: Float64Array): void {
-    this.integrand.predictor.set(this.fixedPart);
-    addEffects(this.structure, this.loadings, effects, 1, this.integrand.predictor);
+    this.predictor.set(this.fixedPart);
+    addEffects(this.structure, this.loadings, effects, 1, this.predictor);
   }
 
   measure(effects: Float64Array, gradient: Float64Array, refactor: boolean): boolean {
@@ -88,7 +107,7 @@ export class OuterDensity implements Surface {
     let total = 0;
     for (let cluster = 0; cluster < starts.length - 1; cluster++) {
       if (!this.place(cluster)) return false;
-      total += this.integrate(cluster);
+      total += this.integrand.integrate(this.rule(cluster), 1);
       this.average(cluster);
       if (refactor) this.subtractVariance(cluster);
     }
@@ -108,7 +127,7 @@ export class OuterDensity implements Surface {
     this.spread(cluster);
     const { deviations, block } = this;
     const { slots, matrix } = this.structure;
-    const { count } = this.integrand.sums;
+    const { count } = this.integrand.grid;
     const from = slots.starts[cluster];
     const size = slots.starts[cluster + 1] - from;
     // The lower triangle alone, in strips that each end on the diagonal.
@@ -127,29 +146,34 @@ export class OuterDensity implements Surface {
   }
 
   private place(cluster: number): boolean {
-    const { placedAt, curvatures, integrand } = this;
-    const { predictor } = integrand;
+    const { placedAt, curvatures, integrand, predictor } = this;
     const { starts } = this.structure;
     let drift = 0;
     for (let j = starts[cluster]; j < starts[cluster + 1]; j++)
       drift += (0.1 + Math.abs(curvatures[j])) * (predictor[j] - placedAt[j]) ** 2;
-    if (drift < DRIFT) return true;
+    if (drift < DRIFT) {
+      integrand.placeAsBefore(cluster, this.grids);
+      return true;
+    }
+    if (!integrand.place(cluster, ROUGH)) return false;
     for (let j = starts[cluster]; j < starts[cluster + 1]; j++) placedAt[j] = predictor[j];
-    return integrand.locate(cluster, ROUGH);
+    integrand.grid.save(this.grids, cluster);
+    return true;
   }
 
-  /** log Iᵢ, leaving the rows' derivatives at the nodes in `integrand`. */
-  integrate(cluster: number): number {
-    return this.integrand.integrate(cluster, hermiteGrid(this.structure.inner, this.counts.count(cluster)), true);
+  private rule(cluster: number, count = this.counts.count(cluster)): Grid {
+    return hermiteGrid(this.integrand.grid.active, count);
+  }
+
+  /** log Iᵢ with the nodes where they last were, which leaves the rows' derivatives at them in `term`. */
+  integrate(cluster: number, order: DerivativeOrder, count?: number): number {
+    this.integrand.placeAsBefore(cluster, this.grids);
+    return this.integrand.integrate(this.rule(cluster, count), order);
   }
 
   private average(cluster: number): void {
-    const { posterior, sums } = this.integrand;
-    const {
-      count,
-      scores: [scores],
-      curvatures: [curvatures],
-    } = sums;
+    const { posterior, count } = this.integrand.grid;
+    const [scores, curvatures] = [this.term.scoresOf(0), this.term.curvaturesOf(0, 0)];
     const { starts } = this.structure;
     for (let j = starts[cluster], at = 0; j < starts[cluster + 1]; j++) {
       let score = 0;
@@ -165,11 +189,8 @@ export class OuterDensity implements Surface {
 
   /** For the cluster just integrated where last measured. */
   spread(cluster: number): void {
-    const { posterior, sums } = this.integrand;
-    const {
-      count,
-      scores: [scores],
-    } = sums;
+    const { posterior, count } = this.integrand.grid;
+    const scores = this.term.scoresOf(0);
     const { starts, inner, width, effects, slots } = this.structure;
     if (this.rootWeights.length < count) {
       this.rootWeights = new Float64Array(count);

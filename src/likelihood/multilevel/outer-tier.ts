@@ -9,7 +9,7 @@ export interface TierIntegrals {
   locate(cluster: number): boolean;
   integrate(cluster: number, count: number): number;
   /** Over clusters `from` to `to`. `out` comes zeroed. */
-  sum(from: number, to: number, out?: Derivatives, complete?: boolean): number;
+  sum(from: number, to: number, out?: Derivatives): number;
 }
 
 /** Where a tier stands among the variables that derivatives are taken in. */
@@ -73,12 +73,12 @@ export class OuterTier implements TierIntegrals {
     return prior;
   }
 
-  private sumChildren(cluster: number, derivatives: boolean, complete: boolean): number {
+  private sumChildren(cluster: number, derivatives: boolean): number {
     const { below, starts, children } = this;
     if (!derivatives) return below.sum(starts[cluster], starts[cluster + 1]);
     children.gradient.fill(0);
     children.information.fill(0);
-    return below.sum(starts[cluster], starts[cluster + 1], children, complete);
+    return below.sum(starts[cluster], starts[cluster + 1], children);
   }
 
   /** Newton's method from the cluster's last mode. The tiers below are left given the new one. */
@@ -86,7 +86,7 @@ export class OuterTier implements TierIntegrals {
     const { dimension: q, modes, node, slope, step, hessian } = this;
     for (let a = 0; a < q; a++) node[a] = modes[cluster * q + a];
     for (let iteration = 0, decrement = 0, length = 1; iteration < 100; iteration++) {
-      const value = this.descend() + this.sumChildren(cluster, true, false);
+      const value = this.descend() + this.sumChildren(cluster, true);
       this.differentiate(1);
       let along = 0;
       for (let a = 0; a < q; a++) along += step[a] * slope[a];
@@ -145,16 +145,14 @@ export class OuterTier implements TierIntegrals {
   }
 
   /** The log integral of the cluster last located. With `derivatives`, they are left in `average`. */
-  integrate(cluster: number, count: number, derivatives = false, complete = true): number {
+  integrate(cluster: number, count: number, derivatives = false): number {
     const { dimension: q, average } = this;
     const grid = hermiteGrid(q, count);
     average.gradient.fill(0);
     average.information.fill(0);
     let total = 0;
     for (let k = 0; k < grid.count; k++) {
-      const weight = Math.exp(
-        this.visit(cluster, grid, k) + this.sumChildren(cluster, derivatives, complete) - this.peak,
-      );
+      const weight = Math.exp(this.visit(cluster, grid, k) + this.sumChildren(cluster, derivatives) - this.peak);
       total += weight;
       if (derivatives && weight > 0) this.addNode(weight / total);
     }
@@ -170,7 +168,7 @@ export class OuterTier implements TierIntegrals {
     for (let e = 0; e < factor.size; e++) {
       const [to, from, scale] = [factor.at + e, first + factor.rows[e], node[factor.columns[e]]];
       gradient[to] = scale * gradient[from];
-      for (let i = 0; i < to; i++)
+      for (let i = 0; i < size; i++)
         information[to * size + i] = information[i * size + to] = scale * information[from * size + i];
       information[to * size + to] = scale * scale * information[from * size + from];
     }
@@ -183,12 +181,12 @@ export class OuterTier implements TierIntegrals {
     }
   }
 
-  sum(from: number, to: number, out?: Derivatives, complete = true): number {
+  sum(from: number, to: number, out?: Derivatives): number {
     const { gradient, information } = this.average;
     let total = 0;
     for (let cluster = from; cluster < to && Number.isFinite(total); cluster++) {
       if (!this.locate(cluster)) return Number.NaN;
-      total += this.integrate(cluster, this.counts.count(cluster), out !== undefined, complete);
+      total += this.integrate(cluster, this.counts.count(cluster), out !== undefined);
       for (let i = 0; out && i < gradient.length; i++) out.gradient[i] += gradient[i];
       for (let at = 0; out && at < information.length; at++) out.information[at] += information[at];
     }

@@ -1,21 +1,27 @@
-import { DISPERSION, ZERO } from "../../families/point.js";
 import type { Layout } from "../../model/parameters.js";
+import { indexesOf } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
 import { crossProduct, mirror, zeros } from "../../numeric/matrix.js";
 import { addEffects, sumByEffect } from "../sparse/loadings.js";
-import type { JointDensity } from "./joint-density.js";
+import type { EffectsDensity, RowPredictor } from "./effects-density.js";
 
 /**
  * A stand-in for the information: the average information of the linear model that matches the density at `effects`,
- * where it is factored. β has the columns of X, and entry (r, c) of Λ the column √2 z_r u_c. The zero part and the
- * dispersion have the squares of their rows' scores.
+ * where it is factored. β has the columns of X, and entry (r, c) of Λ the column √2 z_r u_c. The other predictors
+ * have the products of their rows' `scores`.
  */
-export function workingInformation(shard: Shard, density: JointDensity, effects: Float64Array): Float64Array {
+export function workingInformation(
+  shard: Shard,
+  density: EffectsDensity,
+  effects: Float64Array,
+  scores: Float64Array[],
+): Float64Array {
   const { layout, fixed, random } = shard;
-  const { structure, loadings } = density;
+  const { structure } = density;
+  const { loadings } = density.varying[0];
   const { size } = layout;
   const { width } = structure;
-  const weights = density.curvatures.map((curvature) => Math.max(curvature, 0));
+  const weights = density.curvatures[0].map((curvature) => Math.max(curvature, 0));
   const columns = zeros(fixed.rows, size);
   const { values } = columns;
   for (let j = 0, p = fixed.columns; j < fixed.rows; j++)
@@ -39,25 +45,29 @@ export function workingInformation(shard: Shard, density: JointDensity, effects:
   const information = crossProduct(columns, weights).map((value, at) => value + penalties[at]);
   // β and Λ are near orthogonal in expectation, and their observed cross terms mislead a long step.
   for (let i = fixed.columns; i < size; i++) information.fill(0, i * size, i * size + fixed.columns);
-  if (layout.zero.size || layout.dispersion.size) addSquaredScores(shard, density, information);
+  addScoreProducts(shard, density.predictors.slice(1), scores.slice(1), information);
   return mirror(information, size);
 }
 
-function addSquaredScores({ layout, family, y, zero }: Shard, density: JointDensity, information: Float64Array) {
-  const { size, dispersion } = layout;
-  const { at, size: count } = layout.zero;
-  for (let j = 0; j < y.length; j++) {
-    const point = density.select(j);
-    family.evaluate(point);
-    family.addConstant(point);
-    const { weight } = point;
-    const zeroScore = point.scores[ZERO];
-    if (dispersion.size) information[dispersion.at * (size + 1)] += weight * point.scores[DISPERSION] ** 2;
-    for (let c = 0; zero && c < count; c++) {
-      const scaled = weight * zeroScore ** 2 * zero.fixed.values[j * count + c];
-      for (let d = 0; d <= c; d++) information[(at + c) * size + at + d] += scaled * zero.fixed.values[j * count + d];
-    }
-  }
+/** Adds Σⱼ SⱼSⱼᵀ, where Sⱼ is row j's score in the coefficients of some predictors. A prior weight repeats its row. */
+function addScoreProducts(
+  { layout, y, weights, family }: Shard,
+  predictors: RowPredictor[],
+  scores: Float64Array[],
+  information: Float64Array,
+): void {
+  const places = [...new Set(predictors.flatMap(({ block }) => indexesOf(layout[block])))];
+  const rows = zeros(y.length, places.length);
+  predictors.forEach(({ block, fixed: { columns, values } }, k) => {
+    for (let j = 0, at = places.indexOf(layout[block].at); j < y.length; j++, at += rows.columns)
+      for (let c = 0; c < columns; c++) rows.values[at + c] += scores[k][j] * values[j * columns + c];
+  });
+  const products = crossProduct(
+    rows,
+    family.trials || family.units?.shifts ? undefined : weights?.map((weight) => 1 / weight),
+  );
+  for (const [a, i] of places.entries())
+    for (const [b, j] of places.entries()) information[i * layout.size + j] += products[a * places.length + b];
 }
 
 /**

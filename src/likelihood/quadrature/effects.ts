@@ -7,8 +7,8 @@ import { hermiteGrid } from "../../numeric/grid.js";
 import { NodeLadder } from "../../numeric/ladder.js";
 import { zeros } from "../../numeric/matrix.js";
 import type { Effects } from "../../posterior/effects.js";
+import { affordableNodes } from "../clustered/node-limits.js";
 import { EXACT, Integrand } from "./integrand.js";
-import { affordableNodes } from "./nodes.js";
 
 /** The integrands of a one-factor design at given parameters, with each cluster's rows in order of `time`. */
 export function integrandAt(design: Design, parameters: Parameters): { integrand: Integrand; order: Int32Array } {

@@ -72,7 +72,6 @@ function auxiliaryTerms(option: string, text: string | undefined): Terms | undef
   if (response) throw formulaError(response, `The ${option} formula has nothing before its ~.`);
   const terms = expandTerms(right);
   if (terms.offsets[0]) throw formulaError(terms.offsets[0], `The ${option} formula cannot hold an offset.`);
-  if (terms.bars[0]) throw formulaError(terms.bars[0], `The ${option} formula cannot hold a random term.`);
   if (!terms.intercept && terms.products.length === 0) throw formulaError(right, `The ${option} formula has no terms.`);
   return terms;
 }

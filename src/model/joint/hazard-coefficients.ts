@@ -1,5 +1,5 @@
-import { Coefficients, type Term } from "../../likelihood/clustered/coefficients.js";
 import { type Matrix, zeros } from "../../numeric/matrix.js";
+import { Coefficients, type CoefficientTerm } from "../coefficients.js";
 import type { JointCoding } from "./design.js";
 import type { HazardRows } from "./hazard-rows.js";
 import { featureColumns } from "./links.js";
@@ -32,13 +32,13 @@ export function logHazardTerms(
   h: number,
   stratum: number,
   effectTerms = throughFactor(layout),
-): Term[] {
+): CoefficientTerm[] {
   const { process } = hazardsOf(coding)[h];
   const columns = featureColumns(coding, process);
   const { baseline, covariates, associations, frailty } = layout.causes[h];
   const one = layout.size;
   const size = columns.covariates - columns.baseline;
-  const terms: Term[] = [[0, 0, one, one]];
+  const terms: CoefficientTerm[] = [[0, 0, one, one]];
   const addEffect = (feature: number, effect: number, multiplier: number): void => {
     for (const { latent, parameter } of effectTerms(effect)) terms.push([feature, latent, parameter, multiplier]);
   };

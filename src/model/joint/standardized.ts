@@ -1,4 +1,4 @@
-import { type MarkerRows, markerRowsOf } from "../../likelihood/clustered/histories.js";
+import { sum } from "../../numeric/summary.js";
 import type { Parameters } from "../parameters.js";
 import { fromUser, type StandardizedDesign, standardize, toUser, triangular } from "../standardized.js";
 import type { JointDesign } from "./design.js";
@@ -20,7 +20,8 @@ export interface StandardizedJointDesign {
   /** Of the optimizer's point. */
   layout: JointLayout;
   markers: StandardizedDesign[];
-  rows: MarkerRows[];
+  /** What turns the log-likelihood of the standardized markers into that of the user's. */
+  logJacobian: number;
   /** For each event process. */
   processes: ProcessScaling[];
 }
@@ -32,7 +33,7 @@ export function standardizeJoint(design: JointDesign, markers: Pick<Parameters, 
     design,
     layout: jointLayout(design.coding, true),
     markers: standards,
-    rows: standards.map(markerRowsOf),
+    logJacobian: sum(standards.map(({ scaling }) => scaling.logJacobian)),
     processes: processesOf(design.coding).map((process) => scaleProcess(design, process, standards, markers)),
   };
 }

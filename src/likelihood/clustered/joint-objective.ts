@@ -3,9 +3,10 @@ import type { StandardizedJointDesign } from "../../model/joint/standardized.js"
 import { applyRoot, invertInformation } from "../../numeric/information.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
 import { dot } from "../../numeric/matrix.js";
-import type { Objective, Position } from "../../numeric/objective.js";
-import { combineReports } from "./integration.js";
-import type { JointSum } from "./sum.js";
+import type { Position } from "../../numeric/objective.js";
+import type { WorkerPool } from "../../threads/pool.js";
+import { JointLikelihood } from "./joint.js";
+import { combineReports } from "./likelihood.js";
 
 /** With fewer subjects than this for each parameter, the scores' outer product is too poor a guide. */
 const MANY_SUBJECTS = 80;
@@ -19,9 +20,13 @@ const LAST_DECREMENT = 2.5e-3;
 /** An axis needs this many nodes only when the hazard is very steep in the effects. */
 const SUSPICIOUS_NODES = 101;
 
-/** Spends as few passes over the subjects as it can on maximizing the likelihood. */
-export class JointObjective implements Objective {
-  noise = 0.05;
+/** The likelihood of a joint model as the optimizer should see it. */
+export const jointLikelihood = (standard: StandardizedJointDesign, pool?: WorkerPool): JointLikelihood =>
+  new (typeof standard.design.coding.options.nodes === "number" ? JointLikelihood : FewPasses)(standard, pool);
+
+/** A pass that finds the information costs several that do not, so this spends as few as it can. */
+class FewPasses extends JointLikelihood {
+  override noise = 0.05;
   private readonly hasManySubjects: boolean;
   /** Whether the optimizer is likely to ask for the information at the next point. */
   private wantsInformation: boolean;
@@ -29,26 +34,20 @@ export class JointObjective implements Objective {
   private lastValue = Number.NEGATIVE_INFINITY;
   private refinedAt: Float64Array | undefined;
 
-  constructor(
-    private readonly standard: StandardizedJointDesign,
-    private readonly sum: JointSum,
-  ) {
+  constructor(standard: StandardizedJointDesign, pool?: WorkerPool) {
+    super(standard, pool);
     this.hasManySubjects = standard.design.ids.length >= MANY_SUBJECTS * standard.layout.size;
     this.wantsInformation = !this.hasManySubjects;
   }
 
-  evaluate(point: Float64Array, gradient: Float64Array): Promise<number> {
-    if (this.wantsInformation) this.sum.expectInformation();
+  override evaluate(point: Float64Array, gradient: Float64Array): Promise<number> {
+    if (this.wantsInformation) this.expectInformation();
     this.wantsInformation = false;
-    return this.sum.evaluate(point, gradient);
+    return super.evaluate(point, gradient);
   }
 
-  approximateInformation(): Promise<Float64Array | undefined> | undefined {
-    return this.hasManySubjects ? this.sum.approximateInformation() : undefined;
-  }
-
-  information(position: Position): Promise<Float64Array> {
-    return this.sum.information(position);
+  override async approximateInformation(): Promise<Float64Array | undefined> {
+    return this.hasManySubjects ? super.approximateInformation() : undefined;
   }
 
   arrived(decrement: number, step: Float64Array): boolean {
@@ -60,9 +59,9 @@ export class JointObjective implements Objective {
     return decrement < 1e-8 || (length < LAST_STEP && decrement < LAST_DECREMENT);
   }
 
-  async refine(position: Position): Promise<boolean> {
+  override async refine(position: Position): Promise<boolean> {
     const { point, value, gradient, guess } = position;
-    const { sum, refinedAt, lastValue } = this;
+    const { refinedAt, lastValue } = this;
     const { size, causes } = this.standard.layout;
     this.lastValue = value;
     const decrement = guess ? dot(gradient, applyRoot(invertInformation(guess, size).root, gradient)) : 0;
@@ -71,8 +70,8 @@ export class JointObjective implements Objective {
       causes.some(({ baseline }) => i >= baseline.at && i < baseline.at + baseline.size);
     if (refinedAt?.every((before, i) => Math.abs(point[i] - before) < SMALL_MOVE || isBaseline(i))) return false;
     this.refinedAt = point;
-    await sum.refine(position);
-    const { moved, error, correction, most } = combineReports(await sum.summaries());
+    await super.refine(position);
+    const { moved, error, correction, most } = combineReports(await this.summaries());
     if (most >= SUSPICIOUS_NODES) refuseRunaway(this.standard, point);
     // A change that is slight beside what is left to gain can wait for the next step to be seen.
     const isSlight = moved < 0.05 * Math.min(decrement, 1);

@@ -1,0 +1,141 @@
+import { chooseFamily } from "../../families/index.js";
+import { limits } from "../../limits.js";
+import { hazardsOf } from "../../model/joint/processes.js";
+import type { StandardizedJointDesign } from "../../model/joint/standardized.js";
+import { ScoreSums } from "../../numeric/information.js";
+import { integrationTolerance } from "../../numeric/ladder.js";
+import type { Position } from "../../numeric/objective.js";
+import { sum } from "../../numeric/summary.js";
+import { alone, SHARDS, teamTask, type WorkerPool } from "../../threads/pool.js";
+import { Sum, SumMember } from "../../threads/sum.js";
+import type { IntegratedLikelihood, Integration } from "../integration.js";
+import { FixedNodes, finerCount } from "./fixed-nodes.js";
+import { isQuadratic, jointIntegrand } from "./histories.js";
+import { type Integrand, ROUGH } from "./integrand.js";
+import type { JointShard, PlainJointShard } from "./joint-shard.js";
+import { historiesOf, runOfSubjects } from "./joint-shard.js";
+import type { NodeReport } from "./likelihood.js";
+import { ClusteredLikelihood, describeIntegration } from "./likelihood.js";
+
+/** The rule in time is checked on about this many subjects, against one this much finer, and grows up to a limit. */
+const CHECKED_SUBJECTS = 320;
+const FINER = 1.5;
+const FINEST = 12;
+/** The rows times nodes that a pass over all subjects gets through in about a second. */
+const ROW_NODES = 1e8;
+
+/** Some subjects of a joint model. Beside the nodes over the effects, it refines the rule that integrates hazards in time. */
+export class JointQuadrature extends ClusteredLikelihood {
+  private readonly subjects: Int32Array;
+  private readonly scores: ScoreSums;
+  private fineness = 1;
+
+  constructor(
+    private readonly shard: JointShard,
+    nodes: "auto" | number,
+  ) {
+    const { design, layout, markers, first = 0 } = shard;
+    const subjects = new Int32Array(markers[0].starts.length - 1).map((_, i) => first + i);
+    const histories = historiesOf(shard, subjects, 1);
+    const rows =
+      sum(markers.map((marker) => (isQuadratic(marker) ? 0 : marker.y.length))) +
+      sum(hazardsOf(design.coding).map(({ process }) => histories.exposures[process].features.rows));
+    const affordable = (ROW_NODES * subjects.length) / design.stop.length / rows;
+    const mostNodes = Math.min(limits.nodesPerCluster / 2, Math.max(2000, affordable));
+    const integrand = jointIntegrand(design.coding, layout, markers, histories);
+    super(integrand, subjects.length, { nodes, mostNodes, clusters: design.stop.length });
+    this.subjects = subjects;
+    this.scores = new ScoreSums(layout.size);
+    this.onScore = (_, score) => this.scores.add(score);
+  }
+
+  override evaluate(point: Float64Array, gradient: Float64Array): number {
+    this.scores.clear();
+    return super.evaluate(point, gradient);
+  }
+
+  approximateInformation(): Float64Array | undefined {
+    return this.scores.information();
+  }
+
+  override refine(position: Pick<Position, "point" | "value">): boolean {
+    const { fineness, plan } = this;
+    const tolerance = (integrationTolerance(position.value) * this.clusters) / plan.clusters;
+    const timeError = this.refineTime(position.point, tolerance / 3);
+    super.refine(position);
+    this.progress.error += timeError;
+    if (this.fineness > fineness) this.progress.moved = Number.POSITIVE_INFINITY;
+    return this.progress.moved > 0;
+  }
+
+  private integrandOf(subjects: Int32Array, fineness: number): Integrand {
+    const { design, layout, markers } = this.shard;
+    return jointIntegrand(design.coding, layout, markers, historiesOf(this.shard, subjects, fineness));
+  }
+
+  /** Makes the rule in time finer until a finer one changes little, and returns that change. */
+  private refineTime(point: Float64Array, tolerance: number): number {
+    const { subjects, choice } = this;
+    const { histories, grid } = this.integrand;
+    const size = grid.dimension;
+    const stride = Math.ceil(subjects.length / CHECKED_SUBJECTS);
+    const sample = subjects.map((_, i) => i).filter((i) => i % stride === 0);
+    const sampled = sample.map((i) => subjects[i]);
+    const originals = histories > subjects.length ? [...sample, ...sample.map((i) => i + subjects.length)] : sample;
+    const modes = this.integrand.modes.slice();
+    const valuesOf = (integrand: Integrand, isSample: boolean): Float64Array => {
+      integrand.set(point);
+      return Float64Array.from(originals, (original, i) => {
+        const history = isSample ? i : original;
+        for (let a = 0; a < size; a++) integrand.modes[history * size + a] = modes[original * size + a];
+        return integrand.place(history, ROUGH) ? integrand.integrate(choice.rule(integrand, original)) : Number.NaN;
+      });
+    };
+    const first = this.fineness;
+    let values = valuesOf(this.integrand, false);
+    let error = 0;
+    for (; ; this.fineness *= FINER) {
+      const finer = valuesOf(this.integrandOf(sampled, FINER * this.fineness), true);
+      error =
+        (finer.reduce((total, value, i) => total + Math.abs(value - values[i]), 0) * subjects.length) / sample.length;
+      if (!(error > tolerance) || FINER * this.fineness > FINEST) break;
+      values = finer;
+    }
+    if (this.fineness > first) this.replace(this.integrandOf(subjects, this.fineness));
+    return error;
+  }
+}
+
+function memberOf(shard: JointShard): SumMember<NodeReport> {
+  const { nodes = "auto" } = shard.design.coding.options;
+  if (nodes === "auto") return new SumMember(new JointQuadrature(shard, nodes));
+  const finer = new JointQuadrature(shard, finerCount(nodes, shard.layout.factor.effects));
+  return new SumMember(new FixedNodes(finer, nodes));
+}
+
+export const jointTask = teamTask("joint", (shard: PlainJointShard) =>
+  memberOf({ ...shard, markers: shard.markers.map((own) => ({ ...own, family: chooseFamily(own.options) })) }),
+);
+
+/**
+ * ℓ = Σᵢ log ∫ p(yᵢ | u) p(Tᵢ, δᵢ | u) φ(u) du − log ∫ P(T > entryᵢ | u) φ(u) du, over all subjects, whether they are on
+ * one thread or several.
+ */
+export class JointLikelihood extends Sum<NodeReport> implements IntegratedLikelihood {
+  constructor(
+    protected readonly standard: StandardizedJointDesign,
+    pool?: WorkerPool,
+  ) {
+    const shards = {
+      count: SHARDS,
+      shard: (index: number, sent: boolean) => runOfSubjects(standard, index, sent),
+      rows: standard.markers[0].y.length,
+    };
+    super(pool ? pool.team(jointTask, shards) : alone(memberOf(standard)));
+  }
+
+  async integration(): Promise<Integration> {
+    const { layout, design } = this.standard;
+    return describeIntegration(await this.summaries(), layout.factor.effects, design.coding.options.nodes ?? "auto");
+  }
+}

@@ -1,0 +1,91 @@
+import type { FactorLayout } from "../../model/parameters.js";
+import { unpackFactor } from "../../model/parameters.js";
+import type { Shard } from "../../model/shard.js";
+import { multiply, transpose } from "../../numeric/matrix.js";
+import type { Position } from "../../numeric/objective.js";
+import type { WorkerPool } from "../../threads/pool.js";
+import { Sum, SumMember } from "../../threads/sum.js";
+import type { IntegratedLikelihood, Integration } from "../integration.js";
+import { shardTask, teamOver } from "../shards.js";
+import { mixedPlaces } from "../terms/response-coefficients.js";
+import { peakInCovariance } from "./covariance-step.js";
+import { FixedNodes, finerCount } from "./fixed-nodes.js";
+import { mixedIntegrand, wholeClusters } from "./histories.js";
+import type { NodeReport, QuadraturePlan } from "./likelihood.js";
+import { ClusteredLikelihood, describeIntegration } from "./likelihood.js";
+import { affordableNodes, checkNodes } from "./node-limits.js";
+
+/** The relative change in an SD that leaves the nodes as good as they were. */
+const NEAR = 0.05;
+
+/** Some clusters of a mixed model with one grouping factor. It is maximized by Newton's method. */
+export class MixedQuadrature extends ClusteredLikelihood {
+  override readonly newton = true;
+  /** The correction to the value is measured when refining, and must still hold at the optimum. */
+  readonly refineWithin = 0.1;
+  private readonly factor: FactorLayout;
+  private refinedAt: Float64Array | undefined;
+
+  constructor(shard: Shard, plan: QuadraturePlan) {
+    const places = mixedPlaces(shard.layout);
+    const integrand = mixedIntegrand(shard, places, wholeClusters(shard.starts));
+    // In one dimension a row costs more than its nodes, and a closer first optimum saves refining twice.
+    super(integrand, integrand.histories, plan, places.factor.effects === 1 && plan.clusters < 1000 ? 11 : 5);
+    this.factor = places.factor;
+  }
+
+  override refine(position: Pick<Position, "point" | "value">): boolean {
+    if (this.refinedAt && isNear(this.factor, this.refinedAt, position.point)) return false;
+    this.refinedAt = position.point;
+    return super.refine(position);
+  }
+}
+
+/** Whether nodes chosen at one point serve at another. Near the boundary, Λ can move far while D = ΛΛᵀ stays. */
+function isNear(layout: FactorLayout, ...points: [Float64Array, Float64Array]): boolean {
+  const { at, size, effects: q } = layout;
+  const [before, after] = points.map((point) => {
+    const factor = unpackFactor(layout, point);
+    return multiply(factor, transpose(factor)).values;
+  });
+  const sd = (a: number) => Math.sqrt(before[a * q + a]) + 0.1;
+  return (
+    after.every((entry, k) => Math.abs(entry - before[k]) < 2 * NEAR * sd(k % q) * sd(Math.floor(k / q))) &&
+    points[0].every((value, i) => (i >= at && i < at + size) || Math.abs(points[1][i] - value) < 2 * NEAR)
+  );
+}
+
+export const planQuadrature = ({ starts }: Shard, nodes: "auto" | number): QuadraturePlan => ({
+  nodes,
+  mostNodes: affordableNodes(starts),
+  clusters: starts.length - 1,
+});
+
+const effectsOf = ({ layout }: Shard): number => layout.factors[0].effects;
+
+export const quadratureTask = shardTask("quadrature", (shard, plan: QuadraturePlan) => {
+  const { nodes } = plan;
+  if (nodes === "auto") return new SumMember(new MixedQuadrature(shard, plan));
+  const finer = new MixedQuadrature(shard, { ...plan, nodes: finerCount(nodes, effectsOf(shard)) });
+  return new SumMember(new FixedNodes(finer, nodes));
+});
+
+/** The likelihood of a mixed model with one grouping factor, over all its clusters. */
+export class OneFactorLikelihood extends Sum<NodeReport> implements IntegratedLikelihood {
+  constructor(
+    private readonly whole: Shard,
+    private readonly nodes: "auto" | number,
+    pool?: WorkerPool,
+  ) {
+    if (nodes !== "auto") checkNodes(nodes, effectsOf(whole));
+    super(teamOver(quadratureTask, whole, planQuadrature(whole, nodes), pool));
+  }
+
+  propose(position: Position, information: Float64Array, step: Float64Array) {
+    return effectsOf(this.whole) > 1 ? peakInCovariance(this.whole.layout, position, information, step) : undefined;
+  }
+
+  async integration(): Promise<Integration> {
+    return describeIntegration(await this.summaries(), effectsOf(this.whole), this.nodes);
+  }
+}

@@ -16,7 +16,16 @@ const ownHelpers = {
   setup: ({ onResolve }) => onResolve({ filter: /^#spawn$/ }, () => ({ path: resolve("web/work/spawn.ts") })),
 };
 
-const bundle = (options) =>
+/** stdlib tests for generators by `eval`, which the page's policy blocks and Firefox logs. Every target has them. */
+const withoutEval = {
+  name: "answer stdlib's test for generators",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /assert-has-generator-support.lib.index\.js$/ }, () => ({
+      contents: "module.exports = () => true;",
+    })),
+};
+
+const bundle = ({ plugins = [], ...options }) =>
   build({
     bundle: true,
     minify: true,
@@ -26,6 +35,7 @@ const bundle = (options) =>
     target: "es2023",
     charset: "utf8",
     logLevel: "warning",
+    plugins: [withoutEval, ...plugins],
     ...options,
   });
 

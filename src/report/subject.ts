@@ -86,7 +86,8 @@ export async function subjectBlocks(fit: Fit, groupName: string, id: string, win
   const visits = responses.flatMap((response) => visitsOf(response, group, level));
   const risks = fit.kind === "joint" ? await risksOf(fit, level, window) : undefined;
   return [
+    ...(risks ? [{ kind: "tables", tables: [risks.table] } satisfies Block] : []),
     { kind: "panels", panels: [...visits.map(({ panel }) => panel), ...(risks?.panels ?? [])] },
-    { kind: "tables", tables: [...(risks ? [risks.table] : []), ...visits.map(({ table }) => table)] },
+    { kind: "tables", tables: visits.map(({ table }) => table) },
   ];
 }

@@ -1,7 +1,8 @@
 import { expect, it } from "vitest";
 import { fitJoint, fitMixed, readTable } from "../../src/index.js";
 import { cohort } from "../report/simulated.js";
-import { click, csv, field, fitted, load, open, run, runFit, SLEEP, saved, specification, turnTo } from "./steps.js";
+import { saved } from "./browser.js";
+import { click, csv, field, fitted, load, open, run, runFit, SLEEP, specification, turnTo } from "./steps.js";
 
 const option = (page, name) => page.locator(".question").getByLabel(name, { exact: true });
 

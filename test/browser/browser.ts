@@ -1,4 +1,5 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Browser, chromium, firefox } from "playwright-core";
@@ -14,11 +15,34 @@ function findProgram(...names) {
   return found;
 }
 
-/** The channel moz-firefox drives an ordinary Firefox, by WebDriver BiDi. */
+const downloadsPath = mkdtempSync(join(tmpdir(), "mixlens-"));
+
+/**
+ * The channel moz-firefox drives an ordinary Firefox, by WebDriver BiDi. playwright-core is held at 1.64, since later
+ * releases need a command that Firefox ESR lacks.
+ */
 const launch = () =>
   isFirefox
-    ? firefox.launch({ channel: "moz-firefox", executablePath: findProgram("firefox-esr", "firefox") })
+    ? firefox.launch({ channel: "moz-firefox", executablePath: findProgram("firefox-esr", "firefox"), downloadsPath })
     : chromium.launch({ executablePath: findProgram("chromium") });
+
+/** The file that an action downloads. Playwright raises no event for a download in Firefox, so its folder is watched. */
+export async function saved(page, action) {
+  const folder = mkdtempSync(join(downloadsPath, "kept-"));
+  if (isFirefox) {
+    await action();
+    const files = () => readdirSync(downloadsPath).filter((name) => !name.startsWith("kept-"));
+    const isWhole = (name) => !name.endsWith(".part") && statSync(join(downloadsPath, name)).size > 0;
+    await expect.poll(() => files().map(isWhole)).toEqual([true]);
+    const [name] = files();
+    renameSync(join(downloadsPath, name), join(folder, name));
+  } else {
+    const [download] = await Promise.all([page.waitForEvent("download"), action()]);
+    await download.saveAs(join(folder, download.suggestedFilename()));
+  }
+  const [name] = readdirSync(folder);
+  return { name, path: join(folder, name), text: readFileSync(join(folder, name), "utf8") };
+}
 
 /** Gives a way to open files from disk. After each test, no page may have failed or asked the network for anything. */
 export function useBrowser() {
@@ -33,7 +57,10 @@ export function useBrowser() {
     for (const { context } of pages) await context.close();
     expect(pages.flatMap(({ faults }) => faults)).toEqual([]);
   });
-  afterAll(() => browser?.close());
+  afterAll(async () => {
+    await browser?.close();
+    rmSync(downloadsPath, { recursive: true, force: true });
+  });
   return async (path, { width = 1280, deviceScaleFactor = 1 } = {}) => {
     const context = await browser.newContext({
       viewport: { width, height: 800 },

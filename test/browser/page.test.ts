@@ -4,8 +4,8 @@ import { availableParallelism } from "node:os";
 import { describe, expect, it } from "vitest";
 import { fitMixed, loadModel, readTable } from "../../src/index.js";
 import { cohort, visits } from "../report/simulated.js";
-import { isFirefox, overflows, pointOf } from "./browser.js";
-import { click, csv, field, fitted, load, open, runFit, SLEEP, saved, specification } from "./steps.js";
+import { isFirefox, overflows, pointOf, saved } from "./browser.js";
+import { click, csv, field, fitted, load, open, runFit, SLEEP, specification } from "./steps.js";
 
 describe("data", () => {
   it("shows columns, types, what is missing and the trajectories", async () => {

@@ -1,6 +1,5 @@
 // What a user does in the page, step by step.
 
-import { readFileSync } from "node:fs";
 import { useBrowser } from "./browser.js";
 
 export const open = useBrowser();
@@ -31,11 +30,4 @@ export async function fitted(file = "data/sleepstudy.csv", formula = SLEEP, scre
   await field(page, "Formula").fill(formula);
   await runFit(page);
   return page;
-}
-
-export async function saved(page, action) {
-  const [download] = await Promise.all([page.waitForEvent("download"), action()]);
-  const path = `${await download.path()}-${download.suggestedFilename()}`;
-  await download.saveAs(path);
-  return { name: download.suggestedFilename(), path, text: readFileSync(path, "utf8") };
 }

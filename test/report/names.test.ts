@@ -54,7 +54,7 @@ describe("a joint model of two markers and two causes", async () => {
   });
 
   it("gives a subject's risks as numbers, within any window", async () => {
-    const [{ panels }, { tables }] = await subjectBlocks(model.fit, "id", "3", 1.5);
+    const [{ tables }, { panels }] = await subjectBlocks(model.fit, "id", "3", 1.5);
     const expected = await model.survival(data, { ids: 3, from: 0, window: 1.5, laterVisits: "ignore" });
     expect(cellsOf(tables[0], "to")[0]).toBe("1.5");
     expect(cellsOf(tables[0], "risk of status 2")[0]).toBe(`${(100 * expected.risk_2[0]).toFixed(1)}%`);

@@ -48,7 +48,8 @@ function controlOf(spec: OptionSpec, binding: Binding, given?: () => Choice[]): 
   if (given || type === "choice") {
     const choices = given ?? (() => spec.choices?.map((value) => ({ value })) ?? []);
     if (list) return listTicks(spec, binding, choices);
-    const blank = usual ?? (required ? "choose" : type === "column" ? "none" : "usual");
+    const usualLabel = given?.().find(({ value }) => value === usual)?.label ?? usual;
+    const blank = usualLabel ?? (required ? "choose" : type === "column" ? "none" : "usual");
     return menu(binding, () => choices().filter(({ value }) => value !== usual), blank);
   }
   const hasLines = type === "pairs" || (type === "text" && list !== undefined);

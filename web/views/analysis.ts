@@ -21,6 +21,9 @@ import { staleNote } from "./result.js";
 /** The analysis whose form was last shown. It stays chosen when the model changes. */
 let chosen = "";
 
+/** A table of options lists the commonest first. A long one shows this many, and folds the rest away. */
+const FIRST_FIELDS = 4;
+
 /** The options that mean something for this model. */
 function specsFor({ specs }: Analysis, { summary, fitted }: HeldModel): OptionSpec[] {
   const hasMarkers = markerNames(summary.options).length > 1;
@@ -30,7 +33,8 @@ function specsFor({ specs }: Analysis, { summary, fitted }: HeldModel): OptionSp
 function choicesFor({ name, type }: OptionSpec, { summary: { options } }: HeldModel): (() => Choice[]) | undefined {
   if (name === "marker") return () => markerNames(options).map((label, k) => ({ value: String(k + 1), label }));
   if (type !== "column") return undefined;
-  const formulas = Object.values(options).flatMap((value) => [value].flat());
+  const { event, recurrent, ...ofResponse } = options;
+  const formulas = Object.values(ofResponse).flatMap((value) => [value].flat());
   const predictors = formulas.flatMap((text) => (/~/.test(String(text)) && partsOf(String(text))?.predictors) || []);
   return () => [...new Set(predictors)].map((value) => ({ value }));
 }
@@ -52,7 +56,14 @@ function fieldsOf(analysis: Analysis, model: HeldModel): View[] {
       return optionField(spec, { get: () => texts()?.[spec.name] ?? "", set }, { choices: choicesFor(spec, model) });
     });
   const files = specs.filter(({ type }) => type === "table").map((spec) => fileField(spec, slotOf(spec.name)));
-  return [fixed(make("p", { className: "aside" }, analysis.about)), fieldGrid([...plain, ...files])];
+  const all = analysis.needsRows ? [...files.slice(0, 1), ...plain, ...files.slice(1)] : [...plain, ...files];
+  const shown = all.length > FIRST_FIELDS + 1 ? FIRST_FIELDS : all.length;
+  const more = make("details", {}, make("summary", {}, "More options of this analysis"));
+  return [
+    fixed(make("p", { className: "aside" }, analysis.about)),
+    fieldGrid(all.slice(0, shown)),
+    ...(shown < all.length ? [grouped(more, [fieldGrid(all.slice(shown))])] : []),
+  ];
 }
 
 /** What was asked, so that an answer can be understood after its form has changed. */

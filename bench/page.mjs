@@ -7,16 +7,19 @@ import { chromium } from "playwright-core";
 async function fillForm(page, options) {
   if (options.event) await page.getByLabel("Joint with an event").check();
   await page.getByText("More options").click();
+  const markers = [options.formula].flat().length;
+  for (let added = 1; added < markers; added++) await page.getByRole("button", { name: "Add a marker" }).click();
   for (const [name, value] of Object.entries(options)) {
-    const label = new RegExp(`^${name.replace(/[A-Z]/g, " $&")}$`, "i");
-    const control = page
-      .locator("#model")
-      .getByLabel(name === "family" && options.event ? /^family/ : label)
-      .first();
-    if (await control.evaluate((node) => node.tagName === "SELECT")) {
-      // A default is the menu's first entry, and has no value.
-      await control.selectOption({ label: value });
-    } else await control.fill([value].flat().join(name === "formula" ? "\n" : ","));
+    const label = new RegExp(`^${name.replace(/[A-Z]/g, " $&")}( of marker \\d+)?$`, "i");
+    // Each marker has its own formula, family and link.
+    const controls = await page.locator("#model").getByLabel(label).all();
+    for (const [marker, control] of controls.entries()) {
+      const own = controls.length > 1 && Array.isArray(value) ? value[marker] : value;
+      if (await control.evaluate((node) => node.tagName === "SELECT")) {
+        // A default is the menu's first entry, and has no value.
+        await control.selectOption({ label: own });
+      } else await control.fill([own].flat().join(", "));
+    }
   }
 }
 

@@ -5,6 +5,8 @@ export { fitJoint, JointModel } from "./api/joint-model.js";
 export { fitMixed, MixedModel } from "./api/mixed-model.js";
 export { readTable } from "./api/read-table.js";
 export { loadModel, type SavedModel } from "./api/saved.js";
+export { DIAGNOSE_OPTIONS } from "./checks/diagnosis.js";
+export type { SensitivityOptions } from "./checks/sensitivity.js";
 export { counted, listed } from "./checks/wording.js";
 export type { Control, Progress } from "./control.js";
 export { InputError } from "./errors.js";
@@ -32,6 +34,7 @@ export {
   FAMILY_NAMES,
   type FamilyName,
   type JointOptions,
+  LINK_NAMES,
   type MixedOptions,
   type ModelKind,
 } from "./options/model.js";
@@ -65,6 +68,7 @@ export type { ReportOptions } from "./report/options.js";
 export { usualSpan } from "./report/panels/risk.js";
 export { type PreviewChoice, previewPanel } from "./report/preview.js";
 export { riskTable } from "./report/risk-table.js";
+export { sensitivitySection } from "./report/sections/sensitivity.js";
 export { subjectBlocks } from "./report/subject.js";
 export { numberColumn, textColumn } from "./report/terminal/columns.js";
 export { explainedTables, intervalTables, termTestTables } from "./report/terminal/inference.js";

@@ -12,6 +12,7 @@ import {
   type Control,
   type Csv,
   columnsCsv,
+  DIAGNOSE_OPTIONS,
   estimateTables,
   explainedTables,
   INTERVAL_OPTIONS,
@@ -28,9 +29,11 @@ import {
   resultTable,
   riskTable,
   type SavedModel,
+  type SensitivityOptions,
   SURVIVAL_OPTIONS,
   type Survival,
   type SurvivalOptions,
+  sensitivitySection,
   type Table,
   TERM_TEST_OPTIONS,
   type TermTestOptions,
@@ -51,7 +54,10 @@ export interface Analysis {
   specs: readonly OptionSpec[];
   /** Whether it reads rows in any case: those of the page's data, unless others are chosen. */
   needsRows?: boolean;
-  run(model: never, options: never, control: Control): Promise<{ blocks: Block[]; csv?: Csv }>;
+  /** Whether its answer quotes commands, which need the names of the files. */
+  quotesCommands?: boolean;
+  /** A `proposal` holds the options of another model, which the page offers to fit. */
+  run(model: never, options: never, control: Control): Promise<{ blocks: Block[]; csv?: Csv; proposal?: object }>;
 }
 
 type Fitted = MixedModel | JointModel;
@@ -98,6 +104,12 @@ const TARGET: OptionSpec = {
   help: "which fitted mean",
 };
 const GIVEN: OptionSpec = { name: "given", type: "text", list: "only", help: "condition on these factors only" };
+const FOLLOWED: OptionSpec = {
+  name: "terms",
+  type: "text",
+  list: "only",
+  help: "the coefficients to follow, if not those that move most",
+};
 const MARKER = AVERAGE_OPTIONS.filter(({ name }) => name === "marker");
 const FROM_LAST = SURVIVAL_OPTIONS.map((spec) =>
   spec.name === "from" ? { ...spec, required: false, default: "last" } : spec,
@@ -132,6 +144,18 @@ export const ANALYSES: Analysis[] = [
     specs: INTERVAL_OPTIONS,
     run: async (model: Fitted, options: IntervalOptions, control) =>
       tablesBlock(intervalTables(await model.intervals({ ...options, ...control }), markerNames(model.options))),
+  },
+  {
+    name: "sensitivity",
+    title: "Sensitivity to the findings",
+    about: "Applies the fixes one after another until none helps, and shows how far the estimates move.",
+    method: "sensitivity",
+    specs: [FOLLOWED, LEVEL, ...DIAGNOSE_OPTIONS.filter(({ name }) => name === "timeLimit")],
+    quotesCommands: true,
+    async run(model: Fitted, options: SensitivityOptions, control) {
+      const path = await model.sensitivity({ ...options, ...control });
+      return { blocks: sensitivitySection(path).blocks, proposal: path.steps.slice(1).at(-1)?.options };
+    },
   },
   {
     name: "explained",

@@ -11,7 +11,7 @@ import {
   type Source,
   withModelOf,
 } from "./state/form-state.js";
-import { runTask, toast } from "./status.js";
+import { retire, runTask, toast } from "./status.js";
 import { form } from "./store.js";
 import { type Dataset, datasets, linesTo, whenRead } from "./tables.js";
 import type { Thread } from "./threads.js";
@@ -34,7 +34,12 @@ export interface HeldModel {
 export interface Answer {
   section: Section;
   csv?: Blob;
+  /** The options of another model that the answer leads to. */
+  proposal?: object;
 }
+
+/** Fits other options, and sets the result beside the model `before`. */
+export type ApplyFix = (options: object, before: HeldModel) => void;
 
 export interface Fitted extends FitOutcome {
   /** The form as it stood when the fit began. */
@@ -66,7 +71,7 @@ export function selectModel(model: HeldModel): void {
 
 export function removeModel(model: HeldModel): void {
   models.splice(models.indexOf(model), 1);
-  model.thread.stop();
+  retire(model.thread);
   if (selected === model) selected = undefined;
   form.notify();
 }

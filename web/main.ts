@@ -5,7 +5,7 @@ import { fitForm, type HeldModel, models, openSavedModel, selectModel, shownMode
 import { chooseFile, onFileChosen, readingPanel, sizeOf } from "./form/file-field.js";
 import { checkSoon, firstUnchosen, showFault } from "./form/model-errors.js";
 import { modelFields } from "./form/model-form.js";
-import { DATA, type ModelRequest, modelSlots, withRequest } from "./state/form-state.js";
+import { DATA, modelSlots, withRequest } from "./state/form-state.js";
 import { form } from "./store.js";
 import { datasets, readErrors, whenRead } from "./tables.js";
 import { prepareThread } from "./threads.js";
@@ -44,8 +44,8 @@ async function runFit(before?: HeldModel): Promise<void> {
   }
 }
 
-function applyFix(request: ModelRequest, before: HeldModel): void {
-  form.update((state) => withRequest(state, request));
+function applyFix(options: object, before: HeldModel): void {
+  form.update((state) => withRequest(state, { kind: before.summary.kind, options: { ...options } }));
   runFit(before);
 }
 
@@ -69,7 +69,7 @@ const views = [
   dataView(find("#data-view")),
   onModel((model) => reportView(model, { applyFix, returnTo }), "#report-view"),
   onModel(toolsView, "#tools"),
-  onModel(analysisView, "#analyses-view"),
+  onModel((model) => analysisView(model, applyFix), "#analyses-view"),
   modelsView(find("#models-view"), returnTo),
 ];
 

@@ -7,6 +7,7 @@ const TOAST_MS = 4000;
 let toastTimer: number | undefined;
 /** How to cancel the task that is running in each lane. */
 const running = new Map<string, () => void>();
+const retired: Thread[] = [];
 
 export function toast(message: string): void {
   find("#toast").textContent = message;
@@ -21,6 +22,12 @@ function showProgress({ task, done, total }: Progress): void {
   if (find("#task").textContent !== text) find("#task").textContent = text;
   if (total && done) bar.value = done / total;
   else bar.removeAttribute("value");
+}
+
+/** Stops a worker that is no longer wanted, once no task can still be waiting for what it holds. */
+export function retire(thread: Thread): void {
+  if (running.size === 0) thread.stop();
+  else retired.push(thread);
 }
 
 export const cancelTask = (lane: string): void => running.get(lane)?.();
@@ -59,6 +66,7 @@ export async function runTask<Result>(
     if (!outcome) thread.stop();
     if (running.get(lane) === cancel) running.delete(lane);
     find("#busy").hidden = running.size === 0;
+    for (const each of retired.splice(0)) retire(each);
     // The timer lets the result be drawn first.
     setTimeout(prepareThread);
   }

@@ -8,7 +8,7 @@ export const form = new History<FormState>(EMPTY_FORM);
 addEventListener("keydown", (event) => {
   const key = event.key?.toLowerCase();
   if (!(event.ctrlKey || event.metaKey) || event.altKey || (key !== "z" && key !== "y")) return;
-  if ((event.target as Element).closest?.("dialog, #tools, .refusal")) return;
+  if ((event.target as Element).closest?.("dialog, #tools, .refusal, .reshape")) return;
   event.preventDefault();
   if (key === "y" || event.shiftKey) form.redo();
   else form.undo();

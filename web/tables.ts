@@ -3,8 +3,8 @@
 import { transfer } from "comlink";
 import type { ReadOptions } from "../src/workbench.js";
 import { messageOf } from "./dom.js";
-import { type ChosenFile, type FormState, readOptionsOf, type Source } from "./state/form-state.js";
-import { cancelTask, runTask } from "./status.js";
+import { type ChosenFile, type FormState, modelSlots, readOptionsOf, type Source } from "./state/form-state.js";
+import { cancelTask, retire, runTask } from "./status.js";
 import { form } from "./store.js";
 import type { Thread } from "./threads.js";
 import type { Profile } from "./work/profile.js";
@@ -47,9 +47,9 @@ async function read(lane: string, { source, readOptions }: Reading): Promise<Dat
 function hold(slot: string, dataset?: Dataset): void {
   const earlier = datasets.get(slot);
   if (earlier) {
-    // They may be waiting for the worker that is about to stop, and they would answer for data that are gone.
-    for (const lane of ["fit", "analysis"]) cancelTask(lane);
-    earlier.thread.stop();
+    // A fit that is running would answer for data that the form no longer shows.
+    if (modelSlots(form.state.kind).includes(slot)) cancelTask("fit");
+    retire(earlier.thread);
   }
   if (dataset) datasets.set(slot, dataset);
   else datasets.delete(slot);

@@ -30,6 +30,7 @@ import {
   residualsSection,
 } from "./sections/pictured.js";
 import { predictionSection } from "./sections/prediction.js";
+import { sensitivitySection } from "./sections/sensitivity.js";
 import { meansTable } from "./terminal/means.js";
 import { describeFit, overviewFacts } from "./terminal/overview.js";
 import { parameterTables } from "./terminal/parameters.js";
@@ -80,17 +81,32 @@ function attachedFiles({ kind }: Fit, { commandOptions }: ReportOptions): [optio
 const attachedFacts = (fit: Fit, options: ReportOptions): [label: string, text: string][] =>
   attachedFiles(fit, options).map(([name, file]) => [`${name[0].toUpperCase()}${name.slice(1)}`, `from ${file}`]);
 
-/** The diagnosis with commands that name the files and not their folders. */
-function withoutFolders(fit: Fit, diagnosis: Diagnosis, options: ReportOptions): Diagnosis {
+/** The command that fits some options, naming the files and not their folders. Nothing if no file was named. */
+function commandOf(fit: Fit, model: object | undefined, options: ReportOptions): string | undefined {
   const { file, commandOptions } = options;
-  if (file === undefined) return diagnosis;
-  const events = fit.kind === "joint" ? fit.design.source.events : undefined;
-  const given = { ...commandOptions, events, ...Object.fromEntries(attachedFiles(fit, options)) };
-  const findings = diagnosis.findings.map((finding) => ({
-    ...finding,
-    command: finding.fix && commandLine(fit.kind, nameOf(file), { ...finding.fix, ...given }),
+  if (file === undefined || model === undefined) return undefined;
+  const { events, episodes } = fit.kind === "joint" ? fit.design.source : {};
+  const files = { events, episodes, ...Object.fromEntries(attachedFiles(fit, options)) };
+  return commandLine(fit.kind, nameOf(file), { ...model, ...commandOptions, ...files });
+}
+
+function withoutFolders(fit: Fit, diagnosis: Diagnosis, options: ReportOptions): Diagnosis {
+  const renamed = <Proposed extends Pick<Finding, "fix" | "command">>(proposed: Proposed): Proposed => ({
+    ...proposed,
+    command: commandOf(fit, proposed.fix, options) ?? proposed.command,
+  });
+  const { findings, simpler } = diagnosis;
+  return { ...diagnosis, findings: findings.map(renamed), simpler: simpler && renamed(simpler) };
+}
+
+function sensitivitySections(fit: Fit, options: ReportOptions): Section[] {
+  const { sensitivity } = options;
+  if (!sensitivity) return [];
+  const steps = sensitivity.steps.map((step) => ({
+    ...step,
+    command: commandOf(fit, step.options, options) ?? step.command,
   }));
-  return { ...diagnosis, findings };
+  return [sensitivitySection({ ...sensitivity, steps })];
 }
 
 function titleOf(fit: Fit, file?: string): string {
@@ -131,6 +147,7 @@ export async function composeReport(fit: Fit, options: ReportOptions): Promise<R
   const methods = methodsParagraph(fit, statistics, diagnosis, pictured.whole[0].effectsSource, isSampled(pictured));
   const sections: Section[] = [
     estimates,
+    ...sensitivitySections(fit, options),
     ...(means ? [{ id: "averages", title: "Averaged means", blocks: averageBlocks(means) }] : []),
     meansSection(pictured, meansTable(fit, statistics, pictured.observations)),
     residuals,

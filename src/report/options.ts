@@ -1,4 +1,5 @@
 import { DIAGNOSE_OPTIONS, type DiagnoseOptions, type Diagnosis } from "../checks/diagnosis.js";
+import type { Sensitivity } from "../checks/sensitivity.js";
 import { InputError } from "../errors.js";
 import type { Averages } from "../inference/averages.js";
 import type { ModelKind } from "../options/model.js";
@@ -14,6 +15,8 @@ export interface ReportOptions extends DiagnoseOptions {
   level?: number;
   /** What `diagnose()` gave, so that it is not run again. */
   diagnosis?: Diagnosis;
+  /** What `sensitivity()` gave, to show after the estimates. */
+  sensitivity?: Sensitivity;
   /** What `averages()` gave, to plot. */
   means?: Averages;
   /** What `accuracy()` gave, for a joint model. By default, predictions are scored in sample. */
@@ -21,7 +24,12 @@ export interface ReportOptions extends DiagnoseOptions {
 }
 
 /** The options that are results of other calls: the call, and a list that its result has. */
-const RESULTS = { diagnosis: ["diagnose", "findings"], means: ["averages", "means"], accuracy: ["accuracy", "causes"] };
+const RESULTS = {
+  diagnosis: ["diagnose", "findings"],
+  sensitivity: ["sensitivity", "steps"],
+  means: ["averages", "means"],
+  accuracy: ["accuracy", "causes"],
+};
 
 const SPECS: OptionSpec[] = [
   ...DIAGNOSE_OPTIONS,

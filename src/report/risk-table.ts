@@ -4,8 +4,8 @@ import { counted } from "../checks/wording.js";
 import type { Survival } from "../prognosis/survival.js";
 import { causeName, exact } from "./names.js";
 import { numberColumn, textColumn } from "./terminal/columns.js";
-import { percent } from "./terminal/numbers.js";
-import type { TextTable } from "./terminal/text.js";
+import { formatFixed, percent } from "./terminal/numbers.js";
+import type { TerminalColumn, TextTable } from "./terminal/text.js";
 
 const LISTED_ROWS = 200;
 
@@ -37,6 +37,18 @@ function asPercentage(risk: number): string {
   return Number.isNaN(risk) ? "" : `${(100 * risk).toFixed(1)}%`;
 }
 
+/** The number of recurrences to expect, in a model that has a recurrent event. */
+function recurrenceColumns(columns: Survival, rows: number[], level: number): TerminalColumn[] {
+  const { recurrences, lower_recurrences: lower, upper_recurrences: upper } = columns;
+  if (!recurrences) return [];
+  return [
+    numberColumn("recurrences", rows, (row) => formatFixed(recurrences[row], 2)),
+    textColumn(`${percent(level)} interval`, rows, (row) =>
+      Number.isNaN(lower[row]) ? "" : `${formatFixed(lower[row], 2)} to ${formatFixed(upper[row], 2)}`,
+    ),
+  ];
+}
+
 /** Each cause's risk between two times, in percent. */
 export function riskTable(title: string, columns: Survival, level = 0.95): TextTable {
   const { length } = columns.id;
@@ -51,6 +63,7 @@ export function riskTable(title: string, columns: Survival, level = 0.95): TextT
   ]);
   const notes = [
     "Each risk is for a subject who is event-free at the first time, given the visits until then.",
+    columns.recurrences && "It is the risk of the terminal event or, in a model without one, of the next recurrence.",
     rows.some((row) => columns.extrapolated[row]) && "* Past the longest follow-up in the fitted data.",
     rows.some((row) => Number.isNaN(columns.survival[row])) && "A subject that lacks a covariate has no risk.",
     length > LISTED_ROWS && `These are the first ${LISTED_ROWS} of ${counted(length, "row")}.`,
@@ -63,6 +76,7 @@ export function riskTable(title: string, columns: Survival, level = 0.95): TextT
       numberColumn("to", rows, (row) => exact(columns.time[row])),
       textColumn("", rows, (row) => (columns.extrapolated[row] ? "*" : "")),
       ...risks,
+      ...recurrenceColumns(columns, rows, level),
       numberColumn("measurements", rows, (row) => String(columns.measurements[row])),
     ],
     note: notes.filter(Boolean).join(" "),

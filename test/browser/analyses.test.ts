@@ -35,6 +35,14 @@ it("gives the library's means, tests, intervals and predictions, and puts them i
   expect((await saved(page, () => click(page, "Download report"))).text).toContain("Profile-likelihood intervals");
 });
 
+it("follows the fixes, and fits the last model", async () => {
+  const page = await fitted();
+  await turnTo(page, "Analyses");
+  expect(await analyse(page, "Sensitivity to the findings", { "Time limit": "100" })).toContain("fit sleepstudy.csv");
+  await run(page, "Fit the last model");
+  expect(await specification(page)).toContain("(Days | Subject)");
+});
+
 it("keeps earlier fits, to compare and to return to with their data", async () => {
   const page = await fitted();
   await page.getByText("More options").click();
@@ -51,7 +59,7 @@ it("keeps earlier fits, to compare and to return to with their data", async () =
   expect(await page.locator("#file-name").textContent()).toBe("sleepstudy.csv");
 });
 
-it("opens a saved model, and gives a new patient's risk", async () => {
+it("opens a saved model, and gives a new patient's risk and its scores on other subjects", async () => {
   const options = { formula: "y ~ year + (1 | id)", event: "Surv(stop, dead) ~ 1", time: "year", baseline: "weibull" };
   const model = await fitJoint(cohort(100), options);
   const { risk } = await model.survival({ id: [1, 1], year: [0, 1], y: [1, 2] }, { from: "last", window: 2 });
@@ -60,4 +68,11 @@ it("opens a saved model, and gives a new patient's risk", async () => {
   await page.getByRole("heading", { name: "saved as model.json" }).waitFor();
   await load(page, csv("patient.csv", "id,year,y\n1,0,1\n1,1,2\n"));
   expect(await analyse(page, "Patients’ risks", { Window: "2" })).toContain(`${(100 * risk[0]).toFixed(1)}%`);
+
+  const data = cohort(100, 2);
+  const { causes } = await model.accuracy({ data, landmark: 1, horizon: 4 });
+  const rows = data.id.map((_, i) => Object.values(data).map((column) => column[i]));
+  await load(page, csv("others.csv", [Object.keys(data), ...rows].join("\n")));
+  const scores = await analyse(page, "Validate the risks", { Landmark: "1", Horizon: "4" });
+  expect(scores).toContain(causes[0].auc.estimate.toFixed(3));
 });

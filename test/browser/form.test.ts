@@ -17,6 +17,9 @@ it("fits what the form shows, without Enter, and nothing if that cannot be read"
   await runFit(page);
   expect(await page.locator("#model-error").textContent()).toContain("coded.csv was not read");
   expect(await page.locator(".report").count()).toBe(0);
+  await reading.getByLabel("Sheet", { exact: true }).fill("");
+  expect(await page.locator("#model-error").textContent()).toBe("");
+  expect(await specification(page)).toContain("179 rows used");
 });
 
 it("shows each error in full view, and marks its own field", async () => {

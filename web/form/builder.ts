@@ -1,6 +1,6 @@
 // Menus and tick boxes that write a formula. The formula's text is the only record of what they show.
 
-import { FAMILY_NAMES, printName } from "../../src/workbench.js";
+import { FAMILY_NAMES, type FamilyName, LINK_NAMES, linksOf, printName } from "../../src/workbench.js";
 import type { View } from "../dom.js";
 import {
   type FormulaParts,
@@ -52,11 +52,15 @@ export function suitedFamilies(formula: string, columns: ColumnProfile[]): strin
   return columns.find(({ name }) => printName(name) === response)?.families;
 }
 
-export function familyChoices(formula: Binding, columns: Columns): Choice[] {
-  const suited = suitedFamilies(formula.get(), columns()) ?? FAMILY_NAMES;
-  const others = FAMILY_NAMES.filter((name) => !suited.includes(name));
-  return [...suited.map((value) => ({ value })), ...others.map((value) => ({ value, group: "Other families" }))];
+function suitedFirst(all: readonly string[], suited: readonly string[], group: string): Choice[] {
+  const others = all.filter((name) => !suited.includes(name));
+  return [...suited.map((value) => ({ value })), ...others.map((value) => ({ value, group }))];
 }
+
+export const familyChoices = (formula: Binding, columns: Columns): Choice[] =>
+  suitedFirst(FAMILY_NAMES, suitedFamilies(formula.get(), columns()) ?? FAMILY_NAMES, "Other families");
+
+export const linkChoices = (family: FamilyName): Choice[] => suitedFirst(LINK_NAMES, linksOf(family), "Other links");
 
 export function predictorTicks(label: string, formula: Binding, columns: Columns): View {
   const ticks = tickBoxes({

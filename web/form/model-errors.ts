@@ -69,7 +69,10 @@ export function checkSoon(): void {
   const { state } = form;
   const slots = modelSlots(state.kind);
   const request = requestOf(state);
-  const now = [JSON.stringify([request, state.markers.length]), ...slots.map((slot) => datasets.get(slot))];
+  const now = [
+    JSON.stringify([request, state.markers.length]),
+    ...slots.flatMap((slot) => [state.files[slot], datasets.get(slot)]),
+  ];
   if (now.length === subject.length && now.every((part, k) => part === subject[k])) return;
   subject = now;
   clearTimeout(timer);

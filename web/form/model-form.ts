@@ -1,10 +1,11 @@
 // The fields of the model: the few that most models need, and every other option under "More options".
 
-import { linksOf, type OptionSpec } from "../../src/workbench.js";
+import type { OptionSpec } from "../../src/workbench.js";
 import { button, fixed, grouped, make, rebuiltOn, type View } from "../dom.js";
 import type { Culprit } from "../state/blame.js";
 import {
   DATA,
+  type FormState,
   familyOf,
   MARKER_OPTIONS,
   markersOf,
@@ -19,7 +20,15 @@ import { labelOf } from "../state/option-text.js";
 import { form } from "../store.js";
 import { datasets } from "../tables.js";
 import type { ColumnProfile } from "../work/profile.js";
-import { clusterMenu, familyChoices, outcomeMenus, predictorTicks, responseMenu, slopeTicks } from "./builder.js";
+import {
+  clusterMenu,
+  familyChoices,
+  linkChoices,
+  outcomeMenus,
+  predictorTicks,
+  responseMenu,
+  slopeTicks,
+} from "./builder.js";
 import type { Binding } from "./controls.js";
 import { columnChoices, type Field, fieldGrid, optionField } from "./fields.js";
 import { fileField } from "./file-field.js";
@@ -65,7 +74,7 @@ function markerField(spec: OptionSpec, place: number, label?: string): Field {
   const { name } = spec;
   const menus: Record<string, Parameters<typeof optionField>[2]> = {
     family: { choices: () => familyChoices(markerBinding(place, "formula"), dataColumns), isBrief: true },
-    link: { choices: () => linksOf(familyOf(form.state.markers[place])).map((value) => ({ value })) },
+    link: { choices: () => linkChoices(familyOf(form.state.markers[place])) },
   };
   return enter(name, place, optionField(spec, markerBinding(place, name), { label, ...menus[name] }));
 }
@@ -85,8 +94,15 @@ function markerFields(place: number, between: View[]): View[] {
   ];
 }
 
+/** The fields are laid out anew, so the keyboard's focus is moved to the last marker's first menu. */
+function changeMarkers(change: (state: FormState) => FormState): void {
+  form.update(change);
+  const family = fieldOf({ name: "family", marker: form.state.markers.length - 1 });
+  family?.node.parentElement?.querySelector("select")?.focus();
+}
+
 function markerCard(place: number): View {
-  const remove = button("Remove", () => form.update((state) => withoutMarker(state, place)));
+  const remove = button("Remove", () => changeMarkers((state) => withoutMarker(state, place)));
   remove.ariaLabel = `Remove marker ${place + 1}`;
   const card = make("fieldset", { className: "marker field whole" }, make("legend", {}, `Marker ${place + 1}`), remove);
   return grouped(card, [fieldGrid(markerFields(place, []))]);
@@ -94,7 +110,7 @@ function markerCard(place: number): View {
 
 function eventFields(shared: OptionSpec[]): View[] {
   const event = sharedBinding("event");
-  const add = button("Add a marker", () => form.update(withNewMarker));
+  const add = button("Add a marker", () => changeMarkers(withNewMarker));
   return [
     fixed(make("div", { className: "field whole" }, add)),
     ...outcomeMenus(event, eventColumns),

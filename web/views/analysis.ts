@@ -3,7 +3,7 @@
 import { InputError, markerNames, type OptionSpec } from "../../src/workbench.js";
 import { ANALYSES, type Analysis, slotOf } from "../analyses.js";
 import { button, fixed, grouped, make, messageOf, rebuiltOn, showError, type View } from "../dom.js";
-import type { Answer, HeldModel } from "../fits.js";
+import type { Answer, ApplyFix, HeldModel } from "../fits.js";
 import { type Choice, labelled, menu } from "../form/controls.js";
 import { fieldGrid, optionField } from "../form/fields.js";
 import { fileField } from "../form/file-field.js";
@@ -13,6 +13,7 @@ import { labelOf, type Options, textOf, valuesOf } from "../state/option-text.js
 import { runTask } from "../status.js";
 import { form } from "../store.js";
 import { linesTo, whenRead } from "../tables.js";
+import { commandOptionsOf } from "./code.js";
 import { blocksNode, outputName } from "./dialogs.js";
 import { download } from "./downloads.js";
 import { describeModel } from "./models.js";
@@ -87,6 +88,8 @@ async function analyse(analysis: Analysis, model: HeldModel): Promise<Answer | u
   if (usesPageData && names.includes(DATA) && !files[DATA]) throw new InputError("Choose a file under “Data” first.");
   const options = valuesOf(specs, analyses[analysis.name]);
   const text = describeRequest(specs, options, slots);
+  if (analysis.quotesCommands && model.fitted)
+    Object.assign(options, { file: model.source.file.name, commandOptions: commandOptionsOf(model.fitted.state) });
   const done = await runTask("analysis", analysis.title, async ({ analyst }, onProgress) =>
     analyst.analyse(await model.thread.line(), await linesTo(slots, names), analysis.name, options, onProgress),
   );
@@ -95,12 +98,25 @@ async function analyse(analysis: Analysis, model: HeldModel): Promise<Answer | u
   return done?.result;
 }
 
-function answerNode(model: HeldModel, name: string, { section, csv }: Answer): HTMLElement {
+function answerNode(
+  model: HeldModel,
+  name: string,
+  { section, csv, proposal }: Answer,
+  applyFix: ApplyFix,
+): HTMLElement {
   const save = csv && button("Download as CSV", () => download(outputName(model, `${name}.csv`), csv));
-  return make("section", { className: "answer" }, make("h2", {}, section.title), blocksNode(section.blocks), save);
+  const apply = proposal && button("Fit the last model and compare", () => applyFix(proposal, model));
+  return make(
+    "section",
+    { className: "answer" },
+    make("h2", {}, section.title),
+    blocksNode(section.blocks),
+    save,
+    apply,
+  );
 }
 
-export function analysisView(model: HeldModel): View[] {
+export function analysisView(model: HeldModel, applyFix: ApplyFix): View[] {
   const offered = ANALYSES.filter(({ name }) => model.summary.analyses.includes(name));
   if (offered.length === 0) return [];
   const current = () => offered.find(({ name }) => name === chosen) ?? offered[0];
@@ -138,7 +154,7 @@ export function analysisView(model: HeldModel): View[] {
   ]);
   const answers = rebuiltOn(
     () => [...model.answers.values()],
-    () => [...model.answers].toReversed().map(([name, answer]) => fixed(answerNode(model, name, answer))),
+    () => [...model.answers].toReversed().map(([name, answer]) => fixed(answerNode(model, name, answer, applyFix))),
   );
   const heading = make(
     "h1",

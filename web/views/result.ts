@@ -1,15 +1,15 @@
 import { drawReport, type Report, reportFile } from "../../src/workbench.js";
 import { button, fixed, make, messageOf, type View } from "../dom.js";
-import { type Fitted, type HeldModel, models } from "../fits.js";
+import { type ApplyFix, type Fitted, type HeldModel, models } from "../fits.js";
 import { caption, plainMenu, shownIf } from "../form/controls.js";
-import { type ModelRequest, requestOf } from "../state/form-state.js";
+import { requestOf } from "../state/form-state.js";
 import { toast } from "../status.js";
 import { form } from "../store.js";
 import { blocksNode, outputName, showCode, showSave, showSubject } from "./dialogs.js";
 import { download, offerPlots } from "./downloads.js";
 
 interface Actions {
-  applyFix(request: ModelRequest, before: HeldModel): void;
+  applyFix: ApplyFix;
   returnTo(model: HeldModel): void;
 }
 
@@ -85,11 +85,14 @@ export function reportView(model: HeldModel, actions: Actions): View[] {
   for (const flag of report.querySelectorAll<HTMLElement>("[data-finding]")) {
     const fix = fitted.fixes[Number(flag.dataset.finding)];
     if (!fix || !flag.querySelector(".command")) continue;
-    const apply = () => actions.applyFix({ kind: summary.kind, options: { ...fix } }, model);
+    const apply = () => actions.applyFix(fix, model);
     flag
       .querySelector(".actions")
       ?.prepend(button("Apply the fix and compare", apply, flag.matches(".minor") ? "" : "primary"));
   }
+  const { simpler } = fitted;
+  const simplify = simpler && button("Fit the simpler model and compare", () => actions.applyFix(simpler, model));
+  if (simplify) report.querySelector(".notes")?.after(simplify);
   offerPlots(report);
   report.addEventListener("pick", (event) => {
     const { group, id } = (event as CustomEvent).detail;

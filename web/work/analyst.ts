@@ -35,11 +35,12 @@ export class Analyst {
     const model = modelOf(await wrap<Services>(line).fitter.copy());
     const analysis = ANALYSES.find((each) => each.name === name) as Analysis;
     const tables = await fetchTables(lines);
-    const { blocks, csv } = await analysis.run(model as never, { ...options, ...tables } as never, {
+    const { blocks, csv, proposal } = await analysis.run(model as never, { ...options, ...tables } as never, {
       onProgress: throttled(send),
     });
     return {
       section: { id: `analysis-${name}`, title: analysis.title, blocks },
+      proposal,
       csv: csv && new Blob([...csv], { type: "text/csv" }),
     };
   }

@@ -43,6 +43,8 @@ export interface FitOutcome {
   report: Report;
   /** The options that mend each finding, by its place. */
   fixes: (object | undefined)[];
+  /** For a singular fit, the options of a model with fewer random effects. */
+  simpler?: object;
   /** The grouping factors, the finest first. */
   groups: string[];
   /** For a joint model, how far ahead a subject's risk is first shown. */
@@ -99,6 +101,7 @@ export class Fitter {
       summary: summaryOf(model),
       report,
       fixes: diagnosis?.findings.map(({ fix }) => fix) ?? [],
+      simpler: diagnosis?.simpler?.fix,
       groups: groups.toSorted((a, b) => b.levels - a.levels).map(({ name }) => name),
       window: span && Number((span.horizon - span.landmark).toPrecision(12)),
     };

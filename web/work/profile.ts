@@ -4,6 +4,7 @@ import {
   chooseFamily,
   extent,
   FAMILY_NAMES,
+  type FamilyName,
   findColumn,
   formatDate,
   InputError,
@@ -36,6 +37,8 @@ export interface Profile {
 const FEW = 8;
 /** What a column suits is judged from this many of its rows. It only orders the entries of menus. */
 const SAMPLED_ROWS = 5000;
+/** A rating from 0 to 10 has this many levels. A response with more is better taken as a number. */
+const MOST_ORDERED_LEVELS = 11;
 
 function suitabilityOf(column: Column): Pick<ColumnProfile, "families" | "canGroup"> {
   const cells = isText(column) ? column.codes : column.values;
@@ -45,12 +48,12 @@ function suitabilityOf(column: Column): Pick<ColumnProfile, "families" | "canGro
   const distinct = [...new Set(sample)];
   const repeats = distinct.length < sample.length || cells.length > SAMPLED_ROWS;
   const canGroup = distinct.length > 1 && repeats && distinct.every(Number.isInteger);
-  // Two levels of text count as 0 and 1, which only a family that stops at 1 can take.
-  const takes = (holds: (y: number) => boolean) =>
-    isText(column) ? column.levels.length === 2 && holds(0) && holds(1) && !holds(2) : distinct.every((y) => holds(y));
-  const families = FAMILY_NAMES.filter(
-    (family) => column.kind !== "date" && takes(chooseFamily({ family }).support.holds),
-  );
+  const suits = (family: FamilyName) => {
+    const { support, trials, categorical } = chooseFamily({ family });
+    if (categorical) return distinct.length > 2 && distinct.length <= MOST_ORDERED_LEVELS;
+    return isText(column) ? trials && column.levels.length === 2 : distinct.every((y) => support.holds(y));
+  };
+  const families = column.kind === "date" ? [] : FAMILY_NAMES.filter(suits);
   return { families, canGroup };
 }
 

@@ -1,6 +1,7 @@
 import type { Finding } from "../../checks/diagnosis.js";
 import { type ReplicatedResponse, subjectGroup } from "../../residuals/replicates/response.js";
 import type { Panel } from "../content.js";
+import { thresholdsPanel } from "./categories.js";
 import { covariateOf, covariatesOf } from "./covariates.js";
 import { confoundingPanel, effectPanel, slopesPanel } from "./effects.js";
 import { calibrationPanel, meansPanels } from "./means.js";
@@ -27,13 +28,18 @@ export function pictureOf(finding: Finding, study: ReplicatedResponse): Panel | 
       return covariate && !isGaussian(study) ? meansPanels(study, covariate)[0] : trendPanel(study, scale, against());
     case "link":
       return isGaussian(study) ? trendPanel(study, scale, against()) : calibrationPanel(study, finding.target);
+    case "proportional-odds":
+      return covariate && thresholdsPanel(study, covariate);
     case "variance":
       return spreadPanel(study, scale, against());
     case "dispersion":
+      return covariate ? spreadPanel(study, scale, against()) : quantilePanel(study, scale);
+    case "response-type":
     case "error-distribution":
       return quantilePanel(study, scale);
     case "zeros":
       return isCount(study) ? rootogramPanel(study) : quantilePanel(study, scale);
+    case "covariance":
     case "serial-correlation": {
       const pairs = pairsOf(study, covariatesOf(design).time ?? covariate);
       return pairs && variogramPanel(study, scale, pairs);

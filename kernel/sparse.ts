@@ -1,6 +1,6 @@
 // AssemblyScript: the Cholesky factor, solves and selected inverse of a matrix whose first columns are sparse, and
 // whose last share the dense block of tile.ts. src/numeric/tile.ts lays out the memory.
-import { factorDense, invertDense, lower, solveDense, upper } from "./tile";
+import { addProduct, factorDense, invertDense, lower, solveDense, upper } from "./tile";
 
 export { addOuterProducts, addScaled, gatherColumns, innerProducts, scatterColumns } from "./batch";
 
@@ -70,15 +70,31 @@ function open(column: usize): usize {
   return work;
 }
 
+/**
+ * A column that has every row of the dense block needs no indexes for them. Of its entries `from` … `end` − 1, this is
+ * the first of an even number that are in successive rows to the last one, or `end` if the column is not so full.
+ */
+function runStart(from: usize, end: usize): usize {
+  const length = min(end - from, size - sparse) & ~1;
+  return length && index(rows, end - length) === size - length ? end - length : end;
+}
+
 /** Takes from a column what the sparse columns before it contribute. */
 function updateColumn(column: usize, base: usize): void {
   for (let use = index(useStarts, column); use < index(useStarts, column + 1); use++) {
     const own = index(uses, 2 * use);
-    const end = rows + index(uses, 2 * use + 1) * 4;
+    const last = index(uses, 2 * use + 1);
+    const run = runStart(own, last);
+    const end = rows + run * 4;
     const scale = entry(factorValues, own);
-    for (let row = rows + own * 4, from = factorValues + own * 8; row < end; row += 4, from += 8) {
+    let from = factorValues + own * 8;
+    for (let row = rows + own * 4; row < end; row += 4, from += 8) {
       const to = base + load<u32>(row) * 8;
       store<f64>(to, load<f64>(to) - scale * load<f64>(from));
+    }
+    const negated = f64x2.splat(-scale);
+    for (let to = base + (size - last + run) * 8, stop = base + size * 8; to < stop; to += 16, from += 16) {
+      v128.store(to, addProduct(v128.load(to), negated, v128.load(from)));
     }
   }
 }
@@ -107,15 +123,25 @@ function multiplyColumn(column: usize, base: usize): void {
   const toValues = values - factorValues;
   for (let use = index(useStarts, column); use < index(useStarts, column + 1); use++) {
     const own = index(uses, 2 * use);
-    const end = rows + index(uses, 2 * use + 1) * 4;
+    const last = index(uses, 2 * use + 1);
+    const run = runStart(own + 1, last);
+    const end = rows + run * 4;
     const scale = entry(factorValues, own);
     let total = entry(values, own) + entry(base, column) * scale;
-    for (let row = rows + own * 4 + 4, from = factorValues + own * 8 + 8; row < end; row += 4, from += 8) {
+    let from = factorValues + own * 8 + 8;
+    for (let row = rows + own * 4 + 4; row < end; row += 4, from += 8) {
       const inverse = entry(base, load<u32>(row));
       total += inverse * load<f64>(from);
       store<f64>(from + toValues, load<f64>(from + toValues) + inverse * scale);
     }
-    store<f64>(values + own * 8, total);
+    const scales = f64x2.splat(scale);
+    let totals = f64x2.splat(0);
+    for (let at = base + (size - last + run) * 8, stop = base + size * 8; at < stop; at += 16, from += 16) {
+      const inverses = v128.load(at);
+      totals = addProduct(totals, inverses, v128.load(from));
+      v128.store(from + toValues, addProduct(v128.load(from + toValues), inverses, scales));
+    }
+    store<f64>(values + own * 8, total + f64x2.extract_lane(totals, 0) + f64x2.extract_lane(totals, 1));
   }
 }
 
@@ -150,6 +176,8 @@ function forward(column: usize): void {
   const second = f64x2.div(v128.load(own, 16), pivot);
   v128.store(own, first);
   v128.store(own, second, 16);
+  // Right sides are often sparse.
+  if (!v128.any_true(v128.or(first, second))) return;
   for (let at = diagonal + 1, end = index(starts, column + 1); at < end; at++) {
     const to = work + index(rows, at) * 32;
     const scale = v128.load64_splat(factorValues + at * 8);

@@ -1,3 +1,5 @@
+import type { Matrix } from "./matrix.js";
+
 /** Multiplications from which the SIMD kernel repays its copying, and up to which its memory stays modest. */
 const SIMD_FROM = 300;
 const SIMD_UP_TO = 2e7;
@@ -85,4 +87,20 @@ export function smallProduct(
       out[lower + fourth] = b3;
     }
   }
+}
+
+/** Rows of two tall matrices that are multiplied at a time, so that they stay in the cache. */
+const PANEL_ROWS = 128;
+
+/** AᵀB, for two matrices with the same rows. */
+export function transposedProduct(left: Matrix, right: Matrix): Matrix {
+  const [rows, columns] = [left.columns, right.columns];
+  const [values, part] = [new Float64Array(rows * columns), new Float64Array(rows * columns)];
+  for (let from = 0; from < left.rows; from += PANEL_ROWS) {
+    const count = Math.min(PANEL_ROWS, left.rows - from);
+    const panel = right.values.subarray(from * columns);
+    smallProduct(rows, columns, count, left.values, from * rows, 1, rows, panel, columns, 1, part, 0);
+    for (let at = 0; at < values.length; at++) values[at] += part[at];
+  }
+  return { rows, columns, values };
 }

@@ -5,9 +5,10 @@ import { dot, type Matrix } from "../../numeric/matrix.js";
 import { steerVariances } from "../multilevel/working-information.js";
 import { shardTask } from "../shards.js";
 import { addEffects, addFactorGradient, fillLoadings, multiplyRows, sideBySide } from "../sparse/loadings.js";
-import { structureOf } from "../sparse/structure.js";
+import { type Structure, structureOf } from "../sparse/structure.js";
 import { averageInformation } from "./average-information.js";
 import { backfit } from "./backfit.js";
+import { CovarianceDerivatives } from "./covariance-derivatives.js";
 import type { GaussianPart, Guess, LeastSquares } from "./likelihood.js";
 import { bilinear, LinearSystem } from "./linear-system.js";
 
@@ -154,6 +155,15 @@ export class SeveralGaussian implements GaussianPart {
       return lag <= errors.reach[j] ? expectedProduct(j, j - lag) : 0;
     });
     errors.addScore(0, rows, squares, lags, gradient, this.shard.layout.variance.at);
+  }
+
+  get structure(): Structure {
+    return this.system.structure;
+  }
+
+  /** At the point last scored, where σ² must be the only parameter of the errors. */
+  derivatives(): CovarianceDerivatives {
+    return new CovarianceDerivatives(this.system, this.last.sigma, this.last.covariance, this.restricted);
   }
 
   determinantError(): number | undefined {

@@ -10,7 +10,7 @@ export interface Ordering {
 /** The tile is several times as fast as scattered updates, so it wins once a column is this full. */
 const DENSE_SHARE = 0.45;
 /** How many operations of the tile one scattered update is worth. */
-const SCATTERED_COST = 12;
+export const SCATTERED_COST = 12;
 
 /**
  * Minimum degree on a union of cliques, whose nodes stand for `sizes` effects each. Eliminating a node merges its

@@ -3,7 +3,7 @@ import type { Factor } from "../../model/clusters.js";
 import type { Shard } from "../../model/shard.js";
 import { fitsKernel, type Sets, TiledMatrix } from "../../numeric/tile.js";
 import { IterativeMatrix } from "./iterative.js";
-import { minimumDegree, withoutFill } from "./ordering.js";
+import { minimumDegree, SCATTERED_COST, withoutFill } from "./ordering.js";
 import type { PrecisionMatrix } from "./precision.js";
 import { factorizationBudget, isWidelyCrossed, type MatrixUse } from "./solver-choice.js";
 
@@ -25,6 +25,8 @@ export interface Structure {
   /** The precision of all the effects, and where each pair of a row's effects is in it: a triangle for each row. */
   matrix: PrecisionMatrix;
   rowPlaces: Int32Array;
+  /** If the matrix is factored: about how many operations that takes with the inverse, and a solve for one vector. */
+  operations?: { factor: number; solve: number };
 }
 
 /** The most operations of any factorization: those of a dense block of 1.2 GB. */
@@ -70,9 +72,13 @@ export function structureOf(
   }
 
   const slots = effectsOf(cliques, firstOf, sizes);
+  const denseFrom = firstOf[ordering.order[ordering.neighbours.starts.length - 1]] ?? size;
   const blocks = [
-    { later: slots, sizeOf: () => inner },
-    { later: effectsOf(ordering.neighbours, firstOf, sizes), sizeOf: (turn: number) => sizes[ordering.order[turn]] },
+    { later: filledOut(slots, denseFrom, size), sizeOf: () => inner },
+    {
+      later: filledOut(effectsOf(ordering.neighbours, firstOf, sizes), denseFrom, size),
+      sizeOf: (turn: number) => sizes[ordering.order[turn]],
+    },
   ];
   const columnStarts = countEntries(blocks);
   const sparse = columnStarts.length - 1;
@@ -100,7 +106,18 @@ export function structureOf(
     ? new TiledMatrix(size, pattern)
     : iterativeMatrix(pattern, factors, clusterCount * inner, use);
   if (!matrix) throw tooLarge(groups);
-  return { starts, width, inner, factors, effects, slots, matrix, rowPlaces: placeRows(effects, width, matrix) };
+  const operations = factored && countOperations(pattern, size);
+  return {
+    starts,
+    width,
+    inner,
+    factors,
+    effects,
+    slots,
+    matrix,
+    rowPlaces: placeRows(effects, width, matrix),
+    operations,
+  };
 }
 
 /** Undefined if it would not fit in the kernel's memory. */
@@ -161,6 +178,39 @@ function effectsOf(sets: Sets, firstOf: Int32Array, sizes: Uint8Array): Sets {
     if (sets.starts[set + 1] - sets.starts[set] > 1) members.subarray(starts[set], count).sort();
   }
   return { starts, members };
+}
+
+/** The kernel works on a column that has all the rows of the dense block without their indexes, at four times the speed. */
+const FULL_SPEED = 4;
+/** On fewer rows than this it gains nothing. */
+const SHORTEST_RUN = 16;
+
+/** Gives all the effects of the dense block, `from` … `size` − 1, to each set that has enough of them to gain by it. */
+function filledOut(sets: Sets, from: number, size: number): Sets {
+  const enough = Math.max(Math.ceil((size - from) / Math.sqrt(FULL_SPEED)), SHORTEST_RUN);
+  const isFilled = (set: number) =>
+    sets.starts[set + 1] - sets.starts[set] >= enough && sets.members[sets.starts[set + 1] - enough] >= from;
+  if (!sets.starts.subarray(1).some((_, set) => isFilled(set))) return sets;
+  const starts = new Int32Array(sets.starts.length);
+  const members: number[] = [];
+  for (let set = 0; set < starts.length - 1; set++) {
+    const end = isFilled(set) ? from : size;
+    for (let at = sets.starts[set]; at < sets.starts[set + 1] && sets.members[at] < end; at++)
+      members.push(sets.members[at]);
+    for (let effect = end; effect < size; effect++) members.push(effect);
+    starts[set + 1] = members.length;
+  }
+  return { starts, members: Int32Array.from(members) };
+}
+
+function countOperations({ starts, members }: Sets, size: number): Structure["operations"] {
+  const dense = size - (starts.length - 1);
+  let factor = dense ** 3;
+  for (let j = 0; j < starts.length - 1; j++) {
+    const length = starts[j + 1] - starts[j];
+    factor += (length ** 2 * SCATTERED_COST) / (length > dense ? FULL_SPEED : 1);
+  }
+  return { factor, solve: 4 * members.length + 2 * dense ** 2 };
 }
 
 /** Successive levels whose columns are sparse: the later effects that each is joined to, and its own number of them. */

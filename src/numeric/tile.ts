@@ -11,6 +11,7 @@ export interface Sets {
 /** Where a row is among the `members`, within the ascending set of one column; −1 if it is not there. */
 export function placeInColumn({ starts, members }: Sets, row: number, column: number): number {
   let low = starts[column];
+  if (members[low] === row) return low;
   for (let high = starts[column + 1] - 1; low < high; ) {
     const middle = (low + high) >> 1;
     if (members[middle] < row) low = middle + 1;

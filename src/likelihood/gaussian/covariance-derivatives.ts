@@ -7,6 +7,12 @@ import type { FixedSolution } from "./sensitivity.js";
 
 /** Columns that are solved for together. */
 const WIDTH = 16;
+/** The relative error that an iterative solve may leave in the information. */
+const TOLERANCE = 1e-4;
+
+/** A factor of L levels gets about `probes`/L sets, since the pairs of different levels matter less as L grows. */
+export const countSets = (probes: number, levels: number): number =>
+  Math.min(levels, Math.max(Math.ceil(probes / levels), Math.ceil(Math.sqrt(probes) / 8)));
 
 /**
  * Derivatives of a Gaussian likelihood in a change Δ of the effects' covariance, V = σ²(I + A(I + Δ)Aᵀ), at Δ = 0.
@@ -78,7 +84,7 @@ export class CovarianceDerivatives {
   /** WX; with `projected`, the W of REML. */
   private apply(vectors: Matrix, projected: boolean): Matrix {
     const { values, columns } = vectors;
-    const product = this.structure.matrix.solve(values.slice(), columns);
+    const product = this.structure.matrix.solve(values.slice(), columns, TOLERANCE);
     for (let at = 0; at < product.length; at++) product[at] = values[at] - product[at];
     if (projected && this.coefficients.columns) {
       const explained = multiply(this.leverage, transposedProduct(this.coefficients, vectors)).values;
@@ -90,7 +96,7 @@ export class CovarianceDerivatives {
   /**
    * The expected information ½ tr(WΔWΔ′), as a matrix over two such vectors. It is a sum over pairs of levels.
    *
-   * A factor's levels are dealt into at most `probes` sets, and W is multiplied by each set's sum with random signs. With
+   * A factor's levels are dealt into sets, by `countSets`, and W is multiplied by each set's sum with random signs. With
    * a set for each level that is exact. With fewer, the pairs of different levels are estimated without bias, and they
    * are a small part of the whole unless one factor is nested in another.
    */
@@ -100,11 +106,12 @@ export class CovarianceDerivatives {
     factors.forEach(({ dimension: q, firsts }, group) => {
       if (!q) return;
       this.addPairs(information, group, group, this.diagonals[group]);
-      const sets = Math.min(probes, firsts.length);
+      const sets = countSets(probes, firsts.length);
       const { uniform } = seededRandom(1, group);
       const signs = firsts.map(() => (uniform() < 0.5 ? -1 : 1));
+      const order = sets < firsts.length ? this.system.levelsByMode(group) : firsts.map((_, level) => level);
       for (let from = 0, step = Math.ceil(WIDTH / q); from < sets; from += step)
-        this.addProbes(information, group, signs, { sets, from, count: Math.min(step, sets - from) });
+        this.addProbes(information, group, { order, signs }, { sets, from, count: Math.min(step, sets - from) });
     });
     return information;
   }
@@ -113,25 +120,26 @@ export class CovarianceDerivatives {
   private addProbes(
     information: Matrix,
     group: number,
-    signs: Int32Array,
+    { order, signs }: { order: Int32Array; signs: Int32Array },
     { sets, from, count }: { sets: number; from: number; count: number },
   ): void {
     const { factors, matrix } = this.structure;
     const { dimension: q, firsts } = factors[group];
     const width = count * q;
-    const eachProbed = (visit: (level: number, corner: number) => void) => {
+    const eachProbed = (visit: (level: number, corner: number, sign: number) => void) => {
       for (let k = 0; k < count; k++)
-        for (let level = from + k; level < firsts.length; level += sets) visit(level, firsts[level] * width + k * q);
+        for (let at = from + k; at < order.length; at += sets)
+          visit(order[at], firsts[order[at]] * width + k * q, signs[at]);
     };
     const vectors = zeros(matrix.size, width);
-    eachProbed((level, corner) => {
-      for (let a = 0; a < q; a++) vectors.values[corner + a * width + a] = signs[level];
+    eachProbed((_, corner, sign) => {
+      for (let a = 0; a < q; a++) vectors.values[corner + a * width + a] = sign;
     });
     const { values } = this.apply(vectors, this.restricted);
     const own = this.diagonals[group].values;
-    eachProbed((level, corner) => {
+    eachProbed((level, corner, sign) => {
       for (let a = 0, at = level * q * q; a < q; a++)
-        for (let b = 0; b < q; b++) values[corner + a * width + b] -= signs[level] * own[at++];
+        for (let b = 0; b < q; b++) values[corner + a * width + b] -= sign * own[at++];
     });
     factors.forEach(({ dimension: r, firsts: others }, other) => {
       if (!r || (others.length - firsts.length || other - group) < 0) return;

@@ -26,6 +26,7 @@ export class LinearSystem {
   readonly residuals: Float64Array;
   /** Zᵀ[X y] and [X y]ᵀ[X y]: but for the residual, all that is needed of the rows' X. */
   private readonly totals: Float64Array;
+  private readonly orders: Int32Array[] = [];
   private products: Float64Array = new Float64Array(0);
 
   constructor(
@@ -74,6 +75,14 @@ export class LinearSystem {
     addEffects(structure, loadings, modes, 1, times(this.data, contrast, undefined, residuals), -1);
     this.findSums(lambdas);
     return dot(residuals, residuals) + dot(modes, modes);
+  }
+
+  /** A factor's levels in the order of their modes when first asked, which neither the rows' order nor the ids change. */
+  levelsByMode(group: number): Int32Array {
+    const { firsts } = this.structure.factors[group];
+    const { modes } = this;
+    this.orders[group] ??= Int32Array.from([...firsts.keys()].sort((a, b) => modes[firsts[a]] - modes[firsts[b]]));
+    return this.orders[group];
   }
 
   /** Writes Aᵀ[X y]. */

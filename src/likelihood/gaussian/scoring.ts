@@ -8,8 +8,19 @@ import { blockOf, inverseOf, sandwiched } from "./observed-information.js";
 
 /** A step leaves every combination of effects this share of its estimate's variance, so that Λ can still be inverted. */
 const FLOOR = 1e-3;
-/** The expected information need only be rough for a step. */
-const PROBES = 4;
+
+/** A point with its sum of squares rᵀV⁻¹r, and that sum's degrees of freedom. */
+export interface Scored {
+  point: Float64Array;
+  squares: number;
+  freedom: number;
+}
+
+/** The next point, and the gain in log-likelihood that it promises. */
+export interface ScoringStep {
+  point: Float64Array;
+  gain: number;
+}
 
 /** A block of D that is free of the others, as a part of the scoring step's variable. */
 interface FreeBlock extends SymmetricBlock {
@@ -30,9 +41,10 @@ interface FreeBlock extends SymmetricBlock {
  */
 export function scoringStep(
   layout: Layout,
-  { point, squares, freedom }: { point: Float64Array; squares: number; freedom: number },
+  { point, squares, freedom }: Scored,
   derivatives: CovarianceDerivatives,
-): { point: Float64Array; gain: number } | undefined {
+  probes: number,
+): ScoringStep | undefined {
   const blocks = freeBlocks(layout, derivatives);
   if (!blocks) return undefined;
   const directions = directionsOf(layout, blocks, derivatives);
@@ -40,7 +52,7 @@ export function scoringStep(
   const ratio = squares / freedom;
   const traces = times(directions, derivatives.traces);
   const gradient = times(directions, derivatives.squares).map((value, i) => value / ratio - traces[i]);
-  const curvature = sandwiched(directions, derivatives.expected(PROBES));
+  const curvature = sandwiched(directions, derivatives.expected(probes));
   const size = traces.length;
   for (let at = 0; at < size * size; at++)
     curvature.values[at] -= (2 * traces[at % size] * traces[Math.floor(at / size)]) / freedom;

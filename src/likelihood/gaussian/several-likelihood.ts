@@ -10,14 +10,16 @@ import type { Integration } from "../integration.js";
 import { teamOver } from "../shards.js";
 import { describeSolver, ESTIMATED } from "../sparse/precision.js";
 import type { Structure } from "../sparse/structure.js";
-import type { CovarianceDerivatives } from "./covariance-derivatives.js";
+import { type CovarianceDerivatives, countSets } from "./covariance-derivatives.js";
 import { GaussianLikelihood } from "./likelihood.js";
 import { inverseOf, observedInformation } from "./observed-information.js";
 import { scoringStep } from "./scoring.js";
 import { type SeveralGaussian, severalGaussianTask } from "./several-factors.js";
+import { varianceStep } from "./variance-step.js";
 
-/** Fisher scoring hands over to Newton's method once a step promises less than this, or after so many steps. */
+/** Scoring ends when a step promises less than this gain or changes no parameter by this share, or after so many. */
 const SCORING_GAIN = 1;
+const SCORING_SHARE = 0.05;
 const SCORING_STEPS = 8;
 /** Past this rounding error in the likelihood, the formulas for its derivatives lose too many digits. */
 const MOST_ROUNDING = 1e-8;
@@ -25,9 +27,9 @@ const MOST_ROUNDING = 1e-8;
 const LIFT = 3e-6;
 /** Operations of the kernel that take about a fiftieth of a second. */
 const NOTICEABLE = 5e8;
-/** Sets of levels for the expected information, where a set for each level would be noticeable; and for a rough one. */
-const PROBES = 24;
-const ROUGH_PROBES = 4;
+/** For `countSets`: where the exact information would be noticeable, and for a rough one that only guides a step. */
+const PROBES = 4096;
+const ROUGH_PROBES = 256;
 /** Where a pass is slow, a last step within this share of each parameter is not checked. Standard errors change as little. */
 const SLIGHT = 3e-3;
 
@@ -41,8 +43,10 @@ export class SeveralFactorLikelihood extends GaussianLikelihood {
   private readonly layout: Layout;
   /** For the formulas; undefined if differences serve. */
   private readonly probes: number | undefined;
-  /** Whether to start by scoring. With one variance for each factor, average-information steps do as well for less. */
-  private readonly scores: boolean;
+  /** Whether each factor has one variance. */
+  private readonly isScalar: boolean;
+  /** Whether scoring has come near the maximum. Further off, the observed information is a poor guide. */
+  private isNear = false;
   private determinantErrors: (number | undefined)[] = [];
   private last!: Pick<Position, "point" | "gradient"> & { derivatives?: CovarianceDerivatives };
 
@@ -51,22 +55,30 @@ export class SeveralFactorLikelihood extends GaussianLikelihood {
     super(standard, restricted, parts);
     this.parts = parts;
     this.layout = standard.layout;
+    this.isScalar = standard.layout.factors.every(({ effects }) => effects <= 1);
     this.probes = this.hasScale && !pool ? chooseProbes(parts.first.structure, standard.layout.size) : undefined;
-    this.scores = Boolean(this.probes) && standard.layout.factors.some(({ size }) => size > 1);
   }
 
   override async start(guess: Float64Array, control: Control): Promise<Float64Array> {
     const { layout, freedom, parts } = this;
     let best = { point: guess, value: Number.NEGATIVE_INFINITY };
     let point = this.regular(guess);
-    for (let step = 0; this.scores && step < SCORING_STEPS; step++) {
+    for (let step = 0; this.probes && step < SCORING_STEPS; step++) {
       await checkpoint(control, { task: "Fitting", done: 0 });
       const value = await this.evaluate(point, new Float64Array(point.length));
       if (!(value > best.value) || this.rounding > MOST_ROUNDING) break;
       best = { point, value };
-      const next = scoringStep(layout, { point, squares: this.squares(), freedom }, parts.first.derivatives());
+      const given = [
+        layout,
+        { point, squares: this.squares(), freedom },
+        parts.first.derivatives(),
+        ROUGH_PROBES,
+      ] as const;
+      const next = (this.isScalar ? varianceStep(...given) : undefined) ?? scoringStep(...given);
       if (!next) break;
-      if (next.gain < SCORING_GAIN) return next.point;
+      const isShort = next.point.every((value, i) => Math.abs(Math.abs(value / point[i]) - 1) < SCORING_SHARE);
+      this.isNear = isShort || next.gain < SCORING_GAIN;
+      if (this.isNear) return next.point;
       point = next.point;
     }
     return best.point;
@@ -81,8 +93,9 @@ export class SeveralFactorLikelihood extends GaussianLikelihood {
   }
 
   override async approximateInformation(): Promise<Float64Array | undefined> {
-    if (!this.scores || this.rounding > MOST_ROUNDING) return super.approximateInformation();
-    return (await this.byFormulas(ROUGH_PROBES)).information;
+    if (!this.isNear || this.rounding > MOST_ROUNDING) return super.approximateInformation();
+    // With few parameters, the observed information costs hardly more than a rough one.
+    return this.isScalar ? undefined : (await this.byFormulas(ROUGH_PROBES)).information;
   }
 
   override async information(position: Position): Promise<Float64Array> {
@@ -143,12 +156,12 @@ export class SeveralFactorLikelihood extends GaussianLikelihood {
 
 /** How many sets of levels the expected information may have, or undefined if differences of the gradient cost less. */
 function chooseProbes({ operations, factors, effects, width }: Structure, parameters: number): number | undefined {
-  if (!operations) return undefined;
+  if (!operations) return PROBES;
   // A product in a pass over the rows takes about as long as ten operations of the kernel.
   const differences = (parameters - 1) * (operations.factor + 10 * effects.length * (2 * width + 10));
   const costOf = (probes: number) =>
     operations.solve *
-    (parameters + sum(factors.map(({ dimension, firsts }) => dimension * Math.min(probes, firsts.length))));
+    (parameters + sum(factors.map(({ dimension, firsts }) => dimension * countSets(probes, firsts.length))));
   if (costOf(Infinity) < Math.min(differences, NOTICEABLE)) return Infinity;
   return differences > Math.max(NOTICEABLE, costOf(PROBES)) ? PROBES : undefined;
 }

@@ -110,7 +110,7 @@ export class IterativeMatrix implements PrecisionMatrix {
     this.logDeterminant();
   }
 
-  solve(vectors: Float64Array, width = 1): Float64Array {
+  solve(vectors: Float64Array, width = 1, tolerance = SOLVE_TOLERANCE): Float64Array {
     const { schur, coarse, solver, memory } = this;
     const [[reduced, coarsePart], [x]] = [this.outer, this.whole];
     for (let first = 0; first < width; first += LANES) {
@@ -118,7 +118,7 @@ export class IterativeMatrix implements PrecisionMatrix {
       schur.reduce(x, reduced);
       coarse.solve(reduced, coarsePart, Math.min(LANES, width - first));
       coarse.project(reduced);
-      if (!solver.solve(reduced, SOLVE_TOLERANCE)) return vectors.fill(Number.NaN);
+      if (!solver.solve(reduced, tolerance)) return vectors.fill(Number.NaN);
       memory.addScaled(reduced, coarsePart, 1, reduced);
       schur.expand(reduced, x);
       storeColumns(x, vectors, width, first);

@@ -16,8 +16,8 @@ export interface PrecisionMatrix {
   /** Prepares for the other methods. Returns log|H|, which is not finite unless H is positive definite. */
   factor(): number;
   invert(): void;
-  /** Overwrites X, which has `width` columns, with H⁻¹X. */
-  solve(vectors: Float64Array, width?: number): Float64Array;
+  /** Overwrites X, which has `width` columns, with H⁻¹X. A caller that needs few digits says so by `tolerance`. */
+  solve(vectors: Float64Array, width?: number, tolerance?: number): Float64Array;
 }
 
 /**

@@ -57,8 +57,9 @@ test("the expected information from a few sets of levels is close to the exact o
   const { likelihood, guess } = await experiment({ formula: MAXIMAL });
   await likelihood.evaluate(guess, guess.slice());
   const derivatives = likelihood.parts.first.derivatives();
-  const [rough, exact] = [8, Infinity].map((probes) => derivatives.expected(probes).values);
-  expect(largestGap(rough, exact)).toBeLessThan(0.005 * Math.max(...exact));
+  const [rough, exact] = [160, Infinity].map((probes) => derivatives.expected(probes).values);
+  // With K sets of L levels, the relative error is about √(2/K)/L. Here K is 8 and L is 20.
+  expect(largestGap(rough, exact)).toBeLessThan(((2 * Math.sqrt(2 / 8)) / 20) * Math.max(...exact));
 });
 
 test("a quadratic's peak among covariance matrices drops the negative eigenvalue", () => {

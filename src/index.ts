@@ -38,9 +38,15 @@ export type { Parameter } from "./model/parameter-table.js";
 export type { JointOptions, MixedOptions } from "./options/model.js";
 export type { Target } from "./prediction/means.js";
 export type { Prediction, PredictOptions } from "./prediction/predict.js";
+export type { AverageSurvival, SurvivalDifference, SurvivalEstimate } from "./prognosis/average-survival.js";
 export type { MarkerPredictOptions } from "./prognosis/marker-means.js";
 export type { MarkerPath } from "./prognosis/marker-path.js";
-export type { AccuracyOptions, RiskHistoryOptions, SurvivalOptions } from "./prognosis/options.js";
+export type {
+  AccuracyOptions,
+  AverageSurvivalOptions,
+  RiskHistoryOptions,
+  SurvivalOptions,
+} from "./prognosis/options.js";
 export type { RiskGroup, Score } from "./prognosis/scoring.js";
 export type { Survival } from "./prognosis/survival.js";
 export type { Accuracy, CauseAccuracy } from "./prognosis/validation.js";

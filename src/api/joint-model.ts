@@ -11,9 +11,15 @@ import type { JointOptions, Plain } from "../options/model.js";
 import { respell } from "../options/spellings.js";
 import type { KnownClusters } from "../prediction/known-clusters.js";
 import type { Prediction } from "../prediction/predict.js";
+import type { AverageSurvival } from "../prognosis/average-survival.js";
 import { type MarkerPredictOptions, predictMarker } from "../prognosis/marker-means.js";
 import type { MarkerPath } from "../prognosis/marker-path.js";
-import type { AccuracyOptions, RiskHistoryOptions, SurvivalOptions } from "../prognosis/options.js";
+import type {
+  AccuracyOptions,
+  AverageSurvivalOptions,
+  RiskHistoryOptions,
+  SurvivalOptions,
+} from "../prognosis/options.js";
 import { prognosisOf } from "../prognosis/request.js";
 import type { Survival } from "../prognosis/survival.js";
 import type { Accuracy } from "../prognosis/validation.js";
@@ -83,6 +89,11 @@ export class JointModel extends Model<JointFit> {
   /** What `survival` would have said at each of a subject's visits. */
   async riskHistory(visits: Data, options: RiskHistoryOptions): Promise<Survival> {
     return (await import("../prognosis/survival.js")).riskHistory(prognosisOf(this.fit), visits, options);
+  }
+
+  /** The population's survival, cumulative incidence and restricted mean survival time by arm, with their differences. */
+  async averageSurvival(options: AverageSurvivalOptions): Promise<AverageSurvival> {
+    return (await import("../prognosis/average-survival.js")).averageSurvival(this.fit, options);
   }
 
   /** Time-dependent AUC, Brier score and calibration for each cause, weighted for censoring. */

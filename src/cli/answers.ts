@@ -9,6 +9,7 @@ import type {
   TermTest,
 } from "../inference/index.js";
 import { checkLevel } from "../prediction/predict.js";
+import type { AverageSurvival } from "../prognosis/average-survival.js";
 import type { Accuracy } from "../prognosis/validation.js";
 import type { TextTable } from "../report/terminal/text.js";
 import { requireColumn } from "../table/lookup.js";
@@ -31,6 +32,9 @@ export interface AnswerFlags extends Pick<AverageOptions, "pairs" | "adjust" | "
   seed?: number;
   threads?: number;
   explained?: true;
+  survivalTimes?: number[];
+  survivalBy?: string;
+  survivalAt?: Record<string, string>;
   landmark?: number;
   horizon?: number;
   folds?: number;
@@ -43,6 +47,7 @@ export interface Answers {
   tests?: TermTest[];
   intervals?: Intervals;
   explained?: Explained;
+  survival?: AverageSurvival;
   accuracy?: Accuracy;
 }
 
@@ -99,7 +104,16 @@ export async function findAnswers(model: Model, flags: AnswerFlags): Promise<Ans
     const draws = method === "bootstrap" && { replicates, seed };
     answers.intervals = await model.intervals({ method, terms, level, threads, onProgress, ...draws });
   }
-  const { landmark, horizon, folds } = flags;
+  const { survivalTimes: times, survivalBy: by, survivalAt, landmark, horizon, folds } = flags;
+  if (times && model.kind === "joint") {
+    answers.survival = await model.averageSurvival({
+      times,
+      by,
+      at: survivalAt && mapValues(survivalAt, listOf),
+      level,
+      onProgress,
+    });
+  }
   if (landmark !== undefined && horizon !== undefined && model.kind === "joint") {
     answers.accuracy = await model.accuracy({ landmark, horizon, folds, level, seed, threads, onProgress });
   }
@@ -118,7 +132,7 @@ export async function answerTables(
   markers: string[],
 ): Promise<TextTable[]> {
   if (Object.keys(answers).length === 0) return [];
-  const { marginalCoefficients, means, tests, explained, intervals, accuracy } = answers;
+  const { marginalCoefficients, means, tests, explained, intervals, survival, accuracy } = answers;
   const tables = await import("../report/terminal/inference.js");
   return [
     marginalCoefficients && tables.marginalCoefficientTables(marginalCoefficients),
@@ -126,6 +140,7 @@ export async function answerTables(
     tests && tables.termTestTables(tests, testType, markers),
     explained && tables.explainedTables(explained),
     intervals && tables.intervalTables(intervals, markers),
+    survival && (await import("../report/terminal/survival.js")).averageSurvivalTables(survival),
     accuracy && (await import("../report/terminal/accuracy.js")).accuracyTables(accuracy),
     accuracy && (await import("../report/terminal/accuracy.js")).calibrationTables(accuracy, checkLevel(level)),
   ].flatMap((some) => some ?? []);

@@ -1,6 +1,7 @@
 import { MODEL_OPTIONS } from "../options/model-specs.js";
 import { READ_OPTIONS } from "../options/reading.js";
 import { THREADS } from "../options/spec.js";
+import { ACCURACY_OPTIONS } from "../prognosis/options.js";
 import type { Arguments, Flag } from "./arguments.js";
 import { runFit } from "./fit.js";
 import * as flags from "./flags.js";
@@ -74,6 +75,20 @@ const predict: Command = {
   run: async (parsed) => (await import("./predict.js")).runPredict(parsed),
 };
 
+const validate: Command = {
+  operands: "MODEL DATA",
+  operandCount: [2, 2],
+  summary: "Score a saved joint model on other subjects.",
+  details: "MODEL is a file that --save wrote. DATA has the other subjects' visits and outcomes.",
+  groups: {
+    Scores: ACCURACY_OPTIONS.filter(({ name }) => !["data", "folds", "seed"].includes(name)),
+    Output: [{ ...flags.JSON_FLAG, help: "print JSON in place of the tables" }],
+    Reading: flags.JOINT_READ_FLAGS,
+  },
+  examples: ["mixlens validate model.json pbcseq.csv --landmark 730 --horizon 1825"],
+  run: async (parsed) => (await import("./validate.js")).runValidate(parsed),
+};
+
 const compare: Command = {
   operands: "DATA",
   operandCount: [1, 1],
@@ -110,4 +125,4 @@ const ui: Command = {
   run: async (parsed) => (await import("./ui.js")).runUi(parsed),
 };
 
-export const COMMANDS = new Map(Object.entries({ example, fit, joint, predict, compare, ui }));
+export const COMMANDS = new Map(Object.entries({ example, fit, joint, predict, validate, compare, ui }));

@@ -5,7 +5,7 @@ import { MODEL_OPTIONS } from "../options/model-specs.js";
 import { READ_OPTIONS } from "../options/reading.js";
 import { LEVEL, type OptionSpec, THREADS } from "../options/spec.js";
 import { SCALE } from "../prediction/original-scale.js";
-import { ACCURACY_OPTIONS, SURVIVAL_OPTIONS } from "../prognosis/options.js";
+import { ACCURACY_OPTIONS, AVERAGE_SURVIVAL_OPTIONS, SURVIVAL_OPTIONS } from "../prognosis/options.js";
 import type { Flag } from "./arguments.js";
 
 const file = (name: string, help: string): Flag => ({ name, type: "text", placeholder: "file", help });
@@ -89,6 +89,15 @@ export const MIXED_ANSWER_FLAGS: Flag[] = [
 export const JOINT_ANSWER_FLAGS: Flag[] = [
   ...ANSWER_FLAGS,
   flagFor(AVERAGE_OPTIONS, "marker", { needs: ["means", "marginalCoefficients", "slope", ...SETTERS] }),
+  flagFor(AVERAGE_SURVIVAL_OPTIONS, "times", { name: "survivalTimes", list: "only" }),
+  flagFor(AVERAGE_SURVIVAL_OPTIONS, "by", { name: "survivalBy", needs: ["survivalTimes"] }),
+  {
+    name: "survivalAt",
+    type: "pairs",
+    placeholder: "column=a,b",
+    needs: ["survivalTimes"],
+    help: "hold a covariate at one value there, or list the values to compare",
+  },
   flagFor(ACCURACY_OPTIONS, "landmark", { needs: ["horizon"] }),
   flagFor(ACCURACY_OPTIONS, "horizon", { needs: ["landmark"] }),
   flagFor(ACCURACY_OPTIONS, "folds", { needs: ["landmark"] }),

@@ -2,6 +2,7 @@ import type { Control } from "../control.js";
 import { EPISODES, EVENTS } from "../options/model-specs.js";
 import { LEVEL, type OptionSpec, SEED } from "../options/spec.js";
 import type { Data } from "../table/table.js";
+import type { Setting } from "./scenarios.js";
 
 interface PatientOptions extends Control {
   /** One row per subject or per (start, stop] interval, when the visits lack the covariates of the event. */
@@ -48,6 +49,29 @@ export interface AccuracyOptions extends Control {
   level?: number;
   seed?: number;
 }
+
+export interface AverageSurvivalOptions extends Control {
+  /** The treatment: every subject is given each of its values in turn. */
+  by?: string;
+  /** The times to give survival at, which are also the limits of the restricted means. */
+  times: number | number[];
+  /** A value to hold each of these covariates at; or for the column `by`, the values to compare. */
+  at?: Record<string, Setting | Setting[]>;
+  level?: number;
+}
+
+/** All but `at`, whose values depend on the columns. */
+export const AVERAGE_SURVIVAL_OPTIONS: OptionSpec[] = [
+  {
+    name: "times",
+    type: "number",
+    list: "also",
+    required: true,
+    help: "the population's survival and restricted mean survival time at these times",
+  },
+  { name: "by", type: "column", help: "compare that survival between the values of this column" },
+  LEVEL,
+];
 
 const ids: OptionSpec = {
   name: "ids",

@@ -1,4 +1,5 @@
 import { type JointParameters, jointLayout, unpackJoint } from "../model/joint/parameters.js";
+import { rowsOf } from "../numeric/matrix.js";
 import type { Posteriors } from "../posterior/joint.js";
 import type { Prognosis } from "./request.js";
 
@@ -7,6 +8,20 @@ const STEP = 1e-3;
 
 export const parametersAt = ({ coding, estimates }: Prognosis): JointParameters =>
   unpackJoint(jointLayout(coding), estimates.values);
+
+/** The slopes of some quantities along each of the estimates' directions. Their squares sum to the delta method's variance. */
+export function parameterSlopes(
+  { coding, estimates }: Prognosis,
+  evaluate: (parameters: JointParameters) => Float64Array,
+): Float64Array[] {
+  const layout = jointLayout(coding);
+  const at = (point: Float64Array) => evaluate(unpackJoint(layout, point));
+  const centre = at(estimates.values);
+  if (estimates.directions.rows === 0) return [centre.map(() => Number.NaN)];
+  return rowsOf(estimates.directions).map((direction) =>
+    at(estimates.values.map((value, i) => value + STEP * direction[i])).map((moved, i) => (moved - centre[i]) / STEP),
+  );
+}
 
 /**
  * The delta-method variances of some quantities, over all parameters. Each time `evaluate` is called, `posteriors`
@@ -17,19 +32,12 @@ export function parameterVariances(
   posteriors: Posteriors,
   evaluate: (parameters: JointParameters) => Float64Array,
 ): Float64Array {
-  const { values, directions } = model.estimates;
-  const layout = jointLayout(model.coding);
-  const at = (point: Float64Array) => {
-    const parameters = unpackJoint(layout, point);
+  const slopes = parameterSlopes(model, (parameters) => {
     posteriors.set(parameters);
     return evaluate(parameters);
-  };
-  const centre = at(values);
-  const variances = new Float64Array(centre.length).fill(directions.rows ? 0 : Number.NaN);
-  for (let k = 0; k < directions.rows; k++) {
-    const moved = at(values.map((value, i) => value + STEP * directions.values[k * values.length + i]));
-    for (let i = 0; i < moved.length; i++) variances[i] += ((moved[i] - centre[i]) / STEP) ** 2;
-  }
+  });
+  const variances = new Float64Array(slopes[0].length);
+  for (const along of slopes) for (let i = 0; i < along.length; i++) variances[i] += along[i] ** 2;
   return variances;
 }
 

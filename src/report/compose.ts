@@ -18,6 +18,7 @@ import { averageBlocks } from "./answers.js";
 import type { Panel, Report, Section } from "./content.js";
 import type { ReportOptions } from "./options.js";
 import { usualSpan } from "./panels/risk.js";
+import { averageSurvivalSection } from "./sections/average-survival.js";
 import { dropoutSection, eventSection } from "./sections/event.js";
 import { findingsOf } from "./sections/findings.js";
 import { methodsParagraph } from "./sections/methods.js";
@@ -55,6 +56,7 @@ async function pictureJoint(fit: JointFit, parameters: Parameter[], options: Rep
   const sections = [
     dropoutSection(study),
     section,
+    ...(await averageSurvivalSection(fit, options.survival, options)),
     await predictionSection(study, usualSpan(fit), options, options.accuracy),
   ];
   return {

@@ -4,6 +4,7 @@ import { InputError } from "../errors.js";
 import type { Averages } from "../inference/averages.js";
 import type { ModelKind } from "../options/model.js";
 import { checkAgainst, LEVEL, type OptionSpec } from "../options/spec.js";
+import type { AverageSurvival } from "../prognosis/average-survival.js";
 import type { Accuracy } from "../prognosis/validation.js";
 
 export interface ReportOptions extends DiagnoseOptions {
@@ -19,6 +20,8 @@ export interface ReportOptions extends DiagnoseOptions {
   sensitivity?: Sensitivity;
   /** What `averages()` gave, to plot. */
   means?: Averages;
+  /** What `averageSurvival()` gave, to draw beside Kaplan–Meier. */
+  survival?: AverageSurvival;
   /** What `accuracy()` gave, for a joint model. By default, predictions are scored in sample. */
   accuracy?: Accuracy;
 }
@@ -28,6 +31,7 @@ const RESULTS = {
   diagnosis: ["diagnose", "findings"],
   sensitivity: ["sensitivity", "steps"],
   means: ["averages", "means"],
+  survival: ["averageSurvival", "estimates"],
   accuracy: ["accuracy", "causes"],
 };
 
@@ -46,5 +50,6 @@ export function checkReportOptions(kind: ModelKind, options: ReportOptions): voi
     if (result && !Array.isArray(result[list]))
       throw new InputError(`Option ${name} takes what await model.${call}() gives.`);
   }
+  if (options.survival && kind === "mixed") throw new InputError("Option survival is for joint models.");
   if (options.accuracy && kind === "mixed") throw new InputError("Option accuracy is for joint models.");
 }

@@ -46,6 +46,9 @@ const statistics = (): Field<JointStatistics> =>
     baseline: baselineName(),
     knots: list(real()),
     association: list(text()),
+    associationSds: optional(
+      list(record({ term: text(), marker: optional(whole(1)), sd: real(), time: optional(real()) })),
+    ),
     recurrent: optional(record({ events: whole(), knots: list(real()) })),
     information: choice("all", "markers"),
   });

@@ -9,6 +9,7 @@ import { fromUserJoint, standardizeJoint } from "../../src/model/joint/standardi
 import { transferParameters } from "../../src/model/joint/transfer.js";
 import { applyRoot, invertInformation } from "../../src/numeric/information.js";
 import { toTable } from "../../src/table/convert.js";
+import { overEffects } from "./brute-force.js";
 import { BASIC, cohort } from "./cohort.js";
 
 const rows = cohort({ subjects: 70, rival: true, entry: true });
@@ -61,18 +62,6 @@ describe.each([
     }
   });
 });
-
-/** ∫ f(b) φ(b; 0, D) db over two effects, by the trapezoid rule. */
-function overEffects([d11, d21, d22], f) {
-  const step = 0.25;
-  const [l11, l21] = [Math.sqrt(d11), d21 / Math.sqrt(d11)];
-  const l22 = Math.sqrt(d22 - l21 * l21);
-  let total = 0;
-  for (let u = -6; u < 6; u += step / 2) {
-    for (let v = -6; v < 6; v += step) total += f(l11 * u, l21 * u + l22 * v) * Math.exp(-(u * u + v * v) / 2);
-  }
-  return (total * step * step) / (4 * Math.PI);
-}
 
 test("logLik is that of a brute-force sum, with two causes, delayed entry, a slope and a changing covariate", async () => {
   const data = cohort({ subjects: 90, rival: true, entry: true, sigma: 0.6 });

@@ -133,7 +133,9 @@ describe("hard fits", () => {
     const model = await fitJoint(cohort({ sigma: 1e-4 }), BASIC);
     expect(model.statistics().converged).toBe(true);
     expect(find(model, "dispersion", "sigma").estimate / 1e-4).toBeCloseTo(1, 1);
-    expect(find(model, "fixed", "(Intercept)").se).toBeCloseTo(1 / Math.sqrt(150), 1);
+    // Each subject's intercept is then as good as observed, so their mean has the standard error of a plain mean.
+    const plain = Math.sqrt(find(model, "random", "var((Intercept))").estimate / 150);
+    expect(Math.abs(find(model, "fixed", "(Intercept)").se / plain - 1)).toBeLessThan(0.01);
     expect((await model.observations()).std_sequential.every((value) => Math.abs(value) < 4.5)).toBe(true);
   });
 });

@@ -4,6 +4,7 @@ import { associationLabels } from "../../model/joint/links.js";
 import { sum } from "../../numeric/summary.js";
 import type { FamilyName, LinkName } from "../../options/model.js";
 import { outcomeStatistics, type Statistics } from "../statistics.js";
+import { type AssociationSd, associationSds } from "./association-sds.js";
 import type { JointFit } from "./result.js";
 
 /** `n` and `dropped` are summed over the markers. BIC counts subjects. */
@@ -21,6 +22,8 @@ export interface JointStatistics extends Statistics {
   knots: number[];
   /** As the option lists them, without their markers. */
   association: string[];
+  /** One SD of what each association reads. Models saved in format version 1 lack it. */
+  associationSds?: AssociationSd[];
   /** With a recurrent event: its count, and the knots of its baseline. */
   recurrent?: { events: number; knots: number[] };
   /** What b̂ is estimated from. */
@@ -61,6 +64,7 @@ export function jointStatistics(fit: JointFit): JointStatistics {
     baseline: coding.baseline.kind,
     knots: [...coding.baseline.knots],
     association: associationLabels(coding),
+    associationSds: associationSds(fit),
     ...(coding.recurrent &&
       episodes && { recurrent: { events: sum(episodes.recurs), knots: [...coding.recurrent.baseline.knots] } }),
     ...outcomeStatistics(fit, ids.length),

@@ -1,4 +1,4 @@
-import type { AtRisk, Episodes, EventCoding, EventCovariates, JointCoding } from "./design.js";
+import type { AtRisk, Episodes, EventCoding, EventCovariates, JointCoding, JointDesign } from "./design.js";
 
 /** An event process has its own formula and its own time at risk. The causes of the terminal event share one. */
 export type Process = 0 | 1;
@@ -35,6 +35,12 @@ export const eventCoding = (coding: JointCoding, process: Process): EventCoding 
 
 export const eventCovariates = (cohort: AtRisk, process: Process): EventCovariates =>
   process === RECURRENT ? (cohort.episodes as Episodes) : cohort;
+
+/** The times of the terminal events in ascending order, or in a model without one, of the recurrences. */
+export function eventTimesOf({ coding, stop, cause, episodes }: JointDesign): Float64Array {
+  if (coding.causes.length > 0 || !episodes) return stop.filter((_, subject) => cause[subject] >= 0).sort();
+  return episodes.to.filter((_, episode) => episodes.recurs[episode]).sort();
+}
 
 /** Only what the hazards depend on, to be sent to another thread. */
 export function atRiskOf({ coding, subjects, periods, strata, states, episodes, entry }: AtRisk): AtRisk {

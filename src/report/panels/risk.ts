@@ -1,4 +1,5 @@
 import type { JointFit } from "../../fit/joint/result.js";
+import { eventTimesOf } from "../../model/joint/processes.js";
 import { pick } from "../../numeric/thinning.js";
 import { prognosisOf } from "../../prognosis/request.js";
 import { riskHistory, type Survival, survival } from "../../prognosis/survival.js";
@@ -25,8 +26,9 @@ export interface Span {
  * A landmark and a horizon between which about half of the events fall: their quartiles, rounded. The horizon stays
  * within follow-up.
  */
-export function usualSpan({ design: { stop, cause, coding } }: JointFit): Span {
-  const times = stop.filter((_, subject) => cause[subject] >= 0).sort();
+export function usualSpan({ design }: JointFit): Span {
+  const { coding } = design;
+  const times = eventTimesOf(design);
   const [first, third] = [0.25, 0.75].map((share) => times[Math.floor(share * (times.length - 1))]);
   const length = third - first || coding.baseline.horizon / 2;
   const step = 10 ** Math.floor(Math.log10(length)) / 2;

@@ -1,10 +1,12 @@
 import { chooseFamily } from "../../families/index.js";
+import { associationSds } from "../../fit/joint/association-sds.js";
 import { designsOf, type Fit, responsesOf } from "../../inference/fits.js";
 import type { Parameter } from "../../model/parameter-table.js";
 import { asRatio, coefficientSections, hazardRows, RATIO_LEFT_OUT } from "./coefficients.js";
 import { estimateColumns, numberColumn, ownerColumns, textColumn } from "./columns.js";
 import { errorMatrixTables, randomEffectsTables } from "./covariances.js";
 import { formatFixed, formatP } from "./numbers.js";
+import { sdRatioTables } from "./survival.js";
 import { filledTable, type TerminalColumn, type TextTable } from "./text.js";
 
 function coefficientColumns(rows: Parameter[], level: number): TerminalColumn[] {
@@ -81,6 +83,7 @@ function eventTables(fit: Fit, parameters: Parameter[], level: number, markers: 
       [...labelsOf(rows), ...estimateColumns(ratios, level, "ratio")],
       ratios.some(({ estimate }) => Number.isNaN(estimate)) ? RATIO_LEFT_OUT : undefined,
     ),
+    ...sdRatioTables(parameters, associationSds(fit), level, markers),
     ...filledTable(`Baseline hazard (${baseline})`, [...labelsOf(baselines), ...estimateColumns(baselines, level)]),
   ];
 }

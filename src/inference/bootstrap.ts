@@ -21,8 +21,10 @@ export const bootstrapTask: Task<Truth, Float64Array | undefined> = {
     ({ design, parameters, seed }, signal) =>
     async (replicate) => {
       const y = drawResponses(design, parameters, seededRandom(seed, replicate));
+      // Only the estimates are wanted, so no time goes to adjusting their standard errors.
+      const coding = { ...design.coding, options: { ...design.coding.options, df: undefined, se: undefined } };
       try {
-        const { converged, estimates } = await fitDesign(withResponses(design, y), {
+        const { converged, estimates } = await fitDesign({ ...withResponses(design, y), coding }, {
           start: parameters,
           signal,
           threads: 1,

@@ -43,7 +43,8 @@ export const statisticsOf = (fit: Fit): MixedStatistics | JointStatistics =>
 export async function byMaximumLikelihood(fit: Fit, { signal, onProgress, threads }: Control): Promise<Fit> {
   if (fit.kind === "joint" || fit.method !== "REML") return fit;
   const { coding } = fit.design;
-  const design = { ...fit.design, coding: { ...coding, options: { ...coding.options, method: "ML" as const } } };
+  const options = { ...coding.options, method: "ML" as const, df: undefined };
+  const design = { ...fit.design, coding: { ...coding, options } };
   return fitDesign(design, { start: parametersOf(fit), signal, onProgress, threads });
 }
 

@@ -1,3 +1,4 @@
+import { structureIsNested } from "../covariance/nesting.js";
 import { chooseFamily } from "../families/index.js";
 import { applyCoding } from "../formula/apply.js";
 import type { Coding } from "../formula/coding.js";
@@ -38,9 +39,7 @@ function effectsAreNested(small: Design, large: Design): boolean {
 }
 
 function errorsAreNested(small: Design, large: Design): boolean {
-  const [few, many] = [small.serial, large.serial];
-  if (few && !(many && few.kind === many.kind && sameNumbers(few.positions, many.positions))) return false;
-  if (few && many && !sameNumbers(small.groups[few.group].index, large.groups[many.group].index)) return false;
+  if (!structureIsNested(small, large)) return false;
   if (!large.variance && !small.variance) return true;
   const constant = asColumn(small.y.map(() => 1));
   const linkOf = ({ coding }: Design) => coding.options.varianceLink ?? "log";

@@ -3,7 +3,7 @@ import { diagnose } from "../checks/index.js";
 import { checkpoint } from "../control.js";
 import type { JointFit } from "../fit/joint/result.js";
 import type { MixedFit } from "../fit/result.js";
-import { designsOf, type Fit, statisticsOf } from "../inference/fits.js";
+import { designsOf, type Fit, responsesOf, statisticsOf } from "../inference/fits.js";
 import { jointParameterTable } from "../model/joint/parameter-table.js";
 import { type Parameter, parameterTable } from "../model/parameter-table.js";
 import { responseModel } from "../model/parameters.js";
@@ -17,6 +17,7 @@ import { mixedResponse, replicateMixed } from "../residuals/replicates/mixed.js"
 import { averageBlocks } from "./answers.js";
 import type { Panel, Report, Section } from "./content.js";
 import type { ReportOptions } from "./options.js";
+import { errorCovariancePanels } from "./panels/error-covariance.js";
 import { usualSpan } from "./panels/risk.js";
 import { averageSurvivalSection } from "./sections/average-survival.js";
 import { dropoutSection, eventSection } from "./sections/event.js";
@@ -31,6 +32,7 @@ import {
   residualsSection,
 } from "./sections/pictured.js";
 import { predictionSection } from "./sections/prediction.js";
+import { panelsBlock } from "./sections/response.js";
 import { sensitivitySection } from "./sections/sensitivity.js";
 import { meansTable } from "./terminal/means.js";
 import { describeFit, overviewFacts } from "./terminal/overview.js";
@@ -137,7 +139,10 @@ export async function composeReport(fit: Fit, options: ReportOptions): Promise<R
   const estimates: Section = {
     id: "estimates",
     title: "Estimates",
-    blocks: [{ kind: "tables", tables: parameterTables(fit, parameters, level) }],
+    blocks: [
+      { kind: "tables", tables: parameterTables(fit, parameters, level) },
+      ...panelsBlock(responsesOf(fit).flatMap((model, m) => errorCovariancePanels(`response${m + 1}`, model))),
+    ],
   };
   if (!fit.converged) return { ...heading, ...findingsOf(statistics), sections: [estimates] };
 

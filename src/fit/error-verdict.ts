@@ -1,13 +1,15 @@
 // What can go wrong with the options `correlation` and `variance`, and what the user should do then.
-import { errorVariances } from "../covariance/error-design.js";
+
 import { ErrorModel } from "../covariance/error-model.js";
 import { checkVisits, firstConfounded } from "../covariance/estimable.js";
-import { CovarianceLayout } from "../covariance/structures.js";
+import { CovarianceLayout, isContinuous } from "../covariance/structures.js";
 import { InputError } from "../errors.js";
 import { isFittedByPattern } from "../likelihood/gaussian/pattern-rows.js";
+import { hasRandomEffects } from "../model/effects.js";
 import { insteadOfEffects } from "../model/identifiable.js";
 import type { Parameters } from "../model/parameters.js";
 import type { StandardizedDesign } from "../model/standardized.js";
+import { extent } from "../numeric/summary.js";
 
 /** Refuses a model for the errors that the design cannot determine, whatever the responses. */
 export function checkErrorModel(standard: StandardizedDesign): void {
@@ -35,26 +37,36 @@ export function checkErrorModel(standard: StandardizedDesign): void {
 }
 
 /** An SD this small, beside that of the least-squares residuals or the row's own, is on its way to zero. */
-const VANISHING = 1e-3;
+const VANISHING = 0.01;
 
-/** Why a fit with correlated errors has no maximum, if its covariance matrix has become singular on the way. */
+/**
+ * What to say if the errors' covariance matrix has become singular. Beside random effects that is a maximum on the boundary.
+ * Without them the likelihood rises for ever.
+ */
 export function singularErrorNotes(standard: StandardizedDesign, parameters: Parameters, converged: boolean): string[] {
   const { errors, design, order } = standard;
   const { serial, response, groups } = design.coding;
-  if (converged || !serial) return [];
-  const variances = errorVariances({ ...errors, weights: undefined }, parameters);
-  const row = variances.findIndex((variance) => variance < VANISHING ** 2);
-  if (row >= 0 && new CovarianceLayout(serial).cellsInArm > 1) {
-    const visit = serial.visits[design.serial?.visits?.[order[row]] ?? 0];
-    return [
-      `The error SD of ${response.label} falls to zero at ${serial.position.label} = ${visit}, where the model fits every row exactly. Leave that visit out if it is the baseline, or use a structure with one variance.`,
-    ];
+  if (!serial || (converged && !hasRandomEffects(design.coding))) return [];
+  const model = new ErrorModel({ ...errors, weights: undefined });
+  const isPossible = model.set(parameters);
+  const { variances, scales } = model;
+  const [least, most] = extent(variances);
+  if (least < VANISHING ** 2 * most && new CovarianceLayout(serial).cellsInArm > 1) {
+    const visit = serial.visits[design.serial?.visits?.[order[variances.indexOf(least)]] ?? 0];
+    const advice = converged
+      ? "The random effects account for all the variation there, so a simpler model may do."
+      : "The model fits every row there exactly. Leave that visit out if it is the baseline, or use a structure with one variance.";
+    return [`The error SD of ${response.label} falls to zero at ${serial.position.label} = ${visit}. ${advice}`];
   }
-  const model = new ErrorModel(errors);
-  const isSingular =
-    !model.set(parameters) || model.scales.some((scale, j) => scale * Math.sqrt(model.variances[j]) * VANISHING > 1);
-  if (!isSingular) return [];
+  if (
+    isContinuous(serial) ||
+    (isPossible && scales.every((scale, j) => VANISHING * scale * Math.sqrt(variances[j]) < 1))
+  )
+    return [];
+  const cause = converged
+    ? "the random effects leave too little for it to describe, and the intervals of its correlations mean little"
+    : `too few levels of ${groups[serial.group].name} have some of the visits, or one visit repeats others`;
   return [
-    `The covariance matrix of the errors becomes singular: too few levels of ${groups[serial.group].name} have some of the visits, or one visit repeats others. Use a structure with fewer parameters, in the order toeph, ar1h, csh, ar1, cs.`,
+    `The covariance matrix of the errors becomes singular: ${cause}. Use a structure with fewer parameters, in the order toeph, ar1h, csh, ar1, cs.`,
   ];
 }

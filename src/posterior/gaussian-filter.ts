@@ -16,11 +16,11 @@ export interface Filtered {
 }
 
 /**
- * Takes each cluster's rows one at a time, in order of `time`, the visits or else the data, updating the normal posterior of
+ * Takes each cluster's rows one at a time, in order of `time` or else of the data, updating the normal posterior of
  * b. Its covariance is carried as a root SSᵀ (Potter's update), which survives errors far smaller than the effects.
  */
 export function filterGaussian(design: Design, parameters: Parameters): Filtered {
-  const clusters = sortByCluster(design.groups[0], design.time ?? design.serial?.positions);
+  const clusters = sortByCluster(design.groups[0], design.time);
   const { order, starts } = clusters;
   const errors = whitenInOrder(design, parameters, clusters);
   const residuals = times(design.fixed, parameters.fixed, design.offset);

@@ -24,7 +24,7 @@ const MODELS = [
   { formula, correlation: "ar1h(visit | arm / id)" },
   { formula, correlation: "car1(day | arm / id)" },
   { formula, correlation: "csh(visit | id)", variance: "~ base" },
-  { formula: `${formula} + (1 | id)`, correlation: "adh(visit)", weights: "w" },
+  { formula: `${formula} + (1 | id)`, correlation: "ad(visit)", weights: "w" },
   { formula: `${formula} + (0 + x | id)`, correlation: "us(visit)" },
   { formula: `${formula} + (1 | site)`, correlation: "us(visit | id)" },
   { formula: `${formula} + (1 | site) + (1 | id)`, correlation: "ar1h(visit)" },
@@ -108,8 +108,7 @@ describe.each(MODELS)("%j", async (options) => {
     );
     if (options.formula.includes("site")) return;
     const sequential = rows.map((row, j) => {
-      const isEarlier = (other) => (options.correlation ? other.step < row.step : false);
-      const known = [j, ...[...rows.keys()].filter((k) => rows[k].id === row.id && isEarlier(rows[k]))];
+      const known = [j, ...[...rows.keys()].filter((k) => k < j && rows[k].id === row.id)];
       const [first] = inverted(known.map((a) => known.map((b) => V[a][b]))).inverse;
       return (
         inner(

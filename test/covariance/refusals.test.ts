@@ -105,15 +105,34 @@ test("a fit with a model for the errors is never below the fit without it", asyn
   const table = await readTable(dataFile("sim-nested-local-optimum"));
   const logLikOf = async (data, options) => (await fitMixed(data, options)).statistics().logLik;
   const nested = { formula: "y ~ x * arm + (1 | g/h)" };
-  expect(await logLikOf(table, { ...nested, correlation: "car1(tc)" })).toBeGreaterThan((await logLikOf(table, nested)) - 1e-5);
+  expect(await logLikOf(table, { ...nested, correlation: "car1(tc)" })).toBeGreaterThan(
+    (await logLikOf(table, nested)) - 1e-5,
+  );
   for (let seed = 1; seed <= 15; seed++) {
     const noise = trial({ seed, subjects: 12 }).map((row) => ({ ...row, y: row.x + row.base }));
     const plain = { formula: "y ~ step + (1 | site) + (1 | id)" };
     const [variance, correlation] = [{ variance: "~ day" }, { correlation: "car1(day)" }];
     const [neither, one, other, both] = await Promise.all(
-      [{}, variance, correlation, { ...variance, ...correlation }].map((more) => logLikOf(noise, { ...plain, ...more })),
+      [{}, variance, correlation, { ...variance, ...correlation }].map((more) =>
+        logLikOf(noise, { ...plain, ...more }),
+      ),
     );
     expect(Math.min(one, other)).toBeGreaterThan(neither - 1e-5);
     expect(both).toBeGreaterThan(Math.max(one, other) - 1e-5);
+  }
+});
+
+test("an SD or a correlation on its boundary is noted, and leaves the tests of the coefficients sound", async () => {
+  const cases = [
+    [trial({ seed: 2, subjects: 90, visits: 5 }), "(step | id)", "toeph(visit)", /falls to zero at visit = Week 4/],
+    [trial({ subjects: 36 }), "(1 | id)", "adh(visit)", /becomes singular|falls to zero/],
+  ];
+  for (const [data, term, correlation, note] of cases) {
+    const model = await fitMixed(data, { formula: `${formula} + ${term}`, correlation, df: "kenward-roger" });
+    expect(model.statistics()).toMatchObject({ converged: true, notes: [expect.stringMatching(note)] });
+    const saturated = await fitMixed(data, { formula, correlation: us, df: "kenward-roger" });
+    const [own, other] = [model, saturated].map((each) => each.parameters().find((row) => row.term === "armB"));
+    expect(own.se / other.se).toBeCloseTo(1, 0);
+    expect(own.df).toBeGreaterThan(other.df / 2);
   }
 });

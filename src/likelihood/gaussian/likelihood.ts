@@ -1,4 +1,5 @@
 import type { Control } from "../../control.js";
+import { CovarianceLayout } from "../../covariance/structures.js";
 import { InputError } from "../../errors.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
 import { cholesky, invert, invertLower, logDeterminant, solveLower, solveUpper } from "../../numeric/cholesky.js";
@@ -9,7 +10,7 @@ import { mean, sum } from "../../numeric/summary.js";
 import type { Team } from "../../threads/pool.js";
 import { addUpIfAll } from "../../threads/sum.js";
 import type { Integration } from "../integration.js";
-import { type FixedSolution, type Sensitivity, sensitivityOf } from "./sensitivity.js";
+import { type FixedSolution, type Sensitivity, sensitivityBySd, sensitivityOf } from "./sensitivity.js";
 
 /** With more rounding error than this, standard errors would be off by over 1%. */
 const MOST_ROUNDING = 5e-4;
@@ -130,7 +131,11 @@ export class GaussianLikelihood implements Objective {
         `The effects of ${groups.map(({ name }) => name).join(", ")} give ${response.label} to six digits or more, so no error variance can be estimated beside them. Fit one row for each combination, without the finest factor.`,
       );
     }
-    this.sensitivity = await sensitivityOf(this, position);
+    const { errors, layout } = this.whole;
+    const ratios = errors.serial && !errors.variance ? new CovarianceLayout(errors.serial.shape).ratioCount : 0;
+    this.sensitivity = await (ratios
+      ? sensitivityBySd(this, position, layout.variance.at, ratios)
+      : sensitivityOf(this, position));
     return this.sensitivity.information;
   }
 

@@ -1,5 +1,5 @@
 import { differenceInformation } from "../../numeric/information.js";
-import { dot, times } from "../../numeric/matrix.js";
+import { dot, identity, multiply, rowsOf, times, transpose } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/objective.js";
 
 /** β̂ and its covariance (XᵀV⁻¹X)⁻¹, both triangles. */
@@ -68,6 +68,38 @@ function completeByScaling(
   information[information.length - 1] = (2 * squares + dot(gradient.subarray(0, last), point) - others) / 4;
   const scaled = { estimates: solution.estimates.map(() => 0), covariance: solution.covariance };
   slopes[last] = combine([scaled, ...slopes], [1, ...point.map((value) => -value / 2)]);
+}
+
+/**
+ * The same for errors whose SDs are ratios to a first one, with log σ² at `at` and then `ratios` log ratios. If the first SD
+ * vanishes, the likelihood is nearly flat where σ falls and all the ratios rise, and differences in each parameter alone
+ * would lose that curvature to cancellation. So they are taken in each SD alone: point = Ju.
+ */
+export async function sensitivityBySd(likelihood: Profiled, position: Position, at: number, ratios: number) {
+  const size = position.point.length;
+  const [shear, inverse] = [-0.5, 0.5].map((entry) => {
+    const matrix = identity(size);
+    for (let k = at + 1; k <= at + ratios; k++) matrix.values[k * size + at] = entry;
+    return matrix;
+  });
+  const turned = transpose(shear);
+  const sheared: Profiled = {
+    ...likelihood,
+    async evaluate(point, gradient) {
+      const value = await likelihood.evaluate(times(shear, point), gradient);
+      gradient.set(times(turned, gradient));
+      sheared.solution = likelihood.solution;
+      return value;
+    },
+  };
+  const moved = { ...position, point: times(inverse, position.point), gradient: times(turned, position.gradient) };
+  const { information, solution, slopes } = await sensitivityOf(sheared, moved);
+  const back = transpose(inverse);
+  return {
+    information: multiply(multiply(back, { rows: size, columns: size, values: information }), inverse).values,
+    solution,
+    slopes: slopes.with(at, combine(slopes, rowsOf(back)[at])),
+  };
 }
 
 /** A linear combination of solutions. */

@@ -5,6 +5,7 @@ import type { Design } from "../model/design.js";
 import { layoutOf, type Parameters, pack, type Unbounded, unpack } from "../model/parameters.js";
 import { columnOf } from "../numeric/columns.js";
 import { criticalValue } from "../numeric/distributions.js";
+import type { Matrix } from "../numeric/matrix.js";
 import { matrixOf, rowsOf } from "../numeric/matrix.js";
 import { extent } from "../numeric/summary.js";
 import type { MixedFit } from "./result.js";
@@ -52,15 +53,20 @@ async function fitAtLimit(design: Design, open: OpenDirections, fitFinite: Finit
     for (const [k, column] of kept.entries()) fixed[column] += parameters.fixed[k];
     return pack(wide, { ...parameters, fixed, shape: parameters.shape.map((value) => value - first * change[0]) });
   };
-  const directions = [
-    ...rowsOf(fit.estimates.directions).map((row) => widen(row)),
-    ...open.basis.map((direction) =>
-      widen(
-        new Float64Array(narrow.size),
-        direction.map((weight) => OPEN_SE * weight),
-      ),
-    ),
-  ];
+  const widenRoot = (root: Matrix): Matrix =>
+    matrixOf(
+      [
+        ...rowsOf(root).map((row) => widen(row)),
+        ...open.basis.map((direction) =>
+          widen(
+            new Float64Array(narrow.size),
+            direction.map((weight) => OPEN_SE * weight),
+          ),
+        ),
+      ],
+      wide.size,
+    );
+  const { values, directions, modelDirections } = fit.estimates;
   const unbounded: Unbounded[] = [
     ...Array.from(open.signs.subarray(first), (sign, index) => ({ block: "fixed" as const, index, sign })),
     ...Array.from({ length: first * wide.shape.size }, (_, index) => ({
@@ -72,7 +78,11 @@ async function fitAtLimit(design: Design, open: OpenDirections, fitFinite: Finit
   return {
     ...fit,
     design,
-    estimates: { values: widen(fit.estimates.values, open.toLimit), directions: matrixOf(directions, wide.size) },
+    estimates: {
+      values: widen(values, open.toLimit),
+      directions: widenRoot(directions),
+      modelDirections: modelDirections && widenRoot(modelDirections),
+    },
     parameterCount: fit.parameterCount + dropped.length,
     unbounded,
   };

@@ -1,4 +1,5 @@
 import type { Control } from "../control.js";
+import { mixedScores } from "../likelihood/clustered/cluster-scores.js";
 import { OneFactorLikelihood } from "../likelihood/clustered/mixed.js";
 import { affordableNodes } from "../likelihood/clustered/node-limits.js";
 import type { IntegratedLikelihood } from "../likelihood/integration.js";
@@ -8,15 +9,16 @@ import { isLinear } from "../model/effects.js";
 import { checkIdentifiable } from "../model/identifiable.js";
 import { diagonalOf, type Parameters, pack, unpack } from "../model/parameters.js";
 import { fromUser, type StandardizedDesign, standardize, triangular } from "../model/standardized.js";
-import { rowsOf } from "../numeric/matrix.js";
+import { type Matrix, rowsOf } from "../numeric/matrix.js";
 import { maximize } from "../numeric/optimizer.js";
 import { WorkerPool } from "../threads/pool.js";
+import { clusterGradients } from "./cluster-gradients.js";
 import { fitGaussian } from "./gaussian.js";
 import { fitWithLimit } from "./limit.js";
 import { pilotStart } from "./pilot.js";
 import type { MixedFit, MixedResult } from "./result.js";
 import { unusableStart, userEstimates } from "./result.js";
-import { checkInferenceOptions } from "./robust.js";
+import { checkInferenceOptions, sandwichNotes, sandwichRoot } from "./robust.js";
 import { generalizedStart } from "./start.js";
 import { judge } from "./verdict.js";
 
@@ -78,13 +80,37 @@ async function fitGeneralized(
   const { correction = 0, ...integration } = await likelihood.integration();
   if (!Number.isFinite(optimum.value)) throw unusableStart(standard.design);
   const verdict = judge(standard, optimum, integration);
-  const directions = rowsOf(optimum.root).map((row) => unpack(layout, row));
+  const estimatesWith = (root: Float64Array[]) =>
+    userEstimates(
+      standard,
+      unpack(layout, optimum.point),
+      root.map((row) => unpack(layout, row)),
+    );
+  let estimates = estimatesWith(rowsOf(optimum.root));
+  if (standard.options.se === "robust" && verdict.converged) {
+    const scores = await independentScores(standard, likelihood, optimum.point, control);
+    estimates = { ...estimatesWith(sandwichRoot(optimum.root, scores)), modelDirections: estimates.directions };
+    verdict.notes.push(...sandwichNotes(scores.rows));
+  }
   return {
     ...verdict,
     method: "ML",
-    estimates: userEstimates(standard, unpack(layout, optimum.point), directions),
+    estimates,
     logLik: optimum.value + correction + standard.scaling.logJacobian,
     parameterCount: layout.size,
     integration,
   };
+}
+
+/** A row of scores for each independent cluster, by the method of integration that the fit used. */
+async function independentScores(
+  standard: StandardizedDesign,
+  likelihood: IntegratedLikelihood,
+  point: Float64Array,
+  control: Control,
+): Promise<Matrix> {
+  if (likelihood instanceof OneFactorLikelihood) return (await mixedScores(standard, point)).scores;
+  const isLaplace = /^Laplace/.test((await likelihood.integration()).description);
+  const options = isLaplace ? { ...standard.options, nodes: 1 } : standard.options;
+  return clusterGradients(standard, point, (part) => integratedLikelihood({ ...part, options }), control);
 }

@@ -19,7 +19,6 @@ export function independentGroup({ groups, coding }: Design): number {
 export function checkInferenceOptions(design: Design): void {
   const { df, se, method } = design.coding.options;
   if (se === "robust") independentGroup(design);
-  if (se === "robust" && !isLinear(design.coding)) throw new InputError('se "robust" is for linear Gaussian models.');
   if (df !== "kenward-roger") return;
   if (!isLinear(design.coding))
     throw new InputError('df "kenward-roger" is for linear Gaussian models. Other models have Wald tests, with no df.');

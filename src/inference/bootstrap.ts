@@ -24,11 +24,14 @@ export const bootstrapTask: Task<Truth, Float64Array | undefined> = {
       // Only the estimates are wanted, so no time goes to adjusting their standard errors.
       const coding = { ...design.coding, options: { ...design.coding.options, df: undefined, se: undefined } };
       try {
-        const { converged, estimates } = await fitDesign({ ...withResponses(design, y), coding }, {
-          start: parameters,
-          signal,
-          threads: 1,
-        });
+        const { converged, estimates } = await fitDesign(
+          { ...withResponses(design, y), coding },
+          {
+            start: parameters,
+            signal,
+            threads: 1,
+          },
+        );
         return converged ? estimates.values : undefined;
       } catch (error) {
         if (error instanceof InputError) return undefined;

@@ -1,8 +1,10 @@
 // Times the cold command, from the start of its process to the end.
+
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { FOLDER } from "./datasets.mjs";
+import { OWN_FILE } from "./fits.mjs";
 
 /** The command has no way only to read a file, so it fits the least of models. */
 const LEAST_MODEL = { formula: "y ~ 1 + (1 | site)" };
@@ -39,6 +41,7 @@ export function timeCommand(words) {
 export function fitWords({ options = LEAST_MODEL }, file) {
   const flags = Object.entries(options).flatMap(([name, value]) => {
     const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+    if (value === OWN_FILE) return [flag, resolve(file)];
     return name === "formula" ? [value].flat().flatMap((formula) => [flag, formula]) : [flag, String(value)];
   });
   return [options.event ? "joint" : "fit", resolve(file), ...flags];

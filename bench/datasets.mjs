@@ -77,6 +77,39 @@ export const trial = (subjects) => ({
   },
 });
 
+/**
+ * A cohort with a row for each visit, which also covers the interval to the next, as (time, until]. A dose changes at the
+ * visits, and a relapse brings a visit forward. Subjects differ in their errors' variance, and in a frailty.
+ */
+export const clinic = (subjects) => ({
+  name: `clinic-${subjects}`,
+  small: () => clinic(3 * SMALL),
+  *lines({ uniform, normal }, scale) {
+    yield "id,time,until,died,relapsed,dose,arm,y,stop,status,cause";
+    for (let id = 1; id <= subjects * scale; id++) {
+      const [level, slope, logVariance, frailty] = [1, 0.18, 0.7, 0.7].map((sd) => sd * normal());
+      const [treated, censoring] = [uniform() < 0.5, 3 + 4 * uniform()];
+      const mean = (t) => 0.5 + level + (0.2 + slope) * t;
+      const happens = (logHazard) => uniform() < 0.01 * Math.exp(logHazard);
+      const rows = [];
+      let [step, died] = [0, false];
+      while (!died && step < 100 * censoring) {
+        const [time, dose, due] = [step / 100, Math.floor(3 * uniform()), step + 30 + 60 * uniform()];
+        let relapsed = false;
+        while (!died && !relapsed && ++step < due) {
+          died = happens(
+            -2.8 - 0.2 * treated - 0.2 * dose + 0.6 * mean(step / 100) + 0.4 * logVariance + 0.5 * frailty,
+          );
+          relapsed = !died && happens(-1.2 - 0.3 * treated + 0.3 * mean(step / 100) + frailty);
+        }
+        const y = short(mean(time) + 0.4 * Math.exp(logVariance / 2) * normal());
+        rows.push(`${id},${time},${step / 100},${+died},${+relapsed},${dose},${treated ? "drug" : "control"},${y}`);
+      }
+      for (const row of rows) yield `${row},${step / 100},${+died},${died ? 1 + (uniform() < 0.3) : 0}`;
+    }
+  },
+});
+
 /** The path of a data set: a file of data/, or one that is generated once for each seed and scale. */
 export function fileOf(data, seed, scale) {
   if (typeof data === "string") return join("data", data);

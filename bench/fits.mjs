@@ -1,5 +1,5 @@
 // The workloads that fit a model. workloads.mjs describes their form.
-import { longitudinal, trial } from "./datasets.mjs";
+import { clinic, longitudinal, trial } from "./datasets.mjs";
 
 const TERMS = "y ~ time * arm + age + x";
 export const INTERCEPT = `${TERMS} + (1 | id)`;
@@ -114,6 +114,15 @@ const errors = (options, inR) =>
     caseOf(longitudinal("gaussian", 1000, [1, 0.4], { phi: 0.5 }), { formula: SLOPE, ...options }, { nlme: lme(inR) }),
   );
 
+/** The value of a table's option that stands for the case's own file. */
+export const OWN_FILE = "DATA";
+const CLINIC = { ...TRIAL, formula: "y ~ time + (time | id)", event: "Surv(stop, status) ~ arm" };
+/** A peer runs only on the small case. The large one has ten times the subjects. */
+const tenfold = (data, options, peers) => ({
+  small: caseOf(data.small(), options, peers, 50),
+  large: caseOf(data, options),
+});
+
 export const models = {
   probit: family("binary", { family: "binomial", link: "probit" }, 'binomial("probit")'),
   cloglog: family("binary", { family: "binomial", link: "cloglog" }, 'binomial("cloglog")'),
@@ -165,6 +174,48 @@ export const models = {
     // JM's time is for a tenth of the subjects, with one event.
     large: caseOf(trial(30_000), COMPETING, jm({ ...TRIAL_IN_R, prepare: "d <- d[d$id <= max(d$id) / 10, ];" }), 1),
   },
+  "lagged-association": tenfold(
+    trial(3000),
+    { ...TRIAL, association: "value(lag = 1)" },
+    jm({ ...TRIAL_IN_R, more: ", lag = 1" }),
+  ),
+  "association-by-arm": tenfold(
+    trial(3000),
+    { ...TRIAL, association: ["value", "value:arm"] },
+    jm({ ...TRIAL_IN_R, more: ", interFact = list(value = ~ arm, data = s)" }),
+  ),
+  "changing-covariate": tenfold(
+    clinic(3000),
+    { ...CLINIC, event: "Surv(time, until, died) ~ arm + dose", baseline: "spline" },
+    jm({
+      fixed: "y ~ time",
+      time: "time",
+      event: "event <- coxph(Surv(time, until, died) ~ arm + dose + cluster(id), d, x = TRUE, model = TRUE)",
+      method: "spline",
+    }),
+  ),
+  "recurrent-events": tenfold(clinic(3000), {
+    ...CLINIC,
+    recurrent: "Surv(time, until, relapsed) ~ arm",
+    episodes: OWN_FILE,
+  }),
+  // FastJM leaves the baseline hazards unspecified.
+  variability: tenfold(
+    clinic(3000),
+    {
+      ...CLINIC,
+      formula: "y ~ time + (time |p| id)",
+      variance: "~ time + (1 |p| id)",
+      event: "Surv(stop, cause) ~ arm",
+      censored: 0,
+      baseline: "spline",
+      association: ["effects", "variability"],
+    },
+    {
+      FastJM: `JMMLSM(d[!duplicated(d$id), c("id", "stop", "cause", "arm")], d[c("id", "time", "y")], y ~ time,
+        Surv(stop, cause) ~ arm, ~ time, ~ time | id)`,
+    },
+  ),
   // JM's time is for one marker.
   "three-markers": {
     small: caseOf(

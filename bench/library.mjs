@@ -1,14 +1,16 @@
 // Times one case through the library, in a process of its own: node library.mjs WORKLOAD SIZE FILE [THREADS]
 import { fitJoint, fitMixed, readTable } from "../dist/node/index.js";
+import { OWN_FILE } from "./fits.mjs";
 import { WORKLOADS } from "./workloads.mjs";
 
 const [name, size, file, threads] = process.argv.slice(2);
 const { options, task } = WORKLOADS[name][size];
 const control = threads ? { threads: +threads } : {};
 const data = options && (await readTable(file));
+const episodes = options?.episodes === OWN_FILE && { episodes: data };
 
 async function fitted() {
-  const model = await (options.event ? fitJoint : fitMixed)(data, { ...options, ...control });
+  const model = await (options.event ? fitJoint : fitMixed)(data, { ...options, ...episodes, ...control });
   model.parameters();
   if (!model.statistics().converged) throw new Error(`${name} did not converge.`);
   return model;

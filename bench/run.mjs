@@ -74,7 +74,8 @@ async function byEveryRoute(name) {
     const file = await inFormat(csv, each.format);
     const library = await inLibrary(name, size, file);
     const command = (!each.task || each.command) && (await inCommand(each, file));
-    const page = (!each.task || each.page !== undefined) && (await inPage(each, file));
+    // The driver of the page attaches no second table.
+    const page = (!each.task || each.page !== undefined) && !each.options?.episodes && (await inPage(each, file));
     const peer = isWanted("peers") ? fastestPeer(each, file, settings.reuse) : undefined;
     const ratio = peer?.seconds / library?.seconds;
     if (each.isHeadline && ratio) headlineRatios.push(ratio);

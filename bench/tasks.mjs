@@ -56,6 +56,13 @@ const report = {
 };
 const bootstrap = onSleep(intervals("bootstrap"), { lme4: [lmer(SLEEP), "bootMer(m, fixef, 1000)"] });
 
+const SIX_MARKERS = {
+  ...pbc.options,
+  formula: ["log(bili)", "albumin", "log(protime)", "log(ast)", "log(alk.phos)", "log(platelet)"].map((marker) =>
+    pbc.options.formula.replace("log(bili)", marker),
+  ),
+};
+
 export const tasks = {
   ...residuals("lmm", onLmm, ["conditional", "predictive", "marginal", "loo", "sequential"]),
   ...residuals("binary", onGlmm, ["conditional", "marginal", "sequential"]),
@@ -104,4 +111,5 @@ export const tasks = {
   "report-lmm": pair(sleep, lmm)(report),
   "report-binary": onGlmm(report),
   "report-joint": onJoint(report),
+  "report-six-markers": { small: { ...caseOf("pbcseq.csv", SIX_MARKERS), ...report } },
 };

@@ -1,97 +1,47 @@
-// Fits a joint model of three markers to studies simulated from known parameters, and prints a table of bias and coverage.
-// After `npm run build`: node study/joint-coverage/run.mjs [REPLICATES] [SUBJECTS]
-import { randomLcg, randomNormal } from "d3-random";
+// Fits joint models to studies simulated from known parameters, and prints a table of bias and coverage.
+// After `npm run build`: node study/joint-coverage/run.mjs SCENARIO [REPLICATES] [SEED]
+import { randomLcg } from "d3-random";
 import { fitJoint } from "mixlens";
+import { threeMarkers } from "./three-markers.mjs";
+import * as trials from "./trials.mjs";
 
-const [replicates = 1000, subjects = 400] = process.argv.slice(2).map(Number);
+/** `std_sequential` is pooled over this many of the studies, which is some 40,000 visits. */
+const WITH_RESIDUALS = 20;
 
-const MARKERS = [
-  { intercept: 0.5, trend: 0.2, sigma: 0.35, value: 0.8 },
-  { intercept: 3.5, trend: -0.1, sigma: 0.3, value: -1 },
-  { intercept: 0, trend: 0.1, sigma: 0.5, value: 0.4 },
-];
-const EFFECTS = MARKERS.flatMap((_, m) => [`${m + 1}:(Intercept)`, `${m + 1}:year`]);
-/** D = ΛΛᵀ. */
-const LAMBDA = [
-  [1],
-  [0.06, 0.16],
-  [-0.2, -0.05, 0.4],
-  [-0.02, -0.04, 0.01, 0.07],
-  [0.3, 0.1, -0.1, 0, 0.6],
-  [0.02, 0.05, 0, -0.02, 0.02, 0.1],
-];
-const EVENT = { level: -0.6, shape: 1.2, treated: -0.3 };
-const STEP = 0.002;
+const scenarios = { markers: threeMarkers, ...trials };
+const scenario = scenarios[process.argv[2]];
+if (!scenario) throw new Error(`Name a scenario: ${Object.keys(scenarios).join(", ")}.`);
+const [replicates = scenario.replicates, seed = scenario.seed] = process.argv.slice(3).map(Number);
 
-const dot = (a, b) => a.reduce((total, value, k) => total + value * (b[k] ?? 0), 0);
+const parameterRows = (model) =>
+  model.parameters().map((row) => {
+    const { component, marker, term, cause } = row;
+    return { ...row, name: `${component} ${marker ? `${marker}:` : ""}${term}${cause ? `, ${cause}` : ""}` };
+  });
+const { truth, subjects, options, table, rowsOf = parameterRows } = scenario;
 
-const truth = new Map([
-  ...MARKERS.flatMap(({ intercept, trend, sigma, value }, m) => [
-    [`fixed ${m + 1}:(Intercept)`, intercept],
-    [`fixed ${m + 1}:year`, trend],
-    [`dispersion ${m + 1}:sigma`, sigma],
-    [`association ${m + 1}:value`, value],
-  ]),
-  ...EFFECTS.flatMap((row, a) =>
-    EFFECTS.slice(0, a + 1).map((column, b) => [
-      `random ${a === b ? `var(${row})` : `cov(${column},${row})`}`,
-      dot(LAMBDA[a], LAMBDA[b]),
-    ]),
-  ),
-  ["event treated", EVENT.treated],
-  ["baseline (Intercept)", EVENT.level],
-  ["baseline log(shape)", Math.log(EVENT.shape)],
-]);
-
-/** Visits come about yearly until the event, or until censoring between 4 and 12 years. */
-function simulate(uniform) {
-  const normal = randomNormal.source(uniform)();
-  const rows = [];
-  for (let id = 1; id <= subjects; id++) {
-    const standard = EFFECTS.map(() => normal());
-    const b = LAMBDA.map((row) => dot(row, standard));
-    const treated = +(uniform() < 0.5);
-    const mean = (m, t) => MARKERS[m].intercept + b[2 * m] + (MARKERS[m].trend + b[2 * m + 1]) * t;
-    const risk = (t) =>
-      MARKERS.reduce((total, { value }, m) => total + value * mean(m, t), EVENT.level + EVENT.treated * treated);
-    const hazard = (t) => EVENT.shape * t ** (EVENT.shape - 1) * Math.exp(risk(t));
-    const end = 4 + 8 * uniform();
-    let [stop, budget] = [0, -Math.log(1 - uniform())];
-    while (budget > 0 && stop < end) {
-      const rate = hazard(stop + STEP / 2);
-      stop += Math.min(STEP, budget / rate);
-      budget -= STEP * rate;
-    }
-    for (let year = 0; year < stop; year += 0.5 + uniform()) {
-      const [y1, y2, y3] = MARKERS.map(({ sigma }, m) => mean(m, year) + sigma * normal());
-      rows.push({ id, year, y1, y2, y3, treated, stop, dead: +(budget <= 0) });
-    }
-  }
-  return rows;
-}
-
-const options = {
-  formula: MARKERS.map((_, m) => `y${m + 1} ~ year + (year | id)`),
-  event: "Surv(stop, dead) ~ treated",
-  time: "year",
-  baseline: "weibull",
-};
-const uniform = randomLcg(0.6180339887);
-const fits = [];
+const uniform = randomLcg(seed);
+const [fits, residuals] = [[], []];
 for (let replicate = 0; replicate < replicates; replicate++) {
-  const model = await fitJoint(simulate(uniform), options);
-  fits.push({ ...model.statistics(), parameters: model.parameters() });
+  const { visits, rows } = scenario.simulate(uniform, subjects);
+  const model = await fitJoint(visits, { ...options, ...(table && { [table]: rows }), threads: 1 });
+  fits.push({ ...model.statistics(), rows: await rowsOf(model) });
+  if (replicate < WITH_RESIDUALS) residuals.push(...(await model.observations()).std_sequential);
 }
 
 const average = (values) => values.reduce((total, value) => total + value) / values.length;
-const summaries = fits[0].parameters.map(({ component, marker, term }, k) => {
-  const name = `${component} ${marker ? `${marker}:` : ""}${term}`;
-  const rows = fits.map(({ parameters }) => parameters[k]);
+const sdOf = (values, mean = average(values)) => Math.sqrt(average(values.map((value) => (value - mean) ** 2)));
+const summaries = fits[0].rows.map(({ name }) => {
+  const rows = fits.map((fit) => fit.rows.find((row) => row.name === name) ?? {});
   const value = truth.get(name);
-  const mean = average(rows.map(({ estimate }) => estimate));
-  const sd = Math.sqrt(average(rows.map(({ estimate }) => (estimate - mean) ** 2)));
+  const estimates = rows.flatMap(({ estimate }) => estimate ?? []);
+  // A study that gives no interval counts as a miss.
   const coverage = average(rows.map(({ lower, upper }) => +(lower <= value && value <= upper)));
-  return { name, numbers: [value, mean, sd, average(rows.map(({ se }) => se))], coverage };
+  return {
+    name,
+    numbers: [value, average(estimates), sdOf(estimates), average(rows.flatMap(({ se }) => se ?? []))],
+    coverage,
+  };
 });
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
@@ -102,7 +52,9 @@ console.log(
 for (const { name, numbers, coverage } of summaries) {
   console.log(`| ${name} | ${numbers.map((number) => number.toFixed(4)).join(" | ")} | ${percent(coverage)} |`);
 }
+const beyond = (limit) => percent(average(residuals.map((value) => +(Math.abs(value) > limit))));
 console.log(`
 ${replicates} studies of ${subjects} subjects, with ${average(fits.map(({ events }) => events)).toFixed(0)} events on average.
 ${count("converged")} converged and ${count("singular")} were singular. Mean coverage: ${percent(average(summaries.map(({ coverage }) => coverage)))}.
-Largest estimated integration error: ${Math.max(...fits.map(({ integrationError }) => integrationError)).toPrecision(2)}.`);
+Largest estimated integration error: ${Math.max(...fits.map(({ integrationError }) => integrationError)).toPrecision(2)}.
+std_sequential at ${residuals.length} visits: mean ${average(residuals).toFixed(3)}, SD ${sdOf(residuals).toFixed(3)}, ${beyond(1.96)} beyond 1.96 and ${beyond(2.576)} beyond 2.576.`);

@@ -1,5 +1,6 @@
 import { logNormalCdf } from "../numeric/distributions.js";
 import { exp } from "../numeric/exp.js";
+import { logOnePlus } from "../numeric/log.js";
 import { incompleteBeta, LOG_TWO_PI, logFactorial } from "../numeric/special.js";
 import type { Family } from "./family.js";
 import type { Link } from "./links.js";
@@ -30,7 +31,7 @@ function evaluateLogit(point: Point): void {
 function sweepLogit({ y, weight }: Point, nodes: NodeSums): number {
   const { count, level, factors, logs, divisors, at } = nodes;
   if (weight === 1) for (let k = 0; k < count; k++) divisors[k] *= 1 + level * factors[k];
-  else for (let k = 0; k < count; k++) logs[k] -= weight * Math.log1p(level * factors[k]);
+  else for (let k = 0; k < count; k++) logs[k] -= weight * logOnePlus(level * factors[k]);
   if (!nodes.derivatives) return weight * y;
   const scores = nodes.scores[MEAN];
   const curvatures = nodes.curvatures[0];

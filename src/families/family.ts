@@ -94,7 +94,7 @@ export interface Family {
    */
   addConstant(point: Point): void;
   /**
-   * A faster `evaluate` over the nodes of a grid, given e^η at each. It may leave out a term that is linear in η, and
+   * A faster `evaluate` over the nodes of a grid, given e^η at each, or η under the identity link. It may leave out a term that is linear in η, and
    * returns that term's coefficient.
    */
   sweep?(point: Point, nodes: NodeSums): number;

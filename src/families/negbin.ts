@@ -1,13 +1,11 @@
 import { exp } from "../numeric/exp.js";
+import { logOnePlus } from "../numeric/log.js";
 import { incompleteBeta, logFactorial } from "../numeric/special.js";
 import { counts, type Dispersion, type Family } from "./family.js";
 import { links } from "./links.js";
 import type { NodeSums } from "./node-sums.js";
 import { DISPERSION, MEAN, type Point, pairOf } from "./point.js";
 import { RisingFactorial } from "./rising.js";
-
-/** Past this θ, log(1 + μ/θ) needs all its digits. */
-const LARGE = 1e3;
 
 /** Past this θ the counts are Poisson for every purpose. */
 const POISSON_LIKE = 6e4;
@@ -40,8 +38,7 @@ function sweep({ y, weight, dispersion: theta }: Point, nodes: NodeSums): number
   const scale = nodes.level / theta;
   for (let k = 0; k < count; k++) {
     const ratio = scale * factors[k];
-    // The plain logarithm is faster, and as good until θ multiplies its rounding error.
-    const logRatio = theta < LARGE ? Math.log(1 + ratio) : Math.log1p(ratio);
+    const logRatio = logOnePlus(ratio);
     logs[k] -= size * logRatio;
     if (!derivatives) continue;
     const rest = 1 / (1 + ratio);
@@ -85,7 +82,7 @@ export const negbin: Family = {
     const mean = exp(Math.min(eta, 300));
     const share = mean / (theta + mean);
     const rest = theta / (theta + mean);
-    const logRatio = Math.log1p(mean / theta);
+    const logRatio = logOnePlus(mean / theta);
     const expected = (y + theta) * share;
     point.logKernel = y * Math.min(eta, 300) - (y + theta) * logRatio;
     point.score = y * rest - theta * share;

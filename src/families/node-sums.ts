@@ -13,7 +13,7 @@ export class NodeSums {
   /** A family's sweep may multiply these by 1 + e^η in place of taking a logarithm. */
   divisors: Float64Array = this.logs;
 
-  /** The current row's e^η at node k is `level` × `factors`ₖ. */
+  /** The current row's e^η at node k is `level` × `factors`ₖ. Under the identity link, `factors` hold η itself. */
   level = 0.5;
   factors: Float64Array = this.logs;
 
@@ -94,13 +94,14 @@ export class NodeSums {
   /** Adds the next row, whose η is `point.eta` + `slopes`·x. */
   add(point: Point, slopes: Float64Array): void {
     const { family, grid, linear } = this;
-    const reach = Math.abs(point.eta) + grid.reach(slopes) + 1;
+    const isPlain = family.link.name === "identity";
+    const reach = isPlain ? 0 : Math.abs(point.eta) + grid.reach(slopes) + 1;
     if (!family.sweep || this.varied.length > 0 || reach > SAFE_EXPONENT) this.addByPoint(point, slopes);
     else {
       if (this.exponent + reach > 2 * SAFE_EXPONENT) this.relieveDivisors();
       this.exponent += reach;
-      this.level = exp(point.eta);
-      this.factor(slopes);
+      if (isPlain) this.spread(point.eta, slopes);
+      else this.factor(point.eta, slopes);
       const coefficient = family.sweep(point, this);
       for (let a = 0; a < grid.axes.length; a++) linear[a] += coefficient * slopes[a];
       this.linearLevel += coefficient * point.eta;
@@ -136,7 +137,14 @@ export class NodeSums {
     else this.takeDivisors();
   }
 
-  private factor(slopes: Float64Array): void {
+  private spread(eta: number, slopes: Float64Array): void {
+    this.factors[0] = eta;
+    this.grid.spreadLinear(slopes, this.factors, 0);
+    this.factored[0] = Number.NaN;
+  }
+
+  private factor(eta: number, slopes: Float64Array): void {
+    this.level = exp(eta);
     const { grid, factored, factors } = this;
     const { length } = grid.axes;
     let repeated = length > 0;
@@ -165,9 +173,7 @@ export class NodeSums {
       factors: etas,
     } = this;
     const { weight, needsCurvatures } = point;
-    etas[0] = point.eta;
-    this.grid.spreadLinear(slopes, etas, 0);
-    this.factored[0] = Number.NaN;
+    this.spread(point.eta, slopes);
     for (let k = 0; k < count; k++) {
       point.eta = etas[k];
       for (let i = 0; i < varied.length; i++) point.setPredictor(varied[i], variedValues[varied[i]][k]);
@@ -182,4 +188,25 @@ export class NodeSums {
         curvatures[pairs[i]][at + k] = kept ? weight * point.curvatures[pairs[i]] : 0;
     }
   }
+}
+
+/** What a sweep under the identity link reads and writes. */
+export type SweptNodes = Pick<NodeSums, "count" | "factors" | "logs" | "derivatives" | "at" | "scores" | "curvatures">;
+
+/** The `evaluate` of a family with the identity link, as its `sweep` over a single node, so that it has one formula. */
+export function evaluateBySweep(sweep: (point: Point, nodes: SweptNodes) => void): Family["evaluate"] {
+  const single = (length: number) => Array.from({ length }, () => new Float64Array(1));
+  const [factors, logs] = single(2);
+  const [scores, curvatures] = [single(MOST_PREDICTORS), single(MOST_PAIRS)];
+  const node = { count: 1, factors, logs, derivatives: true, at: 0, scores, curvatures };
+  return (point) => {
+    const perWeight = 1 / point.weight;
+    factors[0] = point.eta;
+    logs[0] = 0;
+    sweep(point, node);
+    point.logKernel = logs[0] * perWeight;
+    for (let k = 0; k < MOST_PREDICTORS; k++) point.scores[k] = scores[k][0] * perWeight;
+    for (let pair = 0; pair < (point.needsCurvatures ? MOST_PAIRS : 1); pair++)
+      point.curvatures[pair] = curvatures[pair][0] * perWeight;
+  };
 }

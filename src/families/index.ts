@@ -13,6 +13,7 @@ import { negbin } from "./negbin.js";
 import { negbin1 } from "./negbin1.js";
 import { ordinal } from "./ordinal.js";
 import { poisson } from "./poisson.js";
+import { student } from "./student.js";
 import { truncated } from "./truncated.js";
 import { tweedie } from "./tweedie.js";
 import { hurdle, inflated } from "./zero.js";
@@ -26,6 +27,7 @@ const withoutZeros = (name: FamilyName, base: Family): Family[] => [
 /** Each family with each of its links, the default first. */
 const families: Record<FamilyName, Family[]> = {
   gaussian: [gaussian],
+  student: [student],
   binomial: [...probabilityLinks, cappedLog].map(binomial),
   betabinomial: probabilityLinks.map(betabinomial),
   ordinal: probabilityLinks.map(ordinal),

@@ -5,6 +5,7 @@ export type ModelKind = "mixed" | "joint";
 
 export const FAMILY_NAMES = [
   "gaussian",
+  "student",
   "binomial",
   "betabinomial",
   "ordinal",

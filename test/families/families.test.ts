@@ -9,6 +9,8 @@ import { seededRandom } from "../../src/numeric/random.js";
 
 const cases = [
   [{ family: "gaussian" }, 0.7, 2],
+  [{ family: "student" }, 4.7, 2, [2]],
+  [{ family: "student" }, -1.2, 1, [6]],
   [{ family: "binomial" }, 0.4, 5],
   [{ family: "binomial", link: "probit" }, 0.4, 5],
   [{ family: "binomial", link: "cloglog" }, 0.4, 5],

@@ -81,6 +81,22 @@ const errorModel: OptionSpec[] = [
   },
 ];
 
+const zeroPart: OptionSpec[] = [
+  {
+    name: "zero",
+    type: "text",
+    placeholder: "terms",
+    help: "the logit of the probability of a structural zero, such as '~ 1'",
+  },
+  {
+    name: "zeroModel",
+    type: "choice",
+    choices: ["inflated", "hurdle"],
+    default: "inflated",
+    help: "whether the count part can give zeros too, or cannot",
+  },
+];
+
 const general = (effects: string): OptionSpec[] => [
   {
     name: "subset",
@@ -144,19 +160,7 @@ export const MODEL_OPTIONS: Record<ModelKind, readonly OptionSpec[]> = {
     },
     { name: "time", type: "column", help: "the column that orders a cluster's rows" },
     ...errorModel,
-    {
-      name: "zero",
-      type: "text",
-      placeholder: "terms",
-      help: "the logit of the probability of a structural zero, such as '~ 1'",
-    },
-    {
-      name: "zeroModel",
-      type: "choice",
-      choices: ["inflated", "hurdle"],
-      default: "inflated",
-      help: "whether the count part can give zeros too, or cannot",
-    },
+    ...zeroPart,
     ...general("mode"),
   ],
   joint: [
@@ -223,6 +227,7 @@ export const MODEL_OPTIONS: Record<ModelKind, readonly OptionSpec[]> = {
       help: "whether the event time informs the random effects too",
     },
     ...errorModel,
+    ...zeroPart,
     ...general("mean"),
   ],
 };

@@ -43,6 +43,9 @@ interface CommonOptions extends Control {
   /** `~ terms` for the logarithm of any other family's dispersion parameter. */
   dispersion?: string;
   varianceLink?: "log" | "identity";
+  /** `~ terms` for the logit of the probability of a structural zero. */
+  zero?: string;
+  zeroModel?: "inflated" | "hurdle";
   /** The covariance of a subject's Gaussian errors, such as `us(visit | id)`, `ar1(visit)` or `car1(time)`. */
   correlation?: string;
   /** `robust` standard errors hold whatever the covariance within clusters. */
@@ -69,9 +72,6 @@ export interface MixedOptions extends CommonOptions {
   method?: "REML" | "ML";
   /** How t and F tests of a Gaussian model allow for a small sample. Kenward–Roger also enlarges standard errors. */
   df?: "satterthwaite" | "kenward-roger";
-  /** `~ terms` for the logit of the probability of a structural zero. */
-  zero?: string;
-  zeroModel?: "inflated" | "hurdle";
   /** The column that orders a cluster's rows. */
   time?: string;
 }

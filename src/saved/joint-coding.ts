@@ -56,14 +56,13 @@ function checkParts(coding: JointCoding, path: string): void {
   const subject = JSON.stringify(markers[0].groups[0].columns);
   for (const [m, marker] of markers.entries()) {
     const at = `${path}.markers[${m}]`;
-    const { groups, zero, time: own } = marker;
+    const { groups, time: own } = marker;
     demand(
       groups.length === 1 && JSON.stringify(groups[0].columns) === subject,
       `${at}.groups`,
       "be the subject alone",
     );
     demand(own?.recipe.kind === "column" && own.recipe.name === time, `${at}.time`, "be the time column");
-    demand(!zero, at, "have no zero part");
   }
   const effects = effectNames(coding).length;
   demand(effects <= limits.randomEffects, `${path}.markers`, `have at most ${limits.randomEffects} random effects`);

@@ -39,6 +39,8 @@ const commonOptions = () => ({
   weights: optional(text()),
   variance: optional(text()),
   dispersion: optional(text()),
+  zero: optional(text()),
+  zeroModel: optional(choice("inflated", "hurdle")),
   varianceLink: optional(choice("log", "identity")),
   correlation: optional(text()),
   se: optional(choice("model", "robust")),
@@ -60,8 +62,6 @@ export const mixedOptions = () =>
     method: optional(choice("REML", "ML")),
     df: optional(choice("satterthwaite", "kenward-roger")),
     time: optional(text()),
-    zero: optional(text()),
-    zeroModel: optional(choice("inflated", "hurdle")),
     ...commonOptions(),
   });
 

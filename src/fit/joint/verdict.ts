@@ -1,5 +1,6 @@
 import { InputError } from "../../errors.js";
 import type { Integration } from "../../likelihood/integration.js";
+import { BLOCK_NAMES, blocksOf } from "../../model/blocks.js";
 import { HAZARD_BLOCKS, hazardTerms } from "../../model/joint/hazard-blocks.js";
 import { linksOf } from "../../model/joint/links.js";
 import { effectNames, unpackJoint } from "../../model/joint/parameters.js";
@@ -43,10 +44,16 @@ function describeParameters({
   const fill = ({ at, size }: Span, kind: keyof typeof ADVICE, name: (i: number) => string): void => {
     for (let i = 0; i < size; i++) described[at + i] = { name: name(i), kind };
   };
-  layout.markers.forEach(({ fixed, variance, correlation, dispersion }, m) => {
-    const { label } = coding.markers[m].response;
-    fill(fixed, "marker", (i) => `${coding.markers[m].fixed.names[i]} in ${label}`);
-    for (const span of [variance, correlation, dispersion]) fill(span, "marker", () => `the errors of ${label}`);
+  coding.markers.forEach((marker, m) => {
+    const blocks = blocksOf(marker);
+    for (const name of BLOCK_NAMES) {
+      const { component, terms } = blocks[name];
+      fill(
+        layout.markers[m][name],
+        "marker",
+        (i) => `${name === "fixed" ? "" : `${component} `}${terms[i]} in ${marker.response.label}`,
+      );
+    }
   });
   fill(layout.factor, "marker", (e) => `the variance of ${effectNames(coding)[layout.factor.rows[e]]}`);
   hazardsOf(coding).forEach((hazard, h) => {

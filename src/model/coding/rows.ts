@@ -92,7 +92,7 @@ export function assemblePredictors(
   };
 }
 
-function applyPredictors(coding: MixedCoding, frame: Frame): Predictors {
+export function applyPredictors(coding: MixedCoding, frame: Frame): Predictors {
   const auxiliary = mapAuxiliary((name) => coding[name] && applyCoding(coding[name], frame));
   const effects = coding.groups.map(({ parts }) => applyCoding(parts, frame).matrix);
   return assemblePredictors(coding, { fixed: applyCoding(coding.fixed, frame), ...auxiliary }, effects);

@@ -1,6 +1,7 @@
 import { baselineOf } from "../../hazards/baseline.js";
 import { applyRoot, invertInformation } from "../../numeric/information.js";
 import { addTransposed, crossProduct, type Matrix, times, zeros } from "../../numeric/matrix.js";
+import { type BlockName, blocksOf } from "../blocks.js";
 import type { Parameters } from "../parameters.js";
 import type { BaselineCoding, EventCoding, JointCoding } from "./design.js";
 import { eachBlock, hazardTerms } from "./hazard-blocks.js";
@@ -69,10 +70,14 @@ export function transferParameters(from: JointCoding, parameters: JointParameter
     ...parameters,
     markers: to.markers.map((marker, m): Parameters => {
       const [old, given] = [from.markers[m], parameters.markers[m]];
+      const matched = (name: BlockName) => byName(blocksOf(old)[name].terms, given[name], blocksOf(marker)[name].terms);
       const isNewCar = marker.serial?.kind === "car1" && !old.serial;
       return {
         ...given,
-        fixed: byName(old.fixed.names, given.fixed, marker.fixed.names),
+        fixed: matched("fixed"),
+        zero: matched("zero"),
+        dispersion: matched("dispersion"),
+        shape: matched("shape"),
         factors: [markerRows(factor, layout.markers[m].effects)],
         variance: blank.markers[m].variance.length ? matchVariance(old, given.variance, marker) : given.variance,
         // No finite value makes car1 independent: this one leaves a correlation of 1/e over a thirtieth of follow-up.

@@ -1,7 +1,7 @@
 import { InputError } from "../../../errors.js";
 import { checkFactorOptions } from "../../../formula/factor-options.js";
 import { limits } from "../../../limits.js";
-import type { JointOptions, MixedOptions, Plain } from "../../../options/model.js";
+import type { JointOptions, Plain } from "../../../options/model.js";
 import type { Table } from "../../../table/table.js";
 import { buildDesign, inputsOf } from "../../coding/build.js";
 import type { Design } from "../../design.js";
@@ -12,34 +12,10 @@ import { learnAssociations } from "./association-plan.js";
 import { type LearnedEvent, learnRecurrent, learnTerminal, noTerminal } from "./events.js";
 import { alignFollowUp } from "./follow-up.js";
 import { bySubject, type Gathered, type GatheredEvent, gather, joined, ownedRows } from "./gather.js";
+import { markerOptions } from "./marker-options.js";
 import { planJoint, planNeeds, planSubset } from "./plan.js";
 import { refuseStrayEpisodes } from "./roster.js";
 import { checkCarried, checkSlopes } from "./trajectories.js";
-
-/** Each marker's options. One family or link serves all markers; the error model and the weights serve the Gaussian ones. */
-function markerOptions(options: Plain<JointOptions>): Plain<MixedOptions>[] {
-  const formulas = [options.formula].flat();
-  const each = <Value>(name: string, given: Value | Value[] | undefined): (Value | undefined)[] => {
-    const list = [given].flat() as (Value | undefined)[];
-    if (list.length === 1) return formulas.map(() => list[0]);
-    if (list.length === formulas.length) return list;
-    throw new InputError(
-      `The option ${name} has ${list.length} entries for ${formulas.length} formulas. Give one, or one for each.`,
-    );
-  };
-  const [families, links] = [each("family", options.family), each("link", options.link)];
-  const isGaussian = families.map((family) => (family ?? "gaussian") === "gaussian");
-  const { time, reference, contrasts, dateUnit, weights, variance, varianceLink, correlation } = options;
-  return formulas.map((formula, m) => {
-    const errors = isGaussian[m] || !isGaussian.includes(true) ? { weights, variance, varianceLink, correlation } : {};
-    const all = { family: families[m], link: links[m], time, reference, contrasts, dateUnit, ...errors };
-    return {
-      formula,
-      method: "ML",
-      ...Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined)),
-    };
-  });
-}
 
 function checkMarkers(coding: JointCoding): void {
   const labels = coding.markers.map(({ response }) => response.label);

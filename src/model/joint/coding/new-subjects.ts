@@ -1,10 +1,11 @@
 import { InputError } from "../../../errors.js";
+import { chooseFamily } from "../../../families/index.js";
 import { namesRead } from "../../../formula/evaluate.js";
 import { completeRows } from "../../../formula/frame.js";
 import { zeros } from "../../../numeric/matrix.js";
 import { findColumn, requireColumn } from "../../../table/lookup.js";
 import type { Column, Table } from "../../../table/table.js";
-import { codeDesign } from "../../coding/rows.js";
+import { codeDesign, predictorCodings } from "../../coding/rows.js";
 import type { Design, MixedCoding } from "../../design.js";
 import { mapAuxiliary } from "../../design.js";
 import { meanParts, randomOf } from "../../effects.js";
@@ -84,7 +85,12 @@ function gatherFor(
   }
   if (episodes && !recurrent)
     throw new InputError("Option episodes is for a model with a recurrent event, and this one has none.");
-  const trajectories = markers.flatMap(({ fixed, groups }) => [fixed, ...meanParts(groups[0])]);
+  // The hazards read only the mean's predictor. A predicted course of the marker may need its other predictors too.
+  const trajectories = markers.flatMap((marker) =>
+    !withOutcome && chooseFamily(marker.options).moments
+      ? predictorCodings(marker)
+      : [marker.fixed, ...meanParts(marker.groups[0])],
+  );
   const listed = episodes?.rowCount ? episodes : undefined;
   const needs = {
     group: markers[0].groups[0],

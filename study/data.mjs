@@ -45,6 +45,22 @@ export function nested(draw, clusters, respond) {
   return rows.map((row) => ({ ...row, site: row.id >> 2 }));
 }
 
+/** Each of 6 raters measures each part twice. `interaction` is the SD of the effect of a rater on one part. */
+export function rated(draw, parts, interaction) {
+  const raters = Array.from({ length: 6 }, draw.normal);
+  return Array.from({ length: parts }, draw.normal).flatMap((size, part) =>
+    raters.flatMap((bias, rater) => {
+      const own = interaction * draw.normal();
+      return [draw.normal(), draw.normal()].map((x) => ({
+        part,
+        rater,
+        x,
+        y: 0.4 * x + size + 0.5 * bias + own + draw.normal(),
+      }));
+    }),
+  );
+}
+
 const STEP = 0.02;
 
 /**
@@ -62,7 +78,9 @@ export function cohort(draw, subjects, { extra = () => 0, bend = () => 0, phi = 
     while (stop < 8 - STEP / 2 && status === 0) {
       const time = stop + STEP / 2;
       const own =
-        0.12 * time ** 0.2 * Math.exp(0.6 * value(time) - 0.4 * arm + 0.3 * age + extra({ time, arm, age, slope }));
+        0.12 *
+        time ** 0.2 *
+        Math.exp(0.6 * value(time) - 0.4 * arm + 0.3 * age + extra({ time, arm, age, slope, value: value(time) }));
       const step = Math.min(STEP, left / (own + rival));
       if (step < STEP) status = draw.uniform() * (own + rival) < own ? 1 : 2;
       left -= step * (own + rival);

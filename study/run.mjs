@@ -1,7 +1,8 @@
 // The simulation study of docs/findings.md. After `npm run build`:
 //   node study/run.mjs [REPLICATES] [correct | faults]
 import * as mixlens from "mixlens";
-import { CORRECT, FAULTS } from "./cells.mjs";
+import { CORRECT } from "./correct.mjs";
+import { FAULTS } from "./faults.mjs";
 import { tally } from "./tally.mjs";
 
 const replicates = Number(process.argv[2] ?? 1000);

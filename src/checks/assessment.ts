@@ -42,8 +42,9 @@ export async function assess(examination: Examination, limit: TimeLimit): Promis
   const failed = run.results.filter(({ p }) => !(p >= 0));
   const suspects = results.filter(({ check, p }) => OF_COVARIANCE.includes(check) && p < SUSPECT);
   for (const result of results) {
-    const robust = result.p < 0.05 && suspects.some(({ marker }) => marker === result.marker) && result.robust?.();
-    if (robust && robust.p >= result.p) Object.assign(result, robust);
+    const strengths = suspects.filter(({ marker }) => marker === result.marker).map(({ strength }) => strength);
+    const robust = result.p < LEVEL && strengths.length > 0 && result.robust?.(Math.max(...strengths));
+    if (robust && robust.p > result.p) Object.assign(result, { p: robust.p, strength: robust.strength });
   }
   results.sort((a, b) => b.strength - a.strength);
   const shares = sharesOf(results);

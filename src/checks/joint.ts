@@ -77,18 +77,18 @@ async function settleByLikelihoodRatio(primary: Examination, result: TestResult,
 }
 
 /** The effects given all that is known of each subject, and each marker with its effects given all else. */
-function markerResponses(fit: JointFit, parameters: JointParameters) {
+async function markerResponses(fit: JointFit, parameters: JointParameters) {
   const { design } = fit;
   const { effects: kind = "mean", information = "all" } = design.coding.options;
   const posterior =
     kind === "mean" && information === "all" ? jointEffects(fit) : estimateJointEffects(design, parameters, {});
-  const markers = design.markers.map((marker, m) => {
+  const markers = design.markers.map(async (marker, m) => {
     const own = parameters.markers[m];
-    const { factor, prior, failures } = cavityOf(marker, own, markerEffects(design, posterior, m));
+    const { factor, prior, failures } = await cavityOf(marker, own, markerEffects(design, posterior, m));
     const response = new CheckedResponse(marker, { ...own, factors: [factor] }, { prior });
     return { response, failures };
   });
-  return { posterior, markers };
+  return { posterior, markers: await Promise.all(markers) };
 }
 
 /** If more than this share of the subjects have no distribution given the rest of their data, a marker is not checked. */
@@ -109,8 +109,8 @@ export function examineJoint(fit: JointFit): Examination {
     logLik: () => fit.logLik,
     work,
     async runTests(limit) {
-      const run = hazardTests(design, parameters, conditioned().posterior);
-      for (const [m, { response, failures }] of conditioned().markers.entries()) {
+      const run = hazardTests(design, parameters, (await conditioned()).posterior);
+      for (const [m, { response, failures }] of (await conditioned()).markers.entries()) {
         const failed = `the effects of ${counted(failures, "subject")} could not be freed of the event time`;
         const own = await testResponse(response, limit, failures > MOST_FAILED * ids.length ? failed : undefined);
         if (markers.length > 1) for (const result of own.results) nameMarker(result, m, response);
@@ -138,11 +138,11 @@ export function examineJoint(fit: JointFit): Examination {
         coding.markers[0].groups[0].name,
         markers.map(({ groups }) => groups[0]),
         jointFactor(parameters),
-        conditioned().posterior.covariances[0],
+        (await conditioned()).posterior.covariances[0],
         coefficientNames(fit),
         () => influence,
       );
-      const notes = conditioned().markers.flatMap(({ response, failures }) =>
+      const notes = (await conditioned()).markers.flatMap(({ response, failures }) =>
         failures > 0 && failures <= MOST_FAILED * ids.length
           ? `For ${counted(failures, "subject")}, ${response.design.coding.response.label} is checked without regard to the event time.`
           : [],

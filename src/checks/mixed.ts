@@ -3,6 +3,7 @@ import { fitDesign } from "../fit/mixed.js";
 import { type MixedFit, parametersOf } from "../fit/result.js";
 import { buildDesign } from "../model/coding/build.js";
 import { isLinear } from "../model/effects.js";
+import { componentCount, overallFactor } from "../model/mixture.js";
 import { cholesky, logDeterminant } from "../numeric/cholesky.js";
 import { LOG_TWO_PI } from "../numeric/special.js";
 import { checkOptions } from "../options/check.js";
@@ -16,9 +17,9 @@ import { testResponse, whyUnchecked } from "./response/battery.js";
 import { calibrationNotes } from "./response/calibration.js";
 import { CheckedResponse } from "./response/checked-response.js";
 import { givenParameters } from "./response/given.js";
-import { imputeEffects } from "./score-tests/imputation.js";
+import { imputeComponents, imputeEffects } from "./score-tests/imputation.js";
 import { notRunBecause, type TestRun } from "./test-result.js";
-import type { TimeLimit } from "./time-limit.js";
+import { type TimeLimit, unlessRefused } from "./time-limit.js";
 
 /** REML's value is the likelihood integrated over β, so it differs by the volume of Cov β̂. */
 function unrestricted(fit: MixedFit): number {
@@ -35,24 +36,23 @@ const PROMPT_ROWS = 50_000;
 /** What a row costs to fit, beside one of a Gaussian model with one grouping factor. */
 const ROW_COST = { severalFactors: 20, integrated: 4 };
 
-/** The clusters' tables, and what is worth knowing of them. */
-async function survey(fit: MixedFit, response: CheckedResponse, limit: TimeLimit): Promise<Survey> {
+/** The clusters' tables, and what is worth knowing of them. There is no `response` if it cannot be checked. */
+async function survey(fit: MixedFit, response: CheckedResponse | undefined, limit: TimeLimit): Promise<Survey> {
   const { coding, groups, y } = fit.design;
   const effects = await mixedEffects(fit);
-  const isChecked = !whyUnchecked(response);
-  const hasInfluence = isChecked && fit.method !== "given";
+  const hasInfluence = response && fit.method !== "given";
   let measures: (() => Influence)[] = [];
   if (hasInfluence && groups.length > 1) measures = multilevelInfluence(fit, effects.estimates);
   else if (hasInfluence) {
     // It comes cheaply from the working model that the checks made, which the result must not keep alive.
-    const influence = oneFactorInfluence(fit, response.workingModel());
-    measures = [() => influence];
+    const influence = await unlessRefused(() => oneFactorInfluence(fit, response.workingModel()));
+    measures = influence ? [() => influence] : [];
   }
   const clusters = groups.map((grouping, g) =>
     clusterTable(
       coding.groups[g].name,
       [grouping],
-      response.parameters.factors[g],
+      overallFactor(parametersOf(fit), g),
       effects.covariances[g],
       coding.fixed.names,
       measures[g],
@@ -62,7 +62,7 @@ async function survey(fit: MixedFit, response: CheckedResponse, limit: TimeLimit
   return {
     clusters,
     notes: [
-      ...(isChecked ? calibrationNotes(response, effects.estimates) : []),
+      ...(response ? calibrationNotes(response, effects.estimates) : []),
       ...(isPrompt ? clusters.flatMap(influenceNotes) : []),
     ],
     remarks: clusters.flatMap(shrinkageRemarks),
@@ -74,11 +74,20 @@ export function examineMixed(fit: MixedFit): Examination {
   const { coding, groups, y } = design;
   const parameters = parametersOf(fit);
   const several = groups.length > 1;
-  let made: Promise<CheckedResponse> | undefined;
-  const makeResponse = async () => {
-    const others = several ? imputeEffects(design, parameters, (await mixedEffects(fit)).estimates) : undefined;
-    return new CheckedResponse(design, parameters, { others });
+  /** With the reason why it cannot be checked, if what it is conditioned on cannot be drawn. */
+  const makeResponse = async (): Promise<{ response: CheckedResponse; obstacle?: string }> => {
+    const plain = new CheckedResponse(design, parameters);
+    const obstacle = whyUnchecked(plain);
+    if (obstacle || (!several && componentCount(coding) === 1)) return { response: plain, obstacle };
+    const conditions = await unlessRefused(async () =>
+      several
+        ? { others: imputeEffects(design, parameters, (await mixedEffects(fit)).estimates) }
+        : { componentMeans: imputeComponents(design, parameters) },
+    );
+    if (!conditions) return { response: plain, obstacle: "the effects of some cluster could not be found" };
+    return { response: new CheckedResponse(design, parameters, conditions) };
   };
+  let made: ReturnType<typeof makeResponse> | undefined;
   const checkedResponse = () => (made ??= makeResponse());
   // The fit that judges given values is also their fix.
   let own: Examination | undefined;
@@ -98,14 +107,17 @@ export function examineMixed(fit: MixedFit): Examination {
     logLik: () => unrestricted(fit),
     work: y.length * (several ? ROW_COST.severalFactors : 1) * (isLinear(coding) ? 1 : ROW_COST.integrated),
     async runTests(limit) {
-      const response = await checkedResponse();
-      const run = await testResponse(response, limit);
-      if (fit.method === "given" && !whyUnchecked(response)) await testGiven(run, limit);
+      const { response, obstacle } = await checkedResponse();
+      const run = await testResponse(response, limit, obstacle);
+      if (fit.method === "given" && !obstacle) await testGiven(run, limit);
       return run;
     },
     optionsWith: ({ change }) => ({ ...coding.options, ...change }),
     prepare,
     responseOf: () => ({ design, parameters }),
-    survey: async (limit) => survey(fit, await checkedResponse(), limit),
+    async survey(limit) {
+      const { response, obstacle } = await checkedResponse();
+      return survey(fit, obstacle ? undefined : response, limit);
+    },
   };
 }

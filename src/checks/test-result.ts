@@ -33,8 +33,9 @@ export interface TestResult extends Evidence, CheckSubject, Pick<Finding, "targe
   yieldsTo?: TestResult;
   /** The fault undermines the other checks of its response, so it comes before them. */
   fundamental?: boolean;
-  /** For a test of the mean: the evidence that is left if the model's covariance is not trusted. */
-  robust?(): Evidence;
+  /** For a test of the mean: the evidence that is left if the model's covariance is not trusted, given the strength
+   * of the evidence against that. */
+  robust?(suspicion: number): Evidence;
   /** Absent if the test is to be taken as independent of the others, which errs on the safe side. */
   combination?: ScoreCombination;
 }

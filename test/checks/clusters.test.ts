@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { fitJoint, fitMixed } from "../../src/index.js";
 import { twoSidedP } from "../../src/numeric/distributions.js";
-import { CORRECT } from "../../study/cells.mjs";
+import { CORRECT } from "../../study/correct.mjs";
 import { panel } from "../../study/data.mjs";
 import { drawsFor } from "../../study/draws.mjs";
 

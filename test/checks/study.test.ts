@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import * as library from "../../src/index.js";
-import { CORRECT, FAULTS } from "../../study/cells.mjs";
+import { CORRECT } from "../../study/correct.mjs";
+import { FAULTS } from "../../study/faults.mjs";
 import { tally } from "../../study/tally.mjs";
 
 async function pooled(cells, clustersOf, replicatesOf) {

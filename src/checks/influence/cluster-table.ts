@@ -58,7 +58,7 @@ const INFLUENTIAL = 1;
 
 export function shrinkageRemarks({ group, shrinkage }: ClusterTable): string[] {
   const sparse = shrinkage.reduce((count, value) => count + +(value > SPARSE), 0);
-  if (sparse < MANY_SPARSE * shrinkage.length || shrinkage.every((value) => value >= 1)) return [];
+  if (sparse === 0 || sparse < MANY_SPARSE * shrinkage.length || shrinkage.every((value) => value >= 1)) return [];
   return [
     `${sparse} of ${shrinkage.length} levels of ${group} hold so little information that their effects are shrunk by more than half. Their conditional means and residuals are unreliable; the marginal ones are not affected.`,
   ];

@@ -1,11 +1,15 @@
-import { DISPERSION, MEAN } from "../../families/point.js";
+import { logDensity, predictorsOf } from "../../families/family.js";
+import { MOST_PREDICTORS, SHAPE } from "../../families/point.js";
 import type { MixedFit } from "../../fit/result.js";
 import { parametersOf } from "../../fit/result.js";
 import { type Clusters, sortByCluster } from "../../model/clusters.js";
+import { componentCount } from "../../model/mixture.js";
 import { layoutOf } from "../../model/parameters.js";
 import { cholesky, solveLower } from "../../numeric/cholesky.js";
-import { crossProduct, dotAt, type Matrix, multiply, transpose, zeros } from "../../numeric/matrix.js";
-import type { PosteriorGrid } from "../score-tests/posterior-grid.js";
+import { columnRange } from "../../numeric/columns.js";
+import { crossProduct, type Matrix, multiply, transpose, zeros } from "../../numeric/matrix.js";
+import { predictorNames } from "../score-tests/linear-predictor.js";
+import { NEGLIGIBLE_WEIGHT, type PosteriorGrid } from "../score-tests/posterior-grid.js";
 import type { WorkingModel } from "../score-tests/working-model.js";
 import type { Influence } from "./cluster-table.js";
 import { type Deletion, deletionSteps } from "./deletion.js";
@@ -42,6 +46,10 @@ export function influenceOf({ rows, columns: size, values }: Matrix, covariance:
   return { influence, shift, mostMoved };
 }
 
+/** The transpose of a root of Cov β̂, without the constant that a working model adds for thresholds. */
+const ownColumns = ({ design }: MixedFit, root: Matrix): Matrix =>
+  columnRange(transpose(root), { at: 0, size: design.fixed.columns });
+
 /** With one grouping factor. */
 export const oneFactorInfluence = (fit: MixedFit, working: WorkingModel): Influence =>
   influenceOf(onePull(fit, working), coefficientCovariance(fit));
@@ -56,7 +64,7 @@ export function multilevelInfluence(fit: MixedFit, modes: Matrix[]): (() => Infl
     const index = indexes[group];
     const { order, starts } = sortByCluster({ levels: design.groups[group].levels, index });
     const deletion = augmented({ order, starts }, basis, residuals, loadings[group]);
-    return influenceOf(multiply(deletionSteps(deletion).whole, transpose(root)), coefficientCovariance(fit));
+    return influenceOf(multiply(deletionSteps(deletion).whole, ownColumns(fit, root)), coefficientCovariance(fit));
   });
 }
 
@@ -90,8 +98,8 @@ function augmented(
  */
 function onePull(fit: MixedFit, working: WorkingModel): Matrix {
   const { first, whole } = deletionSteps(working);
-  const back = transpose(working.fixedRoot);
-  if (!working.grid || !working.scales) return multiply(whole, back);
+  const back = ownColumns(fit, working.fixedRoot);
+  if (!working.grid || componentCount(fit.design.coding) > 1) return multiply(whole, back);
   const scores = clusterScores(fit, working, working.grid);
   const pull = multiply(
     multiply(scores, transpose(fit.estimates.modelDirections ?? fit.estimates.directions)),
@@ -104,42 +112,52 @@ function onePull(fit: MixedFit, working: WorkingModel): Matrix {
 /** Each cluster's score in the parameters as `Estimates` lays them out. */
 function clusterScores(
   { design }: MixedFit,
-  { order, family, clusterCount, dimension }: WorkingModel,
+  { order, family, clusterCount }: WorkingModel,
   grid: PosteriorGrid,
 ): Matrix {
-  const { integrand } = grid;
   const layout = layoutOf(design.coding);
-  const factor = layout.factors[0];
-  const { fixed, zero, random, y, weights } = design;
+  const [factor] = layout.factors;
+  const { dimension, shape } = grid.rows;
   const result = zeros(clusterCount, layout.size);
-  const add = (at: number, { columns, values }: Matrix, row: number, score: number): void => {
-    for (let c = 0; c < columns; c++) result.values[at + c] += score * values[row * columns + c];
+  const names = predictorNames(design);
+  const places = predictorsOf(family);
+  /** For each predictor, the posterior mean of a row's score, and then of that times each coordinate of v. */
+  const means = new Float64Array(MOST_PREDICTORS * (1 + dimension));
+  const add = (cluster: number, place: number, score: number) => {
+    result.values[cluster * layout.size + place] += score;
   };
-  const byEffect = new Float64Array(dimension);
   grid.sweep((cluster, from, to, count) => {
-    const { posterior, nodes, sums, point } = integrand;
-    const at = cluster * layout.size;
-    if (layout.dispersion.size)
-      result.values[at + layout.dispersion.at] = dotAt(posterior, 0, sums.dispersionScores, 0, count);
-    for (let j = from, first = 0; j < to; j++, first += count) {
-      const row = order[j];
-      add(at, fixed, row, dotAt(posterior, 0, sums.scores[MEAN], first, count));
-      if (zero) add(at + layout.zero.at, zero.fixed, row, dotAt(posterior, 0, integrand.sums.zeroScores, first, count));
-      if (family.dispersion) {
-        point.clear();
-        [point.y, point.weight] = [y[row], weights?.[row] ?? 1];
-        family.addConstant(point);
-        result.values[at + layout.dispersion.at] += point.weight * point.scores[DISPERSION];
+    for (let j = from; j < to; j++) {
+      means.fill(0);
+      for (let k = 0; k < count; k++) {
+        if (!(grid.posterior[k] > NEGLIGIBLE_WEIGHT)) continue;
+        const point = places.length > 1 ? grid.aim(j, k) : undefined;
+        if (point) logDensity(family, point);
+        for (const place of places) {
+          const score =
+            grid.posterior[k] * (point ? point.weight * point.scores[place] : grid.scores[(j - from) * count + k]);
+          means[place * (1 + dimension)] += score;
+          for (let a = 0; a < dimension; a++)
+            means[place * (1 + dimension) + 1 + a] += score * grid.nodes[a * count + k];
+        }
       }
-      for (let a = 0; a < dimension; a++) {
-        byEffect[a] = 0;
-        for (let k = 0; k < count; k++)
-          byEffect[a] += posterior[k] * sums.scores[MEAN][first + k] * nodes[a * count + k];
+      for (const [place, name] of names) {
+        const at = place * (1 + dimension);
+        const { fixed, random } = (name === "fixed" ? design : design[name]) ?? {};
+        for (let c = 0; c < layout[name].size; c++)
+          add(cluster, layout[name].at + c, means[at] * (fixed ? fixed.values[order[j] * fixed.columns + c] : 1));
+        for (let e = 0; random?.[0] && e < factor.size; e++)
+          add(
+            cluster,
+            factor.at + e,
+            random[0].values[order[j] * dimension + factor.rows[e]] * means[at + 1 + factor.columns[e]],
+          );
       }
-      for (let e = 0; e < factor.size; e++)
-        result.values[at + factor.at + e] +=
-          random[0].values[row * dimension + factor.rows[e]] * byEffect[factor.columns[e]];
+      for (let place = SHAPE; places.includes(place); place++) {
+        const entry = family.shape?.entryOf?.(grid.rows.y[j], place - SHAPE, shape.length) ?? 0;
+        if (entry >= 0) add(cluster, layout.shape.at + entry, means[place * (1 + dimension)]);
+      }
     }
-  });
+  }, places.length === 1);
   return result;
 }

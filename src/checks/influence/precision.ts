@@ -53,7 +53,7 @@ export function precisionSolver(design: Design, parameters: Parameters, modes: M
     return solution;
   };
 
-  const columns = columnsOf(working.whiten(multiply(design.fixed, working.fixedRoot)));
+  const columns = columnsOf(working.whiten(multiply(working.fixed, working.fixedRoot)));
   const solutions = columns.map(solve);
   const size = columns.length;
   const information = Float64Array.from(

@@ -1,20 +1,24 @@
 import { checkpoint } from "../../control.js";
+import { InputError } from "../../errors.js";
 import type { CheckName } from "../diagnosis.js";
 import { notRunBecause, type TestResult, type TestRun } from "../test-result.js";
 import type { TimeLimit } from "../time-limit.js";
 import type { CheckedResponse } from "./checked-response.js";
 import { clusterConfounding } from "./cluster-confounding.js";
 import { clusterVariance } from "./cluster-variance.js";
+import { unequalDispersion } from "./dispersion.js";
 import { effectsDistribution } from "./effects-distribution.js";
 import { errorDistribution } from "./error-distribution.js";
 import { interaction } from "./interaction.js";
 import { linkFunction } from "./link.js";
 import { nonlinearity } from "./nonlinearity.js";
+import { proportionalOdds } from "./proportional-odds.js";
 import { groupInteraction, randomSlope } from "./random-slope.js";
 import { responseType } from "./response-type.js";
 import { serialCorrelation } from "./serial-correlation.js";
 import { unequalVariance } from "./variance.js";
 import { visitCovariance } from "./visit-covariance.js";
+import { zeroPart } from "./zero-part.js";
 
 /** One way to test a response. */
 interface Check {
@@ -46,7 +50,7 @@ const BATTERY: Check[] = [
   {
     run: clusterVariance,
     names: ["cluster-variance"],
-    appliesTo: (response) => response.isLinear && hasClusters(response),
+    appliesTo: (response) => isContinuous(response) && hasClusters(response),
     needsDistribution: true,
   },
   {
@@ -59,6 +63,24 @@ const BATTERY: Check[] = [
     run: errorDistribution,
     names: ["dispersion", "zeros", "outliers"],
     appliesTo: ({ family }) => family.discrete,
+    needsDistribution: true,
+  },
+  {
+    run: unequalDispersion,
+    names: ["dispersion"],
+    appliesTo: ({ family, isBinary }) => family.discrete && family.dispersion !== undefined && !isBinary,
+    needsDistribution: true,
+  },
+  {
+    run: zeroPart,
+    names: ["zero-part"],
+    appliesTo: ({ family }) => family.zeroModel !== undefined,
+    needsDistribution: true,
+  },
+  {
+    run: proportionalOdds,
+    names: ["proportional-odds"],
+    appliesTo: ({ family }) => family.categorical === true,
     needsDistribution: true,
   },
 ];
@@ -81,6 +103,16 @@ function whyNotRun(check: Check, response: CheckedResponse, limit: TimeLimit): s
   return limit.isSpent() ? "time ran out" : undefined;
 }
 
+/** A check's results, or why it failed: the search for some cluster's effects may. */
+function attempt(check: Check, response: CheckedResponse): TestResult[] | string {
+  try {
+    return check.run(response);
+  } catch (error) {
+    if (error instanceof InputError) return error.message;
+    throw error;
+  }
+}
+
 /** Runs every check that applies to one response. `obstacle` is a reason why none can run. */
 export async function testResponse(
   response: CheckedResponse,
@@ -91,11 +123,11 @@ export async function testResponse(
   const checks = BATTERY.filter(({ appliesTo }) => appliesTo?.(response) ?? true);
   for (const [done, check] of checks.entries()) {
     await checkpoint(limit.control, { task: "Checking", done, total: checks.length });
-    const reason = obstacle ?? whyNotRun(check, response, limit);
-    if (!reason) run.results.push(...check.run(response));
-    for (const name of reason ? check.names : []) {
-      if (reason && !run.notRun.some((each) => each.check === name))
-        run.notRun.push(notRunBecause({ check: name }, reason));
+    const outcome = obstacle ?? whyNotRun(check, response, limit) ?? attempt(check, response);
+    if (typeof outcome !== "string") run.results.push(...outcome);
+    else {
+      const unlisted = check.names.filter((name) => !run.notRun.some((each) => each.check === name));
+      run.notRun.push(...unlisted.map((name) => notRunBecause({ check: name }, outcome)));
     }
   }
   run.notRun.push(...response.notRun);

@@ -10,6 +10,8 @@ import type { CheckedResponse } from "./checked-response.js";
  */
 export function calibrationNotes({ design, parameters, family }: CheckedResponse, effects: Matrix[]): string[] {
   const { y, groups, coding } = design;
+  // The fitted means of a censored response are those of the values that were not seen.
+  if (family.censored) return [];
   const marginal = marginalMeans(family, design, parameters);
   const gap = mean(y) - mean(marginal);
   if (!(Math.abs(gap) > 0.05 * spreadOf(y).sd)) return [];

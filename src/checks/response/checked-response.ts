@@ -3,9 +3,10 @@ import type { Family } from "../../families/family.js";
 import { chooseFamily } from "../../families/index.js";
 import { printName } from "../../formula/print.js";
 import { primaryGroup } from "../../model/clusters.js";
-import type { Design } from "../../model/design.js";
+import { AUXILIARY_NAMES, type Design } from "../../model/design.js";
 import { hasNormalErrors, meanParts } from "../../model/effects.js";
 import type { Parameters } from "../../model/parameters.js";
+import { dot } from "../../numeric/matrix.js";
 import { mean } from "../../numeric/summary.js";
 import type { CheckSubject, NotRun } from "../diagnosis.js";
 import { CovarianceTests } from "../score-tests/covariance-test.js";
@@ -15,6 +16,9 @@ import { notRunBecause } from "../test-result.js";
 import { type Covariate, covariatesOf, frameOf, reads, variesWithin } from "./covariates.js";
 import { type RowMoments, rowMoments } from "./row-moments.js";
 import { timeOf } from "./time.js";
+
+/** A twentieth of the errors' SD. On the scale of a link that SD is taken as 1, or as ½ for a continuous response. */
+const NEGLIGIBLE = 0.05;
 
 /** One response under examination: a mixed model's, or a marker of a joint model. What checks share is made once. */
 export class CheckedResponse {
@@ -30,7 +34,7 @@ export class CheckedResponse {
   readonly notRun: NotRun[] = [];
   private readonly workingModels: WorkingModel[] = [];
   private readonly tests: CovarianceTests[] = [];
-  private moments: RowMoments | undefined;
+  private readonly moments: RowMoments[] = [];
 
   constructor(
     readonly design: Design,
@@ -39,11 +43,10 @@ export class CheckedResponse {
   ) {
     this.family = chooseFamily(design.coding.options);
     this.primary = primaryGroup(design);
-    this.variables = covariatesOf(
-      frameOf(design),
-      design.coding.fixed,
-      design.coding.groups.flatMap(({ parts }) => parts),
-    );
+    this.variables = covariatesOf(frameOf(design), design.coding.fixed, [
+      ...design.coding.groups.flatMap(({ parts }) => parts),
+      ...AUXILIARY_NAMES.flatMap((name) => design.coding[name] ?? []),
+    ]);
     const sizes = design.groups.map(({ levels }) => levels.length);
     this.repeated = [...sizes.keys()].filter((group) => sizes[group] < design.y.length);
     this.finest = design.serial?.group ?? this.repeated.toSorted((a, b) => sizes[b] - sizes[a])[0] ?? this.primary;
@@ -62,9 +65,14 @@ export class CheckedResponse {
     return hasNormalErrors(this.design.coding);
   }
 
+  /** Whether each row is a single trial. */
+  get isBinary(): boolean {
+    return this.family.trials === true && !this.design.weights;
+  }
+
   /** Whether a continuous response has values with a probability of their own: zeros, or limits of detection. */
   get hasPointMass(): boolean {
-    return this.family.zeroModel !== undefined || this.design.censoring !== undefined;
+    return Boolean(this.family.zeroModel ?? this.family.massAtZero ?? this.family.censored);
   }
 
   get spreadOption(): "variance" | "dispersion" {
@@ -93,7 +101,7 @@ export class CheckedResponse {
 
   /** Whether the family gives the distribution of each row: a prior weight does not, outside two families. */
   get hasDistribution(): boolean {
-    return !this.design.weights || this.isLinear || this.family.trials === true;
+    return !this.design.weights || Boolean(this.family.units?.shifts ?? this.family.trials);
   }
 
   workingModel(group = this.primary): WorkingModel {
@@ -110,9 +118,9 @@ export class CheckedResponse {
   }
 
   /** For a continuous response. */
-  rowMoments(): RowMoments {
-    this.moments ??= rowMoments(this.workingModel());
-    return this.moments;
+  rowMoments(group = this.primary): RowMoments {
+    this.moments[group] ??= rowMoments(this.workingModel(group));
+    return this.moments[group];
   }
 
   /** The coarsest grouping factor within which all these columns are constant, if there is one. */
@@ -136,10 +144,14 @@ export class CheckedResponse {
     return scales[this.family.link.name];
   }
 
-  /** Whether a change of this size in the linear predictor is under a twentieth of the errors' SD, or of 1. */
+  /** Whether a change of this size in the linear predictor is too small to matter beside the errors. */
   isNegligible(change: number): boolean {
-    if (this.family.name !== "gaussian") return Math.abs(change) < 0.05 * (this.family.discrete ? 1 : 0.5);
-    const variances = errorVariances(errorDesign(this.design), this.parameters);
-    return change ** 2 < 0.05 ** 2 * mean(variances);
+    const { family, design, parameters } = this;
+    if (family.link.name !== "identity") return Math.abs(change) < NEGLIGIBLE * (family.discrete ? 1 : 0.5);
+    const { scales } = this.workingModel();
+    const variance = scales
+      ? scales.length / dot(scales, scales)
+      : mean(errorVariances(errorDesign(design), parameters));
+    return change ** 2 < NEGLIGIBLE ** 2 * variance;
   }
 }

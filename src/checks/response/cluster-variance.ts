@@ -1,9 +1,10 @@
 import { logGamma } from "../../numeric/special.js";
-import { withTerms } from "../fixes/edits.js";
-import { chiSquareSkewness, oneSided, unskewed } from "../score-tests/evidence.js";
+import { chiSquareSkewness, unskewed } from "../score-tests/evidence.js";
+import type { Deviate } from "../score-tests/row-scores.js";
 import type { WorkingModel } from "../score-tests/working-model.js";
 import type { TestResult } from "../test-result.js";
 import { ratioText } from "../wording.js";
+import { clusterResults } from "./auxiliary-trends.js";
 import type { CheckedResponse } from "./checked-response.js";
 
 /** A cluster's weight grows with its degrees of freedom up to this many, so that one huge cluster does not decide. */
@@ -56,7 +57,7 @@ function cubeRootMoments(df: number): { mean: number; sd: number } {
  * A test like Bartlett's. Each cluster's variance, over the pooled one, becomes a normal deviate tᵢ, and Σ wᵢ(tᵢ² − 1) is
  * large if they differ. A variance τ² of the log variances makes E tᵢ² about 1 + τ² dfᵢ/2.
  */
-function unequalSquares(working: WorkingModel): { z: number; variance: number } | undefined {
+function unequalSquares(working: WorkingModel): Deviate | undefined {
   const { squares, dfs } = withinSquares(working);
   if (dfs.length < FEWEST_CLUSTERS) return undefined;
   const total = dfs.reduce((sum, df) => sum + df);
@@ -72,35 +73,30 @@ function unequalSquares(working: WorkingModel): { z: number; variance: number } 
     variance += (2 * weights[i] ** 2) / (1 - df / total);
     slope += (weights[i] * df) / 2;
   });
-  return { z: unskewed(excess / Math.sqrt(variance), chiSquareSkewness([weights])), variance: excess / slope };
+  return { z: unskewed(excess / Math.sqrt(variance), chiSquareSkewness([weights])), estimate: excess / slope };
 }
 
-/** For each grouping factor of a Gaussian response: do its clusters differ in the variance of their errors? */
+/** For each grouping factor of a continuous response: do its clusters differ in the variance of their errors? */
 export function clusterVariance(response: CheckedResponse): TestResult[] {
-  return response.repeated.flatMap((group): TestResult[] => {
-    const working = response.workingModel(group);
-    const subject = { check: "cluster-variance", group: working.name } as const;
-    const test = unequalSquares(working);
-    if (!test) return response.skip(subject, "its clusters have too few rows to show a variance each");
-    const value = Math.exp(Math.sqrt(Math.max(test.variance, 0)) / 2);
-    const variance = withTerms(response.design.coding.options.variance, `(1 | ${response.spellGroup(group)})`);
-    return [
-      {
-        ...subject,
-        target: "conditional",
-        ...oneSided(test.z),
-        claim: `the error variance differs between levels of ${working.name}`,
-        explain: () => ({
-          message: `The error variance differs between levels of ${working.name}: one's own SD is typically off the common one by a factor of ${ratioText(value)}.`,
-          effect: {
-            value,
-            measure: "typical factor between a cluster's error SD and the common one",
-            negligible: value < 1.1,
-          },
-          advice: "Prediction intervals are too wide for some clusters and too narrow for others.",
-        }),
-        remedies: () => [{ change: { variance, varianceLink: undefined, method: undefined, df: undefined } }],
-      },
-    ];
+  return clusterResults(response, {
+    check: "cluster-variance",
+    option: response.spreadOption,
+    what: "the error variance",
+    test: (group) =>
+      response.isLinear
+        ? unequalSquares(response.workingModel(group))
+        : response.rowMoments(group).spread?.clusterTest(),
+    explain(sd) {
+      const value = Math.exp(sd / 2);
+      return {
+        size: `one's own SD is typically off the common one by a factor of ${ratioText(value)}`,
+        effect: {
+          value,
+          measure: "typical factor between a cluster's error SD and the common one",
+          negligible: value < 1.1,
+        },
+        advice: "Prediction intervals are too wide for some clusters and too narrow for others.",
+      };
+    },
   });
 }

@@ -1,108 +1,164 @@
-import type { Family } from "../../families/family.js";
-import { logDensity } from "../../families/family.js";
-import { chooseFamily } from "../../families/index.js";
-import { DISPERSION, Point } from "../../families/point.js";
-import type { WorkingModel } from "../score-tests/working-model.js";
+// Contrasts of a discrete response. Each is a function with mean zero, less its regression on the score in η or on the
+// response itself, so that a random effect on the mean hardly moves it.
+import { type Family, logDensity } from "../../families/family.js";
+import { moments } from "../../families/moments.js";
+import { DISPERSION, MEAN, Point, SHAPE } from "../../families/point.js";
+import { eachResponse, LawTable } from "../score-tests/discrete-law.js";
+import { efficientScores } from "../score-tests/evidence.js";
+import { NEGLIGIBLE_WEIGHT, type PosteriorGrid } from "../score-tests/posterior-grid.js";
+import type { RowContrast } from "../score-tests/row-scores.js";
 
-/** Places in a row of `lawAt`: the variance and third moment of each contrast, then those that involve θ's score. */
-export const LAW = { spread: 0, spreadCube: 1, zero: 2, zeroCube: 3, zeroTheta: 4, theta: 5, size: 6 };
+/** How a contrast is made. */
+export interface ContrastRecipe {
+  /** Writes functions of the point's response that have mean zero. The last is freed of those before it. */
+  write(point: Point, out: Float64Array): void;
+  size: number;
+  /** A factor that keeps a few rows from deciding the test. */
+  weigh?(point: Point): number;
+  /** Only the positive responses take part. */
+  positivesOnly?: boolean;
+}
 
-const BINS_PER_UNIT = 10;
-const REACH = 25;
+/** The weights that make the contrast from the functions, and its variance and third moment. */
+interface ContrastLaw {
+  weights: Float64Array;
+  variance: number;
+  third: number;
+}
 
-/**
- * Two functions of a count that have mean 0 at every η and are uncorrelated with the count itself, so that a random
- * effect hardly moves them. With r = y − μ and V = Var y, `spread` is the second orthogonal polynomial r² − V′r − V,
- * and `zero` is [y = 0] − p₀ + p₀μr/V. Weights keep a few rows from deciding the test.
- * Under a zero model, `spread` is made for the positive counts alone, whose law the zero part does not touch.
- */
-export class CountContrasts {
-  spread = 0.5;
-  zero = 0.5;
-  /** What the effect sizes compare the data with. */
+function lawOf(family: Family, recipe: ContrastRecipe, point: Point): ContrastLaw {
+  const { size } = recipe;
+  const outcomes: { probability: number; values: Float64Array }[] = [];
+  const factor = recipe.weigh?.(point) ?? 1;
+  eachResponse(family, point, (probability) => {
+    if (recipe.positivesOnly && point.y === 0) return;
+    const values = new Float64Array(size);
+    recipe.write(point, values);
+    outcomes.push({ probability, values });
+  });
+  const total = outcomes.reduce((sum, { probability }) => sum + probability, 0);
+  const expect = (f: (values: Float64Array) => number) =>
+    outcomes.reduce((sum, { probability, values }) => sum + probability * f(values), 0) / total;
+  const regression = efficientScores(
+    (a, b) => expect((values) => values[a] * values[b]),
+    new Float64Array(size),
+    size - 1,
+  );
+  const [unit] = regression.weights();
+  if (!unit) return { weights: new Float64Array(size), variance: 0, third: 0 };
+  const sd = factor * regression.sds[0];
+  const weights = unit.map((weight) => weight * sd);
+  const third = expect((values) => values.reduce((sum, value, a) => sum + weights[a] * value, 0) ** 3);
+  return { weights, variance: sd * sd, third };
+}
+
+/** The contrast of each row at the nodes of a grid. Its weights and moments come from a table, and its mean is exactly 0. */
+export function discreteContrast(grid: PosteriorGrid, recipe: ContrastRecipe): RowContrast {
+  const { family, y } = grid.rows;
+  const table = new LawTable(family, (point) => lawOf(family, recipe, point));
+  const functions = new Float64Array(recipe.size);
+  return (row, { values, variances, thirds }) => {
+    if (recipe.positivesOnly && y[row] === 0) return false;
+    for (let k = 0; k < grid.count; k++) {
+      values[k] = variances[k] = thirds[k] = 0;
+      if (!(grid.posterior[k] > NEGLIGIBLE_WEIGHT)) continue;
+      const point = grid.aim(row, k);
+      const law = table.near(point);
+      if (!(law.variance > 0)) continue;
+      recipe.write(point, functions);
+      for (let a = 0; a < functions.length; a++) values[k] += law.weights[a] * functions[a];
+      variances[k] = law.variance;
+      thirds[k] = law.third;
+    }
+    return true;
+  };
+}
+
+/** The mean and variance of a count, and its chance of being zero. With a zero model, those of the positive counts. */
+export class CountMoments {
+  count = 0.5;
   mean = 0.5;
   variance = 0.5;
-  zeroChance = 0.5;
-  private readonly base: Family;
-  private readonly theta: number;
-  private readonly positives: boolean;
-  private readonly laws = new Map<number, Float64Array>();
+  private readonly atZero = new Point();
 
-  constructor({ design, family, parameters }: WorkingModel) {
-    this.base = chooseFamily({ family: family.name, link: family.link.name });
-    this.theta = family.dispersion ? Math.exp(parameters.dispersion[0] ?? 0) : Number.POSITIVE_INFINITY;
-    this.positives = design.zero !== undefined;
+  constructor(private readonly family: Family) {}
+
+  zeroChance(point: Point): number {
+    this.atZero.copy(point).y = 0;
+    return Math.exp(logDensity(this.family, this.atZero));
   }
 
-  /** For `count` events out of `trials`, which is 1 outside the binomial family. */
-  evaluate(count: number, trials: number, eta: number): void {
-    const { base, theta } = this;
-    const rate = base.link.inverse(Math.max(-REACH, Math.min(eta, REACH)));
-    const binomial = base.name === "binomial";
-    const mean = trials * rate;
-    const variance = binomial ? mean * (1 - rate) : mean + (mean * mean) / theta;
-    const slope = binomial ? 1 - 2 * rate : 1 + (2 * mean) / theta;
-    const residual = count - mean;
-    let polynomial = residual * (residual - slope) - variance;
-    this.mean = mean;
-    this.variance = variance;
-    if (!binomial) {
-      const chance = Math.exp(Number.isFinite(theta) ? -theta * Math.log1p(mean / theta) : -mean);
-      this.zeroChance = chance;
-      this.zero = ((count === 0 ? 1 : 0) - chance + (chance * mean * residual) / variance) / (chance + 0.05);
-      if (this.positives) {
-        const offset = (-chance * (mean * (mean + slope) - variance)) / (1 - chance);
-        this.mean = mean / (1 - chance);
-        this.variance = (variance + mean * mean) / (1 - chance) - this.mean ** 2;
-        polynomial = mean < 1e-4 ? 0 : polynomial - offset * (1 - (this.mean * (count - this.mean)) / this.variance);
-      }
-    }
-    this.spread = polynomial / (Math.sqrt(1 + variance) * (1 + mean / theta) ** 1.5);
-  }
-
-  /** The table of moments for about this many trials. `lawAt` fills it as it is needed. */
-  lawsFor(trials: number): { table: Float64Array; trials: number } {
-    const near = trials <= 30 ? Math.round(trials) : Math.round(Math.exp(Math.round(10 * Math.log(trials)) / 10));
-    const table = this.laws.get(near) ?? new Float64Array((2 * REACH * BINS_PER_UNIT + 1) * LAW.size).fill(Number.NaN);
-    this.laws.set(near, table);
-    return { table, trials: near };
-  }
-
-  /** Where in the table the moments at the nearest tabulated η stand. It overwrites what `evaluate` left. */
-  lawAt(table: Float64Array, trials: number, eta: number): number {
-    const bin = Math.round(Math.max(-REACH, Math.min(eta, REACH)) * BINS_PER_UNIT);
-    const at = (bin + REACH * BINS_PER_UNIT) * LAW.size;
-    if (Number.isNaN(table[at])) this.tabulate(table.subarray(at, at + LAW.size).fill(0), trials, bin / BINS_PER_UNIT);
-    return at;
-  }
-
-  /** HazardSums over the counts, in strides where the probabilities change slowly. */
-  private tabulate(law: Float64Array, trials: number, eta: number): void {
-    const { base, theta, positives } = this;
-    const point = Object.assign(new Point(), { eta, dispersion: theta });
-    this.evaluate(0, trials, eta);
-    const { mean } = this;
-    const sd = Math.sqrt(Math.max(this.variance, 0));
-    const last = base.name === "binomial" ? trials : Number.POSITIVE_INFINITY;
-    let total = 0;
-    for (let count = Math.max(+positives, Math.floor(mean - 10 * sd - 5)), stride = 1; count <= last; count += stride) {
-      stride = Math.max(1, Math.floor(Math.min(count / 8, sd / 2)));
-      const middle = count + (stride - 1) / 2;
-      point.y = middle / trials;
-      point.weight = trials;
-      const mass = stride * Math.exp(logDensity(base, point));
-      const thetaScore = base.dispersion ? point.scores[DISPERSION] : 0;
-      this.evaluate(middle, trials, eta);
-      const { spread, zero } = this;
-      total += mass;
-      law[LAW.spread] += mass * spread ** 2;
-      law[LAW.spreadCube] += mass * spread ** 3;
-      law[LAW.zero] += mass * zero ** 2;
-      law[LAW.zeroCube] += mass * zero ** 3;
-      law[LAW.zeroTheta] += mass * zero * thetaScore;
-      law[LAW.theta] += mass * thetaScore ** 2;
-      if (count > mean + 3 && !(mass > 1e-11 * total)) break;
-    }
-    for (let k = 0; k < law.length; k++) law[k] = total > 0 ? law[k] / total : 0;
+  set(point: Point): this {
+    const { family } = this;
+    const trials = family.trials ? point.weight : 1;
+    moments(family, point, 0);
+    const positive = family.zeroModel ? Math.max(1 - this.zeroChance(point), 1e-12) : 1;
+    this.count = trials * point.y;
+    this.mean = (trials * point.mean) / positive;
+    this.variance = Math.max(0, (trials * trials * point.variance) / positive - (1 - positive) * this.mean ** 2);
+    return this;
   }
 }
+
+/** The second orthogonal polynomial of the count, which is large when counts vary more than the family allows. */
+export function spreadRecipe(family: Family): ContrastRecipe {
+  const counts = new CountMoments(family);
+  return {
+    size: 2,
+    positivesOnly: family.zeroModel !== undefined,
+    write(point, out) {
+      const { count, mean, variance } = counts.set(point);
+      out[0] = count - mean;
+      out[1] = (count - mean) ** 2 - variance;
+    },
+    weigh(point) {
+      const { mean, variance } = counts.set(point);
+      return 1 / (Math.sqrt(1 + variance) * Math.max(1, variance / mean) ** 1.5);
+    },
+  };
+}
+
+/** A zero counts for one over its probability, but for no more than one over this. */
+const RARE_ZERO = 0.05;
+
+/** The indicator of zero, freed of the dispersion too, which could otherwise take up the extra zeros. */
+export function zerosRecipe(family: Family, isDispersionFree: boolean): ContrastRecipe {
+  const counts = new CountMoments(family);
+  const size = isDispersionFree ? 3 : 2;
+  return {
+    size,
+    write(point, out) {
+      out[size - 1] = (point.y === 0 ? 1 : 0) - counts.zeroChance(point);
+      if (isDispersionFree) logDensity(family, point);
+      else family.evaluate(point);
+      out[0] = point.scores[MEAN];
+      if (isDispersionFree) out[1] = point.scores[DISPERSION];
+    },
+    weigh: (point) => 1 / (counts.zeroChance(point) + RARE_ZERO),
+  };
+}
+
+/** The score in the predictor at this place of a point: the log dispersion, or the logit of a structural zero. */
+export const scoreRecipe = (family: Family, place: number): ContrastRecipe => ({
+  size: 2,
+  write(point, out) {
+    if (place === DISPERSION) logDensity(family, point);
+    else family.evaluate(point);
+    out[0] = point.weight * point.scores[MEAN];
+    out[1] = point.weight * point.scores[place];
+  },
+});
+
+/** For an ordinal response: the score of moving threshold k in proportion to k to this power, freed of the lower powers. */
+export const thresholdRecipe = (family: Family, power: number): ContrastRecipe => ({
+  size: power + 1,
+  write(point, out) {
+    const { y, shape, scores } = point;
+    logDensity(family, point);
+    out.fill(0);
+    for (let side = 0; side < 2; side++) {
+      const threshold = family.shape?.entryOf?.(y, side, shape.length) ?? -1;
+      for (let k = 0; threshold >= 0 && k <= power; k++) out[k] += threshold ** k * scores[SHAPE + side];
+    }
+  },
+});

@@ -1,4 +1,6 @@
 import { addTerm } from "../../formula/edit.js";
+import { meanParts } from "../../model/effects.js";
+import { componentCount } from "../../model/mixture.js";
 import { dot } from "../../numeric/matrix.js";
 import { mean, sum } from "../../numeric/summary.js";
 import { otherScales } from "../fixes/scales.js";
@@ -57,7 +59,7 @@ function effectMoments(working: WorkingModel, effect: number): EffectMoments | u
   }
   const [third, fourth] = [new Float64Array(clusterCount), new Float64Array(clusterCount)];
   grid.sweep((i, _from, _to, count) => {
-    const { nodes, posterior } = grid.integrand;
+    const { nodes, posterior } = grid;
     let first = 0;
     let second = 0;
     for (let k = 0; k < count; k++) {
@@ -70,7 +72,7 @@ function effectMoments(working: WorkingModel, effect: number): EffectMoments | u
     }
     means[i] = first;
     shares[i] = Math.max(1e-6, 1 - second + first * first);
-  }, false);
+  });
   return { means, shares, third, fourth };
 }
 
@@ -119,7 +121,7 @@ function outlyingClusters({ means, shares, absorbed }: EffectMoments): Extremes 
 
 /** Mixtures of normals with one and two more components. */
 function mixtures({ design }: CheckedResponse): Remedy[] {
-  const { effectsMixture = 1 } = design.coding.options as { effectsMixture?: number };
+  const effectsMixture = componentCount(design.coding);
   return [1, 2].map((more) => ({
     change: { effectsMixture: effectsMixture + more, method: undefined, df: undefined },
   }));
@@ -132,6 +134,10 @@ const MOST_EXCEPTIONS = 3;
 function ownCoefficients(response: CheckedResponse, group: number, effect: string, clusters: string[]): Remedy[] {
   const { columns } = response.design.coding.groups[group];
   if (columns.length > 1 || clusters.length === 0 || clusters.length > MOST_EXCEPTIONS) return [];
+  const isOfMean = meanParts(response.design.coding.groups[group]).some(({ terms }) =>
+    terms.some(({ label }) => label === effect),
+  );
+  if (!isOfMean) return [];
   const slope = effect === "(Intercept)" ? "" : `:${effect}`;
   const terms = clusters.map((id) => `as.numeric(${response.spellGroup(group)} == ${JSON.stringify(id)})${slope}`);
   return [{ change: { formula: addTerm(response.formula, terms.join(" + ")) } }];

@@ -4,7 +4,7 @@ import type { WorkingModel } from "../score-tests/working-model.js";
 import type { TestResult } from "../test-result.js";
 import { listed, rounded } from "../wording.js";
 import type { CheckedResponse } from "./checked-response.js";
-import { countResults, overdispersed } from "./counts.js";
+import { countTests, type DistributionTest, overdispersed } from "./counts.js";
 import { clusterAt, type Extremes, outlyingRows, SMALL_CLUSTER } from "./outliers.js";
 import { type Inflation, shapeOf, shapeTest } from "./shape.js";
 
@@ -18,7 +18,7 @@ export function errorDistribution(response: CheckedResponse): TestResult[] {
   const outliers = typeof found === "object" ? outlierResult(response, found) : undefined;
   if (typeof found === "string") response.skip({ check: "outliers" }, found);
   const places = typeof found === "object" ? found.places : [];
-  const general = response.family.discrete ? countResults(response, places) : shapeResults(response, places);
+  const general = response.family.discrete ? countTests(response, places) : shapeResults(response, places);
   for (const { result, withoutOutliers } of general) {
     if (!outliers || places.length === 0) continue;
     if (withoutOutliers > SURVIVES) result.yieldsTo = outliers;
@@ -90,10 +90,7 @@ function inflationOf({ starts, basis: { columns, values } }: WorkingModel): Infl
   return { third: Math.max(0.5, 1 + (2 * all[0]) / own[0]), fourth: 1 + (2 * all[1]) / own[1] };
 }
 
-function shapeResults(
-  response: CheckedResponse,
-  outliers: number[],
-): { result: TestResult; withoutOutliers: number }[] {
+function shapeResults(response: CheckedResponse, outliers: number[]): DistributionTest[] {
   const working = response.workingModel();
   const { starts, residuals } = working;
   const { shares, third, fourth } = response.rowMoments();
@@ -108,7 +105,7 @@ function shapeResults(
     kept[row] = 0;
   }
   const { p, strength, fault, value, measure, negligible } = test;
-  const assumed = working.grid ? `the ${response.family.name} distribution` : "a normal distribution";
+  const assumed = working.grid ? `the ${response.family.title} distribution` : "a normal distribution";
   const result: TestResult = {
     check: "error-distribution",
     target: "conditional",

@@ -2,9 +2,8 @@ import { linksOf } from "../../families/index.js";
 import { standardized } from "../../numeric/columns.js";
 import { times } from "../../numeric/matrix.js";
 import { otherScales } from "../fixes/scales.js";
-import { chiSquare } from "../score-tests/evidence.js";
 import { meanEvidence, meanTest, typicalGap } from "../score-tests/mean-test.js";
-import type { TestResult } from "../test-result.js";
+import type { Remedy, TestResult } from "../test-result.js";
 import { rounded } from "../wording.js";
 import type { CheckedResponse } from "./checked-response.js";
 
@@ -38,7 +37,7 @@ export function linkFunction(response: CheckedResponse): TestResult[] {
   const test = meanTest(working, powers(scores));
   const components = [...test.components];
   if (components.length === 0) return [];
-  if (!response.isLinear && test.places[0] === 0 && working.group === primary) {
+  if (family.link.name !== "identity" && test.places[0] === 0 && working.group === primary) {
     const tests = response.covarianceTests();
     const spread = tests.test([tests.stretching(scores)]);
     if (spread.components.length) {
@@ -48,13 +47,15 @@ export function linkFunction(response: CheckedResponse): TestResult[] {
     }
   }
   const { name } = family.link;
+  const evidence = meanEvidence(working, () => powers(predictor().scores), test, components);
   return [
     {
       check: "link",
       target: "conditional",
-      ...meanEvidence(working, () => powers(predictor().scores), test),
-      ...chiSquare(components),
-      ...(components[0] !== test.components[0] && { combination: undefined }),
+      ...evidence,
+      // A wrong link also distorts the covariance. A fault of the covariance, though, shows most in its own test.
+      robust: (suspicion) =>
+        components[0] !== test.components[0] && suspicion < evidence.strength ? evidence : evidence.robust(),
       claim: `the ${name} link is wrong`,
       explain() {
         const gap = typicalGap(working, powers(predictor().scores), test);
@@ -68,13 +69,11 @@ export function linkFunction(response: CheckedResponse): TestResult[] {
           advice: "The predictors may not add up on this scale: try interactions, or splines in them.",
         };
       },
-      remedies: () => [
-        ...linksOf(family.name)
-          .filter((other) => other !== name)
-          .map((other) => ({ change: { link: other } })),
-        ...otherScales(response),
-      ],
+      remedies: () => [...otherLinks(response), ...otherScales(response)],
       rivals: true,
     },
   ];
 }
+
+export const otherLinks = ({ family }: CheckedResponse): Remedy[] =>
+  linksOf(family.name).flatMap((link) => (link === family.link.name ? [] : [{ change: { link } }]));

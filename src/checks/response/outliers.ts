@@ -1,10 +1,12 @@
 import type { Family } from "../../families/family.js";
-import type { Point } from "../../families/point.js";
-import { type Integrand, ROUGH } from "../../likelihood/quadrature/integrand.js";
+import { DISPERSION, MEAN, type Point } from "../../families/point.js";
+import { hasMass, randomizedCdf } from "../../families/probability.js";
 import { countUpTo, placesBeyond } from "../../numeric/columns.js";
 import { criticalValue, normalDensity, twoSidedP } from "../../numeric/distributions.js";
+import { dotAt } from "../../numeric/matrix.js";
 import { type Evidence, evidenceOf, sumOfSquares } from "../score-tests/evidence.js";
-import { type PosteriorGrid, sortedIntegrand } from "../score-tests/posterior-grid.js";
+import { PosteriorGrid } from "../score-tests/posterior-grid.js";
+import type { SortedRows } from "../score-tests/sorted-rows.js";
 import type { WorkingModel } from "../score-tests/working-model.js";
 
 /** The most extreme of many values, allowing for their number. */
@@ -17,6 +19,8 @@ export interface Extremes extends Evidence {
 
 /** Values are listed while as extreme a one would arise in no more than this share of data sets. */
 const LISTED = 0.02;
+/** The furthest value is listed at this larger p already, so that every flag names one. */
+const LOOKED_INTO = 0.05;
 const FEWEST_FREE = 6;
 
 /** What the deviates are known to be. */
@@ -49,7 +53,7 @@ export function extremes(deviates: Float64Array, { spent = 1, leastScale = 0 }: 
   };
   const distance = Math.abs(deviates[top]) / scaleWithout([top]);
   const evidence = evidenceOf(count * twoSidedP(distance, free - 1), distance ** 2);
-  if (evidence.p > LISTED * 2.5) return { ...evidence, places: [], distance };
+  if (evidence.p > LOOKED_INTO) return { ...evidence, places: [], distance };
   const critical = criticalValue(1 - LISTED / count, free - 1);
   let places = [top];
   for (let round = 0, before = 0; round < 4 && places.length > before && places.length < free / 10; round++) {
@@ -79,9 +83,9 @@ function leftOutDeviates(working: WorkingModel): Float64Array {
  * It gives the reason if they cannot be looked for, and nothing for a binary response, where no single row is improbable. */
 export function outlyingRows(working: WorkingModel): Extremes | string | undefined {
   const { grid, starts, family, design } = working;
-  if (family.name === "binomial" && !design.weights) return undefined;
+  if (family.trials && !design.weights) return undefined;
   const found = grid ? improbableRows(working, grid) : extremes(leftOutDeviates(working));
-  if (typeof found !== "object") return found ?? "there are too few rows";
+  if (typeof found !== "object") return "there are too few rows";
   const seen = new Set<number>();
   const isFirst = (row: number): boolean => {
     const cluster = clusterAt(starts, row);
@@ -90,29 +94,31 @@ export function outlyingRows(working: WorkingModel): Extremes | string | undefin
   return { ...found, places: found.places.filter(isFirst) };
 }
 
-/** P(Y ≤ y) and P(Y ≥ y) at the point's η, added with a weight. */
+/** P(Y ≤ y) and P(Y ≥ y) at the point's predictors, added with a weight. */
 function addTails(family: Family, point: Point, weight: number, tails: Float64Array): void {
-  const { y } = point;
-  const below = family.cdf(point);
-  tails[0] += weight * below;
-  if (family.discrete && y > 0) point.y = y - (family.name === "binomial" ? 1 / point.weight : 1);
-  tails[1] += weight * (!family.discrete ? 1 - below : y > 0 ? 1 - family.cdf(point) : 1);
-  point.y = y;
+  const atMost = randomizedCdf(family, point, 1);
+  tails[0] += weight * atMost;
+  tails[1] += weight * (1 - (hasMass(family, point) ? randomizedCdf(family, point, 0) : atMost));
 }
 
+/** Only the rows with the smallest tails at their cluster's mode are judged in earnest: this many, if under this tail. */
 const CANDIDATES = 40;
 const SUSPECT = 0.002;
+/** A distribution function near 1 cannot tell smaller tails apart. */
+const LEAST_TAIL = 1e-16;
 
 /** Picks the rows that are least probable at their cluster's mode, and finds their tails given the other rows. */
-function improbableRows(working: WorkingModel, { integrand }: PosteriorGrid): Extremes | string {
-  const { family, starts, order } = working;
+function improbableRows({ order, design }: WorkingModel, grid: PosteriorGrid): Extremes {
+  const { rows } = grid;
+  const { family, starts } = rows;
   const tails = new Float64Array(2);
   let suspects: { row: number; tail: number }[] = [];
   let limit = SUSPECT;
   const trim = () => suspects.sort((a, b) => a.tail - b.tail).slice(0, CANDIDATES);
   for (let cluster = 0; cluster < starts.length - 1; cluster++) {
+    const { mode } = grid.normalApproximation(cluster);
     for (let row = starts[cluster]; row < starts[cluster + 1]; row++) {
-      addTails(family, integrand.select(cluster, row), 1, tails.fill(0));
+      addTails(family, rows.aim(row, mode, 0), 1, tails.fill(0));
       const tail = Math.min(tails[0], tails[1]);
       if (!(tail < limit) || suspects.push({ row, tail }) < 4 * CANDIDATES) continue;
       suspects = trim();
@@ -120,46 +126,48 @@ function improbableRows(working: WorkingModel, { integrand }: PosteriorGrid): Ex
     }
   }
   const judged = trim()
-    .map(({ row }) => ({ row, tail: Math.max(tailWithout(working, integrand, row), 1e-16) }))
+    .map(({ row }) => ({ row, tail: Math.max(tailWithout(rows, row, design.rows[order[row]] + 1), LEAST_TAIL) }))
     .sort((a, b) => a.tail - b.tail);
-  const failed = judged.find(({ tail }) => Number.isNaN(tail));
-  if (failed)
-    return `the effects of its cluster could not be found without row ${working.design.rows[order[failed.row]] + 1}`;
   const least = judged[0]?.tail ?? 0.5;
   return {
     ...evidenceOf(2 * order.length * least, 0),
-    places: judged.filter(({ tail }, k) => 2 * order.length * tail < (k ? 1 : 2.5) * LISTED).map(({ row }) => row),
+    places: judged.filter(({ tail }, k) => 2 * order.length * tail < (k ? LISTED : LOOKED_INTO)).map(({ row }) => row),
     distance: Math.sqrt(evidenceOf(2 * least, 0).strength),
   };
 }
 
-/** The posterior without the row is taken as normal, and a tenth wider to cover its skewness. */
-function tailWithout(working: WorkingModel, integrand: Integrand, row: number): number {
-  const { family, starts, parameters, dimension } = working;
-  const cluster = clusterAt(starts, row);
-  const from = starts[cluster];
-  const order = new Int32Array(starts[cluster + 1] - from - 1).map((_, k) => from + k + +(from + k >= row));
-  const rest = sortedIntegrand(
-    integrand.rows,
-    parameters,
-    family,
-    { order, starts: Int32Array.of(0, order.length) },
-    integrand,
+/** The posterior without the row is taken as normal, and this much wider to cover its skewness. */
+const WIDER = 1.1;
+
+/** The smaller tail of a row given the other rows of its cluster. `number` is its 1-based row in the data. */
+function tailWithout(rows: SortedRows, row: number, number: number): number {
+  const { family, dimension } = rows;
+  const rest = new PosteriorGrid(
+    rows.without(row, clusterAt(rows.starts, row)),
+    () => `the cluster without row ${number}`,
   );
-  if (!rest.locate(0, ROUGH)) return Number.NaN;
-  const loadings = integrand.loadings.values.subarray(row * dimension);
-  let [mean, variance] = [integrand.predictor[row], 0];
-  for (let a = 0; a < dimension; a++) {
-    mean += loadings[a] * rest.modes[a];
-    let along = 0;
-    for (let b = 0; b <= a; b++) along += rest.roots[a * dimension + b] * loadings[b];
-    variance += along * along;
-  }
-  const point = integrand.select(cluster, row);
+  const { mode, root } = rest.normalApproximation(0);
+  const sdOf = (place: number): number => {
+    const { loadings } = rows.predictors.find((each) => each.place === place) ?? {};
+    if (!loadings?.columns) return 0;
+    const along = (a: number) => dotAt(root, a * dimension, loadings.values, row * dimension, dimension);
+    return WIDER * Math.hypot(...Array.from({ length: dimension }, (_, a) => along(a)));
+  };
+  const [etaSd, dispersionSd] = [sdOf(MEAN), sdOf(DISPERSION)];
+  const point = rows.aim(row, mode, 0);
+  const { eta, logDispersion } = point;
   const tails = new Float64Array(2);
-  for (let z = -8; z <= 8; z += 0.25) {
-    point.eta = mean + 1.1 * z * Math.sqrt(variance);
-    addTails(family, point, 0.25 * normalDensity(z), tails);
+  // The trapezoid rule reaches far enough into the tails, where Gauss–Hermite nodes would be too few.
+  const steps = (sd: number, step: number) =>
+    sd > 0
+      ? Array.from({ length: 16 / step + 1 }, (_, k) => k * step - 8).map((z) => [z * sd, step * normalDensity(z)])
+      : [[0, 1]];
+  for (const [stretch, outer] of steps(dispersionSd, 1)) {
+    for (const [shift, inner] of steps(etaSd, 0.25)) {
+      point.eta = eta + shift;
+      point.logDispersion = logDispersion + stretch;
+      addTails(family, point, outer * inner, tails);
+    }
   }
   return Math.min(tails[0], tails[1]);
 }

@@ -76,7 +76,7 @@ function serialResult(response: CheckedResponse, group: number, time: Covariate)
   const advice = `Try a random slope or curve in ${time.name}, or the previous response as a predictor.`;
 
   const explain = (mended?: MendedResponse): Explanation => {
-    if (working.grid && family.name === "binomial" && !design.weights)
+    if (working.grid && response.isBinary && !family.zeroModel)
       return { ...explainChanges(working, working.grid, order), advice };
     const form = mended?.design.serial && STRUCTURES[mended.design.serial.kind].form;
     const fitted = form?.markov && mended ? form.at(mended.parameters.correlation[0], typical) : undefined;
@@ -122,7 +122,7 @@ function standIns(response: CheckedResponse, group: number, { name, spelling }: 
 /** What two events in a row add to the score. Where they are rare, the score is skewed as their count is. */
 function lump({ family, design, scales }: WorkingModel): number {
   if (!scales || !family.discrete) return 0;
-  if (family.name !== "binomial" || design.weights) return 1;
+  if (!family.trials || design.weights) return 1;
   let fourths = 0;
   for (let j = 0; j < scales.length; j++) fourths += (scales[j] * scales[j]) ** 2;
   return Math.max(0, 1 - (4 * fourths) / dot(scales, scales));
@@ -132,9 +132,8 @@ function lump({ family, design, scales }: WorkingModel): number {
 const NODES = [0, 77, 17, 7, 3, 3];
 
 /** For a binary response: how often it changes from one row to the next, and how often the model would have it. */
-function explainChanges({ family, name }: WorkingModel, { integrand }: PosteriorGrid, order: string): Explanation {
-  const { dimension, predictor, loadings } = integrand;
-  const { y, starts } = integrand.rows;
+function explainChanges({ family, name }: WorkingModel, { rows }: PosteriorGrid, order: string): Explanation {
+  const { dimension, y, starts } = rows;
   const { count, coordinates, logWeights } = hermiteGrid(dimension, NODES[dimension] ?? 2);
   const weights = logWeights.map((logWeight, k) => {
     let squares = 0;
@@ -147,9 +146,7 @@ function explainChanges({ family, name }: WorkingModel, { integrand }: Posterior
     for (let j = starts[i]; j < starts[i + 1]; j++) {
       if (j > starts[i] && y[j] !== y[j - 1]) observed++;
       for (let k = 0; k < count; k++) {
-        let eta = predictor[j];
-        for (let a = 0; a < dimension; a++) eta += loadings.values[j * dimension + a] * coordinates[a * count + k];
-        const chance = family.link.inverse(eta);
+        const chance = family.link.inverse(rows.aim(j, coordinates, k, count).eta);
         if (j > starts[i]) expected += weights[k] * (chance + before[k] - 2 * chance * before[k]);
         before[k] = chance;
       }

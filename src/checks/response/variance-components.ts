@@ -25,6 +25,15 @@ export interface ComponentTest extends Evidence {
   combination?: ScoreCombination;
 }
 
+/**
+ * A covariance's score is a sum of products of two normals, one product for each cluster. With few clusters its tails are
+ * heavy, and this is the normal deviate with the same large-deviation rate.
+ */
+function productDeviate(z: number, clusters: number): number {
+  const root = Math.sqrt(1 + (4 * z * z) / clusters);
+  return Math.sign(z) * Math.sqrt(clusters * (root - 1 - Math.log((1 + root) / 2)));
+}
+
 /** Tests the covariances of new effects with the others, and then the one variance that their columns share. */
 function componentTest(
   response: CheckedResponse,
@@ -41,7 +50,14 @@ function componentTest(
   // The variance's score is about Σ λᵢχ²₁, where λᵢ is the information in cluster i.
   const skewness = chiSquareSkewness(columns.map((column) => productsOf(working, column, column)));
   const z = unskewed(components[components.length - 1], skewness);
-  return { ...boundaryChiSquare(components.slice(0, -1), z), estimates, combination };
+  return {
+    ...boundaryChiSquare(
+      components.slice(0, -1).map((each) => productDeviate(each, 8 / skewness ** 2)),
+      z,
+    ),
+    estimates,
+    combination,
+  };
 }
 
 const UNIDENTIFIED = "the data cannot tell it from the model's other variances";

@@ -1,72 +1,41 @@
 import { errorDesign, errorVariances } from "../../covariance/error-design.js";
 import { quantile, sortedSample, spreadOf, standardized } from "../../numeric/columns.js";
 import { dot, take, times } from "../../numeric/matrix.js";
-import { withTerms } from "../fixes/edits.js";
 import { otherScales } from "../fixes/scales.js";
-import type { CovarianceChange } from "../score-tests/covariance-change.js";
-import { changeTest } from "../score-tests/covariance-test.js";
-import { chiSquareSkewness, evidenceOf, type ScoreCombination, twoSided, unskewed } from "../score-tests/evidence.js";
-import type { Explanation, Remedy, TestResult } from "../test-result.js";
+import { chiSquareSkewness, unskewed } from "../score-tests/evidence.js";
+import type { Explanation, TestResult } from "../test-result.js";
 import { ratioText } from "../wording.js";
+import {
+  isTestable,
+  openCovariates,
+  type TrendCheck,
+  trendResult,
+  trendResults,
+  withAuxiliaryTerms,
+} from "./auxiliary-trends.js";
 import type { CheckedResponse } from "./checked-response.js";
-import { type Covariate, indicator, reads } from "./covariates.js";
-import { distinctValues } from "./time.js";
-
-/** Each level is tested against the rest, and a fix would spend a coefficient on each. */
-const MOST_LEVELS = 24;
+import type { Covariate } from "./covariates.js";
 
 /** For a continuous response: does the errors' spread change with a predictor, or with the fitted value? */
 export function unequalVariance(response: CheckedResponse): TestResult[] {
-  const { coding } = response.design;
-  const isInFormula = ({ name }: Covariate) => reads([coding.variance], name);
-  const open = response.variables.filter((variable) => !isInFormula(variable));
-  const test = trendTest(response);
-  const widened = (terms: string[]): Remedy[] =>
-    terms.length > 0 ? [{ change: { [response.spreadOption]: withTerms(response.spreadFormula, ...terms) } }] : [];
-  const result = (variable: Covariate, subject: string, remedies: () => Remedy[]): TestResult[] => {
-    const { name, levels = [] } = variable;
-    const place = { check: "variance", term: name } as const;
-    if (levels.length > MOST_LEVELS) return response.skip(place, `${name} has more than ${MOST_LEVELS} levels`);
-    const tests =
-      levels.length > 2 ? levels.flatMap((_, level) => test(indicator(variable, level))) : test(variable.values);
-    if (tests.length === 0) return [];
-    const { p, strength } = twoSided(Math.max(...tests.map(({ z }) => Math.abs(z))));
-    return [
-      {
-        ...place,
-        target: "conditional",
-        ...evidenceOf(p * tests.length, strength),
-        combination: tests.length === 1 ? tests[0].combination : undefined,
-        claim: `the error variance changes with ${subject}`,
-        explain: () => explain(response, variable, subject),
-        remedies,
-        rivals: true,
-      },
-    ];
+  const option = response.spreadOption;
+  const gridTest = response.rowMoments().spread?.trends(response.design[option]?.fixed);
+  const trend: TrendCheck = {
+    check: "variance",
+    option,
+    test: gridTest ?? gaussianTrendTest(response),
+    claim: (subject) => `the error variance changes with ${subject}`,
+    explain: (covariate, subject) => explain(response, covariate, subject),
   };
-  // A number that the variance already depends on is tested for a bend: by its distance from its mean.
-  const bends = response.variables.filter(
-    (variable) => isInFormula(variable) && !variable.levels && isStraight(variable),
-  );
-  function isStraight({ name, values }: Covariate): boolean {
-    const own = coding.variance?.terms.filter(({ variables }) => variables.includes(name)) ?? [];
-    return own.length === 1 && own[0].columns.length === 1 && !distinctValues(values, 2);
-  }
-  const squared = (variable: Covariate) => ({
-    ...variable,
-    values: standardized(variable.values).scores.map((x) => x * x),
-  });
-  const fitted = (): Covariate => ({ name: "fitted", spelling: "", width: 0, values: fittedWithout(response) });
+  const fitted = { name: "fitted", spelling: "", width: 0, values: fittedWithout(response) };
+  const allTerms = openCovariates(response, option)
+    .filter(isTestable)
+    .map(({ spelling }) => spelling);
   return [
-    ...open.flatMap((variable) => result(variable, variable.name, () => widened([variable.spelling]))),
-    ...bends.flatMap((variable) =>
-      result(squared(variable), `the distance of ${variable.name} from its mean`, () =>
-        widened([`I(${variable.spelling}^2)`]),
-      ),
-    ),
-    ...result(fitted(), "the fitted value", () => [
+    ...trendResults(response, trend),
+    ...trendResult(trend, fitted, "the fitted value", gridTest?.() ?? trend.test(fitted.values), () => [
       ...otherScales(response),
-      ...widened(open.filter(({ levels = [] }) => levels.length <= MOST_LEVELS).map(({ spelling }) => spelling)),
+      ...withAuxiliaryTerms(response, option, allTerms),
     ]),
   ];
 }
@@ -90,29 +59,21 @@ function fittedWithout(response: CheckedResponse): Float64Array {
 }
 
 /** The normal deviate for a log variance linear in x, studentized for heavy tails as by Koenker (1981). */
-function trendTest(
-  response: CheckedResponse,
-): (values: Float64Array) => { z: number; combination?: ScoreCombination }[] {
-  const working = response.workingModel();
+function gaussianTrendTest(response: CheckedResponse): TrendCheck["test"] {
+  const { order } = response.workingModel();
   const { shares, second } = response.rowMoments();
   const tails = Math.max(1, dot(second, second) / (2 * dot(shares, shares)));
-  const scored = (weights: Float64Array): CovarianceChange => ({
-    pairs: [],
-    diagonal: weights,
-    score: dot(weights, second) / 2,
-  });
   return (values) => {
-    const diagonal = take(values, working.order);
-    standardized(diagonal, diagonal);
-    const { components, combination } = working.grid
-      ? {
-          ...changeTest(working, [scored(new Float64Array(shares.length).fill(1))], [scored(diagonal)]),
-          combination: undefined,
-        }
-      : response.covarianceTests().test([{ pairs: [], diagonal }]);
+    const diagonal = take(values, order);
+    const { sd } = standardized(diagonal, diagonal);
+    const { components, estimates, combination } = response.covarianceTests().test([{ pairs: [], diagonal }]);
     // The score is about Σ λⱼχ²₁, where λⱼ is the row's x times the share of its variance that its residual keeps.
     const skewness = chiSquareSkewness([diagonal.map((x, j) => x * shares[j])]);
-    return components.map((z) => ({ z: unskewed(z / Math.sqrt(tails), skewness), combination }));
+    return components.map((z) => ({
+      z: unskewed(z / Math.sqrt(tails), skewness),
+      estimate: estimates[0] / sd,
+      combination,
+    }));
   };
 }
 

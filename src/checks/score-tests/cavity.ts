@@ -1,11 +1,8 @@
-import { chooseFamily } from "../../families/index.js";
-import { integratedEffects } from "../../likelihood/quadrature/effects.js";
 import type { Design } from "../../model/design.js";
 import type { Parameters } from "../../model/parameters.js";
 import { cholesky, invert, invertLower, semidefiniteFactor, solve } from "../../numeric/cholesky.js";
 import { identity, type Matrix, multiply, times, transpose, zeros } from "../../numeric/matrix.js";
-import type { Effects } from "../../posterior/effects.js";
-import { filterGaussian } from "../../posterior/gaussian-filter.js";
+import { type Effects, estimateEffects } from "../../posterior/effects.js";
 import type { ClusterPriors } from "./linear-predictor.js";
 
 /**
@@ -15,11 +12,11 @@ import type { ClusterPriors } from "./linear-predictor.js";
  * Also returns the marker's own square Λ, and the number of subjects for which that precision is not positive. Those
  * keep the prior N(0, D).
  */
-export function cavityOf(
+export async function cavityOf(
   design: Design,
   parameters: Parameters,
   all: Effects,
-): { factor: Matrix; prior: ClusterPriors; failures: number } {
+): Promise<{ factor: Matrix; prior: ClusterPriors; failures: number }> {
   const [wide] = parameters.factors;
   const size = wide.rows;
   const square = (values: Float64Array): Matrix => ({ rows: size, columns: size, values });
@@ -27,8 +24,7 @@ export function cavityOf(
     semidefiniteFactor(multiply(wide, transpose(wide)).values, size, Infinity) ?? identity(size).values,
   );
   const alone = { ...parameters, factors: [factor] };
-  const gaussian = chooseFamily(design.coding.options).name === "gaussian";
-  const own = gaussian ? filterGaussian(design, alone).effects : integratedEffects(design, alone, "mean");
+  const own = await estimateEffects(design, alone, "mean");
 
   // A coordinate that a singular Λ does not use keeps its prior.
   const isUsed = (a: number) =>

@@ -18,8 +18,6 @@ export interface CovarianceChange {
   pairs: [ReducedColumn, ReducedColumn][];
   diagonal?: Float64Array;
   lag?: Float64Array;
-  /** The score, where the caller has it. */
-  score?: number;
 }
 
 export function reducedColumn(working: WorkingModel, values: Float64Array): ReducedColumn {
@@ -134,15 +132,12 @@ export function changeInformation(working: WorkingModel, first: CovarianceChange
 /** The scores in τ: ½(eᵀAe − tr AM), plus ½ tr HᵀAH for what estimating β takes from the residuals. */
 export function changeScores(working: WorkingModel, forms: CovarianceChange[]): number[] {
   const { grid, scales, fixedBasis } = working;
-  const open = forms.filter(({ score }) => score === undefined);
   const scores =
-    grid && scales && open.length
-      ? posteriorScores(grid, scales, open)
-      : open.map((form) => gaussianScore(working, form));
-  return forms.map((form) => {
+    grid && scales ? posteriorScores(grid, scales, forms) : forms.map((form) => gaussianScore(working, form));
+  return forms.map((form, k) => {
     let trace = bandTrace(form, fixedBasis);
     for (const [a, b] of form.pairs) trace += working.productAlongFixed(a.reduced, b.reduced);
-    return (form.score ?? scores[open.indexOf(form)]) + trace / 2;
+    return scores[k] + trace / 2;
   });
 }
 
@@ -162,16 +157,11 @@ function gaussianScore(working: WorkingModel, form: CovarianceChange): number {
 
 /** ½ E(sᵀAs − Σ Aⱼⱼcⱼ | y), with s and c the rows' scores and curvatures given the effects (Lin 1997). */
 function posteriorScores(grid: PosteriorGrid, scales: Float64Array, forms: CovarianceChange[]): number[] {
-  const { integrand } = grid;
   const totals = forms.map(() => 0);
   let left: Float64Array = new Float64Array(0);
   let right = left;
   grid.sweep((_, from, to, count) => {
-    const { posterior } = integrand;
-    const {
-      scores: [scores],
-      curvatures: [curvatures],
-    } = integrand.sums;
+    const { posterior, scores, curvatures } = grid;
     left = withRoom(left, count);
     right = withRoom(right, count);
     for (let f = 0; f < forms.length; f++) {
@@ -203,6 +193,6 @@ function posteriorScores(grid: PosteriorGrid, scales: Float64Array, forms: Covar
       }
       totals[f] += total / 2;
     }
-  });
+  }, true);
   return totals;
 }

@@ -1,6 +1,6 @@
 import { errorDesign, errorVariances } from "../../covariance/error-design.js";
-import { correlationKeys, factorEntries } from "../../model/effects.js";
-import { columnOf, columnsOf } from "../../numeric/columns.js";
+import { correlationKeys, effectsOn, factorEntries } from "../../model/effects.js";
+import { columnRange, columnsOf } from "../../numeric/columns.js";
 import { dot, type Matrix, multiply, take, times, transpose } from "../../numeric/matrix.js";
 import { orthogonalize, standardizeCoefficients } from "../../numeric/standardize.js";
 import {
@@ -27,12 +27,14 @@ export class CovarianceTests {
 
   constructor(private readonly working: WorkingModel) {
     const { design, group, scales } = working;
-    const { blocks } = design.coding.groups[group];
-    const random = { ...design.random[group], values: design.random[group].values.slice() };
-    this.transform = orthogonalize(random, blocks);
-    this.effects = Array.from({ length: random.columns }, (_, a) => reducedColumn(working, columnOf(random, a)));
-    this.sparse = scales !== undefined && dot(scales, scales) < scales.length;
-    const { rows, columns } = factorEntries(correlationKeys(design.coding.groups[group]), true);
+    const coding = design.coding.groups[group];
+    // The mean's effects come first, and those of other predictors have no part in this covariance.
+    const size = effectsOn(coding, "fixed").size;
+    const random = columnRange(design.random[group], { at: 0, size });
+    this.transform = orthogonalize(random, coding.blocks);
+    this.effects = columnsOf(random).map((column) => reducedColumn(working, column));
+    this.sparse = scales !== undefined && working.family.discrete && dot(scales, scales) < scales.length;
+    const { rows, columns } = factorEntries(correlationKeys(coding).slice(0, size), true);
     const entries = rows.map((a, k): CovarianceChange["pairs"] => [[this.effects[a], this.effects[columns[k]]]]);
     this.nuisance = entries.map((pairs) => this.covariance(pairs));
     if (!scales) this.nuisance.push(...errorForms(working));
@@ -49,7 +51,7 @@ export class CovarianceTests {
     const { working, effects, transform } = this;
     const factor = working.parameters.factors[working.group];
     const turned = columnsOf(multiply(factor, transpose(factor))).map((column) =>
-      standardizeCoefficients(transform, column),
+      standardizeCoefficients(transform, column.subarray(0, effects.length)),
     );
     return this.covariance(
       effects.map((effect, a) => {
@@ -80,20 +82,6 @@ export class CovarianceTests {
     const combination = { source: this, covariance: information, scores: all, nuisanceCount: nuisance.length };
     return { ...test, combination: { ...combination, weights: test.weights } };
   }
-}
-
-/** A test with nuisance forms of its own. */
-export function changeTest(
-  working: WorkingModel,
-  nuisance: CovarianceChange[],
-  forms: CovarianceChange[],
-): EfficientScores {
-  const all = [...nuisance, ...forms];
-  return efficientScores(
-    (i, j) => changeInformation(working, all[i], all[j]),
-    changeScores(working, all),
-    nuisance.length,
-  );
 }
 
 /** The Gaussian error model's parameters. A correlation is stood in for by its first lag, which errs on the safe side. */

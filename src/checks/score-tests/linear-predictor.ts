@@ -1,4 +1,6 @@
-import type { Design } from "../../model/design.js";
+import { chooseFamily } from "../../families/index.js";
+import { DISPERSION, MEAN, ZERO } from "../../families/point.js";
+import type { Design, PredictorName } from "../../model/design.js";
 import type { Parameters } from "../../model/parameters.js";
 import { type Matrix, multiply, times, zeros } from "../../numeric/matrix.js";
 import { addEffects } from "../../prediction/means.js";
@@ -9,34 +11,46 @@ export interface ClusterPriors {
   roots: Matrix;
 }
 
+/** What the tests of one grouping factor take as known. */
 export interface Conditions {
   /** Orders each cluster's rows. */
   time?: Float64Array;
-  /** The effects of the other grouping factors, which are then taken as known. */
+  /** The effects of the other grouping factors. */
   others?: Matrix[];
   /** In place of N(0, D). */
   prior?: ClusterPriors;
+  /** For a mixture of normals: the mean of the component that each cluster belongs to. */
+  componentMeans?: Matrix;
 }
 
-/** Rows in the data's order with η = `predictor` + `loadings`·v, where each cluster's v is standard normal. */
+/** Each row's linear predictor as `predictor` + `loadings`·v, where each cluster's v is standard normal. */
 export interface LinearPredictor {
   predictor: Float64Array;
+  /** It has no columns if no effect acts on this predictor. */
   loadings: Matrix;
 }
 
+/** One of a design's predictors, the mean's by default, with its rows in the data's order. */
 export function linearPredictorOf(
   design: Design,
   parameters: Parameters,
   group: number,
-  { others, prior }: Conditions,
+  { others, prior, componentMeans }: Conditions,
+  name: PredictorName = "fixed",
 ): LinearPredictor {
-  const predictor = times(design.fixed, parameters.fixed, design.offset);
+  const count = design.y.length;
+  const own = name === "fixed" ? design : design[name];
+  const predictor = own
+    ? times(own.fixed, parameters[name], own.offset)
+    : new Float64Array(count).fill(parameters[name][0]);
+  const random = own?.random[group];
+  if (!own || !random) return { predictor, loadings: zeros(count, 0) };
   others?.forEach((effects, g) => {
-    if (g !== group) addEffects(predictor, design.random[g], design.groups[g].index, effects);
+    if (g !== group) addEffects(predictor, own.random[g], design.groups[g].index, effects);
   });
-  const random = design.random[group];
-  if (!prior) return { predictor, loadings: multiply(random, parameters.factors[group]) };
   const { index } = design.groups[group];
+  if (componentMeans) addEffects(predictor, random, index, componentMeans);
+  if (!prior) return { predictor, loadings: multiply(random, parameters.factors[group]) };
   addEffects(predictor, random, index, prior.means);
   const { rows, columns: q, values } = random;
   const loadings = zeros(rows, q);
@@ -45,6 +59,15 @@ export function linearPredictorOf(
       for (let b = 0; b < q; b++) loadings.values[j * q + b] += values[j * q + a] * prior.roots.values[at++];
   }
   return { predictor, loadings };
+}
+
+/** The predictors of a design's family that a formula can describe, each with its place in a `Point`. */
+export function predictorNames({ coding }: Design): [place: number, name: PredictorName][] {
+  const { dispersion, zeroModel } = chooseFamily(coding.options);
+  const names: [number, PredictorName][] = [[MEAN, "fixed"]];
+  if (dispersion) names.push([DISPERSION, dispersion.option]);
+  if (zeroModel) names.push([ZERO, "zero"]);
+  return names;
 }
 
 /** Overwrites η with y − η. */

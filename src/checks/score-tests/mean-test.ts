@@ -56,7 +56,7 @@ function gapOf(working: WorkingModel, columns: Float64Array[], { estimates }: Ef
   });
   const absorbed = times(working.fixedRoot, working.alongFixed(working.reduce(gap)));
   const back = absorbed.map((value) => -value);
-  return times(working.design.fixed, back, gap, gap);
+  return times(working.fixed, back, gap, gap);
 }
 
 /** The root mean square of that change. */
@@ -84,9 +84,36 @@ export function robustEvidence(working: WorkingModel, columns: Float64Array[], t
   return evidenceOf(fTail(statistic / (count * inflation), count, df), statistic / inflation);
 }
 
-/** A test of the mean as a result holds it. `columns` makes them anew, so that a result keeps none of them. */
-export const meanEvidence = (working: WorkingModel, columns: () => Float64Array[], test: MeanTest) => ({
-  ...chiSquare(test.components),
-  combination: test.combination,
-  robust: () => robustEvidence(working, columns(), test),
-});
+/**
+ * Where a discrete response has few events along the change, (O − E)²/E is far too large in the upper tail. Dividing by
+ * (O + 2E)/3 instead comes close to a deviance, and the squared residuals stand in for O. This is the factor between them.
+ */
+function rareEventFactor(working: WorkingModel, columns: Float64Array[], test: EfficientScores): number {
+  const change = working.reduce(gapOf(working, columns, test));
+  const { residuals } = working;
+  let excess = 0;
+  for (let j = 0; j < working.order.length; j++) excess += change[j] ** 2 * (residuals[j] ** 2 - 1);
+  return 1 + Math.max(0, excess / (3 * dot(change, change)));
+}
+
+/** Tests with a p above this are not worth refining. */
+const REFINED = 0.05;
+
+/**
+ * A test of the mean as a result holds it. `columns` makes them anew, so that a result keeps none of them. The test's
+ * `components` may have been combined with others.
+ */
+export function meanEvidence(
+  working: WorkingModel,
+  columns: () => Float64Array[],
+  test: MeanTest,
+  components = test.components,
+) {
+  const plain = chiSquare(components);
+  const factor = working.family.discrete && plain.p < REFINED ? rareEventFactor(working, columns(), test) : 1;
+  return {
+    ...chiSquare(components.map((z) => z / Math.sqrt(factor))),
+    combination: components[0] === test.components[0] ? test.combination : undefined,
+    robust: (): Evidence => robustEvidence(working, columns(), test),
+  };
+}

@@ -1,77 +1,112 @@
-import type { Family } from "../../families/family.js";
-import { affordableNodes } from "../../likelihood/clustered/node-limits.js";
-import { placeGrids } from "../../likelihood/quadrature/effects.js";
-import { Integrand } from "../../likelihood/quadrature/integrand.js";
-import type { Clusters } from "../../model/clusters.js";
-import type { Design } from "../../model/design.js";
-import type { Parameters } from "../../model/parameters.js";
-import { asColumn, gatherRows } from "../../numeric/columns.js";
+// The checks' only door into the integration of a cluster's effects.
+import { InputError } from "../../errors.js";
+import { DISPERSION, MEAN, type Point, ZERO } from "../../families/point.js";
+import { EXACT, Integrand } from "../../likelihood/quadrature/integrand.js";
+import { affordableNodes } from "../../likelihood/quadrature/nodes.js";
 import { hermiteGrid } from "../../numeric/grid.js";
 import { NodeLadder } from "../../numeric/ladder.js";
-import { take, takeRows, times, withRoom, zeros } from "../../numeric/matrix.js";
-import { predictorAtNodes } from "../../residuals/nodes.js";
-import type { LinearPredictor } from "./linear-predictor.js";
+import { zeros } from "../../numeric/matrix.js";
+import type { SortedRows } from "./sorted-rows.js";
 
-/** The integrands of some rows, which are copied once: η and the loadings go straight to their places. */
-export function sortedIntegrand(
-  { y, weights, zero }: Pick<Design, "y" | "weights" | "zero">,
-  parameters: Parameters,
-  family: Family,
-  { order, starts }: Clusters,
-  { predictor, loadings }: LinearPredictor,
-): Integrand {
-  const rows = {
-    family,
-    starts,
-    y: take(y, order),
-    weights: weights && take(weights, order),
-    fixed: zeros(order.length, 0),
-    random: [],
-    zero: zero && { fixed: takeRows(zero.fixed, order), random: [] },
-  };
-  const integrand = new Integrand(rows, 0, loadings.columns);
-  gatherRows(asColumn(predictor), order, integrand.predictor);
-  gatherRows(loadings, order, integrand.loadings.values);
-  if (rows.zero) times(rows.zero.fixed, parameters.zero, undefined, integrand.zeroLogits);
-  integrand.point.dispersion = Math.exp(parameters.dispersion[0] ?? 0);
+/** A cluster gets at most this many nodes, or three for each effect if that is more. */
+const MOST_NODES = 729;
+/** A score's sampling error grows as the root of the number of clusters, and so may its integration error, at this rate. */
+const TOLERANCE = 0.002;
+
+/** A node with less of the posterior than this is passed over, where it would cost a call of the family. */
+export const NEGLIGIBLE_WEIGHT = 1e-7;
+
+function integrandOf({ family, starts, y, weights, censoring, predictors, dimension, shape }: SortedRows): Integrand {
+  const none = { fixed: zeros(y.length, 0), random: [] };
+  const [mean, dispersion, zero] = [MEAN, DISPERSION, ZERO].map((k) => predictors.find(({ place }) => place === k));
+  const integrand = new Integrand({ family, starts, y, weights, censoring, ...none, zero: zero && none }, 0, dimension);
+  integrand.predictor.set(mean?.predictor ?? []);
+  integrand.loadings.values.set(mean?.loadings.values ?? []);
+  integrand.zeroLogits?.set(zero?.predictor ?? []);
+  integrand.point.logDispersion = dispersion?.predictor[0] ?? 0;
+  integrand.point.shape = shape;
   return integrand;
 }
 
-const MOST_NODES = 729;
-
 /** The clusters' posteriors on quadrature nodes, which make a non-Gaussian model's scores exact. */
 export class PosteriorGrid {
-  private readonly ladder: NodeLadder;
-  private etas: Float64Array = new Float64Array(0);
+  /** Of the cluster last integrated: its number of nodes, and coordinate a of node k at a × count + k. */
+  count = 0;
+  nodes: Float64Array = new Float64Array(0);
+  /** The nodes' posterior weights. */
+  posterior = this.nodes;
+  /** If they were asked for: the weighted score and curvature in η of its j-th row at node k, at j × count + k. */
+  scores = this.nodes;
+  curvatures = this.nodes;
+  private readonly integrand: Integrand;
+  private ladder: NodeLadder | undefined;
 
+  /** Finds the clusters' modes. `describe` names a cluster whose search fails. */
   constructor(
-    readonly integrand: Integrand,
-    levels: string[],
+    readonly rows: SortedRows,
+    describe: (cluster: number) => string,
   ) {
-    const { dimension, rows } = integrand;
-    placeGrids(integrand, levels);
-    const most = Math.min(affordableNodes(rows.starts), Math.max(MOST_NODES, 3 ** dimension));
-    this.ladder = new NodeLadder(levels.length, dimension, 5, most);
-    // A score's sampling error grows as the root of the number of clusters, and so may its integration error.
-    this.ladder.refine(0.002 * Math.sqrt(levels.length), (cluster, count) =>
-      integrand.logIntegral(cluster, hermiteGrid(dimension, count)),
-    );
-  }
-
-  /** Visits each cluster with its nodes, weights and rows' derivatives in the integrand. */
-  sweep(visit: (cluster: number, from: number, to: number, count: number) => void, derivatives = true): void {
-    const { integrand, ladder } = this;
-    const { starts } = integrand.rows;
-    for (let cluster = 0; cluster < starts.length - 1; cluster++) {
-      const grid = hermiteGrid(integrand.dimension, ladder.count(cluster));
-      integrand.integrate(cluster, grid, derivatives);
-      visit(cluster, starts[cluster], starts[cluster + 1], grid.count);
+    this.integrand = integrandOf(rows);
+    for (let cluster = 0; cluster < rows.starts.length - 1; cluster++) {
+      if (!this.integrand.locate(cluster, EXACT))
+        throw new InputError(`the effects of ${describe(cluster)} could not be found`);
     }
   }
 
-  /** A row's η at each node of the cluster being visited. The array is reused. */
-  predictorAt(row: number, count: number): Float64Array {
-    this.etas = withRoom(this.etas, count);
-    return predictorAtNodes(this.integrand, row, count, this.etas);
+  /** A cluster's mode, and by rows the vectors whose outer products sum to the inverse curvature there. */
+  normalApproximation(cluster: number): { mode: Float64Array; root: Float64Array } {
+    const { modes, roots, dimension: size } = this.integrand;
+    return {
+      mode: modes.subarray(cluster * size, (cluster + 1) * size),
+      root: roots.subarray(cluster * size * size, (cluster + 1) * size * size),
+    };
+  }
+
+  /** Integrates one cluster, on so many nodes for each effect or else on enough. Returns its log-likelihood, up to a constant. */
+  integrate(cluster: number, derivatives: boolean, nodes = this.nodeCounts().count(cluster)): number {
+    const { integrand } = this;
+    const grid = hermiteGrid(integrand.dimension, nodes);
+    const value = integrand.integrate(cluster, grid, derivatives);
+    this.count = grid.count;
+    this.nodes = integrand.nodes;
+    this.posterior = integrand.posterior;
+    [this.scores] = integrand.sums.scores;
+    [this.curvatures] = integrand.sums.curvatures;
+    return value;
+  }
+
+  /** Integrates each cluster in turn, and visits it with the range of its rows and its number of nodes. */
+  sweep(visit: (cluster: number, from: number, to: number, count: number) => void, derivatives = false): void {
+    const { starts } = this.rows;
+    for (let cluster = 0; cluster < starts.length - 1; cluster++) {
+      this.integrate(cluster, derivatives);
+      visit(cluster, starts[cluster], starts[cluster + 1], this.count);
+    }
+  }
+
+  /** Points the family at a row of the cluster last integrated, with the effects of one of its nodes. */
+  aim(row: number, node: number): Point {
+    return this.rows.aim(row, this.nodes, node, this.count);
+  }
+
+  /** Its η alone. */
+  etaAt(row: number, node: number): number {
+    const { predictor, loadings } = this.rows.predictors[0];
+    const { columns, values } = loadings;
+    let eta = predictor[row];
+    for (let a = 0; a < columns; a++) eta += values[row * columns + a] * this.nodes[a * this.count + node];
+    return eta;
+  }
+
+  private nodeCounts(): NodeLadder {
+    if (this.ladder) return this.ladder;
+    const { integrand } = this;
+    const { dimension, starts } = this.rows;
+    const most = Math.min(affordableNodes(starts), Math.max(MOST_NODES, 3 ** dimension));
+    this.ladder = new NodeLadder(starts.length - 1, dimension, 5, most);
+    this.ladder.refine(TOLERANCE * Math.sqrt(starts.length - 1), (cluster, count) =>
+      integrand.logIntegral(cluster, hermiteGrid(dimension, count)),
+    );
+    return this.ladder;
   }
 }

@@ -2,14 +2,16 @@ import type { Family } from "../../families/family.js";
 import { chooseFamily } from "../../families/index.js";
 import { type Clusters, sortByCluster } from "../../model/clusters.js";
 import type { Design } from "../../model/design.js";
+import { hasNormalErrors } from "../../model/effects.js";
 import type { Parameters } from "../../model/parameters.js";
 import { cholesky, invertLower } from "../../numeric/cholesky.js";
 import { asColumn } from "../../numeric/columns.js";
-import { addTransposed, type Matrix, multiply, times, zeros } from "../../numeric/matrix.js";
+import { addTransposed, copy, type Matrix, multiply, times, zeros } from "../../numeric/matrix.js";
 import { orthogonalize } from "../../numeric/standardize.js";
 import { type ClusterPriors, type Conditions, linearPredictorOf, subtractFrom } from "./linear-predictor.js";
 import { linearize } from "./linearize.js";
-import { PosteriorGrid, sortedIntegrand } from "./posterior-grid.js";
+import { PosteriorGrid } from "./posterior-grid.js";
+import { SortedRows } from "./sorted-rows.js";
 import { gaussianWhitener, scalingWhitener, type Whitener } from "./whitener.js";
 
 /**
@@ -31,12 +33,13 @@ export class WorkingModel implements Clusters {
   /** G, and each cluster's L⁻¹, where LLᵀ = I + Z̃ᵀZ̃. */
   readonly basis: Matrix;
   readonly roots: Float64Array;
+  /** X. Thresholds stand in for an intercept, so an ordinal model gets one more column, of ones. */
+  readonly fixed: Matrix;
   /** H, the reduced columns of XR, which are orthonormal; and R, a root of the covariance of β̂. */
   readonly fixedBasis: Matrix;
   readonly fixedRoot: Matrix;
-  /** The reduced residuals e, less their part along H; and that part, Hᵀe, which is 0 at the estimates. */
+  /** The reduced residuals e, less their part along H, which is 0 at the estimates. */
   readonly residuals: Float64Array;
-  readonly fixedScores: Float64Array;
   private readonly whitener: Whitener;
 
   constructor(
@@ -55,10 +58,7 @@ export class WorkingModel implements Clusters {
     this.prior = conditions.prior;
     this.dimension = loadings.columns;
 
-    if (this.family.name !== "gaussian") {
-      const integrand = sortedIntegrand(design, parameters, this.family, clusters, linear);
-      this.grid = new PosteriorGrid(integrand, design.groups[group].levels);
-    }
+    this.grid = hasNormalErrors(design.coding) ? undefined : gridOf(design, parameters, group, conditions, clusters);
     const linearized = this.grid && linearize(this.grid);
     this.scales = linearized?.scales;
     this.whitener = linearized
@@ -68,14 +68,14 @@ export class WorkingModel implements Clusters {
     this.roots = factorClusters(this.basis, this.starts);
     this.residuals = linearized?.residuals ?? this.reduce(subtractFrom(design.y, predictor));
 
-    this.fixedBasis = zeros(this.residuals.length, design.fixed.columns);
-    const centring = this.whitener.writeOrthogonal(design.fixed, this.fixedBasis.values);
-    this.reduceInPlace(this.fixedBasis.values, design.fixed.columns);
+    this.fixed = this.family.categorical ? withConstant(design.fixed) : design.fixed;
+    this.fixedBasis = zeros(this.residuals.length, this.fixed.columns);
+    const centring = this.whitener.writeOrthogonal(this.fixed, this.fixedBasis.values);
+    this.reduceInPlace(this.fixedBasis.values, this.fixed.columns);
     this.fixedRoot = multiply(centring, orthogonalize(this.fixedBasis));
     // From a mean square of 1 to a length of 1.
     for (const { values } of [this.fixedBasis, this.fixedRoot]) scaleBy(values, 1 / Math.sqrt(this.residuals.length));
-    this.fixedScores = this.alongFixed(this.residuals);
-    const back = this.fixedScores.map((score) => -score);
+    const back = this.alongFixed(this.residuals).map((score) => -score);
     times(this.fixedBasis, back, this.residuals, this.residuals);
   }
 
@@ -176,12 +176,29 @@ export class WorkingModel implements Clusters {
   }
 }
 
+export function gridOf(
+  design: Design,
+  parameters: Parameters,
+  group: number,
+  conditions: Conditions,
+  clusters: Clusters,
+) {
+  const describe = (cluster: number) => `${design.coding.groups[group].name} ${design.groups[group].levels[cluster]}`;
+  return new PosteriorGrid(SortedRows.of(design, parameters, group, conditions, clusters), describe);
+}
+
+function withConstant({ rows, columns, values }: Matrix): Matrix {
+  const wide = new Float64Array(rows * (columns + 1)).fill(1);
+  for (let j = 0; j < rows; j++) copy(values, j * columns, columns, wide, j * (columns + 1));
+  return { rows, columns: columns + 1, values: wide };
+}
+
 function scaleBy(values: Float64Array, factor: number): void {
   for (let k = 0; k < values.length; k++) values[k] *= factor;
 }
 
 /** Overwrites Z̃ with G = Z̃L⁻ᵀ, and returns each cluster's L⁻¹. */
-function factorClusters({ columns: size, values }: Matrix, starts: Int32Array): Float64Array {
+export function factorClusters({ columns: size, values }: Matrix, starts: Int32Array): Float64Array {
   const roots = new Float64Array((starts.length - 1) * size * size);
   const precision = new Float64Array(size * size);
   for (let i = 0; i < starts.length - 1; i++) {

@@ -44,8 +44,10 @@ export interface CheckSubject {
   term?: string;
   /** The grouping factor in question. */
   group?: string;
-  /** The 1-based marker, with several; the status value, with competing risks. */
+  /** With several markers: the 1-based marker, and its response. */
   marker?: number;
+  response?: string;
+  /** The status value with competing risks, or `recurrent`. */
   cause?: string;
   /** Present when the check is of a joint model's event part. */
   submodel?: "event";

@@ -8,6 +8,7 @@ import { transferParameters } from "../model/joint/transfer.js";
 import { checkOptions } from "../options/check.js";
 import type { JointOptions, MixedOptions, Plain } from "../options/model.js";
 import { estimateJointEffects, jointEffects, markerEffects } from "../residuals/joint-effects.js";
+import type { CheckSubject } from "./diagnosis.js";
 import type { Examination } from "./examination.js";
 import { hazardTests } from "./hazard/tests.js";
 import { clusterTable, influenceNotes, shrinkageRemarks } from "./influence/cluster-table.js";
@@ -119,7 +120,9 @@ export function examineJoint(fit: JointFit): Examination {
       }
       if (work <= REFITTED_WORK)
         for (const result of run.results) await settleByLikelihoodRatio(examination, result, limit);
-      return run;
+      const named = <Each extends CheckSubject>(each: Each): Each =>
+        Object.assign(each, each.marker && { response: markers[each.marker - 1].coding.response.label });
+      return { results: run.results.map(named), notRun: run.notRun.map(named) };
     },
     optionsWith: (remedy, marker = 1) => optionsWith(fit, remedy, marker - 1),
     prepare(options) {

@@ -69,7 +69,7 @@ export const OF_COVARIANCE: CheckName[] = [
   "covariance",
 ];
 
-const SUBJECT_FIELDS = ["check", "term", "group", "marker", "cause", "submodel"] as const;
+const SUBJECT_FIELDS = ["check", "term", "group", "marker", "response", "cause", "submodel"] as const;
 
 /** The fields that say what a check is aimed at, without those that are undefined. */
 export const subjectOf = (source: CheckSubject): CheckSubject => ({
@@ -77,13 +77,16 @@ export const subjectOf = (source: CheckSubject): CheckSubject => ({
   check: source.check,
 });
 
+/** A fix may put a response on another scale, which changes its name and leaves it the same marker. */
+const IDENTIFYING_FIELDS = SUBJECT_FIELDS.filter((name) => name !== "response");
+
 export const isSameSubject = (first: CheckSubject, second: CheckSubject): boolean =>
-  SUBJECT_FIELDS.every((name) => first[name] === second[name]);
+  IDENTIFYING_FIELDS.every((name) => first[name] === second[name]);
 
 /** Whether a check that did not run includes this test. One that names no term, say, includes those of every term. */
 export const includesTest = (skipped: CheckSubject, test: CheckSubject): boolean =>
   skipped.submodel === test.submodel &&
-  SUBJECT_FIELDS.every((name) => skipped[name] === undefined || skipped[name] === test[name]);
+  IDENTIFYING_FIELDS.every((name) => skipped[name] === undefined || skipped[name] === test[name]);
 
 export const notRunBecause = (subject: CheckSubject, reason: string): NotRun => ({
   ...subjectOf(subject),

@@ -43,13 +43,13 @@ export function listed(items: (string | number)[], most = 5): string {
 }
 
 /** What a check is aimed at, in a few words: "time, by id". */
-export function describeSubject({ term, group, marker, cause, submodel, check }: CheckSubject): string {
+export function describeSubject({ term, group, response, cause, submodel, check }: CheckSubject): string {
   const parts = [
     term === "fitted" ? "fitted value" : term,
     group && `by ${group}`,
     submodel && check === "nonlinearity" && "in the hazard",
-    marker && `marker ${marker}`,
-    cause && `cause ${cause}`,
+    response && `for ${response}`,
+    cause && (cause === "recurrent" ? "recurrent event" : `status ${cause}`),
   ];
   return parts.filter(Boolean).join(", ");
 }

@@ -1,4 +1,4 @@
-import { GENERAL } from "../test-result.js";
+import { GENERAL, OF_COVARIANCE, OMNIBUS, type TestResult } from "../test-result.js";
 import { type FlaggedTest, farBetterThan } from "./try-fixes.js";
 
 /**
@@ -28,7 +28,14 @@ function gainToDisplace({ result, gain }: FlaggedTest): number {
 function likeliestCause(flags: FlaggedTest[]): FlaggedTest {
   const fundamental = flags.find(({ result }) => result.fundamental);
   if (fundamental) return fundamental;
-  const contenders = flags.filter(({ result }) => !flags.some((other) => other.result === result.yieldsTo));
+  // A free covariance fits any fault of the covariance, so it gives way to a stronger flag that names one and mends it.
+  const givesWay = (result: TestResult, other: FlaggedTest) =>
+    other.result === result.yieldsTo ||
+    (result.check === OMNIBUS &&
+      OF_COVARIANCE.includes(other.result.check) &&
+      other.gain !== undefined &&
+      other.result.strength > result.strength);
+  const contenders = flags.filter(({ result }) => !flags.some((other) => givesWay(result, other)));
   const withYielding = (flag: FlaggedTest) =>
     Math.max(merit(flag), ...flags.filter(({ result }) => result.yieldsTo === flag.result).map(merit));
   const top = bestOf(contenders.length ? contenders : flags, withYielding);

@@ -53,7 +53,7 @@ export function checkedHazard(design: JointDesign, hazard: Hazard): CheckedHazar
     ...hazard,
     design,
     event,
-    name: recurs ? "the hazard of recurrence" : `the hazard${label === undefined ? "" : ` of ${label}`}`,
+    name: recurs ? "the hazard of recurrence" : `the hazard${label === undefined ? "" : ` of status ${label}`}`,
     eventTimes: (recurs
       ? recurs.to.filter((_, k) => recurs.recurs[k])
       : stop.filter((_, i) => design.cause[i] === cause)

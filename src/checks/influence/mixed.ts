@@ -1,15 +1,14 @@
-import { logDensity, predictorsOf } from "../../families/family.js";
-import { MOST_PREDICTORS, SHAPE } from "../../families/point.js";
 import type { MixedFit } from "../../fit/result.js";
 import { parametersOf } from "../../fit/result.js";
+import { mixedScores } from "../../likelihood/clustered/cluster-scores.js";
 import { type Clusters, sortByCluster } from "../../model/clusters.js";
 import { componentCount } from "../../model/mixture.js";
-import { layoutOf } from "../../model/parameters.js";
+import { pack, unpack } from "../../model/parameters.js";
+import { fromUser, standardize, toUser, triangular } from "../../model/standardized.js";
 import { cholesky, solveLower } from "../../numeric/cholesky.js";
 import { columnRange } from "../../numeric/columns.js";
-import { crossProduct, type Matrix, multiply, transpose, zeros } from "../../numeric/matrix.js";
-import { predictorNames } from "../score-tests/linear-predictor.js";
-import { NEGLIGIBLE_WEIGHT, type PosteriorGrid } from "../score-tests/posterior-grid.js";
+import { invertInformation } from "../../numeric/information.js";
+import { crossProduct, type Matrix, matrixOf, multiply, rowsOf, transpose, zeros } from "../../numeric/matrix.js";
 import type { WorkingModel } from "../score-tests/working-model.js";
 import type { Influence } from "./cluster-table.js";
 import { type Deletion, deletionSteps } from "./deletion.js";
@@ -51,8 +50,8 @@ const ownColumns = ({ design }: MixedFit, root: Matrix): Matrix =>
   columnRange(transpose(root), { at: 0, size: design.fixed.columns });
 
 /** With one grouping factor. */
-export const oneFactorInfluence = (fit: MixedFit, working: WorkingModel): Influence =>
-  influenceOf(onePull(fit, working), coefficientCovariance(fit));
+export const oneFactorInfluence = async (fit: MixedFit, working: WorkingModel): Promise<Influence> =>
+  influenceOf(await onePull(fit, working), coefficientCovariance(fit));
 
 /** With several: for each, a function that measures its clusters' influence. They share one costly solve. */
 export function multilevelInfluence(fit: MixedFit, modes: Matrix[]): (() => Influence)[] {
@@ -96,68 +95,25 @@ function augmented(
  * The step is exact for β at fixed variances. Outside the Gaussian family β also follows the
  * variances, so there the first-order part is one Newton step in all parameters.
  */
-function onePull(fit: MixedFit, working: WorkingModel): Matrix {
+async function onePull(fit: MixedFit, working: WorkingModel): Promise<Matrix> {
   const { first, whole } = deletionSteps(working);
   const back = ownColumns(fit, working.fixedRoot);
-  if (!working.grid || componentCount(fit.design.coding) > 1) return multiply(whole, back);
-  const scores = clusterScores(fit, working, working.grid);
-  const pull = multiply(
-    multiply(scores, transpose(fit.estimates.modelDirections ?? fit.estimates.directions)),
-    coefficientDirections(fit),
-  );
+  if (!working.grid || fit.unbounded || componentCount(fit.design.coding) > 1) return multiply(whole, back);
+  const pull = await newtonPull(fit);
   const leverage = multiply({ ...whole, values: whole.values.map((value, k) => value - first.values[k]) }, back);
   return { ...pull, values: pull.values.map((value, k) => value + leverage.values[k]) };
 }
 
-/** Each cluster's score in the parameters as `Estimates` lays them out. */
-function clusterScores(
-  { design }: MixedFit,
-  { order, family, clusterCount }: WorkingModel,
-  grid: PosteriorGrid,
-): Matrix {
-  const layout = layoutOf(design.coding);
-  const [factor] = layout.factors;
-  const { dimension, shape } = grid.rows;
-  const result = zeros(clusterCount, layout.size);
-  const names = predictorNames(design);
-  const places = predictorsOf(family);
-  /** For each predictor, the posterior mean of a row's score, and then of that times each coordinate of v. */
-  const means = new Float64Array(MOST_PREDICTORS * (1 + dimension));
-  const add = (cluster: number, place: number, score: number) => {
-    result.values[cluster * layout.size + place] += score;
-  };
-  grid.sweep((cluster, from, to, count) => {
-    for (let j = from; j < to; j++) {
-      means.fill(0);
-      for (let k = 0; k < count; k++) {
-        if (!(grid.posterior[k] > NEGLIGIBLE_WEIGHT)) continue;
-        const point = places.length > 1 ? grid.aim(j, k) : undefined;
-        if (point) logDensity(family, point);
-        for (const place of places) {
-          const score =
-            grid.posterior[k] * (point ? point.weight * point.scores[place] : grid.scores[(j - from) * count + k]);
-          means[place * (1 + dimension)] += score;
-          for (let a = 0; a < dimension; a++)
-            means[place * (1 + dimension) + 1 + a] += score * grid.nodes[a * count + k];
-        }
-      }
-      for (const [place, name] of names) {
-        const at = place * (1 + dimension);
-        const { fixed, random } = (name === "fixed" ? design : design[name]) ?? {};
-        for (let c = 0; c < layout[name].size; c++)
-          add(cluster, layout[name].at + c, means[at] * (fixed ? fixed.values[order[j] * fixed.columns + c] : 1));
-        for (let e = 0; random?.[0] && e < factor.size; e++)
-          add(
-            cluster,
-            factor.at + e,
-            random[0].values[order[j] * dimension + factor.rows[e]] * means[at + 1 + factor.columns[e]],
-          );
-      }
-      for (let place = SHAPE; places.includes(place); place++) {
-        const entry = family.shape?.entryOf?.(grid.rows.y[j], place - SHAPE, shape.length) ?? 0;
-        if (entry >= 0) add(cluster, layout.shape.at + entry, means[place * (1 + dimension)]);
-      }
-    }
-  }, places.length === 1);
-  return result;
+/** The coefficients' part of I⁻¹ times each cluster's score. */
+async function newtonPull(fit: MixedFit): Promise<Matrix> {
+  const standard = standardize(fit.design);
+  const { layout, scaling } = standard;
+  const estimates = fromUser(scaling, parametersOf(fit));
+  const { scores, information } = await mixedScores(
+    standard,
+    pack(layout, { ...estimates, factors: estimates.factors.map(triangular) }),
+  );
+  const { root } = invertInformation(information, layout.size);
+  const directions = rowsOf(root).map((row) => toUser(scaling, unpack(layout, row), 0).fixed);
+  return multiply(scores, multiply(transpose(root), matrixOf(directions, fit.design.fixed.columns)));
 }

@@ -2,7 +2,7 @@ import type { Family } from "../../families/family.js";
 import { chooseFamily } from "../../families/index.js";
 import { Point } from "../../families/point.js";
 import type { Clusters } from "../../model/clusters.js";
-import type { Design } from "../../model/design.js";
+import type { Design, PredictorName } from "../../model/design.js";
 import type { Parameters } from "../../model/parameters.js";
 import { take, takeRows } from "../../numeric/matrix.js";
 import { type Conditions, type LinearPredictor, linearPredictorOf, predictorNames } from "./linear-predictor.js";
@@ -10,6 +10,7 @@ import { type Conditions, type LinearPredictor, linearPredictorOf, predictorName
 /** One of a family's predictors, with its place in a `Point`. */
 export interface PlacedPredictor extends LinearPredictor {
   place: number;
+  name: PredictorName;
 }
 
 type Responses = Pick<Design, "y" | "weights" | "censoring">;
@@ -36,8 +37,9 @@ export class SortedRows {
     this.y = take(y, order);
     this.weights = weights && take(weights, order);
     this.censoring = censoring && take(censoring, order);
-    this.predictors = predictors.map(({ place, predictor, loadings }) => ({
+    this.predictors = predictors.map(({ place, name, predictor, loadings }) => ({
       place,
+      name,
       predictor: take(predictor, order),
       loadings: takeRows(loadings, order),
     }));
@@ -49,6 +51,7 @@ export class SortedRows {
   static of(design: Design, parameters: Parameters, group: number, conditions: Conditions, clusters: Clusters) {
     const predictors = predictorNames(design).map(([place, name]) => ({
       place,
+      name,
       ...linearPredictorOf(design, parameters, group, conditions, name),
     }));
     return new SortedRows(chooseFamily(design.coding.options), parameters.shape, design, predictors, clusters);

@@ -2,7 +2,20 @@ import { expect, it } from "vitest";
 import { fitJoint, fitMixed, readTable } from "../../src/index.js";
 import { cohort } from "../report/simulated.js";
 import { saved } from "./browser.js";
-import { click, csv, field, fitted, load, open, run, runFit, SLEEP, specification, turnTo } from "./steps.js";
+import {
+  click,
+  csv,
+  field,
+  fitted,
+  fittedToCurve,
+  load,
+  open,
+  run,
+  runFit,
+  SLEEP,
+  specification,
+  turnTo,
+} from "./steps.js";
 
 const option = (page, name) => page.locator(".question").getByLabel(name, { exact: true });
 
@@ -36,16 +49,15 @@ it("gives the library's means, tests, intervals and predictions, and puts them i
 });
 
 it("follows the fixes, and fits the last model", async () => {
-  const page = await fitted();
+  const page = await fittedToCurve();
   await turnTo(page, "Analyses");
-  expect(await analyse(page, "Sensitivity to the findings", { "Time limit": "100" })).toContain("fit sleepstudy.csv");
+  expect(await analyse(page, "Sensitivity to the findings", { "Time limit": "100" })).toContain("fit curve.csv");
   await run(page, "Fit the last model");
-  expect(await specification(page)).toContain("(Days | Subject)");
+  expect(await page.locator(".comparison").textContent()).toContain("lowers AIC");
 });
 
 it("keeps earlier fits, to compare and to return to with their data", async () => {
   const page = await fitted();
-  await page.getByText("More options").click();
   await field(page, "Formula").fill("Reaction ~ Days + (Days | Subject)");
   await runFit(page);
   await load(page, "data/pbcseq.csv");

@@ -44,7 +44,7 @@ export async function saved(page, action) {
   return { name, path: join(folder, name), text: readFileSync(join(folder, name), "utf8") };
 }
 
-/** Gives a way to open files from disk. After each test, no page may have failed or asked the network for anything. */
+/** Gives a way to open a file, or a test's own server. After each test, no page may have failed or asked the network for anything. */
 export function useBrowser() {
   let browser: Browser;
   let opened = [];
@@ -67,8 +67,8 @@ export function useBrowser() {
       deviceScaleFactor,
       permissions: isFirefox ? [] : ["clipboard-read", "clipboard-write"],
     });
-    context.setDefaultTimeout(90_000);
-    const address = pathToFileURL(path).href;
+    context.setDefaultTimeout(60_000);
+    const address = path.startsWith("http:") ? path : pathToFileURL(path).href;
     const faults = [];
     opened.push({ context, faults });
     context.on(

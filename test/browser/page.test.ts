@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { fitMixed, loadModel, readTable } from "../../src/index.js";
 import { cohort, visits } from "../report/simulated.js";
 import { isFirefox, overflows, pointOf, saved } from "./browser.js";
-import { click, csv, field, fitted, load, open, runFit, SLEEP, specification } from "./steps.js";
+import { click, csv, field, fitted, fittedToCurve, LINE, load, open, runFit, SLEEP, specification } from "./steps.js";
 
 describe("data", () => {
   it("shows columns, types, what is missing and the trajectories", async () => {
@@ -134,15 +134,15 @@ describe("the form", () => {
 
 describe("a fit", () => {
   it("is mended by a finding's button, beside the model before", async () => {
-    const page = await fitted();
+    const page = await fittedToCurve();
     await click(page, "Apply the fix and compare");
     const comparison = await page.locator(".comparison").textContent();
-    for (const part of [SLEEP, "(Days | Subject)", "lowers AIC", "Likelihood-ratio test"])
-      expect(comparison).toContain(part);
-    expect(await field(page, "Formula").inputValue()).toContain("(Days | Subject)");
+    const mended = await field(page, "Formula").inputValue();
+    expect(mended).not.toBe(LINE);
+    for (const part of [LINE, mended, "lowers AIC", "Likelihood-ratio test"]) expect(comparison).toContain(part);
     expect((await saved(page, () => click(page, "Download report"))).text).toContain("lowers AIC");
     await click(page, "Go back");
-    await expect.poll(() => specification(page)).toContain(SLEEP);
+    await expect.poll(() => specification(page)).toContain(LINE);
   });
 
   it("shows a subject when its point is clicked", async () => {
@@ -241,6 +241,15 @@ describe("the page", () => {
     expect(await page.locator(".comparison").isVisible()).toBe(true);
   });
 
+  // Firefox cannot be told to show a page as it prints.
+  it.skipIf(isFirefox)("prints an open dialog once, and alone", async () => {
+    const page = await fitted();
+    await click(page, "Code");
+    await page.emulateMedia({ media: "print" });
+    expect(await page.locator(".report").isVisible()).toBe(false);
+    expect(await page.locator("dialog").evaluate((dialog) => getComputedStyle(dialog).position)).toBe("absolute");
+  });
+
   it("fits a phone", async () => {
     const page = await fitted(undefined, undefined, { width: 360 });
     expect(await overflows(page)).toBe(false);
@@ -259,12 +268,11 @@ describe("the page", () => {
     await new Promise((ready) => server.listen(0, "127.0.0.1", ready));
     const address = `http://127.0.0.1:${server.address().port}/`;
     try {
-      const { page, faults } = await open("dist/mixlens.html");
-      await page.goto(address);
+      const { page, faults } = await open(address);
       await click(page, "Liver disease");
       await runFit(page);
       await page.locator("#dropout").waitFor();
-      expect(faults).toEqual([address]);
+      expect(faults).toEqual([]);
       const call = (to) =>
         fetch(to).then(
           () => "sent",

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, it } from "vitest";
 import { fitMixed } from "../../src/index.js";
 import { renderReport } from "../../src/report/index.js";
 import { visits } from "../report/simulated.js";
-import { overflows, pointOf, useBrowser } from "./browser.js";
+import { isFirefox, overflows, pointOf, useBrowser } from "./browser.js";
 
 const open = useBrowser();
 const folder = mkdtempSync(join(tmpdir(), "mixlens-"));
@@ -59,9 +59,13 @@ it("switches scale by keyboard, and back when a finding's link is followed", asy
   expect(y >= 0 && y < 800).toBe(true);
 });
 
-it("fits a phone, and prints one scale with no controls", async () => {
-  const { page } = await open(path, { width: 360 });
-  expect(await overflows(page)).toBe(false);
+it("fits a phone", async () => {
+  expect(await overflows((await open(path, { width: 360 })).page)).toBe(false);
+});
+
+// Firefox cannot be told to show a page as it prints.
+it.skipIf(isFirefox)("prints one scale with no controls", async () => {
+  const { page } = await open(path);
   await page.emulateMedia({ media: "print" });
   expect(await page.locator("nav:visible, fieldset:visible").count()).toBe(0);
   expect(await page.locator(".choice:visible").count()).toBe(1);
@@ -74,6 +78,6 @@ it("runs no script but its own", async () => {
     return document.title;
   });
   expect(title).not.toBe("ran");
-  await expect.poll(() => faults.join()).toMatch(/Content Security Policy/);
+  await expect.poll(() => faults.join()).toMatch(/script-src/);
   faults.length = 0;
 });

@@ -1,5 +1,6 @@
 // What a user does in the page, step by step.
 
+import { visits } from "../report/simulated.js";
 import { useBrowser } from "./browser.js";
 
 export const open = useBrowser();
@@ -23,6 +24,14 @@ export async function run(page, name) {
 }
 
 export const runFit = (page) => run(page, "Fit the model");
+
+export const LINE = "y ~ time + (1 | id)";
+
+/** A straight line fitted to a curve, so that there is one clear finding with a fix. */
+export function fittedToCurve() {
+  const { id, time, y } = visits({ clusters: 30, fault: (at) => 0.4 * at ** 2 });
+  return fitted(csv("curve.csv", ["id,time,y", ...id.map((each, i) => [each, time[i], y[i]])].join("\n")), LINE);
+}
 
 export async function fitted(file = "data/sleepstudy.csv", formula = SLEEP, screen?) {
   const { page } = await open("dist/mixlens.html", screen);

@@ -59,7 +59,7 @@ function fieldsOf(analysis: Analysis, model: HeldModel): View[] {
   const files = specs.filter(({ type }) => type === "table").map((spec) => fileField(spec, slotOf(spec.name)));
   const all = analysis.needsRows ? [...files.slice(0, 1), ...plain, ...files.slice(1)] : [...plain, ...files];
   const shown = all.length > FIRST_FIELDS + 1 ? FIRST_FIELDS : all.length;
-  const more = make("details", {}, make("summary", {}, "More options of this analysis"));
+  const more = make("details", {}, make("summary", {}, "Further choices"));
   return [
     fixed(make("p", { className: "aside" }, analysis.about)),
     fieldGrid(all.slice(0, shown)),

@@ -1,7 +1,9 @@
 // The fits of this visit. Each is held by a worker of its own, so that cancelling other work leaves it intact.
 
 import type { Section } from "../src/workbench.js";
+import type { AnalysisOutput } from "./analyses/index.js";
 import {
+  CHECK_OPTIONS,
   DATA,
   type FormState,
   haveSameFiles,
@@ -11,6 +13,7 @@ import {
   type Source,
   withModelOf,
 } from "./state/form-state.js";
+import { valuesOf } from "./state/option-text.js";
 import { retire, runTask, toast } from "./status.js";
 import { form } from "./store.js";
 import { type Dataset, datasets, linesTo, whenRead } from "./tables.js";
@@ -31,11 +34,9 @@ export interface HeldModel {
   fitted?: Fitted;
 }
 
-export interface Answer {
+export interface Answer extends Pick<AnalysisOutput, "proposal" | "results"> {
   section: Section;
   csv?: Blob;
-  /** The options of another model that the answer leads to. */
-  proposal?: object;
 }
 
 /** Fits other options, and sets the result beside the model `before`. */
@@ -95,7 +96,13 @@ export async function fitForm(before?: HeldModel): Promise<HeldModel | undefined
   const request = requestOf(state);
   const { source } = datasets.get(DATA) as Dataset;
   const { title, credit, file } = source;
-  const about = { title, credit, file: file.name, commandOptions: commandOptionsOf(state) };
+  const about = {
+    title,
+    credit,
+    file: file.name,
+    commandOptions: commandOptionsOf(state),
+    ...valuesOf(CHECK_OPTIONS, state.options),
+  };
   const done = await runTask("fit", "Fitting the model", async ({ fitter }, onProgress) => {
     const outcome = await fitter.fit(await linesTo(modelSlots(state.kind)), request, about, onProgress);
     if (!before || !models.includes(before)) return outcome;

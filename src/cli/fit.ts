@@ -61,11 +61,13 @@ function tablesFormat(path: string): TablesOptions["format"] {
 }
 
 async function contentsOf(name: FileFlag, results: Results, flags: FitFlags): Promise<Contents> {
-  const { model, answers, diagnosis, checking } = results;
+  const { model, answers, diagnosis, sensitivity, checking } = results;
   if (name === "report") {
     const { means, survival, accuracy } = answers;
     const { title, credit, level } = flags;
-    return [await model.report({ ...checking, diagnosis, means, survival, accuracy, title, credit, level })];
+    return [
+      await model.report({ ...checking, diagnosis, sensitivity, means, survival, accuracy, title, credit, level }),
+    ];
   }
   if (name === "tables") {
     const { means, tests, intervals, marginalCoefficients, explained } = answers;

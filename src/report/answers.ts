@@ -25,8 +25,7 @@ export function accuracyBlocks(accuracy: Accuracy, level: number): Block[] {
   const panels = accuracy.causes.map((cause) => riskCalibrationPanel(cause, accuracy.causes.length > 1));
   return [
     { kind: "tables", tables: [...accuracyTables(accuracy), ...calibrationTables(accuracy, level)] },
-    // The report has these panels too, for its own times, and two panels of one file must not share an id.
-    { kind: "panels", panels: panels.map((panel) => ({ ...panel, id: `${panel.id}-validated` })) },
+    { kind: "panels", panels },
   ];
 }
 

@@ -146,7 +146,9 @@ export async function composeReport(fit: Fit, options: ReportOptions): Promise<R
   };
   if (!fit.converged) return { ...heading, ...findingsOf(statistics), sections: [estimates] };
 
-  const found = options.diagnosis ?? (await diagnose(fit, { commandOptions, signal, onProgress, threads }));
+  const found =
+    options.diagnosis ??
+    (await diagnose(fit, { commandOptions, timeLimit: options.timeLimit, signal, onProgress, threads }));
   const diagnosis = withoutFolders(fit, found, options);
   const pictured = await (fit.kind === "mixed" ? pictureMixed(fit, options) : pictureJoint(fit, parameters, options));
   await checkpoint(options, { task: "Summarizing the residuals", done: 0 });

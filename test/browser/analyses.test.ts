@@ -1,3 +1,4 @@
+import mammoth from "mammoth";
 import { expect, it } from "vitest";
 import { fitJoint, fitMixed, readTable } from "../../src/index.js";
 import { cohort } from "../report/simulated.js";
@@ -28,7 +29,7 @@ async function analyse(page, title, options = {}) {
   return page.locator(".answer").first().textContent();
 }
 
-it("gives the library's means, tests, intervals and predictions, and puts them in the report", async () => {
+it("gives the library's means, tests, intervals and predictions, and puts them in the report and the tables", async () => {
   const page = await fitted();
   const model = await fitMixed(await readTable("data/sleepstudy.csv"), { formula: SLEEP });
   await turnTo(page, "Analyses");
@@ -46,6 +47,13 @@ it("gives the library's means, tests, intervals and predictions, and puts them i
   const predicted = await readTable((await saved(page, () => click(page, "Download as CSV"))).path);
   expect([...predicted.columns.get("fitted_marginal").values]).toEqual([expect.closeTo(means[1].estimate, 6)]);
   expect((await saved(page, () => click(page, "Download report"))).text).toContain("Profile-likelihood intervals");
+
+  await click(page, "Download tables");
+  const { path } = await saved(page, () => click(page, "As Word"));
+  const { value: word } = await mammoth.extractRawText({ path });
+  for (const part of ["Days", "10.47", means[1].estimate.toFixed(1)]) expect(word).toContain(part);
+  for (const format of ["As Excel", /^As CSV/])
+    expect((await saved(page, () => click(page, format))).text).not.toBe("");
 });
 
 it("follows the fixes, and fits the last model", async () => {

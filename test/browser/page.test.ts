@@ -278,7 +278,8 @@ describe("the page", () => {
           () => "sent",
           () => "refused",
         );
-      for (const thread of [page, ...page.workers()])
+      // Playwright cannot run code in Firefox's workers.
+      for (const thread of [page, ...(isFirefox ? [] : page.workers())])
         expect(await thread.evaluate(call, `${address}call`)).toBe("refused");
       expect(asked).toEqual(["/"]);
       await page.close();

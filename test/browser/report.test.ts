@@ -15,7 +15,12 @@ beforeAll(async () => {
   const data = visits({ clusters: 40, fault: (time) => 0.3 * time ** 2 });
   data.id = data.id.map((id) => `<b>${id}</b>`);
   data.y[20] += 6;
-  writeFileSync(path, await renderReport((await fitMixed(data, { formula: "y ~ time + (1 | id)", time: "time" })).fit));
+  writeFileSync(
+    path,
+    await renderReport((await fitMixed(data, { formula: "y ~ time + (1 | id)", time: "time" })).fit, {
+      timeLimit: 100,
+    }),
+  );
 });
 afterAll(() => rmSync(folder, { recursive: true }));
 

@@ -4,6 +4,7 @@ import type { OptionSpec } from "../../src/workbench.js";
 import { button, fixed, grouped, make, rebuiltOn, type View } from "../dom.js";
 import type { Culprit } from "../state/blame.js";
 import {
+  CHECK_OPTIONS,
   DATA,
   type FormState,
   familyOf,
@@ -126,7 +127,7 @@ function moreOptions(): View {
   const { kind } = form.state;
   const places = [...markersOf(form.state).keys()];
   const own = MARKER_OPTIONS.filter(({ name }) => !fieldOf({ name, marker: 0 }));
-  const shared = sharedOptions(kind).filter(({ name }) => !fields.has(name));
+  const shared = [...sharedOptions(kind), ...CHECK_OPTIONS].filter(({ name }) => !fields.has(name));
   const labelFor = (name: string, place: number) =>
     places.length > 1 ? `${labelOf(name)} of marker ${place + 1}` : undefined;
   const grid = fieldGrid([

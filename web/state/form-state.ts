@@ -1,6 +1,7 @@
 // Everything that the user has entered lives in one `FormState`. The controls only show it, and ask for changes to it.
 
 import {
+  DIAGNOSE_OPTIONS,
   type FamilyName,
   linksOf,
   MODEL_OPTIONS,
@@ -50,6 +51,12 @@ export const EMPTY_FORM: FormState = { files: {}, kind: "mixed", markers: [{}], 
 export const MARKER_OPTIONS: OptionSpec[] = MODEL_OPTIONS.mixed.filter(
   ({ name, list }) => !list && MODEL_OPTIONS.joint.some((spec) => spec.name === name && spec.list),
 );
+
+/** The options of the checks that follow each fit. */
+export const CHECK_OPTIONS: OptionSpec[] = DIAGNOSE_OPTIONS.filter(({ name }) => name === "timeLimit").map((spec) => ({
+  ...spec,
+  help: "the most seconds that the checks may take",
+}));
 
 export const sharedOptions = (kind: ModelKind): OptionSpec[] =>
   MODEL_OPTIONS[kind].filter(({ name }) => !MARKER_OPTIONS.some((spec) => spec.name === name));

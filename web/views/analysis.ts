@@ -1,7 +1,7 @@
 // The Analyses tab: a form for each entry of `ANALYSES` that the model offers, and the answers so far.
 
 import { InputError, markerNames, type OptionSpec } from "../../src/workbench.js";
-import { ANALYSES, type Analysis, slotOf } from "../analyses.js";
+import { ANALYSES, type Analysis, slotOf } from "../analyses/index.js";
 import { button, fixed, grouped, make, messageOf, rebuiltOn, showError, type View } from "../dom.js";
 import type { Answer, ApplyFix, HeldModel } from "../fits.js";
 import { type Choice, labelled, menu } from "../form/controls.js";
@@ -31,11 +31,15 @@ function specsFor({ specs }: Analysis, { summary, fitted }: HeldModel): OptionSp
   return specs.filter(({ name }) => (name !== "marker" || hasMarkers) && (name !== "folds" || fitted));
 }
 
-function choicesFor({ name, type }: OptionSpec, { summary: { options } }: HeldModel): (() => Choice[]) | undefined {
+function choicesFor(
+  { name, type }: OptionSpec,
+  { isAboutEvent }: Analysis,
+  { summary: { options } }: HeldModel,
+): (() => Choice[]) | undefined {
   if (name === "marker") return () => markerNames(options).map((label, k) => ({ value: String(k + 1), label }));
   if (type !== "column") return undefined;
   const { event, recurrent, ...ofResponse } = options;
-  const formulas = Object.values(ofResponse).flatMap((value) => [value].flat());
+  const formulas = Object.values(isAboutEvent ? options : ofResponse).flatMap((value) => [value].flat());
   const predictors = formulas.flatMap((text) => (/~/.test(String(text)) && partsOf(String(text))?.predictors) || []);
   return () => [...new Set(predictors)].map((value) => ({ value }));
 }
@@ -54,7 +58,11 @@ function fieldsOf(analysis: Analysis, model: HeldModel): View[] {
           }),
           group,
         );
-      return optionField(spec, { get: () => texts()?.[spec.name] ?? "", set }, { choices: choicesFor(spec, model) });
+      return optionField(
+        spec,
+        { get: () => texts()?.[spec.name] ?? "", set },
+        { choices: choicesFor(spec, analysis, model) },
+      );
     });
   const files = specs.filter(({ type }) => type === "table").map((spec) => fileField(spec, slotOf(spec.name)));
   const all = analysis.needsRows ? [...files.slice(0, 1), ...plain, ...files.slice(1)] : [...plain, ...files];

@@ -1,4 +1,4 @@
-import { type Block, drawBlock, html, withCanvas } from "../../src/workbench.js";
+import { type Block, drawBlock, html, listed, withCanvas } from "../../src/workbench.js";
 import { button, find, fixed, make, messageOf, showError } from "../dom.js";
 import type { Fitted, HeldModel } from "../fits.js";
 import { labelled } from "../form/controls.js";
@@ -94,5 +94,30 @@ export function showSave(model: HeldModel): void {
     make("div", { className: "ticks" }, label),
     error,
     button("Download the model", save, "primary"),
+  );
+}
+
+const TABLE_FORMATS = { docx: "Word", xlsx: "Excel", csv: "CSV" } as const;
+
+/** The estimates and the answers so far, laid out for a manuscript. */
+export function showTables(model: HeldModel): void {
+  const answers = [...model.answers.values()].filter(({ results }) => results);
+  const results = Object.assign({}, ...answers.map((answer) => answer.results));
+  const error = make("div", { className: "error", role: "alert" });
+  const save = async (format: string) => {
+    try {
+      download(outputName(model, `tables.${format}`), await model.thread.fitter.tables({ ...results, format }));
+    } catch (failure) {
+      showError(error, messageOf(failure));
+    }
+  };
+  const added = answers.map(({ section }) => `“${section.title}”`);
+  const more = added.length > 0 ? `It also holds ${listed(added)}.` : "Means and intervals from Analyses join them.";
+  const buttons = Object.entries(TABLE_FORMATS).map(([format, name]) => button(`As ${name}`, () => save(format)));
+  open(
+    "Tables for a manuscript",
+    make("p", { className: "lead" }, `The file holds the estimates and the tests of terms. ${more}`),
+    make("p", { className: "lead actions" }, ...buttons),
+    error,
   );
 }

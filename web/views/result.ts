@@ -5,7 +5,7 @@ import { caption, plainMenu, shownIf } from "../form/controls.js";
 import { requestOf } from "../state/form-state.js";
 import { toast } from "../status.js";
 import { form } from "../store.js";
-import { blocksNode, outputName, showCode, showSave, showSubject } from "./dialogs.js";
+import { blocksNode, outputName, showCode, showSave, showSubject, showTables } from "./dialogs.js";
 import { download, offerPlots } from "./downloads.js";
 
 interface Actions {
@@ -54,7 +54,11 @@ export function toolsView(model: HeldModel): View[] {
     download(outputName(model, "report.html"), reportFile(fullReport(model, fitted), document), "text/html");
   const always = [button("Download report", saveReport), button("Code", () => showCode(model, fitted))];
   if (!summary.converged) return always.map(fixed);
-  const others = [button("Download rows", () => saveRows(model)), button("Save model", () => showSave(model))];
+  const others = [
+    button("Download rows", () => saveRows(model)),
+    button("Download tables", () => showTables(model)),
+    button("Save model", () => showSave(model)),
+  ];
   return [subjectFinder(model, fitted.groups), ...always.toSpliced(1, 0, ...others)].map(fixed);
 }
 

@@ -4,11 +4,13 @@ import {
   JointModel,
   loadModel,
   MixedModel,
+  mapPanels,
   modelComparison,
+  type Panel,
   type Progress,
   type Section,
 } from "../../src/workbench.js";
-import { ANALYSES, type Analysis, type AnyModel } from "../analyses.js";
+import { ANALYSES, type Analysis, type AnyModel } from "../analyses/index.js";
 import type { Answer } from "../fits.js";
 import type { Options } from "../state/option-text.js";
 import { type ModelCopy, throttled } from "./fitter.js";
@@ -35,12 +37,19 @@ export class Analyst {
     const model = modelOf(await wrap<Services>(line).fitter.copy());
     const analysis = ANALYSES.find((each) => each.name === name) as Analysis;
     const tables = await fetchTables(lines);
-    const { blocks, csv, proposal } = await analysis.run(model as never, { ...options, ...tables } as never, {
+    const { blocks, csv, proposal, results } = await analysis.run(model as never, { ...options, ...tables } as never, {
       onProgress: throttled(send),
     });
+    // The report may have the same panels, and two in one document must not share an id.
+    const renamed = (panel: Panel) => ({ ...panel, id: `analysis-${panel.id}` });
     return {
-      section: { id: `analysis-${name}`, title: analysis.title, blocks },
+      section: {
+        id: `analysis-${name}`,
+        title: analysis.title,
+        blocks: blocks.map((block) => mapPanels(block, renamed)),
+      },
       proposal,
+      results,
       csv: csv && new Blob([...csv], { type: "text/csv" }),
     };
   }

@@ -3,6 +3,8 @@ import {
   type Block,
   type ComparedFit,
   composeReport,
+  type Diagnosis,
+  defaultTimeLimit,
   fitJoint,
   fitMixed,
   fixComparison,
@@ -19,9 +21,10 @@ import {
   type SavedModel,
   type Section,
   subjectBlocks,
+  type TablesOptions,
   usualSpan,
 } from "../../src/workbench.js";
-import { ANALYSES } from "../analyses.js";
+import { ANALYSES } from "../analyses/index.js";
 import type { ModelRequest } from "../state/form-state.js";
 import type { Options } from "../state/option-text.js";
 import { fetchTables, type Lines } from "./reader.js";
@@ -55,6 +58,8 @@ export interface FitOutcome {
 export type ModelCopy = { fit: ComparedFit["fit"] } | { saved: string };
 
 const PROGRESS_EVERY_MS = 80;
+/** The checks get more time than in the library: a new worker runs its code cold, and the user can cancel. */
+const LEAST_CHECK_SECONDS = 15;
 
 export function throttled(send: (progress: Progress) => void): (progress: Progress) => void {
   let last = { task: "", at: 0 };
@@ -76,6 +81,7 @@ function summaryOf(model: MixedModel | JointModel | SavedModel): ModelSummary {
 export class Fitter {
   #model!: MixedModel | JointModel;
   #saved: string | undefined;
+  #diagnosis: Diagnosis | undefined;
   #flags: string[] = [];
 
   async fit(
@@ -92,9 +98,11 @@ export class Fitter {
       : fitJoint(data, complete as JointOptions));
     const { converged, groups } = model.statistics();
     const { file, commandOptions } = about;
-    const diagnosis = converged ? await model.diagnose({ file, commandOptions, onProgress }) : undefined;
+    const timeLimit = about.timeLimit ?? Math.max(LEAST_CHECK_SECONDS, defaultTimeLimit(model.fit.seconds));
+    const diagnosis = converged ? await model.diagnose({ file, commandOptions, timeLimit, onProgress }) : undefined;
     const report = await composeReport(model.fit, { ...about, diagnosis, onProgress });
     this.#model = model;
+    this.#diagnosis = diagnosis;
     this.#flags = report.flags.map(({ title }) => title);
     const span = model.kind === "joint" ? usualSpan(model.fit) : undefined;
     return {
@@ -132,6 +140,10 @@ export class Fitter {
   async rows(): Promise<Blob> {
     const pieces = rowsCsv(this.#model.fit, await this.#model.observations());
     return new Blob([...pieces], { type: "text/csv" });
+  }
+
+  async tables(options: TablesOptions): Promise<Blob> {
+    return new Blob([await this.#model.tables({ ...options, diagnosis: this.#diagnosis })]);
   }
 
   save(effects: boolean): Promise<string> {

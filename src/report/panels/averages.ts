@@ -1,5 +1,6 @@
 import type { Averages, Contrast } from "../../inference/index.js";
 import type { Axis, Chart, Layer, Panel } from "../content.js";
+import { captionsOf, describeAdjustment, onEveryScale } from "../terminal/averages.js";
 import { percent } from "../terminal/numbers.js";
 import { panelId } from "./ids.js";
 import { AVERAGED } from "./scales.js";
@@ -10,13 +11,15 @@ const MOST_LINES = 40;
 type Average = Pick<Contrast, "at" | "estimate" | "lower" | "upper">;
 type Named = Average & { name: string };
 
+const capitalized = (text: string): string => text[0].toUpperCase() + text.slice(1);
+
 const ends = (rows: Average[]) => ({ lower: rows.map(({ lower }) => lower), upper: rows.map(({ upper }) => upper) });
 
-/** The column along the x axis: the numeric one with the most values. */
-function alongOf({ columns, means, compare }: Averages): string | undefined {
+/** The column along the x axis: the numeric one with the most values, other than those that are compared. */
+function alongOf({ columns, means }: Averages, compared: string[]): string | undefined {
   const count = (column: string) => new Set(means.map(({ at }) => at[column])).size;
   return columns
-    .filter((column) => column !== compare && typeof means[0].at[column] === "number" && count(column) > 1)
+    .filter((column) => !compared.includes(column) && typeof means[0].at[column] === "number" && count(column) > 1)
     .sort((a, b) => count(b) - count(a))[0];
 }
 
@@ -60,32 +63,44 @@ function chartOf<Row extends Average>(
   };
 }
 
-/** Population-averaged means, and each kind of contrast between them. */
-export function averagePanels(averages: Averages): Panel[] {
-  const { response, means, contrasts, level, compare } = averages;
-  const along = alongOf(averages);
-  const panel = (key: string, title: string, chart: Chart, count: number): Panel => ({
-    id: panelId("averages", key),
+function panelsOnOneScale(averages: Averages, place: number): Panel[] {
+  const { response, scale, slope, means, contrasts, level, compared } = averages;
+  const { titleOf, comparedTitle } = captionsOf(averages);
+  const along = alongOf(averages, compared);
+  const panel = (key: string, title: string, chart: Chart, count: number, note: string): Panel => ({
+    id: panelId("averages", key, ...(place > 0 ? [place] : [])),
     title,
     charts: [chart],
-    caption: `With ${percent(level)} confidence intervals, each on its own.${chart.y.levels && count > MOST_LINES ? ` The first ${MOST_LINES} are drawn.` : ""}`,
+    caption: `With ${percent(level)} confidence intervals${note}${chart.y.levels && count > MOST_LINES ? ` The first ${MOST_LINES} are drawn.` : ""}`,
     convention: AVERAGED,
   });
-  const versus = (contrast: Contrast) => [contrast.label];
+  const name = titleOf(response);
+  const subject = slope
+    ? `slope of ${name} in ${titleOf(slope)}`
+    : scale === "geometric"
+      ? `geometric mean of ${name}`
+      : name;
+  const label = subject === name ? `Mean ${name}` : capitalized(subject);
+  const meansChart = chartOf(
+    means,
+    () => [],
+    { label },
+    along ?? (means.length > 2 ? alongOf(averages, []) : undefined),
+  );
   const kinds = [...new Set(contrasts.map(({ kind }) => kind))];
   return [
-    panel(
-      "means",
-      `Population-averaged ${response}`,
-      chartOf(means, () => [], { label: `Mean ${response}` }, along),
-      means.length,
-    ),
+    panel("means", `Population-averaged ${subject}`, meansChart, means.length, ", each on its own."),
     ...kinds.map((kind) => {
       const rows = contrasts.filter((contrast) => contrast.kind === kind);
-      const label = kind[0].toUpperCase() + kind.slice(1);
-      const isRatio = kind !== "difference";
+      const label = capitalized(kind);
+      const isRatio = kind.includes("ratio");
       const axis: Axis = isRatio && rows.every(({ lower }) => lower > 0) ? { label, scale: "log" } : { label };
-      return panel(kind, `${label} by ${compare}`, chartOf(rows, versus, axis, along, +isRatio), rows.length);
+      const chart = chartOf(rows, (contrast) => [contrast.label], axis, along, +isRatio);
+      const title = `${label}${place > 0 || slope ? ` in ${subject}` : ""} by ${comparedTitle}`;
+      return panel(kind, title, chart, rows.length, `. ${describeAdjustment(averages)}`.trim());
     }),
   ];
 }
+
+/** Population-averaged means and each kind of contrast between them, on every scale that they have. */
+export const averagePanels = (averages: Averages): Panel[] => onEveryScale(averages).flatMap(panelsOnOneScale);

@@ -2,8 +2,6 @@ import { errorDesign, errorVariances } from "../covariance/error-design.js";
 import { errorParametersFrom, errorTerms } from "../covariance/fitted.js";
 import { InputError } from "../errors.js";
 import type { Transform } from "../families/family.js";
-import { chooseFamily } from "../families/index.js";
-import { integrandAt, placeGrids } from "../likelihood/quadrature/effects.js";
 import type { Block } from "../model/blocks.js";
 import { blocksOf, mapBlocks, plainBlockNames } from "../model/blocks.js";
 import type { Design, GroupCoding } from "../model/design.js";
@@ -12,9 +10,9 @@ import { readMixture } from "../model/mixture.js";
 import { covarianceTerm, type Parameter } from "../model/parameter-table.js";
 import { layoutOf, type Parameters, pack } from "../model/parameters.js";
 import { semidefiniteFactor } from "../numeric/cholesky.js";
-import { hermiteGrid } from "../numeric/grid.js";
 import { zeros } from "../numeric/matrix.js";
 import { filterGaussian } from "../posterior/gaussian-filter.js";
+import { clusterPosteriors } from "../posterior/mixed.js";
 import { describeRow } from "../table/lookup.js";
 import { nearest } from "../table/nearest.js";
 import type { MixedFit } from "./result.js";
@@ -65,24 +63,8 @@ export function givenFit(design: Design, given: GivenParameter[], effects?: Give
   };
 }
 
-function logLikAt(design: Design, parameters: Parameters): number {
-  const family = chooseFamily(design.coding.options);
-  if (isLinear(design.coding)) return filterGaussian(design, parameters).logLik;
-  const { integrand } = integrandAt(design, parameters);
-  const { levels } = design.groups[0];
-  const ladder = placeGrids(integrand, levels, 1e-3);
-  return levels.reduce(
-    (total, _, cluster) =>
-      total + integrand.logIntegral(cluster, hermiteGrid(integrand.dimension, ladder.count(cluster))),
-    design.y.reduce((total, y, j) => {
-      const { point } = integrand;
-      point.clear();
-      [point.y, point.weight] = [y, design.weights?.[j] ?? 1];
-      family.addConstant(point);
-      return total + point.weight * point.logKernel;
-    }, 0),
-  );
-}
+const logLikAt = (design: Design, parameters: Parameters): number =>
+  isLinear(design.coding) ? filterGaussian(design, parameters).logLik : clusterPosteriors(design, parameters).logLik();
 
 const describe = (component: string, term: string, group?: string) =>
   `${component} ${term}${group ? ` in ${group}` : ""}`;

@@ -1,6 +1,7 @@
 import { chooseFamily } from "../families/index.js";
 import { AUXILIARY_NAMES } from "../model/design.js";
 import type { FamilyName, LinkName } from "../options/model.js";
+import { effectsKind } from "../posterior/effects.js";
 import type { MixedFit, MixedResult } from "./result.js";
 
 /** What `statistics()` gives for every kind of model. */
@@ -74,7 +75,7 @@ export function mixedStatistics(fit: MixedFit): MixedStatistics {
     family: name,
     link: link.name,
     ...outcomeStatistics(fit, rows.length),
-    effects: fit.givenEffects ? "given" : (coding.options.effects ?? "mode"),
+    effects: fit.givenEffects ? "given" : effectsKind(coding),
     aliased: (["fixed", ...AUXILIARY_NAMES] as const).flatMap((name) => coding[name]?.aliased ?? []),
   };
 }

@@ -1,10 +1,12 @@
 // Random effects that are a mixture of K normals: b = μₖ + Λu with probability wₖ, where Σ wₖμₖ = 0.
 // The block `mixture` holds log(wₖ/w₁) for k = 2 … K, and then μₖ − μ₁ for each of those. Any values are allowed.
+
 import { InputError } from "../errors.js";
 import { type Matrix, matrixOf, rowsOf } from "../numeric/matrix.js";
+import { sharesOf } from "../numeric/special.js";
 import { sum } from "../numeric/summary.js";
 import type { MixedCoding } from "./design.js";
-import type { Parameters } from "./parameters.js";
+import type { Parameters, Span } from "./parameters.js";
 
 /** One normal of the mixture, or how it changes along a direction of the parameters. */
 export interface MixtureComponent {
@@ -41,12 +43,32 @@ const weightedTotal = (weights: number[], vectors: Float64Array[]): Float64Array
   vectors[0].map((_, a) => weights.reduce((total, weight, k) => total + weight * vectors[k][a], 0));
 
 /** The normals that the effects are drawn from. Without a mixture there is one, whose mean is zero. */
-export function componentsOf({ mixture, factors }: MixtureParameters): MixtureComponent[] {
-  const { logits, offsets } = splitBlock(mixture, factors[0].rows);
-  const odds = logits.map((logit) => Math.exp(logit - Math.max(...logits)));
-  const weights = odds.map((each) => each / sum(odds));
+export const componentsOf = ({ mixture, factors }: MixtureParameters): MixtureComponent[] =>
+  blockComponents(mixture, factors[0].rows);
+
+/** The same from the block, for so many effects. */
+export function blockComponents(block: Float64Array, effects: number): MixtureComponent[] {
+  const { logits, offsets } = splitBlock(block, effects);
+  const weights = sharesOf(logits);
   const centre = weightedTotal(weights, offsets);
   return weights.map((weight, k) => ({ weight, mean: offsets[k].map((offset, a) => offset - centre[a]) }));
+}
+
+/** A component with the parameters that its integrand takes. */
+export interface ComponentPoint extends MixtureComponent {
+  point: Float64Array;
+}
+
+/**
+ * Given its component, a cluster is an ordinary integral, with μ as further coefficients on Z. An integrand reads those
+ * from the first places of the block, so each component has its own copy of a flat vector of parameters.
+ */
+export function componentPoints(point: Float64Array, { at, size }: Span, effects: number): ComponentPoint[] {
+  return blockComponents(point.subarray(at, at + size), effects).map((component) => {
+    const own = point.slice().fill(0, at, at + size);
+    if (size > 0) own.set(component.mean, at);
+    return { ...component, point: own };
+  });
 }
 
 /** The slopes of `componentsOf` along a direction of the block. */

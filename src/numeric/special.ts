@@ -56,3 +56,15 @@ export function logIncompleteGamma(shape: number, x: number, upper = false): num
   const logTail = shape * Math.log(x) - x - logGamma(shape) + Math.log(scaledGammaTail(shape, x));
   return upper === x < shape + 1 ? Math.log1p(-Math.exp(logTail)) : logTail;
 }
+
+/** log Σ eˣ, without overflow. */
+export function logSumExp(logs: number[]): number {
+  const largest = Math.max(...logs);
+  return largest + Math.log(logs.reduce((total, log) => total + Math.exp(log - largest), 0));
+}
+
+/** Shares that sum to 1, in the proportions that have these logarithms. */
+export function sharesOf(logs: number[]): number[] {
+  const logTotal = logSumExp(logs);
+  return logs.map((log) => Math.exp(log - logTotal));
+}

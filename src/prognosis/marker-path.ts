@@ -13,7 +13,7 @@ import type { Parameters } from "../model/parameters.js";
 import { columnRange } from "../numeric/columns.js";
 import { criticalValue } from "../numeric/distributions.js";
 import { type Matrix, matrixOf, take } from "../numeric/matrix.js";
-import { Posteriors } from "../posterior/joint.js";
+import { jointPosteriors } from "../posterior/joint.js";
 import { linearPredictors, meansOf } from "../prediction/means.js";
 import type { Data } from "../table/table.js";
 import type { SurvivalOptions } from "./options.js";
@@ -86,7 +86,7 @@ function pathsOnScale(model: Prognosis, { cohort, subjects, from }: Omit<Patient
     meansAt: meansOnScale(marker, frame, index),
     span: layout.markers[m].effects,
   }));
-  const posteriors = new Posteriors(cohort, { subjects, eventFree: from });
+  const posteriors = jointPosteriors(cohort, { subjects, eventFree: from });
   const momentsOf = (kind: "mean" | "mode") => Array.from(subjects, (_, query) => posteriors.moments(query, kind));
   const effectsOf = (moments: { estimate: Float64Array }[]) =>
     matrixOf(

@@ -7,7 +7,8 @@ import { type TimeRule, timeRule } from "../model/joint/time-rule.js";
 import { criticalValue } from "../numeric/distributions.js";
 import { type Matrix, take } from "../numeric/matrix.js";
 import { sum } from "../numeric/summary.js";
-import { Posteriors } from "../posterior/joint.js";
+import { jointPosteriors } from "../posterior/joint.js";
+import type { Posteriors } from "../posterior/posteriors.js";
 import { Incidence, linesOnRule, type Outlook, outlookOf } from "./incidence.js";
 import type { Patients } from "./patients.js";
 import { type Prognosis, type Schedule, timeAt } from "./request.js";
@@ -53,7 +54,7 @@ function transformed(total: number, isRisk: boolean): number {
 class Batch {
   private readonly rule: TimeRule;
   private readonly incidence: Incidence;
-  private readonly posteriors: Posteriors;
+  private readonly posteriors: Posteriors<JointParameters>;
   private readonly linesAt: (parameters: JointParameters) => Matrix[];
   private readonly count: number;
   private readonly outlook: Outlook;
@@ -67,7 +68,7 @@ class Batch {
     this.outlook = outlookOf(model.coding);
     this.rule = ruleAhead(cohort, subjects, from, schedule);
     this.incidence = new Incidence(this.rule, this.outlook, schedule.times.length);
-    this.posteriors = new Posteriors(cohort, { subjects, eventFree: from });
+    this.posteriors = jointPosteriors(cohort, { subjects, eventFree: from });
     this.linesAt = linesOnRule(cohort, this.rule);
   }
 

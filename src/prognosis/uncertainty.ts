@@ -1,6 +1,6 @@
 import { type JointParameters, jointLayout, unpackJoint } from "../model/joint/parameters.js";
 import { rowsOf } from "../numeric/matrix.js";
-import type { Posteriors } from "../posterior/joint.js";
+import type { Posteriors } from "../posterior/posteriors.js";
 import type { Prognosis } from "./request.js";
 
 /** In standard errors. */
@@ -29,7 +29,7 @@ export function parameterSlopes(
  */
 export function parameterVariances(
   model: Prognosis,
-  posteriors: Posteriors,
+  posteriors: Posteriors<JointParameters>,
   evaluate: (parameters: JointParameters) => Float64Array,
 ): Float64Array {
   const slopes = parameterSlopes(model, (parameters) => {

@@ -1,3 +1,4 @@
+import { rowsOf } from "../numeric/matrix.js";
 import type { Effects } from "../posterior/effects.js";
 
 /** One effect of one cluster. */
@@ -10,12 +11,15 @@ export interface RandomEffect {
   sd: number;
   /** The posterior covariance with each of the cluster's effects, in their order. */
   covariance: number[];
+  /** With `effectsMixture`: the probability that the cluster belongs to each component. */
+  membership?: number[];
 }
 
 export function effectsTable(
   groups: { name: string; names: string[]; levels: string[] }[],
   effects: Effects,
 ): RandomEffect[] {
+  const memberships = effects.memberships && rowsOf(effects.memberships);
   return groups.flatMap(({ name, names, levels }, g) =>
     levels.flatMap((level, place) =>
       names.map((term, a) => {
@@ -28,6 +32,7 @@ export function effectsTable(
           estimate: effects.estimates[g].values[at],
           sd: Math.sqrt(covariance[a]),
           covariance,
+          ...(memberships && { membership: [...memberships[place]] }),
         };
       }),
     ),

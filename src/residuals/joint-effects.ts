@@ -6,7 +6,8 @@ import type { Span } from "../model/parameters.js";
 import { take, zeros } from "../numeric/matrix.js";
 import type { JointOptions } from "../options/model.js";
 import type { Effects } from "../posterior/effects.js";
-import { Posteriors } from "../posterior/joint.js";
+import { blankEffects } from "../posterior/effects.js";
+import { jointPosteriors } from "../posterior/joint.js";
 import { type KnownClusters, knownClusters } from "../prediction/known-clusters.js";
 
 type Choice = Pick<JointOptions, "effects" | "information"> & { rough?: boolean };
@@ -17,23 +18,17 @@ export function estimateJointEffects(
   parameters: JointParameters,
   { effects = "mean", information, rough }: Choice,
 ): Effects {
-  const size = jointLayout(design.coding).factor.effects;
-  const estimates = zeros(design.ids.length, size);
-  const covariances = zeros(design.ids.length, size * size);
+  const all = blankEffects(design.ids.length, jointLayout(design.coding).factor.effects);
   for (const subjects of batches(design.ids.length)) {
     const outcome =
       information === "markers"
         ? { eventFree: new Float64Array(subjects.length) }
         : { eventFree: take(design.stop, subjects), causes: subjects.map((subject) => design.cause[subject]) };
-    const posteriors = new Posteriors(design, { subjects, ...outcome }, rough);
-    posteriors.set(parameters);
-    subjects.forEach((subject, query) => {
-      const { estimate, covariance } = posteriors.moments(query, effects);
-      estimates.values.set(estimate, subject * size);
-      covariances.values.set(covariance, subject * size * size);
-    });
+    jointPosteriors(design, { subjects, ...outcome }, rough)
+      .set(parameters)
+      .writeEffects(effects, all, subjects[0]);
   }
-  return { estimates: [estimates], covariances: [covariances] };
+  return all;
 }
 
 const remembered = new WeakMap<JointFit, Effects>();

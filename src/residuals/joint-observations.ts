@@ -22,14 +22,12 @@ function makersFor(parts: Observations[], make: (name: keyof Observations) => un
 export function markerObservations(fit: JointFit): Observations[] {
   const { design } = fit;
   const parameters = jointParametersOf(fit);
-  return design.markers.map((marker, m) => {
-    const common = observe(marker, parameters.markers[m], markerEffects(design, jointEffects(fit), m));
-    return lazyColumns<Observations>({
-      ...makersFor([common], (name) => common[name]),
-      std_loo: "std_predictive" in common ? () => leaveOneOutResiduals(design, parameters, m) : undefined,
-      std_sequential: () => sequentialJointResiduals(design, parameters, m),
-    });
-  });
+  return design.markers.map((marker, m) =>
+    observe(marker, parameters.markers[m], markerEffects(design, jointEffects(fit), m), {
+      leftOut: () => leaveOneOutResiduals(design, parameters, m),
+      sequential: () => sequentialJointResiduals(design, parameters, m),
+    }),
+  );
 }
 
 export function jointObservations(fit: JointFit): JointObservations {

@@ -8,7 +8,6 @@ import type { Effects } from "../posterior/effects.js";
 import { averaged, marginalMeans, meansOf, pluggedIn, variancesOf, zeroEffect } from "../prediction/means.js";
 import { imputeCensored } from "./imputed.js";
 import { lazyColumns } from "./lazy-columns.js";
-import { leaveOneOut } from "./leave-one-out.js";
 import { posteriorSpread } from "./posterior-spread.js";
 import { type ProbabilityColumn, probabilityMakers } from "./probabilities.js";
 
@@ -47,10 +46,10 @@ export interface Observations {
   std_sequential?: Float64Array;
 }
 
-/** What the columns that do not depend on the reported b̂ need. Each is left out without its entry. */
+/** How to compute the columns that do not depend on the reported b̂. */
 export interface Extras {
-  /** The exact normal posterior given the responses alone, for `std_loo`. */
-  posterior?: Effects;
+  /** `std_loo`, which only a response with plainly normal errors has. */
+  leftOut(): Float64Array;
   sequential?: () => Float64Array;
 }
 
@@ -71,7 +70,7 @@ export function observe(
   design: Design,
   parameters: Parameters,
   effects: Effects,
-  { posterior, sequential }: Extras = {},
+  { leftOut, sequential }: Extras,
 ): Observations {
   const { y, weights, censoring } = design;
   const family = chooseFamily(design.coding.options);
@@ -105,7 +104,7 @@ export function observe(
     std_conditional: () => overSd(columns.resid_conditional, conditionalVariances()),
     std_predictive: family.normal ? () => overSd(columns.resid_conditional, predictiveVariances()) : undefined,
     std_marginal: () => overSd(columns.resid_marginal, marginalVariances()),
-    std_loo: hasErrorModel && posterior ? () => leaveOneOut(design, parameters, posterior) : undefined,
+    std_loo: hasErrorModel ? leftOut : undefined,
     std_sequential: sequential,
     ...probabilityMakers(design, family, {
       conditional,

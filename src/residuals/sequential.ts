@@ -1,199 +1,212 @@
 import type { Family } from "../families/family.js";
-import { logDensity } from "../families/family.js";
-import type { Point } from "../families/point.js";
-import { integrandAt } from "../likelihood/quadrature/effects.js";
-import { EXACT, type Integrand } from "../likelihood/quadrature/integrand.js";
+import { chooseFamily } from "../families/index.js";
+import { DISPERSION, Point } from "../families/point.js";
+import { hasMass, randomizedCdf } from "../families/probability.js";
 import type { Design } from "../model/design.js";
 import type { Parameters } from "../model/parameters.js";
-import { normalCdf, normalQuantile } from "../numeric/distributions.js";
-import { type Grid, hermiteGrid } from "../numeric/grid.js";
-import { dotAt } from "../numeric/matrix.js";
-import { gaussHermite } from "../numeric/quadrature.js";
-import { seededRandom } from "../numeric/random.js";
-import { predictorAtNodes } from "./nodes.js";
+import { normalQuantile } from "../numeric/distributions.js";
+import { exp } from "../numeric/exp.js";
+import { copy, dotAt, identity, type Matrix, withRoom, zeros } from "../numeric/matrix.js";
+import type { Random } from "../numeric/random.js";
+import { sharesOf } from "../numeric/special.js";
+import type { EffectsGrid } from "../posterior/normal-posterior.js";
+import type { Posteriors } from "../posterior/posteriors.js";
+import { aim, type LinearPredictors, placedPredictors, zeroEffect } from "../prediction/means.js";
+import { meanAcrossStep, NEGLIGIBLE_WEIGHT, steppingAxis } from "./step-mean.js";
 
-/** Nodes per dimension by the number of random effects: the usual grid, and one for a row that says much. */
-const USUAL = [0, 15, 11, 7, 5, 4];
-const FINE = [0, 101, 45, 21, 11, 7];
-/** A grid of K nodes follows a posterior until it is K/4 times as precise as when the grid was placed. */
-const capacity = ({ axes }: Grid): number => Math.max(axes[0].length / 4, 1.5);
+/** Nodes on each axis, by the number of axes: as a rule, and for a posterior with heavy tails. */
+const USUAL_NODES = [0, 15, 11, 7, 5, 4];
+const MORE_NODES = [0, 59, 27, 11, 5, 4];
+/** A success probability cannot pass for a step while η has a variance below this. */
+const GENTLE_VARIANCE = 0.8;
 
 /** Φ⁻¹ of a probability, kept finite where it rounds to 0 or 1. */
 export const normalScore = (probability: number): number =>
   normalQuantile(Math.min(Math.max(probability, 1e-16), 1 - 1e-16));
 
-/**
- * Φ⁻¹ P(Y ≤ y | the cluster's earlier rows) for a non-Gaussian model with one grouping factor. For a discrete y the
- * probability is drawn uniformly between P(Y < y) and P(Y ≤ y) (Dunn and Smyth 1996).
- */
-export function sequentialResiduals(design: Design, parameters: Parameters, seed?: number): Float64Array {
-  const { integrand, order } = integrandAt(design, parameters);
-  const { rows } = integrand;
-  const random = seededRandom(seed);
-  const residuals = new Float64Array(order.length);
-  const filter = new GridFilter(integrand);
-  for (let cluster = 0; cluster < rows.starts.length - 1; cluster++) {
-    for (let row = rows.starts[cluster]; row < rows.starts[cluster + 1]; row++) {
-      residuals[order[row]] = normalScore(filter.next(cluster, row, rows.family.discrete ? random.uniform() : 0));
-    }
-  }
-  return residuals;
+/** A predictor with random effects: its Z, and for the current row its slopes along the grid's axes and its values. */
+interface RandomPredictor {
+  place: number;
+  z: Matrix;
+  slopes: Float64Array;
+  values: Float64Array;
 }
 
-/** Carries a cluster's posterior along its rows, as weights on a grid that is placed again whenever it is outgrown. */
-class GridFilter {
-  private readonly usual: Grid;
-  private readonly fine: Grid;
-  private grid: Grid;
-  /** The current row's η at each node, with its posterior mean and variance. */
-  private readonly etas: Float64Array;
-  private mean = 0.5;
-  private variance = 0.5;
-  /** How much more precise, or how far off centre, the posterior is than when the grid was placed. */
-  private growth = 0.5;
+/**
+ * Sequential residuals Φ⁻¹ P(Y ≤ y | a history) for any family, in mixed and joint models. Where y has a probability
+ * and not a density, the residual is drawn from its interval (Dunn and Smyth 1996).
+ *
+ * A row can be taken into the weights of the grid that it was scored on. The next row of its cluster then needs no new
+ * grid until the posterior outgrows this one, which keeps the work linear in a cluster's rows.
+ */
+export class SequentialResiduals {
+  private readonly family: Family;
+  private readonly linear: LinearPredictors;
+  /** The mean's predictor comes first. */
+  private readonly predictors: RandomPredictor[];
+  private readonly point = new Point();
+  private grids: EffectsGrid[] = [];
+  private isOutgrown = true;
+  /** How far along its interval the current row's residual lies. */
+  private uniform = 0.5;
+  /** At each node: P(Y ≤ y) as drawn, and the row's likelihood. */
+  private probabilities: Float64Array = new Float64Array(0);
+  private likelihoods: Float64Array = this.probabilities;
 
-  constructor(private readonly integrand: Integrand) {
-    const { dimension } = integrand;
-    const fewest = dimension < 10 ? 3 : 2;
-    this.grid = this.usual = hermiteGrid(dimension, USUAL[dimension] ?? fewest);
-    this.fine = hermiteGrid(dimension, FINE[dimension] ?? fewest);
-    this.etas = new Float64Array(this.fine.count);
+  /** The response's effects start at `firstEffect` among all the effects of the posteriors. */
+  constructor(
+    private readonly design: Design,
+    parameters: Parameters,
+    private readonly random: Random,
+    private readonly firstEffect = 0,
+  ) {
+    this.family = chooseFamily(design.coding.options);
+    this.linear = zeroEffect(design, parameters);
+    const slopes = () => new Float64Array(parameters.factors[0].columns);
+    this.predictors = placedPredictors(design).flatMap(({ place, random: [z] }) =>
+      z ? { place, z, slopes: slopes(), values: new Float64Array(0) } : [],
+    );
   }
 
-  /** P(Y ≤ y) − `share` × P(Y = y) given the rows before, after which the row is taken in. */
-  next(cluster: number, row: number, share: number): number {
-    const { integrand } = this;
-    const { family, starts } = integrand.rows;
-    if (row === starts[cluster] || this.growth > capacity(this.grid)) this.place(cluster, row, this.usual);
-    this.describe(row);
-    const narrowing = 1 + this.variance * steepness(family, integrand.select(cluster, row));
-    if (narrowing > capacity(this.fine)) {
-      this.growth = Number.POSITIVE_INFINITY;
-      return sharpProbability(family, integrand.point, this.mean, Math.sqrt(this.variance), share);
+  /** A row's residual given a history of its own. */
+  given(row: number, posteriors: Posteriors<unknown>, history: number): number {
+    this.grids = posteriors.grids(history, [this.gradientsOf(row)], USUAL_NODES, MORE_NODES);
+    return this.score(row);
+  }
+
+  /** A row's residual given a history that is empty if `isFirst`, and else is the last call's with its row added. */
+  next(row: number, posteriors: Posteriors<unknown>, history: number, isFirst: boolean): number {
+    if (isFirst || this.isOutgrown) {
+      const gradients = [this.gradientsOf(row), identity(this.predictors[0].slopes.length)];
+      this.grids = posteriors.grids(history, gradients, USUAL_NODES, MORE_NODES);
     }
-    if (
-      narrowing * this.growth > capacity(this.grid) ||
-      (this.grid === this.fine && 2 * narrowing < capacity(this.usual))
-    ) {
-      this.place(cluster, row, narrowing > capacity(this.usual) ? this.fine : this.usual);
-      this.describe(row);
+    return this.score(row);
+  }
+
+  /** Each predictor's gradient in b. */
+  private gradientsOf(row: number): Matrix {
+    const gradients = zeros(this.predictors.length, this.predictors[0].slopes.length);
+    for (const [k, { z }] of this.predictors.entries())
+      copy(z.values, row * z.columns, z.columns, gradients.values, k * gradients.columns + this.firstEffect);
+    return gradients;
+  }
+
+  private score(row: number): number {
+    const { point, grids } = this;
+    const { y, weights, censoring } = this.design;
+    point.y = y[row];
+    if (weights) point.weight = weights[row];
+    if (censoring) point.censoring = censoring[row];
+    if (hasMass(this.family, point)) this.uniform = 1 - this.random.uniform();
+    this.isOutgrown = false;
+    if (grids.length === 1) return normalScore(this.takeIn(row, grids[0]));
+    const shares = sharesOf(grids.map(({ logMass }) => logMass));
+    return normalScore(grids.reduce((total, grid, k) => total + shares[k] * this.takeIn(row, grid), 0));
+  }
+
+  /** P(Y ≤ y) as drawn, averaged over a grid, whose weights then take the row in. */
+  private takeIn(row: number, grid: EffectsGrid): number {
+    const { family, point } = this;
+    const { weights, nodes } = grid;
+    const variance = this.spreadPredictors(row, grid);
+    const isSingleTrial = family.trials && point.weight === 1;
+    if (isSingleTrial) this.evaluateTrial(nodes.count);
+    else this.evaluate(grid);
+    let probability = dotAt(weights, 0, this.probabilities, 0, nodes.count);
+    const axis = isSingleTrial && variance < GENTLE_VARIANCE ? -1 : steppingAxis(grid, this.probabilities, probability);
+    if (axis >= 0) {
+      probability = meanAcrossStep(grid, this.probabilities, axis, probability, (node, distance) => {
+        for (const { place, values, slopes } of this.predictors)
+          point.setPredictor(place, values[node] + distance * slopes[axis]);
+        return randomizedCdf(family, point, this.uniform);
+      });
     }
-    const point = integrand.select(cluster, row);
-    return family.name === "binomial" && point.weight === 1
-      ? this.nextTrial(family, point.y, share)
-      : this.nextResponse(family, point, share);
-  }
-
-  private place(cluster: number, row: number, grid: Grid): void {
-    this.integrand.locate(cluster, EXACT, row);
-    this.integrand.integrate(cluster, grid, false, row);
-    this.grid = grid;
-    this.growth = 1;
-  }
-
-  private describe(row: number): void {
-    const { posterior } = this.integrand;
-    const { count } = this.grid;
-    const etas = predictorAtNodes(this.integrand, row, count, this.etas);
-    const mean = dotAt(posterior, 0, etas, 0, count);
-    let variance = 0;
-    for (let k = 0; k < count; k++) variance += posterior[k] * (etas[k] - mean) * (etas[k] - mean);
-    this.mean = mean;
-    this.variance = variance;
-  }
-
-  private nextResponse(family: Family, point: Point, share: number): number {
-    const { etas } = this;
-    const { posterior } = this.integrand;
-    const { weight } = point;
-    point.clear();
-    family.addConstant(point);
-    const constant = weight * point.logKernel;
-    const isMass = weight === 1 || family.name === "binomial";
-    let probability = 0;
-    let total = 0;
-    for (let k = 0; k < this.grid.count; k++) {
-      if (posterior[k] < 1e-14) posterior[k] = 0;
-      if (posterior[k] === 0) continue;
-      point.eta = etas[k];
-      family.evaluate(point);
-      const likelihood = Math.exp(constant + weight * point.logKernel);
-      probability += posterior[k] * (family.cdf(point) - share * (isMass ? likelihood : massOf(family, point)));
-      posterior[k] *= likelihood;
-      total += posterior[k];
-    }
-    this.normalize(total);
+    // A likelihood with a step in it leaves weights that the next row could not interpolate.
+    if (!reweigh(grid, this.likelihoods) || axis >= 0) this.isOutgrown = true;
     return probability;
   }
 
-  /** A single trial needs only the probability of success. */
-  private nextTrial({ link }: Family, y: number, share: number): number {
-    const { etas } = this;
-    const { posterior } = this.integrand;
-    const logit = link.name === "logit";
-    let total = 0;
-    for (let k = 0; k < this.grid.count; k++) {
-      const success = logit ? 1 / (1 + Math.exp(-etas[k])) : link.inverse(etas[k]);
-      posterior[k] *= y ? success : 1 - success;
-      total += posterior[k];
+  /** Writes the row's predictors at every node, and returns the variance that η had when the grid was placed. */
+  private spreadPredictors(row: number, { centre, axes, nodes }: EffectsGrid): number {
+    const { firstEffect, predictors } = this;
+    const point = aim(this.point, this.linear, row);
+    if (this.probabilities.length < nodes.count) {
+      this.probabilities = withRoom(this.probabilities, nodes.count);
+      this.likelihoods = this.probabilities.slice();
+      for (const predictor of predictors) predictor.values = this.probabilities.slice();
     }
-    this.normalize(total);
-    return y ? 1 - share * total : (1 - share) * total;
+    for (let k = 0; k < predictors.length; k++) {
+      const { place, z, slopes, values } = predictors[k];
+      const at = row * z.columns;
+      for (let a = 0; a < nodes.axes.length; a++)
+        slopes[a] = dotAt(z.values, at, axes.values, a * axes.columns + firstEffect, z.columns);
+      values[0] = point.predictor(place) + dotAt(z.values, at, centre, firstEffect, z.columns);
+      nodes.spreadLinear(slopes, values, 0);
+    }
+    return dotAt(predictors[0].slopes, 0, predictors[0].slopes, 0, nodes.axes.length);
   }
 
-  /** Also measures how far the weights have narrowed or moved, in the grid's own coordinates. */
-  private normalize(total: number): void {
-    const { posterior } = this.integrand;
-    const { count, axes, coordinates } = this.grid;
-    for (let k = 0, inverse = 1 / total; k < count; k++) posterior[k] *= inverse;
-    this.growth = total > 1e-280 ? 1 : Number.POSITIVE_INFINITY;
-    for (let a = 0; a < axes.length && total > 1e-280; a++) {
-      let mean = 0;
-      let square = 0;
-      for (let k = 0; k < count; k++) {
-        const weighted = posterior[k] * coordinates[a * count + k];
-        mean += weighted;
-        square += weighted * coordinates[a * count + k];
+  private evaluate({ weights, nodes }: EffectsGrid): void {
+    const { family, point, predictors, probabilities, likelihoods, uniform } = this;
+    const { weight } = point;
+    // A number of trials is part of the distribution, but any other weight is not.
+    const isMass = hasMass(family, point) && !point.censoring && (weight === 1 || family.trials);
+    const isConstantShared = predictors.every(({ place }) => place !== DISPERSION);
+    point.clear();
+    if (isConstantShared) family.addConstant(point);
+    const constant = weight * point.logKernel;
+    for (let k = 0; k < nodes.count; k++) {
+      if (weights[k] < NEGLIGIBLE_WEIGHT) {
+        likelihoods[k] = probabilities[k] = 0;
+        continue;
       }
-      this.growth = Math.max(this.growth, 1 / Math.max(square - mean * mean, 1e-9), mean * mean);
+      for (let i = 0; i < predictors.length; i++) point.setPredictor(predictors[i].place, predictors[i].values[k]);
+      family.evaluate(point);
+      if (!isConstantShared) family.addConstant(point);
+      likelihoods[k] = Math.exp(constant + weight * point.logKernel);
+      probabilities[k] = isMass
+        ? family.cdf(point) - (1 - uniform) * likelihoods[k]
+        : randomizedCdf(family, point, uniform);
     }
   }
-}
 
-/** The information about η in a response near y: P(Y ≤ y) falls over about one over its square root. */
-function steepness(family: Family, { y, weight, dispersion, shape }: Point): number {
-  const bounded = family.link.name !== "log";
-  const mean = !family.discrete ? y : bounded ? (y * weight + 0.5) / (weight + 1) : y + 1;
-  const eta = family.link.apply(mean);
-  const slope = (family.link.inverse(eta + 1e-4) - mean) / 1e-4;
-  // A skewed density has a side steeper than its variance suggests.
-  return (weight * slope * slope) / family.variance(mean, dispersion, shape) + (family.link.name === "logit" ? 0 : 0.5);
-}
-
-/** P(Y = y) at the point's η. A prior weight is no part of the distribution, but a number of trials is. */
-function massOf(family: Family, point: Point): number {
-  if (!family.discrete) return 0;
-  const logMass = logDensity(family, point);
-  return Math.exp(family.trials ? logMass : logMass / point.weight);
+  /** A single trial needs only the probability of success. */
+  private evaluateTrial(count: number): void {
+    const { probabilities, likelihoods, uniform } = this;
+    const { link } = this.family;
+    const { y } = this.point;
+    const etas = this.predictors[0].values;
+    const isLogit = link.name === "logit";
+    for (let k = 0; k < count; k++) {
+      const success = isLogit ? 1 / (1 + exp(-etas[k])) : link.inverse(etas[k]);
+      likelihoods[k] = y ? success : 1 - success;
+      probabilities[k] = y ? 1 - (1 - uniform) * success : uniform * (1 - success);
+    }
+  }
 }
 
 /**
- * E G(η), with G = P(Y ≤ y) − share × P(Y = y), when G falls much faster than the posterior of η, here taken as normal.
- * G's fall is itself a distribution over η, so E G = P(η is below a draw from it): a smooth mean over its quantiles.
+ * Multiplies a grid's weights by a likelihood. It returns whether the grid still fits them: K nodes on an axis follow
+ * a posterior until it is K/5 times as precise as when they were placed, or is as far off centre.
  */
-function sharpProbability(family: Family, point: Point, mean: number, sd: number, share: number): number {
-  const at = (eta: number): number => {
-    point.eta = eta;
-    return family.cdf(point) - share * massOf(family, point);
-  };
-  const [top, bottom] = [at(mean - 8 * sd), at(mean + 8 * sd)];
-  const { nodes, weights } = gaussHermite(5);
-  let total = 0;
-  for (let k = 0; k < nodes.length; k++) {
-    const level = top + (bottom - top) * normalCdf(nodes[k]);
-    let z = 0;
-    for (let step = 4; step > 1e-3; step /= 2) z += at(mean + z * sd) > level ? step : -step;
-    total += weights[k] * normalCdf(z);
+function reweigh(grid: EffectsGrid, likelihoods: Float64Array): boolean {
+  const { weights } = grid;
+  const { count, axes, coordinates } = grid.nodes;
+  const total = dotAt(weights, 0, likelihoods, 0, count);
+  if (!(total > 1e-280 && total < 1e280)) return false;
+  grid.logMass += Math.log(total);
+  for (let k = 0, inverse = 1 / total; k < count; k++) weights[k] *= likelihoods[k] * inverse;
+  for (let a = 0; a < axes.length; a++) {
+    let mean = 0;
+    let square = 0;
+    for (let k = 0; k < count; k++) {
+      const weighted = weights[k] * coordinates[a * count + k];
+      mean += weighted;
+      square += weighted * coordinates[a * count + k];
+    }
+    const capacity = Math.max(axes[a].length / 5, 1.5);
+    const variance = square - mean * mean;
+    if (variance * capacity < 1 || square > 1 + capacity) return false;
   }
-  return bottom + (top - bottom) * total;
+  return true;
 }

@@ -9,6 +9,7 @@ import type { Matrix } from "../../numeric/matrix.js";
 import { type Random, seededRandom } from "../../numeric/random.js";
 import { estimateJointEffects, jointEffects, markerEffects } from "../joint-effects.js";
 import { markerObservations } from "../joint-observations.js";
+import { leaveOneOut } from "../leave-one-out.js";
 import { observe } from "../observations.js";
 import { drawResponses } from "../simulate.js";
 import { drawGivenEvents } from "./effects-given-events.js";
@@ -76,7 +77,7 @@ function replicate(real: JointDesign, parameters: JointParameters, truth: Matrix
   const realizations = markers.map((marker, m): Realization => {
     const own = markerEffects(design, effects, m);
     const extras = {
-      posterior: markerEffects(design, posterior, m),
+      leftOut: () => leaveOneOut(marker, parameters.markers[m], markerEffects(design, posterior, m)),
       sequential: () => normals(marker.y.length, random),
     };
     return { y: marker.y, columns: observe(marker, parameters.markers[m], own, extras), effects: own.estimates };

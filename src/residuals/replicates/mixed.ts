@@ -6,6 +6,7 @@ import { codeDesign } from "../../model/coding/rows.js";
 import type { Design } from "../../model/design.js";
 import { takeRows } from "../../numeric/matrix.js";
 import { seededRandom } from "../../numeric/random.js";
+import { effectsKind } from "../../posterior/effects.js";
 import { mixedEffects, mixedObservations } from "../mixed.js";
 import { drawResponses } from "../simulate.js";
 import {
@@ -25,7 +26,7 @@ async function realize(fit: MixedFit): Promise<Realization> {
 function effectsSource({ design, givenEffects }: MixedFit, isWhole: boolean): string {
   if (givenEffects) return "as given with the parameters";
   const rows = design.groups.length > 1 ? "all rows" : "all of the cluster’s rows";
-  return `posterior ${design.coding.options.effects ?? "mode"}, from ${rows}${isWhole ? "" : " in the sample"}`;
+  return `posterior ${effectsKind(design.coding)}, from ${rows}${isWhole ? "" : " in the sample"}`;
 }
 
 /** The fit on some of its rows, with the effects that were given for their clusters. */

@@ -15,9 +15,11 @@ import { WorkerPool } from "../threads/pool.js";
 import { clusterGradients } from "./cluster-gradients.js";
 import { fitGaussian } from "./gaussian.js";
 import { fitWithLimit } from "./limit.js";
+import { mixtureStart, withFewerComponents } from "./mixture-start.js";
+import { judgeMixture, unboundedAlong } from "./mixture-verdict.js";
 import { pilotStart } from "./pilot.js";
 import type { MixedFit, MixedResult } from "./result.js";
-import { unusableStart, userEstimates } from "./result.js";
+import { parametersOf, unusableStart, userEstimates } from "./result.js";
 import { checkInferenceOptions, sandwichNotes, sandwichRoot } from "./robust.js";
 import { generalizedStart } from "./start.js";
 import { judge } from "./verdict.js";
@@ -35,7 +37,8 @@ export async function integratedLikelihood(
   const effects = standard.layout.factors[0].effects;
   // Laplace's method has an exact gradient in the engine for several factors, so it is always done there.
   const isLaplace = effects > 0 && (nodes === "auto" ? 3 ** effects > affordableNodes(standard.starts) : nodes === 1);
-  if (standard.random.length === 1 && !isLaplace) return new OneFactorLikelihood(standard, nodes, pool);
+  if (standard.layout.mixture.size > 0 || (standard.random.length === 1 && !isLaplace))
+    return new OneFactorLikelihood(standard, nodes, pool);
   return (await import("../likelihood/multilevel/index.js")).multilevelLikelihood(
     standard,
     standard.random.length > 1 ? nodes : 1,
@@ -53,10 +56,17 @@ export async function fitFinite(design: Design, settings: FitSettings = {}): Pro
   return WorkerPool.during(shareableSeconds(design), settings.threads, async (pool) => {
     const standard = standardize(design);
     checkIdentifiable(standard);
-    const start = settings.start ? warmStart(standard, settings.start) : await pilotStart(standard, settings, pool);
+    const start = settings.start ? warmStart(standard, settings.start) : await coldStart(standard, settings, pool);
     const solve = isLinear(design.coding) ? fitGaussian : fitGeneralized;
     return { kind: "mixed", design, ...(await solve(standard, start, settings, pool)) };
   });
+}
+
+/** A start where none was given, if there is a better one than the usual guess. */
+async function coldStart(standard: StandardizedDesign, control: Control, pool?: WorkerPool) {
+  if (standard.layout.mixture.size === 0) return pilotStart(standard, control, pool);
+  const smaller = await fitFinite(withFewerComponents(standard.design), { ...control, threads: 1 });
+  return mixtureStart(standard, parametersOf(smaller), control);
 }
 
 /** A standardized point near the given parameters. A variance of exactly zero is a stationary point, so it is lifted. */
@@ -92,8 +102,11 @@ async function fitGeneralized(
     estimates = { ...estimatesWith(sandwichRoot(optimum.root, scores)), modelDirections: estimates.directions };
     verdict.notes.push(...sandwichNotes(scores.rows));
   }
+  const { notes, runaways } = judgeMixture(standard.design.coding, layout.mixture, optimum);
+  verdict.notes.push(...notes);
   return {
     ...verdict,
+    ...(runaways.length > 0 && { unbounded: unboundedAlong(standard, optimum.point, runaways) }),
     method: "ML",
     estimates,
     logLik: optimum.value + correction + standard.scaling.logJacobian,

@@ -66,7 +66,8 @@ export function judge(standard: StandardizedDesign, optimum: Optimum, integratio
   );
   const runaways = runawayNotes(standard, optimum.point);
   const converged = optimum.converged && runaways.length === 0;
-  if (converged && singular.length === 0) refuseUnidentified(standard, optimum);
+  // A mixture has passed this test with one normal, and has its own verdict on what is left open.
+  if (converged && singular.length === 0 && layout.mixture.size === 0) refuseUnidentified(standard, optimum);
   const notes = [...runaways, ...boundaryNotes(standard, optimum), ...integrationNotes(integration, optimum.value)];
   return { converged, singular, notes };
 }

@@ -30,7 +30,7 @@ export function mixtureTerms(coding: MixedCoding): string[] {
 }
 
 /** The block taken apart, with zeros for the first component. */
-function splitBlock(block: Float64Array, effects: number): { logits: number[]; offsets: Float64Array[] } {
+export function splitBlock(block: Float64Array, effects: number): { logits: number[]; offsets: Float64Array[] } {
   const later = block.length / (1 + effects);
   return {
     logits: [0, ...block.subarray(0, later)],
@@ -72,8 +72,11 @@ export function componentPoints(point: Float64Array, { at, size }: Span, effects
 }
 
 /** The slopes of `componentsOf` along a direction of the block. */
-export function componentSlopes(parameters: MixtureParameters, direction: Float64Array): MixtureComponent[] {
-  const components = componentsOf(parameters);
+export const componentSlopes = (parameters: MixtureParameters, direction: Float64Array): MixtureComponent[] =>
+  slopesOfComponents(componentsOf(parameters), direction);
+
+/** The same, given the components. */
+export function slopesOfComponents(components: MixtureComponent[], direction: Float64Array): MixtureComponent[] {
   const weights = components.map(({ weight }) => weight);
   const { logits, offsets } = splitBlock(direction, components[0].mean.length);
   const meanLogit = sum(weights.map((weight, k) => weight * logits[k]));

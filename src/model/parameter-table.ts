@@ -129,18 +129,23 @@ export function responseRows(
       return coefficientRow({ component, term }, raw, se, level, df);
     });
   });
-  const model = { coding, parameters, directions };
+  const model = { coding, parameters, directions, unbounded };
   return [...rows, ...errorRows(model, level), ...mixtureRows(model, level)];
 }
 
 /** Each component's weight and means. A mean is not tested against zero: with one normal, the weights have no meaning. */
-function mixtureRows({ coding, parameters, directions }: Omit<ResponseModel, "family">, level: number): Parameter[] {
+function mixtureRows(
+  { coding, parameters, directions, unbounded }: Omit<ResponseModel, "family">,
+  level: number,
+): Parameter[] {
   if (parameters.mixture.length === 0) return [];
   const slopes = directions.map(({ mixture }) => componentSlopes(parameters, mixture));
   return componentsOf(parameters).flatMap(({ weight, mean }, k) => {
     const logitSe = lengthOf(slopes.map((slope) => slope[k].weight)) / (weight * (1 - weight));
     const logit = Math.log(weight / (1 - weight));
     const means = coding.groups[0].names.map((name, a) => {
+      const open = unbounded?.find(({ block, index }) => block === "mixture" && index === k * mean.length + a);
+      if (open) return unboundedRow({ component: "mixture", term: meanTerm(k, name) }, open, level);
       const se = lengthOf(slopes.map((slope) => slope[k].mean[a]));
       return transformedRow({ component: "mixture", term: meanTerm(k, name) }, (value) => value, mean[a], se, level);
     });

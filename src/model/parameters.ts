@@ -32,7 +32,8 @@ export interface Estimates {
  * far along the way to its limit, and a vast standard error.
  */
 export interface Unbounded {
-  block: "fixed" | "shape";
+  block: "fixed" | "shape" | "zero" | "mixture";
+  /** Its place in the block, or in a mixture among the components' means. */
   index: number;
   /** ±1 if it grows without limit, and 0 if the data leave it open altogether. */
   sign: number;

@@ -129,6 +129,14 @@ const general = (effects: string): OptionSpec[] => [
     help: "quadrature nodes per dimension; 1 is Laplace",
   },
   {
+    name: "effectsMixture",
+    type: "integer",
+    range: [1, limits.mixtureComponents],
+    default: "1",
+    placeholder: "count",
+    help: "the number of normals that the random effects are a mixture of",
+  },
+  {
     name: "effects",
     type: "choice",
     choices: ["mode", "mean"],

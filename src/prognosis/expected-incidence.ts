@@ -2,7 +2,7 @@ import { type JointFit, jointParametersOf } from "../fit/joint/result.js";
 import { jointFactor } from "../model/joint/parameters.js";
 import { seededRandom } from "../numeric/random.js";
 import { integratedHazard } from "../residuals/replicates/effects-given-events.js";
-import { drawEffects } from "../residuals/simulate.js";
+import { addComponentMeans, drawEffects } from "../residuals/simulate.js";
 
 const STEPS = 30;
 /** Draws of b, over all subjects. They leave an error of about 0.002 in a probability. */
@@ -33,6 +33,7 @@ export function expectedCounts(fit: JointFit): ExpectedCounts {
   const drawn = drawEffects(jointFactor(parameters), (each * stop.length) / 2, seededRandom(coding.options.seed, 2));
   // Each draw is used with its mirror image, which cancels most of the error.
   const pair = [drawn, { ...drawn, values: drawn.values.map((value) => -value) }];
+  for (const half of pair) addComponentMeans(half, parameters.markers[0], seededRandom(coding.options.seed, 3));
   const [atRisk, events] = [cells.slice(), coding.causes.map(() => cells.slice())];
   const hazards = new Float64Array(events.length);
   for (let subject = 0; subject < stop.length; subject++) {

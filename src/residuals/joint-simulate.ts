@@ -1,7 +1,7 @@
 import { InputError } from "../errors.js";
 import { limits } from "../limits.js";
 import type { JointDesign } from "../model/joint/design.js";
-import { type JointParameters, jointFactor, jointLayout } from "../model/joint/parameters.js";
+import { type JointParameters, jointLayout } from "../model/joint/parameters.js";
 import { type Process, RECURRENT, TERMINAL } from "../model/joint/processes.js";
 import type { Intervals } from "../model/joint/time-rule.js";
 import { columnRange, countUpTo } from "../numeric/columns.js";
@@ -9,7 +9,7 @@ import { type Matrix, take } from "../numeric/matrix.js";
 import type { Random } from "../numeric/random.js";
 import { sum } from "../numeric/summary.js";
 import { cumulativeHazards, everySubject, hazardsAt, overCauses, statusLabels } from "./joint-subjects.js";
-import { drawEffects, drawResponses } from "./simulate.js";
+import { drawJointEffects, drawResponses } from "./simulate.js";
 
 /** A new study of the same subjects. */
 export interface JointSimulation {
@@ -28,8 +28,7 @@ const MOST_TRIES = 10_000;
 /** Effects of subjects who live to their entry: each draw is kept with its probability of that. */
 function drawEntrants(design: JointDesign, parameters: JointParameters, random: Random): Matrix {
   const { entry, ids } = design;
-  const factor = jointFactor(parameters);
-  const effects = drawEffects(factor, ids.length, random);
+  const effects = drawJointEffects(parameters, ids.length, random);
   let waiting = everySubject(design);
   for (let tries = 0; entry && waiting.length > 0; tries++) {
     if (tries === MOST_TRIES) {
@@ -39,7 +38,8 @@ function drawEntrants(design: JointDesign, parameters: JointParameters, random: 
       cumulativeHazards(design, parameters, effects, { subjects: waiting, to: take(entry, waiting) }),
     );
     waiting = waiting.filter((_, i) => random.uniform() >= Math.exp(-hazards[i]));
-    for (const subject of waiting) effects.values.set(drawEffects(factor, 1, random).values, subject * effects.columns);
+    for (const subject of waiting)
+      effects.values.set(drawJointEffects(parameters, 1, random).values, subject * effects.columns);
   }
   return effects;
 }

@@ -6,6 +6,8 @@ import { censorAt } from "../model/censoring.js";
 import { sortByCluster } from "../model/clusters.js";
 import type { Design } from "../model/design.js";
 import { hasNormalErrors } from "../model/effects.js";
+import type { JointParameters } from "../model/joint/parameters.js";
+import { jointFactor } from "../model/joint/parameters.js";
 import { componentsOf } from "../model/mixture.js";
 import type { Parameters } from "../model/parameters.js";
 import { type Matrix, multiply, rowsOf, transpose, zeros } from "../numeric/matrix.js";
@@ -37,6 +39,10 @@ export function addComponentMeans(effects: Matrix, parameters: Parameters, rando
   }
   return effects;
 }
+
+/** The effects of all markers, and the frailty, for each of some new subjects. */
+export const drawJointEffects = (parameters: JointParameters, subjects: number, random: Random): Matrix =>
+  addComponentMeans(drawEffects(jointFactor(parameters), subjects, random), parameters.markers[0], random);
 
 /** A response for each row of the design, given the effects; by default, new ones. They are censored again. */
 export function drawResponses(

@@ -44,7 +44,14 @@ export function mixedFile(): Field<MixedContents> {
     directions: list(responseParameters()),
     dfBasis: optional(degreesOfFreedom()),
     unbounded: optional(
-      list(record({ block: choice("fixed", "shape"), index: whole(), sign: whole(-1, 1), limit: optional(finite()) })),
+      list(
+        record({
+          block: choice("fixed", "shape", "zero", "mixture"),
+          index: whole(),
+          sign: whole(-1, 1),
+          limit: optional(finite()),
+        }),
+      ),
     ),
     effects: optional(clusterEffects()),
   });

@@ -3,12 +3,14 @@ import { jointIntegrand, wholeClusters } from "../../likelihood/clustered/histor
 import { type Integrand, ROUGH } from "../../likelihood/clustered/integrand.js";
 import type { JointDesign } from "../../model/joint/design.js";
 import { noExposures } from "../../model/joint/exposure.js";
-import { jointFactor, jointLayout, unpackJoint } from "../../model/joint/parameters.js";
+import { jointFactor, jointLayout, packJoint, unpackJoint } from "../../model/joint/parameters.js";
 import type { StandardizedJointDesign } from "../../model/joint/standardized.js";
+import { overallFactor } from "../../model/mixture.js";
 import type { Parameters } from "../../model/parameters.js";
+import { triangular } from "../../model/standardized.js";
 import { cholesky } from "../../numeric/cholesky.js";
 import { evenSample } from "../../numeric/columns.js";
-import { multiply, zeros } from "../../numeric/matrix.js";
+import { matrixOf, multiply, rowsOf, zeros } from "../../numeric/matrix.js";
 import { sum } from "../../numeric/summary.js";
 import { fitFinite } from "../mixed.js";
 import { parametersOf } from "../result.js";
@@ -76,6 +78,22 @@ const FRAILTY_START = 0.6;
 
 /** Completes a point that has the markers' parameters. Refuses an event model that has no finite estimate. */
 export async function startEvents(standard: StandardizedJointDesign, point: Float64Array): Promise<void> {
+  const { layout } = standard;
+  if (layout.markers[0].mixture.size === 0) return regressOnMarkers(standard, point);
+  // One normal with the mixture's overall covariance predicts the trajectories well enough for a start.
+  const parameters = unpackJoint(layout, point);
+  const [marker] = parameters.markers;
+  const root = triangular(overallFactor(marker, 0));
+  const factor = matrixOf(rowsOf(root), layout.factor.effects);
+  const single = packJoint(layout, {
+    ...parameters,
+    markers: [{ ...marker, mixture: marker.mixture.map(() => 0), factors: [factor] }],
+  });
+  await regressOnMarkers(standard, single);
+  point.set(packJoint(layout, { ...unpackJoint(layout, single), markers: [marker] }));
+}
+
+async function regressOnMarkers(standard: StandardizedJointDesign, point: Float64Array): Promise<void> {
   const integrand = markerIntegrand(standard);
   if (standard.markers.length > 1) correlateMarkers(standard, integrand, point);
   integrand.set(point);

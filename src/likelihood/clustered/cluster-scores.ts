@@ -5,9 +5,9 @@ import { fromUserJoint, standardizeJoint, toUserJoint } from "../../model/joint/
 import type { StandardizedDesign } from "../../model/standardized.js";
 import type { Matrix } from "../../numeric/matrix.js";
 import { copy, zeros } from "../../numeric/matrix.js";
-import { JointQuadrature } from "./joint.js";
-import type { ClusteredLikelihood } from "./likelihood.js";
-import { MixedQuadrature, planQuadrature } from "./mixed.js";
+import { jointQuadrature } from "./joint.js";
+import type { Quadrature } from "./likelihood.js";
+import { mixedQuadrature, planQuadrature } from "./mixed.js";
 
 // Each cluster's score, from which influence and the sandwich estimator follow.
 
@@ -21,7 +21,7 @@ export interface ClusterScores {
   information: Float64Array;
 }
 
-async function scoresAt(likelihood: ClusteredLikelihood, point: Float64Array): Promise<ClusterScores> {
+async function scoresAt(likelihood: Quadrature, point: Float64Array): Promise<ClusterScores> {
   const size = point.length;
   const gradient = new Float64Array(size);
   const value = likelihood.evaluate(point, gradient);
@@ -37,7 +37,7 @@ async function scoresAt(likelihood: ClusteredLikelihood, point: Float64Array): P
 
 /** Of a model with one grouping factor that is not linear, at a point of its optimizer. */
 export const mixedScores = (standard: StandardizedDesign, point: Float64Array): Promise<ClusterScores> =>
-  scoresAt(new MixedQuadrature(standard, planQuadrature(standard, "auto")), point);
+  scoresAt(mixedQuadrature(standard, planQuadrature(standard, "auto")), point);
 
 /**
  * Within each span of the layout the standardized coordinates are triangular in the user's, so the last few scores are
@@ -50,7 +50,7 @@ export interface JointScores extends ClusterScores {
 
 export async function jointScores(design: JointDesign, parameters: JointParameters): Promise<JointScores> {
   const standard = standardizeJoint(design, parameters.markers);
-  const found = await scoresAt(new JointQuadrature(standard, "auto"), fromUserJoint(standard, parameters));
+  const found = await scoresAt(jointQuadrature(standard, "auto"), fromUserJoint(standard, parameters));
   return {
     ...found,
     logLik: found.logLik + standard.logJacobian,

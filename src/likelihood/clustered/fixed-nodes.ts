@@ -1,7 +1,7 @@
 import { limits } from "../../limits.js";
 import type { Position } from "../../numeric/objective.js";
 import type { Summand } from "../../threads/sum.js";
-import type { ClusteredLikelihood, NodeReport } from "./likelihood.js";
+import type { NodeReport, Quadrature } from "./likelihood.js";
 
 /** Central differences of this size keep about ten digits of a smooth value. */
 const STEP = 1e-5;
@@ -26,7 +26,7 @@ export class FixedNodes implements Summand<NodeReport> {
   private known: Float64Array = new Float64Array(0);
 
   constructor(
-    private readonly finer: ClusteredLikelihood,
+    private readonly finer: Quadrature,
     private readonly count: number,
   ) {
     this.noise = finer.noise;

@@ -14,8 +14,9 @@ import { isQuadratic, jointIntegrand } from "./histories.js";
 import { type Integrand, ROUGH } from "./integrand.js";
 import type { JointShard, PlainJointShard } from "./joint-shard.js";
 import { historiesOf, runOfSubjects } from "./joint-shard.js";
-import type { NodeReport } from "./likelihood.js";
+import type { NodeReport, Quadrature } from "./likelihood.js";
 import { ClusteredLikelihood, describeIntegration } from "./likelihood.js";
+import { overComponents } from "./mixture.js";
 
 /** The rule in time is checked on about this many subjects, against one this much finer, and grows up to a limit. */
 const CHECKED_SUBJECTS = 320;
@@ -25,7 +26,7 @@ const FINEST = 12;
 const ROW_NODES = 1e8;
 
 /** Some subjects of a joint model. Beside the nodes over the effects, it refines the rule that integrates hazards in time. */
-export class JointQuadrature extends ClusteredLikelihood {
+class JointQuadrature extends ClusteredLikelihood {
   private readonly subjects: Int32Array;
   private readonly scores: ScoreSums;
   private fineness = 1;
@@ -106,10 +107,15 @@ export class JointQuadrature extends ClusteredLikelihood {
   }
 }
 
+export function jointQuadrature(shard: JointShard, nodes: "auto" | number): Quadrature {
+  const [{ mixture, effects }] = shard.layout.markers;
+  return overComponents(mixture, effects.size, () => new JointQuadrature(shard, nodes));
+}
+
 function memberOf(shard: JointShard): SumMember<NodeReport> {
   const { nodes = "auto" } = shard.design.coding.options;
-  if (nodes === "auto") return new SumMember(new JointQuadrature(shard, nodes));
-  const finer = new JointQuadrature(shard, finerCount(nodes, shard.layout.factor.effects));
+  if (nodes === "auto") return new SumMember(jointQuadrature(shard, nodes));
+  const finer = jointQuadrature(shard, finerCount(nodes, shard.layout.factor.effects));
   return new SumMember(new FixedNodes(finer, nodes));
 }
 

@@ -45,6 +45,13 @@ export function describeIntegration(reports: NodeReport[], effects: number, node
   return nodes === "auto" ? { description, error, correction } : { description };
 }
 
+/** A likelihood by quadrature, whether the effects are normal or a mixture of normals. */
+export type Quadrature = Omit<Summand<NodeReport>, "evaluate" | "information" | "refine"> &
+  Pick<
+    ClusteredLikelihood,
+    "clusters" | "noise" | "onScore" | "expectInformation" | "evaluate" | "information" | "valueOn" | "refine"
+  >;
+
 /**
  * ℓ = Σᵢ log ∫ exp hᵢ(u) du over some clusters, by adaptive quadrature. Its gradient is the posterior mean of the score,
  * which is exact once the quadrature is. If the integrand has twice as many histories as there are clusters, the
@@ -57,6 +64,12 @@ export class ClusteredLikelihood implements Summand<NodeReport> {
   readonly newton: boolean = false;
   /** Called with each cluster's score during a pass. */
   onScore: ((cluster: number, score: Float64Array) => void) | undefined;
+  /** Called with each history's log integral, and with its score if the pass finds that. */
+  onHistory: ((history: number, value: number, score?: Float64Array) => void) | undefined;
+  /** What each history counts for in the derivatives: 1, or −1 if it is conditioned on. A mixture scales these. */
+  readonly weights: Float64Array;
+  /** See `Objective`. */
+  readonly refineWithin: number | undefined;
 
   protected readonly choice: NodeChoice;
   protected progress = { error: Number.NaN, correction: 0, moved: 0 };
@@ -80,6 +93,7 @@ export class ClusteredLikelihood implements Summand<NodeReport> {
       nodes === "auto"
         ? new NodeChoice(integrand, firstCount, 3, mostNodes)
         : new NodeChoice(integrand, nodes, nodes, 0);
+    this.weights = new Float64Array(integrand.histories).fill(1).fill(-1, clusters);
     this.louis = new LouisInformation(integrand);
     this.score = new Float64Array(integrand.theta.length);
     this.conditionScore = this.score.slice();
@@ -103,14 +117,17 @@ export class ClusteredLikelihood implements Summand<NodeReport> {
     return this.pass(point, gradient, withInformation);
   }
 
-  private pass(point: Float64Array, gradient: Float64Array, withInformation: boolean): number {
+  /** The value, with the gradient written out. */
+  pass(point: Float64Array, gradient: Float64Array, withInformation: boolean): number {
     const { integrand, clusters, score, conditionScore, onScore } = this;
     const needsDifferences = integrand.terms.some(({ uncovered }) => uncovered.length > 0);
     const visit = (history: number, out: Float64Array): number => {
       if (!integrand.place(history, ROUGH)) return Number.NaN;
       const value = integrand.integrate(this.choice.rule(integrand, history), withInformation ? 2 : 1);
-      if (withInformation) this.louis.add(history < clusters ? 1 : -1, out);
+      if (withInformation) this.louis.add(this.weights[history], out);
       if (!withInformation || needsDifferences) integrand.writeScore(out);
+      this.onHistory?.(history, value, out);
+      for (let i = 0; i < gradient.length; i++) gradient[i] += this.weights[history] * out[i];
       return value;
     };
     const modes = withInformation && needsDifferences ? integrand.modes.slice() : undefined;
@@ -123,7 +140,6 @@ export class ClusteredLikelihood implements Summand<NodeReport> {
         total -= visit(clusters + cluster, conditionScore);
         for (let i = 0; i < score.length; i++) score[i] -= conditionScore[i];
       }
-      for (let i = 0; i < gradient.length; i++) gradient[i] += score[i];
       onScore?.(cluster, score);
     }
     this.measured = withInformation ? { point, gradient: gradient.slice(), modes } : undefined;
@@ -150,6 +166,7 @@ export class ClusteredLikelihood implements Summand<NodeReport> {
     for (let history = 0; history < integrand.histories && Number.isFinite(total); history++) {
       if (!integrand.place(history, EXACT)) return Number.NaN;
       const value = integrand.integrate(hermiteGrid(integrand.grid.active, count));
+      this.onHistory?.(history, value);
       total += history < clusters ? value : -value;
     }
     return total;
@@ -169,8 +186,8 @@ export class ClusteredLikelihood implements Summand<NodeReport> {
       }
       choice.refine(integrand, history, allowance);
       const { error, correction, moved } = choice.ladder;
-      progress.error += error;
-      progress.correction += history < clusters ? correction : -correction;
+      progress.error += Math.abs(this.weights[history]) * error;
+      progress.correction += this.weights[history] * correction;
       progress.moved += moved;
     }
     this.progress = progress;

@@ -11,18 +11,19 @@ import { mixedPlaces } from "../terms/response-coefficients.js";
 import { peakInCovariance } from "./covariance-step.js";
 import { FixedNodes, finerCount } from "./fixed-nodes.js";
 import { mixedIntegrand, wholeClusters } from "./histories.js";
-import type { NodeReport, QuadraturePlan } from "./likelihood.js";
+import type { NodeReport, Quadrature, QuadraturePlan } from "./likelihood.js";
 import { ClusteredLikelihood, describeIntegration } from "./likelihood.js";
+import { overComponents } from "./mixture.js";
 import { affordableNodes, checkNodes } from "./node-limits.js";
 
 /** The relative change in an SD that leaves the nodes as good as they were. */
 const NEAR = 0.05;
 
 /** Some clusters of a mixed model with one grouping factor. It is maximized by Newton's method. */
-export class MixedQuadrature extends ClusteredLikelihood {
+class MixedQuadrature extends ClusteredLikelihood {
   override readonly newton = true;
   /** The correction to the value is measured when refining, and must still hold at the optimum. */
-  readonly refineWithin = 0.1;
+  override readonly refineWithin = 0.1;
   private readonly factor: FactorLayout;
   private refinedAt: Float64Array | undefined;
 
@@ -63,10 +64,13 @@ export const planQuadrature = ({ starts }: Shard, nodes: "auto" | number): Quadr
 
 const effectsOf = ({ layout }: Shard): number => layout.factors[0].effects;
 
+export const mixedQuadrature = (shard: Shard, plan: QuadraturePlan): Quadrature =>
+  overComponents(shard.layout.mixture, effectsOf(shard), () => new MixedQuadrature(shard, plan));
+
 export const quadratureTask = shardTask("quadrature", (shard, plan: QuadraturePlan) => {
   const { nodes } = plan;
-  if (nodes === "auto") return new SumMember(new MixedQuadrature(shard, plan));
-  const finer = new MixedQuadrature(shard, { ...plan, nodes: finerCount(nodes, effectsOf(shard)) });
+  if (nodes === "auto") return new SumMember(mixedQuadrature(shard, plan));
+  const finer = mixedQuadrature(shard, { ...plan, nodes: finerCount(nodes, effectsOf(shard)) });
   return new SumMember(new FixedNodes(finer, nodes));
 });
 

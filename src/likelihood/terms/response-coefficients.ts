@@ -47,5 +47,8 @@ export function responseFeatures(
   factor.rows.forEach((row, e) => {
     if (used[row - effects.at]) terms.push([width + row - effects.at, 1 + factor.columns[e], factor.at + e, one]);
   });
+  // In a mixture, the mean of one component's effects stands at the start of that block: see `componentPoints`.
+  for (let a = 0; places.mixture.size > 0 && a < own.columns; a++)
+    if (used[a]) terms.push([width + a, 0, places.mixture.at + a, one]);
   return { matrices: [...matrices, own], terms };
 }

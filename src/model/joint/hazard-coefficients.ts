@@ -14,13 +14,15 @@ export interface HazardCoefficients extends Hazard {
 /** One random effect as a sum of latent variables, each times a parameter. */
 type EffectTerms = (effect: number) => { latent: number; parameter: number }[];
 
-/** b = Λu, for the likelihood, whose latent variables are the standard normal u. */
+/** b = Λu, for the likelihood, whose latent variables are the standard normal u. A mixture adds its component's mean. */
 const throughFactor =
-  ({ factor }: JointLayout): EffectTerms =>
-  (effect) =>
-    factor.rows.flatMap((row, e) =>
+  ({ factor, markers: [{ mixture, effects }] }: JointLayout): EffectTerms =>
+  (effect) => [
+    ...factor.rows.flatMap((row, e) =>
       row === effect ? { latent: 1 + factor.columns[e], parameter: factor.at + e } : [],
-    );
+    ),
+    ...(mixture.size > 0 && effect < effects.size ? [{ latent: 0, parameter: mixture.at + effect }] : []),
+  ];
 
 /**
  * The one definition of a log hazard: an offset, the baseline, the covariates, α × (offset + Xβ + Zb) for each link, and

@@ -2,13 +2,13 @@ import type { Cohort, JointDesign } from "../../model/joint/design.js";
 import { AT_RISK, exposureMoments } from "../../model/joint/exposure.js";
 import { logHazards } from "../../model/joint/hazard-coefficients.js";
 import { hazardRows } from "../../model/joint/hazard-rows.js";
-import { type JointParameters, jointFactor } from "../../model/joint/parameters.js";
+import type { JointParameters } from "../../model/joint/parameters.js";
 import { hazardsOf } from "../../model/joint/processes.js";
 import { type Intervals, type TimeRule, timeRule } from "../../model/joint/time-rule.js";
 import { type Matrix, zeros } from "../../numeric/matrix.js";
 import type { Random } from "../../numeric/random.js";
 import { everySubject } from "../joint-subjects.js";
-import { drawEffects } from "../simulate.js";
+import { drawJointEffects } from "../simulate.js";
 
 /** Σ wⱼ h(tⱼ | b) over one interval of a rule, for one cause, with b a row of `effects`. */
 export type HazardSum = (interval: number, cause: number, effects: Matrix, row: number) => number;
@@ -74,7 +74,7 @@ export function drawGivenEvents(
 ): Matrix[] {
   const subjects = everySubject(design);
   const logLikelihood = eventLogLikelihood(design, parameters);
-  const stock = drawEffects(jointFactor(parameters), STOCK, random);
+  const stock = drawJointEffects(parameters, STOCK, random);
   const { columns } = stock;
   const draws = Array.from({ length: count }, () => zeros(subjects.length, columns));
   const [logs, cumulative] = [new Float64Array(POOL), new Float64Array(POOL)];

@@ -35,13 +35,15 @@ export function markerOptions(options: Plain<JointOptions>): Plain<MixedOptions>
   };
   const [names, links] = [each("family", options.family), each("link", options.link)];
   const families = formulas.map((formula, m) => chooseFamily({ formula, family: names[m], link: links[m] }));
-  const { time, reference, contrasts, dateUnit } = options;
+  const { time, reference, contrasts, dateUnit, effectsMixture } = options;
+  if ((effectsMixture ?? 1) > 1 && formulas.length > 1)
+    throw new InputError("effectsMixture cannot be combined with several markers. It needs a model with one.");
   return formulas.map((formula, m) => {
     const meant = Object.entries(MEANT_FOR)
       .filter(([, isFor]) => isFor(families[m]) || !families.some(isFor))
       .map(([name]) => [name, options[name as keyof typeof MEANT_FOR]]);
     const all = [
-      ...Object.entries({ family: names[m], link: links[m], time, reference, contrasts, dateUnit }),
+      ...Object.entries({ family: names[m], link: links[m], time, reference, contrasts, dateUnit, effectsMixture }),
       ...meant,
     ];
     return { formula, method: "ML", ...Object.fromEntries(all.filter(([, value]) => value !== undefined)) };

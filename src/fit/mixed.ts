@@ -90,6 +90,8 @@ async function fitGeneralized(
   const { correction = 0, ...integration } = await likelihood.integration();
   if (!Number.isFinite(optimum.value)) throw unusableStart(standard.design);
   const verdict = judge(standard, optimum, integration);
+  const { notes, runaways } = await judgeMixture(standard.design.coding, layout.mixture, optimum, likelihood);
+  verdict.notes.push(...notes);
   const estimatesWith = (root: Float64Array[]) =>
     userEstimates(
       standard,
@@ -102,8 +104,6 @@ async function fitGeneralized(
     estimates = { ...estimatesWith(sandwichRoot(optimum.root, scores)), modelDirections: estimates.directions };
     verdict.notes.push(...sandwichNotes(scores.rows));
   }
-  const { notes, runaways } = judgeMixture(standard.design.coding, layout.mixture, optimum);
-  verdict.notes.push(...notes);
   return {
     ...verdict,
     ...(runaways.length > 0 && { unbounded: unboundedAlong(standard, optimum.point, runaways) }),

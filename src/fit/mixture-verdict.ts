@@ -3,11 +3,14 @@
 import type { MixedCoding } from "../model/design.js";
 import { blockComponents, componentCount, componentSlopes } from "../model/mixture.js";
 import type { Span, Unbounded } from "../model/parameters.js";
-import { unpack } from "../model/parameters.js";
+import { indexesOf, unpack } from "../model/parameters.js";
 import type { StandardizedDesign } from "../model/standardized.js";
 import { toUser } from "../model/standardized.js";
 import { symmetricEigen } from "../numeric/eigen.js";
-import { dot, mirror, rowsOf } from "../numeric/matrix.js";
+import { invertInformation } from "../numeric/information.js";
+import type { Matrix } from "../numeric/matrix.js";
+import { dot, matrixOf, mirror, rowsOf } from "../numeric/matrix.js";
+import type { Objective } from "../numeric/objective.js";
 import type { Optimum } from "../numeric/optimizer.js";
 import { sum } from "../numeric/summary.js";
 
@@ -17,6 +20,12 @@ const NO_INFORMATION = 1e-3;
 const STRAY_SHARE = 0.02;
 /** Two means that are this far apart along a level direction, in standardized units, are running from each other. */
 const FAR_APART = 3;
+/** A component with less weight than this has vanished, and its mean could be anywhere. */
+const VANISHED = 1e-6;
+/** The curvature that holds a runaway. Any would do, as nothing that has an estimate moves along it. */
+const HOLDING = 1;
+/** A runaway's standard error is this many times its size, so that no Wald test takes it as evidence. */
+const OPEN_ERRORS = 3;
 
 export interface MixtureVerdict {
   notes: string[];
@@ -24,26 +33,49 @@ export interface MixtureVerdict {
   runaways: Float64Array[];
 }
 
-/** Looks at the directions in which the likelihood is level and the mixture changes. */
-export function judgeMixture(coding: MixedCoding, { at, size }: Span, optimum: Optimum): MixtureVerdict {
-  const { point, information, converged } = optimum;
+/** The unit directions in which an information matrix has no curvature, among those that leave the `held` places alone. */
+function levelDirections(information: Float64Array, size: number, held: number[] = []): Float64Array[] {
+  const restricted = mirror(information.slice(), size);
+  for (const i of held) for (let j = 0; j < size; j++) restricted[i * size + j] = restricted[j * size + i] = +(i === j);
+  const { values, vectors } = symmetricEigen(restricted, size);
+  return rowsOf({ rows: size, columns: size, values: vectors }).filter((_, k) => Math.abs(values[k]) < NO_INFORMATION);
+}
+
+const withoutStrays = (direction: Float64Array): Float64Array =>
+  direction.map((entry) => (Math.abs(entry) > STRAY_SHARE ? entry : 0));
+
+/** Looks at the directions in which the likelihood is level and the mixture changes. At a limit, it mends `optimum.root`. */
+export async function judgeMixture(
+  coding: MixedCoding,
+  { at, size }: Span,
+  optimum: Optimum,
+  likelihood: Objective,
+): Promise<MixtureVerdict> {
+  const { point, converged } = optimum;
   if (size === 0 || !converged) return { notes: [], runaways: [] };
   const count = componentCount(coding);
   const { name, names } = coding.groups[0];
-  const { values, vectors } = symmetricEigen(mirror(information.slice(), point.length), point.length);
-  const level = rowsOf({ rows: point.length, columns: point.length, values: vectors })
-    .filter((_, k) => Math.abs(values[k]) < NO_INFORMATION)
-    .map((direction) => direction.map((entry) => (Math.abs(entry) > STRAY_SHARE ? entry : 0)))
-    .filter((direction) => direction.subarray(at, at + size).some(Boolean));
+  // The optimizer has smoothed over what is level in its own information, so that is taken again.
+  const gradient = new Float64Array(point.length);
+  const value = await likelihood.evaluate(point, gradient);
+  const information = (await likelihood.information?.({ point, value, gradient })) ?? optimum.information;
+  const level = levelDirections(information, point.length).filter((direction) =>
+    withoutStrays(direction)
+      .subarray(at, at + size)
+      .some(Boolean),
+  );
   const offsetsOf = (vector: Float64Array) => vector.subarray(at + count - 1, at + size);
   const weights = blockComponents(point.subarray(at, at + size), names.length).map(({ weight }) => weight);
-  const runaways = level.flatMap((direction) => {
-    const distance = dot(offsetsOf(direction), offsetsOf(point));
-    const isRunning = Math.abs(distance) > FAR_APART && Math.min(...weights) > VANISHED;
-    return isRunning ? [direction.map((entry) => Math.sign(distance) * entry)] : [];
-  });
+  const runaways = levelDirections(information, point.length, indexesOf({ at, size: count - 1 })).flatMap(
+    (direction) => {
+      const distance = dot(offsetsOf(direction), offsetsOf(point));
+      const isRunning = Math.abs(distance) > FAR_APART && Math.min(...weights) > VANISHED;
+      return isRunning ? [direction.map((entry) => Math.sign(distance) * entry)] : [];
+    },
+  );
   const notes: string[] = [];
   if (runaways.length > 0) {
+    optimum.root = rootAtLimit(point, information, runaways);
     notes.push(
       `This fit is a limit: the likelihood rises for ever as one component of the mixture moves away from the rest, so that some levels of ${name} have responses that are certain. The components' means have no finite estimate, nor have the fixed effects that they are centred on, nor the zero-effect means. The marginal means and the other estimates are those of the limit.`,
     );
@@ -56,8 +88,22 @@ export function judgeMixture(coding: MixedCoding, { at, size }: Span, optimum: O
   return { notes, runaways };
 }
 
-/** A component with less weight than this has vanished, and its mean could be anywhere. */
-const VANISHED = 1e-6;
+/**
+ * A root of the covariance in the limit. The curvature along a runaway is a rounding error, and its inverse would leak
+ * into every standard error. So each runaway is held where it is, and then given a variance that leaves its place open.
+ */
+function rootAtLimit(point: Float64Array, information: Float64Array, runaways: Float64Array[]): Matrix {
+  const size = point.length;
+  const symmetric = mirror(information.slice(), size);
+  const held = symmetric.map((value, at) =>
+    runaways.reduce(
+      (total, direction) => total + HOLDING * direction[at % size] * direction[Math.floor(at / size)],
+      value,
+    ),
+  );
+  const open = runaways.map((direction) => direction.map((entry) => OPEN_ERRORS * dot(direction, point) * entry));
+  return matrixOf([...rowsOf(invertInformation(held, size).root), ...open], size);
+}
 
 /** The coefficients and the components' means that move along some directions from a standardized point. */
 export function unboundedAlong(
@@ -66,7 +112,7 @@ export function unboundedAlong(
   runaways: Float64Array[],
 ): Unbounded[] {
   const parameters = toUser(scaling, unpack(layout, point));
-  const directions = runaways.map((direction) => toUser(scaling, unpack(layout, direction), 0));
+  const directions = runaways.map((direction) => toUser(scaling, unpack(layout, withoutStrays(direction)), 0));
   const moving = (block: "fixed" | "zero" | "mixture", slopes: number[][]): Unbounded[] =>
     (slopes[0] ?? []).flatMap((_, index) => {
       const signs = new Set(slopes.map((slope) => Math.sign(slope[index])).filter(Boolean));

@@ -4,6 +4,7 @@ import type { AtRisk } from "../model/joint/design.js";
 import { type JointParameters, jointFactor, jointLayout } from "../model/joint/parameters.js";
 import { processesOf } from "../model/joint/processes.js";
 import { timeRule } from "../model/joint/time-rule.js";
+import { componentsOf } from "../model/mixture.js";
 import { addUp, type Matrix, multiply, take, transpose, zeros } from "../numeric/matrix.js";
 import { quasiNormals } from "../numeric/quasi-random.js";
 import { Incidence, linesOnRule, outlookOf } from "./incidence.js";
@@ -59,14 +60,20 @@ function meansOf(
   const onGrid = new Float64Array(totals.length);
   return (parameters) => {
     const lines = linesAt(parameters);
-    const effects = multiply(points, transpose(jointFactor(parameters)));
+    const centred = multiply(points, transpose(jointFactor(parameters)));
+    const components = componentsOf(parameters.markers[0]).map(({ weight, mean }) => ({
+      weight,
+      effects: centred.values.map((value, at) => value + (mean[at % centred.columns] ?? 0)),
+    }));
     const means = zeros(subjects.length, times.length * (width + 1));
     for (let i = 0, at = 0; i < subjects.length; i++) {
-      const weight = 1 / (starts[i + 1] - starts[i]);
       onGrid.fill(0);
-      for (let k = starts[i]; k < starts[i + 1]; k++) {
-        incidence.integrate(i, lines, effects.values, k * effects.columns);
-        for (let j = 0; j < totals.length; j++) onGrid[j] += weight * (j % width ? totals[j] : Math.exp(-totals[j]));
+      for (const { weight, effects } of components) {
+        const share = weight / (starts[i + 1] - starts[i]);
+        for (let k = starts[i]; k < starts[i + 1]; k++) {
+          incidence.integrate(i, lines, effects, k * centred.columns);
+          for (let j = 0; j < totals.length; j++) onGrid[j] += share * (j % width ? totals[j] : Math.exp(-totals[j]));
+        }
       }
       const survival = (place: number) => (place < 0 ? 1 : onGrid[place * width]);
       let [area, end] = [0, 1];

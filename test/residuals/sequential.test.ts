@@ -127,16 +127,18 @@ test.each([
     { formula: labelled, family: "poisson", zero: "~ (1 |p| id)" },
     { ...intercept(1, 0.5), ...second("zero", -0.5) },
   ],
-  [{ formula: one, effectsMixture: 2 }, { ...intercept(0, 0.3), "dispersion sigma": 0.5, ...mixture }],
-  [{ formula: one, family: "poisson", effectsMixture: 2 }, { ...intercept(1, 0.3), ...mixture }],
+  [
+    { formula: one, effectsMixture: 2 },
+    { ...intercept(0, 0.3), "dispersion sigma": 0.5, ...mixture },
+  ],
+  [
+    { formula: one, family: "poisson", effectsMixture: 2 },
+    { ...intercept(1, 0.3), ...mixture },
+  ],
 ])("sequential residuals and posterior means match a dense grid: %j %j", async (options, given) => {
   const model = await simulated(options, given);
   const { residuals, means } = bruteForce(model);
   const { std_sequential } = await mixedObservations(model.fit);
-    options.formula,
-    options.family,
-    Math.max(...residuals.map((residual, i) => Math.abs(residual - std_sequential[i]))),
-  );
   expect(Math.max(...residuals.map((residual, i) => Math.abs(residual - std_sequential[i])))).toBeLessThan(0.01);
   const [{ values, columns }] = (await mixedEffects(model.fit)).estimates;
   for (const [cluster, mean] of means.entries()) expect(values[cluster * columns]).toBeCloseTo(mean, 3);

@@ -12,6 +12,7 @@ import { invertInformation } from "../../numeric/information.js";
 import { matrixOf, rowsOf } from "../../numeric/matrix.js";
 import { maximize } from "../../numeric/optimizer.js";
 import { WorkerPool } from "../../threads/pool.js";
+import { judgeMixture } from "../mixture-verdict.js";
 import { sandwichNotes, sandwichRoot } from "../robust.js";
 import { type JointFit, jointParametersOf } from "./result.js";
 import { separateFits, startEvents } from "./start.js";
@@ -66,6 +67,8 @@ async function estimate(design: JointDesign, settings: JointSettings, pool?: Wor
   }
   const { correction = 0, ...integration } = await likelihood.integration();
   const verdict = judgeJoint(standard, optimum, integration);
+  const { notes } = await judgeMixture(coding.markers[0], standard.layout.markers[0].mixture, optimum, likelihood);
+  verdict.notes.push(...notes);
 
   const layout = jointLayout(coding);
   const inUserUnits = (point: Float64Array, origin: 0 | 1) => packJoint(layout, toUserJoint(standard, point, origin));

@@ -9,7 +9,6 @@ import type { StandardizedJointDesign } from "../../model/joint/standardized.js"
 import type { Span } from "../../model/parameters.js";
 import { rowsOf } from "../../numeric/matrix.js";
 import type { Optimum } from "../../numeric/optimizer.js";
-import { judgeMixture } from "../mixture-verdict.js";
 import { errorNotes, integrationNotes, settleBoundary, type Verdict } from "../verdict.js";
 import { designNotes } from "./notes.js";
 
@@ -137,6 +136,6 @@ export function judgeJoint(standard: StandardizedJointDesign, optimum: Optimum, 
   if (coding.recurrent && coding.causes.length > 0 && !unpackJoint(layout, point).frailty) {
     notes.push("The frailty has no variance, so its association with the terminal event has no estimate.");
   }
-  notes.push(...judgeMixture(coding.markers[0], layout.markers[0].mixture, optimum).notes, ...designNotes(design));
+  notes.push(...designNotes(design));
   return { converged, singular, notes: [...notes, ...integrationNotes(integration, optimum.value)] };
 }

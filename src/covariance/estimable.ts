@@ -49,7 +49,7 @@ export function checkVisits({ design, errors, order }: StandardizedDesign): void
   }
   const unseen = seen.indexOf(0) - layout.ratioCount;
   if (unseen < 0) return;
-  const { terms } = layout;
+  const terms = form.terms(visits);
   throw new InputError(
     `No ${groups[serial.group].name}${inArm(Math.floor(unseen / terms.length))} has two rows that show ${terms[unseen % terms.length]}, so ${kind} cannot be estimated. ` +
       `Merge or leave out rare values of ${position.label}, or use a structure with fewer correlations, such as ar1h.`,

@@ -39,7 +39,7 @@ export const hasOwnSds = ({ serial, variance }: MixedCoding): boolean =>
 export function errorTerms(coding: MixedCoding): ErrorTerm[] {
   const { serial, variance } = coding;
   if (!serial) return [];
-  const { armCount, cellsInArm, terms } = new CovarianceLayout(serial);
+  const { armCount, cellsInArm, form } = new CovarianceLayout(serial);
   const byArm = (component: ErrorTerm["component"], names: string[], transform: Transform) =>
     Array.from({ length: armCount }, (_, arm) => armLabel(serial, arm)).flatMap((group) =>
       names.map((term): ErrorTerm => ({ component, term, transform, ...(group && { group }) })),
@@ -52,7 +52,7 @@ export function errorTerms(coding: MixedCoding): ErrorTerm[] {
   );
   return [
     ...spreads.slice(hasOwnSds(coding) ? 0 : 1),
-    ...byArm("correlation", terms, isContinuous(serial) ? LOG_DECAY : FISHER_Z),
+    ...byArm("correlation", form.terms(serial.visits), isContinuous(serial) ? LOG_DECAY : FISHER_Z),
   ];
 }
 

@@ -5,6 +5,7 @@ import { cholesky } from "../numeric/cholesky.js";
 interface Form {
   /** The names of the reported correlations. */
   terms(visits: string[]): string[];
+  termCount(visitCount: number): number;
   reported(raw: Float64Array, visitCount: number): Float64Array;
 }
 
@@ -42,6 +43,7 @@ export const autoregressive: MarkovForm = {
   markov: true,
   continuous: false,
   terms: () => ["phi"],
+  termCount: () => 1,
   reported: (raw) => raw.map(Math.tanh),
   at: (raw, distance) => nonzeroTanh(raw) ** distance,
   logSlope: (raw) => 1 / nonzeroTanh(raw) - nonzeroTanh(raw),
@@ -52,6 +54,7 @@ export const continuousAutoregressive: MarkovForm = {
   markov: true,
   continuous: true,
   terms: () => ["phi"],
+  termCount: () => 1,
   reported: (raw) => raw.map((value) => Math.exp(-Math.exp(value))),
   at: (raw, distance) => Math.exp(-Math.exp(raw) * distance),
   logSlope: (raw) => -Math.exp(raw),
@@ -61,6 +64,7 @@ export const continuousAutoregressive: MarkovForm = {
 export const exchangeable: VisitForm = {
   markov: false,
   terms: () => ["rho"],
+  termCount: () => 1,
   reported: (raw, count) => raw.map((value) => Math.expm1(value) / (Math.expm1(value) + count)),
   raw: (reported, count) => reported.map((rho) => Math.log((1 + (count - 1) * rho) / (1 - rho))),
   termOf: () => 0,
@@ -70,6 +74,7 @@ export const exchangeable: VisitForm = {
 export const antedependence: VisitForm = {
   markov: false,
   terms: (visits) => visits.slice(1).map((_, b) => pairTerm(visits, b + 1, b)),
+  termCount: (count) => count - 1,
   reported: (raw) => raw.map(Math.tanh),
   raw: (reported) => reported.map(Math.atanh),
   termOf: (a, b) => (a === b + 1 ? b : -1),
@@ -98,6 +103,7 @@ function durbinLevinson(lags: number, step: (k: number, predicted: number, left:
 export const toeplitz: VisitForm = {
   markov: false,
   terms: (visits) => visits.slice(1).map((_, k) => `lag${k + 1}`),
+  termCount: (count) => count - 1,
   reported: (raw) => durbinLevinson(raw.length, (k) => Math.tanh(raw[k])).correlations,
   raw: (reported) =>
     durbinLevinson(reported.length, (k, predicted, left) => (reported[k] - predicted) / left).partials.map(Math.atanh),
@@ -111,6 +117,7 @@ export const toeplitz: VisitForm = {
 export const unstructured: VisitForm = {
   markov: false,
   terms: (visits) => visits.flatMap((_, a) => visits.slice(0, a).map((_, b) => pairTerm(visits, a, b))),
+  termCount: (count) => pairIndex(count, 0),
   reported(raw, count) {
     const factor = new Float64Array(count * count);
     const correlations = new Float64Array(raw.length);

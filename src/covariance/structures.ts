@@ -52,7 +52,7 @@ export class CovarianceLayout {
   readonly visitCount: number;
   readonly cellsInArm: number;
   readonly ratioCount: number;
-  readonly terms: string[];
+  readonly termCount: number;
   readonly size: number;
 
   constructor({ kind, visits, arms }: CovarianceShape) {
@@ -62,7 +62,7 @@ export class CovarianceLayout {
     this.visitCount = visits.length;
     this.cellsInArm = heterogeneous ? visits.length : 1;
     this.ratioCount = this.armCount * this.cellsInArm - 1;
-    this.terms = form.terms(visits);
+    this.termCount = form.termCount(visits.length);
     this.size = this.firstOf(this.armCount);
   }
 
@@ -72,7 +72,7 @@ export class CovarianceLayout {
 
   /** The place of an arm's first raw correlation. */
   firstOf(arm: number): number {
-    return this.ratioCount + arm * this.terms.length;
+    return this.ratioCount + arm * this.termCount;
   }
 
   /** A view of an arm's raw correlations. */

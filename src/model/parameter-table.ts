@@ -160,7 +160,8 @@ const STEP = 1e-4;
 function errorRows({ coding, parameters, directions }: Omit<ResponseModel, "family">, level: number): Parameter[] {
   if (!coding.serial) return [];
   const values = errorTermValues(coding, parameters);
-  const slopes = directions.map((direction) => {
+  const moving = directions.filter(({ variance, correlation }) => variance.some(Boolean) || correlation.some(Boolean));
+  const slopes = moving.map((direction) => {
     const length = STEP / Math.max(1, ...direction.correlation.map(Math.abs));
     const [upper, lower] = [length, -length].map((step) => {
       const move = (name: "variance" | "correlation") =>

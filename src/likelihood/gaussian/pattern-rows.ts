@@ -5,7 +5,7 @@ import type { Design } from "../../model/design.js";
 import { hasRandomEffects } from "../../model/effects.js";
 import type { Shard } from "../../model/shard.js";
 import { semidefiniteFactor } from "../../numeric/cholesky.js";
-import { crossProduct, dot, type Matrix, matrixOf, multiply, transpose, zeros } from "../../numeric/matrix.js";
+import { crossProduct, dotAt, type Matrix, matrixOf, multiply, transpose, zeros } from "../../numeric/matrix.js";
 
 /** What is left of a subject's values counts as rounding below this share of their sum of squares. */
 const ROUNDING = 1e-22;
@@ -75,22 +75,24 @@ function condense(count: number, length: number, fewest: number, read: (row: num
   const coordinates: number[][] = [];
   const rest = new Float64Array(length);
   const project = (own: number[]): number => {
-    basis.forEach((axis, k) => {
-      const along = dot(axis, rest);
+    for (let k = 0; k < basis.length; k++) {
+      const axis = basis[k];
+      const along = dotAt(axis, 0, rest, 0, length);
       own[k] += along;
       for (let c = 0; c < length; c++) rest[c] -= along * axis[c];
-    });
-    return dot(rest, rest);
+    }
+    return dotAt(rest, 0, rest, 0, length);
   };
   for (let i = 0; i < count; i++) {
     read(i, rest);
-    const negligible = ROUNDING * dot(rest, rest);
+    const negligible = ROUNDING * dotAt(rest, 0, rest, 0, length);
     const own = basis.map(() => 0);
     // A new axis is projected twice, which makes it orthogonal to the others in spite of rounding.
     const left = project(own) > negligible ? project(own) : 0;
     if (left > negligible) {
       own.push(Math.sqrt(left));
-      basis.push(rest.map((value) => value / Math.sqrt(left)));
+      for (let c = 0, scale = 1 / Math.sqrt(left); c < length; c++) rest[c] *= scale;
+      basis.push(rest.slice());
     }
     coordinates.push(own);
   }

@@ -6,7 +6,7 @@ import { hasRandomEffects } from "../../model/effects.js";
 import { diagonalOf, pack, unpack } from "../../model/parameters.js";
 import { constantCoefficients, type StandardizedDesign } from "../../model/standardized.js";
 import { semidefiniteFactor } from "../../numeric/cholesky.js";
-import { type Matrix, multiply, rowsOf, transpose } from "../../numeric/matrix.js";
+import { type Matrix, matrixOf, multiply, rowsOf, transpose } from "../../numeric/matrix.js";
 import { maximize, type Optimum } from "../../numeric/optimizer.js";
 import type { GaussianLikelihood, Guess } from "./likelihood.js";
 import { combine } from "./sensitivity.js";
@@ -78,7 +78,15 @@ export async function maximizeGaussian(
     ...optimum,
     fixed: estimates,
     fixedRoot: transpose(square(semidefiniteFactor(covariance, size, Infinity) ?? covariance)),
-    covarianceSlopes: rowsOf(optimum.root).map((row) => square(combine(slopes, row).covariance)),
+    covarianceSlopes: rowsOf(
+      multiply(
+        optimum.root,
+        matrixOf(
+          slopes.map((slope) => slope.covariance),
+          size * size,
+        ),
+      ),
+    ).map(square),
   };
 }
 

@@ -51,6 +51,15 @@ export function contrastDf(basis: DfBasis, contrast: Float64Array, at = 0): numb
   return spread > 0 ? 2 / spread : Number.POSITIVE_INFINITY;
 }
 
+/** Past this, a 95% interval is within about a thousandth of its length under the normal distribution. */
+const AMPLE_DF = 1000;
+
+/** For very many contrasts. CR2 takes a pass over the clusters for each, which is spared where it would change nothing. */
+export function forManyContrasts(basis: DfBasis): DfBasis {
+  const isAmple = basis.method === "cr2" && basis.coefficientDf.every((df) => df > AMPLE_DF);
+  return isAmple ? { ...basis, leverages: undefined } : basis;
+}
+
 /** `scale` times Wald's statistic over q is compared with F(q, `denominatorDf`). */
 export interface FReference {
   denominatorDf: number;

@@ -2,7 +2,7 @@ import { InputError } from "../errors.js";
 import type { Link } from "../families/links.js";
 import { refuseUndetermined } from "../formula/apply.js";
 import { codePredictors, groupLabels } from "../model/coding/rows.js";
-import { contrastDf } from "../model/degrees-of-freedom.js";
+import { contrastDf, forManyContrasts } from "../model/degrees-of-freedom.js";
 import type { MixedCoding } from "../model/design.js";
 import { hasRandomEffects } from "../model/effects.js";
 import type { ResponseModel } from "../model/parameters.js";
@@ -62,7 +62,8 @@ export async function predictMeans(
   options: PredictOptions,
   clusters: () => Promise<KnownClusters>,
 ): Promise<Prediction> {
-  const { coding, family, directions, dfBasis } = model;
+  const { coding, family, directions } = model;
+  const dfBasis = model.dfBasis && forManyContrasts(model.dfBasis);
   const conditioned = conditionedGroups(coding, options);
   const level = checkLevel(options.level);
   const predictors = codePredictors(coding, table);

@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { fitMixed, readTable } from "../../src/index.js";
+import { responsesOf } from "../../src/inference/fits.js";
+import { errorCovariancePanels } from "../../src/report/panels/error-covariance.js";
 import { dataFile } from "../support/data.js";
 
 const fromR = JSON.parse(readFileSync("test/fixtures/repeated.json", "utf8"));
@@ -27,3 +29,17 @@ test.each(fromR.map((known) => [`${known.data} ${Object.values(known.options).jo
     expectRatio(own.denominatorDf, tested.denominatorDf, "denominator df");
   },
 );
+
+test("the report draws the SDs and correlations that the table of parameters lists", async () => {
+  const options = { formula: "FEV1 ~ ARMCD * AVISIT", correlation: "us(AVISIT | ARMCD / USUBJID)" };
+  const model = await fitMixed(await readTable(dataFile("fev")), options);
+  const [sds, , treated] = errorCovariancePanels("y", responsesOf(model.fit)[0]);
+  const listed = (start) =>
+    model
+      .parameters()
+      .flatMap(({ term, group, estimate }) =>
+        group === "ARMCD = TRT" && term.startsWith(start) ? expect.closeTo(estimate, 10) : [],
+      );
+  expect(sds.charts[0].layers.find(({ label }) => label === "ARMCD = TRT").y).toEqual(listed("sd("));
+  expect(treated.charts[0].layers.find(({ label }) => label === "With VIS2").y).toEqual(listed("cor(VIS2,"));
+});

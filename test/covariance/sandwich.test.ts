@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { fitJoint, fitMixed, readTable } from "../../src/index.js";
+import { normalCdf } from "../../src/numeric/distributions.js";
 import { seededRandom } from "../../src/numeric/random.js";
 import { dataFile } from "../support/data.js";
 import { inverted, product, transposed, trial } from "./support.js";
@@ -106,4 +107,13 @@ test("a joint model takes robust standard errors and a covariance over visits", 
   expect(adh.logLik).toBeGreaterThan(ar1h.logLik);
   const { std_loo } = await fits[2].observations();
   expect(Math.hypot(...std_loo) / Math.sqrt(std_loo.length)).toBeCloseTo(1, 1);
+});
+
+test("without random effects, a sequential residual is the row's own quantile residual", async () => {
+  const rows = trial();
+  const model = await fitMixed(rows, { formula: "I(y > 0) ~ base", family: "binomial" });
+  const { std_sequential, fitted_marginal, observed } = await model.observations();
+  // A failure has the probabilities below 1 − p, and a success those above.
+  const sides = std_sequential.map((residual, j) => Number(normalCdf(residual) > 1 - fitted_marginal[j]));
+  expect(sides).toEqual(observed);
 });

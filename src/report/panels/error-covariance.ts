@@ -14,7 +14,7 @@ function lineWithPoints(x: number[], y: number[], tone: number, label?: string):
 }
 
 /** A line for each visit, through its correlations with the later ones. */
-function correlationChart({ arm, visits, correlations }: ErrorMatrix, label: string): Chart {
+function correlationChart({ visits, correlations }: ErrorMatrix, label: string): Chart {
   const stride = Math.ceil((visits.length - 1) / MOST_LINES);
   const firsts = [...visits.keys()].filter((first) => first % stride === 0 && first < visits.length - 1);
   const layers = firsts.flatMap((first, tone) =>
@@ -25,7 +25,7 @@ function correlationChart({ arm, visits, correlations }: ErrorMatrix, label: str
       `With ${visits[first]}`,
     ),
   );
-  return { title: arm, x: { label, levels: visits }, y: { label: "Fitted correlation", include: [0, 1] }, layers };
+  return { x: { label, levels: visits }, y: { label: "Fitted correlation", include: [0, 1] }, layers };
 }
 
 /** The fitted SDs and correlations of the errors over the visits. Nothing if the model has no such matrix. */
@@ -45,11 +45,13 @@ export function errorCovariancePanels(id: string, { coding, parameters }: Respon
     charts: [{ x: { label, levels: visits }, y: { label: "Fitted SD", include: [0] }, layers: spreads }],
     caption: `These are the model’s estimates, for a row of weight 1.${beside}`,
   };
-  const correlationPanel: Panel = {
-    id: panelId(id, "error", "correlations"),
-    title: `Fitted error correlations ${of}`,
-    charts: matrices.map((matrix) => correlationChart(matrix, label)),
-    caption: `Each line joins one visit’s correlations with the later ones. Level lines suggest compound symmetry, and falling ones an autoregressive or Toeplitz structure.${beside}`,
-  };
-  return spreads.length > 0 ? [sdPanel, correlationPanel] : [correlationPanel];
+  const correlationPanels = matrices.map(
+    (matrix, arm): Panel => ({
+      id: panelId(id, "error", "correlations", arm),
+      title: `Fitted error correlations ${of}${matrix.arm ? `, for ${matrix.arm}` : ""}`,
+      charts: [correlationChart(matrix, label)],
+      caption: `Each line joins one visit’s correlations with the later ones.${beside}`,
+    }),
+  );
+  return spreads.length > 0 ? [sdPanel, ...correlationPanels] : correlationPanels;
 }

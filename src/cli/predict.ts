@@ -5,6 +5,7 @@ import { flagOf } from "../options/spec.js";
 import type { MarkerPredictOptions } from "../prognosis/marker-means.js";
 import type { RiskHistoryOptions, SurvivalOptions } from "../prognosis/options.js";
 import { besideData, columnsCsv } from "../report/csv.js";
+import { probabilityColumn } from "../residuals/probabilities.js";
 import type { Table } from "../table/table.js";
 import type { Csv } from "../table/write-csv.js";
 import { type Arguments, pick, type Values } from "./arguments.js";
@@ -16,10 +17,19 @@ import { planOutputs, writeOutputs } from "./outputs.js";
 
 async function means(model: SavedModel, data: Table, values: Values): Promise<Csv> {
   const options = { target: "marginal", level: values.level, ...pick(values, MEAN_FLAGS) } as MarkerPredictOptions;
-  const { estimate, ...uncertainty } = await model.predict(data, options);
+  const { estimate, probabilities = [], ...uncertainty } = await model.predict(data, options);
   const rows = Int32Array.from(estimate, (_, row) => row);
   const name = `fitted_${options.target}${options.scale && options.scale !== "formula" ? `_${options.scale}` : ""}`;
-  const computed = { row: rows.map((row) => row + 1), [name]: estimate, ...uncertainty };
+  const byLevel = probabilities.flatMap(({ level, estimate: share, ...own }) => [
+    [probabilityColumn(options.target, level), share],
+    ...Object.entries(own).map(([column, values]) => [`${column}_${level}`, values]),
+  ]);
+  const computed = {
+    row: rows.map((row) => row + 1),
+    [name]: estimate,
+    ...uncertainty,
+    ...Object.fromEntries(byLevel),
+  };
   return besideData(data, [...data.columns.keys()], rows, computed);
 }
 

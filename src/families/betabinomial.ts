@@ -56,6 +56,7 @@ export function betabinomial(link: Link): Family {
     support: simpler.support,
     trials: true,
     simpler,
+    contains: { name: "binomial", onBoundary: true },
     dispersion: {
       option: "dispersion",
       term: "precision",
@@ -92,7 +93,8 @@ export function betabinomial(link: Link): Family {
       if (y === 0) addNormalizer(point);
     },
     variance: simpler.variance,
-    linkVariance: (mean, precision, shape) => simpler.linkVariance(mean, precision, shape) * (1 + 1 / precision),
+    // A single trial succeeds with probability μ, whatever φ is.
+    linkVariance: simpler.linkVariance,
     totalVariance({ eta, dispersion: precision, weight: trials }, spread) {
       const mean = spread ? link.marginalMean(eta, spread) : link.inverse(eta);
       const between = spread ? link.marginalVariance(eta, spread) : 0;

@@ -1,6 +1,7 @@
 import { normalCdf } from "../numeric/distributions.js";
 import { exp } from "../numeric/exp.js";
 import { logFactorial } from "../numeric/special.js";
+import { rememberLast } from "./family.js";
 
 /** A term this much smaller than the sum ends it. */
 const NEGLIGIBLE = 1e-18;
@@ -15,6 +16,18 @@ const HANDOVER_SD = 1.4;
 /** The step of the integral in log y that resolves the handover. */
 const LONGEST_STEP = 0.06;
 const MOST_TERMS = 2048;
+
+const nodeAt = (y: number, weight: number) => ({ y, weight, logFactorial: logFactorial(y) });
+
+/** The widest distributions all share their nodes: the first counts, then those of the integral at its longest step. */
+const sharedNodes = rememberLast((count) => [
+  ...Array.from({ length: 2 * HANDOVER }, (_, y) => nodeAt(y, normalCdf((HANDOVER - y) / HANDOVER_SD))),
+  ...Array.from({ length: count }, (_, k) => Math.exp(k * LONGEST_STEP)).map((y) =>
+    nodeAt(y, LONGEST_STEP * y * normalCdf((y - HANDOVER) / HANDOVER_SD)),
+  ),
+]);
+/** So many steps reach far past the largest mean. */
+const SHARED_STEPS = 520;
 
 /**
  * The distribution p(y) = exp(θy − ν log y! − A) with a given mean (Huang 2017). It finds θ by Halley's method within
@@ -55,8 +68,12 @@ export class CompoisSeries {
     // The geometric distribution has the least θ, and E y^ν = e^θ bounds it through Jensen's inequality.
     let lower = Math.max(-Math.log1p(1 / mean), nu > 1 ? nu * eta : Number.NEGATIVE_INFINITY);
     let upper = nu > 1 ? Math.min(nu * Math.log(mean + 1), mean < 1 ? eta - Math.log1p(-mean) : Infinity) : nu * eta;
-    const shifted = mean + (nu - 1) / (2 * nu);
-    let theta = Math.max(lower, Math.min(shifted > 0 ? nu * Math.log(shifted) : lower, upper));
+    // The first guess is exact for a large mean, and the second for the geometric and the Poisson.
+    const guess =
+      nu * mean > 1
+        ? nu * Math.log(mean + (nu - 1) / (2 * nu))
+        : nu * eta - (1 - nu) * Math.log1p(1 / mean) * (1 - 0.5 * nu * mean);
+    let theta = Math.max(lower, Math.min(guess, upper));
     for (let tries = 0; tries < 100; tries++) {
       this.sum(theta, isWide);
       const miss = Math.log(this.mean / mean);
@@ -109,8 +126,7 @@ export class CompoisSeries {
   }
 
   /** Lists the term of one count, times a weight, and returns the term. */
-  private list(count: number, peak: number, weight: number): number {
-    const logarithm = logFactorial(count);
+  private list(count: number, peak: number, weight: number, logarithm = logFactorial(count)): number {
     const term = exp(this.theta * count - this.nu * logarithm - peak);
     this.counts[this.size] = count;
     this.logFactorials[this.size] = logarithm;
@@ -127,15 +143,16 @@ export class CompoisSeries {
 
   /** The trapezoid rule in log y, and the first counts themselves if the distribution reaches them. */
   private listWide(mode: number, peak: number): void {
-    const centre = Math.max(mode, HANDOVER);
-    const step = Math.min(LONGEST_STEP, 1 / (1.5 * Math.sqrt(centre * this.nu)));
+    const step = 1 / (1.5 * Math.sqrt(mode * this.nu));
+    // A longer step comes with an SD above 1/11 of the mode. Any shorter one leaves nothing near zero.
+    if (step > LONGEST_STEP) {
+      for (const { y, weight, logFactorial } of sharedNodes(SHARED_STEPS))
+        if (this.list(y, peak, weight, logFactorial) < NEGLIGIBLE && y > mode && y >= 2 * HANDOVER) return;
+      return;
+    }
     const growth = Math.exp(step);
-    const weightAt = (y: number) => step * y * (y > 2 * HANDOVER ? 1 : normalCdf((y - HANDOVER) / HANDOVER_SD));
-    let y = centre;
-    while (y > 1 && this.list(y, peak, weightAt(y)) > NEGLIGIBLE) y /= growth;
-    for (let count = 0; y < 2 * HANDOVER && count < 2 * HANDOVER; count++)
-      this.list(count, peak, normalCdf((HANDOVER - count) / HANDOVER_SD));
-    for (y = centre * growth; this.list(y, peak, weightAt(y)) > NEGLIGIBLE; ) y *= growth;
+    for (let y = mode; this.list(y, peak, step * y) > NEGLIGIBLE; ) y /= growth;
+    for (let y = mode * growth; this.list(y, peak, step * y) > NEGLIGIBLE; ) y *= growth;
   }
 
   private regress(): void {

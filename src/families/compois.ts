@@ -33,6 +33,7 @@ export const compois: Family = {
   link: links.log,
   discrete: true,
   support: counts,
+  contains: { name: "poisson", onBoundary: false },
   simpler: poisson,
   dispersion: {
     option: "dispersion",

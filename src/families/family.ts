@@ -80,6 +80,8 @@ export interface Family {
   shape?: Shape;
   /** A log-concave family with the same link, whose regression gives this one's coefficients a start. */
   simpler?: Family;
+  /** The family that this one becomes at some value of its dispersion, and whether that value ends its range. */
+  contains?: { name: FamilyName; onBoundary: boolean };
   /** A sentence for the user if the point's dispersion or shape has run to the end of its range. Its η is a typical one. */
   boundaryNote?(point: Point, response: string): string | undefined;
 

@@ -21,7 +21,12 @@ import { hurdle, inflated } from "./zero.js";
 const probabilityLinks = [links.logit, links.probit, links.cloglog];
 
 const withoutZeros = (name: FamilyName, base: Family): Family[] => [
-  { ...truncated(base), name, title: `zero-truncated ${base.title}` },
+  {
+    ...truncated(base),
+    name,
+    title: `zero-truncated ${base.title}`,
+    contains: base.contains && { ...base.contains, name: "truncated_poisson" },
+  },
 ];
 
 /** Each family with each of its links, the default first. */

@@ -64,6 +64,7 @@ export const negbin: Family = {
   discrete: true,
   logConcave: true,
   support: counts,
+  contains: { name: "poisson", onBoundary: true },
   dispersion,
   boundaryNote: ({ dispersion: theta }, response) =>
     theta > POISSON_LIKE

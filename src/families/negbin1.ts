@@ -31,6 +31,7 @@ export const negbin1: Family = {
   link: links.log,
   discrete: true,
   support: counts,
+  contains: { name: "poisson", onBoundary: true },
   simpler: poisson,
   dispersion: {
     option: "dispersion",

@@ -49,8 +49,10 @@ export function truncated(base: Family): Family {
       const { eta, scores, curvatures } = point;
       const chance = positive(point, eta);
       const odds = (1 - chance) / chance;
+      point.eta = zero.eta;
       base.evaluate(point);
-      point.logKernel -= Math.log(chance) + (eta - zero.eta);
+      point.eta = eta;
+      point.logKernel -= Math.log(chance);
       if (odds === 0) return;
       for (const k of own) {
         scores[k] += odds * zero.scores[k];
@@ -59,6 +61,11 @@ export function truncated(base: Family): Family {
           if (l <= k) curvatures[pair] += odds * (zero.curvatures[pair] - (zero.scores[k] * zero.scores[l]) / chance);
         }
       }
+      if (eta >= LOWEST_ETA) return;
+      // There p(y) is proportional to a whole power of μ.
+      point.score = Math.round(point.score);
+      point.curvature = 0;
+      point.logKernel += point.score * (eta - LOWEST_ETA);
     },
     moments(point, spread) {
       const { dispersion, shape, weight } = point;

@@ -102,7 +102,7 @@ async function fitOrLimit(design: Design, fitFinite: FiniteFitter): Promise<[Mix
  * The finite end of the profile-likelihood interval of a coefficient that grows without limit, or NaN if it cannot be
  * found. There the log-likelihood has fallen by z²/2, as at either end of any other profile interval.
  */
-export async function oneSidedLimit(fit: MixedFit, { index, sign }: Unbounded, z: number, fitFinite: FiniteFitter) {
+async function oneSidedLimit(fit: MixedFit, { index, sign }: Unbounded, z: number, fitFinite: FiniteFitter) {
   const column = columnOf(fit.design.fixed, index);
   const [least, most] = extent(column);
   const unit = -sign / Math.max(-least, most);
@@ -134,6 +134,21 @@ export async function oneSidedLimit(fit: MixedFit, { index, sign }: Unbounded, z
     distance = distance + step > inside && distance + step < outside ? distance + step : (inside + outside) / 2;
   }
   return Number.NaN;
+}
+
+/** How a row of the table of parameters is unbounded, if it is. */
+export function unboundedAt({ design, unbounded }: MixedFit, { component, term }: { component: string; term: string }) {
+  const blocks = blocksOf(design.coding);
+  return unbounded?.find(
+    ({ block, index }) => blocks[block].component === component && blocks[block].terms[index] === term,
+  );
+}
+
+/** The profile interval of such a parameter. The finite end of a threshold's is not sought, and is NaN. */
+export async function unboundedLimits(fit: MixedFit, open: Unbounded, z: number, fitFinite: FiniteFitter) {
+  if (open.sign === 0) return [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
+  const limit = open.block === "fixed" ? await oneSidedLimit(fit, open, z, fitFinite) : Number.NaN;
+  return open.sign < 0 ? [Number.NEGATIVE_INFINITY, limit] : [limit, Number.POSITIVE_INFINITY];
 }
 
 function describeLimit({ design: { coding }, unbounded = [] }: MixedFit, rows: number): string {

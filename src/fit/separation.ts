@@ -8,6 +8,8 @@ import { dot, type Matrix, rowsOf, takeRows, times, zeros } from "../numeric/mat
 export const LIMIT_ETA = 100;
 /** A sum smaller than this share of its terms is zero but for rounding. */
 const CANCELLED = 1e-7;
+/** A score smaller than this may owe its sign to rounding. */
+const ROUNDED_SCORE = 1e-12;
 
 /** Which coefficients the data leave open. Vectors have an entry for each column of `withIntercept`. */
 export interface OpenDirections {
@@ -69,7 +71,7 @@ function openDirections(matrix: Matrix, informing: Int32Array, pulls: Float64Arr
 
   const moves = movesOf(matrix, toLimit);
   const separated = [...moves.keys()].filter((i) => moves[i] !== 0 && !Number.isNaN(pulls[i]));
-  if (separated.some((i) => moves[i] * pulls[i] < 0)) return undefined;
+  if (separated.some((i) => Math.sign(moves[i]) * pulls[i] < -ROUNDED_SCORE)) return undefined;
   const least = separated.reduce((smallest, i) => Math.min(smallest, Math.abs(moves[i])), Number.POSITIVE_INFINITY);
 
   // A coefficient is infinite if, but for a finite part, it is a multiple of the η of such a row.

@@ -9,6 +9,7 @@ import type { StandardizedDesign } from "../model/standardized.js";
 import { integrationTolerance } from "../numeric/ladder.js";
 import type { Optimum } from "../numeric/optimizer.js";
 import { mean } from "../numeric/summary.js";
+import { rangeNotes } from "./range.js";
 
 export interface Verdict {
   converged: boolean;
@@ -34,18 +35,16 @@ export function settleBoundary({ at, rows, columns }: FactorLayout, { point, inf
   });
 }
 
-/** On a dispersion or a correlation that has reached the end of its range. `parameters` are standardized. */
-export function errorNotes(
-  { design, family, errors, dispersion, y }: StandardizedDesign,
-  parameters: Parameters,
-): string[] {
+/** On a dispersion, a correlation or a mean that has reached the end of its range. `parameters` are standardized. */
+export function errorNotes(standard: StandardizedDesign, parameters: Parameters): string[] {
+  const { design, family, errors, dispersion, y } = standard;
   const { label } = design.coding.response;
   const point = new Point();
   point.shape = parameters.shape;
   point.eta = family.link.apply(mean(y));
   if (family.dispersion && !dispersion) point.logDispersion = parameters[family.dispersion.option][0];
   const note = family.boundaryNote?.(point, label);
-  if (note) return [note];
+  if (note || family.range) return [...(note ? [note] : []), ...rangeNotes(standard, parameters)];
   const layout =
     errors.serial && isContinuous(errors.serial.shape) ? new CovarianceLayout(errors.serial.shape) : undefined;
   if (layout?.form.reported(parameters.correlation.subarray(layout.ratioCount), 0).some((phi) => phi < 1e-6))

@@ -1,5 +1,7 @@
 import { InputError } from "../errors.js";
 import { chooseFamily } from "../families/index.js";
+import { Point } from "../families/point.js";
+import { hasMass } from "../families/probability.js";
 import type { Design } from "../model/design.js";
 import type { JointDesign } from "../model/joint/design.js";
 import { columnOf } from "../numeric/columns.js";
@@ -15,7 +17,7 @@ function requireSameRows(first: Design, other: Design, place: number): void {
     );
   }
   const [from, to] = [first, other].map(({ coding }) => chooseFamily(coding.options));
-  const trials = (design: Design) => (design.coding.options.family === "binomial" ? design.weights : undefined);
+  const trials = (design: Design) => (chooseFamily(design.coding.options).trials ? design.weights : undefined);
   if (!sameNumbers(first.y, other.y) || !sameNumbers(trials(first), trials(other))) {
     const labels = [first, other].map(({ coding }) => coding.response.label);
     throw refuse(
@@ -24,7 +26,12 @@ function requireSameRows(first: Design, other: Design, place: number): void {
         : `their responses differ (${labels.join(" and ")}).`,
     );
   }
-  if (from.discrete !== to.discrete) throw refuse(`${from.name} and ${to.name} give a density and a probability.`);
+  const censoring = ({ censoring, y }: Design) => censoring ?? y.map(() => 0);
+  if (!sameNumbers(censoring(first), censoring(other))) throw refuse("they do not take the same rows as censored.");
+  const zero = new Point();
+  zero.y = 0;
+  if (from.discrete !== to.discrete || (first.y.includes(0) && hasMass(from, zero) !== hasMass(to, zero)))
+    throw refuse(`${from.name} and ${to.name} give a density and a probability.`);
 }
 
 function requireSameOutcomes(first: JointDesign, other: JointDesign, place: number): void {

@@ -1,4 +1,5 @@
 import { InputError } from "../errors.js";
+import { unboundedAt } from "../fit/limit.js";
 import type { MixedFit } from "../fit/result.js";
 import { parametersOf } from "../fit/result.js";
 import type { Design } from "../model/design.js";
@@ -54,6 +55,12 @@ function chosenRows(labels: { term: string }[], terms: IntervalOptions["terms"])
   );
 }
 
+/** The estimate as `parameters()` has it, which is infinite or NaN under separation. */
+function estimateOf(fit: Fit, label: Label, held: number): number {
+  const open = fit.kind === "mixed" && unboundedAt(fit, label);
+  return open ? open.sign * Number.POSITIVE_INFINITY : held;
+}
+
 async function profileIntervals(given: Fit, options: IntervalOptions, level: number): Promise<Intervals> {
   const { signal, onProgress, threads } = options;
   if (options.replicates !== undefined) throw new InputError('replicates goes with the method "bootstrap".');
@@ -67,7 +74,7 @@ async function profileIntervals(given: Fit, options: IntervalOptions, level: num
   const estimates = at(fit.estimates.values);
   const parameters = rows.map((row, k) => ({
     ...labels[row],
-    estimate: estimates[row],
+    estimate: estimateOf(fit, labels[row], estimates[row]),
     lower: limits[k][0],
     upper: limits[k][1],
   }));
@@ -106,6 +113,9 @@ async function bootstrapIntervals(fit: MixedFit, options: IntervalOptions, level
       Float64Array.from(draws, (draw) => draw[row]),
       level,
     );
+    // Every replicate is separated as the data are, so the bootstrap says nothing about such a parameter.
+    const open = unboundedAt(fit, labels[row]);
+    if (open) return { ...labels[row], estimate: open.sign * Infinity, lower: Number.NaN, upper: Number.NaN };
     return { ...labels[row], estimate: estimates[row], lower, upper };
   });
   const notes: string[] = [];

@@ -1,5 +1,6 @@
 import { structureIsNested } from "../covariance/nesting.js";
 import { chooseFamily } from "../families/index.js";
+import { withIntercept } from "../fit/separation.js";
 import { applyCoding } from "../formula/apply.js";
 import type { Coding } from "../formula/coding.js";
 import type { Design } from "../model/design.js";
@@ -15,9 +16,10 @@ export type Nesting = { boundary: number } | undefined;
 
 /** Whether every mean that the small model can have, the large one can have. */
 function meanIsNested(small: Design, large: Design): boolean {
-  if (!spans(large.fixed, small.fixed)) return false;
+  const columns = withIntercept(large, chooseFamily(large.coding.options).categorical === true);
+  if (!spans(columns, small.fixed)) return false;
   if (sameNumbers(small.offset, large.offset)) return true;
-  return spans(large.fixed, asColumn(small.y.map((_, i) => (small.offset?.[i] ?? 0) - (large.offset?.[i] ?? 0))));
+  return spans(columns, asColumn(small.y.map((_, i) => (small.offset?.[i] ?? 0) - (large.offset?.[i] ?? 0))));
 }
 
 function blocksOf({ coding, random, groups }: Design): { index: Int32Array; matrix: Matrix }[] {
@@ -48,7 +50,7 @@ function errorsAreNested(small: Design, large: Design): boolean {
 }
 
 function zerosAreNested(small: Design, large: Design): boolean {
-  const isHurdle = ({ coding }: Design) => coding.options.zeroModel === "hurdle";
+  const isHurdle = ({ coding }: Design) => chooseFamily(coding.options).zeroModel === "hurdle";
   return (
     isHurdle(small) === isHurdle(large) && (!small.zero || (!!large.zero && spans(large.zero.fixed, small.zero.fixed)))
   );
@@ -57,13 +59,17 @@ function zerosAreNested(small: Design, large: Design): boolean {
 /** For two designs on the same rows. */
 export function nestingOf(small: Design, large: Design): Nesting {
   const [from, to] = [small, large].map(({ coding }) => chooseFamily(coding.options));
-  const addsDispersion = from.name === "poisson" && to.name === "negbin";
+  const addsDispersion = to.contains?.name === from.name;
   if ((from.name !== to.name && !addsDispersion) || from.link.name !== to.link.name) return undefined;
   if (!sameNumbers(small.weights, large.weights)) return undefined;
   if (![meanIsNested, effectsAreNested, errorsAreNested, zerosAreNested].every((holds) => holds(small, large)))
     return undefined;
   const effects = ({ random }: Design) => random.reduce((total, { columns }) => total + columns, 0);
-  const others = [addsDispersion, large.zero && !small.zero, large.serial?.kind === "car1" && !small.serial];
+  const others = [
+    addsDispersion && to.contains?.onBoundary,
+    large.zero && !small.zero,
+    large.serial?.kind === "car1" && !small.serial,
+  ];
   return { boundary: effects(large) - effects(small) + others.filter(Boolean).length };
 }
 

@@ -1,4 +1,5 @@
-import { fitDesign } from "../fit/mixed.js";
+import { unboundedAt, unboundedLimits } from "../fit/limit.js";
+import { fitDesign, fitFinite } from "../fit/mixed.js";
 import type { MixedFit } from "../fit/result.js";
 import { parametersOf } from "../fit/result.js";
 import { columnOf } from "../numeric/columns.js";
@@ -100,6 +101,8 @@ async function limitsOf(
   sides = [-1, 1],
 ): Promise<number[]> {
   const { component, term } = reported.labels[row];
+  const open = fit.kind === "mixed" && unboundedAt(fit, reported.labels[row]);
+  if (open) return unboundedLimits(fit, open, z, (design) => fitFinite(design, { signal, threads: 1 }));
   if (fit.kind === "mixed" && fit.dfBasis && component === "fixed") return coefficientLimits(fit, row, z, signal);
   // Where a variance may be zero, its correlations may be anything.
   for (const variance of reported.variances.get(row) ?? []) {

@@ -22,9 +22,6 @@ export function checkOptions(kind: ModelKind, options: unknown): void {
     if (value !== undefined) checkPlace(kind, name);
   }
   checkAgainst(MODEL_OPTIONS[kind], respell(options));
-  const { family, formula } = respell(options) as Partial<JointOptions>;
-  if (/ordinal|tweedie/.test(`${family}`) || /censor\s*\(/.test(`${formula}`))
-    throw new InputError("The likelihood does not take thresholds, a power or censored rows yet.");
   const { variance, varianceLink, zero, zeroModel, baseline, knots } = options as Partial<MixedOptions & JointOptions>;
   if (varianceLink === "identity" && !variance) {
     throw new InputError('Option varianceLink needs the option variance, such as "~ time".');

@@ -2,7 +2,7 @@ import { counted } from "../../checks/wording.js";
 import { chooseFamily } from "../../families/index.js";
 import type { Statistics } from "../../fit/statistics.js";
 import { designsOf, type Fit } from "../../inference/fits.js";
-import type { MixedCoding } from "../../model/design.js";
+import type { Design, MixedCoding } from "../../model/design.js";
 import { hasRandomEffects } from "../../model/effects.js";
 import type { JointDesign } from "../../model/joint/design.js";
 import { associationLabels } from "../../model/joint/links.js";
@@ -11,11 +11,13 @@ import { brief } from "./numbers.js";
 
 type Fact = [label: string, text: string | undefined | false];
 
-function responseFacts({ options }: MixedCoding): Fact[] {
+function responseFacts({ coding: { options }, censoring }: Design): Fact[] {
+  const beyond = (side: number) => counted(censoring?.filter((own) => own === side).length ?? 0, "row");
   const { name, link, zeroModel } = chooseFamily(options);
   return [
     ["Formula", options.formula],
     ["Family", `${name}, ${link.name} link`],
+    ["Censored", censoring && `${beyond(-1)} at a lower limit, ${beyond(1)} at an upper one`],
     ["Weights", options.weights],
     ["Variance", options.variance],
     ["Dispersion", options.dispersion],
@@ -109,7 +111,7 @@ export function overviewFacts(fit: Fit, statistics: Statistics): [label: string,
     fit.kind === "mixed" && fit.design.dropped.weightless > 0 ? "missing values or zero weight" : "missing values";
   const likelihood = `${method === "REML" ? "restricted " : ""}log-likelihood ${logLik.toFixed(2)}`;
   const facts: Fact[] = [
-    ...codings.flatMap(responseFacts),
+    ...designsOf(fit).flatMap(responseFacts),
     ...(fit.kind === "joint" ? eventFacts(fit.design) : []),
     [
       "Data",

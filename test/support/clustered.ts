@@ -10,7 +10,8 @@ export function clustered(
   const family = chooseFamily(options);
   const random = seededRandom(seed);
   const point = new Point();
-  point.dispersion = family.name === "gaussian" ? 1 / dispersion : dispersion;
+  point.dispersion = family.normal || family.massAtZero ? 1 / dispersion : dispersion;
+  point.shape = Float64Array.from(family.categorical ? [-0.7, 0.4, 1.5] : family.shape ? [0.3] : []);
   const rows = [];
   for (let id = 0; id < clusters; id++) {
     const [level, slope] = [sd * random.normal(), slopeSd * random.normal()];
@@ -40,6 +41,13 @@ export const MODELS = [
   { family: "negbin" },
   { family: "gamma" },
   { family: "beta" },
+  { family: "ordinal" },
+  { family: "ordinal", link: "probit" },
+  { family: "betabinomial", weights: "w" },
+  { family: "negbin1" },
+  { family: "compois" },
+  { family: "truncated_poisson" },
+  { family: "tweedie" },
   { family: "poisson", zero: "~ x" },
   { family: "negbin", zero: "~ x", zeroModel: "hurdle" },
 ];

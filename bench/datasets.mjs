@@ -2,14 +2,18 @@
 import { closeSync, existsSync, mkdirSync, openSync, renameSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { randomBeta, randomGamma, randomLcg, randomNormal, randomPoisson } from "d3-random";
+import { randomBeta, randomBinomial, randomGamma, randomLcg, randomNormal, randomPoisson } from "d3-random";
 
 export const FOLDER = join(tmpdir(), "mixlens-bench");
 mkdirSync(FOLDER, { recursive: true });
 
+/** Of each row of successes. */
+export const TRIALS = 12;
+
 function draws(seed) {
   const uniform = randomLcg(seed / 1009);
   const [gamma, beta, poisson] = [randomGamma, randomBeta, randomPoisson].map((maker) => maker.source(uniform));
+  const binomial = randomBinomial.source(uniform);
   const normal = randomNormal.source(uniform)();
   const logistic = (eta) => 1 / (1 + Math.exp(-eta));
   const responses = {
@@ -19,6 +23,19 @@ function draws(seed) {
     negbin: (eta) => poisson((Math.exp(eta) * gamma(2)()) / 2)(),
     zeros: (eta) => (uniform() < 0.3 ? 0 : responses.negbin(eta + 1.5)),
     gamma: (eta) => short(1e-4 + (Math.exp(eta) * gamma(5)()) / 5),
+    negbin1: (eta) => poisson(2 * gamma(Math.exp(eta + 1) / 2)())(),
+    positive: (eta) => responses.negbin(eta + 1) || responses.positive(eta),
+    regular(eta) {
+      // A binomial count whose chance is at most a half varies less than a Poisson one.
+      const trials = Math.ceil(2 * Math.exp(eta + 1));
+      return binomial(trials, Math.exp(eta + 1) / trials)();
+    },
+    tweedie: (eta) => short(0.5 * Math.exp(eta / 2) * gamma(poisson(2 * Math.exp(eta / 2))())()),
+    successes: (eta) => binomial(TRIALS, beta(8 * logistic(eta), 8 * logistic(-eta))())(),
+    ordinal(eta) {
+      const latent = eta - Math.log(1 / uniform() - 1);
+      return 1 + [-1.5, -0.5, 0.5, 1.5].filter((threshold) => latent > threshold).length;
+    },
     beta: (eta) => short(1e-4 + 0.9998 * beta(15 * logistic(eta), 15 * logistic(-eta))()),
   };
   return { uniform, normal, responses };

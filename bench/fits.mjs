@@ -1,5 +1,5 @@
 // The workloads that fit a model. workloads.mjs describes their form.
-import { clinic, longitudinal, trial } from "./datasets.mjs";
+import { clinic, longitudinal, TRIALS, trial } from "./datasets.mjs";
 
 const TERMS = "y ~ time * arm + age + x";
 export const INTERCEPT = `${TERMS} + (1 | id)`;
@@ -105,6 +105,15 @@ export const core = {
 
 const family = (response, options, inR, more) =>
   bothSizes(generalized(longitudinal(response, 1000, [0.7]), { formula: INTERCEPT, ...options }, inR, more));
+const withLeftSide = (left) => INTERCEPT.replace("y", left);
+const ordinal = (link) =>
+  bothSizes(
+    caseOf(
+      longitudinal("ordinal", 1000, [1]),
+      { formula: INTERCEPT, family: "ordinal", link },
+      { ordinal: `clmm(${withLeftSide("factor(y)")}, data = d, link = "${link}")` },
+    ),
+  );
 const THREE = `${TERMS} + (time + x | id)`;
 const FOUR = `${TERMS} + (time + x + z | id)`;
 const NESTED = `${TERMS} + (1 | site/id)`;
@@ -129,6 +138,26 @@ export const models = {
   poisson: family("poisson", { family: "poisson" }, "poisson"),
   gamma: family("gamma", { family: "gamma" }, 'Gamma("log")'),
   beta: family("beta", { family: "beta" }, "beta_family()"),
+  ordinal: ordinal("logit"),
+  "ordinal-probit": ordinal("probit"),
+  betabinomial: family(
+    "successes",
+    { formula: withLeftSide(`cbind(y, ${TRIALS} - y)`), family: "betabinomial" },
+    "betabinomial",
+  ),
+  negbin1: family("negbin1", { family: "negbin1" }, "nbinom1"),
+  compois: family("regular", { family: "compois" }, "compois"),
+  truncated: family("positive", { family: "truncated_negbin" }, "truncated_nbinom2"),
+  tweedie: family("tweedie", { family: "tweedie" }, "tweedie"),
+  censored: bothSizes(
+    caseOf(
+      longitudinal("gaussian", 1000, [0.7]),
+      { formula: withLeftSide("censor(y, lower = -0.5)") },
+      {
+        GLMMadaptive: `mixed_model(${TERMS.replace("y", "cbind(pmax(y, -0.5), y <= -0.5)")}, ~ 1 | id, d, censored.normal())`,
+      },
+    ),
+  ),
   inflated: family("zeros", { family: "negbin", zero: "~ x" }, "nbinom2", ", ziformula = ~ x"),
   hurdle: family(
     "zeros",

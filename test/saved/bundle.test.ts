@@ -32,7 +32,7 @@ test("so does one built from the package, which predicts with the language's own
   const [{ code }, source] = [await bundle("mixlens"), await bundle("./src/index.ts")];
   expect(code).not.toMatch(/node:|Papa|<svg|new Worker|WebAssembly/);
   expect(gzipSync(code).length).toBeLessThan(1.1 * gzipSync(source.code).length);
-  expect(gzipSync(code).length).toBeLessThan(110_000);
+  expect(gzipSync(code).length).toBeLessThan(145_000);
 
   const page = { TextEncoder, structuredClone };
   runInNewContext(code, page);

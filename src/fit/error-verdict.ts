@@ -7,8 +7,9 @@ import { InputError } from "../errors.js";
 import { isFittedByPattern } from "../likelihood/gaussian/pattern-rows.js";
 import { hasRandomEffects } from "../model/effects.js";
 import { insteadOfEffects } from "../model/identifiable.js";
-import type { Parameters } from "../model/parameters.js";
+import { unpack } from "../model/parameters.js";
 import type { StandardizedDesign } from "../model/standardized.js";
+import type { Optimum } from "../numeric/optimizer.js";
 import { extent } from "../numeric/summary.js";
 
 /** Refuses a model for the errors that the design cannot determine, whatever the responses. */
@@ -38,17 +39,24 @@ export function checkErrorModel(standard: StandardizedDesign): void {
 
 /** An SD this small, beside that of the least-squares residuals or the row's own, is on its way to zero. */
 const VANISHING = 0.01;
+/** On the boundary, a log SD or a raw correlation has a standard error above this. One that is merely extreme does not. */
+const VAGUE = 2;
 
 /**
  * What to say if the errors' covariance matrix has become singular. Beside random effects that is a maximum on the boundary.
  * Without them the likelihood rises for ever.
  */
-export function singularErrorNotes(standard: StandardizedDesign, parameters: Parameters, converged: boolean): string[] {
-  const { errors, design, order } = standard;
+export function singularErrorNotes(
+  standard: StandardizedDesign,
+  { point, root }: Optimum,
+  converged: boolean,
+): string[] {
+  const { errors, design, order, layout } = standard;
   const { serial, response, groups } = design.coding;
-  if (!serial || (converged && !hasRandomEffects(design.coding))) return [];
+  const isVague = root.values.some((value, at) => at % layout.size >= layout.variance.at && Math.abs(value) > VAGUE);
+  if (!serial || (converged && !(isVague && hasRandomEffects(design.coding)))) return [];
   const model = new ErrorModel({ ...errors, weights: undefined });
-  const isPossible = model.set(parameters);
+  const isPossible = model.set(unpack(layout, point));
   const { variances, scales } = model;
   const [least, most] = extent(variances);
   if (least < VANISHING ** 2 * most && new CovarianceLayout(serial).cellsInArm > 1) {

@@ -64,7 +64,7 @@ export async function fitGaussian(
   const estimates = estimatesWith(rowsOf(optimum.fixedRoot));
   return {
     ...verdict,
-    notes: [...verdict.notes, ...singularErrorNotes(standard, parameters, verdict.converged), ...notes],
+    notes: [...verdict.notes, ...singularErrorNotes(standard, optimum, verdict.converged), ...notes],
     method: restricted ? "REML" : "ML",
     estimates: covariance
       ? { ...estimatesWith(covarianceRoot(covariance, fixed.columns)), modelDirections: estimates.directions }

@@ -136,3 +136,10 @@ test("an SD or a correlation on its boundary is noted, and leaves the tests of t
     expect(own.df).toBeGreaterThan(other.df / 2);
   }
 });
+
+test("a correlation that is close to 1 and well determined gets no note", async () => {
+  const options = { formula: "y ~ x + f + offset(log(expo)) + (1 | g)", correlation: "ar1(t)", method: "ML" };
+  const model = await fitMixed(await readTable(dataFile("sim-ridge-ar1")), options);
+  expect(model.parameters().at(-1).estimate).toBeGreaterThan(0.9999);
+  expect(model.statistics()).toMatchObject({ converged: true, notes: [] });
+});

@@ -2,7 +2,7 @@ import { exp } from "../numeric/exp.js";
 import { Grid, SAFE_EXPONENT } from "../numeric/grid.js";
 import { withRoom } from "../numeric/matrix.js";
 import { type Family, predictorsOf } from "./family.js";
-import { DISPERSION, MOST_PAIRS, MOST_PREDICTORS, type Point, pairsAmong, ZERO } from "./point.js";
+import { MOST_PAIRS, MOST_PREDICTORS, type Point, pairsAmong } from "./point.js";
 
 const noValues = (length: number): Float64Array[] => Array.from({ length }, () => new Float64Array(0));
 
@@ -46,17 +46,6 @@ export class NodeSums {
     this.pairs = pairsAmong(this.predictors);
     this.factored = new Float64Array(dimension);
     this.linear = new Float64Array(dimension);
-  }
-
-  get dispersionScores(): Float64Array {
-    const total = new Float64Array(this.count);
-    for (let at = 0; at < Math.min(this.at, this.scores[DISPERSION].length); at++)
-      total[at % this.count] += this.scores[DISPERSION][at];
-    return total;
-  }
-
-  get zeroScores(): Float64Array {
-    return this.scores[ZERO];
   }
 
   /** Starts a cluster of so many rows, whose sums are added to `logs`. */
@@ -119,7 +108,7 @@ export class NodeSums {
   }
 
   /** Moves the divisors into the logarithms. */
-  takeDivisors(): void {
+  private takeDivisors(): void {
     const { count, logs, divisors } = this;
     for (let k = 0; k < count; k++) {
       if (divisors[k] !== 1) logs[k] -= Math.log(divisors[k]);

@@ -1,8 +1,9 @@
+import { componentCount } from "../model/mixture.js";
 import { chiSquareTail } from "../numeric/distributions.js";
 import { checkAgainst } from "../options/spec.js";
 import { canStayRestricted, requireComparable } from "./comparable.js";
 import { integratedAlike, integrationErrorOf } from "./comparable-integrals.js";
-import { byMaximumLikelihood, type Fit, requireMaximum, statisticsOf } from "./fits.js";
+import { byMaximumLikelihood, designsOf, type Fit, requireMaximum, statisticsOf } from "./fits.js";
 import { jointNestingOf, type Nesting, nestingOf } from "./nesting.js";
 import { COMPARE_OPTIONS, type CompareOptions } from "./options.js";
 
@@ -124,7 +125,11 @@ export async function compareFits(given: Fit[], options: CompareOptions = {}): P
       );
       return test ? { ...row, against: smaller + 1, ...test } : row;
     }
-    if (place > 0)
+    if (place > 0 && designsOf(fits[k]).some(({ coding }) => componentCount(coding) > 1)) {
+      notes.push(
+        `Model ${k + 1} has AIC and BIC but no test: no χ² law holds for adding a component, or a random effect, to a mixture.`,
+      );
+    } else if (place > 0)
       notes.push(`No smaller model is a special case of model ${k + 1}, so it has AIC and BIC but no test.`);
     return row;
   });

@@ -7,6 +7,7 @@ import type { Design } from "../model/design.js";
 import { framedAt, periodEnds } from "../model/joint/coding/states.js";
 import type { JointDesign } from "../model/joint/design.js";
 import { eventCoding, eventCovariates, hazardsOf, type Process, processesOf } from "../model/joint/processes.js";
+import { componentCount } from "../model/mixture.js";
 import { asColumn, columnRange } from "../numeric/columns.js";
 import type { Matrix } from "../numeric/matrix.js";
 import { sameNumbers, spans } from "./columns.js";
@@ -62,6 +63,9 @@ export function nestingOf(small: Design, large: Design): Nesting {
   const addsDispersion = to.contains?.name === from.name;
   if ((from.name !== to.name && !addsDispersion) || from.link.name !== to.link.name) return undefined;
   if (!sameNumbers(small.weights, large.weights)) return undefined;
+  // With a normal fewer, a mixture has parameters that mean nothing, so the likelihood ratio follows no χ² law.
+  if (componentCount(small.coding) !== componentCount(large.coding)) return undefined;
+  if (componentCount(large.coding) > 1 && small.random[0].columns !== large.random[0].columns) return undefined;
   if (![meanIsNested, effectsAreNested, errorsAreNested, zerosAreNested].every((holds) => holds(small, large)))
     return undefined;
   const effects = ({ random }: Design) => random.reduce((total, { columns }) => total + columns, 0);

@@ -152,6 +152,6 @@ export function checkMixture(coding: MixedCoding): void {
       `effectsMixture cannot be combined with several grouping factors (${names.join(", ")}). It needs a model with one.`,
     );
   }
-  if (coding.groups[0].names.length === 0)
+  if (!coding.groups[0]?.names.length)
     throw new InputError("effectsMixture describes random effects, so it needs a random term, such as (1 | id).");
 }

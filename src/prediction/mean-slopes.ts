@@ -41,10 +41,19 @@ export function meanSlopes(
 ): MeanSlopes {
   const treatments = asked.map((treatment) => (treatment === "average" && hasLinearMean(family) ? "zero" : treatment));
   const linear = linearPredictors(predictors, parameters, treatments);
-  const slopesAt = (own: LinearPredictors) => normalSlopes({ family, parameters }, predictors, treatments, own);
-  if (!linear.components) return slopesAt(linear);
+  return overMixture(parameters, linear, (own) => normalSlopes({ family, parameters }, predictors, treatments, own));
+}
 
-  // Over a mixture the mean is Σ wₖmₖ, which also moves with each component's weight and with the mean of its effects.
+/**
+ * Means and their slopes, given how to find them for normal predictors. Over a mixture the mean is Σ wₖmₖ, which also
+ * moves with each component's weight and with the mean of its effects.
+ */
+export function overMixture(
+  parameters: Parameters,
+  linear: LinearPredictors,
+  slopesAt: (normal: LinearPredictors) => MeanSlopes,
+): MeanSlopes {
+  if (!linear.components) return slopesAt(linear);
   const parts = linear.components.map(({ weight, linear: own }, k) => {
     const { means, terms, byEffects } = slopesAt(own);
     const slopesOf = ({ mixture }: Parameters) => componentSlopes(parameters, mixture)[k];
@@ -67,7 +76,7 @@ export function meanSlopes(
   };
 }
 
-/** The same for predictors that are jointly normal. */
+/** `meanSlopes` for predictors that are jointly normal. */
 function normalSlopes(
   { family, parameters }: Pick<ResponseModel, "family" | "parameters">,
   predictors: Predictors,

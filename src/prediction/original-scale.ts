@@ -1,5 +1,6 @@
 // Fitted means of y where the model is for log(y), sqrt(y) or the like. Transforming xβ back gives a median and not the
 // mean, in the same way as setting the random effects to zero does, so the errors too must be integrated over.
+
 import { type ErrorDesign, errorVariances } from "../covariance/error-design.js";
 import { CovarianceLayout } from "../covariance/structures.js";
 import { InputError } from "../errors.js";
@@ -16,7 +17,8 @@ import { type Matrix, times, zeros } from "../numeric/matrix.js";
 import { extent } from "../numeric/summary.js";
 import type { OptionSpec } from "../options/spec.js";
 import { requireColumn } from "../table/lookup.js";
-import { covarianceSlopeTerm, type MeanSlopes, meanSlopes, type SlopeTerm } from "./mean-slopes.js";
+import { covarianceSlopeTerm, type MeanSlopes, meanSlopes, overMixture, type SlopeTerm } from "./mean-slopes.js";
+import type { LinearPredictors } from "./means.js";
 import { linearPredictors, placedPredictors, type Treatment } from "./means.js";
 import { type Transformation, transformationOf } from "./transformation.js";
 
@@ -45,9 +47,9 @@ export function requireTransformation({ coding, family }: ResponseModel, scale: 
     if (transformation.toLogRatio) return transformation;
     throw new InputError(`Geometric means need the logarithm of one column as the response, which ${label} is not.`);
   }
-  if (family.normal && !hasAuxiliaryEffects(coding) && !("effectsMixture" in coding.options)) return transformation;
+  if (family.normal && !hasAuxiliaryEffects(coding)) return transformation;
   throw new InputError(
-    `The mean of ${transformation.column} follows from a model of ${label} only if its errors and random effects are normal. With heavier tails it can be infinite.`,
+    `The mean of ${transformation.column} follows from a model of ${label} only if its errors are normal, with no random effects in their variance. With heavier tails it can be infinite.`,
   );
 }
 
@@ -104,20 +106,33 @@ function errorSlopeTerms(
  */
 export function originalMeanSlopes(
   model: ResponseModel,
+  transformation: Transformation,
+  frame: Frame,
+  predictors: Predictors,
+  treatments: Treatment[],
+): MeanSlopes {
+  return overMixture(model.parameters, linearPredictors(predictors, model.parameters, treatments), (normal) =>
+    normalMeanSlopes(model, transformation, frame, predictors, treatments, normal),
+  );
+}
+
+/** The same for one normal distribution of the effects. */
+function normalMeanSlopes(
+  model: ResponseModel,
   { normalMean }: Transformation,
   frame: Frame,
   predictors: Predictors,
   treatments: Treatment[],
+  { eta, spread }: LinearPredictors,
 ): MeanSlopes {
   const { coding, parameters } = model;
   const transformed = meanSlopes(model, predictors, treatments);
   const errors = errorDesignOn(coding, frame);
   const ownVariances = errorVariances(errors, parameters);
-  const { spread } = linearPredictors(predictors, parameters, treatments);
   const [means, byEta, byVariance] = [ownVariances.slice(), ownVariances.slice(), ownVariances.slice()];
   for (let i = 0; i < means.length; i++) {
     const variance = ownVariances[i] > 0 ? ownVariances[i] + (spread?.[i] ?? 0) : Number.NaN;
-    const result = normalMean(transformed.means[i], variance);
+    const result = normalMean(eta[i], variance);
     means[i] = result.mean;
     byEta[i] = result.byCentre;
     byVariance[i] = result.byVariance;

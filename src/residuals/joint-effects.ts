@@ -41,7 +41,10 @@ export function jointEffects(fit: JointFit): Effects {
   return effects;
 }
 
-function ownEffects({ estimates: [all], covariances: [covariance] }: Effects, { at, size }: Span): Effects {
+function ownEffects(
+  { estimates: [all], covariances: [covariance], memberships }: Effects,
+  { at, size }: Span,
+): Effects {
   const estimates = zeros(all.rows, size);
   const covariances = zeros(all.rows, size * size);
   for (let subject = 0; subject < all.rows; subject++) {
@@ -53,7 +56,7 @@ function ownEffects({ estimates: [all], covariances: [covariance] }: Effects, { 
       }
     }
   }
-  return { estimates: [estimates], covariances: [covariances] };
+  return { estimates: [estimates], covariances: [covariances], memberships };
 }
 
 /** One marker's part of the joint effects. */

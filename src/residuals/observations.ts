@@ -3,7 +3,8 @@ import { chooseFamily } from "../families/index.js";
 import type { Design } from "../model/design.js";
 import { hasNormalErrors } from "../model/effects.js";
 import type { Parameters } from "../model/parameters.js";
-import { addUp } from "../numeric/matrix.js";
+import { columnOf } from "../numeric/columns.js";
+import { addUp, take, zeros } from "../numeric/matrix.js";
 import type { Effects } from "../posterior/effects.js";
 import { averaged, marginalMeans, meansOf, pluggedIn, variancesOf, zeroEffect } from "../prediction/means.js";
 import { imputeCensored } from "./imputed.js";
@@ -15,6 +16,8 @@ import { type ProbabilityColumn, probabilityMakers } from "./probabilities.js";
 export interface Observations {
   /** Ordinal: the probability of each level, under each target. */
   [column: ProbabilityColumn]: Float64Array;
+  /** With `effectsMixture`: the probability that the row's cluster belongs to each component, counted from 1. */
+  [column: `membership_${number}`]: Float64Array;
   /** The 1-based row of the data. */
   row: Int32Array;
   /** Of a censored row, its limit. */
@@ -65,6 +68,17 @@ function overSd(residuals: Float64Array, variances: Float64Array): Float64Array 
   return variances;
 }
 
+function membershipMakers(
+  { groups }: Design,
+  { memberships = zeros(0, 0) }: Effects,
+): Record<string, () => Float64Array> {
+  const makers = Array.from({ length: memberships.columns }, (_, k) => [
+    `membership_${k + 1}`,
+    () => take(columnOf(memberships, k), groups[0].index),
+  ]);
+  return Object.fromEntries(makers);
+}
+
 /** The fitted means and residuals of one response, for a mixed model or a marker of a joint one. */
 export function observe(
   design: Design,
@@ -106,6 +120,7 @@ export function observe(
     std_marginal: () => overSd(columns.resid_marginal, marginalVariances()),
     std_loo: hasErrorModel ? leftOut : undefined,
     std_sequential: sequential,
+    ...membershipMakers(design, effects),
     ...probabilityMakers(design, family, {
       conditional,
       marginal: () => averaged(design, parameters),

@@ -29,7 +29,7 @@ function effectsOf(group: string, rows: Parameter[]): Effect[] {
   }));
 }
 
-/** D as standard deviations and correlations. */
+/** D as standard deviations and correlations, and a mixture's weights and means. */
 export function randomEffectsTables(parameters: Parameter[], level: number): TextTable[] {
   const rows = parameters.filter(({ component }) => component === "random");
   const effects = [...new Set(rows.map(({ group = "" }) => group))].flatMap((name) =>
@@ -39,7 +39,8 @@ export function randomEffectsTables(parameters: Parameter[], level: number): Tex
     ),
   );
   const widest = Math.max(0, ...effects.map(({ correlations }) => correlations.length));
-  return filledTable("Random effects", [
+  const mixture = parameters.filter(({ component }) => component === "mixture");
+  const covariance = filledTable(mixture.length > 0 ? "Random effects, within each component" : "Random effects", [
     textColumn("group", effects, ({ group }) => group),
     textColumn("term", effects, ({ term }) => term),
     numberColumn("variance", effects, ({ variance }) => formatNumber(variance.estimate)),
@@ -52,6 +53,8 @@ export function randomEffectsTables(parameters: Parameter[], level: number): Tex
       numberColumn(b === 0 ? "corr" : "", effects, ({ correlations }) => formatFixed(correlations[b], 2)),
     ),
   ]);
+  const components = [textColumn("term", mixture, ({ term }) => term), ...estimateColumns(mixture, level)];
+  return [...covariance, ...filledTable("Components of the mixture", components)];
 }
 
 /** The fitted SD at each visit, and its correlations with the earlier visits. There is a table for each arm. */

@@ -22,6 +22,7 @@ function responseFacts({ coding: { options }, censoring }: Design): Fact[] {
     ["Variance", options.variance],
     ["Dispersion", options.dispersion],
     ["Correlation", options.correlation],
+    ["Effects", (options.effectsMixture ?? 1) > 1 && `a mixture of ${options.effectsMixture} normals`],
     ["Zeros", options.zero && `${zeroModel}, ${options.zero}`],
   ];
 }

@@ -1,15 +1,19 @@
 import { InputError } from "../errors.js";
 import { checkTableSize } from "./assemble.js";
 import { isRecord } from "./record.js";
-import { fromStored } from "./stored.js";
+import { fromStored, type StoredColumn } from "./stored.js";
 import type { Data, ReadOptions, Table } from "./table.js";
 
 const isList = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || (isRecord(value) && typeof value.length === "number");
 
-/** A table from named lists of cells. */
+export const isFactorRecord = (value: unknown): value is { levels: unknown[]; values: unknown[] } =>
+  isRecord(value) && Array.isArray(value.levels) && Array.isArray(value.values);
+
+/** A table from named lists of cells. A factor with its order is given as `{ levels, values }`. */
 export function fromColumns(columns: [string, unknown][], options: ReadOptions): Table {
-  const lists = columns.map(([name, cells]) => {
+  const lists = columns.map(([name, cells]): StoredColumn => {
+    if (isFactorRecord(cells)) return { name, chunks: [cells.values], factor: { order: cells.levels } };
     if (!isList(cells)) throw new InputError(`Column "${name}" must be an array of values.`);
     return { name, chunks: [cells] };
   });

@@ -1,6 +1,6 @@
 import { InputError } from "../errors.js";
 import { limits } from "../limits.js";
-import { fromColumns, fromRows } from "./convert.js";
+import { fromColumns, fromRows, isFactorRecord } from "./convert.js";
 import { GridReader } from "./grid.js";
 import { isRecord } from "./record.js";
 import type { ReadOptions, Table } from "./table.js";
@@ -53,7 +53,7 @@ function fromValue(value: unknown, options: ReadOptions): Table {
   }
   const rowLists = entries.filter(([, list]) => Array.isArray(list) && isRecord(list[0]));
   if (rowLists.length === 1) return fromRows(rowLists[0][1] as unknown[], options);
-  if (entries.length > 0 && entries.every(([, cells]) => isRecord(cells))) {
+  if (entries.length > 0 && entries.every(([, cells]) => isRecord(cells) && !isFactorRecord(cells))) {
     const parts = entries as [string, Record<string, unknown>][];
     if (parts.every(([key]) => /^\d+$/.test(key)))
       return fromRows(

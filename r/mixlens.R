@@ -161,7 +161,7 @@ mixlens <- local({
 
   text_of <- function(expression) paste(trimws(deparse(expression, width.cutoff = 500)), collapse = " ")
 
-  # Finds what each name in the formulas stood for. A column is cut to the rows used. Anything else, such as the k of
+  # Finds what each name in the formulas stood for. A column is kept for the rows used. Anything else, such as the k of
   # ns(x, k), is written into the formula.
   with_rows <- function(model, data, scope) {
     columns <- Filter(Negate(is.null), model$columns)
@@ -182,7 +182,15 @@ mixlens <- local({
     model$options$weights <- if (!is.null(columns$weights)) added[["weights"]]
     if (!is.null(columns$offset))
       model$formulas$formula[[3]] <- call("+", model$formulas$formula[[3]], call("offset", as.name(added[["offset"]])))
-    model$columns <- c(lapply(values[is_column], function(value) value[rows]), setNames(columns, added))
+    used <- c(lapply(values[is_column], function(value) value[rows]), setNames(columns, added))
+    # The rows that the fit left out stay as empty ones, so that a finding's row numbers are those of the data.
+    places <- match(seq_along(row_names), rows)
+    model$columns <- lapply(used, function(value) value[places])
+    model$fitted <- model$fitted[places]
+    if (anyNA(places)) {
+      model$options$subset <- tail(make.unique(c(names(used), "in_fit"), "_"), 1)
+      model$columns[[model$options$subset]] <- !is.na(places)
+    }
     model
   }
 
@@ -209,7 +217,7 @@ mixlens <- local({
     predictors <- unique(unlist(lapply(model$formulas[names(model$formulas) != "correlation"], predictors_of)))
     unique(unlist(lapply(predictors, function(expression) {
       name <- text_of(expression)
-      value <- eval(expression, model$columns, scope)
+      value <- eval(expression, lapply(model$columns, `[`, !is.na(model$fitted)), scope)
       if (startsWith(name, "C(") || !(is.factor(value) || is.character(value) || is.logical(value))) return(NULL)
       own <- list(model$contrasts[[name]], attr(value, "contrasts"), unname(getOption("contrasts"))[1 + is.ordered(value)])
       kind <- contrast_kind(Find(Negate(is.null), own), name)

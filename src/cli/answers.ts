@@ -15,7 +15,7 @@ import type { TextTable } from "../report/terminal/text.js";
 import { requireColumn } from "../table/lookup.js";
 import type { Table } from "../table/table.js";
 import { onProgress } from "./console.js";
-import type { Model } from "./model.js";
+import type { FittedModel } from "./model.js";
 
 export interface AnswerFlags extends Pick<AverageOptions, "pairs" | "adjust" | "slope" | "over" | "marker" | "level"> {
   means?: true;
@@ -91,7 +91,7 @@ function averageOptions(flags: AnswerFlags): AverageOptions | undefined {
   };
 }
 
-export async function findAnswers(model: Model, flags: AnswerFlags): Promise<Answers> {
+export async function findAnswers(model: FittedModel, flags: AnswerFlags): Promise<Answers> {
   const { intervals: method, term: terms, replicates, seed, threads, level } = flags;
   const answers: Answers = {};
   const averages = averageOptions(flags);

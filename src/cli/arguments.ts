@@ -4,7 +4,7 @@ import { checkAgainst, flagOf, type OptionSpec } from "../options/spec.js";
 import { nearest } from "../table/nearest.js";
 
 /** An option of the library, or one of the command's own. A `switch` takes no value; a `separator` starts a variant. */
-export interface Flag extends Omit<OptionSpec, "type"> {
+export interface CommandFlag extends Omit<OptionSpec, "type"> {
   type: OptionSpec["type"] | "switch" | "separator";
   /** It has no effect without one of these. */
   needs?: string[];
@@ -19,7 +19,7 @@ export interface Arguments {
   variants: Values[];
 }
 
-function pairsOf({ name, placeholder }: Flag, texts: string[]): Record<string, string> {
+function pairsOf({ name, placeholder }: CommandFlag, texts: string[]): Record<string, string> {
   const pairs = new Map<string, string>();
   for (const text of texts) {
     const [, column, value] = /^([^=]+)=(.*)$/s.exec(text)?.map((part) => part.trim()) ?? [];
@@ -32,7 +32,7 @@ function pairsOf({ name, placeholder }: Flag, texts: string[]): Record<string, s
 }
 
 /** A flag's texts as the value that the library takes. What does not convert is left for the library to refuse. */
-function convert(flag: Flag, texts: string[]): unknown {
+function convert(flag: CommandFlag, texts: string[]): unknown {
   if (flag.type === "switch") return true;
   // Pairs that have choices also take one choice alone, as in --contrasts sum.
   const isOneChoice = flag.choices !== undefined && texts.length === 1 && !texts[0].includes("=");
@@ -47,7 +47,7 @@ function convert(flag: Flag, texts: string[]): unknown {
   return flag.list === "only" || items.length !== 1 ? items : items[0];
 }
 
-function unknownFlag(typed: string, command: string, flags: readonly Flag[]): InputError {
+function unknownFlag(typed: string, command: string, flags: readonly CommandFlag[]): InputError {
   const suggestion = nearest(
     typed.replace(/^-+/, ""),
     flags.map(({ name }) => flagOf(name).slice(2)),
@@ -57,7 +57,7 @@ function unknownFlag(typed: string, command: string, flags: readonly Flag[]): In
 }
 
 /** Converts and checks the flags given, so that a slip is noticed before any work is done. */
-function readValues(texts: Map<Flag, string[]>): Values {
+function readValues(texts: Map<CommandFlag, string[]>): Values {
   const values = Object.fromEntries([...texts].map(([flag, given]) => [flag.name, convert(flag, given)]));
   for (const flag of texts.keys()) {
     const { name, type, needs } = flag;
@@ -71,15 +71,15 @@ function readValues(texts: Map<Flag, string[]>): Values {
   return values;
 }
 
-export const takesValue = ({ type }: Flag): boolean => type !== "switch" && type !== "separator";
+export const takesValue = ({ type }: CommandFlag): boolean => type !== "switch" && type !== "separator";
 
-export function parseArguments(command: string, args: string[], flags: readonly Flag[]): Arguments {
+export function parseArguments(command: string, args: string[], flags: readonly CommandFlag[]): Arguments {
   const byName = new Map(flags.map((flag) => [flagOf(flag.name).slice(2), flag]));
   const options = Object.fromEntries(
     [...byName].map(([name, flag]) => [name, { type: takesValue(flag) ? "string" : "boolean" } as const]),
   );
   const operands: string[] = [];
-  const parts = [new Map<Flag, string[]>()];
+  const parts = [new Map<CommandFlag, string[]>()];
   // Not strict, so that values may start with a minus and the messages are ours.
   for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
     if (token.kind === "positional") operands.push(token.value);
@@ -102,6 +102,6 @@ export function parseArguments(command: string, args: string[], flags: readonly 
 }
 
 /** The values that belong to these flags. */
-export function pick(values: Values, flags: readonly Flag[]): Values {
+export function valuesOfFlags(values: Values, flags: readonly CommandFlag[]): Values {
   return Object.fromEntries(flags.filter(({ name }) => name in values).map(({ name }) => [name, values[name]]));
 }

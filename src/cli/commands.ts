@@ -2,7 +2,7 @@ import { MODEL_OPTIONS } from "../options/model-specs.js";
 import { READ_OPTIONS } from "../options/reading.js";
 import { THREADS } from "../options/spec.js";
 import { ACCURACY_OPTIONS } from "../prognosis/options.js";
-import type { Arguments, Flag } from "./arguments.js";
+import type { Arguments, CommandFlag } from "./arguments.js";
 import { runFit } from "./fit.js";
 import * as flags from "./flags.js";
 
@@ -12,7 +12,7 @@ export interface Command {
   summary: string;
   details?: string;
   /** Flags under the titles that the help shows. */
-  groups: Record<string, readonly Flag[]>;
+  groups: Record<string, readonly CommandFlag[]>;
   examples: string[];
   run(parsed: Arguments): Promise<number>;
 }

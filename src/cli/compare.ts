@@ -4,11 +4,10 @@ import { commandLine } from "../options/command-line.js";
 import { READ_OPTIONS } from "../options/reading.js";
 import { comparisonTables } from "../report/terminal/inference.js";
 import { joinSections, layOut } from "../report/terminal/text.js";
-import { type Arguments, pick, type Values } from "./arguments.js";
-import { controlOf, print, printError, printJson } from "./console.js";
-import { EXIT } from "./exit.js";
+import { type Arguments, type Values, valuesOfFlags } from "./arguments.js";
+import { controlOf, EXIT, printError, printJson, printOutput } from "./console.js";
 import { readData } from "./inputs.js";
-import { type Model, makeModel, modelOptions } from "./model.js";
+import { type FittedModel, makeModel, modelOptions } from "./model.js";
 
 const kindOf = ({ event, recurrent }: Values) => (event === undefined && recurrent === undefined ? "mixed" : "joint");
 
@@ -27,8 +26,8 @@ export async function runCompare(parsed: Arguments): Promise<number> {
   const [file] = parsed.operands;
   const shared: Values = Object.assign({}, parsed.values, ...parsed.variants);
   const candidates = listModels(parsed);
-  const data = await readData(file, pick(shared, READ_OPTIONS));
-  const models: Model[] = [];
+  const data = await readData(file, valuesOfFlags(shared, READ_OPTIONS));
+  const models: FittedModel[] = [];
   for (const flags of candidates) {
     models.push(await makeModel(kindOf(flags), data, flags));
     if (models[models.length - 1].statistics().converged) continue;
@@ -38,6 +37,6 @@ export async function runCompare(parsed: Arguments): Promise<number> {
   const comparison = await compareModels(models, controlOf(shared));
   const commands = candidates.map((flags, at) => `  ${at + 1}  ${commandLine(kindOf(flags), file, flags)}`);
   if (shared.json) printJson(comparison);
-  else print(joinSections([["Models", ...commands], ...comparisonTables(comparison).map(layOut)]));
+  else printOutput(joinSections([["Models", ...commands], ...comparisonTables(comparison).map(layOut)]));
   return EXIT.done;
 }

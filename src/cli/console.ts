@@ -3,6 +3,9 @@ import type { Control, Progress } from "../control.js";
 import { printable } from "../report/terminal/text.js";
 import { fileError } from "../table/files.node.js";
 
+/** The command's exit statuses. */
+export const EXIT = { done: 0, notConverged: 1, badInput: 2, fault: 3 } as const;
+
 const QUIET_START_MS = 400;
 const REDRAW_MS = 100;
 const CLEAR_LINE = "\r\x1b[K";
@@ -42,7 +45,7 @@ function writeAll(descriptor: number, text: string): void {
 }
 
 /** Prints to standard output, with whatever a terminal would obey made harmless. */
-export function print(text: string): void {
+export function printOutput(text: string): void {
   clearProgress();
   // A Windows console needs Node's stream to show UTF-8.
   if (process.platform === "win32" && fstatSync(1).isCharacterDevice()) process.stdout.write(printable(text));
@@ -55,5 +58,5 @@ export function printError(text: string): void {
 }
 
 export function printJson(value: object): void {
-  print(`${JSON.stringify(value, null, 2)}\n`);
+  printOutput(`${JSON.stringify(value, null, 2)}\n`);
 }

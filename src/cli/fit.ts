@@ -18,12 +18,11 @@ import {
   checkAnswerFlags,
   findAnswers,
 } from "./answers.js";
-import { pick, type Values } from "./arguments.js";
-import { controlOf, print, printError, printJson } from "./console.js";
-import { EXIT } from "./exit.js";
+import { type Values, valuesOfFlags } from "./arguments.js";
+import { controlOf, EXIT, printError, printJson, printOutput } from "./console.js";
 import { JOINT_READ_FLAGS } from "./flags.js";
 import { readData } from "./inputs.js";
-import { type Model, makeModel, modelOptions } from "./model.js";
+import { type FittedModel, makeModel, modelOptions } from "./model.js";
 import { type Contents, type Output, planOutputs, writeOutputs } from "./outputs.js";
 
 type FileFlag = "rows" | "subjects" | "save" | "report" | "tables";
@@ -45,7 +44,7 @@ interface FitFlags extends AnswerFlags, Partial<Record<FileFlag, string>> {
 }
 
 interface Results {
-  model: Model;
+  model: FittedModel;
   answers: Answers;
   diagnosis?: Diagnosis;
   sensitivity?: Sensitivity;
@@ -102,14 +101,14 @@ export async function runFit(kind: ModelKind, file: string, values: Values): Pro
   if (tables !== undefined) tablesFormat(tables);
   modelOptions(kind, values);
   const outputs = planOutputs({ save, rows, subjects, report, tables }, [file, events, episodes, flags.parameters]);
-  const data = await readData(file, pick(values, READ_OPTIONS));
+  const data = await readData(file, valuesOfFlags(values, READ_OPTIONS));
   checkAnswerFlags(flags, data);
 
   const model = await makeModel(kind, data, values);
   const statistics = model.statistics();
   const parameters = model.parameters({ level });
-  const show = (sections: string[][]) => sections.length > 0 && print(`\n${joinSections(sections)}`);
-  if (!json) print(joinSections(summarySections(model.fit, statistics, parameters, level)));
+  const show = (sections: string[][]) => sections.length > 0 && printOutput(`\n${joinSections(sections)}`);
+  if (!json) printOutput(joinSections(summarySections(model.fit, statistics, parameters, level)));
   if (!statistics.converged) {
     if (json) printJson({ statistics, parameters });
     printError(`mixlens: the fit did not converge${outputs.size > 0 ? ", so no file was written" : ""}.`);
@@ -121,7 +120,7 @@ export async function runFit(kind: ModelKind, file: string, values: Values): Pro
   if (!json) show((await answerTables(answers, flags, markerNames(model.options))).map(layOut));
   const checking = {
     file,
-    commandOptions: { ...pick(values, JOINT_READ_FLAGS), events, episodes },
+    commandOptions: { ...valuesOfFlags(values, JOINT_READ_FLAGS), events, episodes },
     timeLimit: flags.timeLimit,
     ...controlOf(values),
   };

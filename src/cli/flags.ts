@@ -6,20 +6,20 @@ import { READ_OPTIONS } from "../options/reading.js";
 import { LEVEL, type OptionSpec, THREADS } from "../options/spec.js";
 import { SCALE } from "../prediction/original-scale.js";
 import { ACCURACY_OPTIONS, AVERAGE_SURVIVAL_OPTIONS, SURVIVAL_OPTIONS } from "../prognosis/options.js";
-import type { Flag } from "./arguments.js";
+import type { CommandFlag } from "./arguments.js";
 
-const file = (name: string, help: string): Flag => ({ name, type: "text", placeholder: "file", help });
+const file = (name: string, help: string): CommandFlag => ({ name, type: "text", placeholder: "file", help });
 
 /** An option of the library as a flag, with what differs in the command. */
-const flagFor = (specs: OptionSpec[], name: string, changes: Partial<Flag>): Flag => ({
+const flagFor = (specs: OptionSpec[], name: string, changes: Partial<CommandFlag>): CommandFlag => ({
   ...(specs.find((spec) => spec.name === name) as OptionSpec),
   required: false,
   ...changes,
 });
 
-export const JSON_FLAG: Flag = { name: "json", type: "switch", help: "print JSON in place of the summary" };
+export const JSON_FLAG: CommandFlag = { name: "json", type: "switch", help: "print JSON in place of the summary" };
 
-export const OUTPUT_FLAGS: Flag[] = [
+export const OUTPUT_FLAGS: CommandFlag[] = [
   { ...JSON_FLAG, help: "print { statistics, parameters }, and any answers asked for, in place of the summary" },
   file("rows", "write each row's three fitted means and residuals as CSV"),
   file("report", "write the report, one self-contained HTML file"),
@@ -52,7 +52,7 @@ export const SUBJECTS_FLAG = file("subjects", "write each subject's cumulative h
 /** The flags that set columns, and so ask for means. */
 const SETTERS = ["by", "at", "contrast"];
 
-const ANSWER_FLAGS: Flag[] = [
+const ANSWER_FLAGS: CommandFlag[] = [
   { name: "means", type: "switch", help: "population-averaged means; --by, --at and --contrast imply it" },
   flagFor(AVERAGE_OPTIONS, "by", { list: "only" }),
   { name: "at", type: "pairs", placeholder: "column=a,b", help: "give means at these values" },
@@ -81,12 +81,12 @@ const ANSWER_FLAGS: Flag[] = [
   THREADS,
 ];
 
-export const MIXED_ANSWER_FLAGS: Flag[] = [
+export const MIXED_ANSWER_FLAGS: CommandFlag[] = [
   ...ANSWER_FLAGS,
   { name: "explained", type: "switch", help: "the ICC and R²" },
 ];
 
-export const JOINT_ANSWER_FLAGS: Flag[] = [
+export const JOINT_ANSWER_FLAGS: CommandFlag[] = [
   ...ANSWER_FLAGS,
   flagFor(AVERAGE_OPTIONS, "marker", { needs: ["means", "marginalCoefficients", "slope", ...SETTERS] }),
   flagFor(AVERAGE_SURVIVAL_OPTIONS, "times", { name: "survivalTimes", list: "only" }),
@@ -104,7 +104,7 @@ export const JOINT_ANSWER_FLAGS: Flag[] = [
 ];
 
 /** The options of both kinds of model. Which kind it is depends on --event, so none is required here but the formula. */
-export const EITHER_MODEL_FLAGS: Flag[] = [...MODEL_OPTIONS.joint, ...MODEL_OPTIONS.mixed]
+export const EITHER_MODEL_FLAGS: CommandFlag[] = [...MODEL_OPTIONS.joint, ...MODEL_OPTIONS.mixed]
   .filter(({ name }, at, all) => all.findIndex((other) => other.name === name) === at)
   .map((flag) =>
     flag.name === "formula"
@@ -112,15 +112,15 @@ export const EITHER_MODEL_FLAGS: Flag[] = [...MODEL_OPTIONS.joint, ...MODEL_OPTI
       : { ...flag, required: false, ...(flag.name === "effects" && { default: undefined }) },
   );
 
-export const VERSUS_FLAG: Flag = {
+export const VERSUS_FLAG: CommandFlag = {
   name: "vs",
   type: "separator",
   help: "start another model: the first, with the options that follow changed",
 };
 
-export const PREDICT_FLAGS: Flag[] = [file("out", "write the CSV to this file, not to standard output"), LEVEL];
+export const PREDICT_FLAGS: CommandFlag[] = [file("out", "write the CSV to this file, not to standard output"), LEVEL];
 
-export const MEAN_FLAGS: Flag[] = [
+export const MEAN_FLAGS: CommandFlag[] = [
   {
     name: "target",
     type: "choice",
@@ -140,7 +140,7 @@ export const MEAN_FLAGS: Flag[] = [
   { name: "marker", type: "integer", help: "which marker of a joint model" },
 ];
 
-export const RISK_FLAGS: Flag[] = [
+export const RISK_FLAGS: CommandFlag[] = [
   ...SURVIVAL_OPTIONS.filter(({ name }) => name !== "level").map((spec) =>
     spec.name === "from" ? { ...spec, required: false, default: "last" } : spec,
   ),
@@ -149,10 +149,10 @@ export const RISK_FLAGS: Flag[] = [
 ];
 
 /** For commands that may read an events table too. */
-export const JOINT_READ_FLAGS: Flag[] = [
+export const JOINT_READ_FLAGS: CommandFlag[] = [
   ...READ_OPTIONS,
   { ...EVENTS_SHEET, needs: ["events"] },
   { ...EPISODES_SHEET, needs: ["episodes"] },
 ];
 
-export const UI_FLAGS: Flag[] = [{ name: "noOpen", type: "switch", help: "only print the page's address" }];
+export const UI_FLAGS: CommandFlag[] = [{ name: "noOpen", type: "switch", help: "only print the page's address" }];

@@ -1,6 +1,6 @@
 import { flagOf } from "../options/spec.js";
 import { joinSections, wrap } from "../report/terminal/text.js";
-import { type Flag, takesValue } from "./arguments.js";
+import { type CommandFlag, takesValue } from "./arguments.js";
 import { COMMANDS, type Command } from "./commands.js";
 
 const HELP_COLUMN = 30;
@@ -12,7 +12,7 @@ function entry(name: string, text: string): string[] {
     : [lead.trimEnd(), ...wrap(text, " ".repeat(HELP_COLUMN))];
 }
 
-function flagEntry(flag: Flag): string[] {
+function flagEntry(flag: CommandFlag): string[] {
   const { name, type, help, placeholder, choices, list } = flag;
   const value = !takesValue(flag) ? "" : ` ${(placeholder ?? (type === "choice" ? "name" : type)).toUpperCase()}`;
   const notes = [

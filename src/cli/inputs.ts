@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { readTable } from "../api/read-table.js";
 import { InputError } from "../errors.js";
 import { READ_OPTIONS } from "../options/reading.js";
@@ -6,8 +7,11 @@ import { fileError } from "../table/files.node.js";
 import { labelsOf } from "../table/labels.js";
 import { findColumn, requireColumn } from "../table/lookup.js";
 import type { ReadOptions, Table } from "../table/table.js";
-import { pick, type Values } from "./arguments.js";
+import { type Values, valuesOfFlags } from "./arguments.js";
 import { onProgress, printError } from "./console.js";
+
+/** The path of a file of the installed package. The command runs from dist/node. */
+export const packageFile = (name: string): string => fileURLToPath(new URL(`../../${name}`, import.meta.url));
 
 const nameOf = (path: string): string => (path === "-" ? "standard input" : path);
 
@@ -32,7 +36,7 @@ export async function readData(path: string, options: ReadOptions): Promise<Tabl
 export async function readEventTables(values: Values): Promise<{ events?: Table; episodes?: Table }> {
   const read = (name: "events" | "episodes") => {
     const options = {
-      ...pick(values, READ_OPTIONS),
+      ...valuesOfFlags(values, READ_OPTIONS),
       sheet: values[`${name}Sheet`] as string | undefined,
       wide: undefined,
     };

@@ -3,10 +3,9 @@ import { InputError } from "../errors.js";
 import { nearest } from "../table/nearest.js";
 import { parseArguments } from "./arguments.js";
 import { COMMANDS, type Command } from "./commands.js";
-import { print, printError } from "./console.js";
-import { EXIT } from "./exit.js";
+import { EXIT, printError, printOutput } from "./console.js";
 import { commandHelp, generalHelp } from "./help.js";
-import { packageFile } from "./package-file.js";
+import { packageFile } from "./inputs.js";
 
 const isHelp = (word: string): boolean => word === "--help" || word === "-h";
 
@@ -24,11 +23,11 @@ async function dispatch([name, ...args]: string[]): Promise<number> {
     return EXIT.badInput;
   }
   if (name === "--version" || name === "-V") {
-    print(`${JSON.parse(readFileSync(packageFile("package.json"), "utf8")).version}\n`);
+    printOutput(`${JSON.parse(readFileSync(packageFile("package.json"), "utf8")).version}\n`);
   } else if (name === "help" || isHelp(name)) {
-    print(args.length > 0 ? commandHelp(args[0], findCommand(args[0])) : generalHelp());
+    printOutput(args.length > 0 ? commandHelp(args[0], findCommand(args[0])) : generalHelp());
   } else if (args.some(isHelp)) {
-    print(commandHelp(name, findCommand(name)));
+    printOutput(commandHelp(name, findCommand(name)));
   } else {
     const command = findCommand(name);
     const parsed = parseArguments(name, args, Object.values(command.groups).flat());

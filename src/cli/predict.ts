@@ -8,15 +8,14 @@ import { besideData, columnsCsv } from "../report/csv.js";
 import { probabilityColumn } from "../residuals/probabilities.js";
 import type { Table } from "../table/table.js";
 import type { Csv } from "../table/write-csv.js";
-import { type Arguments, pick, type Values } from "./arguments.js";
-import { controlOf, print } from "./console.js";
-import { EXIT } from "./exit.js";
+import { type Arguments, type Values, valuesOfFlags } from "./arguments.js";
+import { controlOf, EXIT, printOutput } from "./console.js";
 import { MEAN_FLAGS, RISK_FLAGS } from "./flags.js";
 import { naming, readData, readEventTables, readText } from "./inputs.js";
 import { planOutputs, writeOutputs } from "./outputs.js";
 
 async function means(model: SavedModel, data: Table, values: Values): Promise<Csv> {
-  const options = { target: "marginal", level: values.level, ...pick(values, MEAN_FLAGS) } as MarkerPredictOptions;
+  const options = { target: "marginal", level: values.level, ...valuesOfFlags(values, MEAN_FLAGS) } as MarkerPredictOptions;
   const { estimate, probabilities = [], ...uncertainty } = await model.predict(data, options);
   const rows = Int32Array.from(estimate, (_, row) => row);
   const name = `fitted_${options.target}${options.scale && options.scale !== "formula" ? `_${options.scale}` : ""}`;
@@ -34,7 +33,7 @@ async function means(model: SavedModel, data: Table, values: Values): Promise<Cs
 }
 
 async function risks(model: SavedJointModel, data: Table, values: Values): Promise<Csv> {
-  const { history, markerPath, ...given } = pick(values, RISK_FLAGS);
+  const { history, markerPath, ...given } = valuesOfFlags(values, RISK_FLAGS);
   const options = { ...given, level: values.level, ...(await readEventTables(values)), ...controlOf(values) };
   if (history && markerPath) throw new InputError("Choose one of --history and --marker-path.");
   if (history) return columnsCsv(await model.riskHistory(data, options as RiskHistoryOptions));
@@ -44,8 +43,8 @@ async function risks(model: SavedJointModel, data: Table, values: Values): Promi
 
 /** Whether the flags ask for risks or for fitted means. */
 function wantsRisks({ kind }: SavedModel, values: Values): boolean {
-  const [riskFlag] = Object.keys(pick(values, RISK_FLAGS));
-  const [meanFlag] = Object.keys(pick(values, MEAN_FLAGS));
+  const [riskFlag] = Object.keys(valuesOfFlags(values, RISK_FLAGS));
+  const [meanFlag] = Object.keys(valuesOfFlags(values, MEAN_FLAGS));
   const jointFlag = riskFlag ?? (values.marker !== undefined && "marker");
   if (kind === "mixed" && jointFlag)
     throw new InputError(`${flagOf(jointFlag)} is for joint models, and this one is mixed.`);
@@ -64,9 +63,9 @@ export async function runPredict({ operands: [modelFile, dataFile], values }: Ar
   const output = planOutputs({ out }, [modelFile, dataFile, events, episodes]).get("out");
   const model = await naming(modelFile, () => loadModel(readText(modelFile)));
   const isRisk = wantsRisks(model, values);
-  const data = await readData(dataFile, pick(values, READ_OPTIONS));
+  const data = await readData(dataFile, valuesOfFlags(values, READ_OPTIONS));
   const pieces = await (isRisk && model.kind === "joint" ? risks(model, data, values) : means(model, data, values));
   if (output) await writeOutputs([[output, pieces]]);
-  else for (const piece of pieces) print(new TextDecoder().decode(piece));
+  else for (const piece of pieces) printOutput(new TextDecoder().decode(piece));
   return EXIT.done;
 }

@@ -12,8 +12,8 @@ import { checkAgainst } from "../options/spec.js";
 import {
   asGeometric,
   errorVariables,
+  type ResponseScale,
   requireTransformation,
-  type Scale,
   transformedInterval,
 } from "../prediction/original-scale.js";
 import { checkLevel, linkInterval } from "../prediction/predict.js";
@@ -23,14 +23,14 @@ import { columnTitle, requireColumn } from "../table/lookup.js";
 import { slopeColumn } from "./average-slope.js";
 import { type CellCount, countCells } from "./cell-counts.js";
 import { averageOf, inCell, originalAverageOf } from "./cell-means.js";
-import { type Cell, cellsOf, comparedColumns, type Setting, settingsOf } from "./cells.js";
+import { type Cell, type ColumnSetting, comparedColumns, crossSettings, settingsOf } from "./cells.js";
 import { planContrasts } from "./contrast-plan.js";
-import { type Contrast, contrastsOf } from "./contrasts.js";
+import { type Contrast, estimateContrasts } from "./contrasts.js";
 import { chosenResponse, type Fit } from "./fits.js";
 import { type Linearized, mapped, uncertaintyOf } from "./linearized.js";
 import { type Adjustment, AVERAGE_OPTIONS, type AverageOptions } from "./options.js";
 import { clustersOf, defaultPopulation, type Population, populationOf } from "./population.js";
-import { type Variable, variablesOf } from "./variables.js";
+import { type ModelVariable, variablesOf } from "./variables.js";
 
 export interface Average extends CellCount {
   /** The columns that were set. */
@@ -49,7 +49,7 @@ export interface Averages {
   target: "marginal";
   /** What the means are of: the left side of the formula or, on another scale, the column inside it. */
   response: string;
-  scale: Scale;
+  scale: ResponseScale;
   /** If present, `means` holds the slopes of the means in this column, and `contrasts` their differences. */
   slope?: string;
   /** Whether the model has random effects to average over. */
@@ -86,7 +86,7 @@ function kindsOf({ family, coding }: ResponseModel, { y }: Design): Contrast["ki
   ].flat();
 }
 
-function notesOn(fit: Fit, design: Design, settings: Setting[], estimates: Linearized[]): string[] {
+function notesOn(fit: Fit, design: Design, settings: ColumnSetting[], estimates: Linearized[]): string[] {
   const notes: string[] = [];
   if (!fit.converged) notes.push("The fit did not converge, so these means cannot be relied on.");
   if (estimates.some(({ value }) => Number.isNaN(value))) {
@@ -119,7 +119,7 @@ function planAverages(fit: Fit, options: AverageOptions) {
   if (data && options.over) throw new InputError("Give data or over, not both: each says what to average over.");
   const over = data ? toTable(data) : (options.over ?? defaultPopulation(design));
   const settings = settingsOf(options, design);
-  const cells = cellsOf(settings);
+  const cells = crossSettings(settings);
   const { counts, ignored } = countCells(settings, design);
   const columns = settings.map(({ variable }) => variable.name);
   const compared = comparedColumns(options, settings, design);
@@ -141,7 +141,7 @@ function planAverages(fit: Fit, options: AverageOptions) {
       adjust,
     },
     /** `variables` are the columns that `average` reads. */
-    async estimate(variables: Variable[], average: (population: Population) => Linearized): Promise<Linearized[]> {
+    async estimate(variables: ModelVariable[], average: (population: Population) => Linearized): Promise<Linearized[]> {
       const free = variables.filter(
         ({ name }, k) => !columns.includes(name) && variables.findIndex((other) => other.name === name) === k,
       );
@@ -153,14 +153,14 @@ function planAverages(fit: Fit, options: AverageOptions) {
       }
       return estimates;
     },
-    meansOf: (estimates: Linearized[], interval: (mean: number, halfWidth: number) => [number, number]) =>
+    means: (estimates: Linearized[], interval: (mean: number, halfWidth: number) => [number, number]) =>
       estimates.map((each, cell): Average => {
         const { se, df } = uncertaintyOf(each, model);
         const [lower, upper] = interval(each.value, criticalValue(level, df) * se);
         return { at: cells[cell], ...counts[cell], estimate: each.value, se, ...(df && { df }), lower, upper };
       }),
-    contrastsOf: (estimates: Linearized[], kinds: Contrast["kind"][]) =>
-      kinds.flatMap((kind) => contrastsOf(kind, families, estimates, model, { adjust, level })),
+    contrasts: (estimates: Linearized[], kinds: Contrast["kind"][]) =>
+      kinds.flatMap((kind) => estimateContrasts(kind, families, estimates, model, { adjust, level })),
   };
 }
 
@@ -176,7 +176,7 @@ function geometricMeans(
   const { column, inverse, toLogRatio = 1 } = transformation;
   const geometric = estimates.map((each) => mapped(each, inverse(each.value), toLogRatio * inverse(each.value)));
   const means = averages.means.map((mean) => ({ ...mean, ...asGeometric(transformation, mean) }));
-  const contrasts = plan.contrastsOf(geometric, ["ratio"]);
+  const contrasts = plan.contrasts(geometric, ["ratio"]);
   return { ...averages, response: column, scale: "geometric", means, contrasts, notes: [] };
 }
 
@@ -189,9 +189,9 @@ async function originalMeans(plan: Plan, averages: Averages): Promise<Averages |
     const estimates = await plan.estimate(variables, (population) =>
       originalAverageOf(model, population, transformation),
     );
-    const means = plan.meansOf(estimates, (mean, halfWidth) => transformedInterval(transformation, mean, halfWidth));
+    const means = plan.means(estimates, (mean, halfWidth) => transformedInterval(transformation, mean, halfWidth));
     const hasRatios = estimates.every(({ value }) => !(value <= 0));
-    const contrasts = plan.contrastsOf(estimates, hasRatios ? ["difference", "ratio"] : ["difference"]);
+    const contrasts = plan.contrasts(estimates, hasRatios ? ["difference", "ratio"] : ["difference"]);
     const notes = [
       `They are integrated over the errors of ${averages.response} too, and so rest on those being normal.`,
     ];
@@ -229,8 +229,8 @@ export async function averageMeans(fit: Fit, options: AverageOptions = {}): Prom
     ...(slope && { slope: slope.name }),
     ...description,
     titles: titlesOf(design, [response, transformation?.column, slope?.name, ...description.columns]),
-    means: plan.meansOf(estimates, (mean, halfWidth) => linkInterval(link, mean, halfWidth)),
-    contrasts: plan.contrastsOf(estimates, slope ? ["difference"] : kindsOf(model, design)),
+    means: plan.means(estimates, (mean, halfWidth) => linkInterval(link, mean, halfWidth)),
+    contrasts: plan.contrasts(estimates, slope ? ["difference"] : kindsOf(model, design)),
     notes: [...notesOn(fit, design, settings, estimates), ...plan.notes],
   };
   if (!transformation) return averages;

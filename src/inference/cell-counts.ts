@@ -3,7 +3,7 @@ import { sortByCluster } from "../model/clusters.js";
 import type { Design } from "../model/design.js";
 import { take } from "../numeric/matrix.js";
 import { requireColumn } from "../table/lookup.js";
-import type { Setting } from "./cells.js";
+import type { ColumnSetting } from "./cells.js";
 import { clustersOf } from "./population.js";
 import { columnLike, MOST_VALUES } from "./variables.js";
 
@@ -19,7 +19,7 @@ export interface CellCount {
  * Each fitted row's place among a setting's values, or −1. Undefined for a measurement, such as age, or for a time
  * between the visits: a mean there draws on the rows at every value.
  */
-function placesAmong({ variable, values }: Setting, { table, rows }: Design): Int32Array | undefined {
+function placesAmong({ variable, values }: ColumnSetting, { table, rows }: Design): Int32Array | undefined {
   const column = requireColumn(table, variable.name);
   if (isText(column)) {
     const { codes, levels } = readLabels({ table, rows }, column);
@@ -34,8 +34,8 @@ function placesAmong({ variable, values }: Setting, { table, rows }: Design): In
   return Int32Array.from(observed, (value) => numbers.indexOf(value));
 }
 
-/** The rows and clusters that were observed in each cell, in the order of `cellsOf`, and the columns that those ignore. */
-export function countCells(settings: Setting[], design: Design): { counts: CellCount[]; ignored: string[] } {
+/** The rows and clusters that were observed in each cell, in the order of `crossSettings`, and the columns that those ignore. */
+export function countCells(settings: ColumnSetting[], design: Design): { counts: CellCount[]; ignored: string[] } {
   const ignored: string[] = [];
   const cellOfRow = new Int32Array(design.rows.length);
   // For each cell, the first cell that differs from it only in settings that do not divide the rows.

@@ -3,11 +3,11 @@ import type { Design } from "../model/design.js";
 import { requireColumn } from "../table/lookup.js";
 import { isRecord } from "../table/record.js";
 import type { AverageOptions, Value } from "./options.js";
-import { readValue, requireVariable, type Variable, valuesOf } from "./variables.js";
+import { type ModelVariable, readValue, requireVariable, valuesOf } from "./variables.js";
 
 /** A column that is set, and the values that it takes in turn. */
-export interface Setting {
-  variable: Variable;
+export interface ColumnSetting {
+  variable: ModelVariable;
   values: Value[];
 }
 
@@ -17,7 +17,7 @@ export type Cell = Record<string, Value>;
 const MOST_MEANS = 2000;
 
 /** The columns that the options set, each with its values. */
-export function settingsOf({ by = [], at = {}, compare = [] }: AverageOptions, design: Design): Setting[] {
+export function settingsOf({ by = [], at = {}, compare = [] }: AverageOptions, design: Design): ColumnSetting[] {
   if (!isRecord(at)) {
     throw new InputError("Option at must be columns with their values, such as { time: [0, 6] }.");
   }
@@ -25,7 +25,7 @@ export function settingsOf({ by = [], at = {}, compare = [] }: AverageOptions, d
     ...[by, compare].flat().map((name): [string, undefined] => [name, undefined]),
     ...Object.entries(at),
   ];
-  const settings = new Map<string, Setting>();
+  const settings = new Map<string, ColumnSetting>();
   for (const [name, given] of asked) {
     const variable = requireVariable(design, name);
     const values = given === undefined ? [] : [given].flat().map((value) => readValue(value, variable, design.table));
@@ -39,7 +39,7 @@ export function settingsOf({ by = [], at = {}, compare = [] }: AverageOptions, d
 }
 
 /** Every combination of the settings' values. The first setting varies fastest. */
-export function cellsOf(settings: Setting[]): Cell[] {
+export function crossSettings(settings: ColumnSetting[]): Cell[] {
   const count = settings.reduce((product, { values }) => product * values.length, 1);
   if (count > MOST_MEANS) throw new InputError(`That is ${count} means; the limit is ${MOST_MEANS}.`);
   return settings.reduce<Cell[]>(
@@ -52,7 +52,7 @@ export function cellsOf(settings: Setting[]): Cell[] {
 /** The names of the columns whose cells are contrasted, in the order of the settings. */
 export function comparedColumns(
   { compare, weights }: AverageOptions,
-  settings: Setting[],
+  settings: ColumnSetting[],
   { table }: Design,
 ): string[] {
   const varied = settings.filter(({ values }) => values.length > 1).map(({ variable }) => variable.name);

@@ -38,7 +38,7 @@ function combine({ terms }: PlannedContrast, means: Linearized[]): Linearized {
  * The contrasts of one kind. Tukey's and Dunnett's adjustments are for one set of means, so each family has its own.
  * Holm's needs no such structure, and covers all the families together.
  */
-export function contrastsOf(
+export function estimateContrasts(
   kind: Contrast["kind"],
   families: PlannedContrast[][],
   means: Linearized[],

@@ -30,7 +30,7 @@ export function chosenResponse(fit: Fit, marker = 1): { model: ResponseModel; de
 }
 
 /** What `parameters()` gives. */
-export function parameterRowsOf(fit: Fit, level: number): Parameter[] {
+export function parameterRowsOf(fit: Fit, level?: number): Parameter[] {
   return fit.kind === "mixed"
     ? parameterTable(responseModel(fit.design.coding, fit), level)
     : jointParameterTable(fit.design.coding, fit.estimates, level);

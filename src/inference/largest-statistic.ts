@@ -14,10 +14,10 @@ import { seededRandom } from "../numeric/random.js";
  * P(max |Zᵢ| > x) / P(|Z| > x) for standard normal statistics: how many independent tests they are worth at x.
  * It rises smoothly from 1 to at most their number, so it can be tabulated and keeps its digits for tiny p-values.
  */
-export type Inflation = (x: number) => number;
+export type TailRatio = (x: number) => number;
 
 /** Evaluates f at multiples of `step` as they are needed, and reads between them by a cubic through four nodes. */
-function tabulated(f: Inflation, step: number): Inflation {
+function tabulated(f: TailRatio, step: number): TailRatio {
   /** A normal tail is below 1e-88 here, and further out the last value serves. */
   const farthest = 20;
   const table: number[] = [1];
@@ -35,7 +35,7 @@ function tabulated(f: Inflation, step: number): Inflation {
  * For all pairs of k independent means. Their range exceeds q = x√2 with probability
  * k ∫ φ(z) [Φ(z)^(k−1) − (Φ(z) − Φ(z − q))^(k−1)] dz, where z is the largest of them.
  */
-export function rangeInflation(means: number): Inflation {
+export function rangeTailRatio(means: number): TailRatio {
   const step = 0.2;
   return tabulated((x) => {
     const range = x * Math.SQRT2;
@@ -56,10 +56,10 @@ const SLICES = 256;
 
 /**
  * For any correlations, given as a root of the statistics' correlation matrix with a row for each statistic.
- * With N the number of the k statistics beyond x, the inflation is k E(1/N), where one of them, chosen evenly, is drawn
+ * With N the number of the k statistics beyond x, the tail ratio is k E(1/N), where one of them, chosen evenly, is drawn
  * from beyond x. The same seeded draws serve every x, so the result is smooth and repeats exactly.
  */
-export function correlatedInflation(root: Float64Array[]): Inflation {
+export function correlatedTailRatio(root: Float64Array[]): TailRatio {
   const count = root.length;
   const rounds = Math.ceil(DRAWS / (count * SLICES)) * SLICES;
   const correlations = root.map((left) => root.map((right) => dot(left, right)));
@@ -99,11 +99,11 @@ export function correlatedInflation(root: Float64Array[]): Inflation {
 const MANY_DF = 1e6;
 
 /**
- * The inflation for t statistics Zᵢ/s, where df × s² is χ². It is the average of the normal inflation at t s, over the
+ * The tail ratio for t statistics Zᵢ/s, where df × s² is χ². It is the average of the normal tail ratio at t s, over the
  * distribution of s given that one statistic is beyond t. That has a single peak in log s, near s² = df/(df + t²).
  */
-function studentized(inflation: Inflation, t: number, df: number): number {
-  if (df > MANY_DF) return inflation(t);
+function studentized(tailRatio: TailRatio, t: number, df: number): number {
+  if (df > MANY_DF) return tailRatio(t);
   const logWeight = (logS: number) => df * (logS - Math.exp(2 * logS) / 2) + logNormalCdf(-t * Math.exp(logS));
   const peak = -0.5 * Math.log1p((t * t) / df);
   const step = Math.min(0.1, 0.3 / Math.sqrt(df));
@@ -112,7 +112,7 @@ function studentized(inflation: Inflation, t: number, df: number): number {
   for (const side of [-1, 1]) {
     for (let logS = peak + (side * step) / 2, weight = 1; weight > 1e-9; logS += side * step) {
       weight = Math.exp(logWeight(logS) - top);
-      total += weight * inflation(t * Math.exp(logS));
+      total += weight * tailRatio(t * Math.exp(logS));
       weights += weight;
     }
   }
@@ -120,17 +120,17 @@ function studentized(inflation: Inflation, t: number, df: number): number {
 }
 
 /** P(max |Tᵢ| > |t|). */
-export function largestTail(inflation: Inflation, t: number, df = Number.POSITIVE_INFINITY): number {
+export function largestTail(tailRatio: TailRatio, t: number, df = Number.POSITIVE_INFINITY): number {
   const single = twoSidedP(t, df);
-  return single > 0 ? Math.min(1, single * studentized(inflation, Math.abs(t), df)) : single;
+  return single > 0 ? Math.min(1, single * studentized(tailRatio, Math.abs(t), df)) : single;
 }
 
-/** The t with P(max |Tᵢ| < t) = `level`. The inflation changes slowly with t, so repeated substitution finds it. */
-export function largestCriticalValue(inflation: Inflation, level: number, df = Number.POSITIVE_INFINITY): number {
+/** The t with P(max |Tᵢ| < t) = `level`. The tail ratio changes slowly with t, so repeated substitution finds it. */
+export function largestCriticalValue(tailRatio: TailRatio, level: number, df = Number.POSITIVE_INFINITY): number {
   let t = criticalValue(level, df);
   for (let tries = 0, before = 0; Math.abs(t - before) > 1e-7 * t && tries < 200; tries++) {
     before = t;
-    t = criticalValue(1 - (1 - level) / studentized(inflation, t, df), df);
+    t = criticalValue(1 - (1 - level) / studentized(tailRatio, t, df), df);
   }
   return t;
 }

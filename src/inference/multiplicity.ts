@@ -1,7 +1,7 @@
 import { semidefiniteFactor } from "../numeric/cholesky.js";
 import { criticalValue, twoSidedP } from "../numeric/distributions.js";
 import { dot, rowsOf } from "../numeric/matrix.js";
-import { correlatedInflation, largestCriticalValue, largestTail, rangeInflation } from "./largest-statistic.js";
+import { correlatedTailRatio, largestCriticalValue, largestTail, rangeTailRatio } from "./largest-statistic.js";
 import type { Adjustment } from "./options.js";
 
 /** A contrast's t statistic, with its slopes along the directions of the estimates, which give its correlations. */
@@ -50,10 +50,10 @@ function adjustEstimable(statistics: TStatistic[], adjustment: Adjustment, level
   if (adjustment === "holm") return holm(statistics, level);
   // All the pairs of k means are k (k − 1)/2 contrasts.
   const means = Math.ceil((1 + Math.sqrt(1 + 8 * statistics.length)) / 2);
-  const inflation = adjustment === "tukey" ? rangeInflation(means) : correlatedInflation(correlationRoot(statistics));
+  const tailRatio = adjustment === "tukey" ? rangeTailRatio(means) : correlatedTailRatio(correlationRoot(statistics));
   return statistics.map(({ t, df }) => ({
-    p: largestTail(inflation, t, df),
-    critical: largestCriticalValue(inflation, level, df),
+    p: largestTail(tailRatio, t, df),
+    critical: largestCriticalValue(tailRatio, level, df),
   }));
 }
 

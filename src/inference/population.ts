@@ -8,7 +8,7 @@ import { mean, sum } from "../numeric/summary.js";
 import { requireColumn } from "../table/lookup.js";
 import type { Column, Table } from "../table/table.js";
 import type { AverageOptions, Value } from "./options.js";
-import { columnLike, type Variable, valuesOf } from "./variables.js";
+import { columnLike, type ModelVariable, valuesOf } from "./variables.js";
 
 /** Rows to average over, with the columns that are not being set. The weights sum to 1. */
 export interface Population {
@@ -24,7 +24,7 @@ const tableOf = (columns: Column[], rowCount: number): Table => ({
 });
 
 /** Every combination of the factors' levels once, with each number at its mean. */
-function gridPopulation(design: Design, free: Variable[]): Population {
+function gridPopulation(design: Design, free: ModelVariable[]): Population {
   const { table, rows } = design;
   const lists = free.map((variable): Value[] => {
     const column = requireColumn(table, variable.name);
@@ -45,7 +45,7 @@ function gridPopulation(design: Design, free: Variable[]): Population {
   return { table: tableOf(columns, count), weights: new Float64Array(count).fill(1 / count) };
 }
 
-/** Successive rows that are alike become one, so that a subject's visits cost one evaluation once time is set. */
+/** Merges successive rows that agree in all the columns, adding their weights. With time set, that leaves one row a subject. */
 function mergeRuns(table: Table, columns: Column[], rows: Int32Array, weights?: Float64Array): Population {
   const startsRun = new Uint8Array(rows.length).fill(1, 0, 1);
   for (const column of columns) {
@@ -92,7 +92,7 @@ function clusterWeights(design: Design, trials?: Float64Array): Float64Array {
 export const defaultPopulation = (design: Design): "clusters" | "rows" =>
   design.groups.length === 1 && clustersOf(design) ? "clusters" : "rows";
 
-export function populationOf(design: Design, free: Variable[], over: AverageOptions["over"] | Table): Population {
+export function populationOf(design: Design, free: ModelVariable[], over: AverageOptions["over"] | Table): Population {
   if (over === "grid") return gridPopulation(design, free);
   const table = typeof over === "object" ? over : design.table;
   const columns = free.map(({ name }) => requireColumn(table, name));

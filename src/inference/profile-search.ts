@@ -1,13 +1,13 @@
 import { differenceInformation } from "../numeric/information.js";
 import type { Objective, Position } from "../numeric/objective.js";
 import { maximize, type Optimum } from "../numeric/optimizer.js";
-import type { Surface } from "./surface.js";
+import type { ProfiledLikelihood } from "./profiled-likelihood.js";
 
 /** A function g of the optimizer's point, which writes its gradient. */
 export type Quantity = (point: Float64Array, gradient: Float64Array) => number;
 
 /** A point on a profile: the quantity's value, and how far the log-likelihood is there below its maximum. */
-export interface Probe {
+export interface ProfilePoint {
   value: number;
   drop: number;
   converged: boolean;
@@ -15,11 +15,19 @@ export interface Probe {
   hasRunAway?: boolean;
 }
 
-/** The penalty's curvature, as a multiple of the profile's at its peak. */
+/** The penalty's curvature, as a multiple of the profile's at its peak. It holds a probe within about 1% of its target. */
 const STIFFNESS = 100;
+/** How near the root of the deviance must come to the critical value. */
 const TOLERANCE = 1e-3;
 const MOST_PROBES = 40;
-/** On a logit or log scale, a profile that is still high at this SD sets no limit of any use, and is slow to follow. */
+/** So many standard errors out, a profile that has stopped falling is taken never to fall again. */
+const FAR_STEPS = 100;
+/** Every so many probes the bracket is halved, in case the secants only creep in from one side. */
+const BISECT_EVERY = 5;
+/**
+ * Random effects with this SD on a logit or log scale all but determine the responses. If the deviance has not reached
+ * the critical value by then, any limit further out would be of no use, and slow to find.
+ */
 const RUNAWAY_SD = 15;
 
 /** ℓ − (g − `target`)²/(2 `width`²). */
@@ -64,8 +72,11 @@ function penalized(likelihood: Objective, quantity: Quantity, target: number, wi
   };
 }
 
-/** How far the quantity moves when the point moves a standard error: its own, also where its slope is zero. */
-export function scaleOf(quantity: Quantity, { point, root }: Optimum): number {
+/**
+ * The quantity's standard error, from its changes when the point moves by one standard error along each direction.
+ * Unlike the delta method, that also works where its slope is zero, as for a variance of zero.
+ */
+export function standardErrorOf(quantity: Quantity, { point, root }: Optimum): number {
   const unused = new Float64Array(point.length);
   const centre = quantity(point, unused);
   let squares = 0;
@@ -81,12 +92,12 @@ export function scaleOf(quantity: Quantity, { point, root }: Optimum): number {
 }
 
 /**
- * Probes the profile of any smooth quantity without a change of parameters. Whatever maximizes the likelihood less a
- * penalty on g alone also maximizes the likelihood among points with that g, so it is exactly on the profile, near the
- * target. A target beyond the quantity's range gives the end of the range.
+ * Finds points on the profile of any smooth quantity g, without making g one of the parameters. It maximizes the
+ * likelihood less a penalty for g missing a target. The result has the highest likelihood of all points with its own
+ * value of g, so it lies exactly on the profile, near the target. A target beyond the range of g gives that range's end.
  */
 export function penaltyProbe(
-  { likelihood, linkSd }: Surface,
+  { likelihood, linkSd }: ProfiledLikelihood,
   optimum: Optimum,
   quantity: Quantity,
   scale: number,
@@ -96,7 +107,7 @@ export function penaltyProbe(
   const width = scale / Math.sqrt(STIFFNESS);
   const unused = new Float64Array(size);
   const visited = [{ target: quantity(optimum.point, unused), point: optimum.point }];
-  return async (target: number): Promise<Probe> => {
+  return async (target: number): Promise<ProfilePoint> => {
     // The start is on the line through the two nearest points, if the target is between them or not far beyond.
     const [near, next] = visited.toSorted((a, b) => Math.abs(a.target - target) - Math.abs(b.target - target));
     const share = next ? (target - near.target) / (next.target - near.target) : 0;
@@ -117,11 +128,12 @@ export function penaltyProbe(
 }
 
 /**
- * Where √(2 × drop) reaches `z`, going from the estimate in multiples of `step`. That root is nearly linear, so secants
- * find it in a few probes. The answer is `end` if the profile stays higher all the way there, and NaN if it is lost.
+ * One limit of a profile interval: the value at which √(2 × drop) reaches `z`. The search goes out from the estimate in
+ * multiples of `step`. That root is nearly linear in the quantity, so the secant method needs only a few probes.
+ * The answer is `end` if the root stays below `z` all the way there, and NaN if the profile cannot be followed.
  */
 export async function findLimit(
-  probe: (target: number) => Promise<Probe>,
+  probe: (target: number) => Promise<ProfilePoint>,
   estimate: number,
   step: number,
   z: number,
@@ -136,11 +148,12 @@ export async function findLimit(
     const share = (z - here.root) / (last.root - here.root);
     if (converged && Math.abs(here.root - z) < TOLERANCE)
       return value + (Math.abs(share) < 1 ? share * (last.value - value) : 0);
-    // A search that stopped short understates the profile, which settles the matter only if it is inside even so.
+    // An unconverged probe overstates the drop. So a point that seems inside the interval is inside, converged or not.
     if (here.root < z) {
-      const isLevel = !outside && steps > 100 && here.root - inside.root < TOLERANCE;
+      const isLevel = !outside && steps > FAR_STEPS && here.root - inside.root < TOLERANCE;
       if (hasRunAway || Math.abs(value - end) < 1e-6 * Math.abs(step)) return end;
-      // A value that no longer follows the target is at an edge, such as a variance function that touches zero.
+      // The profile has levelled off. If the value has also stopped moving, it has met a constraint, such as an error
+      // variance of zero, and that is the limit.
       if (isLevel) return Math.abs(value - inside.value) < Math.abs(step) && !Number.isFinite(end) ? value : end;
       inside = here;
     } else outside = here;
@@ -149,7 +162,9 @@ export async function findLimit(
     else if (outside.steps - inside.steps < 1e-6 * outside.steps) return converged ? value : Number.NaN;
     else
       steps =
-        secant > inside.steps && secant < outside.steps && tries % 5 < 4 ? secant : (inside.steps + outside.steps) / 2;
+        secant > inside.steps && secant < outside.steps && (tries + 1) % BISECT_EVERY > 0
+          ? secant
+          : (inside.steps + outside.steps) / 2;
     last = here;
   }
   return outside ? Number.NaN : end;

@@ -8,9 +8,12 @@ import { maximize } from "../numeric/optimizer.js";
 import type { Task } from "../threads/queue.js";
 import { takeColumns } from "./columns.js";
 import type { Fit } from "./fits.js";
-import { findLimit, penaltyProbe, type Quantity, scaleOf } from "./profile-search.js";
+import { findLimit, penaltyProbe, type Quantity, standardErrorOf } from "./profile-search.js";
+import { type ProfiledLikelihood, profiledLikelihoodOf } from "./profiled-likelihood.js";
 import { type Reported, reportedOf } from "./reported.js";
-import { type Surface, surfaceOf } from "./surface.js";
+
+/** In standardized units, in which a step of 1 is already large. */
+const DRIFT = 2;
 
 /** A Gaussian likelihood solves for β, so a coefficient is held by moving its column into the offset. */
 async function coefficientLimits(fit: MixedFit, column: number, z: number, signal?: AbortSignal): Promise<number[]> {
@@ -35,8 +38,8 @@ async function coefficientLimits(fit: MixedFit, column: number, z: number, signa
   return [await limit(-1), await limit(1)];
 }
 
-/** The surface's map as values = `origin` + `slopes` × point. */
-function linearize({ start, toValues }: Surface): { origin: Float64Array; slopes: Matrix } {
+/** The map from the optimizer's point to the estimates, written out as values = `origin` + `slopes` × point. */
+function linearize({ start, toValues }: ProfiledLikelihood): { origin: Float64Array; slopes: Matrix } {
   const origin = toValues(start.map(() => 0));
   const columns = Array.from(start, (_, i) => [
     ...toValues(start.map((_, j) => +(i === j))).map((value, k) => value - origin[k]),
@@ -56,23 +59,25 @@ interface Profiled {
   largeChange: number;
 }
 
-function quantityOf(surface: Surface, reported: Reported, row: number): Profiled {
-  const { origin, slopes } = linearize(surface);
+function quantityOf(profiled: ProfiledLikelihood, reported: Reported, row: number): Profiled {
+  const { origin, slopes } = linearize(profiled);
   const size = slopes.columns;
   const rowOf = (k: number) => slopes.values.subarray(k * size, (k + 1) * size);
   const steps = origin.map((_, k) => 1e-5 * Math.sqrt(dot(rowOf(k), rowOf(k))));
   const at = (values: Float64Array, k: number, value: number) => reported.at(values.with(k, value))[row];
-  // Away from the estimates, where a variance of zero could hide what the row depends on.
+  // Which parameters the row depends on is found by moving each in turn. That is done away from the estimates, since
+  // at a variance of zero some would seem to have no effect.
   const generic = times(
     slopes,
-    surface.start.map((value, i) => value + 0.1 + 0.01 * i),
+    profiled.start.map((value, i) => value + 0.1 + 0.01 * i),
     origin,
   );
   const entries = [...origin.keys()].filter(
     (k) => at(generic, k, generic[k] + 1e3 * steps[k]) !== at(generic, k, generic[k]),
   );
   if (entries.length === 1 && reported.labels[row].component !== "random") {
-    // An interval maps through a monotone function, and the parameter's own scale has no ends.
+    // The row is a monotone function of one parameter. That parameter is profiled, since it has no bounds to run into,
+    // and its limits are then mapped to the row's.
     const [k] = entries;
     const quantity: Quantity = (point, gradient) => {
       gradient.set(rowOf(k));
@@ -108,19 +113,22 @@ async function limitsOf(
   for (const variance of reported.variances.get(row) ?? []) {
     if ((await limitsOf(fit, reported, variance, z, signal, [-1]))[0] === 0) return [-1, 1];
   }
-  // A likelihood remembers modes and nodes, so each row has its own and does not depend on which ran before it.
-  const surface = await surfaceOf(fit);
-  const optimum = await maximize(surface.likelihood, surface.start, { signal });
-  // The start is the maximum already. A long move from it was along a flat direction, and too far to come back from.
-  optimum.point = optimum.point.map((value, i) => (Math.abs(value - surface.start[i]) > 2 ? surface.start[i] : value));
-  const { quantity, report, largeChange } = quantityOf(surface, reported, row);
+  // A likelihood remembers its last modes and nodes. Each row gets a new one, so that the order of the jobs cannot matter.
+  const profiled = await profiledLikelihoodOf(fit);
+  const optimum = await maximize(profiled.likelihood, profiled.start, { signal });
+  // The start is already the maximum, so a parameter that moved far from it drifted along a flat direction. It is put
+  // back, because a search that began out there would not return.
+  optimum.point = optimum.point.map((value, i) =>
+    Math.abs(value - profiled.start[i]) > DRIFT ? profiled.start[i] : value,
+  );
+  const { quantity, report, largeChange } = quantityOf(profiled, reported, row);
   const estimate = quantity(optimum.point, new Float64Array(optimum.point.length));
-  const scale = Math.min(scaleOf(quantity, optimum) || largeChange, largeChange);
+  const scale = Math.min(standardErrorOf(quantity, optimum) || largeChange, largeChange);
   const limits: number[] = [];
   for (const side of sides) {
     const isVariance = component === "random" && term.startsWith("var(");
     const end = reported.variances.has(row) ? side : isVariance && side < 0 ? 0 : side * Number.POSITIVE_INFINITY;
-    const probe = penaltyProbe(surface, optimum, quantity, scale, signal);
+    const probe = penaltyProbe(profiled, optimum, quantity, scale, signal);
     limits.push(report(Number.isFinite(scale) ? await findLimit(probe, estimate, side * scale, z, end) : end));
   }
   return limits[0] > limits[1] ? limits.reverse() : limits;

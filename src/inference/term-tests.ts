@@ -8,12 +8,17 @@ import { checkAgainst } from "../options/spec.js";
 import { type Fit, requireMaximum, responsesOf } from "./fits.js";
 import { hypothesisOf, unitVector } from "./hypotheses.js";
 import { TERM_TEST_OPTIONS, type TermTestOptions } from "./options.js";
-import { type Coefficients, type WaldTest, waldTest } from "./wald.js";
+import { type TestedCoefficients, type WaldTest, waldTest } from "./wald.js";
 
 export type TermTest = Pick<Parameter, "component" | "term" | "marker" | "cause"> & WaldTest & { type: 2 | 3 };
 
 /** `estimated` are the coding's columns that have a coefficient. */
-function testCoding(coding: Coding, coefficients: Coefficients, type: 2 | 3, estimated = [...coding.names.keys()]) {
+function testCoding(
+  coding: Coding,
+  coefficients: TestedCoefficients,
+  type: 2 | 3,
+  estimated = [...coding.names.keys()],
+) {
   const onEstimated = (functions: Float64Array[]) =>
     functions
       .map((weights) => Float64Array.from(estimated, (column) => weights[column]))
@@ -35,7 +40,7 @@ function eventTests(fit: JointFit, type: 2 | 3): TermTest[] {
   const links = linksOf(coding);
   const directions = jointDirectionsOf(fit.design.coding, fit.estimates);
   return jointParametersOf(fit).causes.flatMap((parameters, c) => {
-    const part = (name: "covariates" | "associations"): Coefficients => ({
+    const part = (name: "covariates" | "associations"): TestedCoefficients => ({
       estimates: parameters[name],
       directions: directions.map((direction) => direction.causes[c][name]),
     });
@@ -69,7 +74,7 @@ export function testTerms(fit: Fit, options: TermTestOptions = {}): TermTest[] {
   const tests = responses.flatMap(({ coding, parameters, directions, dfBasis }, m) =>
     (["fixed", ...AUXILIARY_NAMES] as const).flatMap((component) => {
       const part = coding[component];
-      const coefficients: Coefficients = {
+      const coefficients: TestedCoefficients = {
         estimates: parameters[component],
         directions: directions.map((direction) => direction[component]),
         dfBasis: component === "fixed" ? dfBasis : undefined,

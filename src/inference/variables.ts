@@ -13,20 +13,20 @@ import type { Column, Table } from "../table/table.js";
 import type { Value } from "./options.js";
 
 /** A column that the mean depends on. */
-export type Variable = Coding["variables"][number];
+export type ModelVariable = Coding["variables"][number];
 
 /** A column of numbers with more values than this is a measurement, and not a set of planned visits or doses. */
 export const MOST_VALUES = 20;
 
-export function variablesOf(coding: MixedCoding): Variable[] {
-  const merged = new Map<string, Variable>();
+export function variablesOf(coding: MixedCoding): ModelVariable[] {
+  const merged = new Map<string, ModelVariable>();
   for (const { variables } of predictorCodings(coding)) {
     for (const variable of variables) merged.set(variable.name, { ...variable, ...merged.get(variable.name) });
   }
   return [...merged.values()];
 }
 
-export function requireVariable({ coding, table }: Design, name: string): Variable {
+export function requireVariable({ coding, table }: Design, name: string): ModelVariable {
   const variables = variablesOf(forMeans(coding));
   const column = requireColumn(table, name);
   const variable = variables.find((candidate) => candidate.name === column.name);
@@ -36,7 +36,7 @@ export function requireVariable({ coding, table }: Design, name: string): Variab
 }
 
 /** A value as results show it: a number for a column of numbers, else text. */
-export function readValue(value: unknown, { name, levels }: Variable, table: Table): Value {
+export function readValue(value: unknown, { name, levels }: ModelVariable, table: Table): Value {
   const column = requireColumn(table, name);
   const text = ["string", "number", "boolean"].includes(typeof value) ? String(value).trim().normalize() : "";
   const refuse = (wanted: string) =>
@@ -69,7 +69,7 @@ function inTableOrder(levels: string[], column: Column, { coding }: Design): str
 }
 
 /** A factor's levels, or the values of a column that has few. */
-export function valuesOf(variable: Variable, design: Design): Value[] {
+export function valuesOf(variable: ModelVariable, design: Design): Value[] {
   const { table, rows } = design;
   const column = requireColumn(table, variable.name);
   if (variable.levels) {

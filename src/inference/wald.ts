@@ -5,7 +5,7 @@ import { chiSquareTail, fTail } from "../numeric/distributions.js";
 import { crossProduct, dot, matrixOf, transpose } from "../numeric/matrix.js";
 
 /** Coefficients with a root of their covariance. A `dfBasis` makes tests F tests. */
-export interface Coefficients {
+export interface TestedCoefficients {
   estimates: Float64Array;
   directions: Float64Array[];
   dfBasis?: DfBasis;
@@ -28,7 +28,7 @@ interface Linear {
   slopes: Float64Array;
 }
 
-/** What is left of a function once its regression on some uncorrelated ones is taken off. Twice, for accuracy. */
+/** The residual of a function after regression on some uncorrelated ones. Gram–Schmidt is done twice, to keep its accuracy. */
 function adjust(linear: Linear, others: Linear[]): Linear {
   const [contrast, slopes] = [linear.contrast.slice(), linear.slopes.slice()];
   for (const other of [...others, ...others]) {
@@ -46,7 +46,11 @@ function decorrelate(functions: Linear[]): Linear[] {
 }
 
 /** Tests that the contrasts are all zero, in the model where those in `ignored` are zero. */
-export function waldTest(coefficients: Coefficients, contrasts: Float64Array[], ignored: Float64Array[]): WaldTest {
+export function waldTest(
+  coefficients: TestedCoefficients,
+  contrasts: Float64Array[],
+  ignored: Float64Array[],
+): WaldTest {
   const { estimates, directions, dfBasis } = coefficients;
   const along =
     (root: Float64Array[]) =>

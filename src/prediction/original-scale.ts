@@ -24,7 +24,7 @@ import { type Transformation, transformationOf } from "./transformation.js";
 
 /** The scale of the formula's left side; that of the column inside it; or, for a logarithm, geometric means. */
 export const SCALES = ["formula", "original", "geometric"] as const;
-export type Scale = (typeof SCALES)[number];
+export type ResponseScale = (typeof SCALES)[number];
 
 export const SCALE: OptionSpec = {
   name: "scale",
@@ -35,7 +35,7 @@ export const SCALE: OptionSpec = {
 };
 
 /** How to take this model's means to the given scale, or an error that says why there are none. */
-export function requireTransformation({ coding, family }: ResponseModel, scale: Scale): Transformation {
+export function requireTransformation({ coding, family }: ResponseModel, scale: ResponseScale): Transformation {
   const { label } = coding.response;
   const transformation = transformationOf(coding);
   if (!transformation) {

@@ -15,8 +15,8 @@ import type { Target, Treatment } from "./means.js";
 import {
   asGeometric,
   originalMeanSlopes,
+  type ResponseScale,
   requireTransformation,
-  type Scale,
   transformedInterval,
 } from "./original-scale.js";
 
@@ -25,7 +25,7 @@ export interface PredictOptions {
   /** `conditional` only: the grouping factors to condition on, by default all. The rest are averaged over. */
   given?: string[];
   /** For a response such as log(y): the mean of y itself, or its geometric mean, in place of that of log(y). */
-  scale?: Scale;
+  scale?: ResponseScale;
   /** Of the intervals; 0.95 by default. */
   level?: number;
 }

@@ -1,17 +1,20 @@
+import { namesRead } from "../formula/evaluate.js";
 import { designsOf, type Fit } from "../inference/fits.js";
+import { predictorCodings } from "../model/coding/rows.js";
 import type { MixedCoding } from "../model/design.js";
 import type { Observations } from "../residuals/observations.js";
 import { findColumn } from "../table/lookup.js";
 import type { Table } from "../table/table.js";
 import { type Csv, csvPieces, type OutputColumn } from "../table/write-csv.js";
 
-/** The columns that tell a response's rows apart: its clusters, its time, then its predictors. */
-function identifyingNames({ groups, options, fixed, zero, variance }: MixedCoding): string[] {
-  const codings = [fixed, ...groups.flatMap(({ parts }) => parts), zero, variance];
+/** The columns that tell a response's rows apart: its clusters, its time or visit, then its predictors. */
+function identifyingNames(coding: MixedCoding): string[] {
+  const { groups, options, serial } = coding;
   return [
     ...groups.flatMap(({ columns }) => columns),
     ...(options.time ? [options.time] : []),
-    ...codings.flatMap((coding) => coding?.variables.map(({ name }) => name) ?? []),
+    ...namesRead(serial ? [serial.position] : []),
+    ...predictorCodings(coding).flatMap(({ variables }) => variables.map(({ name }) => name)),
   ];
 }
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { compareModels, fitMixed, readTable } from "../../src/index.js";
-import { correlatedInflation, largestTail, rangeInflation } from "../../src/inference/largest-statistic.js";
+import { correlatedTailRatio, largestTail, rangeTailRatio } from "../../src/inference/largest-statistic.js";
 import { twoSidedP } from "../../src/numeric/distributions.js";
 import { averageTables } from "../../src/report/terminal/averages.js";
 import { dataFile } from "../support/data.js";
@@ -34,14 +34,14 @@ test("slopes match emtrends", async () => {
 
 test("the studentized range matches R's ptukey", () => {
   for (const { t, means, df, p } of fromR.range)
-    expect(largestTail(rangeInflation(means), t, df) / p).toBeCloseTo(1, 3);
+    expect(largestTail(rangeTailRatio(means), t, df) / p).toBeCloseTo(1, 3);
 });
 
 test("independent statistics get Šidák's p-values, far into the tail, and identical ones are not adjusted", () => {
-  const independent = correlatedInflation([0, 1, 2, 3].map((k) => new Float64Array(4).fill(1, k, k + 1)));
+  const independent = correlatedTailRatio([0, 1, 2, 3].map((k) => new Float64Array(4).fill(1, k, k + 1)));
   for (const t of [0.5, 2.2, 7])
     expect(largestTail(independent, t) / -Math.expm1(4 * Math.log1p(-twoSidedP(t)))).toBeCloseTo(1, 2);
-  const identical = correlatedInflation([Float64Array.of(1, 0), Float64Array.of(-1, 0)]);
+  const identical = correlatedTailRatio([Float64Array.of(1, 0), Float64Array.of(-1, 0)]);
   expect(largestTail(identical, 2, 10)).toBeCloseTo(twoSidedP(2, 10), 10);
 });
 

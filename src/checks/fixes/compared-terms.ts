@@ -2,9 +2,8 @@ import type { Coding } from "../../formula/coding.js";
 import { parseFormula } from "../../formula/parse.js";
 import { print } from "../../formula/print.js";
 import { isCall } from "../../formula/syntax.js";
-import { designsOf, type Fit, responsesOf } from "../../inference/fits.js";
-import { jointParameterTable } from "../../model/joint/parameter-table.js";
-import { type Parameter, parameterTable } from "../../model/parameter-table.js";
+import { designsOf, type Fit, parameterRowsOf, responsesOf } from "../../inference/fits.js";
+import type { Parameter } from "../../model/parameter-table.js";
 import { criticalValue } from "../../numeric/distributions.js";
 import type { ComparedTerm } from "../diagnosis.js";
 import { marginalSummary } from "./marginal-effects.js";
@@ -20,11 +19,6 @@ export interface TermEstimate {
 export interface TermAcrossModels extends ComparedTerm {
   estimates: (TermEstimate | undefined)[];
 }
-
-export const parameterRowsOf = (fit: Fit, level?: number): Parameter[] =>
-  fit.kind === "mixed"
-    ? parameterTable(responsesOf(fit)[0], level)
-    : jointParameterTable(fit.design.coding, fit.estimates, level);
 
 /** The coefficients of the means and the hazards: the answers that an analysis is run for. */
 export const coefficientsOf = (fit: Fit, level?: number): Parameter[] =>

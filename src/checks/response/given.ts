@@ -1,7 +1,7 @@
 import type { MixedFit } from "../../fit/result.js";
+import { parameterRowsOf } from "../../inference/fits.js";
 import type { Parameter } from "../../model/parameter-table.js";
 import { chiSquareTail, twoSidedP } from "../../numeric/distributions.js";
-import { parameterRowsOf } from "../fixes/compared-terms.js";
 import { evidenceOf } from "../score-tests/evidence.js";
 import type { TestResult } from "../test-result.js";
 import { rounded } from "../wording.js";

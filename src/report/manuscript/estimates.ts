@@ -9,7 +9,7 @@ import {
   asRatio,
   type CoefficientSection,
   coefficientSections,
-  hazardRows,
+  hazardCoefficients,
   RATIO_LEFT_OUT,
 } from "../terminal/coefficients.js";
 import { describeParameter, otherParameters } from "../terminal/parameters.js";
@@ -75,7 +75,7 @@ export function ownerLabels(fit: Fit, rows: readonly { marker?: number; cause?: 
 
 function hazardTable(fit: Fit, parameters: Parameter[], level: number): ResultTable[] {
   if (fit.kind !== "joint") return [];
-  const rows = hazardRows(fit, parameters);
+  const rows = hazardCoefficients(fit, parameters);
   const section = {
     title: "Event model (log hazard, conditional on the markers)",
     rows,

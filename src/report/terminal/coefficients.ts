@@ -88,7 +88,7 @@ export const coefficientSections = (fit: Fit, parameters: Parameter[]): Coeffici
   );
 
 /** The coefficients of a joint model's hazards. An association is named with its marker: `value of log(bili)`. */
-export function hazardRows(fit: Fit, parameters: Parameter[]): Parameter[] {
+export function hazardCoefficients(fit: Fit, parameters: Parameter[]): Parameter[] {
   const markers = designsOf(fit).map(({ coding }) => coding.response.label);
   return parameters
     .filter(({ component }) => component === "event" || component === "association")

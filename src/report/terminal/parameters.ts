@@ -2,7 +2,7 @@ import { chooseFamily } from "../../families/index.js";
 import { associationSds } from "../../fit/joint/association-sds.js";
 import { designsOf, type Fit, responsesOf } from "../../inference/fits.js";
 import type { Parameter } from "../../model/parameter-table.js";
-import { asRatio, coefficientSections, hazardRows, RATIO_LEFT_OUT } from "./coefficients.js";
+import { asRatio, coefficientSections, hazardCoefficients, RATIO_LEFT_OUT } from "./coefficients.js";
 import { estimateColumns, numberColumn, ownerColumns, textColumn } from "./columns.js";
 import { errorMatrixTables, randomEffectsTables } from "./covariances.js";
 import { formatFixed, formatP } from "./numbers.js";
@@ -69,7 +69,7 @@ function distributionTables(fit: Fit, parameters: Parameter[], level: number, ma
 function eventTables(fit: Fit, parameters: Parameter[], level: number, markers: string[]): TextTable[] {
   if (fit.kind !== "joint") return [];
   const baseline = fit.design.coding.baseline.kind;
-  const rows = hazardRows(fit, parameters);
+  const rows = hazardCoefficients(fit, parameters);
   const ratios = rows.map((row) => asRatio(row));
   const baselines = parameters.filter(({ component }) => component === "baseline" && baseline !== "spline");
   const labelsOf = (own: Parameter[]) => [...ownerColumns(own, markers), textColumn("term", own, ({ term }) => term)];

@@ -13,8 +13,8 @@ import { dot, type Matrix } from "../numeric/matrix.js";
 import type { Objective } from "../numeric/objective.js";
 import type { Fit } from "./fits.js";
 
-/** A fit's likelihood over standardized parameters. */
-export interface Surface {
+/** A fit's likelihood as a profile needs it: a function of the standardized parameters, with a way back to the user's. */
+export interface ProfiledLikelihood {
   likelihood: Objective;
   /** At or near the maximum. */
   start: Float64Array;
@@ -27,7 +27,7 @@ export interface Surface {
 const sdOf = (factors: Matrix[]): number =>
   Math.sqrt(factors.reduce((total, { values }) => total + dot(values, values), 0));
 
-async function mixedSurface(fit: MixedFit): Promise<Surface> {
+async function mixedSurface(fit: MixedFit): Promise<ProfiledLikelihood> {
   const standard = standardize(fit.design);
   const layout = layoutOf(fit.design.coding);
   const isGaussian = isLinear(fit.design.coding);
@@ -39,7 +39,7 @@ async function mixedSurface(fit: MixedFit): Promise<Surface> {
   };
 }
 
-function jointSurface(fit: JointFit): Surface {
+function jointSurface(fit: JointFit): ProfiledLikelihood {
   const { coding } = fit.design;
   const parameters = jointParametersOf(fit);
   const standard = standardizeJoint(fit.design, parameters.markers);
@@ -54,5 +54,5 @@ function jointSurface(fit: JointFit): Surface {
   };
 }
 
-export const surfaceOf = async (fit: Fit): Promise<Surface> =>
+export const profiledLikelihoodOf = async (fit: Fit): Promise<ProfiledLikelihood> =>
   fit.kind === "mixed" ? mixedSurface(fit) : jointSurface(fit);

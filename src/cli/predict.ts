@@ -15,7 +15,11 @@ import { naming, readData, readEventTables, readText } from "./inputs.js";
 import { planOutputs, writeOutputs } from "./outputs.js";
 
 async function means(model: SavedModel, data: Table, values: Values): Promise<Csv> {
-  const options = { target: "marginal", level: values.level, ...valuesOfFlags(values, MEAN_FLAGS) } as MarkerPredictOptions;
+  const options = {
+    target: "marginal",
+    level: values.level,
+    ...valuesOfFlags(values, MEAN_FLAGS),
+  } as MarkerPredictOptions;
   const { estimate, probabilities = [], ...uncertainty } = await model.predict(data, options);
   const rows = Int32Array.from(estimate, (_, row) => row);
   const name = `fitted_${options.target}${options.scale && options.scale !== "formula" ? `_${options.scale}` : ""}`;

@@ -93,6 +93,7 @@ function variance(_: number, sigma: number, [raw]: Float64Array): number {
 /** y = η + σ T/√w, where T has Student's t distribution with ν > 1 degrees of freedom. */
 export const student: Family = {
   name: "student",
+  contains: { name: "gaussian", onBoundary: true },
   title: "Student-t",
   link: links.identity,
   discrete: false,

@@ -1,5 +1,6 @@
 import { checkpoint } from "../control.js";
 import { InputError } from "../errors.js";
+import { meanScale } from "../families/levels.js";
 import { links } from "../families/links.js";
 import { frameOn, readNumbers } from "../formula/frame.js";
 import { forMeans } from "../model/coding/rows.js";
@@ -78,7 +79,7 @@ export interface Averages {
 /** The contrasts that mean something for this response. A ratio of transformed values, such as logarithms, does not. */
 function kindsOf({ family, coding }: ResponseModel, { y }: Design): Contrast["kind"][] {
   const isAmount = () => coding.response.inputs[0].recipe.kind === "column" && y.every((value) => value >= 0);
-  const hasRatios = family.link.name === "identity" ? isAmount() : family.shape?.component !== "threshold";
+  const hasRatios = family.link.name === "identity" ? isAmount() : !family.categorical;
   return [
     "difference" as const,
     hasRatios ? ("ratio" as const) : [],
@@ -219,7 +220,7 @@ export async function averageMeans(fit: Fit, options: AverageOptions = {}): Prom
       `The mean changes with ${slope.name} only in steps, so it has no slope. Compare values with at.`,
     );
   }
-  const link = slope || model.family.shape?.component === "threshold" ? links.identity : model.family.link;
+  const link = slope ? links.identity : meanScale(model.family, model.parameters.shape);
   const transformation = slope ? undefined : transformationOf(model.coding);
   const response = model.coding.response.label;
   const averages: Averages = {

@@ -9,7 +9,7 @@ export function sameNumbers(left?: ArrayLike<number>, right?: ArrayLike<number>)
 }
 
 /** Whether the columns of `inner` are combinations of those of `outer`, however either was written. */
-export function spans(outer: Matrix, inner: Matrix): boolean {
+export function containsColumns(outer: Matrix, inner: Matrix): boolean {
   if (inner.columns > outer.columns && outer.columns > 0) return false;
   const width = outer.columns + inner.columns;
   const both = zeros(outer.rows, width);

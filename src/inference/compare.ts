@@ -1,10 +1,10 @@
-import { componentCount } from "../model/mixture.js";
 import { chiSquareTail } from "../numeric/distributions.js";
 import { checkAgainst } from "../options/spec.js";
 import { canStayRestricted, requireComparable } from "./comparable.js";
 import { integratedAlike, integrationErrorOf } from "./comparable-integrals.js";
-import { byMaximumLikelihood, designsOf, type Fit, requireMaximum, statisticsOf } from "./fits.js";
-import { jointNestingOf, type Nesting, nestingOf } from "./nesting.js";
+import { byMaximumLikelihood, type Fit, requireMaximum, statisticsOf } from "./fits.js";
+import { jointNestingOf } from "./joint-nesting.js";
+import { type ModelNesting, responseNestingOf } from "./nesting.js";
 import { COMPARE_OPTIONS, type CompareOptions } from "./options.js";
 
 export interface ComparedModel {
@@ -40,10 +40,10 @@ const SLACK = 0.01;
 /** An error in a log-likelihood below this moves a p-value by a twentieth of itself at most. */
 const NOTICEABLE_ERROR = 0.05;
 
-function nestingBetween(small: Fit, large: Fit): Nesting {
+function nestingBetween(small: Fit, large: Fit): ModelNesting {
   if (small.parameterCount >= large.parameterCount) return undefined;
   if (small.kind === "joint" && large.kind === "joint") return jointNestingOf(small.design, large.design);
-  return small.kind === "mixed" && large.kind === "mixed" ? nestingOf(small.design, large.design) : undefined;
+  return small.kind === "mixed" && large.kind === "mixed" ? responseNestingOf(small.design, large.design) : undefined;
 }
 
 /**
@@ -58,10 +58,10 @@ function tail(statistic: number, df: number, boundary: boolean): number {
 
 function describe(fit: Fit, model: number): ComparedModel {
   const { parameterCount, logLik, integrationError, aic, bic } = statisticsOf(fit);
-  const event = fit.kind === "joint" ? fit.design.coding.options.event : [];
+  const { event = [], recurrent = [] } = fit.kind === "joint" ? fit.design.coding.options : {};
   return {
     model,
-    formula: [fit.design.coding.options.formula, event].flat().join("; "),
+    formula: [fit.design.coding.options.formula, event, recurrent].flat().join("; "),
     parameterCount,
     logLik,
     ...(integrationError !== undefined && { integrationError }),
@@ -71,7 +71,14 @@ function describe(fit: Fit, model: number): ComparedModel {
 }
 
 /** The likelihood-ratio test of a model against a special case of it. What qualifies it is added to `notes`. */
-function testAgainst(large: Fit, small: Fit, onBoundary: number, pair: string, notes: string[]) {
+function testAgainst(large: Fit, small: Fit, nesting: NonNullable<ModelNesting>, pair: string, notes: string[]) {
+  const { boundary: onBoundary, widensMixture } = nesting;
+  if (widensMixture) {
+    notes.push(
+      `There is no test of ${pair}: no χ² law holds for adding a component, or a random effect, to a mixture. Use BIC.`,
+    );
+    return undefined;
+  }
   const gain = large.logLik - small.logLik;
   const error = (integrationErrorOf(large) || 0) + (integrationErrorOf(small) || 0);
   if (gain < -SLACK - error) {
@@ -116,20 +123,10 @@ export async function compareFits(given: Fit[], options: CompareOptions = {}): P
     for (const smaller of order.slice(0, place).reverse()) {
       const nesting = nestingBetween(fits[smaller], fits[k]);
       if (!nesting) continue;
-      const test = testAgainst(
-        fits[k],
-        fits[smaller],
-        nesting.boundary,
-        `model ${k + 1} against model ${smaller + 1}`,
-        notes,
-      );
+      const test = testAgainst(fits[k], fits[smaller], nesting, `model ${k + 1} against model ${smaller + 1}`, notes);
       return test ? { ...row, against: smaller + 1, ...test } : row;
     }
-    if (place > 0 && designsOf(fits[k]).some(({ coding }) => componentCount(coding) > 1)) {
-      notes.push(
-        `Model ${k + 1} has AIC and BIC but no test: no χ² law holds for adding a component, or a random effect, to a mixture.`,
-      );
-    } else if (place > 0)
+    if (place > 0)
       notes.push(`No smaller model is a special case of model ${k + 1}, so it has AIC and BIC but no test.`);
     return row;
   });

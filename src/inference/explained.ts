@@ -3,14 +3,16 @@ import { errorDesign, errorVariances } from "../covariance/error-design.js";
 import { InputError } from "../errors.js";
 import { counts, type Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
+import { DISPERSION, pairOf } from "../families/point.js";
 import { fitDesign } from "../fit/mixed.js";
-import type { MixedFit } from "../fit/result.js";
-import { parametersOf } from "../fit/result.js";
+import { type MixedFit, parametersOf } from "../fit/result.js";
 import type { Design } from "../model/design.js";
+import { effectsOn, hasNormalErrors, hasRandomEffects, meanParts } from "../model/effects.js";
 import { overallFactor } from "../model/mixture.js";
 import type { Parameters } from "../model/parameters.js";
 import { asColumn } from "../numeric/columns.js";
-import { times } from "../numeric/matrix.js";
+import { dot, times } from "../numeric/matrix.js";
+import { gaussHermite } from "../numeric/quadrature.js";
 import { mean } from "../numeric/summary.js";
 import { addSpread, averaged, meansOf } from "../prediction/means.js";
 import type { Fit } from "./fits.js";
@@ -48,12 +50,25 @@ async function typicalCount(fit: MixedFit, control: Control): Promise<number> {
   return meanCount(await fitDesign({ ...design, coding, fixed }, control));
 }
 
+/** Enough for a smooth function of a normal log dispersion. */
+const DISPERSION_NODES = 15;
+
+/** The family's variance on the scale of the link, averaged over the rows' dispersions and their random effects. */
 function noiseOf(design: Design, family: Family, parameters: Parameters, typical: number): number {
-  const dispersion =
-    family.name === "gaussian"
-      ? mean(errorVariances(errorDesign(design), parameters))
-      : Math.exp(parameters.dispersion[0] ?? 0);
-  return family.linkVariance(typical, dispersion, parameters.shape);
+  if (hasNormalErrors(design.coding)) return mean(errorVariances(errorDesign(design), parameters));
+  const { logDispersions, covariances } = averaged(design, parameters);
+  const spreads = covariances?.[pairOf(DISPERSION, DISPERSION)];
+  const { nodes, weights } = gaussHermite(spreads ? DISPERSION_NODES : 1);
+  const noiseAt = (logDispersion: number) => family.linkVariance(typical, Math.exp(logDispersion), parameters.shape);
+  const noises = logDispersions.map((centre, i) =>
+    dot(
+      weights,
+      nodes.map((z) => noiseAt(centre + z * Math.sqrt(spreads?.[i] ?? 0))),
+    ),
+  );
+  // Where the response is in its own units, a prior weight divides the variance of its error.
+  if (!family.units?.shifts || !design.weights) return mean(noises);
+  return mean(design.weights.map((weight, i) => noises[i % noises.length] / weight));
 }
 
 /** The shares as a function of the parameters. What the family's noise takes from the mean is held at the fit's. */
@@ -67,9 +82,10 @@ export async function sharesFunction(fit: MixedFit, control: Control): Promise<(
     const centre = mean(times(design.fixed, parameters.fixed, undefined, work));
     const fixed = work.reduce((total, value) => total + (value - centre) ** 2, 0) / Math.max(1, count - 1);
     let residual = noiseOf(design, family, parameters, typical);
-    const factors = design.coding.groups.flatMap(({ name }, g) => {
+    const factors = design.coding.groups.flatMap((group, g) => {
+      if (effectsOn(group, "fixed").size === 0) return [];
       addSpread(work.fill(0), design.random[g], overallFactor(parameters, g));
-      if (count === 1 || design.groups[g].levels.length < count) return [{ group: name, variance: mean(work) }];
+      if (count === 1 || design.groups[g].levels.length < count) return [{ group: group.name, variance: mean(work) }];
       residual += mean(work);
       return [];
     });
@@ -78,7 +94,7 @@ export async function sharesFunction(fit: MixedFit, control: Control): Promise<(
       fixed,
       random: factors.map((factor) => ({ ...factor, icc: factor.variance / (between + residual) })),
       residual,
-      icc: between / (between + residual),
+      icc: hasRandomEffects(design.coding) ? between / (between + residual) : Number.NaN,
       r2Marginal: fixed / (fixed + between + residual),
       r2Conditional: (fixed + between) / (fixed + between + residual),
     };
@@ -89,20 +105,21 @@ export async function sharesFunction(fit: MixedFit, control: Control): Promise<(
 export async function explainedVariance(fit: Fit, control: Control = {}): Promise<Explained> {
   if (fit.kind !== "mixed") throw new InputError("ICC and R² are for mixed models, not joint ones.");
   const { coding, weights } = fit.design;
-  const { name } = chooseFamily(coding.options);
+  const { link, trials } = chooseFamily(coding.options);
   const remarks: [unknown, string][] = [
     [!fit.converged, "The fit did not converge, so these shares cannot be relied on."],
     [
-      coding.groups.some(({ names }) => names.join() !== "(Intercept)"),
+      coding.groups.some((group) => meanParts(group).some(({ names }) => names.join() !== "(Intercept)")),
       "With random slopes the correlation depends on the rows; the ICC is for an average one.",
     ],
-    [coding.serial, "The ICC leaves out the serial correlation of the errors."],
-    [coding.zero, "These describe the count part, without the zero part."],
-    [weights && name === "binomial", "These are for a single trial."],
+    [!hasRandomEffects(coding), "The model has no random effects, and so no ICC."],
+    [coding.serial && hasRandomEffects(coding), "The ICC leaves out the serial correlation of the errors."],
+    [coding.zero, "These leave out the zero part."],
+    [weights && trials, "These are for a single trial."],
   ];
   const notes = remarks.filter(([applies]) => applies).map(([, note]) => note);
   return {
-    scale: name === "gaussian" ? "response" : "link",
+    scale: link.name === "identity" ? "response" : "link",
     ...(await sharesFunction(fit, control))(parametersOf(fit)),
     notes,
   };

@@ -35,6 +35,8 @@ export interface Intervals {
   notes: string[];
 }
 
+const TRUSTS_MODEL = "Unlike the robust standard errors, these intervals hold only if the model is right.";
+
 const SHARES = ["icc", "r2Marginal", "r2Conditional"] as const;
 
 /** A design without its table, which a refit does not read and which would be copied to each worker. */
@@ -79,6 +81,7 @@ async function profileIntervals(given: Fit, options: IntervalOptions, level: num
     upper: limits[k][1],
   }));
   const notes = refit === given ? [] : ["Profiles are of the full likelihood, so these estimates are by ML, not REML."];
+  if (fit.design.coding.options.se === "robust") notes.push(TRUSTS_MODEL);
   const lost = parameters
     .filter(({ lower, upper }) => Number.isNaN(lower) || Number.isNaN(upper))
     .map(({ term }) => term);
@@ -118,7 +121,7 @@ async function bootstrapIntervals(fit: MixedFit, options: IntervalOptions, level
     if (open) return { ...labels[row], estimate: open.sign * Infinity, lower: Number.NaN, upper: Number.NaN };
     return { ...labels[row], estimate: estimates[row], lower, upper };
   });
-  const notes: string[] = [];
+  const notes = fit.design.coding.options.se === "robust" ? [TRUSTS_MODEL] : [];
   if (failed)
     notes.push(`${failed} of ${replicates} refits gave no estimates and are left out, which may narrow the intervals.`);
   if (fit.singular.length)

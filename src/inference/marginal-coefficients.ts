@@ -124,7 +124,7 @@ export function marginalCoefficients(fit: Fit, options: MarginalCoefficientOptio
   const level = checkLevel(options.level);
   const { model, design } = chosenResponse(fit, marker);
   const { family, coding } = model;
-  if (family.shape?.component === "threshold") {
+  if (family.categorical) {
     throw new InputError(
       `Population-averaged coefficients are not given for the ${family.name} family. Use averages().`,
     );

@@ -1,133 +1,142 @@
+// Whether one model of a response is a special case of another. That is judged from their matrices, however they were written.
+import { exchangeable, toeplitz, unstructured } from "../covariance/forms.js";
 import { structureIsNested } from "../covariance/nesting.js";
+import { STRUCTURES } from "../covariance/structures.js";
 import { chooseFamily } from "../families/index.js";
 import { withIntercept } from "../fit/separation.js";
-import { applyCoding } from "../formula/apply.js";
-import type { Coding } from "../formula/coding.js";
-import type { Design } from "../model/design.js";
-import { framedAt, periodEnds } from "../model/joint/coding/states.js";
-import type { JointDesign } from "../model/joint/design.js";
-import { eventCoding, eventCovariates, hazardsOf, type Process, processesOf } from "../model/joint/processes.js";
+import { AUXILIARY_NAMES, type Design, type PredictorName } from "../model/design.js";
+import { correlationKeys, effectsOn } from "../model/effects.js";
 import { componentCount } from "../model/mixture.js";
-import { asColumn, columnRange } from "../numeric/columns.js";
-import type { Matrix } from "../numeric/matrix.js";
-import { sameNumbers, spans } from "./columns.js";
+import { indexesOf } from "../model/parameters.js";
+import { asColumn } from "../numeric/columns.js";
+import { type Matrix, zeros } from "../numeric/matrix.js";
+import { extent } from "../numeric/summary.js";
+import { containsColumns, sameNumbers, takeColumns } from "./columns.js";
 
-/** That one model is a special case of another, with the number of its constraints that are on the other's boundary. */
-export type Nesting = { boundary: number } | undefined;
+/** That one model is a special case of another. */
+export type ModelNesting =
+  | {
+      /** The number of its constraints that are on the other's boundary. */
+      boundary: number;
+      /** The other's mixture has more normals or more effects, so that the likelihood ratio follows no χ². */
+      widensMixture: boolean;
+    }
+  | undefined;
+
+/** Random effects that may correlate with each other: their clusters, and their columns of each predictor's Z. */
+interface CorrelatedEffects {
+  index: Int32Array;
+  size: number;
+  columns: Map<string, Matrix>;
+}
+
+const constantOn = ({ y }: Design): Matrix => asColumn(y.map(() => 1));
 
 /** Whether every mean that the small model can have, the large one can have. */
 function meanIsNested(small: Design, large: Design): boolean {
   const columns = withIntercept(large, chooseFamily(large.coding.options).categorical === true);
-  if (!spans(columns, small.fixed)) return false;
+  if (!containsColumns(columns, small.fixed)) return false;
   if (sameNumbers(small.offset, large.offset)) return true;
-  return spans(columns, asColumn(small.y.map((_, i) => (small.offset?.[i] ?? 0) - (large.offset?.[i] ?? 0))));
+  return containsColumns(columns, asColumn(small.y.map((_, i) => (small.offset?.[i] ?? 0) - (large.offset?.[i] ?? 0))));
 }
 
-function blocksOf({ coding, random, groups }: Design): { index: Int32Array; matrix: Matrix }[] {
-  return coding.groups.flatMap(({ blocks }, g) => {
-    let end = 0;
-    return blocks.map((size) => {
-      end += size;
-      return { index: groups[g].index, matrix: columnRange(random[g], { at: end - size, size }) };
+/** A Gaussian model's log σ² and a Student model's log σ differ only by a factor, so they count as one predictor. */
+const roleOf = (name: PredictorName): string => (name === "variance" ? "dispersion" : name);
+
+function correlatedEffectsOf(design: Design): CorrelatedEffects[] {
+  return design.coding.groups.flatMap((group, g) => {
+    const keys = correlationKeys(group);
+    return [...new Set(keys)].map((key) => {
+      const columns = new Map<string, Matrix>();
+      for (const name of ["fixed", ...AUXILIARY_NAMES] as const) {
+        const own = indexesOf(effectsOn(group, name)).filter((effect) => keys[effect] === key);
+        const predictor = name === "fixed" ? design : design[name];
+        if (predictor && own.length > 0) columns.set(roleOf(name), takeColumns(predictor.random[g], own));
+      }
+      return { index: design.groups[g].index, size: keys.filter((own) => own === key).length, columns };
     });
   });
 }
 
-/** Each block of correlated effects must lie within one of the large model's, on the same clusters. */
-function effectsAreNested(small: Design, large: Design): boolean {
-  const outer = blocksOf(large);
-  return blocksOf(small).every(({ index, matrix }) =>
-    outer.some((block) => sameNumbers(block.index, index) && spans(block.matrix, matrix)),
+function liesWithin(inner: CorrelatedEffects, outer: CorrelatedEffects): boolean {
+  if (!sameNumbers(inner.index, outer.index)) return false;
+  return [...inner.columns].every(([role, matrix]) => {
+    const wider = outer.columns.get(role);
+    return wider !== undefined && containsColumns(wider, matrix);
+  });
+}
+
+/** An indicator for each visit, if the errors have a variance for each. */
+function visitIndicators({ serial }: Design): Matrix | undefined {
+  if (!serial?.visits || !STRUCTURES[serial.kind].heterogeneous) return undefined;
+  const indicators = zeros(serial.visits.length, extent(serial.visits)[1] + 1);
+  for (const [i, visit] of serial.visits.entries()) indicators.values[i * indicators.columns + visit] = 1;
+  return indicators;
+}
+
+/**
+ * Whether the large model's error covariance can stand in for these random effects. An unstructured matrix holds any that
+ * depend only on the visit. A random intercept over plain errors is compound symmetry, which Toeplitz matrices hold too.
+ */
+function isAbsorbed({ index, columns }: CorrelatedEffects, small: Design, large: Design): boolean {
+  const [{ serial }, matrix] = [large, columns.get("fixed")];
+  if (!serial || !matrix || columns.size > 1 || large.weights || large.variance) return false;
+  if (!sameNumbers(index, large.groups[serial.group].index)) return false;
+  const { form } = STRUCTURES[serial.kind];
+  if (form === unstructured) return containsColumns(visitIndicators(large) ?? constantOn(large), matrix);
+  return (
+    (form === exchangeable || form === toeplitz) &&
+    !small.serial &&
+    !small.variance &&
+    containsColumns(constantOn(large), matrix)
   );
 }
 
-function errorsAreNested(small: Design, large: Design): boolean {
-  if (!structureIsNested(small, large)) return false;
-  if (!large.variance && !small.variance) return true;
-  const constant = asColumn(small.y.map(() => 1));
+/** The number of random effects that the large model adds, or undefined if it lacks some of the small one's. */
+function effectsAdded(small: Design, large: Design): number | undefined {
+  const outer = correlatedEffectsOf(large);
+  let added = outer.reduce((total, { size }) => total + size, 0);
+  for (const inner of correlatedEffectsOf(small)) {
+    if (outer.some((own) => liesWithin(inner, own))) added -= inner.size;
+    else if (!isAbsorbed(inner, small, large)) return undefined;
+  }
+  return added;
+}
+
+function dispersionIsNested(small: Design, large: Design): boolean {
+  const [few, many] = [small, large].map(({ variance, dispersion }) => (variance ?? dispersion)?.fixed);
+  const constant = constantOn(small);
+  if (!few || containsColumns(constant, few)) return !many || containsColumns(many, constant);
+  if (!many) return containsColumns(visitIndicators(large) ?? constant, few);
   const linkOf = ({ coding }: Design) => coding.options.varianceLink ?? "log";
-  if (small.variance && !spans(constant, small.variance.fixed) && linkOf(small) !== linkOf(large)) return false;
-  return spans(large.variance?.fixed ?? constant, small.variance?.fixed ?? constant);
+  return linkOf(small) === linkOf(large) && containsColumns(many, few);
 }
 
 function zerosAreNested(small: Design, large: Design): boolean {
   const isHurdle = ({ coding }: Design) => chooseFamily(coding.options).zeroModel === "hurdle";
-  return (
-    isHurdle(small) === isHurdle(large) && (!small.zero || (!!large.zero && spans(large.zero.fixed, small.zero.fixed)))
-  );
+  if (isHurdle(small) !== isHurdle(large)) return false;
+  return !small.zero || (large.zero !== undefined && containsColumns(large.zero.fixed, small.zero.fixed));
 }
 
 /** For two designs on the same rows. */
-export function nestingOf(small: Design, large: Design): Nesting {
+export function responseNestingOf(small: Design, large: Design): ModelNesting {
   const [from, to] = [small, large].map(({ coding }) => chooseFamily(coding.options));
-  const addsDispersion = to.contains?.name === from.name;
-  if ((from.name !== to.name && !addsDispersion) || from.link.name !== to.link.name) return undefined;
-  if (!sameNumbers(small.weights, large.weights)) return undefined;
-  // With a normal fewer, a mixture has parameters that mean nothing, so the likelihood ratio follows no χ² law.
-  if (componentCount(small.coding) !== componentCount(large.coding)) return undefined;
-  if (componentCount(large.coding) > 1 && small.random[0].columns !== large.random[0].columns) return undefined;
-  if (![meanIsNested, effectsAreNested, errorsAreNested, zerosAreNested].every((holds) => holds(small, large)))
+  const widensFamily = to.contains?.name === from.name;
+  if ((from.name !== to.name && !widensFamily) || from.link.name !== to.link.name) return undefined;
+  const addedComponents = componentCount(large.coding) - componentCount(small.coding);
+  if (!sameNumbers(small.weights, large.weights) || addedComponents < 0) return undefined;
+  if (![meanIsNested, structureIsNested, dispersionIsNested, zerosAreNested].every((holds) => holds(small, large)))
     return undefined;
-  const effects = ({ random }: Design) => random.reduce((total, { columns }) => total + columns, 0);
+  const effects = effectsAdded(small, large);
+  if (effects === undefined) return undefined;
   const others = [
-    addsDispersion && to.contains?.onBoundary,
+    widensFamily && to.contains?.onBoundary,
     large.zero && !small.zero,
+    // A correlation in continuous time cannot be negative.
     large.serial?.kind === "car1" && !small.serial,
   ];
-  return { boundary: effects(large) - effects(small) + others.filter(Boolean).length };
-}
-
-function covariatesAreNested(small: JointDesign, large: JointDesign, process: Process): boolean {
-  const [few, many] = [small, large].map(({ coding }) => eventCoding(coding, process).covariates);
-  const rows = [small, large].map((design) => eventCovariates(design, process));
-  // Columns that change with time have no one value for a subject, and are matched by how they were made.
-  const isTimed = [few, many].some(({ coding }) => coding.variables.some(({ name }) => name === large.coding.time));
-  if (isTimed || rows.some(({ periods }) => periods.carried.length > 0)) {
-    const recipes = new Set(many.coding.inputs.map((input) => JSON.stringify(input)));
-    return (
-      few.names.every((name) => many.names.includes(name)) &&
-      few.coding.inputs.every((input) => recipes.has(JSON.stringify(input))) &&
-      JSON.stringify(few.coding.offset) === JSON.stringify(many.coding.offset)
-    );
-  }
-  const [inner, outer] = [few, many].map(({ coding }, k) => applyCoding(coding, { table: rows[k].subjects }));
-  return spans(outer.matrix, inner.matrix) && sameNumbers(inner.offset, outer.offset);
-}
-
-function baselineIsNested(small: JointDesign, large: JointDesign, process: Process): boolean {
-  const [few, many] = [small, large].map(({ coding }) => eventCoding(coding, process));
-  const [inner, outer] = [small, large].map((design) => eventCovariates(design, process).strata);
-  return (
-    few.baseline.kind === many.baseline.kind &&
-    few.baseline.knots.every((knot) => many.baseline.knots.includes(knot)) &&
-    (few.strata.labels.length === 1 || sameNumbers(inner, outer))
-  );
-}
-
-/** `value:x` alone has a coefficient for every level of a factor x, and so contains `value`. */
-function associationsAreNested(small: JointDesign, large: JointDesign): boolean {
-  const inputsOf = (modifiers?: Coding) => (modifiers?.inputs ?? []).map((input) => JSON.stringify(input));
-  return small.coding.associations.every(({ kind, marker, lag, modifiers }) => {
-    const wider = large.coding.associations.find(
-      (own) => own.kind === kind && own.marker === marker && own.lag === lag,
-    );
-    if (!wider) return false;
-    if (!inputsOf(modifiers).every((input) => inputsOf(wider.modifiers).includes(input))) return false;
-    // The large model's covariates include the small one's, so both can be coded on its rows.
-    const { periods } = eventCovariates(large, hazardsOf(large.coding)[0].process);
-    const ends = periodEnds(periods, large.stop, large.coding.baseline.horizon);
-    const columnsOf = (own?: Coding) =>
-      own ? applyCoding(own, framedAt(periods, large.coding.time, ends)).matrix : asColumn(ends.times.map(() => 1));
-    return spans(columnsOf(wider.modifiers), columnsOf(modifiers));
-  });
-}
-
-/** For two joint designs with the same subjects, visits and outcomes. */
-export function jointNestingOf(small: JointDesign, large: JointDesign): Nesting {
-  const hazardsAreNested = processesOf(small.coding).every(
-    (process) => baselineIsNested(small, large, process) && covariatesAreNested(small, large, process),
-  );
-  if (!hazardsAreNested || !associationsAreNested(small, large)) return undefined;
-  const markers = small.markers.map((marker, m) => nestingOf(marker, large.markers[m]));
-  return markers.reduce((total, nesting) => total && nesting && { boundary: total.boundary + nesting.boundary });
+  return {
+    boundary: effects + others.filter(Boolean).length,
+    widensMixture: addedComponents > 0 || (effects > 0 && componentCount(large.coding) > 1),
+  };
 }

@@ -47,7 +47,8 @@ export function requireTransformation({ coding, family }: ResponseModel, scale: 
     if (transformation.toLogRatio) return transformation;
     throw new InputError(`Geometric means need the logarithm of one column as the response, which ${label} is not.`);
   }
-  if (family.normal && !hasAuxiliaryEffects(coding)) return transformation;
+  // Only normal errors have a `variance`, whether or not some responses are censored.
+  if (family.dispersion?.option === "variance" && !hasAuxiliaryEffects(coding)) return transformation;
   throw new InputError(
     `The mean of ${transformation.column} follows from a model of ${label} only if its errors are normal, with no random effects in their variance. With heavier tails it can be infinite.`,
   );

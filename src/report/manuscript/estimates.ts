@@ -53,7 +53,9 @@ export function coefficientTable(
     const { estimate, lower, upper } = asRatio(row, ratio?.factor);
     return ratio ? { ...row, ratio: estimate, ratioLower: lower, ratioUpper: upper } : row;
   });
-  const isLeftOut = withRatios.some((row, k) => Number.isNaN(row.ratio) && rows[k].term !== "(Intercept)");
+  const isLeftOut = withRatios.some(
+    (row, k) => Number.isNaN(row.ratio) && Number.isFinite(row.estimate) && rows[k].term !== "(Intercept)",
+  );
   return {
     name,
     title,
@@ -102,7 +104,10 @@ function inWords(term: string): string | undefined {
 }
 
 function varianceTable(fit: Fit, parameters: Parameter[], level: number): ResultTable {
-  const rows = [...parameters.filter(({ component }) => component === "random"), ...otherParameters(fit, parameters)];
+  const rows = [
+    ...parameters.filter(({ component }) => component === "random" || component === "mixture"),
+    ...otherParameters(fit, parameters),
+  ];
   const readable = rows.map((row) => capitalized(inWords(row.term) ?? describeParameter(fit, row)));
   return {
     name: "Variances",

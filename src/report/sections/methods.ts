@@ -42,7 +42,7 @@ function uncertaintySentence(fit: Fit): string {
 
 function modelSentences(fit: Fit, statistics: Statistics): Sentence[] {
   const { method, integration, singular } = statistics;
-  const { effectsMixture } = fit.design.coding.options as { effectsMixture?: number };
+  const { effectsMixture } = fit.design.coding.options;
   const distribution = effectsMixture
     ? `a mixture of ${effectsMixture} normal distributions with one covariance matrix`
     : "normal";

@@ -34,14 +34,13 @@ export function responseTitle({ coding, table }: Design): string {
 
 /** The ratio that a coefficient of the mean stands for, if any. */
 export function ratioOf(coding: MixedCoding): Ratio | undefined {
-  const { link, trials, discrete, shape } = chooseFamily(coding.options);
+  const { link, trials, discrete, categorical } = chooseFamily(coding.options);
   if (link.name === "identity") {
     const factor = transformationOf(coding)?.toLogRatio;
     return factor ? { name: "ratio of geometric means", factor } : undefined;
   }
-  const isCategorical = trials || shape?.component === "threshold";
   const names = {
-    logit: isCategorical && "odds ratio",
+    logit: (trials || categorical) && "odds ratio",
     probit: false,
     cloglog: trials && "hazard ratio",
     log: trials ? "risk ratio" : discrete ? "rate ratio" : "ratio of means",
@@ -103,7 +102,8 @@ export function asRatio(
   { term, estimate, lower, upper }: Parameter,
   factor = 1,
 ): Pick<Parameter, "estimate" | "lower" | "upper"> {
-  if (term === "(Intercept)" || Math.abs(factor * estimate) > WIDEST_LOG_RATIO) return { estimate: Number.NaN };
+  if (term === "(Intercept)" || (Number.isFinite(estimate) && Math.abs(factor * estimate) > WIDEST_LOG_RATIO))
+    return { estimate: Number.NaN };
   const ends = [lower, upper].map((end) => Math.exp(factor * (end ?? Number.NaN)));
   return { estimate: Math.exp(factor * estimate), lower: Math.min(...ends), upper: Math.max(...ends) };
 }

@@ -1,3 +1,4 @@
+import type { Family } from "../../families/family.js";
 import { chooseFamily } from "../../families/index.js";
 import { associationSds } from "../../fit/joint/association-sds.js";
 import { designsOf, type Fit, responsesOf } from "../../inference/fits.js";
@@ -19,16 +20,19 @@ function coefficientColumns(rows: Parameter[], level: number): TerminalColumn[] 
   ];
 }
 
-/** What the parameters of the families mean, by their terms. */
-const DISPERSIONS = new Map([
-  ["theta", "variance μ + μ²/θ"],
-  ["shape", "variance μ²/shape"],
-  ["precision", "the larger, the less spread around the mean"],
-  ["phi", "the larger, the more spread around the mean"],
-  ["nu", "above 1 is less spread than Poisson counts"],
-  ["power", "variance φ μ^power"],
-  ["df", "the smaller, the heavier the tails"],
-]);
+/** What a family's dispersion and shape parameters mean. Two families can use one term for different things. */
+function meaningOf(term: string, { trials, massAtZero, shape }: Family): string | undefined {
+  const meanings = new Map([
+    ["sigma", shape ? "scale of the errors" : "error SD"],
+    ["df", "the smaller, the heavier the tails"],
+    ["theta", "variance μ + μ²/θ"],
+    ["shape", "variance μ²/shape"],
+    ["precision", trials ? "trials correlate by 1/(1 + precision)" : "variance μ(1 − μ)/(1 + precision)"],
+    ["phi", massAtZero ? "variance phi × μ^power" : "variance μ(1 + phi)"],
+    ["nu", "variance near μ/nu"],
+  ]);
+  return meanings.get(term);
+}
 
 const CORRELATIONS = new Map([
   ["phi", "correlation one unit apart"],
@@ -38,10 +42,10 @@ const CORRELATIONS = new Map([
 /** A parameter's term, with its meaning where the term does not say. */
 export function describeParameter(fit: Fit, { component, term, marker = 1 }: Parameter): string {
   if (component === "threshold") return `threshold ${term}`;
-  const { normal } = chooseFamily(designsOf(fit)[marker - 1].coding.options);
-  const sigma = term === "sigma" && (normal ? "error SD" : "scale of the errors");
+  if (component === "mixture") return `mixture ${term}`;
+  const family = chooseFamily(designsOf(fit)[marker - 1].coding.options);
   const meaning =
-    component === "dispersion" ? sigma || DISPERSIONS.get(term) : component === "correlation" && CORRELATIONS.get(term);
+    component === "dispersion" ? meaningOf(term, family) : component === "correlation" && CORRELATIONS.get(term);
   return meaning ? `${term} (${meaning})` : term;
 }
 
@@ -53,16 +57,31 @@ export function otherParameters(fit: Fit, parameters: Parameter[]): Parameter[] 
   );
 }
 
+const THRESHOLDS = "P(y ≤ k) = F(threshold k − η), so a positive coefficient moves the response to higher levels.";
+
 /** The SDs and correlations of single visits are left to the matrix, which shows them better. */
 function distributionTables(fit: Fit, parameters: Parameter[], level: number, markers: string[]): TextTable[] {
   const rows = otherParameters(fit, parameters).filter(({ term }) => !/^(sd|cor)\(/.test(term));
   const isErrors = designsOf(fit).every(({ coding }) => chooseFamily(coding.options).normal);
-  return filledTable(isErrors ? "Errors" : "Distribution of the response", [
-    ...ownerColumns(rows, markers),
-    textColumn("group", rows, ({ group }) => group),
-    textColumn("term", rows, (row) => describeParameter(fit, row)),
-    ...estimateColumns(rows, level),
-  ]);
+  return filledTable(
+    isErrors ? "Errors" : "Distribution of the response",
+    [
+      ...ownerColumns(rows, markers),
+      textColumn("group", rows, ({ group }) => group),
+      textColumn("term", rows, (row) => describeParameter(fit, row)),
+      ...estimateColumns(rows, level),
+    ],
+    rows.some(({ component }) => component === "threshold") ? THRESHOLDS : undefined,
+  );
+}
+
+function mixtureTables(parameters: Parameter[], level: number, markers: string[]): TextTable[] {
+  const rows = parameters.filter(({ component }) => component === "mixture");
+  return filledTable(
+    "Mixture of the random effects",
+    [...ownerColumns(rows, markers), textColumn("term", rows, ({ term }) => term), ...estimateColumns(rows, level)],
+    "The variances above are those within each normal of the mixture.",
+  );
 }
 
 /** The event submodel of a joint model. */
@@ -96,6 +115,7 @@ export function parameterTables(fit: Fit, parameters: Parameter[], level: number
       filledTable(title, coefficientColumns(rows, level)),
     ),
     ...randomEffectsTables(parameters, level),
+    ...mixtureTables(parameters, level, markers),
     ...responsesOf(fit).flatMap(errorMatrixTables),
     ...distributionTables(fit, parameters, level, markers),
     ...eventTables(fit, parameters, level, markers),

@@ -1,3 +1,6 @@
+import { BLOCK_NAMES, blocksOf } from "../model/blocks.js";
+import type { Span } from "../model/parameters.js";
+import type { StandardizedDesign } from "../model/standardized.js";
 import type { SearchFailure } from "../numeric/optimizer.js";
 
 /** Why a search did not converge, and what to try. `name` is what users call the failure's parameter. */
@@ -13,4 +16,17 @@ export function describeFailure({ cause }: SearchFailure, name: string): string 
     case "iterations":
       return `The likelihood was still rising after the last step allowed, mostly through ${name}, which the data may not determine. ${simplify}`;
   }
+}
+
+/** What users call the parameter at a place in a mixed model's point. */
+export function nameAt({ layout, design: { coding } }: StandardizedDesign, place: number): string {
+  const holds = ({ at, size }: Span) => place >= at && place < at + size;
+  const group = layout.factors.findIndex(holds);
+  if (group >= 0) {
+    const { at, rows } = layout.factors[group];
+    return `the variance of ${coding.groups[group].names[rows[place - at]]} in ${coding.groups[group].name}`;
+  }
+  const name = BLOCK_NAMES.find((block) => holds(layout[block])) ?? "fixed";
+  const { component, terms } = blocksOf(coding)[name];
+  return `${terms[place - layout[name].at] ?? "a parameter"} (${component})`;
 }

@@ -9,6 +9,7 @@ import type { StandardizedDesign } from "../model/standardized.js";
 import { integrationTolerance } from "../numeric/ladder.js";
 import type { Optimum } from "../numeric/optimizer.js";
 import { mean } from "../numeric/summary.js";
+import { describeFailure, nameAt } from "./failure.js";
 import { rangeNotes } from "./range.js";
 
 export interface Verdict {
@@ -52,9 +53,12 @@ export function errorNotes(standard: StandardizedDesign, parameters: Parameters)
   return [];
 }
 
-export function integrationNotes({ error, isSampled }: Integration, logLik: number): string[] {
-  if (!error || isSampled || error <= 10 * integrationTolerance(logLik)) return [];
-  return [`The quadrature reached its largest grid, and the log-likelihood may be off by ${error.toPrecision(2)}.`];
+export function integrationNotes({ error, isSampled, notes = [] }: Integration, logLik: number): string[] {
+  if (!error || isSampled || error <= 10 * integrationTolerance(logLik)) return notes;
+  return [
+    ...notes,
+    `The quadrature reached its largest grid, and the log-likelihood may be off by ${error.toPrecision(2)}.`,
+  ];
 }
 
 /** Reads the optimum, after settling its boundary. */
@@ -67,7 +71,14 @@ export function judge(standard: StandardizedDesign, optimum: Optimum, integratio
   const converged = optimum.converged && runaways.length === 0;
   // A mixture has passed this test with one normal, and has its own verdict on what is left open.
   if (converged && singular.length === 0 && layout.mixture.size === 0) refuseUnidentified(standard, optimum);
-  const notes = [...runaways, ...boundaryNotes(standard, optimum), ...integrationNotes(integration, optimum.value)];
+  const { failure } = optimum;
+  const failures = failure && !runaways.length ? [describeFailure(failure, nameAt(standard, failure.parameter))] : [];
+  const notes = [
+    ...runaways,
+    ...failures,
+    ...boundaryNotes(standard, optimum),
+    ...integrationNotes(integration, optimum.value),
+  ];
   return { converged, singular, notes };
 }
 

@@ -5,10 +5,12 @@ import type { Objective } from "../numeric/objective.js";
 export interface Integration {
   /** One phrase for the user, such as "adaptive quadrature, 7 to 35 nodes". */
   description: string;
-  /** An estimate of the error in `logLik`, where there is one. */
+  /** An estimate of the error in `logLik`. Absent if that is not known, as it never is for Laplace's method. */
   error?: number;
   /** True if `error` is the standard error of an estimate from random probes, which leaves the parameters accurate. */
   isSampled?: boolean;
+  /** What the user must know of why this method was used, or of its error. */
+  notes?: string[];
   /** What finer rules add to the maximum found. */
   correction?: number;
 }

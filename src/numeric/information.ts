@@ -54,11 +54,16 @@ export function applyRoot({ rows, columns, values }: Matrix, gradient: Float64Ar
 
 /**
  * Fills the rows and columns of `information` listed in `indexes` by forward differences of the gradient.
- * Steps are 1e-4 of a standard error, as far as `guess` at the information tells it.
+ * Steps are `length` standard errors, as far as `guess` at the information tells it.
  */
 export async function differenceInformation(
   evaluate: (point: Float64Array, gradient: Float64Array, index: number, step: number) => number | Promise<number>,
-  { point, gradient, guess }: { point: Float64Array; gradient: Float64Array; guess?: Float64Array },
+  {
+    point,
+    gradient,
+    guess,
+    length = 1e-4,
+  }: { point: Float64Array; gradient: Float64Array; guess?: Float64Array; length?: number },
   indexes: number[] = Array.from(point, (_, i) => i),
   information: Float64Array = new Float64Array(point.length ** 2),
 ): Promise<Float64Array> {
@@ -68,7 +73,7 @@ export async function differenceInformation(
   for (const i of indexes) {
     await heedSignal(point);
     const nearby = point.slice();
-    let step = 1e-4 * Math.min(0.3, guess ? 1 / Math.sqrt(Math.abs(guess[i * size + i])) : 0.1);
+    let step = length * Math.min(0.3, guess ? 1 / Math.sqrt(Math.abs(guess[i * size + i])) : 0.1);
     nearby[i] = point[i] + step;
     if (!Number.isFinite(await evaluate(nearby, moved, i, step))) {
       step = -step;

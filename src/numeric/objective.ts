@@ -32,6 +32,9 @@ export interface Objective {
   readonly noise?: number;
 }
 
+/** A search that has asked for the information this often is near a singular D, where the approximate one fails. */
+const MOST_STAND_INS = 3;
+
 /**
  * For a start: an objective as it is before any refining, which ends within this `decrement`. Its approximate
  * information, where there is one, stands in for the observed; if `informed`, only until the end.
@@ -40,11 +43,14 @@ export function roughly(objective: Objective, decrement: number, informed = fals
   const evaluate = objective.evaluate.bind(objective);
   const approximateInformation = objective.approximateInformation?.bind(objective);
   let isEnding = false;
+  let asked = 0;
   return {
     evaluate,
     approximateInformation,
     information: async (position) =>
-      ((informed && isEnding) || objective.newton ? undefined : await approximateInformation?.()) ??
+      ((informed && isEnding) || ++asked > MOST_STAND_INS || objective.newton
+        ? undefined
+        : await approximateInformation?.()) ??
       objective.information?.(position) ??
       differenceInformation(evaluate, position),
     newton: objective.newton,

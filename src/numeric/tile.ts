@@ -56,6 +56,7 @@ export class TiledMatrix {
   private readonly sparse: number;
   private readonly layout: ReturnType<typeof memoryLayout>;
   private readonly kernel: Kernel;
+  private logVolume = Number.NaN;
 
   constructor(
     readonly size: number,
@@ -99,7 +100,17 @@ export class TiledMatrix {
   /** Cholesky's factorization. Returns the log determinant, which is not finite unless that succeeds. */
   factor(): number {
     this.kernel.factor();
-    return 2 * logOfProduct(this.work, this.size);
+    this.logVolume = 2 * logOfProduct(this.work, this.size);
+    return this.logVolume;
+  }
+
+  factorForSolves(): boolean {
+    return Number.isFinite(this.factor());
+  }
+
+  /** Of the matrix last factored. */
+  logDeterminant(): number {
+    return this.logVolume;
   }
 
   /** Finds the inverse's entries on the pattern of the factor, which survives it. */

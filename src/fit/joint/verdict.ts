@@ -9,6 +9,7 @@ import type { StandardizedJointDesign } from "../../model/joint/standardized.js"
 import type { Span } from "../../model/parameters.js";
 import { rowsOf } from "../../numeric/matrix.js";
 import type { Optimum } from "../../numeric/optimizer.js";
+import { describeFailure } from "../failure.js";
 import { errorNotes, integrationNotes, settleBoundary, type Verdict } from "../verdict.js";
 import { designNotes } from "./notes.js";
 
@@ -127,11 +128,8 @@ export function judgeJoint(standard: StandardizedJointDesign, optimum: Optimum, 
   if (loose) throw unidentified(standard, loose);
 
   const notes: string[] = [];
-  if (!converged) {
-    const errors = Array.from(point, (_, i) => Math.hypot(...directions.map((direction) => direction[i])));
-    const { name } = describeParameters(standard)[Math.max(0, errors.indexOf(Math.max(...errors)))];
-    notes.push(`The search found no maximum. What the data determine least is ${name}.`);
-  }
+  const { failure } = optimum;
+  if (failure) notes.push(describeFailure(failure, describeParameters(standard)[failure.parameter].name));
   notes.push(...unpackJoint(layout, point).markers.flatMap((own, m) => errorNotes(markers[m], own)));
   if (coding.recurrent && coding.causes.length > 0 && !unpackJoint(layout, point).frailty) {
     notes.push("The frailty has no variance, so its association with the terminal event has no estimate.");

@@ -5,10 +5,12 @@ import { integrationTolerance } from "../../numeric/ladder.js";
 import { dot } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/objective.js";
 import type { Optimum } from "../../numeric/optimizer.js";
+import { sum } from "../../numeric/summary.js";
 import { describeNodes } from "../clustered/node-limits.js";
 import type { IntegratedLikelihood, Integration } from "../integration.js";
+import { describeSolver, ESTIMATED } from "../sparse/precision.js";
 import { Laplace } from "./laplace.js";
-import { laplaceStart } from "./laplace-start.js";
+import { type Closeness, entriesOfShortColumns, laplaceStart } from "./laplace-start.js";
 import { ModeSearch } from "./mode-search.js";
 import { forDerivatives, isSpent, type NodeCounts } from "./node-counts.js";
 import { OuterDensity } from "./outer-density.js";
@@ -16,10 +18,19 @@ import { OuterGradient } from "./outer-gradient.js";
 
 /** A relative change in the parameters that changes their standard errors by about as much. */
 const SLIGHT = 0.01;
-/** A Newton decrement at which the mode is known well enough. */
-const CLOSE = 1e-9;
-/** How many times longer than usual the differences are: at most a tenth of a standard error. */
-const STRETCH = 1000;
+/** Newton decrements at which the mode, and the maximum, are known well enough. */
+const CLOSE_MODE = 1e-9;
+const CLOSE_MAXIMUM = 5e-7;
+/** The same for a maximum that a slight step reaches: with a factored matrix, and with the data of an iterative one. */
+const SLIGHTLY_OFF = { factored: 1e-4, iterative: 0.1 };
+/** The length of a forward difference, in standard errors, which rises above the quadrature's error. */
+const DIFFERENCE = 0.005;
+/** Past this much information in one cluster, rounding calls for a longer difference, and so for a central one. */
+const LARGE_INFORMATION = 1000;
+const CENTRAL_DIFFERENCE = 0.1;
+/** With an iterative solver the data are many, and the correction moves the estimates by a standard error or more. */
+const FACTORED_START: Closeness = { decrement: 1e-4, informed: true };
+const ITERATIVE_START: Closeness = { decrement: 25, informed: false };
 
 /**
  * Quadrature over the factor with the most levels, and so the least information in each, given all the other effects;
@@ -31,6 +42,7 @@ export class CorrectedLaplace implements IntegratedLikelihood {
   private readonly search: ModeSearch;
   private readonly slopes: OuterGradient;
   private readonly laplace: Laplace;
+  private readonly isEstimated: boolean;
   /** The optimum of the plain approximation, where the search started from it. */
   private plain: Optimum | undefined;
   /** Its information, which serves as a guide even where its point does not. */
@@ -44,23 +56,26 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     // Until the counts are refined, and for good if they are fixed, the value follows the gradient only roughly.
     this.noise = 1e-4 * standard.y.length;
     // The two share one matrix, so each overwrites the other's factor.
-    this.laplace = new Laplace(standard);
+    this.laplace = new Laplace(standard, "quadrature");
     const { structure } = this.laplace.density;
+    this.isEstimated = structure.matrix.isEstimated === true;
     this.density = new OuterDensity(standard, structure, counts);
     this.search = new ModeSearch(this.density, structure.matrix.size);
     this.slopes = new OuterGradient(standard, this.density);
   }
 
   async start(guess: Float64Array, control: Control): Promise<Float64Array> {
-    const { laplace, density, search } = this;
-    const { layout } = this.standard;
-    const { point, optimum, information } = await laplaceStart(laplace, layout, guess, { ...control, informed: true });
-    this.guide = information;
+    const { laplace, density, search, isEstimated } = this;
+    const settings = { ...control, ...(isEstimated ? ITERATIVE_START : FACTORED_START), keepsRank: true };
+    const { point, optimum, information } = await laplaceStart(laplace, this.standard.layout, guess, settings);
+    this.guide = information && this.separateZeroColumns(information, point);
     if (!optimum) return point;
     const { modes } = density.integrand;
     modes.set(laplace.search.mode.subarray(0, modes.length));
     search.mode.set(laplace.search.mode);
     search.mode.fill(0, 0, modes.length);
+    // The mode in a column that has become zero is exactly zero.
+    if (point.includes(0)) for (const values of [modes, search.mode]) values.fill(0);
     density.set(point);
     if (!density.measure(search.mode, search.gradient, false)) return guess;
     this.refine(optimum);
@@ -68,25 +83,36 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     return point;
   }
 
-  /** The plain optimum, if the correction has moved so little from it that its nodes and information still hold. */
-  private nearby(point: Float64Array): Optimum | undefined {
+  /**
+   * The likelihood is even in each column of Λ, so a column of zeros has no cross terms with other parameters. Without
+   * their rounding errors the column stays exactly zero, and its direction needs no nodes.
+   */
+  private separateZeroColumns(information: Float64Array, point: Float64Array): Float64Array {
+    const { layout } = this.standard;
+    const zero = new Set(entriesOfShortColumns(layout, point, 0));
+    return information.map((value, at) =>
+      zero.has(at % layout.size) === zero.has(Math.floor(at / layout.size)) ? value : 0,
+    );
+  }
+
+  /** Whether the correction has moved no parameter by more than this share from a point of the plain search. */
+  private isNear(point: Float64Array, plain: Float64Array | undefined, share: number): boolean {
     const { size } = this.standard.layout.fixed;
-    const isNear = (value: number, i: number) =>
-      Math.abs(point[i] - value) < SLIGHT * Math.max(Math.abs(value), i < size ? 1 : 0.1);
-    return this.plain?.evaluated.every(isNear) ? this.plain : undefined;
+    const isClose = (value: number, i: number) =>
+      Math.abs(point[i] - value) < share * Math.max(Math.abs(value), i < size ? 1 : 0.1);
+    return plain?.every(isClose) === true;
   }
 
   evaluate(point: Float64Array, gradient: Float64Array): number {
     const { density, search } = this;
     density.set(point);
-    if (!search.find(CLOSE) || !Number.isFinite(density.logDeterminant)) return Number.NaN;
+    if (!search.find(this.isEstimated ? ESTIMATED.mode : CLOSE_MODE)) return Number.NaN;
+    const { logDeterminant } = density;
+    if (!Number.isFinite(logDeterminant)) return Number.NaN;
     const unfinished = this.slopes.write(search, gradient);
     this.last = point.slice();
     return (
-      density.constant +
-      density.logIntegrals +
-      unfinished -
-      0.5 * (dot(search.mode, search.mode) + density.logDeterminant)
+      density.constant + density.logIntegrals + unfinished - 0.5 * (dot(search.mode, search.mode) + logDeterminant)
     );
   }
 
@@ -98,36 +124,48 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     return Number.isFinite(laplace.evaluate(last, last.slice())) ? laplace.approximateInformation() : undefined;
   }
 
-  /** By central differences, long enough to rise above the quadrature's error and the rounding in large counts. */
-  information(position: Position): Float64Array | Promise<Float64Array> {
-    const plain = this.nearby(position.point);
-    if (plain) return plain.information.slice();
-    const { point, gradient } = position;
-    const lower = gradient.slice();
+  /** Where the correction is slight, the plain approximation's information serves. */
+  async information(position: Position): Promise<Float64Array> {
+    const { point } = position;
+    if (this.guide && !this.isEstimated && this.isNear(point, this.plain?.evaluated, SLIGHT)) return this.guide.slice();
+    const { starts } = this.standard;
+    const { curvatures } = this.density;
+    const isLarge = starts.some((end, k) => k > 0 && sum(curvatures.subarray(starts[k - 1], end)) > LARGE_INFORMATION);
+    const length = this.isEstimated ? ESTIMATED.difference : isLarge ? CENTRAL_DIFFERENCE : DIFFERENCE;
     const { mode } = this.search;
     const centre = mode.slice();
-    return differenceInformation((_, out, index, step) => {
-      const moved = (sign: number) => point.with(index, point[index] + sign * STRETCH * step);
+    const [gradient, lower] = [position.gradient.slice(), position.gradient.slice()];
+    // The position's own gradient had its nodes placed from an earlier mode, which a short difference would show.
+    if (length === DIFFERENCE) this.evaluate(point, gradient);
+    const evaluate = (upper: Float64Array, out: Float64Array, index: number, step: number): number => {
       mode.set(centre);
-      let values = this.evaluate(moved(1), out);
+      const value = this.evaluate(upper, out);
+      if (!isLarge) return value;
       // The mode moves about as far the other way.
       for (let i = 0; i < mode.length; i++) mode[i] = 2 * centre[i] - mode[i];
-      values += this.evaluate(moved(-1), lower);
-      out.set(out.map((upper, i) => gradient[i] + (upper - lower[i]) / (2 * STRETCH)));
-      return values;
-    }, position);
+      const other = this.evaluate(point.with(index, point[index] - step), lower);
+      out.set(out.map((slope, i) => gradient[i] + (slope - lower[i]) / 2));
+      return value + other;
+    };
+    const information = await differenceInformation(evaluate, { ...position, gradient, length });
+    mode.set(centre);
+    return this.separateZeroColumns(information, point);
   }
 
   /** The gradient is only as good as the quadrature, and the last Newton step is taken in any case. */
-  arrived(decrement: number): true | undefined {
+  arrived(decrement: number, step: Float64Array): true | undefined {
     const { standard, last, counts } = this;
-    const close = decrement < (this.nearby(last) ? 1e-4 : 2e-6);
-    return close || isSpent(standard.layout, last, decrement, counts.error) || undefined;
+    const isShort = step.every((change, i) => Math.abs(change) < SLIGHT * Math.max(Math.abs(last[i]), 0.02));
+    const limit = this.isEstimated ? SLIGHTLY_OFF.iterative : SLIGHTLY_OFF.factored;
+    const isClose =
+      (this.isEstimated && decrement < ESTIMATED.decrement) || decrement < (isShort ? limit : CLOSE_MAXIMUM);
+    return isClose || isSpent(standard.layout, last, decrement, counts.error) || undefined;
   }
 
   refine({ point, value }: Pick<Position, "point" | "value">): boolean {
-    if (this.nearby(point)) return false;
-    const tolerance = integrationTolerance(value);
+    // The nodes that were chosen at the start hold for as long as the SDs are about the same.
+    if (this.isNear(point, this.plain?.point, 10 * SLIGHT)) return false;
+    const tolerance = Math.max(integrationTolerance(value), this.isEstimated ? ESTIMATED.noise : 0);
     const clusters = this.standard.starts.length - 1;
     const raised = this.counts.refine(forDerivatives(tolerance, clusters), (cluster, count) =>
       this.density.integrate(cluster, 0, count),
@@ -138,12 +176,11 @@ export class CorrectedLaplace implements IntegratedLikelihood {
 
   integration(): Integration {
     const { design, primary } = this.standard;
+    const { inner, matrix } = this.density.structure;
     const names = design.coding.groups.map(({ name }) => name);
-    const [inner] = names.splice(primary, 1);
-    const nodes = describeNodes(this.counts.range(), this.density.structure.inner);
-    return {
-      description: `adaptive quadrature, ${nodes}, over ${inner}; Laplace approximation over ${names.join(", ")}`,
-      correction: this.counts.correction,
-    };
+    const [innerName] = names.splice(primary, 1);
+    const nodes = describeNodes(this.counts.range(), inner);
+    const description = `adaptive quadrature, ${nodes}, over ${innerName}; Laplace approximation over ${names.join(", ")}, whose error is not known`;
+    return describeSolver({ description, correction: this.counts.correction }, [matrix.determinantError]);
   }
 }

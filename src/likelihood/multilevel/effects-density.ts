@@ -8,6 +8,7 @@ import type { ResponseRows } from "../../model/rows.js";
 import { uniform } from "../../model/rows.js";
 import { addUp, times } from "../../numeric/matrix.js";
 import { addEffects, addRows, fillLoadings, sideBySide, sumByEffect } from "../sparse/loadings.js";
+import { factorAndCheck } from "../sparse/precision.js";
 import type { Structure } from "../sparse/structure.js";
 import type { LogDensity } from "./mode-search.js";
 
@@ -32,8 +33,8 @@ export class EffectsDensity implements LogDensity {
   /** Where last measured: the rows' weighted scores in each of those, and their curvatures in each pair. */
   readonly scores: Float64Array[];
   readonly curvatures: Float64Array[];
-  /** log |−h″| where last factored; NaN if h is not concave there. */
-  logDeterminant = Number.NaN;
+  /** Whether h is concave where it was last factored. */
+  private isConcave = false;
   /** The predictors besides the mean's that a formula can describe. */
   private readonly auxiliary: RowPredictor[];
   private readonly scratch: Float64Array;
@@ -98,8 +99,13 @@ export class EffectsDensity implements LogDensity {
     this.sumByEffect(this.scores, gradient);
     for (let i = 0; i < effects.length; i++) gradient[i] -= effects[i];
     if (!refactor) return true;
-    this.logDeterminant = this.factor(false);
-    return Number.isFinite(this.logDeterminant) || Number.isFinite(this.factor(true));
+    this.isConcave = this.factor(false);
+    return this.isConcave || this.factor(true);
+  }
+
+  /** log |−h″| where last factored; NaN if h is not concave there. */
+  get logDeterminant(): number {
+    return this.isConcave ? this.structure.matrix.logDeterminant() : Number.NaN;
   }
 
   private differentiateRows(): void {
@@ -120,10 +126,10 @@ export class EffectsDensity implements LogDensity {
   }
 
   /**
-   * Factors −h″ = I + Σ cₖₗ aₖaₗᵀ and returns its log determinant. With `forceConcave` the rows' negative curvatures and
+   * Factors −h″ = I + Σ cₖₗ aₖaₗᵀ and says whether it is positive definite. With `forceConcave` the rows' negative curvatures and
    * those between two predictors are left out, so that a step still leads uphill where h is not concave.
    */
-  private factor(forceConcave: boolean): number {
+  private factor(forceConcave: boolean): boolean {
     const { structure, varying, curvatures } = this;
     structure.matrix.setIdentity();
     varying.forEach(({ loadings }, k) => {
@@ -138,10 +144,10 @@ export class EffectsDensity implements LogDensity {
       }
       addRows(structure, loadings, own);
     });
-    return structure.matrix.factor();
+    return factorAndCheck(structure.matrix, forceConcave || (this.family.logConcave === true && varying.length === 1));
   }
 
-  solve(vector: Float64Array): void {
-    this.structure.matrix.solve(vector);
+  solve(vector: Float64Array, tolerance?: number): void {
+    this.structure.matrix.solve(vector, 1, tolerance);
   }
 }

@@ -14,6 +14,11 @@ import { fixedCounts } from "./node-counts.js";
 
 const MOST_NESTED_EVENTS = 1e6;
 const MOST_CROSSED_EVENTS = 3e4;
+/** Five nodes for each of five effects. More would be wasted within Laplace's approximation over the other factors. */
+const MOST_CROSSED_NODES = 3125;
+/** With more pairs of outer effects than this, one pass of the correction takes about a minute. */
+const MOST_PAIRS = 2e9;
+const TOO_MANY_EFFECTS = "quadrature over so many random effects would be too slow";
 
 /** The likelihood of a non-Gaussian model with several grouping factors: by default, the best that is affordable. */
 export function multilevelLikelihood(
@@ -21,8 +26,8 @@ export function multilevelLikelihood(
   nodes: "auto" | number,
   pool?: WorkerPool,
 ): IntegratedLikelihood {
-  const laplace = () => new LaplaceLikelihood(standard, pool);
-  if (nodes === 1) return laplace();
+  const laplace = (reason?: string) => new LaplaceLikelihood(standard, pool, reason);
+  if (nodes === 1) return laplace((standard.options.nodes ?? "auto") === "auto" ? TOO_MANY_EFFECTS : undefined);
   const { groups, starts, random, primary, y } = standard;
   const dimensions = random.map(({ columns }) => columns);
   const nesting = nestingOf(groups);
@@ -45,12 +50,15 @@ export function multilevelLikelihood(
   // Quadrature finds a curvature as the difference of two numbers as large as a cluster's count of events n, and
   // rounding spoils that where Laplace's method is at its best: its error is about 1/(12n) for each cluster.
   const events = countEvents(standard);
-  if (events.some((count) => count > (nesting ? MOST_NESTED_EVENTS : MOST_CROSSED_EVENTS))) return laplace();
+  if (events.some((count) => count > (nesting ? MOST_NESTED_EVENTS : MOST_CROSSED_EVENTS)))
+    return laplace("counts this large suit it, and their rounding would spoil quadrature");
   const mostNodes = nesting && affordableByTier(nesting, dimensions);
   if (mostNodes) return nested(nesting, mostNodes);
   const inner = dimensions[primary];
-  const most = Math.min(affordableNodes(starts) / 10, Math.max(100, 2e8 / outerPairs(standard)));
-  if (5 ** inner > most || !canCorrect) return laplace();
+  const pairs = outerPairs(standard);
+  const most = Math.min(MOST_CROSSED_NODES, affordableNodes(starts) / 10, Math.max(100, 2e8 / pairs));
+  if (!canCorrect) return laplace("the crossed effects act on several predictors");
+  if (5 ** inner > most || pairs > MOST_PAIRS) return laplace(TOO_MANY_EFFECTS);
   return new CorrectedLaplace(standard, new NodeLadder(starts.length - 1, inner, inner > 1 ? 5 : 7, most));
 }
 

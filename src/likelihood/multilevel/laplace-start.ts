@@ -8,22 +8,51 @@ const LARGEST_SD = 5;
 /** It also reaches zero too readily, which is a stationary point. */
 const SMALLEST_SD = 0.02;
 
+/** How close the search comes, as a Newton decrement, and whether it ends with the observed information. */
+export interface Closeness {
+  decrement: number;
+  informed: boolean;
+}
+
 /**
- * A start for quadrature from Laplace's approximation, whose passes cost a fraction as much. With `informed`, the
- * search is closer and ends with the observed information. `optimum` is absent if the start had to differ from it.
+ * A start for quadrature from Laplace's approximation, whose passes cost a fraction as much. `optimum` is absent if
+ * the start had to differ from it. With `keepsRank`, a singular D of three or more effects stays exactly so.
  */
 export async function laplaceStart(
   laplace: Objective,
   layout: Layout,
   guess: Float64Array,
-  { informed, ...control }: Control & { informed: boolean },
+  { decrement, informed, keepsRank, ...control }: Control & Closeness & { keepsRank?: boolean },
 ): Promise<{ point: Float64Array; optimum?: Optimum; information?: Float64Array }> {
-  const optimum = await maximize(roughly(laplace, informed ? 1e-4 : 0.1, informed), guess, control);
-  const { point, converged, information } = optimum;
   const diagonal = diagonalOf(layout.factors);
-  if (!converged || diagonal.some((i) => Math.abs(point[i]) > LARGEST_SD)) return { point: guess };
-  const vanished = diagonal.filter((i) => Math.abs(point[i]) < SMALLEST_SD);
+  const isTooLarge = (point: Float64Array) => diagonal.some((i) => Math.abs(point[i]) > LARGEST_SD);
+  const rough = roughly(laplace, decrement, informed);
+  let last = guess;
+  const stopping: Objective = {
+    ...rough,
+    evaluate(point, gradient) {
+      last = point;
+      return rough.evaluate(point, gradient);
+    },
+    arrived: (left, step) => isTooLarge(last) || rough.arrived?.(left, step),
+  };
+  const optimum = await maximize(stopping, guess, control);
+  const { converged, information } = optimum;
+  if (!converged || isTooLarge(optimum.evaluated) || isTooLarge(optimum.point)) return { point: guess };
+  const large = layout.factors.filter(({ effects }) => keepsRank && effects > 2);
+  const dropped = entriesOfShortColumns({ factors: large }, optimum.point, SMALLEST_SD);
+  const point = optimum.point.map((value, i) => (dropped.includes(i) ? 0 : value));
+  const kept = diagonalOf(large);
+  const vanished = diagonal.filter((i) => Math.abs(point[i]) < SMALLEST_SD && !kept.includes(i));
   return vanished.length
     ? { point: point.map((value, i) => (vanished.includes(i) ? guess[i] / 4 : value)), information }
     : { point, optimum, information };
+}
+
+/** The places of the entries of those columns of each Λ that have no entry above `limit`. */
+export function entriesOfShortColumns({ factors }: Pick<Layout, "factors">, point: Float64Array, limit: number) {
+  return factors.flatMap(({ at, columns }) => {
+    const isShort = (column: number) => columns.every((own, e) => own !== column || Math.abs(point[at + e]) <= limit);
+    return columns.flatMap((column, e) => (isShort(column) ? at + e : []));
+  });
 }

@@ -11,6 +11,8 @@ import { Sum, SumMember } from "../../threads/sum.js";
 import type { IntegratedLikelihood, Integration } from "../integration.js";
 import { shardTask, teamOver } from "../shards.js";
 import { addEffects, addFactorGradient, multiplyRows } from "../sparse/loadings.js";
+import { describeSolver, ESTIMATED } from "../sparse/precision.js";
+import type { MatrixUse } from "../sparse/solver-choice.js";
 import { structureOf } from "../sparse/structure.js";
 import { EffectsDensity } from "./effects-density.js";
 import { ModeSearch } from "./mode-search.js";
@@ -24,8 +26,8 @@ const STEP = 1e-3;
  * of predictor k, cₖₗ its curvatures and tₖₗ = aₖᵀH⁻¹aₗ. The determinant then moves by −½ Σ tₖₗ dcₖₗ − Σ cₖₗ (H⁻¹aₗ)·daₖ,
  * and the mode by H⁻¹ dh′.
  */
-export class Laplace implements Summand<void> {
-  readonly noise = 1e-6;
+export class Laplace implements Summand<number | undefined> {
+  readonly noise: number;
   readonly density: EffectsDensity;
   readonly search: ModeSearch;
   private readonly constants: RowConstants;
@@ -41,8 +43,12 @@ export class Laplace implements Summand<void> {
   private readonly byLoading: Float64Array;
   private last!: { point: Float64Array; gradient: Float64Array };
 
-  constructor(private readonly shard: Shard) {
-    const structure = structureOf(withFactors(shard), "quadrature");
+  constructor(
+    private readonly shard: Shard,
+    use: MatrixUse = "laplace",
+  ) {
+    const structure = structureOf(withFactors(shard), use);
+    this.noise = structure.matrix.isEstimated ? ESTIMATED.noise : 1e-6;
     const column = () => new Float64Array(shard.y.length);
     this.density = new EffectsDensity(shard, structure, shard.layout.shape.size);
     const { predictors, varying, family } = this.density;
@@ -61,7 +67,11 @@ export class Laplace implements Summand<void> {
     const { density, search } = this;
     const { layout } = this.shard;
     density.set(unpack(layout, point));
-    if (!search.find(tolerance) || !Number.isFinite(density.logDeterminant)) return Number.NaN;
+    if (
+      !search.find(density.structure.matrix.isEstimated ? ESTIMATED.mode : tolerance) ||
+      !Number.isFinite(density.logDeterminant)
+    )
+      return Number.NaN;
     density.structure.matrix.invert();
     const logDensity = this.differentiateRows();
     for (const k of density.varying.keys()) this.differentiateDeterminant(k);
@@ -166,7 +176,14 @@ export class Laplace implements Summand<void> {
   }
 
   /** Differences of the gradient need a closer mode still. */
-  information({ point, guess }: Position): Promise<Float64Array> {
+  information({ point, guess, gradient: given }: Position): Promise<Float64Array> {
+    if (this.density.structure.matrix.isEstimated)
+      return differenceInformation(this.evaluate.bind(this), {
+        point,
+        gradient: given,
+        guess,
+        length: ESTIMATED.difference,
+      });
     const evaluate = (at: Float64Array, out: Float64Array) => this.evaluate(at, out, 1e-17 * this.search.mode.length);
     const gradient = new Float64Array(point.length);
     evaluate(point, gradient);
@@ -180,7 +197,9 @@ export class Laplace implements Summand<void> {
     return steerVariances(shard.layout, last, workingInformation(shard, density, search.mode, scores));
   }
 
-  summary(): void {}
+  summary(): number | undefined {
+    return this.density.structure.matrix.determinantError;
+  }
 }
 
 /** A shard with one grouping factor lists no levels, since its clusters say all. The sparse structure needs them. */
@@ -195,12 +214,24 @@ function withFactors(shard: Shard): Shard {
 
 export const laplaceTask = shardTask("laplace", (shard) => new SumMember(new Laplace(shard)));
 
-export class LaplaceLikelihood extends Sum<void> implements IntegratedLikelihood {
-  constructor(whole: Shard, pool?: WorkerPool) {
+export class LaplaceLikelihood extends Sum<number | undefined> implements IntegratedLikelihood {
+  /** `reason` says why no finer method is used, unless the user chose this one. */
+  constructor(
+    whole: Shard,
+    pool?: WorkerPool,
+    private readonly reason?: string,
+  ) {
     super(teamOver(laplaceTask, whole, undefined, pool));
   }
 
-  integration(): Integration {
-    return { description: "Laplace approximation" };
+  arrived(decrement: number): true | undefined {
+    return (this.noise === ESTIMATED.noise && decrement < ESTIMATED.decrement) || undefined;
+  }
+
+  async integration(): Promise<Integration> {
+    const notes = this.reason
+      ? [`Laplace’s approximation was used, since ${this.reason}. Its error is not known.`]
+      : [];
+    return describeSolver({ description: "Laplace approximation", notes }, await this.summaries());
   }
 }

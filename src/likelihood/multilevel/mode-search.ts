@@ -1,11 +1,12 @@
 import { dot } from "../../numeric/matrix.js";
+import { largestMove } from "../../numeric/steps.js";
 
 /** A log density over the effects. */
 export interface LogDensity {
   /** Writes the gradient at `effects`; with `refactor`, also factors the curvature there. False if either fails. */
   measure(effects: Float64Array, gradient: Float64Array, refactor: boolean): boolean;
   /** Overwrites a vector with its product by the inverse of the curvature last factored. */
-  solve(vector: Float64Array): void;
+  solve(vector: Float64Array, tolerance?: number): void;
 }
 
 /** A Newton decrement that leaves no trace in the likelihood or its gradient. */
@@ -14,6 +15,8 @@ const EXACT = 1e-13;
 const SLOW = 0.02;
 /** No effect moves by more prior SDs in a step: far below a large count, Newton's step is too long by its size. */
 const LONGEST = 3;
+/** The relative error that an iterative solver may leave in a step, which the next step mends. */
+const STEP_ERROR = 1e-3;
 
 /** Newton's method for the mode, from where it last was. A factorization is dear, so old ones serve while they can. */
 export class ModeSearch {
@@ -54,13 +57,15 @@ export class ModeSearch {
     if (!density.measure(mode, gradient, fresh)) return false;
     for (let iteration = 0, last = Number.POSITIVE_INFINITY; iteration < 500; iteration++) {
       step.set(gradient);
-      density.solve(step);
+      density.solve(step, STEP_ERROR);
       const decrement = dot(step, gradient);
       if (!(decrement < 1e300)) return false;
       const rate = decrement / last;
       // Rounding sets a floor that grows with the data's information.
       if (fresh && (decrement < tolerance || (decrement < 1e-7 && rate > 0.25))) return true;
-      const expected: number = decrement * (fresh || iteration === 0 ? decrement : rate);
+      // Newton's error is of the order of the largest change in any one effect, however many there are.
+      const largest = Math.min(decrement, step[largestMove(step)] ** 2);
+      const expected: number = decrement * (fresh || iteration === 0 ? largest : rate);
       fresh = expected < tolerance || rate > SLOW;
       last = decrement;
       const share = advance(mode, step);

@@ -111,7 +111,7 @@ export class NestedLikelihood extends Sum<Report> implements IntegratedLikelihoo
   async start(guess: Float64Array, control: Control): Promise<Float64Array> {
     const { whole, pool } = this;
     const laplace = new LaplaceLikelihood(whole, pool);
-    return (await laplaceStart(laplace, whole.layout, guess, { ...control, informed: false })).point;
+    return (await laplaceStart(laplace, whole.layout, guess, { ...control, decrement: 0.1, informed: false })).point;
   }
 
   override evaluate(point: Float64Array, gradient: Float64Array): Promise<number> {

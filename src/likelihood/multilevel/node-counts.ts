@@ -3,10 +3,14 @@ import { diagonalOf, type Layout } from "../../model/parameters.js";
 import type { NodeLadder } from "../../numeric/ladder.js";
 
 /** The nodes per dimension of each cluster of one factor. */
-export type NodeCounts = Pick<NodeLadder, "count" | "range" | "refine" | "error" | "correction">;
+export type NodeCounts = Pick<NodeLadder, "count" | "range" | "refine" | "error" | "correction"> & {
+  /** True if the user chose the count, which every axis then has. */
+  isFixed?: boolean;
+};
 
 /** The same count for every cluster, never raised. */
 export const fixedCounts = (count: number): NodeCounts => ({
+  isFixed: true,
   count: () => count,
   range: () => [count, count],
   refine: () => false,

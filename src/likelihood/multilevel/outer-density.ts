@@ -1,12 +1,13 @@
 import { largestCluster } from "../../model/clusters.js";
 import { unpack } from "../../model/parameters.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
-import { type Grid, hermiteGrid } from "../../numeric/grid.js";
+import { Grid, hermiteGrid } from "../../numeric/grid.js";
 import { times, zeros } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
 import { familyIntegrand, wholeClusters } from "../clustered/histories.js";
-import { type Integrand, ROUGH } from "../clustered/integrand.js";
+import { EXACT, type Integrand, ROUGH } from "../clustered/integrand.js";
 import { addEffects, addRows, assemble, fillLoadings, sideBySide, sumByEffect } from "../sparse/loadings.js";
+import { factorAndCheck } from "../sparse/precision.js";
 import type { Structure } from "../sparse/structure.js";
 import type { ResponseTerm } from "../terms/response.js";
 import { mixedPlaces } from "../terms/response-coefficients.js";
@@ -16,6 +17,18 @@ import type { NodeCounts } from "./node-counts.js";
 
 /** A cluster's nodes are placed again once its rows have moved this far, in squared posterior SDs. */
 const DRIFT = 0.01;
+/** Rows of a symmetric product that are found at a time. */
+const STRIP = 24;
+/** 100 MB of them. */
+const MOST_KEPT_PLACES = 2.5e7;
+/**
+ * An axis along which no η moves by more than this in one posterior SD needs only so many nodes: their error is of
+ * the order of that reach to twice their number. Near a singular D most axes are such.
+ */
+const SHORT_AXES = [
+  { reach: 0.02, nodes: 2 },
+  { reach: 0.2, nodes: 3 },
+];
 
 /**
  * g(v) = Σᵢ log Iᵢ(v) − ‖v‖²/2 over the outer effects v, where Iᵢ is cluster i's integral over its inner ones, by
@@ -34,8 +47,6 @@ export class OuterDensity implements LogDensity {
   logIntegrals = Number.NaN;
   readonly scores: Float64Array;
   readonly curvatures: Float64Array;
-  /** log |−g″| where last factored; NaN if g is not concave there. */
-  logDeterminant = Number.NaN;
   /** What `spread` leaves: √pₖ Σⱼ aⱼ(sⱼₖ − E sⱼ), with a row for each slot of the cluster and a column for each node. */
   deviations: Float64Array = new Float64Array(0);
   /** √pₖ, for the posterior weights pₖ of the nodes. */
@@ -50,6 +61,12 @@ export class OuterDensity implements LogDensity {
   /** Each row's η when its cluster's nodes were placed. */
   private readonly placedAt: Float64Array;
   private readonly mostSlots: number;
+  /** Whether g is concave where it was last factored. */
+  private isConcave = false;
+  /** What `pairPlaces` has found, unless that would be too much to keep. */
+  private readonly places: Int32Array[] | undefined;
+  /** The longest slope of η along each axis of each cluster's grid, or the root of the axis's share if that is more. */
+  private readonly reaches: Float64Array;
   /** Room for one cluster's slots, squared. */
   readonly block: Float64Array;
 
@@ -77,6 +94,9 @@ export class OuterDensity implements LogDensity {
     this.placedAt = new Float64Array(count);
     this.mostSlots = largestCluster(slots.starts);
     this.block = new Float64Array(this.mostSlots ** 2);
+    const pairs = slots.starts.reduce((total, end, k) => total + (end - slots.starts[Math.max(k - 1, 0)]) ** 2 / 2, 0);
+    this.places = pairs < MOST_KEPT_PLACES ? [] : undefined;
+    this.reaches = new Float64Array(this.integrand.modes.length);
   }
 
   set(point: Float64Array): void {
@@ -115,12 +135,28 @@ export class OuterDensity implements LogDensity {
     sumByEffect(structure, loadings, this.scores, 1, gradient);
     for (let i = 0; i < matrix.size; i++) gradient[i] -= effects[i];
     if (!refactor || !Number.isFinite(total)) return Number.isFinite(total);
-    this.logDeterminant = addRows(structure, loadings, this.curvatures).factor();
+    // An integral of a log-concave function is log-concave (Prékopa).
+    this.isConcave = factorAndCheck(addRows(structure, loadings, this.curvatures), this.integrand.isConcave);
     // Without the variances, and the negative curvature that a mixture can have, a step still leads uphill.
-    return (
-      Number.isFinite(this.logDeterminant) ||
-      Number.isFinite(assemble(structure, loadings, this.curvatures.map(Math.abs)).factor())
-    );
+    return this.isConcave || assemble(structure, loadings, this.curvatures.map(Math.abs)).factorForSolves();
+  }
+
+  /** log |−g″| where last factored; NaN if g is not concave there. */
+  get logDeterminant(): number {
+    return this.isConcave ? this.structure.matrix.logDeterminant() : Number.NaN;
+  }
+
+  /** Where each pair of a cluster's slots is in the matrix: a lower triangle, row by row. */
+  pairPlaces(cluster: number): Int32Array {
+    const kept = this.places?.[cluster];
+    if (kept) return kept;
+    const { slots, matrix } = this.structure;
+    const [from, end] = [slots.starts[cluster], slots.starts[cluster + 1]];
+    const places = new Int32Array(((end - from) * (end - from + 1)) / 2);
+    for (let a = from, at = 0; a < end; a++)
+      for (let b = from; b <= a; b++) places[at++] = matrix.placeOf(slots.members[b], slots.members[a]);
+    if (this.places) this.places[cluster] = places;
+    return places;
   }
 
   private subtractVariance(cluster: number): void {
@@ -128,21 +164,20 @@ export class OuterDensity implements LogDensity {
     const { deviations, block } = this;
     const { slots, matrix } = this.structure;
     const { count } = this.integrand.grid;
-    const from = slots.starts[cluster];
-    const size = slots.starts[cluster + 1] - from;
+    const size = slots.starts[cluster + 1] - slots.starts[cluster];
+    const places = this.pairPlaces(cluster);
+    const { values } = matrix;
     // The lower triangle alone, in strips that each end on the diagonal.
-    for (let first = 0; first < size; first += 4) {
-      const end = Math.min(first + 4, size);
+    for (let first = 0, at = 0; first < size; first += STRIP) {
+      const end = Math.min(first + STRIP, size);
       smallProduct(end - first, end, count, deviations, first * count, count, 1, deviations, 1, count, block, 0);
       for (let a = first; a < end; a++)
-        for (let b = 0; b <= a; b++)
-          matrix.values[matrix.placeOf(slots.members[from + b], slots.members[from + a])] -=
-            block[(a - first) * end + b];
+        for (let b = 0, row = (a - first) * end; b <= a; b++) values[places[at++]] -= block[row + b];
     }
   }
 
-  solve(vector: Float64Array): void {
-    this.structure.matrix.solve(vector);
+  solve(vector: Float64Array, tolerance?: number): void {
+    this.structure.matrix.solve(vector, 1, tolerance);
   }
 
   private place(cluster: number): boolean {
@@ -155,14 +190,35 @@ export class OuterDensity implements LogDensity {
       integrand.placeAsBefore(cluster, this.grids);
       return true;
     }
-    if (!integrand.place(cluster, ROUGH)) return false;
+    // The quadrature's error depends on where the nodes are, so short differences need them to move smoothly.
+    if (!integrand.place(cluster, this.structure.matrix.isEstimated ? ROUGH : EXACT)) return false;
     for (let j = starts[cluster]; j < starts[cluster + 1]; j++) placedAt[j] = predictor[j];
     integrand.grid.save(this.grids, cluster);
+    if (integrand.grid.dimension > 1) this.findReaches(cluster);
     return true;
   }
 
+  private findReaches(cluster: number): void {
+    const { reaches } = this;
+    const { grid } = this.integrand;
+    const { lines, lineWidth, count } = this.term.predictors[0];
+    const at = cluster * grid.dimension;
+    for (let a = 0; a < grid.active; a++) reaches[at + a] = Math.sqrt(Math.abs(grid.shares[a]));
+    for (let j = 0; j < count; j++) {
+      const slopes = grid.project(lines, j * lineWidth);
+      for (let a = 0; a < grid.active; a++) reaches[at + a] = Math.max(reaches[at + a], Math.abs(slopes[a]));
+    }
+  }
+
   private rule(cluster: number, count = this.counts.count(cluster)): Grid {
-    return hermiteGrid(this.integrand.grid.active, count);
+    const { active, dimension } = this.integrand.grid;
+    if (dimension === 1 || this.counts.isFixed) return hermiteGrid(active, count);
+    let rule = Grid.point;
+    for (let a = 0; a < active; a++) {
+      const own = this.reaches[cluster * dimension + a];
+      rule = rule.with(Math.min(count, SHORT_AXES.find(({ reach }) => own < reach)?.nodes ?? count));
+    }
+    return rule;
   }
 
   /** log Iᵢ with the nodes where they last were, which leaves the rows' derivatives at them in `term`. */

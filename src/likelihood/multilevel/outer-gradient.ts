@@ -10,15 +10,23 @@ const STEP = 1e-3;
 /** The length, in posterior SDs, of the difference taken along the motion of the mode. */
 const NUDGE = 1e-5;
 
+/** The slopes of a sum over clusters, in each row's η and in the parameters. */
+interface Slopes {
+  byEta: Float64Array;
+  gradient: Float64Array;
+}
+
 /**
  * The gradient of g(v̂) − ½ log|H| with H = −g″(v̂), for nodes held still. With M a cluster's rows' aᵀH⁻¹a, its part of
  * d log|H| is the change in E t, where t = Σⱼ Mⱼⱼcⱼ − (s − E s)ᵀM(s − E s). That is
  * Cov(t, d log p) + E Σⱼ (Mⱼⱼ dcⱼ − 2rⱼ dsⱼ), with r = M(s − E s).
  */
 export class OuterGradient {
-  /** Slopes in each row's outer loadings and in its η. */
+  /** Of Σ log Iᵢ, and of −½ log|H|. */
+  private readonly ofIntegrals: Slopes;
+  private readonly ofDeterminant: Slopes;
+  /** Slopes in each row's outer loadings. */
   private readonly byLoading: Float64Array;
-  private readonly byEta: Float64Array;
   /** Each row's H⁻¹aⱼ and Mⱼⱼ. */
   private readonly responses: Float64Array;
   private readonly leverages: Float64Array;
@@ -38,7 +46,8 @@ export class OuterGradient {
     const count = standard.y.length;
     this.byLoading = new Float64Array(density.loadings.length);
     this.responses = new Float64Array(density.loadings.length);
-    this.byEta = new Float64Array(count);
+    const slopes = () => ({ byEta: new Float64Array(count), gradient: new Float64Array(standard.layout.size) });
+    [this.ofIntegrals, this.ofDeterminant] = [slopes(), slopes()];
     this.leverages = new Float64Array(count);
     this.moved = new Float64Array(density.structure.matrix.size);
     this.score = new Float64Array(standard.layout.size + 1);
@@ -47,16 +56,23 @@ export class OuterGradient {
 
   /** Writes the gradient at the mode just found. Returns what the rest of the search would add to the value. */
   write({ mode, gradient: remainder }: ModeSearch, gradient: Float64Array): number {
-    const { density, moved, byEta } = this;
+    const { density, moved, ofIntegrals, ofDeterminant } = this;
     const { structure, loadings } = density;
-    const { matrix } = structure;
-    const own = this.sum(mode, false);
+    const { matrix, starts } = structure;
     matrix.invert();
     multiplyRows(structure, loadings, this.responses);
-    const determinant = this.sum(mode, true);
+    for (const { gradient: sums } of [ofIntegrals, ofDeterminant]) sums.fill(0);
+    for (let cluster = 0; cluster < starts.length - 1; cluster++) {
+      density.integrate(cluster, 2);
+      this.addCluster(ofIntegrals);
+      this.replaceScores(cluster);
+      this.addCluster(ofDeterminant);
+    }
+    const determinant = this.complete(ofDeterminant, mode);
+    const own = this.complete(ofIntegrals, mode).slice();
 
     // The mode's motion adds the slope of g's own gradient along H⁻¹ times the likelihood's slope in v.
-    sumByEffect(structure, loadings, byEta, 1, moved);
+    sumByEffect(structure, loadings, ofDeterminant.byEta, 1, moved);
     for (let i = 0; i < matrix.size; i++) moved[i] += remainder[i];
     const slope = moved.slice();
     density.solve(moved);
@@ -64,33 +80,38 @@ export class OuterGradient {
     const unfinished = dot(moved, remainder);
     for (let i = 0; i < matrix.size; i++) moved[i] = mode[i] + step * moved[i];
     density.move(moved);
-    const nudged = this.sum(moved, false);
+    ofIntegrals.gradient.fill(0);
+    for (let cluster = 0; cluster < starts.length - 1; cluster++) {
+      density.integrate(cluster, 1);
+      this.addCluster(ofIntegrals);
+    }
+    const nudged = this.complete(ofIntegrals, moved);
     density.move(mode);
     for (let i = 0; i < own.length; i++) gradient[i] = own[i] + determinant[i] + (nudged[i] - own[i]) / step;
     return unfinished;
   }
 
-  /** The gradient of Σ log Iᵢ at the outer `effects`, or else that of −½ log|H|. Its slopes in η are left in `byEta`. */
-  private sum(effects: Float64Array, ofDeterminant: boolean): Float64Array {
-    const { density, byEta, byLoading, score } = this;
+  /** Adds the scores of the cluster just integrated to some slopes. */
+  private addCluster({ byEta, gradient }: Slopes): void {
+    const { density, score } = this;
+    density.integrand.writeScore(score);
+    for (let i = 0; i < gradient.length; i++) gradient[i] += score[i];
+    const { expected, lineWidth, from, count } = density.term.predictors[0];
+    for (let j = 0; j < count; j++) byEta[from + j] = expected[j * lineWidth];
+  }
+
+  /** Takes the slopes in η on to β and the outer Λ at the outer `effects`, together with what `byLoading` holds. */
+  private complete({ byEta, gradient }: Slopes, effects: Float64Array): Float64Array {
+    const { byLoading, density } = this;
     const { layout, fixed } = this.standard;
-    const { structure, term } = density;
-    const { starts, inner, width } = structure;
-    const gradient = new Float64Array(layout.size);
-    byLoading.fill(0);
-    for (let cluster = 0; cluster < starts.length - 1; cluster++) {
-      density.integrate(cluster, ofDeterminant ? 2 : 1);
-      if (ofDeterminant) this.replaceScores(cluster);
-      density.integrand.writeScore(score);
-      for (let i = 0; i < gradient.length; i++) gradient[i] += score[i];
-      const { expected, lineWidth, from, count } = term.predictors[0];
-      for (let j = 0; j < count; j++) byEta[from + j] = expected[j * lineWidth];
-    }
+    const { structure } = density;
+    const { inner, width } = structure;
     for (let j = 0; j < byEta.length; j++)
       for (let at = j * width + inner; at < (j + 1) * width; at++)
         byLoading[at] += byEta[j] * effects[structure.effects[at]];
     addTransposed(fixed, byEta, gradient);
     addFactorGradient(layout, structure, density.random, byLoading, gradient);
+    byLoading.fill(0);
     return gradient;
   }
 
@@ -141,10 +162,10 @@ export class OuterGradient {
     this.pulls = withRoom(this.pulls, term.count * count);
     const { products, tilts, pulls } = this;
     const { deviations, rootWeights, block, slotOf } = density;
-    for (let a = 0; a < size; a++)
-      for (let b = 0; b <= a; b++)
-        block[a * size + b] = block[b * size + a] =
-          matrix.values[matrix.placeOf(slots.members[first + b], slots.members[first + a])];
+    const places = density.pairPlaces(cluster);
+    const { values } = matrix;
+    for (let a = 0, at = 0; a < size; a++)
+      for (let b = 0; b <= a; b++) block[a * size + b] = block[b * size + a] = values[places[at++]];
     smallProduct(size, count, size, block, 0, size, 1, deviations, count, 1, products, 0);
     for (let k = 0; k < count; k++) {
       const inverse = rootWeights[k] && 1 / rootWeights[k];

@@ -39,7 +39,7 @@ export function workingInformation(
   const weighted = new Float64Array(loadings.length);
   for (let j = 0, at = 0; j < fixed.rows; j++)
     for (let a = 0; a < width; a++, at++) weighted[at] = weights[j] * loadings[at];
-  structure.matrix.solve(sumByEffect(structure, weighted, values, size, absorbed.values), size);
+  structure.matrix.solve(sumByEffect(structure, weighted, values, size, absorbed.values), size, 1e-3);
   addEffects(structure, loadings, absorbed.values, size, values, -1);
   const penalties = crossProduct(absorbed);
   const information = crossProduct(columns, weights).map((value, at) => value + penalties[at]);

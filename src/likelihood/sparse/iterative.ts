@@ -6,13 +6,22 @@ import { CoarseSpace } from "./coarse-space.js";
 import type { PrecisionMatrix } from "./precision.js";
 import { fillProbes, probeSeeds } from "./probes.js";
 import { SchurComplement } from "./schur-complement.js";
+import type { MatrixUse } from "./solver-choice.js";
 
-/** Relative residuals. Differences of the gradient, over 10⁻⁴ standard errors, must not see them. */
-const SOLVE_TOLERANCE = 1e-10;
-const PROBE_TOLERANCE = 1e-8;
-/** The probes are made so many that the share of S̃⁻¹ that they must estimate, over the root of their number, is this. */
-const NOISE = { estimates: 0.02, effects: 0.007 };
-const FEWEST_BATCHES = 2;
+/**
+ * `noise`: the probes are made so many that the share of S̃⁻¹ that they must estimate, over the root of their number, is
+ * this. A posterior needs each effect's own entries, and a fit only sums over them.
+ * `tolerance`: the probes' relative residual. A Gaussian gradient may be differenced over 10⁻⁴ standard errors, which must
+ * not see it. The other uses take longer differences, or none.
+ */
+const ACCURACY: Record<MatrixUse, { noise: number; tolerance: number }> = {
+  linear: { noise: 0.02, tolerance: 1e-7 },
+  laplace: { noise: 0.02, tolerance: 1e-4 },
+  quadrature: { noise: 0.02, tolerance: 1e-4 },
+  effects: { noise: 0.007, tolerance: 1e-7 },
+};
+/** Other solves are this much more accurate, since no averaging hides their errors. */
+const SOLVE_SHARE = 0.01;
 const MOST_BATCHES = 128;
 
 /** What is known of the effects besides the pattern of their matrix. */
@@ -33,6 +42,7 @@ export interface EffectLayout {
  * serve as control variates. The signs are fixed, so the results are smooth in the matrix and the same on every run.
  */
 export class IterativeMatrix implements PrecisionMatrix {
+  readonly isEstimated = true;
   readonly size: number;
   readonly values: Float64Array;
   determinantError = Number.NaN;
@@ -47,6 +57,7 @@ export class IterativeMatrix implements PrecisionMatrix {
   /** Work space: three batches with the outer rows, and two with all. */
   private readonly outer: Batch[];
   private readonly whole: Batch[];
+  private readonly tolerance: number;
   private batches = 0;
   /** The part of log|H| that is exact; and all of it, once the probes have been solved for. */
   private exactPart = Number.NaN;
@@ -58,14 +69,14 @@ export class IterativeMatrix implements PrecisionMatrix {
     return 20 * (pattern.members.length + blocks.members.length + 2 * size) + 8 * LANES * batchRows + 2 ** 16;
   }
 
-  /** `purpose` says what must be accurate: sums over the effects, or each effect's own entries. */
   constructor(
     pattern: Sets,
     layout: EffectLayout,
-    private readonly purpose: keyof typeof NOISE,
+    private readonly use: MatrixUse,
   ) {
     const memory = new BatchMemory(IterativeMatrix.bytesFor(pattern, layout));
     this.memory = memory;
+    this.tolerance = SOLVE_SHARE * ACCURACY[use].tolerance;
     this.size = pattern.starts.length - 1;
     this.matrix = memory.sparse(pattern);
     this.values = this.matrix.values;
@@ -93,11 +104,16 @@ export class IterativeMatrix implements PrecisionMatrix {
   }
 
   factor(): number {
+    this.factorForSolves();
+    return this.logDeterminant();
+  }
+
+  factorForSolves(): boolean {
     this.estimate = undefined;
     this.exactPart = this.schur.factor();
     if (Number.isFinite(this.exactPart))
-      this.exactPart += this.coarse.factor(this.outer, (x) => Boolean(this.solver.solve(x, SOLVE_TOLERANCE)));
-    return this.logDeterminant();
+      this.exactPart += this.coarse.factor(this.outer, (x) => Boolean(this.solver.solve(x, this.tolerance)));
+    return Number.isFinite(this.exactPart);
   }
 
   logDeterminant(): number {
@@ -110,7 +126,7 @@ export class IterativeMatrix implements PrecisionMatrix {
     this.logDeterminant();
   }
 
-  solve(vectors: Float64Array, width = 1, tolerance = SOLVE_TOLERANCE): Float64Array {
+  solve(vectors: Float64Array, width = 1, tolerance = this.tolerance): Float64Array {
     const { schur, coarse, solver, memory } = this;
     const [[reduced, coarsePart], [x]] = [this.outer, this.whole];
     for (let first = 0; first < width; first += LANES) {
@@ -143,7 +159,7 @@ export class IterativeMatrix implements PrecisionMatrix {
 
       coarse.project(probes);
       solved.values.set(probes.values);
-      const lanczos = this.solver.solve(solved, PROBE_TOLERANCE);
+      const lanczos = this.solver.solve(solved, ACCURACY[this.use].tolerance);
       if (!lanczos) return Number.NaN;
       samples.push(...lanczos.map(beyondFirstOrder));
       memory.addScaled(solved, probes, -1, product);
@@ -163,8 +179,8 @@ export class IterativeMatrix implements PrecisionMatrix {
 
   /** A change of the count makes the likelihood jump a little, so it is changed only when it is far from right. */
   private chooseBatches(squaredShare: number): void {
-    const needed = Math.ceil(squaredShare / NOISE[this.purpose] ** 2 / LANES) || 0;
-    const wanted = Math.min(Math.max(needed, FEWEST_BATCHES), MOST_BATCHES);
+    const needed = Math.ceil(squaredShare / ACCURACY[this.use].noise ** 2 / LANES) || 0;
+    const wanted = Math.min(Math.max(needed, 1), MOST_BATCHES);
     if (wanted > 1.5 * this.batches || wanted < this.batches / 3) this.batches = wanted;
   }
 

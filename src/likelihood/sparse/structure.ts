@@ -140,7 +140,7 @@ function iterativeMatrix(
   for (let j = 0; j < size; j++) for (let at = starts[j]; at < starts[j + 1]; at++) members[at] = j + at - starts[j];
   const layout = { innerCount, columns, blocks: { starts, members } };
   if (IterativeMatrix.bytesFor(pattern, layout) >= 2 ** 32) return undefined;
-  return new IterativeMatrix(pattern, layout, use === "effects" ? "effects" : "estimates");
+  return new IterativeMatrix(pattern, layout, use);
 }
 
 function tooLarge(groups: Factor[]): InputError {

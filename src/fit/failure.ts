@@ -13,6 +13,8 @@ export function describeFailure({ cause }: SearchFailure, name: string): string 
       return `The likelihood overflows next to the best point found, so its curvature is unknown. ${simplify}`;
     case "stalled":
       return `The search stalled: the likelihood slopes upward in ${name}, but no step raises it, as happens when it is not smooth or its integrals are too coarse. ${simplify}`;
+    case "integrals":
+      return `The search reached variances so large that the clusters' responses are all but perfectly predicted, and the finest quadrature is too coarse there. A finite estimate may not exist. ${simplify}`;
     case "iterations":
       return `The likelihood was still rising after the last step allowed, mostly through ${name}, which the data may not determine. ${simplify}`;
   }

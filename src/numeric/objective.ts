@@ -26,6 +26,8 @@ export interface Objective {
   readonly refineWithin?: number;
   /** Replaces the test of whether the Newton step that remains is short enough to stop, unless undefined. */
   arrived?(decrement: number, step: Float64Array): boolean | undefined;
+  /** True once its integrals are too coarse for the search to be worth going on. */
+  isUnresolved?(): boolean;
   /** A point that promises more than the Newton step does, to be tried before it. */
   propose?(position: Position, information: Float64Array, step: Float64Array): Awaitable<Float64Array | undefined>;
   /** How far the value may fall in a step that the gradient calls uphill. */

@@ -11,8 +11,9 @@ export interface SearchFailure {
   /**
    * `start`: the value at the start is not finite. `curvature`: the information is not finite. `stalled`: the gradient
    * promises a gain that no step finds. `iterations`: the value was still rising after the last step allowed.
+   * `integrals`: the objective's finest rule is too coarse where the search has gone.
    */
-  cause: "start" | "curvature" | "stalled" | "iterations";
+  cause: "start" | "curvature" | "stalled" | "iterations" | "integrals";
   /** The place in the point of the parameter that the next step would have moved most. */
   parameter: number;
 }
@@ -110,6 +111,7 @@ class Search {
     if (await this.refine(decrement)) return undefined;
 
     const arrived = objective.arrived?.(decrement, step) ?? hasArrived(decrement, step, point, objective.newton);
+    if (!arrived && objective.isUnresolved?.()) return this.finish("integrals");
     const crawling = this.source === "updated" && decrement > this.lastDecrement / 2;
     if (this.source !== "observed" && (arrived || crawling || this.faltering)) {
       this.faltering = false;

@@ -1,4 +1,5 @@
 import type { Control } from "../../control.js";
+import { diagonalOf } from "../../model/parameters.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
 import { differenceInformation } from "../../numeric/information.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
@@ -10,7 +11,7 @@ import { describeNodes } from "../clustered/node-limits.js";
 import type { IntegratedLikelihood, Integration } from "../integration.js";
 import { describeSolver, ESTIMATED } from "../sparse/precision.js";
 import { Laplace } from "./laplace.js";
-import { type Closeness, entriesOfShortColumns, laplaceStart } from "./laplace-start.js";
+import { type Closeness, entriesOfShortColumns, LARGEST_SD, laplaceStart } from "./laplace-start.js";
 import { ModeSearch } from "./mode-search.js";
 import { forDerivatives, isSpent, type NodeCounts } from "./node-counts.js";
 import { OuterDensity } from "./outer-density.js";
@@ -28,6 +29,10 @@ const DIFFERENCE = 0.005;
 /** Past this much information in one cluster, rounding calls for a longer difference, and so for a central one. */
 const LARGE_INFORMATION = 1000;
 const CENTRAL_DIFFERENCE = 0.1;
+/** An error in the log-likelihood that could change a test. */
+const NOTICEABLE_ERROR = 0.1;
+/** A search that has a maximum finds it within so many steps and two informations, even on too coarse a grid. */
+const COARSE_STEPS = 10;
 /** With an iterative solver the data are many, and the correction moves the estimates by a standard error or more. */
 const FACTORED_START: Closeness = { decrement: 1e-4, informed: true };
 const ITERATIVE_START: Closeness = { decrement: 25, informed: false };
@@ -48,6 +53,9 @@ export class CorrectedLaplace implements IntegratedLikelihood {
   /** Its information, which serves as a guide even where its point does not. */
   private guide: Float64Array | undefined;
   private last: Float64Array = new Float64Array(0);
+  /** Whether the largest grid has been reached and is too coarse, and the passes since then at a very large SD. */
+  private isCoarse = false;
+  private coarsePasses = 0;
 
   constructor(
     private readonly standard: StandardizedDesign,
@@ -111,6 +119,8 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     if (!Number.isFinite(logDeterminant)) return Number.NaN;
     const unfinished = this.slopes.write(search, gradient);
     this.last = point.slice();
+    if (this.isCoarse && diagonalOf(this.standard.layout.factors).some((i) => Math.abs(point[i]) > LARGEST_SD))
+      this.coarsePasses++;
     return (
       density.constant + density.logIntegrals + unfinished - 0.5 * (dot(search.mode, search.mode) + logDeterminant)
     );
@@ -162,6 +172,10 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     return isClose || isSpent(standard.layout, last, decrement, counts.error) || undefined;
   }
 
+  isUnresolved(): boolean {
+    return this.coarsePasses > COARSE_STEPS + 2 * this.standard.layout.size;
+  }
+
   refine({ point, value }: Pick<Position, "point" | "value">): boolean {
     // The nodes that were chosen at the start hold for as long as the SDs are about the same.
     if (this.isNear(point, this.plain?.point, 10 * SLIGHT)) return false;
@@ -171,6 +185,7 @@ export class CorrectedLaplace implements IntegratedLikelihood {
       this.density.integrate(cluster, 0, count),
     );
     if (Number.isFinite(this.counts.error)) this.noise = Math.max(tolerance, this.counts.error);
+    this.isCoarse = this.counts.error > tolerance;
     return raised;
   }
 
@@ -181,6 +196,13 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     const [innerName] = names.splice(primary, 1);
     const nodes = describeNodes(this.counts.range(), inner);
     const description = `adaptive quadrature, ${nodes}, over ${innerName}; Laplace approximation over ${names.join(", ")}, whose error is not known`;
-    return describeSolver({ description, correction: this.counts.correction }, [matrix.determinantError]);
+    const { error, correction } = this.counts;
+    const notes =
+      error > NOTICEABLE_ERROR
+        ? [
+            `The quadrature over ${innerName} reached its largest grid, which may leave an error of ${error.toPrecision(2)} in the log-likelihood.`,
+          ]
+        : [];
+    return describeSolver({ description, correction, notes }, [matrix.determinantError]);
   }
 }

@@ -4,7 +4,7 @@ import { type Objective, roughly } from "../../numeric/objective.js";
 import { maximize, type Optimum } from "../../numeric/optimizer.js";
 
 /** Laplace's method overshoots where clusters are all but perfectly predicted, and an SD past this is no start. */
-const LARGEST_SD = 5;
+export const LARGEST_SD = 5;
 /** It also reaches zero too readily, which is a stationary point. */
 const SMALLEST_SD = 0.02;
 

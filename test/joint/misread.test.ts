@@ -70,6 +70,7 @@ describe("an outcome among the predictors", () => {
     [{ formula: "y ~ time + stop + (time | id)" }, /stop is the outcome's time/],
     [{ association: ["value", "value:stop"] }, /stop is the outcome's time/],
     [{ event: "Surv(stop, status) ~ age + days" }, /days repeats stop/],
+    [{ time: "stop", formula: "y ~ stop + (1 | id)" }, /stop is the option time/],
     [{ event: "Surv(left - came, status) ~ left + came" }, /left and came give/],
   ])("is refused: %j", (options, message) => {
     const data = edit(({ id, stop }) => ({ days: Math.round(365.25 * stop), came: id, left: id + stop }));

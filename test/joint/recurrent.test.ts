@@ -119,6 +119,29 @@ describe.each([
   });
 });
 
+test("a covariate of the recurrent event may change between episodes, and its baseline may have strata", async () => {
+  const options = { ...RELAPSES, recurrent: "Surv(start, stop, relapse) ~ strata(arm) + late" };
+  // Cutting each episode at 1.5 years makes a step at that time a covariate of the rows.
+  const cut = episodes.flatMap((row) =>
+    row.start < 1.5 && row.stop > 1.5
+      ? [
+          { ...row, stop: 1.5, relapse: 0 },
+          { ...row, start: 1.5 },
+        ]
+      : row,
+  );
+  const model = await fitJoint(visits, {
+    ...options,
+    episodes: cut.map((row) => ({ ...row, late: +(row.start >= 1.5 && row.id > 40) })),
+  });
+  const written = await fitJoint(
+    visits.map((row) => ({ ...row, switched: row.id > 40 ? 1.5 : 99 })),
+    { ...options, recurrent: options.recurrent.replace("late", "I(time > switched)"), episodes },
+  );
+  expect(model.statistics().logLik).toBeCloseTo(written.statistics().logLik, 3);
+  expect((await model.averageSurvival({ times: 2 })).notes.join()).toContain("not given, because late changes");
+});
+
 test("a frailty without variance is singular, and does not stop the fit", async () => {
   for (const seed of [1, 2, 3, 4]) {
     const data = relapses({ frailtySd: 0, seed });

@@ -68,6 +68,6 @@ export function learnBaseline(
   const stray = knots.find((knot, k) => !(knot > (knots[k - 1] ?? 0) && knot < horizon));
   if (stray === undefined) return { kind, knots, horizon };
   throw new InputError(
-    `The option knots has ${stray}. Knots must differ, and lie between 0 and the last ${coding.outcome.stop.label}, ${horizon}.`,
+    `The option knots has ${stray}. Knots must differ, and lie between 0 and the last ${coding.outcome.stop.label}, ${horizon}. Knots, event times and visit times all count in one unit.`,
   );
 }

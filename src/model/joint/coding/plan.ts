@@ -162,10 +162,19 @@ export function planNeeds(
   refuseMissingTests(modifiers);
   const [both, all] = [joined(visits, events), joined(visits, events, episodes)];
   const clock = { time, dateUnit: options.dateUnit };
-  const terminal = plan.terminal ? eventNeeds(plan.terminal, modifiers, both, clock) : { outcomes: [], covariates: [] };
+  const terminal: EventNeeds = plan.terminal
+    ? eventNeeds(plan.terminal, modifiers, both, clock)
+    : { outcomes: [], covariates: [] };
   const recurrent = plan.recurrent && eventNeeds(plan.recurrent, modifiers, all, clock);
   const ofEpisodes = (column: Column) => episodes?.columns.get(column.name) === column;
   if (plan.terminal) {
+    const { entry, stop } = plan.terminal;
+    if (!entry && terminal.outcomes.includes(requireColumn(visits, time))) {
+      throw formulaError(
+        stop,
+        `${time} is the option time, which says when each visit was. Surv() needs another column, with the time at which follow-up ended.`,
+      );
+    }
     const shared = recurrent?.covariates.filter((column) => !ofEpisodes(column)) ?? [];
     refuseOutcomeAsPredictor(plan.terminal, both, [...markers.trajectories, ...terminal.covariates, ...shared], time);
   }

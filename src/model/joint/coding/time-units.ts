@@ -70,7 +70,7 @@ export function refuseMixedUnits(observed: Observed, ends: Ends): void {
   const [own, other] = usual ? (isSmaller ? [usual[2], usual[1]] : [usual[1], usual[2]]) : [];
   const [latest, longest] = [last, stop].map((times) => Number(times.reduce((a, b) => Math.max(a, b)).toPrecision(4)));
   const advice = usual
-    ? `If the first is in ${own} and the second in ${other}, write (${ends.label}) ${isSmaller ? "*" : "/"} ${Number(usual[0].toPrecision(6))} in Surv().`
+    ? `If the first is in ${own} and the second in ${other}, write (${ends.label}) ${isSmaller ? "*" : "/"} ${Number(usual[0].toPrecision(6))} in Surv(), and likewise any start.`
     : `They differ by a factor of about ${Number(size.toPrecision(3))}. Convert one of them; Surv() takes arithmetic.`;
   throw new InputError(
     `${observed.label} and ${ends.label} are not in the same unit: the first runs to ${latest} and the second to ${longest}. ${advice}`,

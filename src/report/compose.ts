@@ -56,7 +56,7 @@ async function pictureJoint(fit: JointFit, parameters: Parameter[], options: Rep
   const study = await replicateJoint(fit, options);
   const { section, pictureOf } = eventSection(study, parameters, checkLevel(options.level));
   const sections = [
-    dropoutSection(study),
+    ...(fit.design.coding.causes.length > 0 ? [dropoutSection(study)] : []),
     section,
     ...(await averageSurvivalSection(fit, options.survival, options)),
     await predictionSection(study, usualSpan(fit), options, options.accuracy),

@@ -2,6 +2,7 @@ import { counted } from "../checks/wording.js";
 import { InputError } from "../errors.js";
 import type { JointFit } from "../fit/joint/result.js";
 import type { Fit } from "../inference/fits.js";
+import { hasRandomEffects } from "../model/effects.js";
 import { pick } from "../numeric/thinning.js";
 import { jointResponses } from "../residuals/replicates/joint.js";
 import { mixedResponse } from "../residuals/replicates/mixed.js";
@@ -13,7 +14,8 @@ import { type Covariate, covariatesOf } from "./panels/covariates.js";
 import { panelId } from "./panels/ids.js";
 import { meansConvention } from "./panels/means.js";
 import { outlookPanel, riskHistoryPanel, risksAtVisits, usualSpan } from "./panels/risk.js";
-import { trajectoryChart } from "./panels/trajectories.js";
+import { familyOf } from "./panels/scales.js";
+import { ABOUT_THE_GAP, trajectoryChart } from "./panels/trajectories.js";
 import { riskTable } from "./risk-table.js";
 import { numberColumn, textColumn } from "./terminal/columns.js";
 import { formatFixed, formatNumber } from "./terminal/numbers.js";
@@ -26,6 +28,17 @@ const OBSERVED_DIGITS = 7;
 function covariateColumn({ axis: { label, levels, scale }, values }: Covariate, places: number[]): TerminalColumn {
   if (levels) return textColumn(label, places, (place) => levels[values[place]]);
   return numberColumn(label, places, (place) => (scale === "date" ? formatDate : exact)(values[place]));
+}
+
+/** A level goes by its name, and a censored value shows on which side of its limit it lies. */
+function observedColumn(response: FittedResponse, places: number[]): TerminalColumn {
+  const { coding, censoring, y } = response.design;
+  const { levels } = coding.response;
+  // Ordered levels count from 1, and the two levels of a binary response from 0.
+  const first = familyOf(response).categorical ? 1 : 0;
+  if (levels) return textColumn("observed", places, (place) => levels[y[place] - first]);
+  const side = (place: number) => ["≤ ", "", "≥ "][1 + (censoring?.[place] ?? 0)];
+  return numberColumn("observed", places, (place) => side(place) + Number(y[place].toPrecision(OBSERVED_DIGITS)));
 }
 
 function visitsOf(response: FittedResponse, group: number, level: number): { panel: Panel; table: TextTable }[] {
@@ -46,7 +59,9 @@ function visitsOf(response: FittedResponse, group: number, level: number): { pan
     id: panelId("subject", response.id),
     title: `${label} of ${cluster}, observed and fitted`,
     charts: [trajectoryChart(response, places, along, group)],
-    caption: "The gap between the conditional and the marginal fit is this cluster’s own effect, not a fault.",
+    caption: hasRandomEffects(design.coding)
+      ? ABOUT_THE_GAP
+      : "The fitted mean is the same for all clusters with these covariates.",
     convention: meansConvention(response),
   };
   const table: TextTable = {
@@ -55,7 +70,7 @@ function visitsOf(response: FittedResponse, group: number, level: number): { pan
       numberColumn("row", listed, (place) => String(design.rows[place] + 1)),
       ...(along ? [covariateColumn(along, listed)] : []),
       ...predictors.filter(({ name }) => name !== along?.name).map((predictor) => covariateColumn(predictor, listed)),
-      column("observed", observed.y, (value) => String(Number(value.toPrecision(OBSERVED_DIGITS)))),
+      observedColumn(response, listed),
       column("conditional", observed.columns.fitted_conditional),
       column("marginal", observed.columns.fitted_marginal),
       column("std. conditional residual", observed.columns.std_conditional, (value) => formatFixed(value, 2)),

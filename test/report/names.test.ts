@@ -1,6 +1,6 @@
 import { parseHTML } from "linkedom";
 import { describe, expect, it } from "vitest";
-import { fitJoint, fitMixed } from "../../src/index.js";
+import { fitJoint, fitMixed, readTable } from "../../src/index.js";
 import { composeReport } from "../../src/report/compose.js";
 import { panelsOf } from "../../src/report/content.js";
 import { ticksOf } from "../../src/report/html/axes.js";
@@ -103,13 +103,33 @@ it("says which level is the success, and prints no ratio that the unit of time m
   const binary = { id, year, state: y.map((value) => (value > 0 ? "severe" : "mild")) };
   const mixed = await fitMixed(binary, { formula: "state ~ year + (1 | id)", family: "binomial", nodes: 1 });
   expect(parameterTables(mixed.fit, mixed.parameters(), 0.95)[0].title).toContain("on state = severe");
+  const [, { tables }] = await subjectBlocks(mixed.fit, "id", "1");
+  expect(cellsOf(tables[0], "observed")[0]).toBe(binary.state[0]);
 
   const inDays = (years) => years.map((value) => 365 * value);
   const joint = await fitJoint(
     { id, y, dead, day: inDays(year), stop: inDays(stop) },
     { formula: "y ~ day + (day | id)", event: "Surv(stop, dead) ~ 1", time: "day", association: ["value", "slope"] },
   );
-  const ratios = parameterTables(joint.fit, joint.parameters(), 0.95).find(({ title }) => /ratios/.test(title));
-  expect(cellsOf(ratios, "term")).toEqual(["value of y"]);
-  expect(ratios.note).toContain("slope of y");
+  const ratios = parameterTables(joint.fit, joint.parameters(), 0.95).find(({ title }) =>
+    /ratios, for one unit/.test(title),
+  );
+  expect(cellsOf(ratios, "term")).toEqual(["value of y", "slope of y"]);
+  expect(cellsOf(ratios, "ratio")).toEqual([expect.stringMatching(/^[\d.]+$/), ""]);
+  expect(ratios.note).toMatch(/ratio/);
+});
+
+it("draws one fitted mean, once, and names no b̂, for a model without random effects", async () => {
+  const options = { formula: "FEV1 ~ ARMCD * AVISIT", correlation: "cs(AVISIT | USUBJID)" };
+  const report = await composeReport((await fitMixed(await readTable("data/fev.csv"), options)).fit, {
+    diagnosis: NO_CHECKS,
+  });
+  const means = panelsOf(report.sections.find(({ id }) => id === "means"));
+  expect(means.map(({ title }) => title)).toEqual([
+    "Observed and fitted means by AVISIT",
+    "Means where ARMCD = PBO",
+    "Means where ARMCD = TRT",
+    "Individual trajectories",
+  ]);
+  expect(JSON.stringify(means)).not.toMatch(/"Conditional"|posterior|b̂/);
 });

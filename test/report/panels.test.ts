@@ -145,7 +145,7 @@ describe("a correct joint model with heavy dropout", async () => {
   });
 
   it("shows one subject's visits and risk, and refuses an id that it does not have", async () => {
-    const [pictures] = await subjectBlocks(model.fit, "id", "3");
+    const [, pictures] = await subjectBlocks(model.fit, "id", "3");
     expect(pictures.panels.map(({ id }) => id)).toEqual(["subject-y", "risk-history", "outlook"]);
     await expect(subjectBlocks(model.fit, "id", "003")).rejects.toThrow(/003/);
   });

@@ -33,4 +33,4 @@ export function cohort(subjects: number, seed = 1) {
 }
 
 /** A diagnosis for tests of the pictures alone. */
-export const NO_CHECKS = { findings: [], verdict: "", notes: [], level: 0.05, clusters: [] };
+export const NO_CHECKS = { findings: [], notRun: [], remarks: [], verdict: "", notes: [], level: 0.05, clusters: [] };

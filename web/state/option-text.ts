@@ -57,6 +57,10 @@ export function valuesOf(specs: readonly OptionSpec[], texts: Texts = {}): Optio
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
+const ABBREVIATIONS = ["df", "se"];
+
 /** `varianceLink` is "Variance link". */
-export const labelOf = (name: string): string =>
-  name[0].toUpperCase() + name.slice(1).replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+export function labelOf(name: string): string {
+  if (ABBREVIATIONS.includes(name)) return name.toUpperCase();
+  return name[0].toUpperCase() + name.slice(1).replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+}

@@ -23,7 +23,7 @@ import { staleNote } from "./result.js";
 let chosen = "";
 
 /** A table of options lists the commonest first. A long one shows this many, and folds the rest away. */
-const FIRST_FIELDS = 4;
+const FIRST_FIELDS = 3;
 
 /** The options that mean something for this model. */
 function specsFor({ specs }: Analysis, { summary, fitted }: HeldModel): OptionSpec[] {
@@ -66,7 +66,8 @@ function fieldsOf(analysis: Analysis, model: HeldModel): View[] {
     });
   const files = specs.filter(({ type }) => type === "table").map((spec) => fileField(spec, slotOf(spec.name)));
   const all = analysis.needsRows ? [...files.slice(0, 1), ...plain, ...files.slice(1)] : [...plain, ...files];
-  const shown = all.length > FIRST_FIELDS + 1 ? FIRST_FIELDS : all.length;
+  const first = FIRST_FIELDS + (analysis.needsRows ? 1 : 0);
+  const shown = all.length > first + 1 ? first : all.length;
   const more = make("details", {}, make("summary", {}, "Further choices"));
   return [
     fixed(make("p", { className: "aside" }, analysis.about)),

@@ -1,3 +1,4 @@
+import { hasRandomEffects } from "../../model/effects.js";
 import { type Bins, binCounts, binEdges, binMeans, binsOf, gapEdges } from "../../numeric/bins.js";
 import type { Numbers } from "../../numeric/thinning.js";
 import type { Target } from "../../prediction/means.js";
@@ -18,9 +19,11 @@ const TARGET_NAMES: Record<Target, string> = {
 /** Groups of about this many rows, up to a number that can still be told apart. */
 export const groupCount = (rows: number): number => Math.min(10, Math.max(4, Math.round(rows / 12)));
 
-/** The fitted means that differ. With the identity link, the marginal and the zero-effect mean are one. */
+/** The fitted means that differ. With the identity link, the marginal and the zero-effect mean are one, and without random effects all three are. */
 export function fittedMeans(response: FittedResponse): { tone: Target; label: string; values: Float64Array }[] {
   const { columns } = response.observed;
+  if (!hasRandomEffects(response.design.coding))
+    return [{ tone: "marginal", label: "Fitted mean", values: columns.fitted_marginal }];
   const targets: Target[] = isGaussian(response) ? ["conditional", "marginal"] : ["conditional", "marginal", "zero"];
   return targets.map((tone) => ({
     tone,
@@ -29,11 +32,14 @@ export function fittedMeans(response: FittedResponse): { tone: Target; label: st
   }));
 }
 
-export const meansConvention = ({ effectsSource }: FittedResponse): Convention => ({
-  target: "each curve as named",
-  denominator: NO_DENOMINATOR,
-  effects: `${effectsSource} (conditional curve only)`,
-});
+export function meansConvention({ design, effectsSource }: FittedResponse): Convention {
+  const hasEffects = hasRandomEffects(design.coding);
+  return {
+    target: hasEffects ? "each curve as named" : "marginal, which here is the conditional mean too",
+    denominator: NO_DENOMINATOR,
+    effects: hasEffects ? `${effectsSource} (conditional curve only)` : effectsSource,
+  };
+}
 
 /** The responses as the fitted means describe them, which is uncensored. */
 const uncensored = ({ y, columns }: Realization): Float64Array => columns.imputed ?? y;

@@ -1,4 +1,5 @@
 import { sortByCluster } from "../../model/clusters.js";
+import { hasRandomEffects } from "../../model/effects.js";
 import { extent } from "../../numeric/summary.js";
 import type { Numbers } from "../../numeric/thinning.js";
 import { pick, thin } from "../../numeric/thinning.js";
@@ -11,6 +12,8 @@ import { markCensored, ownersOf } from "./points.js";
 
 const SHOWN = 8;
 const MOST_VISITS = 200;
+export const ABOUT_THE_GAP =
+  "The gap between the conditional and the marginal fit is the cluster’s own effect, not a fault.";
 
 /** One cluster's rows, given in order of time, with its fitted means. Without a time they stand in the data's order. */
 export function trajectoryChart(response: FittedResponse, visits: Numbers, time?: Covariate, group?: number): Chart {
@@ -53,7 +56,7 @@ export function typicalClusters({ design, observed }: FittedResponse, count: num
   const ranked = [...sizes.keys()]
     .filter((cluster) => sizes[cluster] >= median)
     .sort((a, b) => values[a * columns] - values[b * columns]);
-  if (ranked.length <= count) return ranked;
+  if (ranked.length <= count || columns === 0) return ranked.slice(0, count);
   const trimmed = Math.floor(0.02 * ranked.length);
   const [low, high] = [ranked[trimmed], ranked[ranked.length - 1 - trimmed]].map(
     (cluster) => values[cluster * columns],
@@ -85,8 +88,9 @@ export function trajectoriesPanel(study: ReplicatedResponse, time: Covariate): P
     id: panelId(study.id, "trajectories"),
     title: "Individual trajectories",
     charts: charts.map((chart) => ({ ...chart, x: { ...chart.x, include: across }, y: { ...chart.y, include: up } })),
-    caption:
-      "Clusters with at least the median number of rows, from a low b̂ to a high one. The gap between the conditional and the marginal fit is the cluster’s own effect, not a fault.",
+    caption: hasRandomEffects(design.coding)
+      ? `Clusters with at least the median number of rows, from a low b̂ to a high one. ${ABOUT_THE_GAP}`
+      : "Some clusters with at least the median number of rows.",
     convention: meansConvention(study),
   };
 }

@@ -1,5 +1,6 @@
 import type { Diagnosis, Finding } from "../../checks/diagnosis.js";
 import { counted } from "../../checks/wording.js";
+import { hasRandomEffects } from "../../model/effects.js";
 import type { FittedResponse, ReplicatedResponse } from "../../residuals/replicates/response.js";
 import { REPLICATES } from "../../residuals/replicates/response.js";
 import { type Block, mapPanels, type Panel, panelsOf, type Section } from "../content.js";
@@ -24,7 +25,7 @@ export const isSampled = ({ whole, studies }: Responses): boolean => rowCount(st
 function aboutBands(responses: Responses): Block[] {
   const { whole, studies, joint } = responses;
   const same = joint ? "visits and event times, and so the same dropout" : "rows";
-  const text = `A blue band holds what ${REPLICATES} data sets simulated from the fitted model gave, with the same ${same}, each with its own b̂. At any one place, a correct model stays inside about 95% of the time, so a short excursion is to be expected.`;
+  const text = `A blue band holds what ${REPLICATES} data sets simulated from the fitted model gave, with the same ${same}${hasRandomEffects(whole[0].design.coding) ? ", each with its own b̂" : ""}. At any one place, a correct model stays inside about 95% of the time, so a short excursion is to be expected.`;
   const blocks: Block[] = [{ kind: "text", text }];
   if (joint)
     blocks.push({
@@ -79,7 +80,8 @@ export function clustersSection({ studies }: Responses, { clusters }: Diagnosis)
     ...studies.flatMap((study) => allEffectPanels(study).map((panel) => titled(panel, study, studies))),
     ...clusters.flatMap(influencePanels),
   ];
-  return { id: "clusters", title: "Random effects", blocks: panelsBlock(panels) };
+  const title = hasRandomEffects(studies[0].design.coding) ? "Random effects" : "Influence";
+  return { id: "clusters", title, blocks: panelsBlock(panels) };
 }
 
 /** The picture of each flagged finding. Those that no section has yet are added to `home`. */

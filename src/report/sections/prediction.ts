@@ -36,7 +36,11 @@ export async function predictionSection(
   const window = horizon - landmark;
   const panels: Panel[] = [riskHistoryPanel(study.fit, shown, window, await risksAtVisits(study.fit, shown, window))];
   const blocks: Block[] = [];
-  if (typeof scores === "string") blocks.push({ kind: "note", text: `Predictions could not be scored. ${scores}` });
+  // Only the risk of a terminal event can be scored.
+  if (study.fit.design.coding.causes.length === 0)
+    blocks.push({ kind: "text", text: "Each risk is that of the next recurrence." });
+  else if (typeof scores === "string")
+    blocks.push({ kind: "note", text: `Predictions could not be scored. ${scores}` });
   else {
     const choice = given
       ? ""

@@ -6,7 +6,7 @@ import type { Block, Panel } from "../content.js";
 import { levelSharesPanel, thresholdsPanel } from "../panels/categories.js";
 import type { Covariates } from "../panels/covariates.js";
 import { effectPanels } from "../panels/effects.js";
-import { calibrationPanel, meansPanels } from "../panels/means.js";
+import { calibrationPanel, fittedMeans, meansPanels } from "../panels/means.js";
 import { mixturePanels } from "../panels/mixture.js";
 import { ownersOf } from "../panels/points.js";
 import { againstCovariate, againstFitted, quantilePanel, spreadPanel, trendPanel } from "../panels/residuals.js";
@@ -24,20 +24,23 @@ export const panelsBlock = (panels: Panel[]): Block[] => (panels.length > 0 ? [{
 
 /** Observed means against fitted ones, in the ways that suit the family. */
 export function meansBlocks(study: ReplicatedResponse, { time, shown, factors }: Covariates): Block[] {
-  const split = factors.find(({ axis: { levels = [] } }) => levels.length === 2 || levels.length === 3);
+  const split = factors.find(
+    ({ name, axis: { levels = [] } }) => name !== time?.name && (levels.length === 2 || levels.length === 3),
+  );
   const [first, ...others] = shown;
-  const isSplit = first !== undefined && !first.axis.levels && (time !== undefined || others.length === 0);
-  const along = isSplit && split ? [] : [...others, ...factors.filter((factor) => !shown.includes(factor))].slice(0, 2);
+  const isSplit = time !== undefined || (first !== undefined && !first.axis.levels && others.length === 0);
+  const otherFactors = factors.filter((factor) => !shown.some(({ name }) => name === factor.name));
+  const along = isSplit && split ? [] : [...others, ...otherFactors].slice(0, 2);
   const subjects = study.design.groups[subjectGroup(study.design)];
   const path = time ?? (isSplit && variesWithin(first.values, subjects) ? first : undefined);
-  const targets = isGaussian(study) ? [] : (["conditional", "marginal", "zero"] as const);
+  const targets = isGaussian(study) ? [] : fittedMeans(study).map(({ tone }) => tone);
   return panelsBlock([
     ...(first ? meansPanels(study, first, isSplit ? split : undefined) : []),
     ...along.flatMap((covariate) => meansPanels(study, covariate)),
     ...(familyOf(study).categorical
       ? [
           levelSharesPanel(study),
-          ...[...new Set([...shown, ...factors])].slice(0, 3).map((each) => thresholdsPanel(study, each)),
+          ...[...shown, ...otherFactors].slice(0, 3).map((each) => thresholdsPanel(study, each)),
         ]
       : []),
     ...targets.map((target) => calibrationPanel(study, target)),

@@ -4,6 +4,7 @@ import { parametersOf } from "../../fit/result.js";
 import { withResponses } from "../../model/censoring.js";
 import { codeDesign } from "../../model/coding/rows.js";
 import type { Design } from "../../model/design.js";
+import { hasRandomEffects } from "../../model/effects.js";
 import { takeRows } from "../../numeric/matrix.js";
 import { seededRandom } from "../../numeric/random.js";
 import { effectsKind } from "../../posterior/effects.js";
@@ -24,6 +25,7 @@ async function realize(fit: MixedFit): Promise<Realization> {
 }
 
 function effectsSource({ design, givenEffects }: MixedFit, isWhole: boolean): string {
+  if (!hasRandomEffects(design.coding)) return "none, as the model has no random effects";
   if (givenEffects) return "as given with the parameters";
   const rows = design.groups.length > 1 ? "all rows" : "all of the cluster’s rows";
   return `posterior ${effectsKind(design.coding)}, from ${rows}${isWhole ? "" : " in the sample"}`;

@@ -1,7 +1,7 @@
 import { type JointFit, jointDirectionsOf, jointParametersOf } from "../fit/joint/result.js";
 import type { Coding } from "../formula/coding.js";
 import { AUXILIARY_NAMES } from "../model/design.js";
-import { associationLabels, linksOf } from "../model/joint/links.js";
+import { associationLabels, associationLinks } from "../model/joint/links.js";
 import { eventCoding, hazardsOf } from "../model/joint/processes.js";
 import type { Parameter } from "../model/parameter-table.js";
 import { checkAgainst } from "../options/spec.js";
@@ -37,7 +37,7 @@ function testCoding(
 function eventTests(fit: JointFit, type: 2 | 3): TermTest[] {
   const { coding } = fit.design;
   const { markers } = coding;
-  const links = linksOf(coding);
+  const links = associationLinks(coding);
   const directions = jointDirectionsOf(fit.design.coding, fit.estimates);
   return jointParametersOf(fit).causes.flatMap((parameters, c) => {
     const part = (name: "covariates" | "associations"): TestedCoefficients => ({

@@ -87,3 +87,10 @@ export function placesBeyond(values: Float64Array, limit: number): number[] {
   for (let j = 0; j < values.length; j++) if (Math.abs(values[j]) > limit) places.push(j);
   return places.sort((a, b) => Math.abs(values[b]) - Math.abs(values[a]));
 }
+
+/** The numbers from 0 to `count` − 1 in runs, so that what is made for each run stays small. */
+export function batches(count: number, size = 10_000): Int32Array[] {
+  return Array.from({ length: Math.ceil(count / size) }, (_, k) =>
+    new Int32Array(Math.min(size, count - k * size)).map((_, i) => k * size + i),
+  );
+}

@@ -9,7 +9,7 @@ export interface FollowUp {
   cause: Int32Array;
 }
 
-export interface Incidence {
+export interface IncidenceCurve {
   times: number[];
   risks: number[];
   lower: number[];
@@ -20,10 +20,10 @@ export interface Incidence {
  * The Aalen–Johansen estimate of one cause's cumulative incidence, which for a single cause is 1 − Kaplan–Meier.
  * Its variance is the delta method's on multinomial steps, which is then Greenwood's.
  */
-export function aalenJohansen({ entry, stop, cause }: FollowUp, members: number[], wanted: number): Incidence {
+export function aalenJohansen({ entry, stop, cause }: FollowUp, members: number[], wanted: number): IncidenceCurve {
   const leaving = members.toSorted((a, b) => stop[a] - stop[b]);
   const entries = Float64Array.from(members, (i) => entry?.[i] ?? Number.NEGATIVE_INFINITY).sort();
-  const curve: Incidence = { times: [Math.max(0, entries[0])], risks: [0], lower: [0], upper: [0] };
+  const curve: IncidenceCurve = { times: [Math.max(0, entries[0])], risks: [0], lower: [0], upper: [0] };
   const critical = criticalValue(0.95);
   let [survival, risk, entered] = [1, 0, 0];
   let [riskVariance, survivalVariance, covariance] = [0, 0, 0];

@@ -2,7 +2,7 @@ import { dot } from "../numeric/matrix.js";
 import { sum } from "../numeric/summary.js";
 
 /** How follow-up ended for subjects who were all at risk at the landmark. A `cause` of −1 is censoring. */
-export interface Outcomes {
+export interface LandmarkOutcomes {
   stop: Float64Array;
   cause: Int32Array;
 }
@@ -26,7 +26,7 @@ interface Step {
   remaining: number;
 }
 
-export function censoringWeights({ stop, cause }: Outcomes, horizon: number): CensoringWeights {
+export function censoringWeights({ stop, cause }: LandmarkOutcomes, horizon: number): CensoringWeights {
   const count = stop.length;
   const order = Int32Array.from(stop.keys()).sort((a, b) => stop[a] - stop[b]);
   const weights = new Float64Array(count);

@@ -3,7 +3,7 @@ import { refuseUndetermined } from "../formula/apply.js";
 import { readNumbers } from "../formula/frame.js";
 import { lastEpisodes } from "../model/joint/coding/follow-up.js";
 import { codeCohort } from "../model/joint/coding/new-subjects.js";
-import { callRoll, narrow, type Roster } from "../model/joint/coding/roster.js";
+import { buildRoster, narrow, type Roster } from "../model/joint/coding/roster.js";
 import { framedAt, periodEnds } from "../model/joint/coding/states.js";
 import { takeCells } from "../model/joint/coding/subject-columns.js";
 import type { Cohort, EventTables, JointCoding, States } from "../model/joint/design.js";
@@ -36,7 +36,7 @@ export function recordsOf(
   tables: EventTables,
   ids?: SurvivalOptions["ids"],
 ): Records {
-  let roster = callRoll(coding.markers[0].groups[0], visits, tables);
+  let roster = buildRoster(coding.markers[0].groups[0], visits, tables);
   if (roster.ids.length === 0) throw new InputError("The data have no subjects.");
   if (ids !== undefined) {
     const places = new Map(roster.ids.map((id, place) => [id, place]));

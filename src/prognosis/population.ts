@@ -1,10 +1,10 @@
 import { type Control, checkpoint } from "../control.js";
-import { batches } from "../model/joint/batches.js";
 import type { AtRisk } from "../model/joint/design.js";
 import { type JointParameters, jointFactor, jointLayout } from "../model/joint/parameters.js";
 import { processesOf } from "../model/joint/processes.js";
 import { timeRule } from "../model/joint/time-rule.js";
 import { componentsOf } from "../model/mixture.js";
+import { batches } from "../numeric/columns.js";
 import { addUp, type Matrix, multiply, take, transpose, zeros } from "../numeric/matrix.js";
 import { quasiNormals } from "../numeric/quasi-random.js";
 import { Incidence, linesOnRule, outlookOf } from "./incidence.js";

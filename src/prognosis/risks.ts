@@ -1,9 +1,9 @@
 import { type Control, checkpoint } from "../control.js";
-import { batches } from "../model/joint/batches.js";
 import type { Cohort } from "../model/joint/design.js";
 import type { JointParameters } from "../model/joint/parameters.js";
 import { processesOf } from "../model/joint/processes.js";
 import { type TimeRule, timeRule } from "../model/joint/time-rule.js";
+import { batches } from "../numeric/columns.js";
 import { criticalValue } from "../numeric/distributions.js";
 import { type Matrix, take } from "../numeric/matrix.js";
 import { sum } from "../numeric/summary.js";

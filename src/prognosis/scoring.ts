@@ -3,7 +3,7 @@ import { criticalValue } from "../numeric/distributions.js";
 import { dot, take } from "../numeric/matrix.js";
 import { mean, sum } from "../numeric/summary.js";
 import { linkInterval } from "../prediction/predict.js";
-import { type CensoringWeights, censoringWeights, type Outcomes } from "./censoring.js";
+import { type CensoringWeights, censoringWeights, type LandmarkOutcomes } from "./censoring.js";
 
 /** An estimate with a Wald interval on the logit scale. The predicted risks count as fixed. */
 export interface Score {
@@ -102,7 +102,7 @@ function riskGroups(runs: Int32Array[], count: number, groups: number): number[]
 }
 
 /** How well `risks` foretell one cause by the horizon. A subject with another cause is a control. */
-export function scoreRisks(risks: Float64Array, outcomes: Outcomes, settings: ScoreSettings): Scores {
+export function scoreRisks(risks: Float64Array, outcomes: LandmarkOutcomes, settings: ScoreSettings): Scores {
   const { stop, cause } = outcomes;
   const { horizon, groups, level } = settings;
   const isCase = stop.map((time, i) => Number(cause[i] === settings.cause && time <= horizon));

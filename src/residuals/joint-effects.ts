@@ -1,8 +1,8 @@
 import { type JointFit, jointParametersOf } from "../fit/joint/result.js";
-import { batches } from "../model/joint/batches.js";
 import type { JointDesign } from "../model/joint/design.js";
 import { type JointParameters, jointLayout, unpackJoint } from "../model/joint/parameters.js";
 import type { Span } from "../model/parameters.js";
+import { batches } from "../numeric/columns.js";
 import { take, zeros } from "../numeric/matrix.js";
 import type { JointOptions } from "../options/model.js";
 import type { Effects } from "../posterior/effects.js";

@@ -1,10 +1,10 @@
 import type { GaussianTerm } from "../likelihood/terms/gaussian.js";
 import { hasNormalErrors } from "../model/effects.js";
-import { batches } from "../model/joint/batches.js";
 import { isAfter } from "../model/joint/coding/outcomes.js";
 import type { JointDesign } from "../model/joint/design.js";
 import { exposuresOf } from "../model/joint/exposure.js";
 import { type JointParameters, jointLayout } from "../model/joint/parameters.js";
+import { batches } from "../numeric/columns.js";
 import { addUp, take } from "../numeric/matrix.js";
 import { seededRandom } from "../numeric/random.js";
 import { historyPosteriors, sortedMarker } from "../posterior/joint.js";

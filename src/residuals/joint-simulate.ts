@@ -3,7 +3,7 @@ import { limits } from "../limits.js";
 import type { JointDesign } from "../model/joint/design.js";
 import { type JointParameters, jointLayout } from "../model/joint/parameters.js";
 import { type Process, RECURRENT, TERMINAL } from "../model/joint/processes.js";
-import type { Intervals } from "../model/joint/time-rule.js";
+import type { TimeIntervals } from "../model/joint/time-rule.js";
 import { columnRange, countUpTo } from "../numeric/columns.js";
 import { type Matrix, take } from "../numeric/matrix.js";
 import type { Random } from "../numeric/random.js";
@@ -72,7 +72,7 @@ type Given = [design: JointDesign, parameters: JointParameters, effects: Matrix]
 function invertHazard(
   given: Given,
   process: Process,
-  { subjects, from, to }: Required<Intervals>,
+  { subjects, from, to }: Required<TimeIntervals>,
   targets: Float64Array,
 ): Float64Array {
   const [lower, upper, times] = [from.slice(), to.slice(), to.slice()];

@@ -1,11 +1,11 @@
 import { type JointFit, jointParametersOf } from "../fit/joint/result.js";
-import { batches } from "../model/joint/batches.js";
 import type { Cohort, Episodes } from "../model/joint/design.js";
 import { logHazards } from "../model/joint/hazard-coefficients.js";
 import { hazardRows } from "../model/joint/hazard-rows.js";
 import type { JointParameters } from "../model/joint/parameters.js";
 import { type Process, placesOfHazards, RECURRENT, TERMINAL } from "../model/joint/processes.js";
-import { type Intervals, type Moments, timeRule } from "../model/joint/time-rule.js";
+import { type Moments, type TimeIntervals, timeRule } from "../model/joint/time-rule.js";
+import { batches } from "../numeric/columns.js";
 import { type Matrix, take } from "../numeric/matrix.js";
 import { sum } from "../numeric/summary.js";
 import { jointEffects } from "./joint-effects.js";
@@ -54,7 +54,7 @@ export function cumulativeHazards(
   cohort: Cohort,
   parameters: JointParameters,
   effects: Matrix,
-  { subjects, from, to }: Intervals,
+  { subjects, from, to }: TimeIntervals,
   process: Process = TERMINAL,
 ): Float64Array[] {
   const totals = placesOfHazards(cohort.coding, process).map(() => new Float64Array(subjects.length));

@@ -1,4 +1,3 @@
-import { batches } from "../../model/joint/batches.js";
 import type { JointDesign } from "../../model/joint/design.js";
 import { AT_RISK, exposureMoments } from "../../model/joint/exposure.js";
 import { logHazards } from "../../model/joint/hazard-coefficients.js";
@@ -7,7 +6,7 @@ import { featureColumns } from "../../model/joint/links.js";
 import { type JointParameters, jointLayout } from "../../model/joint/parameters.js";
 import { eventCoding, hazardsOf, type Process, RECURRENT } from "../../model/joint/processes.js";
 import type { Moments } from "../../model/joint/time-rule.js";
-import { columnOf } from "../../numeric/columns.js";
+import { batches, columnOf } from "../../numeric/columns.js";
 import { type Matrix, take, zeros } from "../../numeric/matrix.js";
 import type { AssociationKind } from "../../options/model.js";
 import type { Effects } from "../../posterior/effects.js";

@@ -1,6 +1,6 @@
 import { associations } from "../../model/joint/associations.js";
 import { hazardRows } from "../../model/joint/hazard-rows.js";
-import { featureColumns, linksOf } from "../../model/joint/links.js";
+import { associationLinks, featureColumns } from "../../model/joint/links.js";
 import { eventTimesOf } from "../../model/joint/processes.js";
 import { columnRange, quantile, spreadOf } from "../../numeric/columns.js";
 import { dot, multiply, times } from "../../numeric/matrix.js";
@@ -41,7 +41,7 @@ export function associationSds(fit: JointFit): AssociationSd[] {
     return Math.sqrt(spreadOf(means).sd ** 2 + dot(values, values) / features.rows);
   });
   let read = -1;
-  const rows = linksOf(coding).map(({ term, marker, modifier, association }): AssociationSd => {
+  const rows = associationLinks(coding).map(({ term, marker, modifier, association }): AssociationSd => {
     if (modifier === 0) read++;
     return {
       term,

@@ -2,7 +2,7 @@ import { InputError } from "../../errors.js";
 import type { Integration } from "../../likelihood/integration.js";
 import { BLOCK_NAMES, blocksOf } from "../../model/blocks.js";
 import { HAZARD_BLOCKS, hazardTerms } from "../../model/joint/hazard-blocks.js";
-import { linksOf } from "../../model/joint/links.js";
+import { associationLinks } from "../../model/joint/links.js";
 import { effectNames, unpackJoint } from "../../model/joint/parameters.js";
 import { hazardsOf, RECURRENT } from "../../model/joint/processes.js";
 import type { StandardizedJointDesign } from "../../model/joint/standardized.js";
@@ -93,7 +93,7 @@ export function unidentified(standard: StandardizedJointDesign, direction: Float
 export function refuseRunaway(standard: StandardizedJointDesign, point: Float64Array): void {
   const { layout, design } = standard;
   const { markers } = unpackJoint(layout, point);
-  const links = linksOf(design.coding);
+  const links = associationLinks(design.coding);
   const names = describeParameters(standard);
   const runaways = layout.causes.flatMap(({ associations: { at, size } }) =>
     names.slice(at, at + size).filter((_, link) => {

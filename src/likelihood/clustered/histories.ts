@@ -1,7 +1,7 @@
 import type { ErrorDesign } from "../../covariance/error-design.js";
 import type { JointCoding } from "../../model/joint/design.js";
 import type { Exposure } from "../../model/joint/exposure.js";
-import { hazardCoefficients } from "../../model/joint/hazard-coefficients.js";
+import { coefficientsByHazard } from "../../model/joint/hazard-coefficients.js";
 import type { JointLayout } from "../../model/joint/parameters.js";
 import type { ResponseRows } from "../../model/rows.js";
 import { GaussianTerm } from "../terms/gaussian.js";
@@ -60,7 +60,7 @@ export function jointIntegrand(
   const grid = new AdaptedGrid(factor.effects);
   const terms = [
     ...markers.map((rows, m) => responseTerm(rows, visits[m], { ...layout.markers[m], size, factor, group: 0 }, grid)),
-    ...hazardCoefficients(coding, layout).map(
+    ...coefficientsByHazard(coding, layout).map(
       ({ process, cause, byStratum }) => new HazardTerm(exposures[process], cause, byStratum, grid),
     ),
   ];

@@ -2,7 +2,7 @@ import { type Matrix, zeros } from "../../numeric/matrix.js";
 import type { AtRisk, Episodes } from "./design.js";
 import { type FeatureRewriter, hazardRows } from "./hazard-rows.js";
 import { eventCovariates, type Process, processesOf, RECURRENT } from "./processes.js";
-import { type Intervals, type Moments, timeRule } from "./time-rule.js";
+import { type Moments, type TimeIntervals, timeRule } from "./time-rule.js";
 
 /** The mark of a row that is a point of the rule in time, and not an event. */
 export const AT_RISK = -1;
@@ -29,13 +29,13 @@ export interface ExposureMoments extends Moments, Pick<Exposure, "starts" | "eve
 
 /** The intervals at risk and the events of each history. Those of history i start at `firstIntervals`[i] and `firstEvents`[i]. */
 interface Observed {
-  intervals: Intervals;
+  intervals: TimeIntervals;
   firstIntervals: ArrayLike<number>;
   events: { time: number; cause: number }[];
   firstEvents: ArrayLike<number>;
 }
 
-function terminalEvents(intervals: Intervals, causes: Int32Array): Observed {
+function terminalEvents(intervals: TimeIntervals, causes: Int32Array): Observed {
   const events: Observed["events"] = [];
   const firstEvents = new Int32Array(causes.length + 1);
   for (let i = 0; i < causes.length; i++) {
@@ -46,7 +46,7 @@ function terminalEvents(intervals: Intervals, causes: Int32Array): Observed {
 }
 
 /** The parts of the subjects' episodes that lie within the intervals. Episodes that touch are joined, which saves points. */
-function recurrences(episodes: Episodes, within: Intervals): Observed {
+function recurrences(episodes: Episodes, within: TimeIntervals): Observed {
   const [subjects, from, to, firstIntervals, firstEvents]: number[][] = [[], [], [], [0], [0]];
   const events: Observed["events"] = [];
   within.subjects.forEach((subject, i) => {
@@ -76,7 +76,7 @@ function recurrences(episodes: Episodes, within: Intervals): Observed {
 export function exposureMoments(
   cohort: AtRisk,
   process: Process,
-  intervals: Intervals,
+  intervals: TimeIntervals,
   causes: Int32Array,
   fineness: number,
 ): ExposureMoments {
@@ -112,7 +112,7 @@ function emptyExposure(count: number): Exposure {
 /** The exposure of each event process in those histories. */
 export function exposuresOf(
   cohort: AtRisk,
-  intervals: Intervals,
+  intervals: TimeIntervals,
   causes: Int32Array,
   fineness: number,
   finish?: FeatureRewriter,

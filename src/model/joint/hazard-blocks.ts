@@ -1,6 +1,6 @@
 import { baselineTerms } from "../../hazards/baseline.js";
 import type { JointCoding } from "./design.js";
-import { linksOf } from "./links.js";
+import { associationLinks } from "./links.js";
 import { eventCoding, type Hazard, TERMINAL } from "./processes.js";
 
 /** One hazard: log h(t) = B(t)·`baseline` + w(t)·`covariates` + m(t)·`associations` + `frailty` × v/σ. */
@@ -8,7 +8,7 @@ export interface HazardParameters {
   /** Stratum by stratum. A Weibull's basis is 1 and log t, so its coefficients are c + log k and k − 1. */
   baseline: Float64Array;
   covariates: Float64Array;
-  /** In the order of `linksOf`. */
+  /** In the order of `associationLinks`. */
   associations: Float64Array;
   /**
    * For a terminal event beside a recurrent one: γσ, the log hazard ratio for one SD of the frailty v. Unlike γ, it stays
@@ -34,7 +34,7 @@ export function hazardTerms(
   return {
     baseline: baselineTerms(event).map((term) => ({ term })),
     covariates: event.covariates.names.map((term) => ({ term })),
-    associations: linksOf(coding),
+    associations: associationLinks(coding),
     frailty: coding.recurrent && process === TERMINAL ? [{ term: "frailty" }] : [],
   };
 }

@@ -74,7 +74,7 @@ function coefficientsOf(
 }
 
 /** Every hazard of a model, in the order of `layout.causes`. */
-export const hazardCoefficients = (coding: JointCoding, layout: JointLayout): HazardCoefficients[] =>
+export const coefficientsByHazard = (coding: JointCoding, layout: JointLayout): HazardCoefficients[] =>
   hazardsOf(coding).map((hazard, h) => ({ ...hazard, byStratum: coefficientsOf(coding, layout, h) }));
 
 /**

@@ -11,7 +11,7 @@ import { framedAt, periodEnds } from "./coding/states.js";
 import type { BaselineCoding, JointDesign } from "./design.js";
 import type { HazardParameters } from "./hazard-blocks.js";
 import { type FeatureRewriter, hazardRows } from "./hazard-rows.js";
-import { featureColumns, type Link } from "./links.js";
+import { type AssociationLink, featureColumns } from "./links.js";
 import { eventCoding, eventCovariates, type Process, processesOf, RECURRENT } from "./processes.js";
 
 /**
@@ -44,7 +44,7 @@ function crudeRate({ entry, stop, cause, episodes }: JointDesign, process: Proce
 }
 
 /** The size of a link in the user's units that counts as 1. */
-function typicalSize({ association, effect }: Link, { scaling }: MarkerScaling, horizon: number): number {
+function typicalSize({ association, effect }: AssociationLink, { scaling }: MarkerScaling, horizon: number): number {
   const { effects, timePower } = associations[association.kind];
   if (!effects) return scaling.unit * (horizon / 3) ** timePower;
   const { columns, values } = scaling.random[0];

@@ -6,7 +6,7 @@ import type { AssociationCoding, JointCoding } from "./design.js";
 import { eventCoding, type Process, processesOf, TERMINAL } from "./processes.js";
 
 /** The part of an association that has one coefficient in each hazard. */
-export interface Link {
+export interface AssociationLink {
   /** As tables name it: `value`, `value(lag = 2):drugB`, `effects:year`. */
   term: string;
   association: AssociationCoding;
@@ -24,7 +24,7 @@ const nameOf = ({ kind, lag }: AssociationCoding): string => (lag ? `${kind}(lag
 const crossed = (name: string, modifier: string): string => (modifier === "(Intercept)" ? name : `${name}:${modifier}`);
 
 /** In the order of a hazard's `associations`. */
-export function linksOf(coding: JointCoding): Link[] {
+export function associationLinks(coding: JointCoding): AssociationLink[] {
   return coding.associations.flatMap((association) => {
     const { kind, marker, modifiers } = association;
     const { fixed, groups } = coding.markers[marker];
@@ -68,7 +68,7 @@ export interface FeatureColumns {
   width: number;
   baseline: number;
   covariates: number;
-  links: (Link & { at: number })[];
+  links: (AssociationLink & { at: number })[];
   /** With a recurrent event: the column of ones that the frailty multiplies. */
   frailty?: number;
 }
@@ -77,7 +77,7 @@ export function featureColumns(coding: JointCoding, process: Process = TERMINAL)
   const { baseline, covariates } = eventCoding(coding, process);
   const covariatesAt = 1 + baselineOf(baseline).terms.length;
   let width = covariatesAt + covariates.names.length;
-  const links = linksOf(coding).map((link) => {
+  const links = associationLinks(coding).map((link) => {
     width += link.width;
     return { ...link, at: width - link.width };
   });

@@ -8,7 +8,7 @@ import { modifiersOf } from "./links.js";
 import { eventCoding, eventCovariates, type Process, TERMINAL } from "./processes.js";
 
 /** Stretches of subjects' time. Without `from`, they start at 0. */
-export interface Intervals {
+export interface TimeIntervals {
   subjects: Int32Array;
   from?: Float64Array;
   to: Float64Array;
@@ -87,7 +87,7 @@ function findBreaks(cohort: AtRisk, process: Process, end: number): Breaks {
  */
 export function timeRule(
   cohort: AtRisk,
-  { subjects, from, to }: Intervals,
+  { subjects, from, to }: TimeIntervals,
   fineness = 1,
   processes: Process[] = [TERMINAL],
 ): TimeRule {

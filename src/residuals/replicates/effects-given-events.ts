@@ -4,7 +4,7 @@ import { logHazards } from "../../model/joint/hazard-coefficients.js";
 import { hazardRows } from "../../model/joint/hazard-rows.js";
 import type { JointParameters } from "../../model/joint/parameters.js";
 import { hazardsOf } from "../../model/joint/processes.js";
-import { type Intervals, type TimeRule, timeRule } from "../../model/joint/time-rule.js";
+import { type TimeIntervals, type TimeRule, timeRule } from "../../model/joint/time-rule.js";
 import { type Matrix, zeros } from "../../numeric/matrix.js";
 import type { Random } from "../../numeric/random.js";
 import { everySubject } from "../joint-subjects.js";
@@ -30,7 +30,7 @@ function hazardSum(cohort: Cohort, parameters: JointParameters, rule: Omit<TimeR
 }
 
 /** The cumulative hazard over each interval, coded once so that it can be evaluated at many b. */
-export const integratedHazard = (cohort: Cohort, parameters: JointParameters, intervals: Intervals): HazardSum =>
+export const integratedHazard = (cohort: Cohort, parameters: JointParameters, intervals: TimeIntervals): HazardSum =>
   hazardSum(cohort, parameters, timeRule(cohort, intervals));
 
 /** log p(a subject's events and time at risk | b), with b a row of `effects`. */

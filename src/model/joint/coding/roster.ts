@@ -47,7 +47,7 @@ function idsIn(group: SubjectFactor, table: Table, title: string): Grouping {
 const MATCHING = "Ids are matched as text, so 007 is not 7.";
 
 /** Joins the tables on the grouping columns. `among` limits the visits to some rows. */
-export function callRoll(
+export function buildRoster(
   group: SubjectFactor,
   visits: Table,
   { events, episodes }: EventTables,
@@ -85,7 +85,7 @@ export function callRoll(
 
 /** Episodes of a subject that the other tables lack would be lost without a word. */
 export function refuseStrayEpisodes(group: SubjectFactor, visits: Table, tables: EventTables): void {
-  const { episodes } = tables.episodes ? callRoll(group, visits, tables) : {};
+  const { episodes } = tables.episodes ? buildRoster(group, visits, tables) : {};
   const row = episodes?.owners.indexOf(-1) ?? -1;
   if (!episodes || row < 0) return;
   const { levels, index } = codeGroup(group, { table: episodes.table });

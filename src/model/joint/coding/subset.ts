@@ -6,7 +6,7 @@ import type { Column, Table } from "../../../table/table.js";
 import { groupLabels } from "../../coding/rows.js";
 import type { GroupCoding } from "../../design.js";
 import type { Cohort, EventTables } from "../design.js";
-import { callRoll, narrow, type Roster } from "./roster.js";
+import { buildRoster, narrow, type Roster } from "./roster.js";
 
 type Group = Pick<GroupCoding, "name" | "columns">;
 
@@ -82,12 +82,12 @@ export function subsetRoster(
   const { events } = tables;
   const names = subset ? namesRead([subset]) : [];
   const isAtHand = (name: string) => findColumn(visits, name) ?? (events && findColumn(events, name));
-  if (!subset || !names.every(isAtHand)) return { everyone: callRoll(group, visits, tables) };
+  if (!subset || !names.every(isAtHand)) return { everyone: buildRoster(group, visits, tables) };
   const { table, ids } = conditionRows(names, group, visits, events);
   const kept = rowsWhere(subset, table);
   const keptIds = new Set(Array.from(kept, (row) => ids[row]));
   const rows = kept.filter((row) => row < visits.rowCount);
-  const roster = callRoll(group, visits, tables, rows);
+  const roster = buildRoster(group, visits, tables, rows);
   const everyone = narrow(
     roster,
     Int32Array.from(roster.ids.keys()).filter((subject) => keptIds.has(roster.ids[subject])),

@@ -1,27 +1,21 @@
 // A mixture's maximum can lie at a limit: a component's mean at infinity, or a component that adds nothing.
 
+import { levelDirections, NO_INFORMATION, runawaysAt, stiffened } from "../likelihood/clustered/runaways.js";
 import type { MixedCoding } from "../model/design.js";
-import { blockComponents, componentCount, componentSlopes } from "../model/mixture.js";
+import { componentCount, componentSlopes } from "../model/mixture.js";
 import type { Span, Unbounded } from "../model/parameters.js";
-import { indexesOf, unpack } from "../model/parameters.js";
+import { unpack } from "../model/parameters.js";
 import type { StandardizedDesign } from "../model/standardized.js";
 import { toUser } from "../model/standardized.js";
-import { symmetricEigen } from "../numeric/eigen.js";
 import { invertInformation } from "../numeric/information.js";
 import type { Matrix } from "../numeric/matrix.js";
-import { dot, matrixOf, mirror, rowsOf } from "../numeric/matrix.js";
+import { dot, matrixOf, rowsOf } from "../numeric/matrix.js";
 import type { Objective } from "../numeric/objective.js";
 import type { Optimum } from "../numeric/optimizer.js";
 import { sum } from "../numeric/summary.js";
 
-/** Standardized parameters are of order 1, so less information than this, a standard error past 30, is none. */
-const NO_INFORMATION = 1e-3;
 /** A parameter with a smaller share of a direction takes no part in it. */
 const STRAY_SHARE = 0.02;
-/** Two means that are this far apart along a level direction, in standardized units, are running from each other. */
-const FAR_APART = 3;
-/** A component with less weight than this has vanished, and its mean could be anywhere. */
-const VANISHED = 1e-6;
 /** The curvature that holds a runaway. Any would do, as nothing that has an estimate moves along it. */
 const HOLDING = 1;
 /** A runaway's standard error is this many times its size, so that no Wald test takes it as evidence. */
@@ -31,14 +25,6 @@ export interface MixtureVerdict {
   notes: string[];
   /** The standardized directions in which the likelihood rises for ever. */
   runaways: Float64Array[];
-}
-
-/** The unit directions in which an information matrix has no curvature, among those that leave the `held` places alone. */
-function levelDirections(information: Float64Array, size: number, held: number[] = []): Float64Array[] {
-  const restricted = mirror(information.slice(), size);
-  for (const i of held) for (let j = 0; j < size; j++) restricted[i * size + j] = restricted[j * size + i] = +(i === j);
-  const { values, vectors } = symmetricEigen(restricted, size);
-  return rowsOf({ rows: size, columns: size, values: vectors }).filter((_, k) => Math.abs(values[k]) < NO_INFORMATION);
 }
 
 const withoutStrays = (direction: Float64Array): Float64Array =>
@@ -59,20 +45,12 @@ export async function judgeMixture(
   const gradient = new Float64Array(point.length);
   const value = await likelihood.evaluate(point, gradient);
   const information = (await likelihood.information?.({ point, value, gradient })) ?? optimum.information;
-  const level = levelDirections(information, point.length).filter((direction) =>
+  const level = levelDirections(information, NO_INFORMATION).filter((direction) =>
     withoutStrays(direction)
       .subarray(at, at + size)
       .some(Boolean),
   );
-  const offsetsOf = (vector: Float64Array) => vector.subarray(at + count - 1, at + size);
-  const weights = blockComponents(point.subarray(at, at + size), names.length).map(({ weight }) => weight);
-  const runaways = levelDirections(information, point.length, indexesOf({ at, size: count - 1 })).flatMap(
-    (direction) => {
-      const distance = dot(offsetsOf(direction), offsetsOf(point));
-      const isRunning = Math.abs(distance) > FAR_APART && Math.min(...weights) > VANISHED;
-      return isRunning ? [direction.map((entry) => Math.sign(distance) * entry)] : [];
-    },
-  );
+  const runaways = runawaysAt(point, information, { at, size }, names.length);
   const notes: string[] = [];
   if (runaways.length > 0) {
     optimum.root = rootAtLimit(point, information, runaways);
@@ -94,13 +72,7 @@ export async function judgeMixture(
  */
 function rootAtLimit(point: Float64Array, information: Float64Array, runaways: Float64Array[]): Matrix {
   const size = point.length;
-  const symmetric = mirror(information.slice(), size);
-  const held = symmetric.map((value, at) =>
-    runaways.reduce(
-      (total, direction) => total + HOLDING * direction[at % size] * direction[Math.floor(at / size)],
-      value,
-    ),
-  );
+  const held = stiffened(information, runaways, HOLDING);
   const open = runaways.map((direction) => direction.map((entry) => OPEN_ERRORS * dot(direction, point) * entry));
   return matrixOf([...rowsOf(invertInformation(held, size).root), ...open], size);
 }

@@ -17,6 +17,7 @@ import { historiesOf, runOfSubjects } from "./joint-shard.js";
 import type { NodeReport, Quadrature } from "./likelihood.js";
 import { ClusteredLikelihood, describeIntegration } from "./likelihood.js";
 import { overComponents } from "./mixture.js";
+import { holdRunaways } from "./runaways.js";
 
 /** The rule in time is checked on about this many subjects, against one this much finer, and grows up to a limit. */
 const CHECKED_SUBJECTS = 320;
@@ -138,6 +139,11 @@ export class JointLikelihood extends Sum<NodeReport> implements IntegratedLikeli
       rows: standard.markers[0].y.length,
     };
     super(pool ? pool.team(jointTask, shards) : alone(memberOf(standard)));
+  }
+
+  override async information(position: Position): Promise<Float64Array> {
+    const [{ mixture, effects }] = this.standard.layout.markers;
+    return holdRunaways(position.point, await super.information(position), mixture, effects.size);
   }
 
   async integration(): Promise<Integration> {

@@ -15,6 +15,7 @@ import type { NodeReport, Quadrature, QuadraturePlan } from "./likelihood.js";
 import { ClusteredLikelihood, describeIntegration } from "./likelihood.js";
 import { overComponents } from "./mixture.js";
 import { affordableNodes, checkNodes } from "./node-limits.js";
+import { holdRunaways } from "./runaways.js";
 
 /** The relative change in an SD that leaves the nodes as good as they were. */
 const NEAR = 0.05;
@@ -83,6 +84,11 @@ export class OneFactorLikelihood extends Sum<NodeReport> implements IntegratedLi
   ) {
     if (nodes !== "auto") checkNodes(nodes, effectsOf(whole));
     super(teamOver(quadratureTask, whole, planQuadrature(whole, nodes), pool));
+  }
+
+  override async information(position: Position): Promise<Float64Array> {
+    const { whole } = this;
+    return holdRunaways(position.point, await super.information(position), whole.layout.mixture, effectsOf(whole));
   }
 
   propose(position: Position, information: Float64Array, step: Float64Array) {

@@ -1,3 +1,4 @@
+import { userShell } from "../options/shell.js";
 import { flagOf } from "../options/spec.js";
 import { joinSections, wrap } from "../report/terminal/text.js";
 import { type CommandFlag, takesValue } from "./arguments.js";
@@ -24,7 +25,14 @@ function flagEntry(flag: CommandFlag): string[] {
   return entry(flagOf(name) + value, help + values + (notes.length > 0 ? ` (${notes.join("; ")})` : ""));
 }
 
-const exampleLines = (examples: string[]): string[] => ["Examples", ...examples.map((example) => `  ${example}`)];
+/** The shells of Windows take double quotes, and do not continue a line after a backslash. */
+const forShell = (example: string): string =>
+  userShell() === "posix" ? example : example.replaceAll("'", '"').replace(/\\\n */g, "");
+
+const exampleLines = (examples: string[]): string[] => [
+  "Examples",
+  ...examples.map((example) => `  ${forShell(example)}`),
+];
 const EXIT_STATUS = ["Exit status: 0 done, 1 the fit did not converge, 2 bad input or usage, 3 a fault in mixlens."];
 
 export function commandHelp(name: string, { operands, summary, details, groups, examples }: Command): string {

@@ -93,6 +93,11 @@ function notesOn(fit: Fit, design: Design, settings: ColumnSetting[], estimates:
   if (estimates.some(({ value }) => Number.isNaN(value))) {
     notes.push("Some means are left out: they need a combination of values that the fitted data say nothing about.");
   }
+  if (estimates.some(({ value, slopes }) => !Number.isNaN(value) && Number.isNaN(slopes[0] ?? 0))) {
+    notes.push(
+      "Some means are at the end of their range, where the data are predicted perfectly. They and their contrasts have no interval.",
+    );
+  }
   for (const { variable, values } of settings) {
     const column = requireColumn(design.table, variable.name);
     if (column.kind !== "number") continue;

@@ -71,6 +71,8 @@ function noiseOf(design: Design, family: Family, parameters: Parameters, typical
   return mean(design.weights.map((weight, i) => noises[i % noises.length] / weight));
 }
 
+const hasInfiniteEffect = ({ unbounded = [] }: MixedFit): boolean => unbounded.some(({ block }) => block === "fixed");
+
 /** The shares as a function of the parameters. What the family's noise takes from the mean is held at the fit's. */
 export async function sharesFunction(fit: MixedFit, control: Control): Promise<(parameters: Parameters) => Shares> {
   const { design } = fit;
@@ -80,7 +82,8 @@ export async function sharesFunction(fit: MixedFit, control: Control): Promise<(
   const work = new Float64Array(count);
   return (parameters) => {
     const centre = mean(times(design.fixed, parameters.fixed, undefined, work));
-    const fixed = work.reduce((total, value) => total + (value - centre) ** 2, 0) / Math.max(1, count - 1);
+    const squares = work.reduce((total, value) => total + (value - centre) ** 2, 0);
+    const fixed = hasInfiniteEffect(fit) ? Number.NaN : squares / Math.max(1, count - 1);
     let residual = noiseOf(design, family, parameters, typical);
     const factors = design.coding.groups.flatMap((group, g) => {
       if (effectsOn(group, "fixed").size === 0) return [];
@@ -114,6 +117,7 @@ export async function explainedVariance(fit: Fit, control: Control = {}): Promis
     ],
     [!hasRandomEffects(coding), "The model has no random effects, and so no ICC."],
     [coding.serial && hasRandomEffects(coding), "The ICC leaves out the serial correlation of the errors."],
+    [hasInfiniteEffect(fit), "A coefficient has no finite estimate, so there is no R²."],
     [coding.zero, "These leave out the zero part."],
     [weights && trials, "These are for a single trial."],
   ];

@@ -10,7 +10,8 @@ import { hypothesisOf, unitVector } from "./hypotheses.js";
 import { TERM_TEST_OPTIONS, type TermTestOptions } from "./options.js";
 import { type TestedCoefficients, type WaldTest, waldTest } from "./wald.js";
 
-export type TermTest = Pick<Parameter, "component" | "term" | "marker" | "cause"> & WaldTest & { type: 2 | 3 };
+export type TermTest = Pick<Parameter, "component" | "term" | "marker" | "cause"> &
+  WaldTest & { type: 2 | 3; note?: string };
 
 /** `estimated` are the coding's columns that have a coefficient. */
 function testCoding(
@@ -30,7 +31,12 @@ function testCoding(
     // A term that has lost columns to the baseline's strata is tested in those that are left.
     const left =
       own.length < term.columns.length ? own.map((column) => unitVector(coding.names.length, column)) : tested;
-    return [{ term: term.label, type, ...waldTest(coefficients, onEstimated(left), onEstimated(assumedZero)) }];
+    const test = { term: term.label, type, ...waldTest(coefficients, onEstimated(left), onEstimated(assumedZero)) };
+    const involves = (column: number) =>
+      type === 2 ? own.includes(column) : tested.some((weights) => weights[column] !== 0);
+    if (!coefficients.unbounded?.some(involves)) return [test];
+    const note = `${term.label} has no Wald test, as a coefficient has no finite estimate. Compare fits with and without it.`;
+    return [{ ...test, statistic: Number.NaN, p: Number.NaN, note }];
   });
 }
 
@@ -71,13 +77,14 @@ export function testTerms(fit: Fit, options: TermTestOptions = {}): TermTest[] {
   requireMaximum(fit, "Tests of terms");
   const { type = 2 } = options;
   const responses = responsesOf(fit);
-  const tests = responses.flatMap(({ coding, parameters, directions, dfBasis }, m) =>
+  const tests = responses.flatMap(({ coding, parameters, directions, dfBasis, unbounded }, m) =>
     (["fixed", ...AUXILIARY_NAMES] as const).flatMap((component) => {
       const part = coding[component];
       const coefficients: TestedCoefficients = {
         estimates: parameters[component],
         directions: directions.map((direction) => direction[component]),
         dfBasis: component === "fixed" ? dfBasis : undefined,
+        unbounded: unbounded?.filter(({ block }) => block === component).map(({ index }) => index),
       };
       const marker = responses.length > 1 ? { marker: m + 1 } : {};
       return part

@@ -9,6 +9,8 @@ export interface TestedCoefficients {
   estimates: Float64Array;
   directions: Float64Array[];
   dfBasis?: DfBasis;
+  /** The places of those that have no finite estimate, as under separation. */
+  unbounded?: number[];
 }
 
 export interface WaldTest {

@@ -144,3 +144,22 @@ describe("models that were integrated differently", () => {
     expect(notes.join()).toMatch(/error of 4.0 in the AIC/);
   });
 });
+
+test("a cell of all zeros has a mean of 0, and no Wald interval, test or R² that would only reflect where the search stopped", async () => {
+  const rows = Array.from({ length: 90 }, (_, i) => ({
+    id: i % 10,
+    a: "abc"[i % 3],
+    x: Math.sin(i),
+    y: i % 3 === 2 ? 0 : (i * i) % 7,
+  }));
+  const model = await fitMixed(rows, { formula: "y ~ a + x + (1 | id)", family: "poisson" });
+  const { means, contrasts, notes } = await model.averages({ by: "a", adjust: "dunnett" });
+  expect(means[2]).toMatchObject({ estimate: 0, se: Number.NaN, upper: Number.NaN });
+  expect(contrasts.map(({ p }) => Number.isNaN(p))).toEqual([false, true, false, true]);
+  expect([contrasts[3].estimate, notes.join()]).toEqual([0, expect.stringMatching(/end of their range/)]);
+  expect((await model.termTests()).map(({ p, note }) => [Number.isNaN(p), note !== undefined])).toEqual([
+    [true, true],
+    [false, false],
+  ]);
+  expect((await model.explained()).r2Marginal).toBeNaN();
+});

@@ -56,7 +56,12 @@ export function testsTable(fit: Fit, tests: TermTest[]): ResultTable {
       },
     ],
     rows: tests,
-    note: kinds.length > 1 ? "A statistic with error degrees of freedom is an F, and the others are χ²." : undefined,
+    note: [
+      kinds.length > 1 ? "A statistic with error degrees of freedom is an F, and the others are χ²." : [],
+      tests.flatMap(({ note }) => note ?? []),
+    ]
+      .flat()
+      .join(" "),
     headings: { statistic: kinds.join(" or ") },
   };
 }

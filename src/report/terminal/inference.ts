@@ -34,16 +34,20 @@ export function marginalCoefficientTables({
 }
 
 export function termTestTables(tests: TermTest[], type: number, markers: string[]): TextTable[] {
-  return filledTable(`Wald tests of terms (type ${type})`, [
-    ...ownerColumns(tests, markers),
-    textColumn("part", tests, ({ component }) => component),
-    textColumn("term", tests, ({ term }) => term),
-    textColumn("test", tests, ({ test }) => test),
-    numberColumn("statistic", tests, ({ statistic }) => formatFixed(statistic, 2)),
-    numberColumn("df", tests, ({ df }) => String(df)),
-    numberColumn("error df", tests, ({ denominatorDf }) => formatFixed(denominatorDf, 1)),
-    numberColumn("p", tests, ({ p }) => formatP(p)),
-  ]);
+  return filledTable(
+    `Wald tests of terms (type ${type})`,
+    [
+      ...ownerColumns(tests, markers),
+      textColumn("part", tests, ({ component }) => component),
+      textColumn("term", tests, ({ term }) => term),
+      textColumn("test", tests, ({ test }) => test),
+      numberColumn("statistic", tests, ({ statistic }) => formatFixed(statistic, 2)),
+      numberColumn("df", tests, ({ df }) => String(df)),
+      numberColumn("error df", tests, ({ denominatorDf }) => formatFixed(denominatorDf, 1)),
+      numberColumn("p", tests, ({ p }) => formatP(p)),
+    ],
+    tests.flatMap(({ note }) => note ?? []).join(" "),
+  );
 }
 
 export const intervalsTitle = ({ method, replicates = 0 }: Intervals): string =>

@@ -85,7 +85,7 @@ export function unboundedAlong(
 ): Unbounded[] {
   const parameters = toUser(scaling, unpack(layout, point));
   const directions = runaways.map((direction) => toUser(scaling, unpack(layout, withoutStrays(direction)), 0));
-  const moving = (block: "fixed" | "zero" | "mixture", slopes: number[][]): Unbounded[] =>
+  const moving = (block: Unbounded["block"], slopes: number[][]): Unbounded[] =>
     (slopes[0] ?? []).flatMap((_, index) => {
       const signs = new Set(slopes.map((slope) => Math.sign(slope[index])).filter(Boolean));
       return signs.size > 0 ? { block, index, sign: sum([...signs]) } : [];
@@ -94,7 +94,7 @@ export function unboundedAlong(
     componentSlopes(parameters, mixture).flatMap(({ mean }) => [...mean]),
   );
   return [
-    ...(["fixed", "zero"] as const).flatMap((block) =>
+    ...(["fixed", "zero", "shape"] as const).flatMap((block) =>
       moving(
         block,
         directions.map((direction) => [...direction[block]]),

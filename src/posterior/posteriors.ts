@@ -2,7 +2,7 @@ import { InputError } from "../errors.js";
 import { type Integrand, ROUGH } from "../likelihood/clustered/integrand.js";
 import type { ComponentPoint } from "../model/mixture.js";
 import { columnOf } from "../numeric/columns.js";
-import { type Grid, hermiteGrid } from "../numeric/grid.js";
+import { hermiteGrid } from "../numeric/grid.js";
 import { type Matrix, matrixOf, rowsOf, zeros } from "../numeric/matrix.js";
 import { logSumExp, sharesOf } from "../numeric/special.js";
 import type { Effects } from "./effects.js";
@@ -21,10 +21,13 @@ export interface PosteriorModel<Parameters> {
 /** The Newton decrement at which a mode is exact to about ten digits, and the error left in a log integral. */
 const MODE_TOLERANCE = 1e-12;
 const TOLERANCE = 1e-6;
-/** With at most this many nodes on an axis, a rule does not reach the tails of its posterior. */
-const FEW_NODES = 5;
-/** A normal posterior has far less than this weight on the outermost nodes of a longer rule. */
-const HEAVY_EDGE = 2e-5;
+/** The nodes on each axis of a grid, by the number of axes: as a rule, and for a posterior with heavy tails. */
+const USUAL_NODES = [0, 15, 11, 7, 5, 4];
+const MORE_NODES = [0, 59, 27, 11];
+/** The weight on the outermost of the usual nodes that shows heavy tails. A normal posterior has under a sixth of it. */
+const HEAVY_EDGE = [1, 2e-5, 2e-4, 0.02];
+/** From this many axes on, even three nodes on each are too many. */
+const MANY_AXES = 10;
 
 /**
  * The posterior of the random effects b given each of some histories, in a mixed or a joint model. No answer depends
@@ -122,16 +125,16 @@ export class Posteriors<Parameters> {
 
   /**
    * Each component's posterior on a grid with the axes that some linear functions of b depend on. Each matrix of their
-   * `gradients` adds axes in turn. `perAxis` gives the nodes for so many axes, and `perAxisIfHeavy` for heavy tails.
+   * `gradients` adds axes in turn.
    */
-  grids(history: number, gradients: Matrix[], perAxis: number[], perAxisIfHeavy: number[]): EffectsGrid[] {
+  grids(history: number, gradients: Matrix[]): EffectsGrid[] {
     return this.components.map((component) => {
       component.place(history, ROUGH);
       for (const each of gradients) component.widen(each);
       const { active } = component.integrand.grid;
-      const rule = (counts: number[]): Grid => hermiteGrid(active, counts[active] ?? (active < 10 ? 3 : 2));
-      const grid = component.gridOn(rule(perAxis));
-      return hasHeavyEdge(grid) ? component.gridOn(rule(perAxisIfHeavy)) : grid;
+      const grid = component.gridOn(hermiteGrid(active, USUAL_NODES[active] ?? (active < MANY_AXES ? 3 : 2)));
+      const isHeavy = active < HEAVY_EDGE.length && edgeWeight(grid) > HEAVY_EDGE[active];
+      return isHeavy ? component.gridOn(hermiteGrid(active, MORE_NODES[active])) : grid;
     });
   }
 
@@ -167,13 +170,13 @@ export class Posteriors<Parameters> {
   }
 }
 
-/** Whether a posterior reaches the ends of its grid, as it does when an outlying row leaves it a broad shoulder. */
-function hasHeavyEdge({ nodes: { axes, count }, weights }: EffectsGrid): boolean {
+/** The weight at the ends of a grid's axes. It is large when an outlying row leaves the posterior a broad shoulder. */
+function edgeWeight({ nodes: { axes, count }, weights }: EffectsGrid): number {
   let edge = 0;
-  for (let a = 0, stride = 1; a < axes.length && axes[a].length > FEW_NODES; stride *= axes[a++].length) {
+  for (let a = 0, stride = 1; a < axes.length; stride *= axes[a++].length) {
     const last = stride * (axes[a].length - 1);
     for (let block = 0; block < count; block += last + stride)
       for (let k = block; k < block + stride; k++) edge += weights[k] + weights[k + last];
   }
-  return edge > HEAVY_EDGE * 10 ** ((axes.length - 1) ** 2);
+  return edge;
 }

@@ -14,9 +14,6 @@ import type { Posteriors } from "../posterior/posteriors.js";
 import { aim, type LinearPredictors, placedPredictors, zeroEffect } from "../prediction/means.js";
 import { meanAcrossStep, NEGLIGIBLE_WEIGHT, steppingAxis } from "./step-mean.js";
 
-/** Nodes on each axis, by the number of axes: as a rule, and for a posterior with heavy tails. */
-const USUAL_NODES = [0, 15, 11, 7, 5, 4];
-const MORE_NODES = [0, 59, 27, 11, 5, 4];
 /** A success probability cannot pass for a step while η has a variance below this. */
 const GENTLE_VARIANCE = 0.8;
 
@@ -44,6 +41,7 @@ export class SequentialResiduals {
   private readonly linear: LinearPredictors;
   /** The mean's predictor comes first. */
   private readonly predictors: RandomPredictor[];
+  private readonly everyDirection: Matrix;
   private readonly point = new Point();
   private grids: EffectsGrid[] = [];
   private isOutgrown = true;
@@ -62,7 +60,8 @@ export class SequentialResiduals {
   ) {
     this.family = chooseFamily(design.coding.options);
     this.linear = zeroEffect(design, parameters);
-    const slopes = () => new Float64Array(parameters.factors[0].columns);
+    this.everyDirection = identity(parameters.factors[0].columns);
+    const slopes = () => new Float64Array(this.everyDirection.rows);
     this.predictors = placedPredictors(design).flatMap(({ place, random: [z] }) =>
       z ? { place, z, slopes: slopes(), values: new Float64Array(0) } : [],
     );
@@ -70,22 +69,24 @@ export class SequentialResiduals {
 
   /** A row's residual given a history of its own. */
   given(row: number, posteriors: Posteriors<unknown>, history: number): number {
-    this.grids = posteriors.grids(history, [this.gradientsOf(row)], USUAL_NODES, MORE_NODES);
+    this.grids = posteriors.grids(history, [this.gradientsOf(row)]);
     return this.score(row);
   }
 
   /** A row's residual given a history that is empty if `isFirst`, and else is the last call's with its row added. */
   next(row: number, posteriors: Posteriors<unknown>, history: number, isFirst: boolean): number {
     if (isFirst || this.isOutgrown) {
-      const gradients = [this.gradientsOf(row), identity(this.predictors[0].slopes.length)];
-      this.grids = posteriors.grids(history, gradients, USUAL_NODES, MORE_NODES);
+      // Later rows may depend on any direction. With several, the grid turns first to those of this row.
+      const { everyDirection } = this;
+      const gradients = everyDirection.rows > 1 ? [this.gradientsOf(row), everyDirection] : [everyDirection];
+      this.grids = posteriors.grids(history, gradients);
     }
     return this.score(row);
   }
 
   /** Each predictor's gradient in b. */
   private gradientsOf(row: number): Matrix {
-    const gradients = zeros(this.predictors.length, this.predictors[0].slopes.length);
+    const gradients = zeros(this.predictors.length, this.everyDirection.rows);
     for (const [k, { z }] of this.predictors.entries())
       copy(z.values, row * z.columns, z.columns, gradients.values, k * gradients.columns + this.firstEffect);
     return gradients;

@@ -111,6 +111,10 @@ test.each([
     { ...intercept(0, 1), "dispersion precision": 300 },
   ],
   [
+    { formula: one, family: "student" },
+    { ...intercept(0, 1), "dispersion sigma": 0.3, "dispersion df": 2 },
+  ],
+  [
     { formula: one, family: "ordinal" },
     { "random var((Intercept))": 4, "threshold 1|2": -1, "threshold 2|3": 1 },
   ],

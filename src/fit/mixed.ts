@@ -77,7 +77,7 @@ export function warmStart({ layout, scaling }: StandardizedDesign, parameters: P
   return point;
 }
 
-async function fitGeneralized(
+export async function fitGeneralized(
   standard: StandardizedDesign,
   start: Float64Array | undefined,
   control: Control,

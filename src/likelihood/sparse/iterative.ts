@@ -11,14 +11,15 @@ import type { MatrixUse } from "./solver-choice.js";
 /**
  * `noise`: the probes are made so many that the share of S̃⁻¹ that they must estimate, over the root of their number, is
  * this. A posterior needs each effect's own entries, and a fit only sums over them.
+ * `fewest`: batches of probes. That share understates the noise where a few levels have most of the rows.
  * `tolerance`: the probes' relative residual. A Gaussian gradient may be differenced over 10⁻⁴ standard errors, which must
  * not see it. The other uses take longer differences, or none.
  */
-const ACCURACY: Record<MatrixUse, { noise: number; tolerance: number }> = {
-  linear: { noise: 0.02, tolerance: 1e-7 },
-  laplace: { noise: 0.02, tolerance: 1e-4 },
-  quadrature: { noise: 0.02, tolerance: 1e-4 },
-  effects: { noise: 0.007, tolerance: 1e-7 },
+const ACCURACY: Record<MatrixUse, { noise: number; fewest: number; tolerance: number }> = {
+  linear: { noise: 0.02, fewest: 3, tolerance: 1e-7 },
+  laplace: { noise: 0.02, fewest: 1, tolerance: 1e-4 },
+  quadrature: { noise: 0.02, fewest: 1, tolerance: 1e-4 },
+  effects: { noise: 0.007, fewest: 8, tolerance: 1e-7 },
 };
 /** Other solves are this much more accurate, since no averaging hides their errors. */
 const SOLVE_SHARE = 0.01;
@@ -179,8 +180,9 @@ export class IterativeMatrix implements PrecisionMatrix {
 
   /** A change of the count makes the likelihood jump a little, so it is changed only when it is far from right. */
   private chooseBatches(squaredShare: number): void {
-    const needed = Math.ceil(squaredShare / ACCURACY[this.use].noise ** 2 / LANES) || 0;
-    const wanted = Math.min(Math.max(needed, 1), MOST_BATCHES);
+    const { noise, fewest } = ACCURACY[this.use];
+    const needed = Math.ceil(squaredShare / noise ** 2 / LANES) || 0;
+    const wanted = Math.min(Math.max(needed, fewest), MOST_BATCHES);
     if (wanted > 1.5 * this.batches || wanted < this.batches / 3) this.batches = wanted;
   }
 

@@ -3,7 +3,8 @@ import type { Factor } from "../../model/clusters.js";
 import type { Shard } from "../../model/shard.js";
 import { fitsKernel, type Sets, TiledMatrix } from "../../numeric/tile.js";
 import { IterativeMatrix } from "./iterative.js";
-import { minimumDegree, SCATTERED_COST, withoutFill } from "./ordering.js";
+import { minimumDegree, withoutFill } from "./ordering.js";
+import { countEntries, countOperations, effectsOf, filledOut, listEntries, type Operations } from "./pattern.js";
 import type { PrecisionMatrix } from "./precision.js";
 import { factorizationBudget, isWidelyCrossed, type MatrixUse } from "./solver-choice.js";
 
@@ -25,8 +26,8 @@ export interface Structure {
   /** The precision of all the effects, and where each pair of a row's effects is in it: a triangle for each row. */
   matrix: PrecisionMatrix;
   rowPlaces: Int32Array;
-  /** If the matrix is factored: about how many operations that takes with the inverse, and a solve for one vector. */
-  operations?: { factor: number; solve: number };
+  /** Absent if the matrix is solved iteratively. */
+  operations?: Operations;
 }
 
 /** The most operations of any factorization: those of a dense block of 1.2 GB. */
@@ -34,9 +35,14 @@ const MOST_OPERATIONS = 12_000 ** 3;
 
 /** `isIterative` overrides the choice of solver, so that the two can be compared. */
 export function structureOf(
-  { groups, random, starts, primary }: Pick<Shard, "groups" | "random" | "starts" | "primary">,
+  {
+    groups,
+    random,
+    starts,
+    primary,
+    isIterative,
+  }: Pick<Shard, "groups" | "random" | "starts" | "primary"> & { isIterative?: boolean },
   use: MatrixUse,
-  isIterative?: boolean,
 ): Structure {
   const dimensions = random.map(({ columns }) => columns);
   const rows = starts[starts.length - 1];
@@ -163,85 +169,6 @@ function distinctByCluster(nodes: Int32Array, width: number, rowStarts: Int32Arr
     starts[cluster + 1] = count;
   }
   return { starts, members: members.subarray(0, starts[starts.length - 1]) };
-}
-
-/** Sets of nodes as ascending sets of their effects. */
-function effectsOf(sets: Sets, firstOf: Int32Array, sizes: Uint8Array): Sets {
-  const starts = new Int32Array(sets.starts.length);
-  const members = new Int32Array(sets.members.reduce((total, node) => total + sizes[node], 0));
-  for (let set = 0, count = 0; set < starts.length - 1; set++) {
-    for (let at = sets.starts[set]; at < sets.starts[set + 1]; at++) {
-      const node = sets.members[at];
-      for (let a = 0; a < sizes[node]; a++) members[count++] = firstOf[node] + a;
-    }
-    starts[set + 1] = count;
-    if (sets.starts[set + 1] - sets.starts[set] > 1) members.subarray(starts[set], count).sort();
-  }
-  return { starts, members };
-}
-
-/** The kernel works on a column that has all the rows of the dense block without their indexes, at four times the speed. */
-const FULL_SPEED = 4;
-/** On fewer rows than this it gains nothing. */
-const SHORTEST_RUN = 16;
-
-/** Gives all the effects of the dense block, `from` … `size` − 1, to each set that has enough of them to gain by it. */
-function filledOut(sets: Sets, from: number, size: number): Sets {
-  const enough = Math.max(Math.ceil((size - from) / Math.sqrt(FULL_SPEED)), SHORTEST_RUN);
-  const isFilled = (set: number) =>
-    sets.starts[set + 1] - sets.starts[set] >= enough && sets.members[sets.starts[set + 1] - enough] >= from;
-  if (!sets.starts.subarray(1).some((_, set) => isFilled(set))) return sets;
-  const starts = new Int32Array(sets.starts.length);
-  const members: number[] = [];
-  for (let set = 0; set < starts.length - 1; set++) {
-    const end = isFilled(set) ? from : size;
-    for (let at = sets.starts[set]; at < sets.starts[set + 1] && sets.members[at] < end; at++)
-      members.push(sets.members[at]);
-    for (let effect = end; effect < size; effect++) members.push(effect);
-    starts[set + 1] = members.length;
-  }
-  return { starts, members: Int32Array.from(members) };
-}
-
-function countOperations({ starts, members }: Sets, size: number): Structure["operations"] {
-  const dense = size - (starts.length - 1);
-  let factor = dense ** 3;
-  for (let j = 0; j < starts.length - 1; j++) {
-    const length = starts[j + 1] - starts[j];
-    factor += (length ** 2 * SCATTERED_COST) / (length > dense ? FULL_SPEED : 1);
-  }
-  return { factor, solve: 4 * members.length + 2 * dense ** 2 };
-}
-
-/** Successive levels whose columns are sparse: the later effects that each is joined to, and its own number of them. */
-interface Blocks {
-  later: Sets;
-  sizeOf(level: number): number;
-}
-
-function countEntries(blocks: Blocks[]): number[] {
-  const starts = [0];
-  for (const { later, sizeOf } of blocks) {
-    for (let level = 0; level < later.starts.length - 1; level++)
-      for (let own = sizeOf(level); own > 0; own--)
-        starts.push(starts[starts.length - 1] + own + later.starts[level + 1] - later.starts[level]);
-  }
-  return starts;
-}
-
-function listEntries(blocks: Blocks[], starts: Int32Array): Sets {
-  const members = new Int32Array(starts[starts.length - 1]);
-  let column = 0;
-  for (const { later, sizeOf } of blocks) {
-    for (let level = 0; level < later.starts.length - 1; level++) {
-      for (let own = sizeOf(level); own > 0; own--, column++) {
-        let to = starts[column];
-        for (let a = 0; a < own; a++) members[to++] = column + a;
-        for (let at = later.starts[level]; at < later.starts[level + 1]; at++) members[to++] = later.members[at];
-      }
-    }
-  }
-  return { starts, members };
 }
 
 function placeRows(effects: Int32Array, width: number, matrix: PrecisionMatrix): Int32Array {

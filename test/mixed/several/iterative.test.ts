@@ -6,6 +6,7 @@ import { structureOf } from "../../../src/likelihood/sparse/structure.js";
 import { buildDesign } from "../../../src/model/coding/build.js";
 import { standardize } from "../../../src/model/standardized.js";
 import { seededRandom } from "../../../src/numeric/random.js";
+import { compareSolvers, ratings as drawRatings } from "../../../study/iterative/solvers.mjs";
 import { dense, largestGap } from "./support.js";
 
 /** Users and items that cross at random, with items in shops and a few weekdays. */
@@ -30,7 +31,7 @@ describe.each([
   const standard = standardOf(ratings(200, 12), formula);
   const lambdas = standard.random.map(({ columns: q }) => dense(q, q, (a, b) => (b > a ? 0 : scale / (1 + a + b))));
   const [exact, iterative] = [false, true].map((isIterative) => {
-    const structure = structureOf(standard, "effects", isIterative);
+    const structure = structureOf({ ...standard, isIterative }, "effects");
     const { matrix, effects, width } = structure;
     const random = sideBySide(structure, standard.random);
     const loadings = fillLoadings(structure, random, lambdas, random.slice());
@@ -93,4 +94,18 @@ test("an iterative fit reports its error, and does not depend on the order of th
     ...model.parameters().flatMap(({ estimate, se }) => [estimate, se]),
   ];
   expect(largestGap(numbers(first), numbers(second))).toBeLessThan(1e-5);
+});
+
+test.each([
+  { formula: "y ~ x + (x | user) + (1 | item) + (1 | day)" },
+  { formula: "y ~ x + (1 | user) + (1 | item)", variance: "~ x" },
+  { formula: "y ~ x + (1 | user) + (1 | item)", family: "binomial" },
+  { formula: "y ~ x + (1 | user) + (1 | item)", family: "binomial", nodes: 1 },
+])("%j: estimates are within 0.05 standard errors of the factored fit's, and those within 2%", async (options) => {
+  const gaps = await compareSolvers(drawRatings({ levels: 250, rowsEach: 10, family: options.family }, 1), options);
+  expect(gaps.converged).toBe(true);
+  expect(gaps.integration.description).toMatch(/conjugate gradients/);
+  expect(gaps.estimate).toBeLessThan(0.05);
+  expect(gaps.se).toBeLessThan(0.02);
+  expect(Math.abs(gaps.logLik)).toBeLessThan(0.1);
 });

@@ -256,6 +256,7 @@ class Search {
 
   private async observe(): Promise<void> {
     const { objective, here } = this;
+    await heedSignal(here.point);
     const observed = objective.information?.(here) ?? differenceInformation(objective.evaluate.bind(objective), here);
     this.use(await observed, "observed");
   }

@@ -61,11 +61,13 @@ export class SeveralFactorLikelihood extends GaussianLikelihood {
 
   override async start(guess: Float64Array, control: Control): Promise<Float64Array> {
     const { layout, freedom, parts } = this;
+    const pause = () => checkpoint({ signal: control.signal }, { task: "Fitting", done: 0 });
     let best = { point: guess, value: Number.NEGATIVE_INFINITY };
     let point = this.regular(guess);
     for (let step = 0; this.probes && step < SCORING_STEPS; step++) {
-      await checkpoint(control, { task: "Fitting", done: 0 });
+      await pause();
       const value = await this.evaluate(point, new Float64Array(point.length));
+      await pause();
       if (!(value > best.value) || this.rounding > MOST_ROUNDING) break;
       best = { point, value };
       const given = [

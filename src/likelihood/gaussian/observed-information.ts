@@ -1,5 +1,5 @@
-// The observed information of a Gaussian model with one error variance, from its derivatives in the covariance.
-// The optimizer's point is Λ and then s = log σ², and the effects have covariance σ²Γ with Γ = ΛΛᵀ/σ².
+// The observed information of a Gaussian model, from its derivatives in the covariance. With one error variance the
+// optimizer's point is Λ and then s = log σ², and the effects have covariance σ²Γ with Γ = ΛΛᵀ/σ². Otherwise σ is 1.
 import { type Layout, unpack } from "../../model/parameters.js";
 import { invertLower } from "../../numeric/cholesky.js";
 import { dot, type Matrix, multiply, rowsOf, times, transpose, zeros } from "../../numeric/matrix.js";
@@ -17,15 +17,16 @@ export function blockOf(vector: Float64Array, at: number, q: number): Matrix {
   return { rows: q, columns: q, values: vector.subarray(at, at + q * q) };
 }
 
-/** Where the likelihood was evaluated, with β̂ there and the sum of squares rᵀV⁻¹r. */
+/** Where the likelihood was evaluated, with β̂ there and, if there is one error variance, the sum of squares rᵀV⁻¹r. */
 export interface Evaluated extends Pick<Position, "point" | "gradient"> {
   solution: FixedSolution;
-  squares: number;
+  squares?: number;
 }
 
 /**
  * In Γ the observed information is twice the average less the expected one. The chain rule turns it to the point's
  * parameters. `derivatives` were taken at `regular`, which is the point or a neighbour whose Λ can be inverted.
+ * Where the errors have several parameters, their rows and columns are left at zero.
  */
 export function observedInformation(
   layout: Layout,
@@ -34,20 +35,22 @@ export function observedInformation(
   probes: number,
 ): Omit<Sensitivity, "slopes"> & { slopes(): FixedSolution[] } {
   const { size } = layout;
-  const last = size - 1;
+  const scaleAt = squares === undefined ? -1 : size - 1;
   const inverses = unpack(layout, regular).factors.map(inverseOf);
-  const directions = directionsOf(layout, point, inverses, derivatives);
+  const directions = directionsOf(layout, point, inverses, derivatives, scaleAt);
   const expected = sandwiched(directions, derivatives.expected(probes)).values;
   const information = derivatives.average(directions).values.map((value, at) => 2 * value - expected[at]);
 
-  // At a fixed Γ, s scales the sum of squares alone. Then come the second derivatives of Γ in s.
-  const withScale = times(directions, derivatives.squares);
-  for (let i = 0; i < size; i++) {
-    const cross = withScale[i] + (i < last ? gradient[i] : 0);
-    information[i * size + last] += cross;
-    information[last * size + i] += cross;
+  if (squares !== undefined) {
+    // At a fixed Γ, s scales the sum of squares alone. Then come the second derivatives of Γ in s.
+    const withScale = times(directions, derivatives.squares);
+    for (let i = 0; i < size; i++) {
+      const cross = withScale[i] + (i < scaleAt ? gradient[i] : 0);
+      information[i * size + scaleAt] += cross;
+      information[scaleAt * size + i] += cross;
+    }
+    information[size * size - 1] += (squares - dot(gradient.subarray(0, scaleAt), point)) / 2;
   }
-  information[size * size - 1] += (squares - dot(gradient.subarray(0, last), point)) / 2;
 
   // Two entries of one column of Λ have a second derivative in Γ too.
   const inChange = derivatives.squares.map((value, at) => value - derivatives.traces[at]);
@@ -60,12 +63,18 @@ export function observedInformation(
 
   const scaled = { estimates: solution.estimates.map(() => 0), covariance: solution.covariance };
   const slopes = () =>
-    rowsOf(directions).map((row, i) => combine([derivatives.fixedSlope(row), scaled], [1, +(i === last)]));
+    rowsOf(directions).map((row, i) => combine([derivatives.fixedSlope(row), scaled], [1, +(i === scaleAt)]));
   return { information, solution, slopes };
 }
 
 /** The change Δ that each parameter makes. With M = Λ̃⁻¹Λ, entry (r, c) of Λ gives (Λ̃⁻¹eᵣ)(Me_c)ᵀ and its mirror image, and s gives −MMᵀ. */
-function directionsOf(layout: Layout, point: Float64Array, inverses: Matrix[], derivatives: CovarianceDerivatives) {
+function directionsOf(
+  layout: Layout,
+  point: Float64Array,
+  inverses: Matrix[],
+  derivatives: CovarianceDerivatives,
+  scaleAt: number,
+) {
   const directions = zeros(layout.size, derivatives.size);
   const { factors } = unpack(layout, point);
   layout.factors.forEach(({ at, rows, columns, effects: q }, group) => {
@@ -78,7 +87,7 @@ function directionsOf(layout: Layout, point: Float64Array, inverses: Matrix[], d
         for (let b = 0; b < q; b++) directions.values[to++] = half(a, b) + half(b, a);
     });
     const whole = multiply(relative, transpose(relative)).values.map((value) => -value);
-    directions.values.set(whole, placeOf(layout.size - 1));
+    if (scaleAt >= 0) directions.values.set(whole, placeOf(scaleAt));
   });
   return directions;
 }

@@ -161,7 +161,7 @@ export class SeveralGaussian implements GaussianPart {
     return this.system.structure;
   }
 
-  /** At the point last scored, where σ² must be the only parameter of the errors. */
+  /** At the point last scored. */
   derivatives(): CovarianceDerivatives {
     return new CovarianceDerivatives(this.system, this.last.sigma, this.last.covariance, this.restricted);
   }

@@ -1,7 +1,8 @@
 import { type Control, checkpoint } from "../../control.js";
-import { type Layout, pack, unpack } from "../../model/parameters.js";
+import { indexesOf, type Layout, pack, unpack } from "../../model/parameters.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
 import { semidefiniteFactor } from "../../numeric/cholesky.js";
+import { differenceInformation } from "../../numeric/information.js";
 import { dot, multiply, transpose } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/objective.js";
 import { sum } from "../../numeric/summary.js";
@@ -14,6 +15,7 @@ import { type CovarianceDerivatives, countSets } from "./covariance-derivatives.
 import { GaussianLikelihood } from "./likelihood.js";
 import { inverseOf, observedInformation } from "./observed-information.js";
 import { scoringStep } from "./scoring.js";
+import { combine } from "./sensitivity.js";
 import { type SeveralGaussian, severalGaussianTask } from "./several-factors.js";
 import { varianceStep } from "./variance-step.js";
 
@@ -25,6 +27,8 @@ const SCORING_STEPS = 8;
 const MOST_ROUNDING = 1e-8;
 /** What is added to a singular D, as a share of the error variance of a level's mean. It changes the information as little. */
 const LIFT = 3e-6;
+/** Of the standardized response's variance, where the errors have no single one. */
+const TYPICAL_ERROR_SHARE = 0.1;
 /** Operations of the kernel that take about a fiftieth of a second. */
 const NOTICEABLE = 5e8;
 /** For `countSets`: where the exact information would be noticeable, and for a rough one that only guides a step. */
@@ -56,7 +60,8 @@ export class SeveralFactorLikelihood extends GaussianLikelihood {
     this.parts = parts;
     this.layout = standard.layout;
     this.isScalar = standard.layout.factors.every(({ effects }) => effects <= 1);
-    this.probes = this.hasScale && !pool ? chooseProbes(parts.first.structure, standard.layout.size) : undefined;
+    this.probes =
+      !standard.errors.serial && !pool ? chooseProbes(parts.first.structure, standard.layout.size) : undefined;
   }
 
   override async start(guess: Float64Array, control: Control): Promise<Float64Array> {
@@ -64,7 +69,7 @@ export class SeveralFactorLikelihood extends GaussianLikelihood {
     const pause = () => checkpoint({ signal: control.signal }, { task: "Fitting", done: 0 });
     let best = { point: guess, value: Number.NEGATIVE_INFINITY };
     let point = this.regular(guess);
-    for (let step = 0; this.probes && step < SCORING_STEPS; step++) {
+    for (let step = 0; this.probes && this.hasScale && step < SCORING_STEPS; step++) {
       await pause();
       const value = await this.evaluate(point, new Float64Array(point.length));
       await pause();
@@ -103,8 +108,17 @@ export class SeveralFactorLikelihood extends GaussianLikelihood {
   override async information(position: Position): Promise<Float64Array> {
     if (!this.probes || this.rounding > MOST_ROUNDING) return super.information(position);
     const observed = await this.byFormulas(this.probes);
-    this.sensitivity = { ...observed, slopes: observed.slopes() };
-    return observed.information;
+    const { information, solution } = observed;
+    const slopes = observed.slopes();
+    // The coefficients of a formula for the error variance are few, and are left to differences.
+    const moved = async (point: Float64Array, gradient: Float64Array, index: number, step: number) => {
+      const value = await this.evaluate(point, gradient);
+      slopes[index] = combine([this.solution, solution], [1 / step, -1 / step]);
+      return value;
+    };
+    if (!this.hasScale) await differenceInformation(moved, position, indexesOf(this.layout.variance), information);
+    this.sensitivity = { information, solution, slopes };
+    return information;
   }
 
   override arrived(decrement: number, step?: Float64Array): true | undefined {
@@ -127,7 +141,7 @@ export class SeveralFactorLikelihood extends GaussianLikelihood {
     const { derivatives } = last;
     return observedInformation(
       this.layout,
-      { ...last, solution, squares: this.squares() },
+      { ...last, solution, squares: this.hasScale ? this.squares() : undefined },
       { derivatives, regular },
       probes,
     );
@@ -143,8 +157,9 @@ export class SeveralFactorLikelihood extends GaussianLikelihood {
   private regular(point: Float64Array): Float64Array {
     const parameters = unpack(this.layout, point);
     const { factors: levels, starts } = this.parts.first.structure;
+    const errorVariance = this.hasScale ? Math.exp(parameters.variance[0]) : TYPICAL_ERROR_SHARE;
     const factors = parameters.factors.map((factor, group) => {
-      const lift = (LIFT * Math.exp(parameters.variance[0]) * levels[group].firsts.length) / starts[starts.length - 1];
+      const lift = (LIFT * errorVariance * levels[group].firsts.length) / starts[starts.length - 1];
       const inverse = inverseOf(factor).values;
       if (lift * dot(inverse, inverse) < 1) return factor;
       const { rows, values } = multiply(factor, transpose(factor));

@@ -1,9 +1,9 @@
 import { logNormalCdf } from "../numeric/distributions.js";
 import { exp } from "../numeric/exp.js";
 import { logOnePlus } from "../numeric/log.js";
-import { incompleteBeta, LOG_TWO_PI, logFactorial } from "../numeric/special.js";
+import { incompleteBeta, LOG_TWO_PI, logFactorial, logistic, softplus } from "../numeric/special.js";
 import type { Family } from "./family.js";
-import type { Link } from "./links.js";
+import { CAP_SHARPNESS, type Link } from "./links.js";
 import type { NodeSums } from "./node-sums.js";
 import { MEAN, type Point } from "./point.js";
 
@@ -14,9 +14,6 @@ const LATENT_VARIANCES: Record<string, number> = {
   cloglog: Math.PI ** 2 / 6,
   log: 1,
 };
-
-/** Under the log link, a failure whose probability is below this is as good as impossible. */
-const LEAST_FAILURE = 1e-6;
 
 function evaluateLogit(point: Point): void {
   const { y, eta } = point;
@@ -75,23 +72,23 @@ function evaluateCloglog(point: Point): void {
   point.curvature += y * slope * (ratio - 1);
 }
 
-/**
- * With μ = min(e^η, 1), a failure is impossible from η = 0 on. So that a search which starts there can find its way
- * back, its log probability goes on as a steep parabola from just below 0.
- */
+/** With log μ = −log(1 + e^−kη)/k for a large k: see `cappedLog`. Both outcomes' log probabilities are concave. */
 function evaluateLog(point: Point): void {
   const { y, eta } = point;
-  point.logKernel = y * Math.min(eta, 0);
-  point.score = eta < 0 ? y : 0;
-  point.curvature = 0;
+  const sharp = CAP_SHARPNESS * eta;
+  const logSuccess = -softplus(-sharp) / CAP_SHARPNESS;
+  const slope = logistic(-sharp);
+  const bend = CAP_SHARPNESS * slope * (1 - slope);
+  point.logKernel = y * logSuccess;
+  point.score = y * slope;
+  point.curvature = y * bend;
   if (y === 1) return;
-  const inside = Math.min(eta, -LEAST_FAILURE);
-  const beyond = eta - inside;
-  const odds = 1 / Math.expm1(-inside);
-  const curvature = odds * (1 + odds);
-  point.logKernel -= (1 - y) * (Math.log1p(odds) + beyond * (odds + 0.5 * curvature * beyond));
-  point.score -= (1 - y) * (odds + curvature * beyond);
-  point.curvature = (1 - y) * curvature;
+  // Far past the cap, 1 − μ is e^−kη/k, which would round to 0.
+  const isFar = sharp > 30;
+  const odds = isFar ? 0 : 1 / Math.expm1(-logSuccess);
+  point.logKernel -= (1 - y) * (isFar ? sharp + Math.log(CAP_SHARPNESS) : Math.log1p(odds));
+  point.score -= (1 - y) * (isFar ? CAP_SHARPNESS : odds * slope);
+  point.curvature += (1 - y) * odds * ((1 + odds) * slope * slope - bend);
 }
 
 const KERNELS: Record<string, Family["evaluate"]> = {

@@ -12,7 +12,7 @@ const LOWEST_ETA = -100;
 const HIGHEST_ETA = 25;
 /** Outside these ν, the distribution has reached one of its limits. */
 const GEOMETRIC_LIKE = 1e-3;
-const TWO_VALUED = 25;
+const TWO_VALUED = 10;
 /** With an SD past this, a gamma distribution with the same moments is drawn in place of the counts. */
 const CONTINUOUS_SD = 1e4;
 

@@ -1,5 +1,5 @@
 import { logNormalCdf, normalCdf, normalQuantile } from "../numeric/distributions.js";
-import { logistic } from "../numeric/special.js";
+import { logistic, softplus } from "../numeric/special.js";
 import type { LinkName } from "../options/model.js";
 import { boundedExpectation, logisticExpectation } from "./expectation.js";
 
@@ -50,18 +50,24 @@ export const links: Record<LinkName, Link> = {
   ),
 };
 
-/** E min(e^(η + b), 1) for a normal b. */
+/** The larger this is, the closer to 1 a probability follows e^η. At 0.9 it is then lower by 3e-7, and at 0.95 by 6e-5. */
+export const CAP_SHARPNESS = 100;
+
+/** e^η, bent smoothly so that it stays below 1. A corner there would stop every search that met it. */
+const capped = (eta: number): number => Math.exp(-softplus(-CAP_SHARPNESS * eta) / CAP_SHARPNESS);
+
+/** E min(e^(η + b), 1) for a normal b, which has a closed form and differs from E `capped` only through that bend. */
 function cappedMean(eta: number, spread: number): number {
-  if (spread === 0) return Math.exp(Math.min(eta, 0));
+  if (spread === 0) return capped(eta);
   const sd = Math.sqrt(spread);
   return Math.exp(eta + spread / 2 + logNormalCdf(-eta / sd - sd)) + normalCdf(eta / sd);
 }
 
-/** The log link of a probability, which stays at 1 where e^η would pass it. */
+/** The log link of a probability, which stays below 1 where e^η would pass it. */
 export const cappedLog: Link = {
   name: "log",
   apply: Math.log,
-  inverse: (eta) => cappedMean(eta, 0),
+  inverse: capped,
   marginalMean: cappedMean,
   marginalVariance: (eta, spread) => Math.max(0, cappedMean(2 * eta, 4 * spread) - cappedMean(eta, spread) ** 2),
 };

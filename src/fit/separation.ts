@@ -1,6 +1,7 @@
 import { InputError } from "../errors.js";
 import { aliasedColumns } from "../formula/aliasing.js";
-import type { Design } from "../model/design.js";
+import { blocksOf } from "../model/blocks.js";
+import type { Predictor, Predictors } from "../model/design.js";
 import type { StandardizedDesign } from "../model/standardized.js";
 import { dot, type Matrix, rowsOf, takeRows, times, zeros } from "../numeric/matrix.js";
 
@@ -11,9 +12,16 @@ const CANCELLED = 1e-7;
 /** A score smaller than this may owe its sign to rounding. */
 const ROUNDED_SCORE = 1e-12;
 
+/** The predictors that can be separated: the mean's, and that of the probability of a zero. */
+export type SeparableBlock = "fixed" | "zero";
+
+export const separableOf = (predictors: Predictors, block: SeparableBlock): Predictor =>
+  block === "zero" ? (predictors.zero as Predictor) : predictors;
+
 /** Which coefficients the data leave open. Vectors have an entry for each column of `withIntercept`. */
 export interface OpenDirections {
-  /** Columns that can be left out, since in the rows that inform the mean the other columns determine them. */
+  block: SeparableBlock;
+  /** Columns that can be left out, since in the rows that inform the predictor the other columns determine them. */
   dropped: number[];
   /** For each of those, a change of the coefficients that moves none of these rows. It moves the others by at most 1. */
   basis: Float64Array[];
@@ -31,7 +39,7 @@ export class SeparationError extends InputError {
 }
 
 /** X, with a first column of ones where thresholds stand in for the intercept. */
-export function withIntercept({ fixed }: Pick<Design, "fixed">, hasThresholds: boolean): Matrix {
+export function withIntercept({ fixed }: Predictor, hasThresholds: boolean): Matrix {
   if (!hasThresholds) return fixed;
   const wide = zeros(fixed.rows, fixed.columns + 1);
   wide.values.fill(1);
@@ -50,7 +58,7 @@ export const movesOf = (matrix: Matrix, direction: Float64Array): Float64Array =
 const largestOf = (values: Float64Array): number => values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
 
 /**
- * `informing` are the rows that still say something about the mean. `pulls` has the sign in which each row that is
+ * `informing` are the rows that still say something about the predictor. `pulls` has the sign in which each row that is
  * predicted perfectly pulls its η, and NaN for other rows. `drift` is how far the regression moved the coefficients.
  */
 function openDirections(matrix: Matrix, informing: Int32Array, pulls: Float64Array, drift: Float64Array) {
@@ -97,6 +105,7 @@ function openDirections(matrix: Matrix, informing: Int32Array, pulls: Float64Arr
 
 /** What a regression found on some standardized `rows`. Its vectors hold the standardized β, then any thresholds. */
 export interface Runaway {
+  block: SeparableBlock;
   rows: Int32Array;
   runaway: Float64Array;
   drift: Float64Array;
@@ -106,14 +115,15 @@ export interface Runaway {
 /** Names the columns that do the most in the direction along which the likelihood rises for ever. */
 export function separationError(standard: StandardizedDesign, found: Runaway): SeparationError {
   const { design, scaling, order, family } = standard;
-  const { rows, columns, values } = design.fixed;
-  const sizes = times(scaling.fixed.transform, found.runaway).map((coefficient, j) => {
+  const { block } = found;
+  const { rows, columns, values } = separableOf(design, block).fixed;
+  const sizes = times(scaling[block].transform, found.runaway).map((coefficient, j) => {
     let range = 0;
     for (let i = 0; i < rows; i++) range = Math.max(range, Math.abs(values[i * columns + j] - values[j]));
     return Math.abs(coefficient) * range;
   });
-  const { fixed, response } = design.coding;
-  const names = fixed.names.filter((_, j) => sizes[j] >= 0.3 * Math.max(...sizes));
+  const { response } = design.coding;
+  const names = blocksOf(design.coding)[block].terms.filter((_, j) => sizes[j] >= 0.3 * Math.max(...sizes));
   const error = new SeparationError(
     `${names.join(", ")} predicts ${response.label} perfectly in some or all rows (separation), so no finite estimate exists. Remove the term, or merge the levels in which ${response.label} never varies.`,
   );
@@ -122,8 +132,9 @@ export function separationError(standard: StandardizedDesign, found: Runaway): S
   const pulls = new Float64Array(rows).fill(Number.NaN);
   for (const [k, row] of found.rows.entries()) pulls[order[row]] = found.certain[k];
   const informing = found.rows.filter((_, k) => Number.isNaN(found.certain[k])).map((row) => order[row]);
-  const drift = [...(family.categorical ? [0] : []), ...times(scaling.fixed.transform, found.drift)];
-  const matrix = withIntercept(design, family.categorical === true);
-  error.open = openDirections(matrix, informing, pulls, Float64Array.from(drift));
+  const drift = [...(family.categorical ? [0] : []), ...times(scaling[block].transform, found.drift)];
+  const matrix = withIntercept(separableOf(design, block), family.categorical === true);
+  const open = openDirections(matrix, informing, pulls, Float64Array.from(drift));
+  error.open = open && { block, ...open };
   return error;
 }

@@ -1,3 +1,4 @@
+import { binomial } from "../families/binomial.js";
 import { links } from "../families/links.js";
 import type { AuxiliaryName } from "../model/design.js";
 import { effectsOn } from "../model/effects.js";
@@ -7,7 +8,7 @@ import { constantCoefficients, type StandardizedDesign } from "../model/standard
 import { project, times } from "../numeric/matrix.js";
 import { mean } from "../numeric/summary.js";
 import { regress } from "./regression.js";
-import { separationError } from "./separation.js";
+import { separableOf, separationError } from "./separation.js";
 
 const START_SD = 0.7;
 /** A probability under the log link has little room above it. */
@@ -24,6 +25,7 @@ export async function generalizedStart(standard: StandardizedDesign): Promise<Fl
   if (family.dispersion) start[family.dispersion.option] = level(family.dispersion.option, logDispersion);
   if (family.shape) start.shape = family.categorical ? thresholds : family.shape.start(y, layout.shape.size);
   if (zero) {
+    await checkZeroPart(standard);
     const share = (y.filter((value) => value === 0).length + 0.5) / (y.length + 1);
     start.zero = level("zero", links.logit.apply(family.zeroModel === "hurdle" ? share : share / 2));
   }
@@ -45,8 +47,26 @@ export async function generalizedStart(standard: StandardizedDesign): Promise<Fl
  */
 function informingRows({ family, y, design, order }: StandardizedDesign): Int32Array | undefined {
   const isHurdle = family.zeroModel === "hurdle";
-  if (!isHurdle && !design.limitRows) return undefined;
-  return Int32Array.from(y.keys()).filter((i) => !(isHurdle && y[i] === 0) && !design.limitRows?.[order[i]]);
+  if (!isHurdle && !design.limitRows?.fixed) return undefined;
+  return Int32Array.from(y.keys()).filter((i) => !(isHurdle && y[i] === 0) && !design.limitRows?.fixed?.[order[i]]);
+}
+
+/**
+ * Throws if the terms of the zero part tell perfectly, in some rows, whether the response is zero, and the fit has a
+ * limit there. With inflation, a zero that the limit of the mean already explains says nothing about that part.
+ */
+async function checkZeroPart(standard: StandardizedDesign): Promise<void> {
+  const { family, y, design, order } = standard;
+  const { fixed: meanMoves, zero: zeroMoves } = design.limitRows ?? {};
+  const zero = separableOf(standard, "zero");
+  if (zeroMoves || (zero.fixed.columns < 2 && !zero.offset)) return;
+  const isExplained = (i: number) => family.zeroModel === "inflated" && y[i] === 0 && meanMoves?.[order[i]];
+  const kept = Int32Array.from(y.keys()).filter((i) => !isExplained(i));
+  const isZero = { ...zero, random: [], y: y.map((value) => +(value === 0)), family: binomial(links.logit) };
+  const found = await regress(chooseRows(isZero, choosing(kept)), new Float64Array(zero.fixed.columns));
+  const { estimates: drift, runaway, certain } = found;
+  const error = runaway && certain && separationError(standard, { block: "zero", rows: kept, runaway, drift, certain });
+  if (error?.open) throw error;
 }
 
 /** A first guess at β, followed by any thresholds. */
@@ -82,7 +102,13 @@ async function startMean(standard: StandardizedDesign) {
   const { estimates, runaway, certain } = await regress({ ...rows, weights, family: family.simpler ?? family }, rough);
   if (runaway && certain && (family.discrete || family.massAtZero || family.censored || kept)) {
     const drift = estimates.map((estimate, j) => estimate - rough[j]);
-    throw separationError(standard, { rows: kept ?? Int32Array.from(y.keys()), runaway, drift, certain });
+    throw separationError(standard, {
+      block: "fixed",
+      rows: kept ?? Int32Array.from(y.keys()),
+      runaway,
+      drift,
+      certain,
+    });
   }
   const found = { coefficients: estimates.slice(0, fixed.columns), thresholds: estimates.slice(fixed.columns) };
   if (!family.dispersion) return { ...found, logDispersion: 0 };

@@ -10,7 +10,7 @@ import { integrationTolerance } from "../numeric/ladder.js";
 import type { Optimum } from "../numeric/optimizer.js";
 import { mean } from "../numeric/summary.js";
 import { describeFailure, nameAt } from "./failure.js";
-import { rangeNotes } from "./range.js";
+import { capFailures, rangeNotes } from "./range.js";
 
 export interface Verdict {
   converged: boolean;
@@ -67,7 +67,10 @@ export function judge(standard: StandardizedDesign, optimum: Optimum, integratio
   const singular = design.coding.groups.flatMap(({ name, names }, group) =>
     settleBoundary(layout.factors[group], optimum).map((effect) => ({ group: name, term: names[effect] })),
   );
-  const runaways = runawayNotes(standard, optimum.point);
+  const runaways = [
+    ...runawayNotes(standard, optimum.point),
+    ...capFailures(standard, unpack(layout, optimum.point), integration),
+  ];
   const converged = optimum.converged && runaways.length === 0;
   // A mixture has passed this test with one normal, and has its own verdict on what is left open.
   if (converged && singular.length === 0 && layout.mixture.size === 0) refuseUnidentified(standard, optimum);

@@ -1,5 +1,6 @@
-import { unboundedAt, unboundedLimits } from "../fit/limit.js";
+import { unboundedAt } from "../fit/limit.js";
 import { fitDesign, fitFinite } from "../fit/mixed.js";
+import { unboundedLimits } from "../fit/one-sided.js";
 import type { MixedFit } from "../fit/result.js";
 import { parametersOf } from "../fit/result.js";
 import { columnOf } from "../numeric/columns.js";

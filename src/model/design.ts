@@ -100,8 +100,8 @@ export interface Design extends Predictors {
   /** −1 where the response is known only to be at most `y`, 1 where at least `y`, else 0. Absent without `censor()`. */
   censoring?: Float64Array;
   limits?: Limits;
-  /** While the limit of a fit is sought: not 0 for the rows that their offset has taken there. */
-  limitRows?: Float64Array;
+  /** While the limit of a fit is sought: for a predictor, not 0 in the rows that its offset has taken there. */
+  limitRows?: { fixed?: Float64Array; zero?: Float64Array };
   /** Correlated errors: the subjects' factor (the finest), each row's position, and its place among the visits and arms. */
   serial?: { kind: StructureName; group: number; positions: Float64Array; visits?: Float64Array; arms?: Float64Array };
   /** The `time` column. */

@@ -19,6 +19,7 @@ const cases = [
   [{ family: "gamma" }, 1.7, 1],
   [{ family: "beta" }, 0.3, 1],
   [{ family: "binomial", link: "log" }, 0.4, 5, [], { eta: -0.4 }],
+  [{ family: "binomial", link: "log" }, 0.8, 5, [], { eta: -0.05 }],
   [{ family: "gamma", link: "identity" }, 1.7, 1, [], { eta: 3 }],
   ...["logit", "probit", "cloglog"].flatMap((link) => [
     ...[0, 0.4, 1].map((y) => [{ family: "betabinomial", link }, y, 5]),

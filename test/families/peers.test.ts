@@ -48,3 +48,10 @@ test.each([
   expect(converged).toBe(true);
   expect(notes.join(" ")).toMatch(note);
 });
+
+test("a log link that takes many probabilities to 1 is reported, and Laplace's fit of it is not trusted", async () => {
+  const options = { formula: "I(score > 1) ~ x + (1 | id)", family: "binomial", link: "log", nodes: 1 };
+  const { converged, notes } = (await fitMixed(data, options)).statistics();
+  expect(converged).toBe(false);
+  expect(notes.join(" ")).toMatch(/gives \d+% of clusters a probability above 1/);
+});

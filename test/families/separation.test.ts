@@ -79,3 +79,33 @@ test("behind a hurdle, a cell of zeros says nothing about the amounts", async ()
   expect(find(model, "cellc").estimate).toBeNaN();
   expect(find(model, "cellb").se).toBeLessThan(1);
 });
+
+test.each([
+  ["hurdle", Infinity],
+  ["inflated", Number.NaN],
+])("a cell of zeros that is also in the %s part leaves its mean open", async (zeroModel, estimate) => {
+  const options = { family: "poisson", zero: "~ cell", zeroModel };
+  const rows = rowsWith({ family: "poisson", zero: "~ 1" }, "c", 0);
+  const formula = "y ~ cell + (1 | id)";
+  const model = await fitMixed(rows, { formula, ...options });
+  const without = await fitMixed(rows, { formula, ...options, subset: 'cell != "c"' });
+  const open = model.parameters().filter(({ term }) => term === "cellc");
+  expect(open.map((row) => [row.estimate, row.se])).toEqual([
+    [Number.NaN, undefined],
+    [estimate, undefined],
+  ]);
+  expect(model.statistics().logLik).toBeCloseTo(without.statistics().logLik, 3);
+});
+
+test("a cell without zeros has no inflation, and an upper limit for it", async () => {
+  const options = { family: "poisson", zero: "~ cell" };
+  const model = await fitMixed(rowsWith({ ...options, zero: "~ 1" }, "c", 2), {
+    formula: "y ~ x + (1 | id)",
+    ...options,
+  });
+  const { component, estimate, upper } = find(model, "cellc");
+  expect([component, estimate]).toEqual(["zero", -Infinity]);
+  const [interval] = (await model.intervals({ terms: "cellc" })).parameters;
+  expect(interval).toMatchObject({ estimate, lower: -Infinity, upper });
+  expect(upper).toBeLessThan(0);
+});

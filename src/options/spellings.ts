@@ -4,6 +4,7 @@ import type { FamilyName } from "./model.js";
 /** What R, lme4, glmmTMB, ordinal and brms call the families. */
 const SPELLINGS = new Map<string, FamilyName>([
   ["normal", "gaussian"],
+  ["t_family", "student"],
   ["bernoulli", "binomial"],
   ["beta_binomial", "betabinomial"],
   ["cumulative", "ordinal"],

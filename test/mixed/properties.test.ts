@@ -66,7 +66,7 @@ describe.each(MODELS)("%j", (choices) => {
   test.runIf(choices.family)("a finer quadrature agrees", async () => {
     const [model, finer] = [await fitted, await fitMixed(rows, { ...options, nodes: 19 })];
     expect(Math.abs(model.statistics().logLik - finer.statistics().logLik)).toBeLessThan(1e-3);
-    for (const term of ["(Intercept)", "t", "armdrug"]) {
+    for (const { term } of model.parameters().filter(({ component }) => component === "fixed")) {
       const [coarse, fine] = [find(model, term), find(finer, term)];
       expect(Math.abs(coarse.estimate - fine.estimate)).toBeLessThan(0.005 * fine.se);
       expect(Math.abs(coarse.se / fine.se - 1)).toBeLessThan(0.005);

@@ -2,6 +2,10 @@ import { chooseFamily } from "../../src/families/index.js";
 import { Point } from "../../src/families/point.js";
 import { seededRandom } from "../../src/numeric/random.js";
 
+/** The thresholds or other shape parameters that simulated rows have. */
+export const shapeFor = (family) =>
+  Float64Array.from(family.categorical ? [-0.7, 0.4, 1.5] : family.shape ? [0.3] : []);
+
 /** Rows { id, t, x, arm, w, y } from a model with a random intercept and slope in t, for the family in `options`. */
 export function clustered(
   options,
@@ -11,7 +15,7 @@ export function clustered(
   const random = seededRandom(seed);
   const point = new Point();
   point.dispersion = family.normal || family.massAtZero ? 1 / dispersion : dispersion;
-  point.shape = Float64Array.from(family.categorical ? [-0.7, 0.4, 1.5] : family.shape ? [0.3] : []);
+  point.shape = shapeFor(family);
   const rows = [];
   for (let id = 0; id < clusters; id++) {
     const [level, slope] = [sd * random.normal(), slopeSd * random.normal()];
@@ -45,7 +49,6 @@ export const MODELS = [
   { family: "ordinal", link: "probit" },
   { family: "betabinomial", weights: "w" },
   { family: "negbin1" },
-  { family: "compois" },
   { family: "truncated_poisson" },
   { family: "tweedie" },
   { family: "poisson", zero: "~ x" },

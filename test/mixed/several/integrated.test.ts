@@ -26,11 +26,12 @@ async function differentiate(options, sizes) {
 
 /** A function that gives row j's log density at η + shift, with its derivatives. */
 function densities({ design, ...fit }) {
-  const { fixed, zero, dispersion } = parametersOf({ design, ...fit });
+  const { fixed, zero, dispersion, shape } = parametersOf({ design, ...fit });
   const family = chooseFamily(design.coding.options);
   const [predictor, logits] = [times(design.fixed, fixed), design.zero && times(design.zero.fixed, zero)];
   const point = new Point();
   point.logDispersion = dispersion[0] ?? 0;
+  point.shape = shape;
   return (j, shift) => {
     const weight = design.weights?.[j] ?? 1;
     [point.y, point.eta, point.zeroLogit] = [design.y[j], predictor[j] + shift, logits?.[j] ?? 0];

@@ -3,13 +3,15 @@ import { Point } from "../../../src/families/point.js";
 import { cholesky, invert, logDeterminant } from "../../../src/numeric/cholesky.js";
 import { multiply, transpose, zeros } from "../../../src/numeric/matrix.js";
 import { seededRandom } from "../../../src/numeric/random.js";
+import { shapeFor } from "../../support/clustered.js";
 
 /** Rows in pupils in classes in schools, all crossed with raters, with an intercept and a slope in t for each. */
 export function layered(options, { seed = 1, schools = 6, classes = 3, pupils = 2, visits = 3, raters = 7 } = {}) {
   const family = chooseFamily(options);
   const random = seededRandom(seed);
   const point = new Point();
-  point.dispersion = family.name === "gaussian" ? 0.4 : 4;
+  point.dispersion = family.normal || family.massAtZero ? 0.4 : 4;
+  point.shape = shapeFor(family);
   const line = () => [0.6 * random.normal(), 0.5 * random.normal()];
   const upTo = (mean) => 1 + Math.floor(random.uniform() * (2 * mean - 1));
   const byRater = Array.from({ length: raters }, line);

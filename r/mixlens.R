@@ -167,7 +167,9 @@ mixlens <- local({
     columns <- Filter(Negate(is.null), model$columns)
     names <- unique(unlist(lapply(model$formulas, all.vars)))
     if (!is.null(model$columns$position)) names <- setdiff(names, "position")
-    values <- lapply(setNames(nm = names), function(name) eval(as.name(name), data, scope))
+    # Some names stand for no values, such as the sum of C(f, sum).
+    values <- lapply(setNames(nm = names), function(name) tryCatch(eval(as.name(name), data, scope), error = function(error) NULL))
+    values <- Filter(function(value) !is.null(value) && !is.function(value), values)
     row_names <- if (is.data.frame(data)) rownames(data) else seq_len(max(vapply(values, NROW, 0)))
     rows <- match(names(model$fitted), row_names)
     if (anyNA(rows)) stop("The data lack rows that the fit used. Give the fit's own data frame as `data`.", call. = FALSE)
@@ -212,17 +214,19 @@ mixlens <- local({
     if (operator %in% joins) unlist(lapply(as.list(expression)[-1], predictors_of)) else if (!is.numeric(expression)) list(expression)
   }
 
-  # column=kind for each factor that has other than treatment contrasts. C() in a formula speaks for itself.
+  # The one kind of contrasts that all the factors have, or else column=kind for each. C() in a formula speaks for itself.
   contrast_options <- function(model, scope) {
     predictors <- unique(unlist(lapply(model$formulas[names(model$formulas) != "correlation"], predictors_of)))
-    unique(unlist(lapply(predictors, function(expression) {
+    kinds <- unlist(lapply(predictors, function(expression) {
       name <- text_of(expression)
-      value <- eval(expression, lapply(model$columns, `[`, !is.na(model$fitted)), scope)
+      # What R cannot evaluate is a structure such as ar1(), which the command refuses by name.
+      value <- tryCatch(eval(expression, lapply(model$columns, `[`, !is.na(model$fitted)), scope), error = function(error) NULL)
       if (startsWith(name, "C(") || !(is.factor(value) || is.character(value) || is.logical(value))) return(NULL)
       own <- list(model$contrasts[[name]], attr(value, "contrasts"), unname(getOption("contrasts"))[1 + is.ordered(value)])
-      kind <- contrast_kind(Find(Negate(is.null), own), name)
-      if (kind != "treatment") paste0(all.vars(expression)[1], "=", kind)
-    })))
+      setNames(contrast_kind(Find(Negate(is.null), own), name), all.vars(expression)[1])
+    }))
+    others <- kinds[kinds != "treatment"]
+    if (length(unique(kinds)) == 1) unique(others) else unique(sprintf("%s=%s", names(others), others))
   }
 
   # ---- The files and the command ----

@@ -69,19 +69,9 @@ async function contentsOf(name: FileFlag, results: Results, flags: FitFlags): Pr
     ];
   }
   if (name === "tables") {
-    const { means, tests, intervals, marginalCoefficients, explained } = answers;
-    const format = tablesFormat(flags.tables as string);
+    const { accuracy: _, ...results } = answers;
     return [
-      await model.tables({
-        format,
-        level: flags.level,
-        means,
-        tests,
-        intervals,
-        marginalCoefficients,
-        explained,
-        diagnosis,
-      }),
+      await model.tables({ ...results, diagnosis, format: tablesFormat(flags.tables as string), level: flags.level }),
     ];
   }
   if (name === "save") return [await model.save({ effects: flags.saveEffects })];

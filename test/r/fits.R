@@ -14,6 +14,7 @@ fits <- list(
     slopes = lmer(log(Reaction) ~ Days + (Days | Subject), gappy, weights = w, offset = Days / 50, na.action = na.exclude, subset = Days > 0),
     uncorrelated = lmer(Reaction ~ splines::ns(Days, k) + (Days || Subject), sleep),
     sum = lmer(Reaction ~ phase * Days + (1 | Subject), sleep, contrasts = list(phase = "contr.sum")),
+    mixed_contrasts = lmer(Reaction ~ C(factor(Days %% 2), helmert) + phase + I(Days > 4) + (1 | Subject), sleep, contrasts = list(phase = "contr.sum")),
     ordered = lmer(Reaction ~ phase + (1 | Subject), transform(sleep, phase = ordered(phase))),
     nested = lmer(strength ~ 1 + (1 | batch / cask), read("pastes")),
     binomial = glmer(cbind(incidence, size - incidence) ~ period + (1 | herd), herds, binomial("probit")),

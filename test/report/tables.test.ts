@@ -79,7 +79,9 @@ test("a joint model's tables have hazard ratios, and ratios of geometric means f
     time: "day",
     baseline: "weibull",
   });
-  const { tables } = await readWord(await model.tables({ format: "docx" }));
+  const survival = await model.averageSurvival({ times: [1000], by: "sex" });
+  const { tables } = await readWord(await model.tables({ format: "docx", survival }));
+  expect(Number(tables[3][1][3])).toBeCloseTo(survival.estimates[0].estimate, 2);
   expect([tables[0][0][3], tables[1][0][3]]).toEqual(["Ratio of geometric means", "Hazard ratio"]);
   const { estimate } = model.parameters().find(({ term }) => term === "value");
   expect([tables[1][2][0], tables[1][2][3]]).toEqual(["value of log(bili)", Math.exp(estimate).toFixed(2)]);

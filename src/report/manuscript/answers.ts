@@ -1,11 +1,13 @@
 // The tables of what was asked of a model after its fit.
 import { designsOf, type Fit } from "../../inference/fits.js";
 import type { Averages, Explained, Intervals, MarginalCoefficients, TermTest } from "../../inference/index.js";
+import type { AverageSurvival, SurvivalEstimate } from "../../prognosis/average-survival.js";
 import { captionsOf, onEveryScale } from "../terminal/averages.js";
 import { ratioOf, responseTitle } from "../terminal/coefficients.js";
 import { explainedShares, intervalsTitle, MARGINAL_NOTE } from "../terminal/inference.js";
+import { measureName, survivalCaptions } from "../terminal/survival.js";
 import { coefficientTable, ownerLabels } from "./estimates.js";
-import { capitalized, labelColumn, type ResultTable } from "./result-table.js";
+import { capitalized, type LabelColumn, labelColumn, type ResultTable } from "./result-table.js";
 
 function tablesOnOneScale(averages: Averages): ResultTable[] {
   const { level, group, columns, compared, means, contrasts, slope } = averages;
@@ -97,4 +99,27 @@ export function explainedTable(explained: Explained): ResultTable {
     labels: [labelColumn("measure", shares, ([name]) => capitalized(name))],
     rows: shares.map(([, estimate]) => ({ estimate })),
   };
+}
+
+export function survivalTables(survival: AverageSurvival): ResultTable[] {
+  const { by = "", level, estimates, differences } = survival;
+  const captions = survivalCaptions(survival);
+  const tableOf = <Row extends SurvivalEstimate>(rows: Row[], arm: (row: Row) => LabelColumn["cells"][number]) => ({
+    level,
+    labels: [
+      labelColumn("kind", rows, measureName, "measure"),
+      labelColumn("time", rows, ({ time }) => time),
+      labelColumn(by, rows, arm),
+    ],
+    rows,
+    measures: rows.map(measureName),
+  });
+  return [
+    { name: "Survival", ...captions.estimates, ...tableOf(estimates, ({ arm }) => arm) },
+    {
+      name: "Survival differences",
+      ...captions.differences,
+      ...tableOf(differences, ({ arm, reference }) => `${arm} − ${reference}`),
+    },
+  ];
 }

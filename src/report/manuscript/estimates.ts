@@ -4,7 +4,6 @@ import { designsOf, type Fit } from "../../inference/fits.js";
 import type { Parameter } from "../../model/parameter-table.js";
 import { columnTitle } from "../../table/lookup.js";
 import type { Table } from "../../table/table.js";
-import { causeName } from "../names.js";
 import {
   asRatio,
   type CoefficientSection,
@@ -12,6 +11,7 @@ import {
   hazardCoefficients,
   RATIO_LEFT_OUT,
 } from "../terminal/coefficients.js";
+import { causeNames, type OwnedRow } from "../terminal/columns.js";
 import { describeParameter, otherParameters } from "../terminal/parameters.js";
 import { capitalized, type LabelColumn, labelColumn, type ResultRow, type ResultTable } from "./result-table.js";
 
@@ -68,9 +68,9 @@ export function coefficientTable(
 }
 
 /** What a row belongs to, in models with several causes or markers. */
-export function ownerLabels(fit: Fit, rows: readonly { marker?: number; cause?: string }[]): LabelColumn[] {
+export function ownerLabels(fit: Fit, rows: readonly OwnedRow[]): LabelColumn[] {
   return [
-    labelColumn("cause", rows, ({ cause }) => cause && causeName(cause)),
+    { name: "cause", cells: causeNames(rows) },
     labelColumn("marker", rows, ({ marker }) => marker && designsOf(fit)[marker - 1].coding.response.label),
   ];
 }

@@ -2,6 +2,7 @@ import type { Diagnosis } from "../../checks/diagnosis.js";
 import { InputError } from "../../errors.js";
 import type { Averages, Explained, Intervals, MarginalCoefficients, TermTest } from "../../inference/index.js";
 import { checkAgainst, LEVEL, type OptionSpec } from "../../options/spec.js";
+import type { AverageSurvival } from "../../prognosis/average-survival.js";
 
 export const TABLE_FORMATS = ["docx", "xlsx", "csv"] as const;
 
@@ -13,6 +14,7 @@ export interface Results {
   intervals?: Intervals;
   marginalCoefficients?: MarginalCoefficients;
   explained?: Explained;
+  survival?: AverageSurvival;
   /** It adds only a sentence. */
   diagnosis?: Diagnosis;
 }
@@ -30,6 +32,7 @@ const SOURCES: Record<keyof Results, [call: string, list?: string]> = {
   intervals: ["intervals", "parameters"],
   marginalCoefficients: ["marginalCoefficients", "marginal"],
   explained: ["explained", "random"],
+  survival: ["averageSurvival", "estimates"],
   diagnosis: ["diagnose", "findings"],
 };
 

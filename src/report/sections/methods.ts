@@ -98,13 +98,14 @@ export function methodsParagraph(
 
 /** The paragraph that goes with a file of tables, with a sentence for each result in it. */
 export function manuscriptMethods(fit: Fit, statistics: Statistics, results: Results): string {
-  const { means, tests = [], intervals, marginalCoefficients, diagnosis } = results;
+  const { means, tests = [], intervals, marginalCoefficients, survival, diagnosis } = results;
   const bootstrap = `a parametric bootstrap with ${counted(intervals?.replicates ?? 0, "refit")}`;
   return paragraph([
     ...modelSentences(fit, statistics),
     marginalCoefficients &&
       "Population-averaged coefficients were obtained by fitting the same terms and link to the model’s marginal means.",
     ...(means ? averagesSentences(means) : []),
+    survival && "Survival was averaged over the random effects and over the subjects’ covariates.",
     tests.length > 0 && `Terms were tested by type ${tests[0].type} Wald tests.`,
     intervals &&
       `Further intervals came from ${intervals.method === "profile" ? "the profile likelihood" : bootstrap}.`,

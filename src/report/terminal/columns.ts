@@ -38,13 +38,26 @@ export function mapEstimate({ estimate, lower, upper }: Estimate, f: (value: num
   };
 }
 
+/** A row of results that may belong to one of several markers or hazards. */
+export interface OwnedRow {
+  component?: string;
+  marker?: number;
+  cause?: string;
+}
+
+/** Each row's hazard by name. Beside a recurrent event, a single terminal event needs a name too, though it has no status. */
+export function causeNames(rows: readonly OwnedRow[]): (string | undefined)[] {
+  const hasRecurrent = rows.some(({ cause }) => cause === "recurrent");
+  return rows.map(({ cause, component = "event" }) => {
+    if (cause) return causeName(cause);
+    return hasRecurrent && ["event", "association", "baseline"].includes(component) ? "the terminal event" : undefined;
+  });
+}
+
 /** What a row belongs to, in models with several markers or causes. */
-export function ownerColumns(
-  rows: readonly { marker?: number; cause?: string }[],
-  markers: string[],
-): TerminalColumn[] {
+export function ownerColumns(rows: readonly OwnedRow[], markers: string[]): TerminalColumn[] {
   return [
-    textColumn("cause", rows, ({ cause }) => cause && causeName(cause)),
+    textColumn("cause", causeNames(rows), (name) => name),
     textColumn("marker", rows, ({ marker }) => marker && markers[marker - 1]),
   ];
 }

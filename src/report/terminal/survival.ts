@@ -10,29 +10,34 @@ import { filledTable, type TextTable } from "./text.js";
 export const measureName = ({ measure, cause }: Pick<SurvivalEstimate, "measure" | "cause">): string =>
   cause === undefined ? measure : `${measure} of ${cause}`;
 
-/** The population's survival under each arm, and the differences between the arms. */
-export function averageSurvivalTables({
-  by = "",
-  at = {},
-  subjects,
-  level,
-  estimates,
-  differences,
-  notes,
-}: AverageSurvival): TextTable[] {
+/** The headings and note of the two tables, which the terminal and the files of tables share. */
+export function survivalCaptions({ by = "", at = {}, subjects, notes }: AverageSurvival) {
   const held = Object.entries(at).flatMap(([name, value]) => (name === by ? [] : `${name} = ${value}`));
+  const meaning = `Averaged over the random effects and over the covariates of ${counted(subjects, "subject")}${by && `, each given every ${by} in turn`}. The intervals are for the population, not for one subject.`;
+  return {
+    estimates: {
+      title: `Population-averaged survival${held.length ? `, at ${held.join(", ")}` : ""}`,
+      note: [meaning, ...notes].join(" "),
+    },
+    differences: { title: "Differences in population-averaged survival" },
+  };
+}
+
+/** The population's survival under each arm, and the differences between the arms. */
+export function averageSurvivalTables(survival: AverageSurvival): TextTable[] {
+  const { by = "", level, estimates, differences } = survival;
+  const captions = survivalCaptions(survival);
   const leading = (rows: SurvivalEstimate[]) => [
     textColumn("measure", rows, measureName),
     numberColumn("time", rows, ({ time }) => brief(time)),
   ];
-  const meaning = `Averaged over the random effects and over the covariates of ${counted(subjects, "subject")}${by && `, each given every ${by} in turn`}. The intervals are for the population, not for one subject.`;
   return [
     ...filledTable(
-      `Population-averaged survival${held.length ? `, at ${held.join(", ")}` : ""}`,
+      captions.estimates.title,
       [...leading(estimates), textColumn(by, estimates, ({ arm }) => arm), ...estimateColumns(estimates, level)],
-      [meaning, ...notes].join(" "),
+      captions.estimates.note,
     ),
-    ...filledTable("Differences in population-averaged survival", [
+    ...filledTable(captions.differences.title, [
       ...leading(differences),
       textColumn(by, differences, ({ arm, reference }) => `${arm} − ${reference}`),
       ...estimateColumns(differences, level, "difference"),

@@ -2,6 +2,7 @@ import { associations } from "../../model/joint/associations.js";
 import { hazardRows } from "../../model/joint/hazard-rows.js";
 import { associationLinks, featureColumns } from "../../model/joint/links.js";
 import { eventTimesOf } from "../../model/joint/processes.js";
+import { overallFactor } from "../../model/mixture.js";
 import { columnRange, quantile, spreadOf } from "../../numeric/columns.js";
 import { dot, multiply, times } from "../../numeric/matrix.js";
 import { type JointFit, jointParametersOf } from "./result.js";
@@ -32,12 +33,10 @@ export function associationSds(fit: JointFit): AssociationSd[] {
     { subjects: cause.map((_, i) => i), times: stop.map(() => time) },
   );
   const sds = featureColumns(plain).links.map(({ marker, at }) => {
-    const { fixed, factors } = parameters.markers[marker];
+    const { fixed } = parameters.markers[marker];
+    const factor = overallFactor(parameters.markers[marker], 0);
     const means = times(columnRange(features, { at, size: 1 + fixed.length }), [1, ...fixed]);
-    const { values } = multiply(
-      columnRange(features, { at: at + 1 + fixed.length, size: factors[0].rows }),
-      factors[0],
-    );
+    const { values } = multiply(columnRange(features, { at: at + 1 + fixed.length, size: factor.rows }), factor);
     return Math.sqrt(spreadOf(means).sd ** 2 + dot(values, values) / features.rows);
   });
   let read = -1;

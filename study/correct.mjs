@@ -18,7 +18,7 @@ export const CORRECT = [
   },
   { name: "count", main: true, options: options.count, make: onPanel((row, draw) => draw.poisson(rate(row))) },
   { name: "crossed", main: true, options: options.crossed, make: (draw, clusters) => crossed(draw, clusters, normal) },
-  { name: "joint", main: true, options: options.joint, make: cohort },
+  { name: "joint", slow: 3, main: true, options: options.joint, make: cohort },
   {
     name: "Gaussian, 1 to 4 rows a cluster",
     options: options.gaussian,
@@ -70,6 +70,7 @@ export const CORRECT = [
   },
   {
     name: "joint, two markers and two causes",
+    slow: 3,
     options: {
       ...options.joint,
       formula: [options.joint.formula, "sign ~ time + (1 | id)"],
@@ -104,10 +105,11 @@ export const CORRECT = [
   },
   {
     name: "random variance",
+    slow: 2,
     options: { formula, variance: "~ 1 + (1 | id)" },
     make: onPanel(({ eta, b0, b1, noise }) => eta + b0 + noise * Math.exp(0.35 * b1)),
   },
-  { name: "mixture of effects", options: { formula, effectsMixture: 2 }, make: onPanel(normal, twoGroups) },
+  { name: "mixture of effects", slow: 2, options: { formula, effectsMixture: 2 }, make: onPanel(normal, twoGroups) },
   {
     name: "censored",
     options: { formula: formula.replace("y", "censor(y, lower = -0.8)") },
@@ -126,6 +128,7 @@ export const CORRECT = [
   },
   {
     name: "Conway–Maxwell–Poisson, ν = 1",
+    slow: 3,
     options: { formula, family: "compois" },
     make: onPanel((row, draw) => draw.poisson(rate(row))),
   },
@@ -136,6 +139,7 @@ export const CORRECT = [
   },
   {
     name: "hurdle Poisson with a random `zero`",
+    slow: 3,
     options: { ...options.count, zero: "~ arm + (1 | id)", zeroModel: "hurdle" },
     make: onPanel((row, draw) => {
       let count = 0;

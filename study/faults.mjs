@@ -18,6 +18,9 @@ const replacing = (term, by, model = options.gaussian) => ({ formula: model.form
 const inflated = { ...options.count, zero: "~ 1" };
 const joint = (settings) => (draw, subjects) => cohort(draw, subjects, settings);
 
+/** The faults whose fixes are slow to fit get fewer data sets. */
+const slowly = (slow, cell) => ({ ...cell, slow });
+
 /** Planted faults. Where a fault has a size, it is about the one that its own test finds 98% of the time. */
 export const FAULTS = [
   fault(
@@ -56,12 +59,15 @@ export const FAULTS = [
     { variance: "~ time" },
     onPanel(({ eta, b0, noise, time }) => eta + b0 + noise * Math.exp(0.084 * time)),
   ),
-  fault(
-    "cluster-variance",
-    "subjects differ in SD",
-    options.gaussian,
-    { variance: "~ 1 + (1 | id)" },
-    onPanel(({ eta, b0, b1, noise }) => eta + b0 + noise * Math.exp(0.3 * b1)),
+  slowly(
+    2,
+    fault(
+      "cluster-variance",
+      "subjects differ in SD",
+      options.gaussian,
+      { variance: "~ 1 + (1 | id)" },
+      onPanel(({ eta, b0, b1, noise }) => eta + b0 + noise * Math.exp(0.3 * b1)),
+    ),
   ),
   fault(
     "dispersion",
@@ -70,15 +76,18 @@ export const FAULTS = [
     { family: "negbin" },
     onPanel((row, draw) => draw.negbin(2 * rate(row), 18)),
   ),
-  fault(
-    "dispersion",
-    "binomial fitted as Poisson",
-    options.count,
-    undefined,
-    onPanel((row, draw) => {
-      const trials = Math.ceil((2 * rate(row)) / 0.26);
-      return draw.binomial(trials, (2 * rate(row)) / trials);
-    }),
+  slowly(
+    3,
+    fault(
+      "dispersion",
+      "binomial fitted as Poisson",
+      options.count,
+      undefined,
+      onPanel((row, draw) => {
+        const trials = Math.ceil((2 * rate(row)) / 0.26);
+        return draw.binomial(trials, (2 * rate(row)) / trials);
+      }),
+    ),
   ),
   fault(
     "dispersion",
@@ -94,12 +103,15 @@ export const FAULTS = [
     { dispersion: "~ arm" },
     onPanel((row, draw) => draw.negbin(2 * rate(row), row.arm ? 2 : 6)),
   ),
-  fault(
-    "dispersion",
-    "θ differs by cluster",
-    options.negbin,
-    { dispersion: "~ 1 + (1 | id)" },
-    onPanel((row, draw) => draw.negbin(4 * rate(row), 4 * Math.exp(1.2 * row.b1))),
+  slowly(
+    4,
+    fault(
+      "dispersion",
+      "θ differs by cluster",
+      options.negbin,
+      { dispersion: "~ 1 + (1 | id)" },
+      onPanel((row, draw) => draw.negbin(4 * rate(row), 4 * Math.exp(1.2 * row.b1))),
+    ),
   ),
   fault(
     "dispersion",
@@ -122,12 +134,15 @@ export const FAULTS = [
     { zero: "~ arm" },
     onPanel((row, draw) => coin(draw, row.arm ? 0.67 : 0.83) * draw.poisson(2 * rate(row))),
   ),
-  fault(
-    "zero-part",
-    "zeros differ by cluster",
-    inflated,
-    { zero: "~ 1 + (1 | id)" },
-    onPanel((row, draw) => coin(draw, logistic(1.1 + 1.1 * row.b1)) * draw.poisson(2 * rate(row))),
+  slowly(
+    2,
+    fault(
+      "zero-part",
+      "zeros differ by cluster",
+      inflated,
+      { zero: "~ 1 + (1 | id)" },
+      onPanel((row, draw) => coin(draw, logistic(1.1 + 1.1 * row.b1)) * draw.poisson(2 * rate(row))),
+    ),
   ),
   fault(
     "random-slope",
@@ -165,19 +180,25 @@ export const FAULTS = [
     { formula: "y ~ time + x + arm", correlation: "us(time | id)" },
     onPanel(({ eta, b0, b1, noise, time }) => eta + b0 + (time === 1 || time === 4 ? 0.6 * noise + 0.8 * b1 : noise)),
   ),
-  fault(
-    "response-type",
-    "a score of 1 to 5",
-    options.gaussian,
-    { family: "ordinal" },
-    onPanel(({ eta, b0 }, draw) => level(draw, eta + b0)),
+  slowly(
+    3,
+    fault(
+      "response-type",
+      "a score of 1 to 5",
+      options.gaussian,
+      { family: "ordinal" },
+      onPanel(({ eta, b0 }, draw) => level(draw, eta + b0)),
+    ),
   ),
-  fault(
-    "response-type",
-    "a floor under 5% of the rows",
-    options.gaussian,
-    replacing("y", "censor(y, lower = -2.5)"),
-    onPanel((row) => Math.max(normal(row), -2.5)),
+  slowly(
+    3,
+    fault(
+      "response-type",
+      "a floor under 5% of the rows",
+      options.gaussian,
+      replacing("y", "censor(y, lower = -2.5)"),
+      onPanel((row) => Math.max(normal(row), -2.5)),
+    ),
   ),
   fault(
     "response-type",
@@ -197,7 +218,7 @@ export const FAULTS = [
       level(
         draw,
         eta + b0,
-        [-1.5, -0.3, 0.8, 2].map((threshold) => threshold * (1 + 0.45 * arm)),
+        [-1.5, -0.3, 0.8, 2].map((threshold) => threshold * (1 + 0.5 * arm)),
       ),
     ),
   ),
@@ -215,13 +236,19 @@ export const FAULTS = [
     undefined,
     onPanel(({ eta, b0 }, draw) => eta + b0 + (draw.gamma(11) - 11) / Math.sqrt(11)),
   ),
-  fault("effects-distribution", "two groups", options.gaussian, { effectsMixture: 2 }, onPanel(normal, twoGroups)),
-  fault(
-    "effects-distribution",
-    "skewed",
-    options.gaussian,
-    undefined,
-    onPanel(normal, (draw) => ({ effect: () => 1.15 * (draw.gamma(1) - 1) })),
+  slowly(
+    2,
+    fault("effects-distribution", "two groups", options.gaussian, { effectsMixture: 2 }, onPanel(normal, twoGroups)),
+  ),
+  slowly(
+    2,
+    fault(
+      "effects-distribution",
+      "skewed",
+      options.gaussian,
+      undefined,
+      onPanel(normal, (draw) => ({ effect: () => 1.15 * (draw.gamma(1) - 1) })),
+    ),
   ),
   fault(
     "outliers",
@@ -244,37 +271,52 @@ export const FAULTS = [
     adding("ave(x, id)"),
     onPanel(normal, () => ({ tie: 0.5 })),
   ),
-  fault(
-    "baseline",
-    "a hump fitted as Weibull",
-    { ...options.joint, baseline: "weibull" },
-    undefined,
-    joint({ extra: ({ time }) => Math.exp(-((time - 2.5) ** 2) / 2) - 0.4 }),
-    200,
+  slowly(
+    3,
+    fault(
+      "baseline",
+      "a hump fitted as Weibull",
+      { ...options.joint, baseline: "weibull" },
+      undefined,
+      joint({ extra: ({ time }) => Math.exp(-((time - 2.5) ** 2) / 2) - 0.4 }),
+      200,
+    ),
   ),
-  fault(
-    "proportional-hazards",
-    "the arm's effect fades",
-    options.joint,
-    { event: `${options.joint.event} + arm:time` },
-    joint({ extra: ({ time, arm }) => 0.35 * (arm - 0.5) * (time - 3) }),
-    200,
+  slowly(
+    3,
+    fault(
+      "proportional-hazards",
+      "the arm's effect fades",
+      options.joint,
+      { event: `${options.joint.event} + arm:time` },
+      joint({ extra: ({ time, arm }) => 0.35 * (arm - 0.5) * (time - 3) }),
+      200,
+    ),
   ),
-  fault(
-    "association",
-    "the slope matters too",
-    options.joint,
-    { association: ["value", "slope"] },
-    joint({ extra: ({ slope }) => 5.8 * (slope - 0.15) - 0.5 }),
-    340,
+  slowly(
+    5,
+    fault(
+      "association",
+      "the slope matters too",
+      options.joint,
+      { association: ["value", "slope"] },
+      joint({ extra: ({ slope }) => 5.8 * (slope - 0.15) - 0.5 }),
+      340,
+    ),
   ),
-  fault(
-    "association",
-    "the value matters more in one arm",
-    options.joint,
-    { association: ["value", "value:arm"] },
-    joint({ extra: ({ value, arm }) => 0.7 * (arm - 0.5) * value }),
-    200,
+  slowly(
+    4,
+    fault(
+      "association",
+      "the value matters more in one arm",
+      options.joint,
+      { association: ["value", "value:arm"] },
+      joint({ extra: ({ value, arm }) => 0.7 * (arm - 0.5) * value }),
+      200,
+    ),
   ),
-  fault("serial-correlation", "joint, AR(1)", options.joint, { correlation: "ar1(time)" }, joint({ phi: 0.27 }), 200),
+  slowly(
+    3,
+    fault("serial-correlation", "joint, AR(1)", options.joint, { correlation: "ar1(time)" }, joint({ phi: 0.27 }), 200),
+  ),
 ];

@@ -1,44 +1,60 @@
 // The simulation study of docs/findings.md. After `npm run build`:
-//   node study/run.mjs [REPLICATES] [correct | faults]
+//   node study/run.mjs [REPLICATES] [RUN] [correct | faults]
+// Each name of a RUN gives other seeds.
 import * as mixlens from "mixlens";
 import { CORRECT } from "./correct.mjs";
 import { FAULTS } from "./faults.mjs";
 import { tally } from "./tally.mjs";
 
-const replicates = Number(process.argv[2] ?? 1000);
-const part = process.argv[3];
+const [count = "200", run = "", part] = process.argv.slice(2);
 
-/** Slow cells get a share of the replicates. */
-const share = (fraction) => Math.max(1, Math.round(replicates * fraction));
+/** A share of the replicates. A cell that is `slow` times as slow as the usual one gets that many times fewer. */
+const share = (fraction, { slow = 1 }) => Math.max(1, Math.round((Number(count) * fraction) / slow));
 const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
-const percent = (count, total) => (total ? `${Math.round((100 * count) / total)}%` : "none");
+const percent = (some, total) => `${Math.round((100 * some) / total)}%`;
 
-async function falseAlarms(cell, clusters, count) {
-  const { any, fitted } = await tally(mixlens, cell, clusters, { replicates: count });
-  const rate = any / fitted;
-  return `${(100 * rate).toFixed(1)}% ± ${(100 * Math.sqrt((rate * (1 - rate)) / fitted)).toFixed(1)} (${fitted})`;
+function addTo(total, counts) {
+  for (const [name, value] of Object.entries(counts)) total[name] = (total[name] ?? 0) + value;
+  return counts;
 }
 
 if (part !== "faults") {
+  const totals = { 20: {}, 100: {}, 1000: {} };
+  const falseAlarms = async (cell, clusters, fraction) => {
+    const counts = await tally(mixlens, cell, clusters, { replicates: share(fraction, cell), run });
+    const { any, fitted } = addTo(totals[clusters], counts);
+    return `${any} of ${fitted}`;
+  };
   row("Correct model", "20 clusters", "100 clusters", "1,000 clusters");
   row("---", "---", "---", "---");
   for (const cell of CORRECT) {
-    const slow = cell.options.event ? 0.5 : 1;
-    if (cell.main) {
-      const small = [await falseAlarms(cell, 20, share(slow)), await falseAlarms(cell, 100, share(slow))];
-      row(cell.name, ...small, await falseAlarms(cell, 1000, share(0.2 * slow)));
-    } else row(cell.name, "", await falseAlarms(cell, 100, share(0.3 * slow)), "");
+    const small = [
+      await falseAlarms(cell, 20, cell.main ? 1 : 0.4),
+      await falseAlarms(cell, 100, cell.main ? 0.5 : 0.3),
+    ];
+    row(cell.name, ...small, cell.main ? await falseAlarms(cell, 1000, 0.05) : "");
   }
+  const rates = Object.values(totals).map(({ any, fitted }) => {
+    const rate = any / fitted;
+    return `${(100 * rate).toFixed(1)}% ± ${(100 * Math.sqrt((rate * (1 - rate)) / fitted)).toFixed(1)}`;
+  });
+  row("**All**", ...rates);
   console.log();
 }
 
 if (part !== "correct") {
-  row("Check", "Planted fault", "Data sets", "Own test", "Flagged", "First", "Fix clears");
-  row("---", "---", "---", "---", "---", "---", "---");
+  const total = {};
+  const describe = ({ fitted, alone, flagged, first, fixes, cleared, judged, right }) => [
+    fitted,
+    ...[alone, flagged, first].map((some) => percent(some, fitted)),
+    `${cleared} of ${fixes}`,
+    judged ? `${right} of ${judged}` : "",
+  ];
+  row("Check", "Planted fault", "Data sets", "Own test", "Flagged", "First", "Fix clears", "Fix is right");
+  row("---", "---", "---", "---", "---", "---", "---", "---");
   for (const cell of FAULTS) {
-    const counts = await tally(mixlens, cell, cell.clusters, { replicates: share(cell.options.event ? 0.08 : 0.2) });
-    const { fitted, alone, flagged, first, fixes, cleared } = counts;
-    const rates = [alone, flagged, first].map((count) => percent(count, fitted));
-    row(`\`${cell.check}\``, cell.name, fitted, ...rates, fixes ? `${cleared} of ${fixes}` : "no fix");
+    const settings = { replicates: share(0.25, cell), audited: share(0.04, cell), run };
+    row(`\`${cell.check}\``, cell.name, ...describe(addTo(total, await tally(mixlens, cell, cell.clusters, settings))));
   }
+  row("**All**", "", ...describe(total));
 }

@@ -14,6 +14,8 @@ export const isClearOf = ({ findings, notRun }, earlier) =>
     (each) => isAbout(each, earlier) && (!each.flagged || each.term === earlier.term),
   );
 
+/** Models of different left sides have AICs that do not compare. */
+const leftOf = ({ formula }) => formula.split("~")[0];
 const hasOptions = (fix, truth) => Object.entries(truth).every(([name, value]) => String(fix[name]) === String(value));
 
 /**
@@ -24,10 +26,21 @@ const hasOptions = (fix, truth) => Object.entries(truth).every(([name, value]) =
 export async function tally(library, cell, clusters, { replicates, audited = replicates, run = "" }) {
   const { name, check, options, make, truth } = cell;
   const fitModel = options.event ? library.fitJoint : library.fitMixed;
-  const counts = { fitted: 0, refused: 0, any: 0, alone: 0, flagged: 0, first: 0, fixes: 0, cleared: 0, right: 0 };
+  const counts = {
+    fitted: 0,
+    refused: 0,
+    any: 0,
+    alone: 0,
+    flagged: 0,
+    first: 0,
+    fixes: 0,
+    cleared: 0,
+    judged: 0,
+    right: 0,
+  };
   for (let replicate = 0; replicate < replicates; replicate++) {
     const data = make(drawsFor(`${run}${name} ${clusters}`, replicate), clusters);
-    const model = await fitModel(data, options).catch((error) => {
+    const model = await fitModel(data, { ...options, threads: 1 }).catch((error) => {
       if (error.name !== "InputError") throw error;
     });
     counts[model ? "fitted" : "refused"]++;
@@ -41,14 +54,17 @@ export async function tally(library, cell, clusters, { replicates, audited = rep
     counts.first += best === findings[0] && best.flagged;
     if (!best?.flagged || counts.fixes >= audited) continue;
     counts.fixes++;
+    counts.judged += truth !== undefined;
     if (!best.fix) continue;
     const mended = await fitModel(data, best.fix);
     counts.cleared += isClearOf(await mended.diagnose(PATIENT), best);
     if (!truth) continue;
     const aicOf = async (each) =>
       (await fitModel(data, { ...each, ...(!each.event && { method: "ML" }) })).statistics().aic;
-    counts.right +=
-      hasOptions(best.fix, truth) || (await aicOf(best.fix)) <= (await aicOf({ ...options, ...truth })) + AS_WELL;
+    const made = { ...options, ...truth };
+    const fitsAsWell = async () =>
+      leftOf(best.fix) === leftOf(made) && (await aicOf(best.fix)) <= (await aicOf(made)) + AS_WELL;
+    counts.right += hasOptions(best.fix, truth) || (await fitsAsWell());
   }
   return counts;
 }

@@ -49,6 +49,11 @@ export async function assess(examination: Examination, limit: TimeLimit): Promis
   results.sort((a, b) => b.strength - a.strength);
   const shares = sharesOf(results);
   const adjusted = adjustForFamily(results.map(({ p, combination }, k) => ({ p, share: shares[k], combination })));
+  // A flag that is put down to outliers flags them too. That adds a flag only to a model that has one, so the level holds.
+  for (const [k, { yieldsTo }] of results.entries()) {
+    const place = yieldsTo?.check === "outliers" ? results.indexOf(yieldsTo) : -1;
+    if (place >= 0 && adjusted[k] < LEVEL) adjusted[place] = Math.min(adjusted[place], adjusted[k]);
+  }
   return {
     results,
     adjusted: new Map(results.map((result, k) => [result, adjusted[k]])),

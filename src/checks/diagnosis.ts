@@ -86,7 +86,7 @@ export interface Impact {
   matters: boolean;
   /** The largest moves, in a sentence or two. */
   message: string;
-  /** The largest shift first. */
+  /** The coefficients, the largest shift first; then, if the mean changes its form, the row that moves most. */
   moves: Move[];
 }
 
@@ -118,8 +118,8 @@ export interface Finding<Options = ModelOptions> extends CheckSubject, Partial<P
   message: string;
   /** Present when flagged. */
   effect?: EffectSize;
-  /** The fix helps, but `diagnose()` of it does not clear this flag. */
-  remains?: boolean;
+  /** The fix helps, but `diagnose()` of it still has this flag, or cannot run this check. */
+  remains?: "flagged" | "unchecked";
   /** What to try, where no option mends the fault. */
   advice?: string;
   /** The places in `findings` of the other flags that go when `fix` is fitted. */

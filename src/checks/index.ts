@@ -20,7 +20,7 @@ import { simplerModel } from "./fixes/simpler.js";
 import { type Trial, Trials } from "./fixes/trials.js";
 import { type FlaggedTest, tryFixes } from "./fixes/try-fixes.js";
 import { subjectOf, type TestResult } from "./test-result.js";
-import { defaultTimeLimit, TimeLimit } from "./time-limit.js";
+import { defaultTimeLimit, TimeLimit, unlessRefused } from "./time-limit.js";
 import { changesNothing, counted, rounded, TITLES } from "./wording.js";
 
 function verdictOf(findings: Finding[], notRun: NotRun[]): string {
@@ -78,11 +78,15 @@ export async function diagnose(fit: Fit, options: DiagnoseOptions = {}, isRation
   const limit = new TimeLimit(timeLimit, { signal, onProgress, threads });
   const examination = await examine(fit);
   await checkpoint(limit.control, { task: "Checking", done: 0 });
-  const { results, adjusted, flagged, notRun } = await assess(examination, limit);
+  const { results, adjusted, flagged, notRun } = await limit.withGrace(() => assess(examination, limit));
   const trials = new Trials(examination, limit, isRationed);
   const flags = rankFlags(await tryFixes(trials, flagged));
   const simpler = await simplerModel(trials);
-  const { clusters, notes, remarks } = await examination.survey(limit);
+  const { clusters, notes, remarks } = (await unlessRefused(() => examination.survey(limit))) ?? {
+    clusters: [],
+    notes: ["The effects of some cluster could not be found, so shrinkage and influence are unknown."],
+    remarks: [],
+  };
   const propose = proposer(fit, options);
 
   const plainFinding = (result: TestResult): Finding => {
@@ -105,7 +109,7 @@ export async function diagnose(fit: Fit, options: DiagnoseOptions = {}, isRation
     const by = flags.findIndex((flag) => flag.clears.includes(result));
     if (by >= 0 && by < place) finding.clearedBy = by;
     if (fix) finding.clears = [...flags.keys()].filter((other) => clears.includes(flags[other].result));
-    if (remains) finding.remains = true;
+    if (remains) finding.remains = remains;
     return fix ? finding : { ...finding, advice };
   };
   const findings = [

@@ -3,6 +3,7 @@ import { chooseFamily } from "../families/index.js";
 import { fitJointDesign } from "../fit/joint/fit.js";
 import { type JointFit, jointParametersOf } from "../fit/joint/result.js";
 import { buildJointDesign } from "../model/joint/coding/build.js";
+import type { JointCoding } from "../model/joint/design.js";
 import { type JointParameters, jointFactor } from "../model/joint/parameters.js";
 import { transferParameters } from "../model/joint/transfer.js";
 import { checkOptions } from "../options/check.js";
@@ -17,7 +18,7 @@ import { testResponse } from "./response/battery.js";
 import { CheckedResponse } from "./response/checked-response.js";
 import { cavityOf } from "./score-tests/cavity.js";
 import { twoSided } from "./score-tests/evidence.js";
-import type { Remedy, TestResult } from "./test-result.js";
+import { changed, type Remedy, type TestResult } from "./test-result.js";
 import { LATE, type TimeLimit } from "./time-limit.js";
 import { counted } from "./wording.js";
 
@@ -25,16 +26,15 @@ import { counted } from "./wording.js";
 function optionsWith({ design: { coding } }: JointFit, { change }: Remedy, marker: number): Plain<JointOptions> {
   const { formula, family, link, ...rest } = change as Partial<MixedOptions>;
   const { options, markers } = coding;
-  const changed = markers.map(({ options: own }, m) =>
+  const edited = markers.map(({ options: own }, m) =>
     m === marker
       ? ({ ...own, ...(family && { link: undefined }), ...defined({ formula, family, link }) } as typeof own)
       : own,
   );
-  const each = <Value>(pick: (own: (typeof changed)[number]) => Value) =>
-    markers.length > 1 ? changed.map(pick) : pick(changed[0]);
+  const each = <Value>(pick: (own: (typeof edited)[number]) => Value) =>
+    markers.length > 1 ? edited.map(pick) : pick(edited[0]);
   return {
-    ...options,
-    ...Object.fromEntries(Object.entries(rest).filter(([name, value]) => value !== undefined || name in options)),
+    ...changed(options, rest),
     formula: each((own) => own.formula),
     ...(family && { family: each((own) => own.family ?? "gaussian") }),
     ...((link || (family && options.link)) && { link: each((own) => chooseFamily(own).link.name) }),
@@ -44,14 +44,11 @@ function optionsWith({ design: { coding } }: JointFit, { change }: Remedy, marke
 const defined = (values: object): object =>
   Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
 
-/** The fit of other options. It starts from this fit's estimates, if only the event part changes. */
-function prepareRefit(fit: JointFit, options: Plain<JointOptions>): (control: Control) => Promise<JointFit> {
-  checkOptions("joint", options);
-  const { coding, source } = fit.design;
-  const design = buildJointDesign(source.visits, options, source);
-  const isSame = JSON.stringify(design.coding.markers) === JSON.stringify(coding.markers);
-  const start = isSame ? transferParameters(coding, jointParametersOf(fit), design.coding) : undefined;
-  return (control) => fitJointDesign(design, { ...control, start });
+/** A refit starts from this fit's estimates, if only the event part changes. */
+function startFor(fit: JointFit, next: JointCoding): JointParameters | undefined {
+  const { coding } = fit.design;
+  const isSame = JSON.stringify(next.markers) === JSON.stringify(coding.markers);
+  return isSame ? transferParameters(coding, jointParametersOf(fit), next) : undefined;
 }
 
 /** What a visit costs to fit with one marker, beside a row of a Gaussian mixed model. */
@@ -72,7 +69,7 @@ async function settleByLikelihoodRatio(primary: Examination, result: TestResult,
   const [remedy] = (isBorderline && result.remedies?.()) || [];
   const events = cause.filter((place) => place >= 0).length;
   if (!remedy || coding.markers.length * coding.causes.length > 1 || events < BORDERLINE.events) return;
-  const wider = await limit.attempt((control) => primary.prepare(primary.optionsWith(remedy))(control));
+  const wider = await limit.attempt((control) => primary.prepare(primary.optionsWith(remedy)).fit(control));
   if (wider === LATE || !wider?.fit.converged || wider.fit.parameterCount !== fit.parameterCount + 1) return;
   Object.assign(result, twoSided(Math.sqrt(2 * Math.max(0, wider.fit.logLik - fit.logLik))));
 }
@@ -126,13 +123,16 @@ export function examineJoint(fit: JointFit): Examination {
     },
     optionsWith: (remedy, marker = 1) => optionsWith(fit, remedy, marker - 1),
     prepare(options) {
+      checkOptions("joint", options);
       const key = JSON.stringify(options);
-      const refit = prepareRefit(fit, options as Plain<JointOptions>);
-      return async (control) => {
-        const refitted = refits.get(key) ?? examineJoint(await refit(control));
+      const next = buildJointDesign(design.source.visits, options as Plain<JointOptions>, design.source);
+      const refit = async (control: Control) => {
+        const start = startFor(fit, next.coding);
+        const refitted = refits.get(key) ?? examineJoint(await fitJointDesign(next, { ...control, start }));
         refits.set(key, refitted);
         return refitted;
       };
+      return { codings: next.coding.markers, fit: refit };
     },
     responseOf: (marker = 1) => ({ design: markers[marker - 1], parameters: parameters.markers[marker - 1] }),
     async survey(limit) {

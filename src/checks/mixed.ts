@@ -1,4 +1,3 @@
-import type { Control } from "../control.js";
 import { fitDesign } from "../fit/mixed.js";
 import { type MixedFit, parametersOf } from "../fit/result.js";
 import { buildDesign } from "../model/coding/build.js";
@@ -10,7 +9,7 @@ import { checkOptions } from "../options/check.js";
 import type { MixedOptions, Plain } from "../options/model.js";
 import { mixedEffects } from "../residuals/mixed.js";
 import type { ModelOptions } from "./diagnosis.js";
-import type { Examination, Survey } from "./examination.js";
+import type { Examination, PreparedModel, Survey } from "./examination.js";
 import { clusterTable, type Influence, influenceNotes, shrinkageRemarks } from "./influence/cluster-table.js";
 import { coefficientCovariance, multilevelInfluence, oneFactorInfluence } from "./influence/mixed.js";
 import { testResponse, whyUnchecked } from "./response/battery.js";
@@ -18,7 +17,7 @@ import { calibrationNotes } from "./response/calibration.js";
 import { CheckedResponse } from "./response/checked-response.js";
 import { givenParameters } from "./response/given.js";
 import { imputeComponents, imputeEffects } from "./score-tests/imputation.js";
-import { notRunBecause, type TestRun } from "./test-result.js";
+import { changed, notRunBecause, type TestRun } from "./test-result.js";
 import { type TimeLimit, unlessRefused } from "./time-limit.js";
 
 /** REML's value is the likelihood integrated over β, so it differs by the volume of Cov β̂. */
@@ -91,14 +90,14 @@ export function examineMixed(fit: MixedFit): Examination {
   const checkedResponse = () => (made ??= makeResponse());
   // The fit that judges given values is also their fix.
   let own: Examination | undefined;
-  const prepare = (options: ModelOptions) => {
-    if (own && JSON.stringify(options) === JSON.stringify(coding.options)) return async () => own as Examination;
+  const prepare = (options: ModelOptions): PreparedModel => {
     checkOptions("mixed", options);
     const next = buildDesign(design.table, options as Plain<MixedOptions>);
-    return async (control: Control) => examineMixed(await fitDesign(next, control));
+    const known = JSON.stringify(options) === JSON.stringify(coding.options) ? own : undefined;
+    return { codings: [next.coding], fit: async (control) => known ?? examineMixed(await fitDesign(next, control)) };
   };
   const testGiven = async (run: TestRun, limit: TimeLimit): Promise<void> => {
-    own = await limit.uncounted((control) => prepare(coding.options)(control));
+    own = await limit.uncounted((control) => prepare(coding.options).fit(control));
     if (own?.fit.kind === "mixed" && own.fit.converged) run.results.push(givenParameters(fit, own.fit, own.logLik()));
     else run.notRun.push(notRunBecause({ check: "given-parameters" }, "the model cannot be fitted to these data"));
   };
@@ -112,7 +111,7 @@ export function examineMixed(fit: MixedFit): Examination {
       if (fit.method === "given" && !obstacle) await testGiven(run, limit);
       return run;
     },
-    optionsWith: ({ change }) => ({ ...coding.options, ...change }),
+    optionsWith: ({ change }) => changed(coding.options, change),
     prepare,
     responseOf: () => ({ design, parameters }),
     async survey(limit) {

@@ -161,7 +161,7 @@ export async function sensitivity(fit: Fit, options: SensitivityOptions = {}): P
   for (let finding = nextFix(diagnosis, visited); finding?.fix && steps.length <= MOST_FIXES; ) {
     await checkpoint(rest, { task: "Following the fixes", done: steps.length - 1 });
     visited.add(keyOf(finding.fix));
-    const next = (await primary.prepare(finding.fix)({ signal, threads })).fit;
+    const next = (await primary.prepare(finding.fix).fit({ signal, threads })).fit;
     const before = flagsOf(diagnosis);
     diagnosis = await diagnose(next, settings, false);
     const mended = before.filter((flag, place) =>

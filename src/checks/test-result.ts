@@ -1,17 +1,24 @@
 import type { Design } from "../model/design.js";
 import type { Parameters } from "../model/parameters.js";
+import type { JointOptions, MixedOptions, Plain } from "../options/model.js";
 import type { CheckName, CheckSubject, Finding, NotRun } from "./diagnosis.js";
 import type { Evidence, ScoreCombination } from "./score-tests/evidence.js";
 import { TITLES } from "./wording.js";
 
 /** A change of options that may mend a fault. With several markers, `formula`, `family` and `link` are the marker's. */
 export interface Remedy {
-  change: Record<string, unknown>;
+  change: Partial<Plain<MixedOptions> & Omit<Plain<JointOptions>, keyof MixedOptions>>;
   /** What puts the new log-likelihood on the old response's scale: Σ log |dy′/dy| for a transformed response. */
   logJacobian?: number;
   /** Among rivals: it is slow to fit and seldom the best, so it is tried only if the others leave the flag. */
   isFallback?: boolean;
 }
+
+/** Some options with a change. One that must go is set to `undefined`, so that the result can be spread over them. */
+export const changed = <Options extends object>(options: Options, change: object): Options => ({
+  ...options,
+  ...Object.fromEntries(Object.entries(change).filter(([name, value]) => value !== undefined || name in options)),
+});
 
 /** A response as the model with the fix has it. */
 export interface MendedResponse {

@@ -1,20 +1,12 @@
 import { describe, expect, test } from "vitest";
+import { assess } from "../../src/checks/assessment.js";
+import { examine } from "../../src/checks/examination.js";
+import { TimeLimit } from "../../src/checks/time-limit.js";
 import { fitJoint, fitMixed, fromParameters, readTable } from "../../src/index.js";
-import { cohort, crossed, panel } from "../../study/data.mjs";
+import { crossed, rated } from "../../study/data.mjs";
 import { drawsFor, logistic } from "../../study/draws.mjs";
-
-const formula = "y ~ time + x + arm + (1 | id)";
-const joint = { formula: "y ~ time + (time | id)", event: "Surv(stop, status) ~ arm + age", time: "time" };
-const normal = ({ eta, b0, noise }) => eta + b0 + noise;
-const rate = ({ eta, b0 }) => Math.exp(1 + eta + 0.5 * b0);
-const rowsOf = (respond, settings = () => ({}), clusters = 100) => {
-  const draw = drawsFor("findings", 1);
-  return panel(draw, clusters, (row) => respond(row, draw), settings(draw));
-};
-const subjects = (settings, count = 200) => cohort(drawsFor("findings", 1), count, settings);
-const diagnose = async (data, options, settings?) =>
-  (await (options.event ? fitJoint : fitMixed)(data, options)).diagnose({ timeLimit: 1000, ...settings });
-const flagsOf = ({ findings }) => findings.filter(({ flagged }) => flagged);
+import { level } from "../../study/models.mjs";
+import { diagnose, flagsOf, formula, joint, normal, PATIENT, rate, rowsOf, subjects } from "./support.js";
 
 describe("a clear fault is named first, and its fix clears it", () => {
   const poisson = { formula, family: "poisson" };
@@ -62,6 +54,7 @@ describe("a clear fault is named first, and its fix clears it", () => {
       joint,
       () => subjects({ extra: ({ time, arm }) => 0.6 * (arm - 0.5) * (time - 3) }),
     ],
+    ["association", "value:arm", joint, () => subjects({ extra: ({ value, arm }) => (arm - 0.5) * value })],
     ["association", "slope", joint, () => subjects({ extra: ({ slope }) => 7 * (slope - 0.15) - 0.5 }, 400)],
   ])("%s in %s", async (check, term, options, make) => {
     const data = make();
@@ -76,35 +69,105 @@ describe("a clear fault is named first, and its fix clears it", () => {
   });
 });
 
-describe("a fault that no option mends is named first, with advice", () => {
+describe("each kind of fault gets the model that mends it", () => {
+  const poisson = { formula, family: "poisson" };
+  const [negbin, inflated] = [
+    { formula, family: "negbin" },
+    { ...poisson, zero: "~ 1" },
+  ];
+  const twoGroups = (draw) => ({ effect: (id) => 0.3 * draw.normal() + (id % 4 < 2 ? 2 : -2) });
   test.each([
-    ["error-distribution", { formula }, () => rowsOf(({ eta, b0 }, draw) => eta + b0 + draw.student(3))],
+    ["error-distribution", { formula }, { family: "student" }, ({ eta, b0 }, draw) => eta + b0 + draw.student(3)],
     [
       "error-distribution",
-      { formula, family: "gamma" },
-      () => rowsOf((row, draw) => rate(row) * Math.exp(0.5 * draw.student(4))),
-    ],
-    [
-      "effects-distribution",
       { formula },
-      () => rowsOf(normal, (draw) => ({ effect: (id) => 0.3 * draw.normal() + (id % 4 < 2 ? 2 : -2) })),
+      { formula: `log(y)${formula.slice(1)}` },
+      (row) => Math.exp(0.2 * row.eta + 0.1 * row.b0 + 0.4 * row.noise),
     ],
     [
-      "dispersion",
-      { formula, family: "poisson" },
-      () => rowsOf(({ eta, b0 }, draw) => draw.binomial(6, logistic(eta + 0.5 * b0))),
+      "cluster-variance",
+      { formula },
+      { variance: "~ 1 + (1 | id)" },
+      (row) => row.eta + row.b0 + row.noise * Math.exp(0.5 * row.b1),
     ],
-  ])("%s", async (check, options, make) => {
-    const [first] = (await diagnose(make(), options)).findings;
-    expect([first.check, first.flagged, first.fix]).toEqual([check, true, undefined]);
-    expect(first.advice).toMatch(/\.$/);
+    ["effects-distribution", { formula }, { effectsMixture: 2 }, normal, twoGroups],
+    ["response-type", { formula }, { family: "ordinal" }, ({ eta, b0 }, draw) => level(draw, eta + b0)],
+    [
+      "response-type",
+      { formula },
+      { formula: `censor(y, lower = -1)${formula.slice(1)}` },
+      (row) => Math.max(normal(row), -1),
+    ],
+    ["response-type", { formula }, { family: "binomial" }, (row) => +(normal(row) > 0)],
+    ["dispersion", poisson, { family: "compois" }, ({ eta, b0 }, draw) => draw.binomial(6, logistic(eta + 0.5 * b0))],
+    ["dispersion", negbin, { family: "negbin1" }, (row, draw) => draw.negbin(2 * rate(row), rate(row))],
+    ["dispersion", negbin, { dispersion: "~ arm" }, (row, draw) => draw.negbin(rate(row), row.arm ? 1 : 10)],
+    [
+      "zero-part",
+      inflated,
+      { zero: "~ arm" },
+      (row, draw) => (draw.uniform() < 0.1 + 0.4 * row.arm ? 0 : draw.poisson(rate(row))),
+    ],
+    [
+      "zero-part",
+      inflated,
+      { zero: "~ 1 + (1 | id)" },
+      (row, draw) => (draw.uniform() < logistic(2 * row.b1 - 1) ? 0 : draw.poisson(2 * rate(row))),
+    ],
+  ])("%s: %j → %j", async (check, options, fix, respond, settings?) => {
+    const [first] = (await diagnose(rowsOf(respond, settings, 80), options)).findings;
+    expect(first).toMatchObject({ check, flagged: true, tried: true, fix });
+    expect(first.remains).toBeUndefined();
   });
 
+  test("two grouping factors that interact", async () => {
+    const options = { formula: "y ~ x + (1 | rater) + (1 | part)" };
+    const [first] = (await diagnose(rated(drawsFor("findings", 1), 20, 1), options)).findings;
+    expect(first).toMatchObject({
+      check: "group-interaction",
+      fix: { formula: `${options.formula} + (1 | rater:part)` },
+    });
+    expect(first.effect.value).toBeCloseTo(1, 0.5);
+  });
+
+  test("a covariance that no simple structure has", async () => {
+    const rows = rowsOf((row) => row.eta + row.b0 + (row.time % 3 === 1 ? 0.3 * row.noise + row.b1 : row.noise));
+    const [first] = (await diagnose(rows, { formula })).findings;
+    expect(first).toMatchObject({
+      check: "covariance",
+      fix: { formula: "y ~ time + x + arm", correlation: "us(time | id)" },
+    });
+  });
+
+  test("odds that are not proportional are named", async () => {
+    const rows = rowsOf(({ eta, b0, arm }, draw) =>
+      level(
+        draw,
+        eta + b0,
+        [-1.5, 0, 1.5].map((each) => each * (1 + arm)),
+      ),
+    );
+    const [first] = (await diagnose(rows, { formula, family: "ordinal" })).findings;
+    expect(first).toMatchObject({ check: "proportional-odds", term: "arm", flagged: true });
+  });
+
+  test("where no model mends a fault, robust errors allow for it and the flag stays", async () => {
+    const rows = rowsOf(({ eta, b0 }, draw) => 3 + draw.binomial(4, logistic(eta + b0)));
+    const options = { formula: "cbind(y, 10 - y) ~ time + x + arm + (1 | id)", family: "binomial" };
+    const flag = flagsOf(await diagnose(rows, options)).find(({ check }) => check === "dispersion");
+    expect(flag).toMatchObject({ fix: { se: "robust" }, remains: "flagged" });
+    const again = flagsOf(await diagnose(rows, flag.fix)).find(({ check }) => check === "dispersion");
+    expect(again.advice).toContain("robust standard errors allow for this");
+  });
+});
+
+describe("outliers", () => {
   test("outliers are listed by their row in the data, or by id", async () => {
     const wild = rowsOf((row) => normal(row) + (row.time === 2 && row.id % 50 === 7 ? 9 : 0));
     wild[0].x = null;
     const [rows] = (await diagnose(wild, { formula })).findings;
     expect([rows.check, rows.rows.toSorted((a, b) => a - b)]).toEqual(["outliers", [7 * 6 + 3, 57 * 6 + 3]]);
+    expect(rows.message).toContain("45 (id 7, time 2)");
     const [cluster] = (
       await diagnose(
         rowsOf((row) => normal(row) + (row.id === 9 ? 9 : 0)),
@@ -190,25 +253,44 @@ describe("given parameters", () => {
   };
 
   test("pass when they are the estimates, and leave influence unknown", async () => {
-    const { findings, clusters } = await (
-      await fromParameters(rows, await given(({ estimate }) => estimate))
-    ).diagnose();
+    const { findings, clusters } = await (await fromParameters(rows, await given(({ estimate }) => estimate))).diagnose(
+      PATIENT,
+    );
     expect(flagsOf({ findings })).toEqual([]);
     expect(clusters[0].influence.every(Number.isNaN)).toBe(true);
   });
 
   test("are flagged when the random effects hide a wrong marginal mean", async () => {
     const options = await given(({ term, estimate }) => estimate + +(term === "(Intercept)"));
-    const { findings, notes } = await (await fromParameters(rows, options)).diagnose();
-    expect(findings[0]).toMatchObject({ flagged: true, target: "marginal" });
+    const { findings, notes } = await (await fromParameters(rows, options)).diagnose(PATIENT);
+    expect(findings[0]).toMatchObject({ check: "given-parameters", flagged: true, target: "marginal" });
     expect(notes.join()).toContain("hide a miscalibration of the marginal mean");
     expect(flagsOf(await diagnose(rows, { ...options, ...findings[0].fix }))).toEqual([]);
+  });
+
+  test("from a sum-coded fit are said to be far from the optimum, before any other finding", async () => {
+    const data = rowsOf((row) => normal(row) + 3 * row.arm).map((row) => ({ ...row, arm: row.arm ? "b" : "a" }));
+    const summed = (await fitMixed(data, { formula, contrasts: "sum" })).parameters();
+    const parameters = summed.map((row) => ({ ...row, term: row.term.replace("arm1", "armb") }));
+    const [first, ...others] = flagsOf(await (await fromParameters(data, { formula, parameters })).diagnose(PATIENT));
+    expect(first.message).toMatch(/far from these data's optimum: armb .* coded in another way/);
+    expect(others.filter(({ clearedBy }) => clearedBy !== 0)).toEqual([]);
+  });
+
+  test("with a gamma's sigma for its shape are told so", async () => {
+    const data = rowsOf((row, draw) => (rate(row) * draw.gamma(9)) / 9);
+    const options = { formula, family: "gamma" };
+    const parameters = (await fitMixed(data, options))
+      .parameters()
+      .map((row) => (row.term === "shape" ? { ...row, estimate: row.estimate ** -0.5 } : row));
+    const { findings } = await (await fromParameters(data, { ...options, parameters })).diagnose(PATIENT);
+    expect(findings[0].message).toContain("shape looks like one over its square root");
   });
 
   test("on one row give a note, and no finding", async () => {
     const { findings, notRun } = await (
       await fromParameters(rows.slice(0, 1), await given(({ estimate }) => estimate))
-    ).diagnose();
+    ).diagnose(PATIENT);
     expect([findings, notRun[0].reason]).toEqual([[], "y has too few rows"]);
   });
 });
@@ -226,12 +308,19 @@ test("an abort stops the diagnosis", async () => {
 });
 
 describe("real data", () => {
+  /** The flagged tests alone, since these models' fixes are slow to fit. */
+  const flaggedTests = async ({ fit }) =>
+    (await assess(await examine(fit), new TimeLimit(PATIENT.timeLimit, {}))).flagged;
+
   test("toenail's random intercept is flagged for its dependence over time", async () => {
     const data = await readTable("data/toenail.csv");
     const model = await fitMixed(data, { formula: "outcome ~ treatment * time + (1 | patientID)", family: "binomial" });
-    const [slope, serial] = (await model.diagnose()).findings;
-    expect(slope).toMatchObject({ check: "random-slope", term: "time", flagged: true });
-    expect(serial).toMatchObject({ check: "serial-correlation", term: "time", flagged: true });
+    const [slope, second] = await flaggedTests(model);
+    expect([slope, second]).toMatchObject([
+      { check: "random-slope", term: "time" },
+      { check: "serial-correlation", term: "time" },
+    ]);
+    const serial = second.explain();
     expect(serial.message).toContain("change state 140 times");
 
     const ids = data.columns.get("patientID").values;
@@ -248,8 +337,12 @@ describe("real data", () => {
   test.each([[{}], [{ event: "Surv(futime, status == 2) ~ factor(trt) + age", time: "day" }]])(
     "PBC bilirubin is flagged for serial correlation: %j",
     async (options) => {
-      const flags = flagsOf(await diagnose(await readTable("data/pbcseq.csv"), { formula: marker, ...options }));
-      expect(flags.find(({ check }) => check === "serial-correlation").fix.correlation).toBe("car1(day)");
+      const model = await (options.event ? fitJoint : fitMixed)(await readTable("data/pbcseq.csv"), {
+        formula: marker,
+        ...options,
+      });
+      const serial = (await flaggedTests(model)).find(({ check }) => check === "serial-correlation");
+      expect(serial.remedies()).toEqual([{ change: { correlation: "car1(day)" } }]);
     },
   );
 });

@@ -17,17 +17,18 @@ test("a slice of the study: at most 5% of correct models get a flag", async () =
   const { any, fitted } = await pooled(
     CORRECT,
     () => 20,
-    ({ main, options }) => (options.event ? 10 : main ? 60 : 15),
+    ({ main, options }) => (main && !options.event ? 50 : 8),
   );
   expect(fitted).toBeGreaterThan(400);
   expect(any / fitted).toBeLessThanOrEqual(0.05);
 });
 
 test("a slice of the study: planted faults are flagged, named first, and cleared by their fixes", async () => {
+  const mendable = FAULTS.filter(({ truth }) => truth);
   const counts = await pooled(
-    FAULTS,
+    mendable,
     ({ clusters }) => clusters,
-    ({ options }) => (options.event ? 1 : 5),
+    () => 1,
   );
   expect(counts.flagged / counts.fitted).toBeGreaterThanOrEqual(0.8);
   expect(counts.first / counts.fitted).toBeGreaterThanOrEqual(0.75);

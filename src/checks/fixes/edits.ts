@@ -1,3 +1,4 @@
+import { addTerm } from "../../formula/edit.js";
 import { groupName, groupsOf } from "../../formula/groups.js";
 import { parseFormula } from "../../formula/parse.js";
 import { print } from "../../formula/print.js";
@@ -27,11 +28,8 @@ export function replaceRandomTerms(formula: string, group: string, term?: string
 }
 
 /** A one-sided formula, such as that of `variance`, with more terms. An absent one is `~ 1`. */
-export function withTerms(formula: string | undefined, ...terms: string[]): string {
-  const present = formula?.replace("~", "").trim() ?? "1";
-  const keepsOne = terms[0].startsWith("(1 |");
-  return `~ ${[...(present === "1" && !keepsOne ? [] : [present]), ...terms].join(" + ")}`;
-}
+export const withTerms = (formula = "~ 1", ...terms: string[]): string =>
+  terms.reduce((edited, term) => (term.startsWith("(1 |") ? withRandomTerm : addTerm)(edited, term), formula);
 
 /** The formula with its left side rewritten. */
 export function withResponse(formula: string, rewrite: (response: string) => string): string {

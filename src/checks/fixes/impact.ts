@@ -102,6 +102,6 @@ export function impactOf(first: Fit, fix: Fit): Impact | undefined {
   return {
     matters: notable.size + farRows.length > 0,
     message: `With the fix, ${told.map(describeMove).join("; ")}.`,
-    moves: byShift([...terms, ...rows]),
+    moves: [...byShift(terms), ...rows],
   };
 }

@@ -1,10 +1,11 @@
+import { chooseFamily } from "../../families/index.js";
 import { parseExpression, parseFormula } from "../../formula/parse.js";
 import { print, printName } from "../../formula/print.js";
 import { standardized } from "../../numeric/columns.js";
 import { dot } from "../../numeric/matrix.js";
 import { logistic } from "../../numeric/special.js";
 import { extent } from "../../numeric/summary.js";
-import type { LinkName } from "../../options/model.js";
+import type { FamilyName, LinkName } from "../../options/model.js";
 import type { CheckedResponse } from "../response/checked-response.js";
 import type { Remedy } from "../test-result.js";
 import { withResponse } from "./edits.js";
@@ -55,22 +56,16 @@ interface FamilyChange {
   logJacobian?: number;
 }
 
-/** The families whose spread has a formula: `variance` for the Gaussian, and `dispersion` for these. */
-const WITH_DISPERSION = ["student", "gamma", "beta", "tweedie", "negbin", "negbin1", "compois", "betabinomial"];
-
 /**
  * The same model in another family, with the terms of its spread carried over. There is none for a weighted model, since
  * a weight means something else in each family and the likelihoods would not compare.
  */
-export function withFamily(response: CheckedResponse, family: string, more: FamilyChange = {}): Remedy[] {
+export function withFamily(response: CheckedResponse, family: FamilyName, more: FamilyChange = {}): Remedy[] {
   const { design, formula: own } = response;
   if (family === design.coding.options.family || (design.weights && !response.family.trials)) return [];
   const { formula = own, link, logJacobian } = more;
-  const terms = response.spreadFormula;
-  const spread = {
-    variance: family === "gaussian" ? terms : undefined,
-    dispersion: WITH_DISPERSION.includes(family) ? terms : undefined,
-  };
+  const option = chooseFamily({ family }).dispersion?.option;
+  const spread = { variance: undefined, dispersion: undefined, ...(option && { [option]: response.spreadFormula }) };
   const onlyGaussian = { varianceLink: undefined, method: undefined, df: undefined };
   return [{ change: { formula, family, link, ...spread, ...onlyGaussian }, logJacobian }];
 }

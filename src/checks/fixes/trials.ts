@@ -1,8 +1,12 @@
 import { checkpoint } from "../../control.js";
-import type { Fit } from "../../inference/fits.js";
+import { designsOf, type Fit } from "../../inference/fits.js";
+import type { MixedCoding } from "../../model/design.js";
+import { isLinear } from "../../model/effects.js";
+import { componentCount } from "../../model/mixture.js";
+import { sum } from "../../numeric/summary.js";
 import { type Assessment, assess } from "../assessment.js";
 import type { ModelOptions } from "../diagnosis.js";
-import type { Examination } from "../examination.js";
+import type { Examination, PreparedModel } from "../examination.js";
 import { LATE, type TimeLimit, unlessRefused } from "../time-limit.js";
 import { isPlausible } from "./plausible.js";
 
@@ -26,17 +30,29 @@ const MOST_WORK = 1.2e6;
 const isLaplace = ({ integration }: Fit): boolean => integration.description.startsWith("Laplace");
 const isExact = ({ integration }: Fit): boolean => integration.description === "exact";
 
+/** The number of effects that must be integrated by quadrature, for each normal of their distribution. */
+const integrationCost = (codings: MixedCoding[]): number =>
+  sum(
+    codings.map((coding) =>
+      isLinear(coding) ? 0 : componentCount(coding) * sum(coding.groups.map(({ names }) => names.length)),
+    ),
+  );
+
 /** The refits of one diagnosis. Each model is fitted once, however many flags propose it. */
 export class Trials {
   private readonly made = new Map<string, Trial | undefined | typeof UNTRIED>();
   private readonly byLaplace = new Map<Examination, Examination | undefined | typeof LATE>();
+  private readonly ownCost: number;
   private left: number;
+  /** Whether a model that takes more integration than the user's may be fitted now. */
+  allowsSlow = true;
 
   constructor(
     readonly primary: Examination,
     readonly limit: TimeLimit,
     isRationed = true,
   ) {
+    this.ownCost = integrationCost(designsOf(primary.fit).map(({ coding }) => coding));
     this.left = isRationed ? Math.min(MOST_REFITS, Math.floor(MOST_WORK / primary.work)) : Number.POSITIVE_INFINITY;
   }
 
@@ -48,19 +64,21 @@ export class Trials {
         .sort(),
     );
     if (this.made.has(key)) return this.made.get(key);
-    const trial = await this.attempt(options, logJacobian, mayFit);
-    if (mayFit) this.made.set(key, trial);
+    const prepared = await unlessRefused(() => this.primary.prepare(options));
+    const isSlow = prepared && integrationCost(prepared.codings) > this.ownCost;
+    if (prepared && (!mayFit || this.left < 1 || (isSlow && !this.allowsSlow))) return UNTRIED;
+    const trial = prepared && (await this.attempt(options, prepared, logJacobian));
+    // One slow model that runs out of time shows that the others would.
+    if (trial === UNTRIED && isSlow) this.allowsSlow = false;
+    this.made.set(key, trial);
     return trial;
   }
 
-  private async attempt(options: ModelOptions, logJacobian: number, mayFit: boolean) {
+  private async attempt(options: ModelOptions, prepared: PreparedModel, logJacobian: number) {
     const { primary, limit } = this;
-    const refit = await unlessRefused(() => primary.prepare(options));
-    if (!refit) return undefined;
-    if (!mayFit || this.left < 1) return UNTRIED;
     this.left--;
     await checkpoint(limit.control, { task: "Trying a fix", done: this.made.size });
-    const examination = await limit.attempt(refit);
+    const examination = await limit.attempt(prepared.fit);
     if (examination === LATE) return UNTRIED;
     if (!examination?.fit.converged || !isPlausible(examination.fit, primary.fit)) return undefined;
     const added = examination.fit.parameterCount - primary.fit.parameterCount;
@@ -78,7 +96,7 @@ export class Trials {
     for (const each of pair) {
       if (!this.byLaplace.has(each)) {
         const refit = isLaplace(each.fit) ? undefined : each.prepare(each.optionsWith({ change: { nodes: 1 } }));
-        this.byLaplace.set(each, refit ? await this.limit.attempt(refit) : each);
+        this.byLaplace.set(each, refit ? await this.limit.attempt(refit.fit) : each);
       }
       const same = this.byLaplace.get(each);
       values.push(same && same !== LATE && same.fit.converged ? same.logLik() : Number.NaN);

@@ -1,6 +1,6 @@
 import { designsOf } from "../../inference/fits.js";
 import { isClearOf } from "../assessment.js";
-import type { ModelOptions } from "../diagnosis.js";
+import type { Finding, ModelOptions } from "../diagnosis.js";
 import {
   type Explanation,
   GENERAL,
@@ -19,8 +19,7 @@ export interface FlaggedTest {
   fix?: ModelOptions;
   /** The fit of `fix`. Absent if that is offered untried. */
   trial?: Trial;
-  /** The fix helps, but leaves the flag. */
-  remains?: boolean;
+  remains?: Finding["remains"];
   /** How far its fix lowers AIC. Absent unless the fix is its own, was fitted, and changes the likelihood. */
   gain?: number;
   /** The most that any of its remedies gained, whether or not it was chosen. */
@@ -35,7 +34,10 @@ export interface FlaggedTest {
  */
 export const farBetterThan = (gain: number): number => 1.5 * gain + 10;
 
-/** A fix that leaves its flag is still offered if it is far better than no fix, and leaves at most this much of the χ². */
+/**
+ * A fix that leaves its flag is still offered if it is far better than no fix. The remedies of a `GENERAL` check may gain
+ * by mending something else, so they must also leave at most this much of its χ².
+ */
 const MOST_LEFT = 0.7;
 /** A fix that leaves its test's p above this needs no successor. */
 const SETTLED = 0.02;
@@ -51,15 +53,17 @@ interface Outcome {
   trial: Trial;
   clears: boolean;
   helps: boolean;
+  /** Whether the check could run on it. */
+  isChecked: boolean;
   p: number;
 }
 
 async function outcomeOf(trial: Trial, result: TestResult): Promise<Outcome> {
   const assessment = await trial.assessment();
   const after = assessment.results.find((other) => isSameSubject(other, result));
-  const isWeaker = (after?.strength ?? 0) <= MOST_LEFT * result.strength;
-  const helps = trial.gain >= farBetterThan(0) && isWeaker;
-  return { trial, clears: isClearOf(assessment, result), helps, p: after?.p ?? 1 };
+  const isWeaker = !GENERAL.includes(result.check) || (after?.strength ?? 0) <= MOST_LEFT * result.strength;
+  const helps = after ? trial.gain >= farBetterThan(0) && isWeaker : trial.gain > 0;
+  return { trial, clears: isClearOf(assessment, result), helps, isChecked: after !== undefined, p: after?.p ?? 1 };
 }
 
 /** The remedy that clears the flag, unless one that only weakens it fits far better. */
@@ -96,7 +100,8 @@ async function chooseFix(trials: Trials, result: TestResult, mayFit: boolean) {
       outcomes.push(await outcomeOf(trial, result));
       if (outcomes.at(-1)?.clears) break;
     }
-    if ((untried && !mayFit) || outcomes.some(({ clears, p }) => clears && (result.rivals || p > SETTLED))) break;
+    // A remedy that is still to be fitted comes before those after it, unless one of its own batch will do.
+    if (untried || outcomes.some(({ clears, p }) => clears && (result.rivals || p > SETTLED))) break;
   }
   const mostGain = Math.max(0, ...outcomes.map(({ trial }) => trial.gain || 0));
   return { best: bestOutcome(outcomes, result.rivals), untried, mostGain };
@@ -106,21 +111,20 @@ async function chooseFix(trials: Trials, result: TestResult, mayFit: boolean) {
 async function guardWithRobustErrors(trials: Trials, flag: FlaggedTest): Promise<void> {
   const { check, submodel } = flag.result;
   const [{ groups, coding }] = designsOf(trials.primary.fit);
-  if (submodel || ![...OF_COVARIANCE, ...GENERAL].includes(check)) return;
-  if ("se" in coding.options && coding.options.se === "robust") {
+  if (submodel || ![...OF_COVARIANCE, ...GENERAL, "proportional-odds"].includes(check)) return;
+  if (coding.options.se === "robust") {
     flag.explanation.advice = "The robust standard errors allow for this. Prediction intervals do not.";
     return;
   }
   if (groups.some(({ levels }) => levels.length < FEWEST_FOR_ROBUST)) return;
   const fix = trials.primary.optionsWith({ change: { se: "robust", df: undefined } });
   const trial = await trials.of(fix);
-  if (trial) Object.assign(flag, { fix, remains: true, trial: trial === UNTRIED ? undefined : trial });
+  if (trial) Object.assign(flag, { fix, remains: "flagged", trial: trial === UNTRIED ? undefined : trial });
 }
 
 /** Fits the remedies of the flagged tests, the strongest first, as the user would. */
-export async function tryFixes(trials: Trials, flagged: TestResult[]): Promise<FlaggedTest[]> {
+async function fixEach(trials: Trials, flagged: TestResult[]): Promise<FlaggedTest[]> {
   const flags: FlaggedTest[] = [];
-  const fixThatClears = (result: TestResult, among = flags) => among.find(({ clears }) => clears.includes(result));
   const turn = ({ fundamental, check }: TestResult) => (fundamental ? 0 : check === OMNIBUS ? 2 : 1);
   for (const result of flagged.toSorted((a, b) => turn(a) - turn(b))) {
     const flag: FlaggedTest = { result, explanation: result.explain(), clears: [] };
@@ -129,7 +133,7 @@ export async function tryFixes(trials: Trials, flagged: TestResult[]): Promise<F
         turn(other) < turn(result) || (other.strength > MUCH_STRONGER * result.strength && other.yieldsTo !== result),
     );
     flags.push(flag);
-    if (fixThatClears(result, stronger)) continue;
+    if (stronger.some(({ clears }) => clears.includes(result))) continue;
     const mayFit = !flag.explanation.effect?.negligible || trials.primary.work <= CHEAP;
     const { best, untried, mostGain } = await chooseFix(trials, result, mayFit);
     Object.assign(flag, { fix: best?.trial.options ?? untried, mostGain });
@@ -137,13 +141,23 @@ export async function tryFixes(trials: Trials, flagged: TestResult[]): Promise<F
     const { trial } = best;
     const assessment = await trial.assessment();
     flag.trial = trial;
-    flag.remains = !best.clears;
+    if (!best.clears) flag.remains = best.isChecked ? "flagged" : "unchecked";
     flag.gain = Number.isFinite(trial.gain) ? trial.gain : undefined;
     flag.clears = flagged.filter((other) => other !== result && isClearOf(assessment, other));
     flag.explanation = result.explain(trial.examination.responseOf(result.marker));
   }
+  return flags;
+}
+
+/** Finds a fix for each flagged test. */
+export async function tryFixes(trials: Trials, flagged: TestResult[]): Promise<FlaggedTest[]> {
+  // The quick remedies are fitted first, so that a slow one cannot take the time of them all.
+  trials.allowsSlow = false;
+  await fixEach(trials, flagged);
+  trials.allowsSlow = true;
+  const flags = await fixEach(trials, flagged);
   for (const flag of flags.filter(({ trial }) => !trial)) {
-    const other = fixThatClears(flag.result);
+    const other = flags.find(({ clears }) => clears.includes(flag.result));
     if (other) Object.assign(flag, { fix: other.fix, trial: other.trial });
     else if (!flag.fix) await guardWithRobustErrors(trials, flag);
   }

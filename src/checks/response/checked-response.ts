@@ -81,7 +81,7 @@ export class CheckedResponse {
 
   /** The formula of the variance or the dispersion, if there is one. */
   get spreadFormula(): string | undefined {
-    return (this.design.coding.options as { variance?: string; dispersion?: string })[this.spreadOption];
+    return this.design.coding.options[this.spreadOption];
   }
 
   /** Records that a test cannot run, and returns the results that it therefore has. */

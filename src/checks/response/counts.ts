@@ -1,4 +1,5 @@
 import { printName } from "../../formula/print.js";
+import { FAMILY_NAMES, type FamilyName } from "../../options/model.js";
 import { withRandomTerm } from "../fixes/edits.js";
 import { asFallback, withFamily } from "../fixes/scales.js";
 import { twoSided } from "../score-tests/evidence.js";
@@ -61,20 +62,20 @@ function expectedSum(grid: PosteriorGrid, f: (counts: CountMoments, row: number,
   return total;
 }
 
-/** The same counts in these families, cut off at zero if the model's is. */
-function inFamilies(response: CheckedResponse, names: string[]): Remedy[] {
-  const { truncated, zeroModel, link } = response.family;
-  const prefix = truncated && !zeroModel ? "truncated_" : "";
-  return names.flatMap((name) =>
-    withFamily(response, prefix + name, { link: response.design.coding.options.link && link.name }),
-  );
+/** The same counts in these families. If `withoutZeros`, in their forms that are cut off at zero. */
+function inFamilies(
+  response: CheckedResponse,
+  names: FamilyName[],
+  withoutZeros = !response.family.support.holds(0),
+): Remedy[] {
+  const { link } = response.design.coding.options;
+  const wanted = names.map((name) => (withoutZeros ? `truncated_${name}` : name));
+  return FAMILY_NAMES.filter((name) => wanted.includes(name)).flatMap((name) => withFamily(response, name, { link }));
 }
 
 /** The families whose variance grows with the mean in another way. */
 export const otherCountFamilies = (response: CheckedResponse): Remedy[] =>
-  response.family.trials
-    ? inFamilies(response, ["betabinomial"])
-    : [...inFamilies(response, ["negbin", "negbin1"]), ...asFallback(inFamilies(response, ["compois"]))];
+  inFamilies(response, response.family.trials ? ["betabinomial"] : ["negbin", "negbin1"]);
 
 /** The families that let counts vary more, and an effect for each row. */
 export function overdispersed(response: CheckedResponse): Remedy[] {
@@ -127,9 +128,9 @@ function dispersionResult(response: CheckedResponse, grid: PosteriorGrid, z: num
 }
 
 function zerosResult(response: CheckedResponse, grid: PosteriorGrid, z: number): Description {
-  const { y, coding } = response.design;
+  const { y } = response.design;
   const observed = y.reduce((total, value) => total + +(value === 0), 0);
-  const hurdle = { change: { zero: "~ 1", zeroModel: "hurdle" } };
+  const hurdle: Remedy = { change: { zero: "~ 1", zeroModel: "hurdle" } };
   const others = response.family.dispersion ? otherCountFamilies(response) : [];
   return {
     check: "zeros",
@@ -156,7 +157,7 @@ function zerosResult(response: CheckedResponse, grid: PosteriorGrid, z: number):
       };
     },
     remedies() {
-      if (observed === 0) return withFamily(response, `truncated_${coding.options.family}`);
+      if (observed === 0) return inFamilies(response, [response.family.name], true);
       return z > 0 ? [{ change: { zero: "~ 1" } }, ...others, ...asFallback([hurdle])] : [hurdle, ...others];
     },
     rivals: true,

@@ -193,7 +193,10 @@ function effectResults(response: CheckedResponse, place: number, term: string, e
       advice: "Check what sets these clusters apart, and read their influence.",
       clusters,
     }),
-    remedies: () => [...mixtures(response).slice(0, 1), ...ownCoefficients(response, place, term, clusters)],
+    remedies: () => [
+      ...(outliers?.yieldsTo ? [] : ownCoefficients(response, place, term, clusters)),
+      ...mixtures(response).slice(0, 1),
+    ],
   };
   if (shape && outliers && found?.places.length) {
     const kept = shares.slice();

@@ -12,8 +12,11 @@ import { counted, rounded } from "../wording.js";
 import type { CheckedResponse } from "./checked-response.js";
 import { distinctValues } from "./time.js";
 
-/** A rating scale has at most this many values, as from 0 to 10. */
-const MOST_SCORES = 11;
+/**
+ * A response with up to `certain` values is a score. One with up to `possible`, as from 0 to 10, may be a rounded
+ * measurement, and is taken as a score only if it is piled at an end or stops short of the model's range.
+ */
+const SCORE_VALUES = { certain: 7, possible: 11 };
 /** The values must be repeated at least this often on average, or they may be few only because the rows are. */
 const ROWS_PER_SCORE = 8;
 /** The rows at an end are compared with those at this many of the next values. */
@@ -28,16 +31,23 @@ const brief = (value: number): string => String(Number(value.toPrecision(6)));
 export function responseType(response: CheckedResponse): TestResult[] {
   if (response.hasPointMass) return [];
   const { y } = response.design;
-  const scores = distinctValues(y, Math.min(MOST_SCORES, y.length / ROWS_PER_SCORE));
-  if (scores) return [scoreResult(response, scores)];
-  const sorted = sortedSample(y);
-  const piled = pileResult(response, sorted);
+  const scores = distinctValues(y, Math.min(SCORE_VALUES.possible, y.length / ROWS_PER_SCORE));
+  if (!scores) return [limitResult(response)];
+  // A continuous model gives so few values no chance at all.
+  const { p, strength } = scores.length > SCORE_VALUES.certain ? limitResult(response) : evidenceOf(0, 0);
+  return [{ ...scoreResult(response, scores), p, strength }];
+}
+
+function limitResult(response: CheckedResponse): TestResult {
+  const { y } = response.design;
+  const ends = [endOf(y, "lower"), endOf(y, "upper")];
+  const piled = pileResult(response, ends);
   // A row's error stands apart from the others' only when they are independent and normal.
   const hasRange = response.isLinear && !response.design.serial && piled.p > PILED;
-  if (!hasRange) return [piled];
-  const ranged = rangeResult(response, resolutionOf(sorted));
+  if (!hasRange) return piled;
+  const ranged = rangeResult(response, ends, resolutionOf(sortedSample(y)));
   const least = ranged.p < piled.p ? ranged : piled;
-  return [{ ...least, ...evidenceOf(2 * least.p, least.strength) }];
+  return { ...least, ...evidenceOf(2 * least.p, least.strength) };
 }
 
 /** The smallest step between two values. */
@@ -54,8 +64,7 @@ function countRemedies(response: CheckedResponse): Remedy[] {
   return withFamily(response, "negbin");
 }
 
-/** A continuous model gives such ties no chance at all, so p is 0. */
-function scoreResult(response: CheckedResponse, scores: number[]): TestResult {
+function scoreResult(response: CheckedResponse, scores: number[]): Omit<TestResult, "p" | "strength"> {
   const { y, coding } = response.design;
   const { label } = coding.response;
   const steps = scores.map((_, k) => resolutionOf(scores.slice(Math.max(0, k - 1), k + 2)));
@@ -66,7 +75,6 @@ function scoreResult(response: CheckedResponse, scores: number[]): TestResult {
   const formula = isBinary ? withResponse(response.formula, binary) : response.formula;
   return {
     ...subject,
-    ...evidenceOf(0, 0),
     fundamental: true,
     claim: `${label} is a score`,
     explain: () => ({
@@ -83,33 +91,55 @@ function scoreResult(response: CheckedResponse, scores: number[]): TestResult {
   };
 }
 
-/**
- * The rows at the first of some ascending values, and the chance of so many. A smooth density, however it is rounded,
- * puts no more rows at its last value than at each of the next ones in.
- */
-function pileAt(sorted: Float64Array): { count: number; p: number } {
-  const count = countUpTo(sorted, sorted[0]);
-  let [end, values] = [count, 1];
-  for (; values <= NEIGHBOURS && end < sorted.length; values++) end = countUpTo(sorted, sorted[end]);
-  return { count, p: values > 1 ? incompleteBeta(1 / values, count, end - count + 1) : 1 };
+/** The least or the greatest value of a response. */
+interface End {
+  side: "lower" | "upper";
+  limit: number;
+  /** The rows that have it, and the chance of so many. */
+  count: number;
+  p: number;
+  /** The distance to the next value. */
+  step: number;
 }
 
-function pileResult(response: CheckedResponse, sorted: Float64Array): TestResult {
+/** A smooth density, however it is rounded, puts no more rows at its last value than at each of the next ones in. */
+function endOf(y: Float64Array, side: End["side"]): End {
+  const sorted = sortedSample(side === "lower" ? y : y.map((value) => -value));
+  const limit = extent(y)[side === "lower" ? 0 : 1];
+  const sampled = countUpTo(sorted, sorted[0]);
+  let [end, values] = [sampled, 1];
+  for (; values <= NEIGHBOURS && end < sorted.length; values++) end = countUpTo(sorted, sorted[end]);
+  return {
+    side,
+    limit,
+    count: y.reduce((total, value) => total + +(value === limit), 0),
+    p: values > 1 ? incompleteBeta(1 / values, sampled, end - sampled + 1) : 1,
+    step: sorted[sampled] - sorted[0] || 0,
+  };
+}
+
+/** The models that give some ends a probability of their own. That compares with a density times the step to the next value. */
+function limitRemedies(response: CheckedResponse, ends: End[]): Remedy[] {
+  const logJacobian = -ends.reduce((total, { count, step }) => total + count * Math.log(step), 0);
+  const limits = ends.map(({ side, limit }) => `${side} = ${limit}`).join(", ");
+  const formula = withResponse(response.formula, (left) => `censor(${left}, ${limits})`);
+  const isAtZero = ends.length === 1 && ends[0].side === "lower" && ends[0].limit === 0;
+  return [
+    { change: { formula, method: undefined, df: undefined }, logJacobian },
+    ...(isAtZero ? [...withFamily(response, "tweedie", { logJacobian }), ...countRemedies(response)] : []),
+  ];
+}
+
+function pileResult(response: CheckedResponse, ends: End[]): TestResult {
   const { y, coding } = response.design;
   const { label } = coding.response;
-  const ends = [
-    { side: "lower", word: "lowest", limit: sorted[0], ...pileAt(sorted) },
-    { side: "upper", word: "highest", limit: sorted[sorted.length - 1], ...pileAt(sorted.map((y) => -y).reverse()) },
-  ].map((end) => ({ ...end, count: y.reduce((total, value) => total + +(value === end.limit), 0) }));
   const least = Math.min(...ends.map(({ p }) => p));
   const piled = ends.filter(({ p }) => p < PILED || p === least);
   const count = piled.reduce((total, end) => total + end.count, 0);
-  // A piled row's density is turned into a probability over the step to which the response is recorded.
-  const logJacobian = -count * Math.log(resolutionOf(sorted));
-  const limits = piled.map(({ side, limit }) => `${side} = ${limit}`).join(", ");
-  const formula = withResponse(response.formula, (left) => `censor(${left}, ${limits})`);
-  const isAtZero = piled.length === 1 && piled[0].side === "lower" && piled[0].limit === 0;
-  const where = piled.map((end) => `${counted(end.count, "row")} at its ${end.word} value, ${brief(end.limit)}`);
+  const where = piled.map(
+    (end) =>
+      `${counted(end.count, "row")} at its ${end.side === "lower" ? "lowest" : "highest"} value, ${brief(end.limit)}`,
+  );
   return {
     ...subject,
     ...evidenceOf(2 * least, count),
@@ -120,21 +150,18 @@ function pileResult(response: CheckedResponse, sorted: Float64Array): TestResult
       effect: { value: count / y.length, measure: "share of the rows at a limit", negligible: count < 0.01 * y.length },
       advice: "If these values stand for anything beyond the limit, the effects are understated.",
     }),
-    remedies: () => [
-      { change: { formula, method: undefined, df: undefined }, logJacobian },
-      ...(isAtZero ? [...withFamily(response, "tweedie", { logJacobian }), ...countRemedies(response)] : []),
-    ],
+    remedies: () => limitRemedies(response, piled),
     rivals: true,
   };
 }
 
 /** The chance that no row falls beyond each end of the range, from each row's prediction by the others. */
-function rangeResult(response: CheckedResponse, resolution: number): TestResult {
+function rangeResult(response: CheckedResponse, ends: End[], resolution: number): TestResult {
   const { design, parameters } = response;
   const working = response.workingModel();
   const shares = working.residualVariances();
   const variances = errorVariances(errorDesign(design), parameters);
-  const limits = extent(design.y);
+  const limits = ends.map(({ limit }) => limit);
   const [logChances, expected] = [new Float64Array(2), new Float64Array(2)];
   working.order.forEach((row, j) => {
     if (!(shares[j] > 1e-6)) return;
@@ -165,7 +192,10 @@ function rangeResult(response: CheckedResponse, resolution: number): TestResult 
       },
       advice: "Prediction intervals will reach values that cannot occur: try another scale or family.",
     }),
-    remedies: () => otherScales(response),
+    remedies: () => [
+      ...otherScales(response),
+      ...(ends[end].count > NEIGHBOURS ? limitRemedies(response, [ends[end]]) : []),
+    ],
     rivals: true,
   };
 }

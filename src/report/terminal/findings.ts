@@ -10,9 +10,9 @@ export function fixSentences({ fix, tried, remains, gain = 0, impact, advice }: 
   if (!fix) return advice ? [advice] : [];
   if (!tried) return ["This fix was not fitted, so it may not clear the flag."];
   const partly =
-    "se" in fix && fix.se === "robust" && Math.abs(gain) < 1
+    fix.se === "robust" && Math.abs(gain) < 1
       ? "No model that can be fitted mends this. Robust standard errors allow for it, and the flag stays."
-      : `The fix lowers AIC by ${Math.round(gain)}, but does not clear this flag.`;
+      : `The fix lowers AIC by ${Math.round(gain)}, but ${remains === "flagged" ? "does not clear this flag" : "this check could not be run on it"}.`;
   return [remains && partly, impact?.message].filter((sentence) => typeof sentence === "string");
 }
 

@@ -1,12 +1,23 @@
 import { InputError } from "../errors.js";
 import type { Family } from "../families/family.js";
 import { chooseFamily } from "../families/index.js";
+import { levelIndicator } from "../families/levels.js";
 import { Point } from "../families/point.js";
 import type { Design } from "../model/design.js";
 import { coefficientRow, lengthOf, type Parameter, responseRows } from "../model/parameter-table.js";
-import type { ResponseModel } from "../model/parameters.js";
+import type { Parameters, ResponseModel } from "../model/parameters.js";
 import { cholesky, solve } from "../numeric/cholesky.js";
-import { addTransposed, addUp, crossProduct, dot, type Matrix, project, times } from "../numeric/matrix.js";
+import {
+  addTransposed,
+  addUp,
+  crossProduct,
+  dot,
+  type Matrix,
+  project,
+  rowsOf,
+  times,
+  zeros,
+} from "../numeric/matrix.js";
 import { orthogonalize } from "../numeric/standardize.js";
 import { checkAgainst } from "../options/spec.js";
 import { meanSlopes } from "../prediction/mean-slopes.js";
@@ -58,8 +69,8 @@ function estimatingTerms(family: Family, eta: Float64Array, means: Float64Array,
   return { scores, curvatures, byMean };
 }
 
-/** Fits the regression to the marginal means by Newton's method. `columns` are orthonormal. */
-function regressMeans(family: Family, columns: Matrix, means: Float64Array, { offset, weights }: Design) {
+/** Fits the regression to the marginal means by Newton's method. Its columns must be orthonormal. */
+function regressMeans({ family, columns, means, offset, weights }: MeanRegression) {
   const size = columns.columns;
   // A mean that rounds to 0 or 1 has no finite link, and takes no part in the start.
   const linked = means.map((mean, i) => family.link.apply(mean) - (offset?.[i] ?? 0));
@@ -92,22 +103,73 @@ function regressMeans(family: Family, columns: Matrix, means: Float64Array, { of
   );
 }
 
-function projectedRows(model: ResponseModel, design: Design, level: number): Parameter[] {
+/** A regression that is fitted to marginal means. The model's own terms are its first columns. */
+interface MeanRegression extends Pick<Design, "offset" | "weights"> {
+  family: Family;
+  columns: Matrix;
+  means: Float64Array;
+  /** How the means change along a direction of the estimates. */
+  changes(direction: Parameters): Float64Array;
+}
+
+function regressionOf(model: ResponseModel, design: Design): MeanRegression {
   const { means, terms } = meanSlopes(
     model,
     design,
     design.random.map(() => "average"),
   );
-  const columns = { ...design.fixed, values: design.fixed.values.slice() };
-  const toUser = orthogonalize(columns);
-  const { coefficients, movedBy } = regressMeans(workingFamily(model.family), columns, means, design);
-  const estimates = times(toUser, coefficients);
-  const slopes = model.directions.map((direction) => {
-    const changes = terms.map(({ matrix, rates, change }) =>
-      times(matrix, change(direction)).map((value, i) => value * (rates?.[i] ?? 1)),
+  const changes = (direction: Parameters) =>
+    addUp(
+      terms.map(({ matrix, rates, change }) =>
+        times(matrix, change(direction)).map((value, i) => value * (rates?.[i] ?? 1)),
+      ),
     );
-    return times(toUser, movedBy(addUp(changes)));
-  });
+  const columns = { ...design.fixed, values: design.fixed.values.slice() };
+  return {
+    family: workingFamily(model.family),
+    columns,
+    means,
+    changes,
+    offset: design.offset,
+    weights: design.weights,
+  };
+}
+
+/** An ordinal model is a binary one for each threshold k, with g(P(y ≤ k)) = θₖ − xβ. Their rows are stacked. */
+function cumulativeRegressionOf(model: ResponseModel, design: Design): MeanRegression {
+  const { rows, columns: size, values } = design.fixed;
+  const thresholds = model.parameters.shape.length;
+  const levels = Array.from({ length: thresholds }, (_, k) =>
+    regressionOf({ ...model, family: levelIndicator(model.family, k + 1) }, design),
+  );
+  const stack = (block: (k: number) => Float64Array): Float64Array => {
+    const all = new Float64Array(rows * thresholds);
+    for (let k = 0; k < thresholds; k++) all.set(block(k), k * rows);
+    return all;
+  };
+  const cumulate = (byLevel: Float64Array[]) => stack((k) => addUp(byLevel.slice(0, k + 1)));
+  const columns = zeros(rows * thresholds, size + thresholds);
+  for (const [at, row] of rowsOf(columns).entries()) {
+    for (let j = 0; j < size; j++) row[j] = -values[(at % rows) * size + j];
+    row[size + Math.floor(at / rows)] = 1;
+  }
+  const { offset, weights } = design;
+  return {
+    family: workingFamily(model.family),
+    columns,
+    means: cumulate(levels.map(({ means }) => means)).map((probability) => Math.min(1, probability)),
+    changes: (direction) => cumulate(levels.map(({ changes }) => changes(direction))),
+    offset: offset && stack(() => offset.map((value) => -value)),
+    weights: weights && stack(() => weights),
+  };
+}
+
+function projectedRows(model: ResponseModel, design: Design, level: number): Parameter[] {
+  const regression = (model.family.categorical ? cumulativeRegressionOf : regressionOf)(model, design);
+  const toUser = orthogonalize(regression.columns);
+  const { coefficients, movedBy } = regressMeans(regression);
+  const estimates = times(toUser, coefficients);
+  const slopes = model.directions.map((direction) => times(toUser, movedBy(regression.changes(direction))));
   return design.coding.fixed.names.map((term, j) =>
     coefficientRow({ component: "fixed", term }, estimates[j], lengthOf(slopes.map((slope) => slope[j])), level),
   );
@@ -124,11 +186,6 @@ export function marginalCoefficients(fit: Fit, options: MarginalCoefficientOptio
   const level = checkLevel(options.level);
   const { model, design } = chosenResponse(fit, marker);
   const { family, coding } = model;
-  if (family.categorical) {
-    throw new InputError(
-      `Population-averaged coefficients are not given for the ${family.name} family. Use averages().`,
-    );
-  }
   const conditional = responseRows(model, level).filter(({ component }) => component === "fixed");
   const isSame = family.link.name === "identity" && !family.zeroModel;
   const remarks: [unknown, string][] = [

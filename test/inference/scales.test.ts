@@ -107,6 +107,18 @@ describe("population-averaged coefficients", () => {
       expect(estimate).toBeCloseTo(conditional[k].estimate / shrinkage, 7);
   });
 
+  test("of an ordinal probit model shrink in the same way, with the standard errors that moving the parameters gives", async () => {
+    const options = { formula: "rating ~ temp + contact + (1 | judge)", family: "ordinal", link: "probit" } as const;
+    const model = await fitMixed(await readTable(dataFile("wine")), options);
+    const { marginal, conditional } = await model.marginalCoefficients();
+    const shrinkage = Math.sqrt(1 + estimateOf(model, "var((Intercept))"));
+    const expected = await byMoving(model.fit, (fit) => marginalCoefficients(fit).marginal);
+    for (const [k, { estimate, se }] of marginal.entries()) {
+      expect(estimate).toBeCloseTo(conditional[k].estimate / shrinkage, 7);
+      expect(se / expected[k]).toBeCloseTo(1, 4);
+    }
+  });
+
   test("under the log link differ only in the intercept, by half that variance", async () => {
     const model = await fitMixed(seizures, {
       formula: "y ~ trt + age + offset(log(weeks)) + (1 | subject)",

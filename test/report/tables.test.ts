@@ -72,6 +72,19 @@ test("a trial's tables say how the errors were modelled and the tests made", asy
   );
 });
 
+test("headings and terms use the data file's variable labels", async () => {
+  const data = await readTable(dataFile("fev"));
+  Object.assign(data.columns.get("FEV1"), { label: "Lung function" });
+  Object.assign(data.columns.get("ARMCD"), { label: "Planned arm" });
+  const model = await fitMixed(data, { formula: "FEV1 ~ ARMCD * splines::ns(FEV1_BL, knots = 40:41) + (1 | USUBJID)" });
+  const { text, tables } = await readWord(
+    await model.tables({ format: "docx", means: await model.averages({ by: "ARMCD" }) }),
+  );
+  expect(text).toMatch(/Fixed effects on Lung function.*Marginal means of Lung function/);
+  expect([tables[0][2][0], tables[2][0][0]]).toEqual(["Planned arm (TRT)", "Planned arm"]);
+  expect(tables.at(-1)[3][0]).toBe("Planned arm × splines::ns(FEV1_BL, knots = 40:41)");
+});
+
 test("a joint model's tables have hazard ratios, and ratios of geometric means for a logarithm", async () => {
   const model = await fitJoint(await readTable(dataFile("pbcseq")), {
     formula: "log(bili) ~ day + sex + (1 | id)",

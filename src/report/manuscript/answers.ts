@@ -2,6 +2,7 @@
 import { designsOf, type Fit } from "../../inference/fits.js";
 import type { Averages, Explained, Intervals, MarginalCoefficients, TermTest } from "../../inference/index.js";
 import type { AverageSurvival, SurvivalEstimate } from "../../prognosis/average-survival.js";
+import { columnTitle } from "../../table/lookup.js";
 import { captionsOf, onEveryScale } from "../terminal/averages.js";
 import { ratioOf, responseTitle } from "../terminal/coefficients.js";
 import { explainedShares, intervalsTitle, MARGINAL_NOTE } from "../terminal/inference.js";
@@ -45,6 +46,13 @@ export const meansAndContrasts = (averages: Averages): ResultTable[] =>
 
 export function testsTable(fit: Fit, tests: TermTest[]): ResultTable {
   const kinds = [...new Set(tests.map(({ test }) => (test === "F" ? "F" : "χ²")))];
+  const { table } = designsOf(fit)[0];
+  // A single colon joins the parts of an interaction. Those of splines::ns, or inside a call, do not.
+  const readableTerm = (term: string) =>
+    term
+      .split(/(?<!:):(?!:)(?![^(]*\))/)
+      .map((part) => columnTitle(table, part))
+      .join(" × ");
   const hasParts = tests.some(({ component }) => component !== "fixed");
   return {
     name: "Tests",
@@ -54,7 +62,7 @@ export function testsTable(fit: Fit, tests: TermTest[]): ResultTable {
       labelColumn("part", tests, ({ component }) => (hasParts ? component : undefined)),
       {
         ...labelColumn("term", tests, ({ term }) => term),
-        readable: tests.map(({ term }) => term.replaceAll(":", " × ")),
+        readable: tests.map(({ term }) => readableTerm(term)),
       },
     ],
     rows: tests,

@@ -5,6 +5,7 @@ import type { MixedFit } from "../fit/result.js";
 import { parametersOf } from "../fit/result.js";
 import { type MixedStatistics, mixedStatistics } from "../fit/statistics.js";
 import type { Explained } from "../inference/index.js";
+import { withResponses } from "../model/censoring.js";
 import { buildDesign } from "../model/coding/build.js";
 import { type Parameter, parameterTable } from "../model/parameter-table.js";
 import { responseModel } from "../model/parameters.js";
@@ -71,14 +72,14 @@ export class MixedModel extends Model<MixedFit> {
   }
 
   /** A new response for each row used, on the scale of the formula's left side; binomial ones as proportions. */
-  async simulate(options: SimulateOptions = {}): Promise<{ row: Int32Array; response: Float64Array }> {
+  async simulate(
+    options: SimulateOptions = {},
+  ): Promise<{ row: Int32Array; response: Float64Array; censored?: Float64Array }> {
     const { design } = this.fit;
     const { random, keepsEffects } = planSimulation(options, design.coding.options.seed);
     const effects = keepsEffects ? (await mixedEffects(this.fit)).estimates : undefined;
-    return {
-      row: design.rows.map((row) => row + 1),
-      response: drawResponses(design, parametersOf(this.fit), random, effects),
-    };
+    const { y, censoring } = withResponses(design, drawResponses(design, parametersOf(this.fit), random, effects));
+    return { row: design.rows.map((row) => row + 1), response: y, ...(censoring && { censored: censoring }) };
   }
 
   /** The intraclass correlations, and the marginal and conditional R². */

@@ -67,7 +67,8 @@ test("censored rows are marked, and their residuals come from beyond the limit",
 });
 
 test("a simulation is censored again, at the limits that the cells state", async () => {
-  const { response } = await (await fitWith("censor(log(cell))")).simulate();
+  const { response, censored } = await (await fitWith("censor(log(cell))")).simulate();
+  expect([...censored]).toEqual(Array.from(response, (y) => (y === Math.log(LOW) ? -1 : +(y === Math.log(HIGH)))));
   expect([Math.min(...response), Math.max(...response)]).toEqual([Math.log(LOW), Math.log(HIGH)]);
 });
 

@@ -92,3 +92,9 @@ describe("on simulated rows", () => {
     expect(estimatesOf(two, "threshold")[0]).toBeCloseTo(-estimatesOf(binary, "fixed")[0], 2);
   });
 });
+
+test("the report pictures each threshold", async () => {
+  const html = await model.report({ threads: 1 });
+  for (const title of ["Share of each level", "Share above each level, by temp", "Above 4"])
+    expect(html).toContain(title);
+});

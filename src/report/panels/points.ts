@@ -14,8 +14,8 @@ export function ownersOf(design: Design, places: ArrayLike<number>, group = subj
 }
 
 const CENSORED = [
-  { side: -1, tone: 3, label: "Censored below" },
-  { side: 1, tone: 4, label: "Censored above" },
+  { side: -1, tone: 4, label: "Censored below" },
+  { side: 1, tone: 5, label: "Censored above" },
 ];
 
 /** Splits the points of some rows, which are at these `places` of a design, so that censored ones are marked. */

@@ -31,14 +31,17 @@ export function meansTable(fit: Fit, statistics: Statistics, observations: Obser
   const average = (title: string, column: (typeof MEANS)[keyof typeof MEANS]) =>
     numberColumn(title, responses, ({ from, to }) => formatNumber(mean(observations[column].subarray(from, to))));
   const [title, names] = ["Means over the rows used", textColumn("response", responses, ({ label }) => label)];
+  const limits = designsOf(fit).some(({ censoring }) => censoring)
+    ? " The observed mean takes a censored row at its limit, and the fitted ones are of the uncensored response."
+    : "";
   if (!designsOf(fit).some(({ coding }) => hasRandomEffects(coding))) {
-    const note = "There are no random effects, so the conditional, marginal and zero-effect means agree.";
+    const note = `There are no random effects, so the conditional, marginal and zero-effect means agree.${limits}`;
     return { title, columns: [names, average("observed", "observed"), average("fitted", "fitted_marginal")], note };
   }
   const dropout = fit.kind === "joint" ? ", as if none had dropped out" : "";
   return {
     title,
     columns: [names, ...Object.entries(MEANS).map(([heading, column]) => average(heading, column))],
-    note: `Conditional: at ${describeEffects(fit, statistics)}. Marginal: averaged over the population of clusters${dropout}. Zero-effect: for a cluster whose effects are 0.`,
+    note: `Conditional: at ${describeEffects(fit, statistics)}. Marginal: averaged over the population of clusters${dropout}. Zero-effect: for a cluster whose effects are 0.${limits}`,
   };
 }

@@ -2,6 +2,7 @@ import { InputError } from "../errors.js";
 import { liesWithin } from "../model/clusters.js";
 import type { Design } from "../model/design.js";
 import { isLinear } from "../model/effects.js";
+import { RUNAWAY_ERROR } from "../numeric/boundary.js";
 import { covarianceRoot } from "../numeric/cholesky.js";
 import { crossProduct, type Matrix, matrixOf, multiply, rowsOf, transpose } from "../numeric/matrix.js";
 
@@ -36,6 +37,12 @@ export function checkInferenceOptions(design: Design): void {
 export function sandwichRoot(root: Matrix, scores: Matrix): Float64Array[] {
   const correction = scores.rows / (scores.rows - 1);
   const meat = crossProduct(multiply(scores, transpose(root))).map((value) => value * correction);
+  // Towards a parameter at infinity the scores and the information vanish together. Their ratio would be a modest standard
+  // error around an arbitrary estimate, so that direction keeps the model's, which is all but infinite.
+  rowsOf(root).forEach((direction, k) => {
+    if (direction.every((value) => Math.abs(value) < RUNAWAY_ERROR)) return;
+    for (let l = 0; l < root.rows; l++) meat[k * root.rows + l] = meat[l * root.rows + k] = +(k === l);
+  });
   return rowsOf(multiply(matrixOf(covarianceRoot(meat, root.rows), root.rows), root));
 }
 

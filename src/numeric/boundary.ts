@@ -6,7 +6,7 @@ import { dot, identity, mirror, multiply } from "./matrix.js";
 import type { Objective } from "./objective.js";
 
 /** Standardized parameters are of order 1, so a direction with a standard error past this is running to infinity. */
-const RUNAWAY_ERROR = 100;
+export const RUNAWAY_ERROR = 100;
 /** A parameter with a smaller share of such a direction takes no part in it. */
 const STRAY_SHARE = 0.01;
 

@@ -1,0 +1,97 @@
+// The fourth property: standard errors agree with the curvature of the profile likelihood.
+//
+// If V is the covariance of the estimates, the profile of parameter k leaves the maximum along d = V eₖ / √Vₖₖ. A step of
+// h along d moves that parameter by h standard errors, and must cost h²/2. The cost is found from values of the
+// likelihood alone, so it shares nothing with the gradients and the information that the standard errors come from.
+
+/** The share by which a standard error may differ from the one that the curvature implies. */
+const TOLERANCE = 0.03;
+/** In standard errors. A long step meets the third derivative and a short one rounding, so one of several must agree. */
+const STEPS = [0.05, 0.01, 0.2, 0.002];
+/** No step moves a standardized parameter further than this, beyond which no likelihood need be quadratic. */
+const LONGEST = 0.05;
+/** A standardized parameter with a larger standard error is at infinity, where the likelihood is flat and not quadratic. */
+const RUNAWAY = 30;
+const FLAT = 0.002;
+
+const moved = (values, direction, step) => values.map((value, i) => value + step * direction[i]);
+
+/** The model's table of parameters at other values, with the standard errors that come from the likelihood alone. */
+function tableAt({ constructor: Model, fit }, values) {
+  const { directions, modelDirections = directions } = fit.estimates;
+  return new Model({ ...fit, estimates: { values, directions: modelDirections } }).parameters();
+}
+
+/** Each reported parameter that has a standard error, with its d. `lengthOf` measures a direction in standardized units. */
+function profileDirections(model, lengthOf) {
+  const { values, directions, modelDirections: root = directions } = model.fit.estimates;
+  const rows = Array.from({ length: root.rows }, (_, r) => root.values.slice(r * root.columns, (r + 1) * root.columns));
+  const slopes = rows.map((row) => {
+    const step = 1e-4 / Math.max(1, lengthOf(row));
+    const [upper, lower] = [step, -step].map((signed) => tableAt(model, moved(values, row, signed)));
+    return upper.map(({ estimate }, k) => (estimate - lower[k]?.estimate) / (2 * step));
+  });
+  return tableAt(model, values).flatMap(({ component, term, se }, k) => {
+    if (!se) return [];
+    const zero = values.map(() => 0);
+    const direction = rows.reduce((total, row, r) => moved(total, row, slopes[r][k] / se), zero);
+    return { name: `${component} ${term}`, component, direction };
+  });
+}
+
+/** Throws unless a step along `direction` costs what it should, and gains nothing on either side. */
+async function checkDirection(logLik, values, direction, longest, name) {
+  const top = await logLik(values);
+  const ratios = [];
+  for (const share of STEPS) {
+    const step = share * Math.min(1, longest / STEPS[0]);
+    const [up, down] = [await logLik(moved(values, direction, step)), await logLik(moved(values, direction, -step))];
+    const ratio = Math.sqrt(2 * top - up - down) / step;
+    const distance = Math.abs(up - down) / (2 * step);
+    if (Math.abs(ratio - 1) < TOLERANCE && distance < 0.05) return;
+    ratios.push(`${ratio.toFixed(3)} (${distance.toFixed(3)} SE from the top)`);
+  }
+  throw new Error(`the SE of ${name}, over that from the curvature, is ${ratios.join(", ")}`);
+}
+
+/** A linear model's coefficients have the covariance (XᵀV⁻¹X)⁻¹, which is the curvature with the variances held. */
+function checkCoefficient(library, model, { rows, options }, { name, direction }) {
+  const given = { ...options, se: undefined, df: undefined };
+  const logLik = async (values) =>
+    (await library.fromParameters(rows, { ...given, parameters: tableAt(model, values) })).statistics().logLik;
+  return checkDirection(logLik, model.fit.estimates.values, direction, 1, name);
+}
+
+/** Returns the number of parameters that are at infinity. For those, going further out must cost nothing. */
+export async function checkCurvature(library, model, drawn) {
+  const { estimates, dfBasis: isLinear } = model.fit;
+  const { values } = estimates;
+  const { logLik, standardized } = await library.likelihoodOf(model.fit);
+  const point = standardized(values);
+  // A column of Λ may change its sign on the way to standardized units.
+  const lengthOf = (direction) =>
+    Math.max(
+      ...standardized(moved(values, direction, 1e-9)).map(
+        (value, i) => Math.abs(Math.abs(value) - Math.abs(point[i])) / 1e-9,
+      ),
+    );
+  const { groups, notes } = model.statistics();
+  let runaways = 0;
+  for (const profile of profileDirections(model, lengthOf)) {
+    const { name, component, direction } = profile;
+    const length = lengthOf(direction);
+    if (isLinear && component === "fixed") {
+      // Given parameters have a likelihood only with one grouping factor, and within their range.
+      if (groups.length < 2 && !notes.length) await checkCoefficient(library, model, drawn, profile);
+    } else if (length < RUNAWAY) await checkDirection(logLik, values, direction, LONGEST / length, name);
+    else {
+      runaways++;
+      const changes = [];
+      for (const step of [0, 0.3, -0.3]) changes.push(await logLik(moved(values, direction, step / length)));
+      const best = Math.max(changes[1], changes[2]) - changes[0];
+      if (!(Math.abs(best) < FLAT))
+        throw new Error(`${name} has a huge SE, but a short step changes logLik by ${best}`);
+    }
+  }
+  return runaways;
+}

@@ -1,0 +1,19 @@
+import { expect, test } from "vitest";
+import * as library from "../../study/campaign/library.js";
+import { runTrial } from "../../study/campaign/trial.mjs";
+
+const failuresOf = ({ failures }) => failures.map(({ step, error }) => `${step}: ${error.message}`);
+
+test.each(Array.from({ length: 20 }, (_, i) => 61 + i))("seed %d of the campaign is clean", async (seed) => {
+  expect(failuresOf(await runTrial(library, seed))).toEqual([]);
+});
+
+test("the campaign notices standard errors that are 5% too small", async () => {
+  const fitMixed = async (rows, options) => {
+    const model = await library.fitMixed(rows, options);
+    const { directions } = model.fit.estimates;
+    directions.values = directions.values.map((value) => 0.95 * value);
+    return model;
+  };
+  expect(failuresOf(await runTrial({ ...library, fitMixed }, 61)).join()).toMatch(/curvature: the SE of .* 0\.95/);
+});

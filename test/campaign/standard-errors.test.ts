@@ -1,0 +1,57 @@
+// Standard errors where rounding is most likely to spoil them: huge counts, and parameters at infinity.
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { fitMixed, readTable } from "../../src/index.js";
+import { choicesFor } from "../../study/campaign/choices.mjs";
+import { dataFile } from "../support/data.js";
+
+const errorsOf = (model, components = ["fixed"]) =>
+  model.parameters().flatMap(({ component, se }) => (components.includes(component) ? se : []));
+
+function hugeCounts(seed) {
+  const random = choicesFor("huge counts", seed);
+  return Array.from({ length: 12 }, (_, page) => {
+    const level = 12 + 2 * random.normal();
+    return Array.from({ length: 8 }, (_, day) => {
+      const views = random.poisson(Math.exp(level + 0.03 * day));
+      return { page, day, arm: page % 2, views };
+    });
+  }).flat();
+}
+
+// Such counts all but reveal each page's level, so the pages are twelve normal draws, six in each arm.
+test.each([1, 2, 3, 4, 5, 6])("counts in the millions have the standard errors of their limit: %d", async (seed) => {
+  const rows = hugeCounts(seed);
+  const model = await fitMixed(rows, { formula: "views ~ day + arm + (1 | page)", family: "poisson" });
+  const variance = model.parameters().find(({ component }) => component === "random").estimate;
+  const total = (value) => rows.reduce((sum, row) => sum + row.views * value(row), 0);
+  const meanDay = total(({ day }) => day) / total(() => 1);
+  const expected = [variance / 6, 1 / total(({ day }) => (day - meanDay) ** 2), variance / 3, variance ** 2 / 6];
+  for (const [i, se] of errorsOf(model, ["fixed", "random"]).entries())
+    expect(se / Math.sqrt(expected[i])).toBeCloseTo(1, 2);
+});
+
+test.each([
+  ["sim-crossed-poisson-1", { family: "negbin" }],
+  ["sim-crossed-poisson-2", { family: "poisson", zero: "~ x" }],
+])("%s: with a parameter at infinity, any row order gives the Poisson model's errors", async (name, options) => {
+  const [header, ...lines] = readFileSync(dataFile(name), "utf8").trim().split("\n");
+  const formula = "y ~ x + (1 | g) + (1 | h)";
+  const expected = errorsOf(await fitMixed(await readTable(dataFile(name)), { formula, family: "poisson" }));
+  for (const seed of [1, 2, 3]) {
+    const text = [header, ...choicesFor("order", seed).shuffled(lines)].join("\n");
+    const model = await fitMixed(await readTable(new TextEncoder().encode(text)), { formula, ...options });
+    for (const [i, se] of errorsOf(model).entries()) expect(se / expected[i]).toBeCloseTo(1, 1.7);
+  }
+});
+
+test("a robust standard error does not make a parameter at infinity look well determined", async () => {
+  const table = await readTable(dataFile("sim-crossed-poisson-1"));
+  const options = { formula: "y ~ x + factor(h) + (1 | g)", se: "robust" };
+  const model = await fitMixed(table, { ...options, family: "negbin" });
+  const theta = model.parameters().find(({ term }) => term === "theta");
+  expect(theta.estimate).toBeGreaterThan(1e5);
+  expect(theta.se / theta.estimate).toBeGreaterThan(100);
+  const expected = errorsOf(await fitMixed(table, { ...options, family: "poisson" }));
+  for (const [i, se] of errorsOf(model).entries()) expect(se / expected[i]).toBeCloseTo(1, 2);
+});

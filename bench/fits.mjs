@@ -146,7 +146,15 @@ export const models = {
     "betabinomial",
   ),
   negbin1: family("negbin1", { family: "negbin1" }, "nbinom1"),
-  compois: family("regular", { family: "compois" }, "compois"),
+  // glmmTMB takes minutes for a few hundred rows, so it is timed on fewer.
+  compois: {
+    small: generalized(
+      longitudinal("regular", 12, [0.7], { visits: 5 }),
+      { formula: INTERCEPT, family: "compois" },
+      "compois",
+    ),
+    large: caseOf(longitudinal("regular", 1000, [0.7]), { formula: INTERCEPT, family: "compois" }),
+  },
   truncated: family("positive", { family: "truncated_negbin" }, "truncated_nbinom2"),
   tweedie: family("tweedie", { family: "tweedie" }, "tweedie"),
   censored: bothSizes(

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { fitMixed, fromParameters, loadModel, readTable } from "../../src/index.js";
+import { fitMixed, fromParameters, loadModel, readTable, toTable } from "../../src/index.js";
 import { clustered } from "../support/clustered.js";
 import { dataFile } from "../support/data.js";
 
@@ -73,6 +73,14 @@ describe("on simulated rows", () => {
     const stated = await fitWith('factor(word, levels = c("none", "mild", "moderate", "severe")) ~ t');
     expect(stated.parameters().map(({ term }) => term)).toContain("mild|moderate");
     expect(stated.statistics().logLik).toBeCloseTo((await fitWith("y ~ t")).statistics().logLik, 8);
+  });
+
+  test("an order that the file declares is a stated one", async () => {
+    const table = toTable(rows);
+    const codes = Int32Array.from(rows, ({ y }) => y - 1);
+    table.columns.set("word", { kind: "text", name: "word", levels: words, codes, declared: true });
+    const declared = await fitMixed(table, { formula: "word ~ t + (1 | id)", family: "ordinal" });
+    expect(declared.parameters().at(-1).term).toBe("moderate|severe");
   });
 
   test("the origin of a covariate moves only the thresholds, and leaving out the intercept changes nothing", async () => {

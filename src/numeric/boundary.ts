@@ -10,6 +10,20 @@ export const RUNAWAY_ERROR = 100;
 /** A parameter with a smaller share of such a direction takes no part in it. */
 const STRAY_SHARE = 0.01;
 
+/** A logarithm or a logit that is running to infinity is at least this large. */
+const FAR_OUT = 5;
+
+/**
+ * The length of a difference along one direction of the estimates: `share` of a standard error, unless that would move a
+ * large parameter by over 1%. One at infinity has so vast a standard error that any share of it would overflow.
+ */
+export function stepAlong(values: Float64Array, direction: Float64Array, share: number): number {
+  return values.reduce(
+    (step, value, i) => (Math.abs(value) > FAR_OUT ? Math.min(step, 0.01 * Math.abs(value / direction[i])) : step),
+    share,
+  );
+}
+
 /** The two parameters that have shrunk by the largest factor between two points. */
 export function vanishing(earlier: Float64Array, later: Float64Array): number[] {
   const left = later.map((value, i) => Math.abs(value / earlier[i]));

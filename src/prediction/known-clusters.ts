@@ -1,6 +1,7 @@
 import type { Design } from "../model/design.js";
 import type { Estimates } from "../model/parameters.js";
-import type { Matrix } from "../numeric/matrix.js";
+import { stepAlong } from "../numeric/boundary.js";
+import { type Matrix, rowsOf } from "../numeric/matrix.js";
 import type { Effects } from "../posterior/effects.js";
 import { firstEffects } from "../residuals/posterior-spread.js";
 
@@ -29,10 +30,11 @@ export async function knownClusters(
 ): Promise<KnownClusters> {
   const { estimates, covariances, covariance } = effects;
   const slopes: Float64Array[][] = [];
-  for (let k = 0; k < directions.rows; k++) {
-    const moved = await estimate(values.map((value, i) => value + STEP * directions.values[k * values.length + i]));
+  for (const direction of rowsOf(directions)) {
+    const step = stepAlong(values, direction, STEP);
+    const moved = await estimate(values.map((value, i) => value + step * direction[i]));
     slopes.push(
-      moved.map((matrix, group) => matrix.values.map((value, i) => (value - estimates[group].values[i]) / STEP)),
+      moved.map((matrix, group) => matrix.values.map((value, i) => (value - estimates[group].values[i]) / step)),
     );
   }
 

@@ -1,4 +1,5 @@
 import { type JointParameters, jointLayout, unpackJoint } from "../model/joint/parameters.js";
+import { stepAlong } from "../numeric/boundary.js";
 import { rowsOf } from "../numeric/matrix.js";
 import type { Posteriors } from "../posterior/posteriors.js";
 import type { Prognosis } from "./request.js";
@@ -18,9 +19,11 @@ export function parameterSlopes(
   const at = (point: Float64Array) => evaluate(unpackJoint(layout, point));
   const centre = at(estimates.values);
   if (estimates.directions.rows === 0) return [centre.map(() => Number.NaN)];
-  return rowsOf(estimates.directions).map((direction) =>
-    at(estimates.values.map((value, i) => value + STEP * direction[i])).map((moved, i) => (moved - centre[i]) / STEP),
-  );
+  return rowsOf(estimates.directions).map((direction) => {
+    const step = stepAlong(estimates.values, direction, STEP);
+    const moved = at(estimates.values.map((value, i) => value + step * direction[i]));
+    return moved.map((value, i) => (value - centre[i]) / step);
+  });
 }
 
 /**

@@ -35,7 +35,7 @@ export function disguise(random, { rows, episodes, options }) {
 function conversion({ component, term, marker = 1 }, units, options) {
   const y = marker === 1 ? units.y : 1;
   const perUnit = (name) => 1 / (units[name.split(":").at(-1)] ?? 1);
-  const ofEffect = (name) => (/^(zero:|variance:|dispersion:|z:|frailty)/.test(name) ? 1 : units.y) * perUnit(name);
+  const ofEffect = (name) => (/^(zero:|variance:|dispersion:|2:|frailty)/.test(name) ? 1 : units.y) * perUnit(name);
   const isScale = [options.family].flat()[0] !== "gamma";
   if (component === "fixed") return { factor: y * perUnit(term) };
   if (component === "random") {

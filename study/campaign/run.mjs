@@ -14,7 +14,7 @@ const seeds =
     : (positionals[0] ?? "").split(",").filter(Boolean).map(Number);
 if (!seeds.length) throw new Error("Give the first and the last seed, or seeds with commas between them.");
 
-const OUTCOMES = ["converged", "limit", "unconverged", "refused", "failed"];
+const OUTCOMES = ["limit", "unconverged", "refused", "aborted"];
 /** CPU seconds after which a step is listed, though it has not failed. */
 const SLOW = 1.5;
 const library = await loadLibrary();
@@ -55,9 +55,9 @@ for (const seed of seeds) {
 
 const line = (name, cells) => console.log(name.padEnd(22) + cells.map((cell) => `${cell}`.padStart(12)).join(""));
 console.log();
-line("kind", ["seeds", ...OUTCOMES.slice(1, 4), "failures"]);
+line("kind", ["seeds", ...OUTCOMES, "failures"]);
 for (const [kind, row] of [...byKind].sort(([a], [b]) => a.localeCompare(b))) {
-  const rates = OUTCOMES.slice(1, 4).map((outcome) => `${((100 * (row[outcome] ?? 0)) / row.seeds).toFixed(1)}%`);
+  const rates = OUTCOMES.map((outcome) => `${((100 * (row[outcome] ?? 0)) / row.seeds).toFixed(1)}%`);
   line(kind, [row.seeds, ...rates, row.failures]);
 }
 console.log();

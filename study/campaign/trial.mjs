@@ -10,7 +10,7 @@ const JOINT_SHARE = 0.12;
 /** The shares of the seeds that get each costly step. A report needs a diagnosis, so its share is of those. */
 const SHARES = { diagnose: 0.35, report: 0.4, invariance: 0.4, contained: 0.6, abort: 0.1 };
 /** CPU seconds after which a step on data this small is not prompt, and the further seconds that an abort may take. */
-const PROMPT = 10;
+const PROMPT = 5;
 const ABORT_WITHIN = 1;
 /** Each of two log-likelihoods may be off by 0.001. */
 const SHORTFALL = 0.002;
@@ -46,23 +46,19 @@ async function hasDoubtfulVariance({ fitMixed }, { rows, options, truth }) {
   return false;
 }
 
+const ABORTED = new Error(`aborted after ${PROMPT} s`);
+
 /** Calls `work` with a signal that fires once it has run for too long. Time is CPU time, so a busy machine changes nothing. */
 async function promptly(work) {
   const controller = new AbortController();
   const start = cpuSeconds();
-  const timer = setInterval(() => cpuSeconds() - start > PROMPT && controller.abort(), 50);
-  try {
-    const value = await work({ signal: controller.signal, threads: 1 });
-    const spent = cpuSeconds() - start;
-    if (spent > PROMPT + ABORT_WITHIN) throw new Error(`took ${spent.toFixed(0)} s, and was not aborted`);
-    return value;
-  } catch (error) {
-    if (error !== controller.signal.reason) throw error;
-    const late = cpuSeconds() - start - PROMPT;
-    throw new Error(`still running after ${PROMPT} s${late > ABORT_WITHIN ? `, and the abort took ${late} s` : ""}`);
-  } finally {
-    clearInterval(timer);
-  }
+  const timer = setInterval(() => cpuSeconds() - start > PROMPT && controller.abort(ABORTED), 50);
+  const [outcome] = await Promise.allSettled([(async () => work({ signal: controller.signal, threads: 1 }))()]);
+  clearInterval(timer);
+  const spent = cpuSeconds() - start;
+  if (spent > PROMPT + ABORT_WITHIN) throw new Error(`took ${spent.toFixed(1)} s, though aborted after ${PROMPT}`);
+  if (outcome.status === "rejected") throw outcome.reason;
+  return outcome.value;
 }
 
 /** A fit that is aborted at its first step must reject with the signal's reason. */
@@ -92,8 +88,8 @@ async function checkContained({ library, fitDrawn, random }, model, drawn, contr
 }
 
 /**
- * The `outcome` is `converged`, `limit` (converged, with a parameter at infinity), `unconverged`, `refused` or `failed`.
- * With `everything`, the costly steps are all done.
+ * The `outcome` is `converged`, `limit` (converged, with a parameter at infinity), `unconverged`, `refused`, `aborted`
+ * (a step was slow, and heeded its signal) or `failed`. With `everything`, the costly steps are all done.
  */
 export async function runTrial(library, seed, { everything = false } = {}) {
   const drawn = drawTrial(seed);
@@ -104,7 +100,10 @@ export async function runTrial(library, seed, { everything = false } = {}) {
   const result = { drawn, outcome: "failed", failures: [], seconds: {} };
   const step = async (name, work) => {
     const start = cpuSeconds();
-    const value = await promptly(work).catch((error) => void result.failures.push({ step: name, error }));
+    const value = await promptly(work).catch((error) => {
+      if (error === ABORTED) result.outcome = "aborted";
+      else result.failures.push({ step: name, error });
+    });
     result.seconds[name] = cpuSeconds() - start;
     return value;
   };

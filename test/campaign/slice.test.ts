@@ -17,3 +17,11 @@ test("the campaign notices standard errors that are 5% too small", async () => {
   };
   expect(failuresOf(await runTrial({ ...library, fitMixed }, 61)).join()).toMatch(/curvature: the SE of .* 0\.95/);
 });
+
+// Each of these once failed.
+test.each([
+  ["a prediction when Student's df is infinite", 149],
+  ["a prediction when theta is infinite, with nested factors", 372],
+])("%s: seed %d is clean", async (_, seed) => {
+  expect(failuresOf(await runTrial(library, seed))).toEqual([]);
+});

@@ -1,4 +1,5 @@
 import { designsOf, type Fit, responsesOf } from "../../inference/fits.js";
+import { stepAlong } from "../../numeric/boundary.js";
 import { countUpTo, quantile, sortedSample } from "../../numeric/columns.js";
 import { addTransposed, dot, type Matrix, rowsOf, times, zeros } from "../../numeric/matrix.js";
 import { orthogonalize } from "../../numeric/standardize.js";
@@ -80,8 +81,9 @@ export function marginalSummary(fit: Fit, first: Fit, marker: number): { rows: U
   const rows = { estimates: means, errors: new Float64Array(means.length) };
   const effects = { estimates: regress(means), errors: new Float64Array(reference.fixed.columns) };
   for (const direction of rowsOf(directions)) {
-    const moved = meansAt(values.map((value, k) => value + STEP * direction[k]));
-    const slopes = moved.map((value, j) => (back(value) - means[j]) / STEP);
+    const step = stepAlong(values, direction, STEP);
+    const moved = meansAt(values.map((value, k) => value + step * direction[k]));
+    const slopes = moved.map((value, j) => (back(value) - means[j]) / step);
     for (let j = 0; j < slopes.length; j++) rows.errors[j] += slopes[j] ** 2;
     for (const [c, slope] of regress(slopes).entries()) effects.errors[c] += slope ** 2;
   }

@@ -35,7 +35,7 @@ function profileDirections(model, lengthOf) {
     if (!se) return [];
     const zero = values.map(() => 0);
     const direction = rows.reduce((total, row, r) => moved(total, row, slopes[r][k] / se), zero);
-    return { name: `${component} ${term}`, component, direction };
+    return { name: `${component} ${term}`, component, term, direction };
   });
 }
 
@@ -78,19 +78,20 @@ export async function checkCurvature(library, model, drawn) {
   const { groups, notes } = model.statistics();
   let runaways = 0;
   for (const profile of profileDirections(model, lengthOf)) {
-    const { name, component, direction } = profile;
+    const { name, component, term, direction } = profile;
+    const isAtEnd = notes.some((note) => note.startsWith(`${term} is on its boundary`));
     const length = lengthOf(direction);
     if (isLinear && component === "fixed") {
       // Given parameters have a likelihood only with one grouping factor, and within their range.
       if (groups.length < 2 && !notes.length) await checkCoefficient(library, model, drawn, profile);
-    } else if (length < RUNAWAY) await checkDirection(logLik, values, direction, LONGEST / length, name);
+    } else if (length < RUNAWAY && !isAtEnd) await checkDirection(logLik, values, direction, LONGEST / length, name);
     else {
       runaways++;
       const changes = [];
       for (const step of [0, 0.3, -0.3]) changes.push(await logLik(moved(values, direction, step / length)));
       const best = Math.max(changes[1], changes[2]) - changes[0];
       if (!(Math.abs(best) < FLAT))
-        throw new Error(`${name} has a huge SE, but a short step changes logLik by ${best}`);
+        throw new Error(`${name} is at the end of its range, but a short step changes logLik by ${best}`);
     }
   }
   return runaways;

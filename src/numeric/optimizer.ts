@@ -112,6 +112,7 @@ class Search {
 
     const arrived = objective.arrived?.(decrement, step) ?? hasArrived(decrement, step, point, objective.newton);
     if (!arrived && objective.isUnresolved?.()) return this.finish("integrals");
+    if (arrived && this.isTrial) return this.finish();
     const crawling = this.source === "updated" && decrement > this.lastDecrement / 2;
     if (this.source !== "observed" && (arrived || crawling || this.faltering)) {
       this.faltering = false;
@@ -193,7 +194,8 @@ class Search {
       return next;
     const running = taken.map((change) => (Math.abs(change) > LONG_STEP / 20 ? change : 0));
     const further = await this.visit(moveBy(next.point, running, Math.min(4, 1 / reach(running, next.point))));
-    this.mayExtend = further.value > next.value;
+    // Past a peak the likelihood is level too, and the way back would be hard to find.
+    this.mayExtend = further.value > next.value && dot(running, further.gradient) >= 0;
     return this.mayExtend ? further : this.visit(next.point);
   }
 

@@ -1,17 +1,24 @@
 import type { Control } from "../../control.js";
 import { diagonalOf } from "../../model/parameters.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
-import { differenceInformation } from "../../numeric/information.js";
+import { differenceInformation, invertInformation } from "../../numeric/information.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
 import { dot } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/objective.js";
 import type { Optimum } from "../../numeric/optimizer.js";
+import { newtonStep } from "../../numeric/steps.js";
 import { sum } from "../../numeric/summary.js";
 import { describeNodes } from "../clustered/node-limits.js";
 import type { IntegratedLikelihood, Integration } from "../integration.js";
 import { describeSolver, ESTIMATED } from "../sparse/precision.js";
 import { Laplace } from "./laplace.js";
-import { type Closeness, entriesOfShortColumns, LARGEST_SD, laplaceStart } from "./laplace-start.js";
+import {
+  type Closeness,
+  entriesOfShortColumns,
+  hasManyCovariances,
+  LARGEST_SD,
+  laplaceStart,
+} from "./laplace-start.js";
 import { ModeSearch } from "./mode-search.js";
 import { forDerivatives, isSpent, type NodeCounts } from "./node-counts.js";
 import { OuterDensity } from "./outer-density.js";
@@ -33,8 +40,11 @@ const CENTRAL_DIFFERENCE = 0.1;
 const NOTICEABLE_ERROR = 0.1;
 /** A search that has a maximum finds it within so many steps and two informations, even on too coarse a grid. */
 const COARSE_STEPS = 10;
-/** With an iterative solver the data are many, and the correction moves the estimates by a standard error or more. */
+/** A point that the provisional information calls the maximum may be so many times further off by the true one. */
+const SECOND_OPINION = 4;
 const FACTORED_START: Closeness = { decrement: 1e-4, informed: true };
+const SINGULAR_START: Closeness = { decrement: 1e-3, informed: true };
+/** With an iterative solver the data are many, and the correction moves the estimates by a standard error or more. */
 const ITERATIVE_START: Closeness = { decrement: 25, informed: false };
 
 /**
@@ -56,6 +66,9 @@ export class CorrectedLaplace implements IntegratedLikelihood {
   /** Whether the largest grid has been reached and is too coarse, and the passes since then at a very large SD. */
   private isCoarse = false;
   private coarsePasses = 0;
+  /** What the correction added to the information when that was first found. */
+  private excess: Float64Array | undefined;
+  private slack = 1;
 
   constructor(
     private readonly standard: StandardizedDesign,
@@ -74,7 +87,8 @@ export class CorrectedLaplace implements IntegratedLikelihood {
 
   async start(guess: Float64Array, control: Control): Promise<Float64Array> {
     const { laplace, density, search, isEstimated } = this;
-    const settings = { ...control, ...(isEstimated ? ITERATIVE_START : FACTORED_START), keepsRank: true };
+    const factored = hasManyCovariances(this.standard.layout) ? SINGULAR_START : FACTORED_START;
+    const settings = { ...control, ...(isEstimated ? ITERATIVE_START : factored), keepsRank: true };
     const { point, optimum, information } = await laplaceStart(laplace, this.standard.layout, guess, settings);
     this.guide = information && this.separateZeroColumns(information, point);
     if (!optimum) return point;
@@ -105,9 +119,12 @@ export class CorrectedLaplace implements IntegratedLikelihood {
 
   /** Whether the correction has moved no parameter by more than this share from a point of the plain search. */
   private isNear(point: Float64Array, plain: Float64Array | undefined, share: number): boolean {
-    const { size } = this.standard.layout.fixed;
+    const { fixed, factors } = this.standard.layout;
+    // The curvature in a small SD changes as its square does, so an SD has no size below which a change is slight.
+    const diagonal = diagonalOf(factors);
+    const smallest = (i: number) => (i < fixed.size ? 1 : diagonal.includes(i) ? 0 : 0.1);
     const isClose = (value: number, i: number) =>
-      Math.abs(point[i] - value) < share * Math.max(Math.abs(value), i < size ? 1 : 0.1);
+      Math.abs(point[i] - value) <= share * Math.max(Math.abs(value), smallest(i));
     return plain?.every(isClose) === true;
   }
 
@@ -134,10 +151,34 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     return Number.isFinite(laplace.evaluate(last, last.slice())) ? laplace.approximateInformation() : undefined;
   }
 
-  /** Where the correction is slight, the plain approximation's information serves. */
+  /**
+   * Where the correction is slight, the plain approximation's information serves. A search near a singular D asks many
+   * times, and until its end it gets the plain information plus what the correction first added to that.
+   */
   async information(position: Position): Promise<Float64Array> {
     const { point } = position;
     if (this.guide && !this.isEstimated && this.isNear(point, this.plain?.evaluated, SLIGHT)) return this.guide.slice();
+    if (this.isEstimated || !hasManyCovariances(this.standard.layout)) return this.byDifferences(position);
+    const { excess } = this;
+    if (excess) {
+      const guess = (await this.plainInformation(position)).map((value, at) => value + excess[at]);
+      const step = newtonStep(invertInformation(guess, point.length), position.gradient);
+      if (!this.arrived(dot(step, position.gradient), step)) return guess;
+    }
+    const own = await this.byDifferences(position);
+    if (excess) this.slack = SECOND_OPINION;
+    else this.excess = (await this.plainInformation(position)).map((value, at) => own[at] - value);
+    return own;
+  }
+
+  private async plainInformation(position: Position): Promise<Float64Array> {
+    this.laplace.search.forget();
+    this.search.forget();
+    return this.separateZeroColumns(await this.laplace.information(position), position.point);
+  }
+
+  private async byDifferences(position: Position): Promise<Float64Array> {
+    const { point } = position;
     const { starts } = this.standard;
     const { curvatures } = this.density;
     const isLarge = starts.some((end, k) => k > 0 && sum(curvatures.subarray(starts[k - 1], end)) > LARGE_INFORMATION);
@@ -146,6 +187,7 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     const centre = mode.slice();
     const [gradient, lower] = [position.gradient.slice(), position.gradient.slice()];
     // The position's own gradient had its nodes placed from an earlier mode, which a short difference would show.
+    this.density.isSmooth = !this.isEstimated;
     if (length === DIFFERENCE) this.evaluate(point, gradient);
     const evaluate = (upper: Float64Array, out: Float64Array, index: number, step: number): number => {
       mode.set(centre);
@@ -163,13 +205,17 @@ export class CorrectedLaplace implements IntegratedLikelihood {
   }
 
   /** The gradient is only as good as the quadrature, and the last Newton step is taken in any case. */
-  arrived(decrement: number, step: Float64Array): true | undefined {
+  arrived(decrement: number, step: Float64Array): boolean {
     const { standard, last, counts } = this;
     const isShort = step.every((change, i) => Math.abs(change) < SLIGHT * Math.max(Math.abs(last[i]), 0.02));
-    const limit = this.isEstimated ? SLIGHTLY_OFF.iterative : SLIGHTLY_OFF.factored;
-    const isClose =
-      (this.isEstimated && decrement < ESTIMATED.decrement) || decrement < (isShort ? limit : CLOSE_MAXIMUM);
-    return isClose || isSpent(standard.layout, last, decrement, counts.error) || undefined;
+    const limit = this.isEstimated
+      ? isShort
+        ? SLIGHTLY_OFF.iterative
+        : ESTIMATED.decrement
+      : isShort || hasManyCovariances(standard.layout)
+        ? SLIGHTLY_OFF.factored
+        : CLOSE_MAXIMUM;
+    return decrement < this.slack * limit || isSpent(standard.layout, last, decrement, counts.error);
   }
 
   isUnresolved(): boolean {

@@ -16,6 +16,8 @@ const MOST_NESTED_EVENTS = 1e6;
 const MOST_CROSSED_EVENTS = 3e4;
 /** Five nodes for each of five effects. More would be wasted within Laplace's approximation over the other factors. */
 const MOST_CROSSED_NODES = 3125;
+/** Pairs of outer effects times nodes that keep a pass to about a second. A singular D needs far fewer nodes. */
+const PASS_OPERATIONS = 1e9;
 /** With more pairs of outer effects than this, one pass of the correction takes about a minute. */
 const MOST_PAIRS = 2e9;
 const TOO_MANY_EFFECTS = "quadrature over so many random effects would be too slow";
@@ -56,7 +58,7 @@ export function multilevelLikelihood(
   if (mostNodes) return nested(nesting, mostNodes);
   const inner = dimensions[primary];
   const pairs = outerPairs(standard);
-  const most = Math.min(MOST_CROSSED_NODES, affordableNodes(starts) / 10, Math.max(100, 2e8 / pairs));
+  const most = Math.min(MOST_CROSSED_NODES, affordableNodes(starts) / 10, Math.max(100, PASS_OPERATIONS / pairs));
   if (!canCorrect) return laplace("the crossed effects act on several predictors");
   if (5 ** inner > most || pairs > MOST_PAIRS) return laplace(TOO_MANY_EFFECTS);
   return new CorrectedLaplace(standard, new NodeLadder(starts.length - 1, inner, inner > 1 ? 5 : 7, most));

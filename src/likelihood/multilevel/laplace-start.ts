@@ -2,11 +2,27 @@ import type { Control } from "../../control.js";
 import { diagonalOf, type Layout } from "../../model/parameters.js";
 import { type Objective, roughly } from "../../numeric/objective.js";
 import { maximize, type Optimum } from "../../numeric/optimizer.js";
+import { sum } from "../../numeric/summary.js";
 
 /** Laplace's method overshoots where clusters are all but perfectly predicted, and an SD past this is no start. */
 export const LARGEST_SD = 5;
 /** It also reaches zero too readily, which is a stationary point. */
 const SMALLEST_SD = 0.02;
+/**
+ * So is infinity, for theta or a zero logit. A parameter with less information than this has run there, and quadrature
+ * starts it no further than this from the guess, where the likelihood still has a slope.
+ */
+const VAGUE = 0.01;
+const FURTHEST_VAGUE = 4;
+
+/**
+ * With more entries of Λ than this, D is as a rule singular, and the last thousandth of a unit of log-likelihood lies
+ * along a ridge that takes many informations to follow. So such a search ends at a larger Newton decrement.
+ */
+const MANY_COVARIANCES = 10;
+
+export const hasManyCovariances = ({ factors }: Layout): boolean =>
+  sum(factors.map(({ size }) => size)) > MANY_COVARIANCES;
 
 /** How close the search comes, as a Newton decrement, and whether it ends with the observed information. */
 export interface Closeness {
@@ -39,6 +55,15 @@ export async function laplaceStart(
   const optimum = await maximize(stopping, guess, control);
   const { converged, information } = optimum;
   if (!converged || isTooLarge(optimum.evaluated) || isTooLarge(optimum.point)) return { point: guess };
+  const hasRunOff = (i: number) =>
+    Math.abs(optimum.point[i] - guess[i]) > FURTHEST_VAGUE && Math.abs(information[i * (layout.size + 1)]) < VAGUE;
+  if (guess.some((_, i) => hasRunOff(i))) {
+    const pulledBack = (i: number) => guess[i] + FURTHEST_VAGUE * Math.sign(optimum.point[i] - guess[i]);
+    const isLost = (i: number) => diagonal.includes(i) && Math.abs(optimum.point[i]) < SMALLEST_SD;
+    return {
+      point: optimum.point.map((value, i) => (hasRunOff(i) ? pulledBack(i) : isLost(i) ? guess[i] / 4 : value)),
+    };
+  }
   const large = layout.factors.filter(({ effects }) => keepsRank && effects > 2);
   const dropped = entriesOfShortColumns({ factors: large }, optimum.point, SMALLEST_SD);
   const point = optimum.point.map((value, i) => (dropped.includes(i) ? 0 : value));

@@ -53,6 +53,8 @@ export class OuterDensity implements LogDensity {
   rootWeights: Float64Array = this.deviations;
   /** Each of its outer effects' slot. */
   readonly slotOf: Int32Array;
+  /** Whether nodes are placed at the exact modes. Their error depends on where they are, which a short difference shows. */
+  isSmooth = false;
   private readonly fixedPart: Float64Array;
   /** xⱼβ + aⱼ·v, which the clusters' integrands take as an offset. */
   private readonly predictor: Float64Array;
@@ -190,8 +192,7 @@ export class OuterDensity implements LogDensity {
       integrand.placeAsBefore(cluster, this.grids);
       return true;
     }
-    // The quadrature's error depends on where the nodes are, so short differences need them to move smoothly.
-    if (!integrand.place(cluster, this.structure.matrix.isEstimated ? ROUGH : EXACT)) return false;
+    if (!integrand.place(cluster, this.isSmooth ? EXACT : ROUGH)) return false;
     for (let j = starts[cluster]; j < starts[cluster + 1]; j++) placedAt[j] = predictor[j];
     integrand.grid.save(this.grids, cluster);
     if (integrand.grid.dimension > 1) this.findReaches(cluster);

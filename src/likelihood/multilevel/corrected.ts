@@ -33,6 +33,8 @@ const CLOSE_MAXIMUM = 5e-7;
 const SLIGHTLY_OFF = { factored: 1e-4, iterative: 0.1 };
 /** The length of a forward difference, in standard errors, which rises above the quadrature's error. */
 const DIFFERENCE = 0.005;
+/** An SD below this is on its way to zero. */
+const VANISHED = 5e-3;
 /** Past this much information in one cluster, rounding calls for a longer difference, and so for a central one. */
 const LARGE_INFORMATION = 1000;
 const CENTRAL_DIFFERENCE = 0.1;
@@ -199,7 +201,13 @@ export class CorrectedLaplace implements IntegratedLikelihood {
       out.set(out.map((slope, i) => gradient[i] + (slope - lower[i]) / 2));
       return value + other;
     };
-    const information = await differenceInformation(evaluate, { ...position, gradient, length });
+    // The curvature in a small SD changes over the SD's own size, which can be far less than its standard error.
+    const guess = position.guess?.slice();
+    for (const i of diagonalOf(this.standard.layout.factors)) {
+      const at = i * (point.length + 1);
+      if (guess && Math.abs(point[i]) > VANISHED) guess[at] = Math.max(Math.abs(guess[at]), point[i] ** -2);
+    }
+    const information = await differenceInformation(evaluate, { point, gradient, guess, length });
     mode.set(centre);
     return this.separateZeroColumns(information, point);
   }
@@ -207,7 +215,8 @@ export class CorrectedLaplace implements IntegratedLikelihood {
   /** The gradient is only as good as the quadrature, and the last Newton step is taken in any case. */
   arrived(decrement: number, step: Float64Array): boolean {
     const { standard, last, counts } = this;
-    const isShort = step.every((change, i) => Math.abs(change) < SLIGHT * Math.max(Math.abs(last[i]), 0.02));
+    const share = this.isEstimated ? SLIGHT : SLIGHT / 5;
+    const isShort = step.every((change, i) => Math.abs(change) < share * Math.max(Math.abs(last[i]), 0.02));
     const limit = this.isEstimated
       ? isShort
         ? SLIGHTLY_OFF.iterative
@@ -223,8 +232,8 @@ export class CorrectedLaplace implements IntegratedLikelihood {
   }
 
   refine({ point, value }: Pick<Position, "point" | "value">): boolean {
-    // The nodes that were chosen at the start hold for as long as the SDs are about the same.
-    if (this.isNear(point, this.plain?.point, 10 * SLIGHT)) return false;
+    // The nodes that were chosen at the start hold while the SDs are about the same, and longer among many clusters.
+    if (this.isNear(point, this.plain?.point, this.isEstimated ? 10 * SLIGHT : SLIGHT)) return false;
     const tolerance = Math.max(integrationTolerance(value), this.isEstimated ? ESTIMATED.noise : 0);
     const clusters = this.standard.starts.length - 1;
     const raised = this.counts.refine(forDerivatives(tolerance, clusters), (cluster, count) =>

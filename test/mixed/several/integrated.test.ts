@@ -66,9 +66,11 @@ describe.each(FAMILIES)("%j", (choices) => {
     let [mode, logLik, covariance] = [new Float64Array(size)];
     for (let iteration = 0; iteration < 40; iteration++) {
       const terms = Array.from(times(loadings, mode), (shift, j) => density(j, shift));
+      // Far from the mode, not every family's density is concave.
+      const curvatureOf = (j) => (iteration < 20 ? Math.abs(terms[j].curvature) : terms[j].curvature);
       const hessian = product(
         transpose(loadings),
-        dense(rows, size, (j, e) => terms[j].curvature * at(loadings, j, e)),
+        dense(rows, size, (j, e) => curvatureOf(j) * at(loadings, j, e)),
       );
       covariance = inverse(dense(size, size, (e, f) => at(hessian, e, f) + (e === f)));
       logLik = terms.reduce((total, { value }) => total + value, -(dot(mode, mode) + covariance.logDeterminant) / 2);

@@ -63,9 +63,10 @@ function independent(
         gram[e * size + f] +=
           products[a + rows[f]] * products[b + columns[f]] + products[a + columns[f]] * products[b + rows[f]];
       }
-      if (withError) gram[entries * size + e] += products[a + columns[e]] / count;
+      if (withError && count) gram[entries * size + e] += products[a + columns[e]] / count;
     }
-    if (withError) gram[size * size - 1] += 1 / (2 * count);
+    // A joint model's subject may have no row of this marker.
+    if (withError && count) gram[size * size - 1] += 1 / (2 * count);
     if (cluster < nextLook && cluster < bounds.length - 2) continue;
     nextLook *= 2;
     const factor = gram.slice();

@@ -22,6 +22,7 @@ test("the campaign notices standard errors that are 5% too small", async () => {
 test.each([
   ["a prediction when Student's df is infinite", 149],
   ["a prediction when theta is infinite, with nested factors", 372],
+  ["the effects of nested factors, under precise Student errors", 463],
 ])("%s: seed %d is clean", async (_, seed) => {
   expect(failuresOf(await runTrial(library, seed))).toEqual([]);
 });

@@ -6,7 +6,7 @@ import type { ResponsePredictor } from "../../model/response-predictors.js";
 import { responsePredictors } from "../../model/response-predictors.js";
 import type { ResponseRows } from "../../model/rows.js";
 import { uniform } from "../../model/rows.js";
-import { addUp, times } from "../../numeric/matrix.js";
+import { addUp, dot, times } from "../../numeric/matrix.js";
 import { addEffects, addRows, fillLoadings, sideBySide, sumByEffect } from "../sparse/loadings.js";
 import { factorAndCheck } from "../sparse/precision.js";
 import type { Structure } from "../sparse/structure.js";
@@ -101,6 +101,17 @@ export class EffectsDensity implements LogDensity {
     if (!refactor) return true;
     this.isConcave = this.factor(false);
     return this.isConcave || this.factor(true);
+  }
+
+  height(effects: Float64Array): number {
+    const { point, family, rows } = this;
+    let total = -0.5 * dot(effects, effects);
+    point.needsKernel = true;
+    for (let j = 0; j < rows.y.length; j++) {
+      family.evaluate(this.select(j));
+      total += point.weight * point.logKernel;
+    }
+    return total;
   }
 
   /** log |−h″| where last factored; NaN if h is not concave there. */

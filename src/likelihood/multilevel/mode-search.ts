@@ -7,6 +7,8 @@ export interface LogDensity {
   measure(effects: Float64Array, gradient: Float64Array, refactor: boolean): boolean;
   /** Overwrites a vector with its product by the inverse of the curvature last factored. */
   solve(vector: Float64Array, tolerance?: number): void;
+  /** The log density at the effects last measured, up to a constant. */
+  height?(effects: Float64Array): number;
 }
 
 /** A Newton decrement that leaves no trace in the likelihood or its gradient. */
@@ -40,7 +42,11 @@ export class ModeSearch {
   /** To within a Newton decrement. If true, the density was last measured and factored at the mode. */
   find(tolerance = EXACT): boolean {
     const { mode, lastFound } = this;
-    this.factored = this.climb(tolerance);
+    this.factored = this.climb(tolerance, false);
+    if (!this.factored && this.density.height) {
+      mode.set(lastFound);
+      this.factored = this.climb(tolerance, true);
+    }
     if (this.factored) lastFound.set(mode);
     else mode.set(lastFound);
     return this.factored;
@@ -51,7 +57,11 @@ export class ModeSearch {
     this.factored = false;
   }
 
-  private climb(tolerance: number): boolean {
+  /**
+   * Where the density is not concave, a step can jump over a peak and still end on a gentle slope, so that the search
+   * circles. With `mustRise` each step is also judged by the density itself.
+   */
+  private climb(tolerance: number, mustRise: boolean): boolean {
     const { density, mode, gradient, step } = this;
     let fresh = !this.factored;
     if (!density.measure(mode, gradient, fresh)) return false;
@@ -68,11 +78,13 @@ export class ModeSearch {
       const expected: number = decrement * (fresh || iteration === 0 ? largest : rate);
       fresh = expected < tolerance || rate > SLOW;
       last = decrement;
+      const before = mustRise ? density.height?.(mode) : undefined;
       const share = advance(mode, step);
       // Halves a step that overshoots, judged by the slope at its end, which costs no logarithm.
       for (let length = 0.5; ; length /= 2) {
         const measured = density.measure(mode, gradient, fresh);
-        if (measured && (decrement < 1e-7 || dot(step, gradient) > -0.5 * share * decrement)) break;
+        const hasRisen = before === undefined || (density.height?.(mode) ?? before) >= before;
+        if (measured && (decrement < 1e-7 || (hasRisen && dot(step, gradient) > -0.5 * share * decrement))) break;
         if (length < 1e-15) return false;
         for (let i = 0; i < mode.length; i++) mode[i] -= length * step[i];
       }

@@ -97,6 +97,12 @@ export const CORRECT = [
       () => ({ phi: 0.4 }),
     ),
   },
+  {
+    name: "joint, Student's t",
+    slow: 8,
+    options: { ...options.joint, family: "student" },
+    make: (draw, subjects) => cohort(draw, subjects, { error: () => draw.student(4) }),
+  },
   { name: "raters by parts", options: options.rated, make: (draw, parts) => rated(draw, parts, 0) },
   {
     name: "Student's t",

@@ -66,9 +66,13 @@ const STEP = 0.02;
 /**
  * A marker with a random intercept and slope, seen yearly until an event or year 8, and a binary marker `sign`.
  * The hazard rises with the marker's value, so those with high values drop out. `extra` adds to the log hazard,
- * `bend` to the marker's mean, and `rival` is the hazard of a second cause.
+ * `bend` to the marker's mean, `rival` is the hazard of a second cause, and `error` reshapes the marker's errors.
  */
-export function cohort(draw, subjects, { extra = () => 0, bend = () => 0, phi = 0, rival = 0 } = {}) {
+export function cohort(
+  draw,
+  subjects,
+  { extra = () => 0, bend = () => 0, phi = 0, rival = 0, error = ({ noise }) => noise } = {},
+) {
   const rows = [];
   for (let id = 0; id < subjects; id++) {
     const [b0, b1, b2, age, arm] = [draw.normal(), draw.normal(), draw.normal(), draw.normal(), id % 2];
@@ -88,7 +92,7 @@ export function cohort(draw, subjects, { extra = () => 0, bend = () => 0, phi = 
     }
     for (let time = 0, noise = draw.normal(); time < Math.min(stop, 7.5); time++) {
       const sign = +(draw.uniform() < logistic(0.1 * time + 0.5 * b0 + b2));
-      rows.push({ id, time, arm, age, stop, status, y: value(time) + 0.4 * noise, sign });
+      rows.push({ id, time, arm, age, stop, status, y: value(time) + 0.4 * error({ noise, b2 }), sign });
       noise = phi * noise + Math.sqrt(1 - phi * phi) * draw.normal();
     }
   }

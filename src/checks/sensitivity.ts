@@ -100,9 +100,9 @@ function chooseTerms(all: TermAcrossModels[], names?: string[]): TermAcrossModel
     const furthest = all.toSorted((a, b) => reach(b) - reach(a)).slice(0, SHOWN_TERMS);
     return all.filter((term) => furthest.includes(term));
   }
-  return names.map((name) => {
-    const found = all.find(({ term }) => term === name);
-    if (found) return found;
+  return names.flatMap((name) => {
+    const found = all.filter(({ term }) => term === name);
+    if (found.length > 0) return found;
     throw new InputError(
       `The model has no coefficient "${name}" to follow. It has ${listed(
         all.map(({ term }) => term),
@@ -129,7 +129,7 @@ function verdictOf(steps: SensitivityStep[], terms: TermAcrossModels[]): string 
       return [{ name: term.term, text: `${describeTerm(term)} goes from ${from} to ${to}` }];
     });
   if (changes.length === 0) return `${path} The last model gives much the same answers as yours.`;
-  const others = changes.slice(1).map(({ name }) => name);
+  const others = [...new Set(changes.map(({ name }) => name))].slice(1);
   const more = others.length ? ` The answer for ${listed(others)} changes too.` : "";
   return `${path} From your model to the last, ${changes[0].text}.${more}`;
 }
@@ -184,7 +184,7 @@ export async function sensitivity(fit: Fit, options: SensitivityOptions = {}): P
     steps.length > 1 &&
       "Your own model stays the primary one. The later ones were chosen by these data, so their intervals are somewhat too narrow.",
     terms.some(({ scale }) => scale === "marginal effect") &&
-      "Where a fix changes a coefficient's scale or meaning, every model shows the term's average effect on the marginal mean.",
+      "Where a fix changes a coefficient's scale or meaning, or how it reaches the mean, every model shows the term's average effect on the marginal mean.",
     nextFix(diagnosis, visited) && `The path was stopped after ${MOST_FIXES} fixes.`,
     flagsOf(diagnosis).some(({ tried }) => tried === false) &&
       "A fix of the last model could not be fitted in time. The option timeLimit gives each step longer.",

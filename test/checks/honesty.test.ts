@@ -90,7 +90,7 @@ describe("a check that does not run is listed with its reason", () => {
     const { fit } = await fitMixed(rowsOf(normal, undefined, 20), { formula });
     const own = await estimateEffects(fit.design, parametersOf(fit), "mean");
     expect((await cavityOf(fit.design, parametersOf(fit), own)).failures).toBe(0);
-    own.covariances[0].values.fill(100, 0, 3);
+    own.covariances[0].values.fill(Number.NaN, 0, 3);
     expect((await cavityOf(fit.design, parametersOf(fit), own)).failures).toBe(3);
   });
 });
@@ -142,6 +142,13 @@ test("tests of the mean hold their level when the covariance is wrong", async ()
   }
   expect(counts.flagged).toBeLessThanOrEqual(2);
   expect(counts.small / counts.all).toBeLessThan(0.025);
+});
+
+test("zeros among huge counts are noticed", async () => {
+  const rows = rowsOf((row, draw) => (draw.uniform() < 0.1 ? 0 : draw.poisson(3000 * rate(row))), undefined, 30);
+  const flags = flagsOf(await diagnose(rows, { formula, family: "poisson" }));
+  expect(flags[0].fix.zero).toBe("~ 1");
+  expect(flags.map(({ check }) => check)).toContain("zeros");
 });
 
 test("the words for the zeros match their direction", async () => {

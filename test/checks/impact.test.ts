@@ -57,6 +57,18 @@ describe("whether a fix matters", () => {
     expect(moveOf(first, "arm").after / difference).toBeCloseTo(1, 1.2);
   });
 
+  test("a zero part that changes moves the marginal means, though the coefficients stay", async () => {
+    const rows = rowsOf((row, draw) =>
+      draw.uniform() < 0.1 + 0.5 * row.arm ? 0 : draw.poisson(Math.exp(2 + 0.2 * row.b0)),
+    );
+    const [first] = (await diagnose(rows, { formula: "y ~ arm + (1 | id)", family: "poisson", zero: "~ 1" })).findings;
+    const [marginal, coefficient] = first.impact.moves;
+    const meanOf = (arm) => rows.reduce((total, row) => total + (row.arm === arm ? row.y / 300 : 0), 0);
+    expect([marginal.scale, coefficient.scale, first.impact.matters]).toEqual(["marginal effect", "coefficient", true]);
+    expect(Math.abs(marginal.after - (meanOf(1) - meanOf(0)))).toBeLessThan(marginal.seAfter / 2);
+    expect(Math.abs(coefficient.shift)).toBeLessThan(0.5);
+  });
+
   test("a fix is fitted as the user would fit it, however large the effects", async () => {
     const rows = rowsOf(
       (row, draw) => +(draw.uniform() < logistic(row.eta + 2.5 * row.b0 + 2.5 * row.b1 * row.x)),

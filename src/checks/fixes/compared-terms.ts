@@ -3,6 +3,7 @@ import { parseFormula } from "../../formula/parse.js";
 import { print } from "../../formula/print.js";
 import { isCall } from "../../formula/syntax.js";
 import { designsOf, type Fit, parameterRowsOf, responsesOf } from "../../inference/fits.js";
+import { componentCount } from "../../model/mixture.js";
 import type { Parameter } from "../../model/parameter-table.js";
 import { criticalValue } from "../../numeric/distributions.js";
 import type { ComparedTerm } from "../diagnosis.js";
@@ -30,6 +31,13 @@ function scaleOf(fit: Fit, marker: number): string {
   const { response } = parseFormula(coding.options.formula);
   const inner = response && isCall(response, "censor") ? response.args[0].value : response;
   return `${family.link.name} ${inner && print(inner)}`;
+}
+
+/** What stands between a response's coefficients and its marginal mean: a zero part, or under a link a mixture. */
+function routeToMean(fit: Fit, marker: number): string {
+  const { coding, family } = responsesOf(fit)[marker];
+  const components = family.link.name === "identity" ? 1 : componentCount(coding);
+  return `${family.zeroModel} ${coding.zero?.names} ${components}`;
 }
 
 /**
@@ -72,28 +80,40 @@ export class ModelComparison {
     return this.summaries[model][marker];
   }
 
-  /** Whether all the models give a response's mean the same scale and terms. */
-  haveOneMean(marker: number): boolean {
-    const forms = this.fits.map((fit) => `${scaleOf(fit, marker)} ${designsOf(fit)[marker].coding.fixed.names}`);
-    return forms.every((form) => form === forms[0]);
+  private agreeIn(describe: (fit: Fit) => string): boolean {
+    return new Set(this.fits.map(describe)).size === 1;
   }
 
-  /** Each coefficient of the first model. An intercept is left out, unless it is all that there is. */
+  /** Whether all the models give a response's mean the same form. */
+  haveOneMean(marker: number): boolean {
+    return this.agreeIn(
+      (fit) => `${scaleOf(fit, marker)} ${designsOf(fit)[marker].coding.fixed.names} ${routeToMean(fit, marker)}`,
+    );
+  }
+
+  /**
+   * Each coefficient of the first model. An intercept is left out, unless it is all that there is. A term's marginal
+   * effect stands in if a model changes the coefficient's meaning, and is added if one changes how it reaches the mean.
+   */
   terms(level = 0.95): TermAcrossModels[] {
     const { fits } = this;
     const tables = fits.map((fit) => coefficientsOf(fit, level));
     const slopes = tables[0].filter(({ term }) => term !== "(Intercept)");
-    return (slopes.length > 0 ? slopes : tables[0]).map((row): TermAcrossModels => {
+    return (slopes.length > 0 ? slopes : tables[0]).flatMap((row): TermAcrossModels[] => {
       const term = nameOf(fits[0], row);
       const meaning = meaningOf(fits[0], row);
-      const twins = fits.map((fit, k) => {
-        const isTwin = (other: Parameter) =>
-          (["component", "term", "marker", "cause"] as const).every((key) => other[key] === row[key]);
-        return meaningOf(fit, row) === meaning ? tables[k].find(isTwin) : undefined;
-      });
-      if (row.component !== "fixed" || twins.every(Boolean))
-        return { term, scale: "coefficient", estimates: twins.map((twin) => twin && fromRow(twin)) };
+      const isTwin = (other: Parameter) =>
+        (["component", "term", "marker", "cause"] as const).every((key) => other[key] === row[key]);
+      const twins = fits.map((fit, k) => (meaningOf(fit, row) === meaning ? tables[k].find(isTwin) : undefined));
+      const coefficient = {
+        term,
+        scale: "coefficient",
+        estimates: twins.map((twin) => twin && fromRow(twin)),
+      } as const;
       const marker = (row.marker ?? 1) - 1;
+      const isKept = twins.every(Boolean);
+      if (row.component !== "fixed" || (isKept && this.agreeIn((fit) => routeToMean(fit, marker))))
+        return [coefficient];
       const column = designsOf(fits[0])[marker].coding.fixed.names.indexOf(row.term);
       const estimates = fits.map((_, k) => {
         const { effects } = this.summaryOf(k, marker);
@@ -101,7 +121,7 @@ export class ModelComparison {
         const reach = criticalValue(level, row.df) * se;
         return fromRow({ estimate, se, lower: estimate - reach, upper: estimate + reach });
       });
-      return { term, scale: "marginal effect", estimates };
+      return [...(isKept ? [coefficient] : []), { term, scale: "marginal effect", estimates }];
     });
   }
 }

@@ -52,7 +52,7 @@ export function proportionality({
     });
 }
 
-const CHANGES = "it changes over time";
+const CHANGES = "the covariate changes over time";
 
 export function interactions(checked: CheckedHazard): HazardAlternative[] {
   const { event, covariates, carried, name: hazard, withFormula } = checked;

@@ -30,7 +30,7 @@ export function hazardTests(design: JointDesign, parameters: JointParameters, po
     const baselines = baselineAlternatives(hazard);
     if (baselines.length === 0) skip({ check: "baseline" }, "there are too few distinct event times for a finer one");
     if (hazard.process === RECURRENT)
-      skip({ check: "effects-distribution", term: "frailty" }, "mixlens has no test of its shape");
+      skip({ check: "effects-distribution", term: "frailty" }, "mixlens has no test of a frailty's shape");
     const all = [
       ...baselines,
       ...proportionality(hazard),

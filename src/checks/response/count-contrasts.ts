@@ -26,6 +26,9 @@ interface ContrastLaw {
   third: number;
 }
 
+/** A zero among counts in the thousands has a probability that underflows. It is given this one, so that it is noticed. */
+const IMPOSSIBLE = 1e-30;
+
 function lawOf(family: Family, recipe: ContrastRecipe, point: Point): ContrastLaw {
   const { size } = recipe;
   const outcomes: { probability: number; values: Float64Array }[] = [];
@@ -39,6 +42,10 @@ function lawOf(family: Family, recipe: ContrastRecipe, point: Point): ContrastLa
   const total = outcomes.reduce((sum, { probability }) => sum + probability, 0);
   const expect = (f: (values: Float64Array) => number) =>
     outcomes.reduce((sum, { probability, values }) => sum + probability * f(values), 0) / total;
+  if (expect((values) => values[size - 1] ** 2) < IMPOSSIBLE) {
+    const weights = new Float64Array(size).fill(factor, size - 1);
+    return { weights, variance: factor ** 2 * IMPOSSIBLE, third: factor ** 3 * IMPOSSIBLE };
+  }
   const regression = efficientScores(
     (a, b) => expect((values) => values[a] * values[b]),
     new Float64Array(size),

@@ -124,7 +124,10 @@ function limitRemedies(response: CheckedResponse, ends: End[]): Remedy[] {
   const limits = ends.map(({ side, limit }) => `${side} = ${limit}`).join(", ");
   const formula = withResponse(response.formula, (left) => `censor(${left}, ${limits})`);
   const isAtZero = ends.length === 1 && ends[0].side === "lower" && ends[0].limit === 0;
+  const isShare = isAtZero && extent(response.design.y)[1] < 1;
+  const hurdles = isShare ? withFamily(response, "beta", { logJacobian }) : [];
   return [
+    ...hurdles.map((remedy) => ({ ...remedy, change: { ...remedy.change, zero: "~ 1" } })),
     { change: { formula, method: undefined, df: undefined }, logJacobian },
     ...(isAtZero ? [...withFamily(response, "tweedie", { logJacobian }), ...countRemedies(response)] : []),
   ];
@@ -192,10 +195,10 @@ function rangeResult(response: CheckedResponse, ends: End[], resolution: number)
       },
       advice: "Prediction intervals will reach values that cannot occur: try another scale or family.",
     }),
-    remedies: () => [
-      ...otherScales(response),
-      ...(ends[end].count > NEIGHBOURS ? limitRemedies(response, [ends[end]]) : []),
-    ],
+    remedies() {
+      const reached = ends.filter(({ count }) => count > NEIGHBOURS);
+      return [...otherScales(response), ...(reached.length > 0 ? limitRemedies(response, reached) : [])];
+    },
     rivals: true,
   };
 }

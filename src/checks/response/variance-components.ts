@@ -49,10 +49,12 @@ function componentTest(
   if (places.at(-1) !== covariances.length) return undefined;
   // The variance's score is about Σ λᵢχ²₁, where λᵢ is the information in cluster i.
   const skewness = chiSquareSkewness(columns.map((column) => productsOf(working, column, column)));
+  // With one factor, the estimate of the other effect's variance scales the products, and keeps their sum normal.
+  const isDrawn = response.design.groups.length > 1;
   const z = unskewed(components[components.length - 1], skewness);
   return {
     ...boundaryChiSquare(
-      components.slice(0, -1).map((each) => productDeviate(each, 8 / skewness ** 2)),
+      components.slice(0, -1).map((each) => (isDrawn ? productDeviate(each, 8 / skewness ** 2) : each)),
       z,
     ),
     estimates,

@@ -6,11 +6,17 @@ import { type Effects, estimateEffects } from "../../posterior/effects.js";
 import type { ClusterPriors } from "./linear-predictor.js";
 
 /**
+ * More data should add precision. Where a posterior is far from normal, the difference of two can say that they take
+ * away more than this share of the prior's. It is then ignored, and only the shift of the mean is kept.
+ */
+const MOST_LOST = 0.25;
+
+/**
  * The distribution of a marker's effects given all else that is known of a subject: the event time and the other
  * markers. It is the normal that turns the posterior given this marker alone into the posterior given everything.
  * With b = Λu, and P and h the precision and P times the mean of u, it has P_all − P_own + I and h_all − h_own.
- * Also returns the marker's own square Λ, and the number of subjects for which that precision is not positive. Those
- * keep the prior N(0, D).
+ * Also returns the marker's own square Λ, and the number of subjects whose posteriors have no precision. Those keep the
+ * prior N(0, D).
  */
 export async function cavityOf(
   design: Design,
@@ -55,11 +61,21 @@ export async function cavityOf(
   for (let i = 0; i < subjects; i++) {
     precision.set(unit);
     shift.fill(0);
-    if (!(include(all, i, 1) && include(own, i, -1) && cholesky(precision, size))) {
-      failures++;
+    const isKnown = include(all, i, 1) && include(own, i, -1);
+    if (
+      !isKnown ||
+      !cholesky(
+        precision.map((value, k) => value - (1 - MOST_LOST) * unit[k]),
+        size,
+      )
+    ) {
+      const moved = mean.map((_, a) => all.estimates[0].values[i * size + a] - own.estimates[0].values[i * size + a]);
+      // `part` holds the precision given this marker alone.
+      shift.set(isKnown ? times(square(part), times(inverse, moved)) : moved.fill(0));
       precision.set(unit);
-      shift.fill(0);
+      failures += isKnown ? 0 : 1;
     }
+    cholesky(precision, size);
     solve(precision, size, shift);
     prior.means.values.set(times(factor, shift, undefined, mean), i * size);
     prior.roots.values.set(

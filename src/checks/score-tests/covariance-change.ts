@@ -25,7 +25,7 @@ export function reducedColumn(working: WorkingModel, values: Float64Array): Redu
 }
 
 /**
- * The form without its diagonal, for a non-Gaussian working model. What is left multiplies the scores of different rows,
+ * The change without its diagonal, for a non-Gaussian working model. What is left multiplies the scores of different rows,
  * so its variance does not depend on their kurtosis, and overdispersion does not trip it.
  */
 export function offDiagonal(pairs: CovarianceChange["pairs"]): CovarianceChange {
@@ -108,7 +108,7 @@ function bandInformation(
 
 const knownProducts = new WeakMap<ReducedColumn, WeakMap<ReducedColumn, Float64Array>>();
 
-/** Each cluster's aᵀMb, taken once for as long as both directions live. */
+/** Each cluster's aᵀMb, taken once for as long as both columns are in use. */
 export function productsOf(working: WorkingModel, a: ReducedColumn, b: ReducedColumn): Float64Array {
   const known = knownProducts.get(a) ?? new WeakMap<ReducedColumn, Float64Array>();
   const products = known.get(b) ?? knownProducts.get(b)?.get(a) ?? working.clusterProducts(a.reduced, b.reduced);
@@ -116,7 +116,7 @@ export function productsOf(working: WorkingModel, a: ReducedColumn, b: ReducedCo
   return products;
 }
 
-/** The information ½ tr(AMBM) between two forms. */
+/** The information ½ tr(AMBM) between two changes. */
 export function changeInformation(working: WorkingModel, first: CovarianceChange, second: CovarianceChange): number {
   const products = (a: ReducedColumn, b: ReducedColumn) => productsOf(working, a, b);
   let total = bandInformation(working, first, second);
@@ -130,22 +130,22 @@ export function changeInformation(working: WorkingModel, first: CovarianceChange
 }
 
 /** The scores in τ: ½(eᵀAe − tr AM), plus ½ tr HᵀAH for what estimating β takes from the residuals. */
-export function changeScores(working: WorkingModel, forms: CovarianceChange[]): number[] {
+export function changeScores(working: WorkingModel, changes: CovarianceChange[]): number[] {
   const { grid, scales, fixedBasis } = working;
   const scores =
-    grid && scales ? posteriorScores(grid, scales, forms) : forms.map((form) => gaussianScore(working, form));
-  return forms.map((form, k) => {
-    let trace = bandTrace(form, fixedBasis);
-    for (const [a, b] of form.pairs) trace += working.productAlongFixed(a.reduced, b.reduced);
+    grid && scales ? posteriorScores(grid, scales, changes) : changes.map((change) => gaussianScore(working, change));
+  return changes.map((change, k) => {
+    let trace = bandTrace(change, fixedBasis);
+    for (const [a, b] of change.pairs) trace += working.productAlongFixed(a.reduced, b.reduced);
     return scores[k] + trace / 2;
   });
 }
 
 /** ½(eᵀAe − tr AM), where M = I − GGᵀ. */
-function gaussianScore(working: WorkingModel, form: CovarianceChange): number {
+function gaussianScore(working: WorkingModel, change: CovarianceChange): number {
   const { residuals, basis } = working;
-  const { diagonal, pairs } = form;
-  let total = bandProduct(form, residuals, residuals) + bandTrace(form, basis);
+  const { diagonal, pairs } = change;
+  let total = bandProduct(change, residuals, residuals) + bandTrace(change, basis);
   if (diagonal) total -= sum(diagonal);
   for (const [a, b] of pairs) {
     const first = working.clusterProducts(a.reduced, residuals);
@@ -156,16 +156,16 @@ function gaussianScore(working: WorkingModel, form: CovarianceChange): number {
 }
 
 /** ½ E(sᵀAs − Σ Aⱼⱼcⱼ | y), with s and c the rows' scores and curvatures given the effects (Lin 1997). */
-function posteriorScores(grid: PosteriorGrid, scales: Float64Array, forms: CovarianceChange[]): number[] {
-  const totals = forms.map(() => 0);
+function posteriorScores(grid: PosteriorGrid, scales: Float64Array, changes: CovarianceChange[]): number[] {
+  const totals = changes.map(() => 0);
   let left: Float64Array = new Float64Array(0);
   let right = left;
   grid.sweep((_, from, to, count) => {
     const { posterior, scores, curvatures } = grid;
     left = withRoom(left, count);
     right = withRoom(right, count);
-    for (let f = 0; f < forms.length; f++) {
-      const { pairs, diagonal, lag } = forms[f];
+    for (let f = 0; f < changes.length; f++) {
+      const { pairs, diagonal, lag } = changes[f];
       let total = 0;
       for (const [{ white: a }, { white: b }] of pairs) {
         if (!a || !b) continue;

@@ -19,7 +19,7 @@ export class CovarianceTests {
   /** The columns of ZT, which are orthogonal within their blocks. */
   readonly effects: ReducedColumn[];
   private readonly transform: Matrix;
-  /** Rows hold so little information that a form's diagonal is mostly a change of the mean. */
+  /** Whether rows hold so little information that more variance in a single row would look like a shift of its mean. */
   private readonly sparse: boolean;
   readonly nuisance: CovarianceChange[];
   private readonly known = new WeakMap<CovarianceChange, WeakMap<CovarianceChange, number>>();
@@ -37,16 +37,16 @@ export class CovarianceTests {
     const { rows, columns } = factorEntries(correlationKeys(coding).slice(0, size), true);
     const entries = rows.map((a, k): CovarianceChange["pairs"] => [[this.effects[a], this.effects[columns[k]]]]);
     this.nuisance = entries.map((pairs) => this.covariance(pairs));
-    if (!scales) this.nuisance.push(...errorForms(working));
+    if (!scales) this.nuisance.push(...errorChanges(working));
     else if (!this.sparse) this.nuisance.push(...entries.map(offDiagonal));
   }
 
-  /** The form of a covariance between a new random effect and one that the model has. */
+  /** The change made by a covariance between a new random effect and one that the model has. */
   covariance(pairs: CovarianceChange["pairs"]): CovarianceChange {
     return this.sparse ? offDiagonal(pairs) : { pairs };
   }
 
-  /** The form of multiplying each row's z b by 1 + τf/2, which is ZDZᵀF. Its pairs are those of (ZT)(T⁻¹DZᵀF). */
+  /** The change made by multiplying each row's z b by 1 + τf/2, which is ZDZᵀF for the diagonal F of `rates`. Its pairs are those of (ZT)(T⁻¹DZᵀF). */
   stretching(rates: Float64Array): CovarianceChange {
     const { working, effects, transform } = this;
     const factor = working.parameters.factors[working.group];
@@ -72,10 +72,10 @@ export class CovarianceTests {
     return value;
   };
 
-  test(forms: CovarianceChange[]): EfficientScores & { combination?: ScoreCombination<CovarianceChange> } {
+  test(changes: CovarianceChange[]): EfficientScores & { combination?: ScoreCombination<CovarianceChange> } {
     const { working, nuisance, information } = this;
-    const all = [...nuisance, ...forms];
-    const scores = this.scores ? [...this.scores, ...changeScores(working, forms)] : changeScores(working, all);
+    const all = [...nuisance, ...changes];
+    const scores = this.scores ? [...this.scores, ...changeScores(working, changes)] : changeScores(working, all);
     this.scores = scores.slice(0, nuisance.length);
     const test = efficientScores((i, j) => information(all[i], all[j]), scores, nuisance.length);
     if (working.order.length > MOST_CORRELATED_ROWS) return test;
@@ -85,7 +85,7 @@ export class CovarianceTests {
 }
 
 /** The Gaussian error model's parameters. A correlation is stood in for by its first lag, which errs on the safe side. */
-function errorForms({ design, parameters, order, starts }: WorkingModel): CovarianceChange[] {
+function errorChanges({ design, parameters, order, starts }: WorkingModel): CovarianceChange[] {
   const count = order.length;
   let diagonals: Float64Array[] = [new Float64Array(count).fill(1)];
   if (design.variance) {
@@ -95,9 +95,9 @@ function errorForms({ design, parameters, order, starts }: WorkingModel): Covari
     const variances = errors.link === "identity" ? errorVariances(errors, parameters) : undefined;
     diagonals = columnsOf(terms).map((term) => take(variances ? term.map((x, j) => x / variances[j]) : term, order));
   }
-  const forms: CovarianceChange[] = diagonals.map((diagonal) => ({ pairs: [], diagonal }));
-  if (!design.serial) return forms;
+  const changes: CovarianceChange[] = diagonals.map((diagonal) => ({ pairs: [], diagonal }));
+  if (!design.serial) return changes;
   const lag = new Float64Array(count).fill(1);
   for (const start of starts) lag[start] = 0;
-  return [...forms, { pairs: [], lag }];
+  return [...changes, { pairs: [], lag }];
 }

@@ -2,7 +2,7 @@ import type { Control } from "../control.js";
 import { mixedScores } from "../likelihood/clustered/cluster-scores.js";
 import { OneFactorLikelihood } from "../likelihood/clustered/mixed.js";
 import { affordableNodes } from "../likelihood/clustered/node-limits.js";
-import type { IntegratedLikelihood } from "../likelihood/integration.js";
+import type { IntegratedLikelihood, Integration } from "../likelihood/integration.js";
 import { shareableSeconds } from "../likelihood/shards.js";
 import type { Design } from "../model/design.js";
 import { isLinear } from "../model/effects.js";
@@ -10,7 +10,7 @@ import { checkIdentifiable } from "../model/identifiable.js";
 import { diagonalOf, type Parameters, pack, unpack } from "../model/parameters.js";
 import { fromUser, type StandardizedDesign, standardize, triangular } from "../model/standardized.js";
 import { type Matrix, rowsOf } from "../numeric/matrix.js";
-import { maximize } from "../numeric/optimizer.js";
+import { maximize, type Optimum } from "../numeric/optimizer.js";
 import { WorkerPool } from "../threads/pool.js";
 import { clusterGradients } from "./cluster-gradients.js";
 import { fitGaussian } from "./gaussian.js";
@@ -77,6 +77,21 @@ export function warmStart({ layout, scaling }: StandardizedDesign, parameters: P
   return point;
 }
 
+/** Maximizes a likelihood, and then its replacement if the maximum shows that another method suits the data better. */
+async function search(
+  likelihood: IntegratedLikelihood,
+  guess: Float64Array,
+  control: Control,
+): Promise<{ likelihood: IntegratedLikelihood; optimum: Optimum }> {
+  const optimum = await maximize(likelihood, (await likelihood.start?.(guess, control)) ?? guess, control);
+  const replacement = likelihood.replacement?.();
+  return replacement ? search(replacement, optimum.point, control) : { likelihood, optimum };
+}
+
+/** A design whose likelihood is Laplace's approximation if a fit's was, which the design alone may not tell. */
+export const withMethodOf = (standard: StandardizedDesign, { description }: Integration): StandardizedDesign =>
+  description.startsWith("Laplace") ? { ...standard, options: { ...standard.options, nodes: 1 } } : standard;
+
 export async function fitGeneralized(
   standard: StandardizedDesign,
   start: Float64Array | undefined,
@@ -84,9 +99,11 @@ export async function fitGeneralized(
   pool?: WorkerPool,
 ): Promise<MixedResult> {
   const { layout } = standard;
-  const likelihood = await integratedLikelihood(standard, pool);
-  const guess = start ?? (await generalizedStart(standard));
-  const optimum = await maximize(likelihood, (await likelihood.start?.(guess, control)) ?? guess, control);
+  const { likelihood, optimum } = await search(
+    await integratedLikelihood(standard, pool),
+    start ?? (await generalizedStart(standard)),
+    control,
+  );
   const { correction = 0, ...integration } = await likelihood.integration();
   if (!Number.isFinite(optimum.value)) throw unusableStart(standard.design);
   const verdict = judge(standard, optimum, integration);
@@ -123,7 +140,6 @@ async function independentScores(
   control: Control,
 ): Promise<Matrix> {
   if (likelihood instanceof OneFactorLikelihood) return (await mixedScores(standard, point)).scores;
-  const isLaplace = /^Laplace/.test((await likelihood.integration()).description);
-  const options = isLaplace ? { ...standard.options, nodes: 1 } : standard.options;
+  const { options } = withMethodOf(standard, await likelihood.integration());
   return clusterGradients(standard, point, (part) => integratedLikelihood({ ...part, options }), control);
 }

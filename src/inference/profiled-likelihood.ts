@@ -1,6 +1,6 @@
 import { gaussianLikelihood } from "../fit/gaussian.js";
 import { type JointFit, jointParametersOf } from "../fit/joint/result.js";
-import { integratedLikelihood, warmStart } from "../fit/mixed.js";
+import { integratedLikelihood, warmStart, withMethodOf } from "../fit/mixed.js";
 import type { MixedFit } from "../fit/result.js";
 import { parametersOf } from "../fit/result.js";
 import { jointLikelihood } from "../likelihood/clustered/joint-objective.js";
@@ -28,7 +28,7 @@ const sdOf = (factors: Matrix[]): number =>
   Math.sqrt(factors.reduce((total, { values }) => total + dot(values, values), 0));
 
 async function mixedSurface(fit: MixedFit): Promise<ProfiledLikelihood> {
-  const standard = standardize(fit.design);
+  const standard = withMethodOf(standardize(fit.design), fit.integration);
   const layout = layoutOf(fit.design.coding);
   const isGaussian = isLinear(fit.design.coding);
   return {

@@ -19,5 +19,7 @@ export interface Integration {
 export interface IntegratedLikelihood extends Objective {
   /** A better start than the one given. */
   start?(guess: Float64Array, control: Control): Promise<Float64Array>;
+  /** A method that suits the point last evaluated better than this one, if there is one. */
+  replacement?(): IntegratedLikelihood | undefined;
   integration(): Integration | Promise<Integration>;
 }

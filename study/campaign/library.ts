@@ -2,7 +2,7 @@
 
 import { gaussianLikelihood } from "../../src/fit/gaussian.js";
 import { jointParametersOf } from "../../src/fit/joint/result.js";
-import { integratedLikelihood } from "../../src/fit/mixed.js";
+import { integratedLikelihood, withMethodOf } from "../../src/fit/mixed.js";
 import type { Fit } from "../../src/inference/fits.js";
 import { jointLikelihood } from "../../src/likelihood/clustered/joint-objective.js";
 import { isLinear } from "../../src/model/effects.js";
@@ -20,7 +20,7 @@ async function objectiveOf(fit: Fit): Promise<[Objective, (values: Float64Array)
     const layout = jointLayout(fit.design.coding);
     return [jointLikelihood(standard), (values) => fromUserJoint(standard, unpackJoint(layout, values))];
   }
-  const standard = standardize(fit.design);
+  const standard = withMethodOf(standardize(fit.design), fit.integration);
   const layout = layoutOf(fit.design.coding);
   return [
     await (isLinear(fit.design.coding) ? gaussianLikelihood : integratedLikelihood)(standard),

@@ -26,3 +26,9 @@ test.each([
 ])("%s: seed %d is clean", async (_, seed) => {
   expect(failuresOf(await runTrial(library, seed))).toEqual([]);
 });
+
+test.each([172, 449])("crossed counts in the millions converge, with a dispersion too: seed %d", async (seed) => {
+  const result = await runTrial(library, seed);
+  expect(failuresOf(result)).toEqual([]);
+  expect(result.model.statistics().converged).toBe(true);
+});

@@ -75,6 +75,8 @@ export class CorrectedLaplace implements IntegratedLikelihood {
   constructor(
     private readonly standard: StandardizedDesign,
     private readonly counts: NodeCounts,
+    /** The method to use instead, if any, given the most information that one cluster holds on its linear predictor. */
+    private readonly alternative?: (information: number) => IntegratedLikelihood | undefined,
   ) {
     // Until the counts are refined, and for good if they are fixed, the value follows the gradient only roughly.
     this.noise = 1e-4 * standard.y.length;
@@ -181,9 +183,7 @@ export class CorrectedLaplace implements IntegratedLikelihood {
 
   private async byDifferences(position: Position): Promise<Float64Array> {
     const { point } = position;
-    const { starts } = this.standard;
-    const { curvatures } = this.density;
-    const isLarge = starts.some((end, k) => k > 0 && sum(curvatures.subarray(starts[k - 1], end)) > LARGE_INFORMATION);
+    const isLarge = this.mostInformation() > LARGE_INFORMATION;
     const length = this.isEstimated ? ESTIMATED.difference : isLarge ? CENTRAL_DIFFERENCE : DIFFERENCE;
     const { mode } = this.search;
     const centre = mode.slice();
@@ -242,6 +242,16 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     if (Number.isFinite(this.counts.error)) this.noise = Math.max(tolerance, this.counts.error);
     this.isCoarse = this.counts.error > tolerance;
     return raised;
+  }
+
+  private mostInformation(): number {
+    const { starts } = this.standard;
+    const { curvatures } = this.density;
+    return starts.reduce((most, end, k) => Math.max(most, k && sum(curvatures.subarray(starts[k - 1], end))), 0);
+  }
+
+  replacement(): IntegratedLikelihood | undefined {
+    return this.alternative?.(this.mostInformation());
   }
 
   integration(): Integration {

@@ -52,8 +52,12 @@ export function multilevelLikelihood(
   // Quadrature finds a curvature as the difference of two numbers as large as a cluster's count of events n, and
   // rounding spoils that where Laplace's method is at its best: its error is about 1/(12n) for each cluster.
   const events = countEvents(standard);
-  if (events.some((count) => count > (nesting ? MOST_NESTED_EVENTS : MOST_CROSSED_EVENTS)))
-    return laplace("counts this large suit it, and their rounding would spoil quadrature");
+  const forLargeCounts = (information: number) =>
+    information > (nesting ? MOST_NESTED_EVENTS : MOST_CROSSED_EVENTS)
+      ? laplace("counts this large suit it, and their rounding would spoil quadrature")
+      : undefined;
+  const plain = forLargeCounts(events.reduce((most, count) => Math.max(most, count), 0));
+  if (plain) return plain;
   const mostNodes = nesting && affordableByTier(nesting, dimensions);
   if (mostNodes) return nested(nesting, mostNodes);
   const inner = dimensions[primary];
@@ -61,7 +65,9 @@ export function multilevelLikelihood(
   const most = Math.min(MOST_CROSSED_NODES, affordableNodes(starts) / 10, Math.max(100, PASS_OPERATIONS / pairs));
   if (!canCorrect) return laplace("the crossed effects act on several predictors");
   if (5 ** inner > most || pairs > MOST_PAIRS) return laplace(TOO_MANY_EFFECTS);
-  return new CorrectedLaplace(standard, new NodeLadder(starts.length - 1, inner, inner > 1 ? 5 : 7, most));
+  const ladder = new NodeLadder(starts.length - 1, inner, inner > 1 ? 5 : 7, most);
+  // With a dispersion, only the fit tells how much information the counts hold.
+  return new CorrectedLaplace(standard, ladder, standard.family.discrete ? forLargeCounts : undefined);
 }
 
 /** A bound on the pairs of outer effects that meet in a cluster, over all clusters: what one node of each costs. */

@@ -5,7 +5,7 @@ export const TITLES: Record<CheckName, string> = {
   interaction: "Missing interaction",
   link: "Link function",
   variance: "Unequal variance",
-  "cluster-variance": "Variance that differs by cluster",
+  "cluster-variance": "Unequal variance",
   "zero-part": "Model of the zeros",
   "group-interaction": "Interaction of grouping factors",
   covariance: "Covariance over visits",

@@ -98,6 +98,12 @@ describe("each kind of fault gets the model that mends it", () => {
       { formula: `censor(y, lower = -1)${formula.slice(1)}` },
       (row) => Math.max(normal(row), -1),
     ],
+    [
+      "response-type",
+      { formula: `censor(y, -1)${formula.slice(1)}` },
+      { formula: `censor(y, -1, upper = 2)${formula.slice(1)}` },
+      (row) => Math.min(Math.max(normal(row), -1), 2),
+    ],
     ["response-type", { formula }, { family: "binomial" }, (row) => +(normal(row) > 0)],
     ["dispersion", poisson, { family: "compois" }, ({ eta, b0 }, draw) => draw.binomial(6, logistic(eta + 0.5 * b0))],
     ["dispersion", negbin, { family: "negbin1" }, (row, draw) => draw.negbin(2 * rate(row), rate(row))],

@@ -80,6 +80,19 @@ describe("a check that does not run is listed with its reason", () => {
     expect(diagnosis.findings.filter(({ check }) => check === "association").length).toBeGreaterThan(2);
   });
 
+  test("for the covariance of Student's t errors, which that fix therefore does not clear", async () => {
+    const rows = rowsOf(
+      (row, draw) => row.eta + row.b0 + draw.student(3) + (row.time % 3 === 1 ? 1.5 * row.b1 : 0),
+      undefined,
+      60,
+    );
+    const flags = flagsOf(await diagnose(rows, { formula }));
+    const student = flags.find(({ fix }) => fix?.family === "student");
+    expect(flags.map(({ check }) => check)).toContain("covariance");
+    expect(student.clears.map((place) => flags[place].check)).not.toContain("covariance");
+    expect(skipped(await diagnose(rows, student.fix))).toContain("covariance");
+  });
+
   test("when time runs out", async () => {
     const { notRun, notes } = await diagnose(rowsOf(normal), { formula }, { timeLimit: 0 });
     expect(notRun.find(({ check }) => check === "link").reason).toBe("time ran out");

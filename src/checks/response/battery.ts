@@ -45,12 +45,12 @@ const BATTERY: Check[] = [
   { run: randomSlope, names: ["random-slope"], appliesTo: hasClusters },
   { run: groupInteraction, names: ["group-interaction"], appliesTo: ({ repeated }) => repeated.length > 1 },
   { run: serialCorrelation, names: ["serial-correlation"], appliesTo: hasClusters },
-  { run: visitCovariance, names: ["covariance"], appliesTo: (response) => response.isLinear && hasClusters(response) },
+  { run: visitCovariance, names: ["covariance"], appliesTo: hasClusters },
   { run: unequalVariance, names: ["variance"], appliesTo: isContinuous, needsDistribution: true },
   {
     run: clusterVariance,
     names: ["cluster-variance"],
-    appliesTo: (response) => isContinuous(response) && hasClusters(response),
+    appliesTo: (response) => (isContinuous(response) || response.family.categorical === true) && hasClusters(response),
     needsDistribution: true,
   },
   {

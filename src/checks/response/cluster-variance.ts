@@ -78,6 +78,8 @@ function unequalSquares(working: WorkingModel): Deviate | undefined {
 
 /** For each grouping factor of a continuous response: do its clusters differ in the variance of their errors? */
 export function clusterVariance(response: CheckedResponse): TestResult[] {
+  if (response.family.categorical)
+    return response.skip({ check: "cluster-variance" }, "mixlens has no test of the spread of an ordinal response");
   return clusterResults(response, {
     check: "cluster-variance",
     option: response.spreadOption,

@@ -29,8 +29,12 @@ const brief = (value: number): string => String(Number(value.toPrecision(6)));
 
 /** For a continuous family: is the response a score with few values, piled at a limit, or short of the model's range? */
 export function responseType(response: CheckedResponse): TestResult[] {
+  const { y, censoring } = response.design;
+  if (response.family.censored) {
+    const open = [endOf(y, "lower"), endOf(y, "upper")].filter((_, k) => !censoring?.includes(k ? 1 : -1));
+    return open.length > 0 ? [pileResult(response, open)] : [];
+  }
   if (response.hasPointMass) return [];
-  const { y } = response.design;
   const scores = distinctValues(y, Math.min(SCORE_VALUES.possible, y.length / ROWS_PER_SCORE));
   if (!scores) return [limitResult(response)];
   // A continuous model gives so few values no chance at all.
@@ -122,8 +126,10 @@ function endOf(y: Float64Array, side: End["side"]): End {
 function limitRemedies(response: CheckedResponse, ends: End[]): Remedy[] {
   const logJacobian = -ends.reduce((total, { count, step }) => total + count * Math.log(step), 0);
   const limits = ends.map(({ side, limit }) => `${side} = ${limit}`).join(", ");
-  const formula = withResponse(response.formula, (left) => `censor(${left}, ${limits})`);
-  const isAtZero = ends.length === 1 && ends[0].side === "lower" && ends[0].limit === 0;
+  const formula = withResponse(response.formula, (left) =>
+    response.family.censored ? `${left.slice(0, -1)}, ${limits})` : `censor(${left}, ${limits})`,
+  );
+  const isAtZero = !response.family.censored && ends.length === 1 && ends[0].side === "lower" && ends[0].limit === 0;
   const isShare = isAtZero && extent(response.design.y)[1] < 1;
   const hurdles = isShare ? withFamily(response, "beta", { logJacobian }) : [];
   return [

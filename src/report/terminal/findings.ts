@@ -40,13 +40,14 @@ export function isFolded(finding: Finding, findings: Finding[]): boolean {
   return flagged && check !== "outliers" && changesNothing(clearedBy === undefined ? finding : findings[clearedBy]);
 }
 
-function findingLines(finding: Finding, at: number): string[] {
+function findingLines(finding: Finding, at: number, findings: Finding[]): string[] {
   const { title, target, adjustedP, message, command, clearedBy } = finding;
   const lines = [
     `  ${`${at + 1}.`.padEnd(3)}${title} (${target}; adjusted ${stateP(adjustedP)})`,
     ...wrap(message, INDENT),
   ];
-  if (clearedBy !== undefined) return [...lines, `${INDENT}The fix for finding ${clearedBy + 1} clears this too.`];
+  if (clearedBy !== undefined && !isFolded(findings[clearedBy], findings))
+    return [...lines, `${INDENT}The fix for finding ${clearedBy + 1} clears this too.`];
   const said = fixSentences(finding).flatMap((sentence) => wrap(sentence, INDENT));
   // A command stays on one line, to be copied.
   return [...lines, ...(command ? [`${INDENT}Try: ${command}`] : []), ...said];
@@ -58,7 +59,7 @@ export function findingsSection({ verdict, findings, notRun, simpler, notes }: D
     "Findings",
     ...wrap(verdict, "  "),
     ...findings.flatMap((finding, at) =>
-      finding.flagged && !isFolded(finding, findings) ? findingLines(finding, at) : [],
+      finding.flagged && !isFolded(finding, findings) ? findingLines(finding, at, findings) : [],
     ),
     ...bullets(foldedSentence(findings)),
     ...(simpler

@@ -78,6 +78,7 @@ export function censored(base: Family): Family {
     normal: false,
     simpler: base.simpler && censored(base.simpler),
     sweep: undefined,
+    sweepWithDispersion: undefined,
     evaluate: (point) => (point.censoring ? evaluateTail(point) : base.evaluate(point)),
     addConstant(point) {
       if (!point.censoring) base.addConstant(point);

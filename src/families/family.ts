@@ -100,6 +100,8 @@ export interface Family {
    * returns that term's coefficient.
    */
   sweep?(point: Point, nodes: NodeSums): number;
+  /** The same when the log dispersion differs from node to node too. The constant then does, and is included. */
+  sweepWithDispersion?(point: Point, nodes: NodeSums): number;
 
   /** Var(y) at unit weight. */
   variance(mean: number, dispersion: number, shape: Float64Array): number;

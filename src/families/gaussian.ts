@@ -1,4 +1,6 @@
 import { logNormalCdf, normalCdf } from "../numeric/distributions.js";
+import { exp } from "../numeric/exp.js";
+import { SAFE_EXPONENT } from "../numeric/grid.js";
 import { LOG_TWO_PI } from "../numeric/special.js";
 import type { Family } from "./family.js";
 import { links } from "./links.js";
@@ -29,6 +31,30 @@ export const gaussian: Family = {
     point.curvature = precision;
     point.score = curvatures[pairOf(DISPERSION, MEAN)] = residual * precision;
     scores[DISPERSION] = curvatures[pairOf(DISPERSION, DISPERSION)] = halfSquare;
+  },
+  sweepWithDispersion(
+    { y, weight },
+    { count, factors: etas, variedValues, logs, derivatives, at, scores, curvatures },
+  ) {
+    const logVariances = variedValues[DISPERSION];
+    const constant = LOG_TWO_PI - Math.log(weight);
+    const byEta = scores[MEAN];
+    const byVariance = scores[DISPERSION];
+    const twiceByEta = curvatures[0];
+    const byBoth = curvatures[pairOf(DISPERSION, MEAN)];
+    const twiceByVariance = curvatures[pairOf(DISPERSION, DISPERSION)];
+    for (let k = 0, to = at; k < count; k++, to++) {
+      const precision = weight * exp(Math.min(-logVariances[k], SAFE_EXPONENT / 2));
+      const score = precision * (y - etas[k]);
+      const halfSquare = 0.5 * score * (y - etas[k]);
+      logs[k] -= halfSquare + 0.5 * (constant + logVariances[k]);
+      if (!derivatives) continue;
+      byEta[to] = byBoth[to] = score;
+      byVariance[to] = halfSquare - 0.5;
+      twiceByEta[to] = precision;
+      twiceByVariance[to] = halfSquare;
+    }
+    return 0;
   },
   variance: (_, variance) => variance,
   linkVariance: (_, variance) => variance,

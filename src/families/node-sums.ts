@@ -1,4 +1,5 @@
 import { exp } from "../numeric/exp.js";
+import type { NodeRule } from "../numeric/grid.js";
 import { Grid, SAFE_EXPONENT } from "../numeric/grid.js";
 import { withRoom } from "../numeric/matrix.js";
 import { type Family, predictorsOf } from "./family.js";
@@ -28,8 +29,8 @@ export class NodeSums {
   private readonly pairs: number[];
   /** The predictors besides η that differ from node to node in the current row, with their values there. */
   private readonly varied: number[] = [];
-  private readonly variedValues = noValues(MOST_PREDICTORS);
-  private grid = Grid.point;
+  readonly variedValues = noValues(MOST_PREDICTORS);
+  private grid: NodeRule = Grid.point;
   /** The slopes that `factors` hold. A random intercept's are the same in every row. */
   private readonly factored: Float64Array;
   /** The part that is linear in η, which the families' sweeps leave out: its slopes, and its value at the origin. */
@@ -49,7 +50,7 @@ export class NodeSums {
   }
 
   /** Starts a cluster of so many rows, whose sums are added to `logs`. */
-  begin(grid: Grid, logs: Float64Array, rows: number, derivatives: boolean): void {
+  begin(grid: NodeRule, logs: Float64Array, rows: number, derivatives: boolean): void {
     const { count } = grid;
     const { scores, curvatures } = this;
     this.grid = grid;
@@ -85,14 +86,15 @@ export class NodeSums {
     const { family, grid, linear } = this;
     const isPlain = family.link.name === "identity";
     const reach = isPlain ? 0 : Math.abs(point.eta) + grid.reach(slopes) + 1;
-    if (!family.sweep || this.varied.length > 0 || reach > SAFE_EXPONENT) this.addByPoint(point, slopes);
+    const sweep = this.varied.length > 0 ? family.sweepWithDispersion : family.sweep;
+    if (!sweep || reach > SAFE_EXPONENT) this.addByPoint(point, slopes);
     else {
       if (this.exponent + reach > 2 * SAFE_EXPONENT) this.relieveDivisors();
       this.exponent += reach;
       if (isPlain) this.spread(point.eta, slopes);
       else this.factor(point.eta, slopes);
-      const coefficient = family.sweep(point, this);
-      for (let a = 0; a < grid.axes.length; a++) linear[a] += coefficient * slopes[a];
+      const coefficient = sweep(point, this);
+      for (let a = 0; a < grid.dimension; a++) linear[a] += coefficient * slopes[a];
       this.linearLevel += coefficient * point.eta;
     }
     this.at += this.count;
@@ -135,7 +137,7 @@ export class NodeSums {
   private factor(eta: number, slopes: Float64Array): void {
     this.level = exp(eta);
     const { grid, factored, factors } = this;
-    const { length } = grid.axes;
+    const { dimension: length } = grid;
     let repeated = length > 0;
     for (let a = 0; a < length; a++) {
       repeated &&= factored[a] === slopes[a];

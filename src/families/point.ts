@@ -1,3 +1,5 @@
+import { exp } from "../numeric/exp.js";
+
 /**
  * The places of a distribution's linear predictors: η for the mean, the logarithm of the dispersion, the logit of the
  * probability of a structural zero, and up to two shape parameters from `SHAPE` on.
@@ -68,7 +70,7 @@ export class Point {
   set logDispersion(value: number) {
     if (value === this.knownLogDispersion) return;
     this.knownLogDispersion = value;
-    this.knownDispersion = Math.exp(value);
+    this.knownDispersion = exp(value);
   }
 
   /** The derivative of the log kernel in η. */

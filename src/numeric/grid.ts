@@ -4,6 +4,12 @@ import { gaussHermite } from "./quadrature.js";
 /** Exponents on a grid are kept below this, so that sums and squares of their exponentials stay finite. */
 export const SAFE_EXPONENT = 300;
 
+/** Nodes and weights for means over a standard normal x, with the ways in which the quadrature spreads values over them. */
+export type NodeRule = Pick<
+  Grid,
+  "dimension" | "count" | "centre" | "reach" | "spreadWeights" | "spreadLinear" | "spreadExponential"
+>;
+
 /**
  * A tensor product of Gauss–Hermite rules: E f(x) ≈ Σ wₖ f(xₖ) for a standard normal x. The first axis runs fastest.
  * Sums and products of one term for each axis are spread over it axis by axis, at one operation for each node.
@@ -12,6 +18,7 @@ export class Grid {
   /** The grid with no axes, from which all others grow. */
   static readonly point = new Grid([], []);
 
+  readonly dimension: number;
   readonly count: number;
   /** The node at the origin, or one next to it. */
   readonly centre: number;
@@ -24,6 +31,7 @@ export class Grid {
     readonly axes: Float64Array[],
     private readonly axisLogWeights: Float64Array[],
   ) {
+    this.dimension = axes.length;
     this.count = axes.reduce((count, { length }) => count * length, 1);
     this.centre = axes.reduceRight((later, { length }) => later * length + (length >> 1), 0);
   }

@@ -15,7 +15,7 @@ export interface Random {
 }
 
 /** Scrambles 32 bits, so that neighbouring seeds start far apart. */
-function scramble(bits: number): number {
+export function scramble(bits: number): number {
   const once = Math.imul(bits ^ (bits >>> 16), 0x21f0aaad);
   const twice = Math.imul(once ^ (once >>> 15), 0x735a2d97);
   return twice ^ (twice >>> 15);

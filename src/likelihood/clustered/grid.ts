@@ -2,6 +2,7 @@ import { InputError } from "../../errors.js";
 import { limits } from "../../limits.js";
 import { invertLower } from "../../numeric/cholesky.js";
 import { exp } from "../../numeric/exp.js";
+import type { NodeRule } from "../../numeric/grid.js";
 import { Grid } from "../../numeric/grid.js";
 import { copy, dotAt, withRoom } from "../../numeric/matrix.js";
 import { PrincipalAxes } from "../../numeric/principal-axes.js";
@@ -22,7 +23,7 @@ export class AdaptedGrid {
   readonly root: Float64Array;
   active = 0;
   /** The nodes x along the active directions, and their number. */
-  nodes = Grid.point;
+  nodes: NodeRule = Grid.point;
   count = 1;
   /** The trace of the non-Gaussian curvature: how many times as precise as the prior those data are. */
   precision = 0.5;
@@ -115,7 +116,7 @@ export class AdaptedGrid {
   }
 
   /** Lays a rule along the active directions, and starts `logs` from its weights and the Gaussian part. */
-  lay(nodes: Grid): void {
+  lay(nodes: NodeRule): void {
     const { active } = this;
     const { count } = nodes;
     this.nodes = nodes;

@@ -1,5 +1,6 @@
 import { cholesky, solve } from "../../numeric/cholesky.js";
-import type { Grid } from "../../numeric/grid.js";
+import type { NodeRule } from "../../numeric/grid.js";
+import { addUp, multiply, times, transpose } from "../../numeric/matrix.js";
 import { lineAt } from "../terms/predictor.js";
 import type { DerivativeOrder, Expansion } from "../terms/term.js";
 import { addRow, type Term } from "../terms/term.js";
@@ -18,6 +19,16 @@ const MOST_STEPS = 800;
 export interface ExtraRow {
   line: Float64Array;
   sign: 1 | -1;
+}
+
+/** A local maximum of h. */
+export interface Peak {
+  u: Float64Array;
+  /** The same along the grid's active axes, and the curvature there in those coordinates. */
+  centre: Float64Array;
+  precision: Float64Array;
+  /** Of h, up to a constant that is the same for all peaks of one placing of the grid. */
+  value: number;
 }
 
 /**
@@ -119,6 +130,33 @@ export class Integrand {
   }
 
   /**
+   * Climbs from `start` to a peak of the history last placed, and leaves its grid as it was. `start` and the line of
+   * `extra` are measured from the mode, to which placing has moved the origin of the terms' lines.
+   */
+  peakNear(start: Float64Array, extra?: ExtraRow): Peak | undefined {
+    const { grid, exact, rest, exactGradient } = this;
+    const { dimension: size, active, mode } = grid;
+    const kept = [mode, exact.gradient, exact.curvature, exactGradient, rest.curvature];
+    const saved = kept.map((values) => values.slice());
+    const curvature = () => ({ rows: size, columns: size, values: addUp([exact.curvature, rest.curvature]) });
+    const axes = { rows: active, columns: size, values: grid.root };
+    // The axes are orthonormal in the curvature H at the mode, so an offset v has the coordinates rₐᵀHv.
+    const toAxes = multiply(axes, curvature());
+    exact.gradient.set(exactGradient);
+    if (extra) addRow(exact, extra.line, 1, -extra.sign * extra.line[0], extra.sign);
+    mode.set(start);
+    const found = this.climb(ROUGH);
+    const peak = {
+      u: addUp([mode, saved[0]]),
+      centre: times(toAxes, mode),
+      precision: multiply(multiply(axes, curvature()), transpose(axes)).values,
+      value: found && !extra ? this.differentiate(false) : 0,
+    };
+    for (const [k, values] of kept.entries()) values.set(saved[k]);
+    return found ? peak : undefined;
+  }
+
+  /**
    * Newton's method. A step that overshoots is halved. Where h is concave the slope at the step's end shows that, and
    * costs no logarithm. Elsewhere the value must rise too.
    */
@@ -191,7 +229,7 @@ export class Integrand {
   }
 
   /** The log integral of the history last placed, on a rule that has an axis for each active direction of the grid. */
-  integrate(nodes: Grid, order: DerivativeOrder = 0): number {
+  integrate(nodes: NodeRule, order: DerivativeOrder = 0): number {
     const { grid, terms } = this;
     grid.lay(nodes);
     for (let t = 0; t < terms.length; t++) terms[t].sweep(order);

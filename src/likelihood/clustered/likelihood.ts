@@ -6,6 +6,7 @@ import type { Summand } from "../../threads/sum.js";
 import type { Integration } from "../integration.js";
 import { LouisInformation } from "./information.js";
 import { EXACT, type Integrand, ROUGH } from "./integrand.js";
+import type { Refinement, RuleChoice } from "./node-choice.js";
 import { allowanceOf, NodeChoice } from "./node-choice.js";
 import { describeNodes } from "./node-limits.js";
 
@@ -19,12 +20,7 @@ export interface QuadraturePlan {
 }
 
 /** How some clusters were integrated, in a form that sums over shards. */
-export interface NodeReport extends ReturnType<NodeChoice["range"]> {
-  /** As of the last refinement: the estimated error, what to add to the value, and how far that refinement moved it. */
-  error: number;
-  correction: number;
-  moved: number;
-}
+export type NodeReport = ReturnType<RuleChoice["range"]> & Refinement;
 
 export const combineReports = (reports: NodeReport[]): NodeReport =>
   reports.reduce((a, b) => ({
@@ -71,7 +67,7 @@ export class ClusteredLikelihood implements Summand<NodeReport> {
   /** See `Objective`. */
   readonly refineWithin: number | undefined;
 
-  protected readonly choice: NodeChoice;
+  protected readonly choice: RuleChoice;
   protected progress = { error: Number.NaN, correction: 0, moved: 0 };
   private louis: LouisInformation;
   private readonly score: Float64Array;
@@ -184,8 +180,7 @@ export class ClusteredLikelihood implements Summand<NodeReport> {
         progress.error = Number.NaN;
         continue;
       }
-      choice.refine(integrand, history, allowance);
-      const { error, correction, moved } = choice.ladder;
+      const { error, correction, moved } = choice.refine(integrand, history, allowance);
       progress.error += Math.abs(this.weights[history]) * error;
       progress.correction += this.weights[history] * correction;
       progress.moved += moved;

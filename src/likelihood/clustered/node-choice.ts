@@ -1,7 +1,11 @@
 import { AxisLadder } from "../../numeric/axis-ladder.js";
-import { type Grid, gridOf } from "../../numeric/grid.js";
+import type { NodeRule } from "../../numeric/grid.js";
+import { gridOf } from "../../numeric/grid.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
+import { times } from "../../numeric/matrix.js";
 import type { Integrand } from "./integrand.js";
+import { Layers } from "./layers.js";
+import { findPeaks, peaksRule } from "./peaks.js";
 
 /** What one cluster's log integral may be off by: in the end, and on the grid that the search goes on with. */
 export interface Allowance {
@@ -31,19 +35,41 @@ const fewestCount = (share: number): number => (share > 0.75 ? 7 : share > 0.3 ?
 /** Below this share, each further node leaves less than that share of the error. */
 const SLIGHT = 0.5;
 
+/** A plain grid that needs this many nodes on an axis has met a tail that a stretched one reaches with fewer. */
+const HEAVY_TAILED = 45;
+/** With less posterior SD than this in the log dispersion, a posterior is no funnel. */
+const FUNNEL = 0.05;
+
+/** What chooses the nodes of some histories' integrals. */
+export interface RuleChoice {
+  /** The rule for a history that the integrand has just placed. */
+  rule(integrand: Integrand, history: number): NodeRule;
+  /** Makes that rule accurate. It gives the error left, what the finest rule tried adds, and how far the value moved. */
+  refine(integrand: Integrand, history: number, allowance: Allowance): Refinement;
+  /** The most axes that a history has, and the fewest and the most nodes: on one axis, or in all if they are sampled. */
+  range(): { axes: number; fewest: number; most: number };
+}
+
+export interface Refinement {
+  error: number;
+  correction: number;
+  moved: number;
+}
+
 /**
- * The number of nodes on each axis of each history's grid. Only the share of an axis's curvature that is not exactly
- * normal needs nodes, and that share falls fast from axis to axis.
+ * Gauss–Hermite rules, with a number of nodes for each axis of each history. Only the share of an axis's curvature that
+ * is not exactly normal needs nodes, and that share falls fast from axis to axis.
  */
-export class NodeChoice {
+export class NodeChoice implements RuleChoice {
   private readonly counts: Uint16Array;
   /** How many axes each history had when it was last placed. */
   private readonly actives: Uint8Array;
+  /** The histories that a plain grid does not suit, with the values of u at their peaks. */
+  private readonly peaked = new Map<number, Float64Array[]>();
   private readonly dimension: number;
-  /** After `refine`, it has that history's error, correction and move. */
-  readonly ladder: AxisLadder;
+  private readonly ladder: AxisLadder;
 
-  /** `first` is the count to start with on the first axis, and `others` that on the rest. */
+  /** `first` is the count to start with on the first axis, and `others` that on the rest. With no `mostNodes`, they stay. */
   constructor(
     { histories, grid }: Integrand,
     first: number,
@@ -57,50 +83,87 @@ export class NodeChoice {
     this.ladder = new AxisLadder(mostNodes);
   }
 
-  /** Where the integrand is not concave, its curvature at the mode says little, and every axis counts as hard. */
-  private shareOf({ grid, isConcave }: Integrand, axis: number): number {
-    return isConcave ? grid.shares[axis] : 1;
-  }
-
-  /** The rule for a history that the integrand has just placed. */
-  rule(integrand: Integrand, history: number): Grid {
-    const { counts, dimension, mostNodes } = this;
-    const { active } = integrand.grid;
-    const at = history * dimension;
+  rule(integrand: Integrand, history: number): NodeRule {
+    if (!integrand.isConcave) return this.shapeOf(integrand, history).rule();
+    const { active, shares } = integrand.grid;
+    for (let a = 0; a < active; a++) this.raise(history, a, active, roughCount(shares[a]));
     this.actives[history] = active;
-    for (let a = 0; a < active; a++) {
-      const least = roughCount(this.shareOf(integrand, a));
-      if (counts[at + a] < least && gridOf(counts, at, active).count * least <= mostNodes * counts[at + a])
-        counts[at + a] = least;
-    }
-    return gridOf(counts, at, active);
+    return gridOf(this.counts, history * this.dimension, active);
   }
 
-  /** Raises the nodes of a history that the integrand has just placed, axis by axis. */
-  refine(integrand: Integrand, history: number, { tolerance, slack }: Allowance): void {
+  private raise(history: number, axis: number, active: number, least: number): void {
     const { counts } = this;
-    const { active } = integrand.grid;
     const at = history * this.dimension;
-    this.rule(integrand, history);
-    this.ladder.refine({
-      counts,
-      at,
-      axes: active,
-      logIntegral: () => integrand.integrate(gridOf(counts, at, active)),
+    if (counts[at + axis] < least && gridOf(counts, at, active).count * least <= this.mostNodes * counts[at + axis])
+      counts[at + axis] = least;
+  }
+
+  /**
+   * How the counts of a history become a rule, and how hard each axis is. Where the integrand is not concave, its
+   * curvature at the mode says little, and an axis counts as hard unless layers have been fitted to it.
+   */
+  private shapeOf(integrand: Integrand, history: number): { rule(): NodeRule; share(axis: number): number } {
+    const { counts } = this;
+    const { active, shares } = integrand.grid;
+    const at = history * this.dimension;
+    const grid = () => gridOf(counts, at, active);
+    this.actives[history] = active;
+    if (integrand.isConcave) return { rule: grid, share: (axis) => shares[axis] };
+    const known = this.peaked.get(history);
+    const funnel = known || active < 2 || !this.mostNodes ? undefined : funnelOf(integrand);
+    for (let a = 0; a < active; a++) this.raise(history, a, active, funnel ? (a ? 3 : 7) : 5);
+    if (funnel) {
+      const layers = new Layers(integrand, funnel);
+      return { rule: () => layers.rule(counts, at), share: (axis) => (axis ? 0 : 1) };
+    }
+    const peaks = known && findPeaks(integrand, known);
+    if (peaks && peaks.length > 1)
+      this.peaked.set(
+        history,
+        peaks.map(({ u }) => u),
+      );
+    return { rule: peaks ? () => peaksRule(peaks, grid()) : grid, share: () => 1 };
+  }
+
+  refine(integrand: Integrand, history: number, allowance: Allowance): Refinement {
+    const { counts, peaked } = this;
+    if (integrand.isConcave || integrand.grid.active === 0) return this.climb(integrand, history, allowance);
+    const before = integrand.integrate(this.rule(integrand, history));
+    const own = counts.subarray(history * this.dimension, (history + 1) * this.dimension);
+    const peaks = findPeaks(integrand).map(({ u }) => u);
+    if (peaks.length > Math.max(1, peaked.get(history)?.length ?? 0)) peaked.set(history, peaks);
+    let refinement = this.climb(integrand, history, allowance);
+    if (!peaked.has(history) && !funnelOf(integrand) && Math.max(...own) >= HEAVY_TAILED) {
+      peaked.set(history, []);
+      own.fill(7);
+      refinement = this.climb(integrand, history, allowance);
+    }
+    return { ...refinement, moved: Math.abs(integrand.integrate(this.rule(integrand, history)) - before) };
+  }
+
+  /** Raises a history's nodes axis by axis. */
+  private climb(integrand: Integrand, history: number, { tolerance, slack }: Allowance): Refinement {
+    const { ladder } = this;
+    const shape = this.shapeOf(integrand, history);
+    ladder.refine({
+      counts: this.counts,
+      at: history * this.dimension,
+      axes: integrand.grid.active,
+      logIntegral: () => integrand.integrate(shape.rule()),
       prepare: (climb, axis) => {
-        const share = this.shareOf(integrand, axis);
+        const share = shape.share(axis);
         climb.coarsest = axis ? roughCount(share) : 5;
         climb.fewest = fewestCount(share);
-        climb.decay = share < SLIGHT ? (axis ? share : 1) : Number.POSITIVE_INFINITY;
+        climb.decay = share >= SLIGHT ? Number.POSITIVE_INFINITY : axis && share ? share : 1;
         climb.tolerance = tolerance;
         // The data say little about the variances along a slight axis, so the same error moves them further.
         climb.slack = slack * Math.min(1, 2 * share);
       },
     });
+    return { error: ladder.error, correction: ladder.correction, moved: ladder.moved };
   }
 
-  /** The most axes that a history has, and the fewest and the most nodes on one. */
-  range(): { axes: number; fewest: number; most: number } {
+  range() {
     const { counts, dimension } = this;
     const range = { axes: 0, fewest: Number.POSITIVE_INFINITY, most: 0 };
     this.actives.forEach((active, history) => {
@@ -112,4 +175,12 @@ export class NodeChoice {
     });
     return range;
   }
+}
+
+/** The gradient of the log dispersion in u, if the history just placed leaves that uncertain enough to make a funnel. */
+function funnelOf({ terms, grid }: Integrand): Float64Array | undefined {
+  const axes = { rows: grid.active, columns: grid.dimension, values: grid.root };
+  return terms
+    .map((term) => term.dispersionGradient())
+    .find((gradient) => gradient && Math.hypot(...times(axes, gradient)) > FUNNEL);
 }

@@ -5,7 +5,7 @@ import { RowConstants, withConstant } from "../../families/row-constants.js";
 import { Coefficients } from "../../model/coefficients.js";
 import { responsePredictors } from "../../model/response-predictors.js";
 import type { ResponseRows } from "../../model/rows.js";
-import { withRoom } from "../../numeric/matrix.js";
+import { project, withRoom } from "../../numeric/matrix.js";
 import { sum } from "../../numeric/summary.js";
 import type { AdaptedGrid } from "../clustered/grid.js";
 import { LinearPredictor, lineAt } from "./predictor.js";
@@ -131,6 +131,32 @@ export class ResponseTerm extends SweptTerm {
         }
       }
     }
+  }
+
+  override discordantRows() {
+    const { family, predictors, varying, slots } = this;
+    const { lines, lineWidth, count } = predictors[0];
+    const found = [];
+    for (let j = 0, at = 0; !this.isConcave && j < count; j++, at += lineWidth) {
+      const point = this.pointAt(j);
+      point.eta = lines[at];
+      for (const k of varying) point.setPredictor(slots[k], predictors[k].lines[at]);
+      point.needsCurvatures = false;
+      family.evaluate(point);
+      // A zero among counts is fitted by any mean well below 1. A structural one has no curvature at all.
+      const best = family.link.apply(family.discrete && point.y === 0 ? 0.1 : point.y);
+      if (point.curvature <= 0 && Number.isFinite(best))
+        found.push({ slopes: lines.slice(at + 1, at + lineWidth), shift: best - point.eta });
+    }
+    return found;
+  }
+
+  override dispersionGradient(): Float64Array | undefined {
+    const k = this.varying.find((each) => this.slots[each] === DISPERSION);
+    if (k === undefined || this.count === 0) return undefined;
+    const { lines, lineWidth, count } = this.predictors[k];
+    const rows = { rows: count, columns: lineWidth, values: lines };
+    return project(rows, new Float64Array(count).fill(1)).subarray(1);
   }
 
   sweep(order: DerivativeOrder): void {

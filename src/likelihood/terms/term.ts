@@ -63,6 +63,19 @@ export abstract class Term {
     return 0;
   }
 
+  /**
+   * Once centred: the rows whose density bends the wrong way at the mode, as an outlier's does under heavy tails. Each
+   * has the gradient of its η in u, and the shift in η that would fit it best. Another peak may lie there.
+   */
+  discordantRows(): { slopes: Float64Array; shift: number }[] {
+    return [];
+  }
+
+  /** The gradient in u of the rows' mean log dispersion, if that depends on u. */
+  dispersionGradient(): Float64Array | undefined {
+    return undefined;
+  }
+
   /** Adds the rest to the grid's `logs`, and keeps the derivatives asked for. */
   abstract sweep(order: DerivativeOrder): void;
 

@@ -1,0 +1,105 @@
+import { exp } from "./exp.js";
+import type { Grid, NodeRule } from "./grid.js";
+import type { Matrix } from "./matrix.js";
+
+/** A rule with nodes anywhere: E f(x) ≈ Σ wₖ f(xₖ) for a standard normal x. Its methods are those of a `Grid`. */
+export class PointRule implements NodeRule {
+  readonly count: number;
+  /** No node need be at the origin. Any serves as a first guess at the size of the integrand. */
+  readonly centre = 0;
+  private readonly extents: Float64Array;
+
+  /** Coordinate a of node k is at a × count + k. */
+  constructor(
+    readonly dimension: number,
+    private readonly coordinates: Float64Array,
+    private readonly logWeights: Float64Array,
+  ) {
+    const count = logWeights.length;
+    this.count = count;
+    this.extents = new Float64Array(dimension);
+    for (let a = 0; a < dimension; a++)
+      for (let k = a * count; k < (a + 1) * count; k++)
+        this.extents[a] = Math.max(this.extents[a], Math.abs(coordinates[k]));
+  }
+
+  reach(slopes: Float64Array): number {
+    let reach = 0;
+    for (let a = 0; a < this.dimension; a++) reach += Math.abs(slopes[a]) * this.extents[a];
+    return reach;
+  }
+
+  spreadWeights(tilts: Float64Array, bends: Float64Array, out: Float64Array): Float64Array {
+    const { dimension, count, coordinates } = this;
+    out.set(this.logWeights);
+    for (let a = 0; a < dimension; a++) {
+      for (let k = 0, from = a * count, tilt = tilts[a], bend = 0.5 * bends[a]; k < count; k++)
+        out[k] += coordinates[from + k] * (tilt + bend * coordinates[from + k]);
+    }
+    return out;
+  }
+
+  spreadLinear(slopes: Float64Array, out: Float64Array, at: number): void {
+    const { dimension, count, coordinates } = this;
+    out.fill(out[at], at, at + count);
+    // Two axes at a time halve the writes. A last odd one is paired with itself, at a slope of 0.
+    for (let a = 0; a < dimension; a += 2) {
+      const isPair = a + 1 < dimension;
+      const first = a * count;
+      const second = isPair ? first + count : first;
+      const slope = slopes[a];
+      const next = isPair ? slopes[a + 1] : 0;
+      for (let k = 0; k < count; k++) out[at + k] += slope * coordinates[first + k] + next * coordinates[second + k];
+    }
+  }
+
+  spreadExponential(slopes: Float64Array, out: Float64Array, at: number): void {
+    const level = out[at];
+    out[at] = 0;
+    this.spreadLinear(slopes, out, at);
+    for (let k = at; k < at + this.count; k++) out[k] = level * exp(out[k]);
+  }
+}
+
+/** Where a grid is put: its node ξ goes to `centre` + Σ ξₐ `axes`ₐ, and stands for `logVolume` of space. */
+export interface Placing {
+  centre: Float64Array;
+  /** A row for each axis of the grid. */
+  axes: Matrix;
+  logVolume: number;
+}
+
+/**
+ * The union of several placings of one grid. `stretch` may move a node's coordinate along each axis, and gives the
+ * logarithm of that move's derivative. `logShare` is the part of the integrand at x that a placing is responsible for.
+ */
+export function unionRule(
+  grid: Grid,
+  placings: Placing[],
+  stretch?: (coordinate: number) => [moved: number, logSlope: number],
+  logShare?: (placing: number, x: Float64Array) => number,
+): PointRule {
+  const dimension = placings[0].centre.length;
+  const count = grid.count * placings.length;
+  const [coordinates, logWeights] = [new Float64Array(dimension * count), new Float64Array(count)];
+  const [own, ownWeights] = [grid.coordinates.slice(), grid.logWeights.slice()];
+  for (let at = 0; stretch && at < own.length; at++) {
+    const [moved, logSlope] = stretch(own[at]);
+    own[at] = moved;
+    ownWeights[at % grid.count] += logSlope;
+  }
+  const x = new Float64Array(dimension);
+  placings.forEach(({ centre, axes, logVolume }, placing) => {
+    for (let k = 0, to = placing * grid.count; k < grid.count; k++, to++) {
+      let square = 0;
+      for (let b = 0; b < dimension; b++) {
+        let value = centre[b];
+        for (let a = 0; a < axes.rows; a++) value += own[a * grid.count + k] * axes.values[a * dimension + b];
+        coordinates[b * count + to] = x[b] = value;
+        square += value * value;
+      }
+      logWeights[to] = ownWeights[k] + logVolume - square / 2 + (logShare ? logShare(placing, x) : 0);
+    }
+  });
+  return new PointRule(dimension, coordinates, logWeights);
+}

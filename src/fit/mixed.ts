@@ -1,7 +1,6 @@
 import type { Control } from "../control.js";
 import { mixedScores } from "../likelihood/clustered/cluster-scores.js";
 import { OneFactorLikelihood } from "../likelihood/clustered/mixed.js";
-import { affordableNodes } from "../likelihood/clustered/node-limits.js";
 import type { IntegratedLikelihood, Integration } from "../likelihood/integration.js";
 import { shareableSeconds } from "../likelihood/shards.js";
 import type { Design } from "../model/design.js";
@@ -36,7 +35,7 @@ export async function integratedLikelihood(
   const { nodes = "auto" } = standard.options;
   const effects = standard.layout.factors[0].effects;
   // Laplace's method has an exact gradient in the engine for several factors, so it is always done there.
-  const isLaplace = effects > 0 && (nodes === "auto" ? 3 ** effects > affordableNodes(standard.starts) : nodes === 1);
+  const isLaplace = effects > 0 && nodes === 1;
   if (standard.layout.mixture.size > 0 || (standard.random.length === 1 && !isLaplace))
     return new OneFactorLikelihood(standard, nodes, pool);
   return (await import("../likelihood/multilevel/index.js")).multilevelLikelihood(

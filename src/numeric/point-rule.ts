@@ -9,18 +9,22 @@ export class PointRule implements NodeRule {
   readonly centre = 0;
   private readonly extents: Float64Array;
 
-  /** Coordinate a of node k is at a × count + k. */
+  /** Coordinate a of node k is at a × count + k. If it `isMirrored`, the second half of the nodes is minus the first. */
   constructor(
     readonly dimension: number,
     private readonly coordinates: Float64Array,
     private readonly logWeights: Float64Array,
+    private readonly isMirrored = false,
   ) {
     const count = logWeights.length;
     this.count = count;
     this.extents = new Float64Array(dimension);
-    for (let a = 0; a < dimension; a++)
+    for (let a = 0; a < dimension; a++) {
+      let extent = 0;
       for (let k = a * count; k < (a + 1) * count; k++)
-        this.extents[a] = Math.max(this.extents[a], Math.abs(coordinates[k]));
+        if (Math.abs(coordinates[k]) > extent) extent = Math.abs(coordinates[k]);
+      this.extents[a] = extent;
+    }
   }
 
   reach(slopes: Float64Array): number {
@@ -40,8 +44,29 @@ export class PointRule implements NodeRule {
   }
 
   spreadLinear(slopes: Float64Array, out: Float64Array, at: number): void {
+    const level = out[at];
+    const own = this.project(slopes, out, at);
+    for (let k = at; k < at + own; k++) {
+      if (own < this.count) out[k + own] = level - out[k];
+      out[k] += level;
+    }
+  }
+
+  spreadExponential(slopes: Float64Array, out: Float64Array, at: number): void {
+    const level = out[at];
+    const own = this.project(slopes, out, at);
+    for (let k = at; k < at + own; k++) {
+      const factor = exp(out[k]);
+      if (own < this.count) out[k + own] = level / factor;
+      out[k] = level * factor;
+    }
+  }
+
+  /** Writes `slopes`·x at the nodes that are no mirror image, and returns their number. */
+  private project(slopes: Float64Array, out: Float64Array, at: number): number {
     const { dimension, count, coordinates } = this;
-    out.fill(out[at], at, at + count);
+    const own = this.isMirrored ? count / 2 : count;
+    out.fill(0, at, at + own);
     // Two axes at a time halve the writes. A last odd one is paired with itself, at a slope of 0.
     for (let a = 0; a < dimension; a += 2) {
       const isPair = a + 1 < dimension;
@@ -49,15 +74,9 @@ export class PointRule implements NodeRule {
       const second = isPair ? first + count : first;
       const slope = slopes[a];
       const next = isPair ? slopes[a + 1] : 0;
-      for (let k = 0; k < count; k++) out[at + k] += slope * coordinates[first + k] + next * coordinates[second + k];
+      for (let k = 0; k < own; k++) out[at + k] += slope * coordinates[first + k] + next * coordinates[second + k];
     }
-  }
-
-  spreadExponential(slopes: Float64Array, out: Float64Array, at: number): void {
-    const level = out[at];
-    out[at] = 0;
-    this.spreadLinear(slopes, out, at);
-    for (let k = at; k < at + this.count; k++) out[k] = level * exp(out[k]);
+    return own;
   }
 }
 

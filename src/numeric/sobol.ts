@@ -68,7 +68,7 @@ export function sampledRule(scales: Float64Array, count: number, seed: number): 
   const coordinates = new Float64Array(scales.length * count);
   const logWeights = new Float64Array(count).fill(-Math.log(count));
   for (let a = 0; a < scales.length; a++) {
-    const [scale, logScale, own] = [scales[a], Math.log(scales[a]), directions[a]];
+    const [scale, logScale, own] = [scales[a], Math.log(Math.abs(scales[a])), directions[a]];
     for (let k = 0, cell = scramble(scramble(seed) + a) & (CELLS - 1); k < half; k++) {
       const x = quantiles[cell];
       coordinates[a * count + k] = scale * x;
@@ -78,5 +78,5 @@ export function sampledRule(scales: Float64Array, count: number, seed: number): 
       cell ^= own[31 - Math.clz32(~k & (k + 1))];
     }
   }
-  return new PointRule(scales.length, coordinates, logWeights);
+  return new PointRule(scales.length, coordinates, logWeights, true);
 }

@@ -1,5 +1,4 @@
-import { cholesky } from "../../numeric/cholesky.js";
-import { withRoom } from "../../numeric/matrix.js";
+import { cholesky, solveLower } from "../../numeric/cholesky.js";
 import type { LinearPredictor } from "../terms/predictor.js";
 import type { Integrand } from "./integrand.js";
 import type { ScoreNodes } from "./score-nodes.js";
@@ -19,8 +18,10 @@ export class ScoreCentring {
   /** H, and X with a row for each coordinate of u. */
   private readonly precision: Float64Array;
   private readonly cross: Float64Array;
-  /** Coordinate a of g at node m is at a × count + m. */
-  private slopes: Float64Array = new Float64Array(0);
+  /** The cluster's scores at the nodes, in which coordinate a of g is the row `width` + a. */
+  private scores: Float64Array = new Float64Array(0);
+  /** Room for E gS and E gg once they are multiplied by L⁻¹, where H = LLᵀ. */
+  private readonly products: Float64Array;
 
   constructor(
     private readonly integrand: Integrand,
@@ -30,25 +31,25 @@ export class ScoreCentring {
     this.width = integrand.theta.length;
     this.precision = new Float64Array(this.dimension ** 2);
     this.cross = new Float64Array(this.dimension * this.width);
+    this.products = new Float64Array(this.dimension * (this.width + this.dimension));
   }
 
-  /** Starts a cluster with the part of the normal prior. */
-  begin(): void {
-    const { dimension, precision, cross } = this;
+  /** Starts a cluster with the part of the normal prior. `scores` has a row for each entry of θ, and then room for g. */
+  begin(scores: Float64Array): void {
+    const { dimension, precision, cross, width } = this;
     const { count, points } = this.nodes;
     const { mode } = this.integrand.grid;
-    this.slopes = withRoom(this.slopes, dimension * count);
-    const { slopes } = this;
+    this.scores = scores;
     for (let k = 0; k < cross.length; k++) cross[k] = 0;
     for (let a = 0; a < dimension; a++) {
       for (let b = 0; b < dimension; b++) precision[a * dimension + b] = a === b ? 1 : 0;
-      for (let m = a * count; m < (a + 1) * count; m++) slopes[m] = -mode[a] - points[count + m];
+      for (let m = a * count; m < (a + 1) * count; m++) scores[width * count + m] = -mode[a] - points[count + m];
     }
   }
 
   /** Adds a predictor's scores, as `Term.featureScores` wrote them. `scale` is its term's. */
   addScores({ coefficients }: LinearPredictor, totals: Float64Array, scale: number): void {
-    const { slopes, cross, width } = this;
+    const { scores, cross, width } = this;
     const { count, weights } = this.nodes;
     const { theta } = this.integrand;
     const { features, latents, firsts, seconds, plainCount } = coefficients;
@@ -56,8 +57,8 @@ export class ScoreCentring {
       const a = latents[t] - 1;
       const coefficient = theta[firsts[t]] * theta[seconds[t]];
       let mean = 0;
-      for (let m = 0, from = features[t] * count, to = a * count; m < count; m++) {
-        slopes[to + m] += coefficient * totals[from + m];
+      for (let m = 0, from = features[t] * count, to = (width + a) * count; m < count; m++) {
+        scores[to + m] += coefficient * totals[from + m];
         mean += weights[m] * totals[from + m];
       }
       cross[a * width + firsts[t]] -= mean * theta[seconds[t]];
@@ -89,28 +90,45 @@ export class ScoreCentring {
     }
   }
 
-  /** Centres the `scores` at the nodes, and takes `weight` × XᵀH⁻¹X from the lower triangle of `information`. */
-  apply(scores: Float64Array, information: Float64Array, weight: number): void {
-    const { dimension, precision, cross, slopes, width } = this;
-    const { count } = this.nodes;
-    const size = width - 1;
+  /**
+   * Turns the `moments` of (S, 1, g), a lower triangle, into those of the centred score in their first rows, and takes
+   * `weight` × XᵀH⁻¹X from the lower triangle of `information`. With W = L⁻¹X and t = L⁻¹g, the centred score is S − Wᵀt.
+   */
+  apply(moments: Float64Array, information: Float64Array, weight: number): void {
+    const { dimension, precision, cross, products, width } = this;
+    const all = width + dimension;
     // A coarse rule can give a density that is not concave an impossible H. The plain identity still holds then.
     if (!cholesky(precision, dimension)) return;
     for (let a = 0; a < dimension; a++) {
-      // With H = LLᵀ, this turns row a of X and of g into that of L⁻¹X and of L⁻¹g.
-      for (let b = 0; b <= a; b++) {
-        const factor = b < a ? -precision[a * dimension + b] : 1 / precision[a * dimension + a];
-        const kept = b < a ? 1 : 0;
-        for (let i = 0; i < size; i++)
-          cross[a * width + i] = kept * cross[a * width + i] + factor * cross[b * width + i];
-        for (let m = 0; m < count; m++)
-          slopes[a * count + m] = kept * slopes[a * count + m] + factor * slopes[b * count + m];
+      for (let i = 0; i < all; i++)
+        products[a * all + i] = moments[Math.max(i, width + a) * all + Math.min(i, width + a)];
+      solveLower(precision, dimension, products, a * all + width);
+    }
+    solveRows(precision, dimension, products, all);
+    solveRows(precision, dimension, cross, width);
+    // The last entry of θ is no parameter, and the row of ones that stands in its place must stay as it is.
+    for (let a = 1; a <= dimension; a++) cross[a * width - 1] = 0;
+    for (let a = 0, row = 0; a < dimension; a++, row += all) {
+      // Taking half of E ttᵀ W from E tS makes the whole change a sum of two terms that mirror each other.
+      for (let b = 0; b < dimension; b++)
+        for (let i = 0; i < width; i++) products[row + i] -= 0.5 * products[row + width + b] * cross[b * width + i];
+      for (let i = 0, own = a * width; i < width; i++) {
+        for (let j = 0; j <= i; j++)
+          moments[i * all + j] -= cross[own + i] * products[row + j] + products[row + i] * cross[own + j];
+        for (let j = 0; j <= i && i < width - 1; j++)
+          information[i * (width - 1) + j] -= weight * cross[own + i] * cross[own + j];
       }
-      for (let i = 0; i < size; i++) {
-        const entry = cross[a * width + i];
-        for (let m = 0; m < count; m++) scores[i * count + m] -= entry * slopes[a * count + m];
-        for (let j = 0; j <= i; j++) information[i * size + j] -= weight * entry * cross[a * width + j];
-      }
+    }
+  }
+}
+
+/** Overwrites a matrix of `size` rows and `columns` columns with L⁻¹ times it. */
+function solveRows(factor: Float64Array, size: number, matrix: Float64Array, columns: number): void {
+  for (let a = 0; a < size; a++) {
+    for (let i = 0; i < columns; i++) {
+      let rest = matrix[a * columns + i];
+      for (let b = 0; b < a; b++) rest -= factor[a * size + b] * matrix[b * columns + i];
+      matrix[a * columns + i] = rest / factor[a * size + a];
     }
   }
 }

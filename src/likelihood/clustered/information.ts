@@ -33,7 +33,11 @@ export class LouisInformation {
   private totals: Float64Array = this.monomials;
   private scratch: Float64Array = this.monomials;
 
-  constructor(private readonly integrand: Integrand) {
+  /** Centring also removes most of the noise that a sampled rule leaves in the score, so then it is done always. */
+  constructor(
+    private readonly integrand: Integrand,
+    private readonly isSampled = false,
+  ) {
     const { theta, grid } = integrand;
     const width = grid.dimension + 1;
     this.size = theta.length - 1;
@@ -55,14 +59,17 @@ export class LouisInformation {
   add(weight: number, score: Float64Array): void {
     const { nodes, size, centring } = this;
     const { terms, grid } = this.integrand;
-    const isSharp = grid.precision > SHARP;
+    const isSharp = grid.precision > SHARP || this.isSampled;
     grid.findPoints();
     nodes.update();
-    this.scores = withRoom(this.scores, (size + 1) * nodes.count);
+    const { count } = nodes;
+    const rows = size + 1 + (isSharp ? grid.dimension : 0);
+    this.scores = withRoom(this.scores, rows * count);
     const { scores } = this;
-    for (let at = 0; at < (size + 1) * nodes.count; at++) scores[at] = at < size * nodes.count ? 0 : 1;
+    for (let at = 0; at < size * count; at++) scores[at] = 0;
+    for (let at = size * count; at < (size + 1) * count; at++) scores[at] = 1;
     this.writeMonomials();
-    if (isSharp) centring.begin();
+    if (isSharp) centring.begin(scores);
     for (let t = 0; t < terms.length; t++) {
       const term = terms[t];
       for (let k = 0; term.count > 0 && k < term.predictors.length; k++) {
@@ -72,8 +79,9 @@ export class LouisInformation {
       }
       if (term.scale >= 0 && term.count > 0) this.addScale(term, weight);
     }
-    if (isSharp) centring.apply(scores, this.rest, weight);
-    this.subtractVariance(weight, score);
+    const moments = weightedProducts(scores, rows, scores, rows, nodes.weights, count);
+    if (isSharp) centring.apply(moments, this.rest, weight);
+    this.subtractVariance(moments, rows, weight, score);
   }
 
   /** Their values at the grid's nodes, averaged over the directions that have none. */
@@ -181,11 +189,9 @@ export class LouisInformation {
     for (let m = 0; m < count; m++) scores[to + m] -= rows / 2;
   }
 
-  private subtractVariance(weight: number, score: Float64Array): void {
-    const { size, scores, rest } = this;
-    const { count, weights } = this.nodes;
-    const width = size + 1;
-    const moments = weightedProducts(scores, width, scores, width, weights, count);
+  /** From the lower triangle of the moments of (S, 1, …), which is `width` wide. */
+  private subtractVariance(moments: Float64Array, width: number, weight: number, score: Float64Array): void {
+    const { size, rest } = this;
     for (let i = 0, means = size * width; i < size; i++) {
       const mean = moments[means + i];
       score[i] = mean;

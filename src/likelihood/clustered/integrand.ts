@@ -1,6 +1,6 @@
 import { cholesky, solve } from "../../numeric/cholesky.js";
 import type { NodeRule } from "../../numeric/grid.js";
-import { addUp, multiply, times, transpose } from "../../numeric/matrix.js";
+import { addUp, dot, multiply, times, transpose } from "../../numeric/matrix.js";
 import { lineAt } from "../terms/predictor.js";
 import type { DerivativeOrder, Expansion } from "../terms/term.js";
 import { addRow, type Term } from "../terms/term.js";
@@ -209,23 +209,25 @@ export class Integrand {
     const { terms, rest, isConcave } = this;
     for (let a = 0; a < rest.gradient.length; a++) rest.gradient[a] = 0;
     for (let k = 0; k < rest.curvature.length; k++) rest.curvature[k] = 0;
-    let value = this.differentiateExact();
+    this.differentiateExact();
+    let value = isConcave ? 0 : this.exactRise();
     for (let t = 0; t < terms.length; t++) value += terms[t].expand(rest, forceConcave, !isConcave);
     return isConcave ? 0 : value;
   }
 
-  /** Finds the quadratic part's gradient at the mode, and returns its rise from u = 0 to there. */
-  private differentiateExact(): number {
+  private differentiateExact(): void {
     const { gradient, curvature } = this.exact;
     const { dimension: size, mode } = this.grid;
-    let rise = 0;
     for (let a = 0; a < size; a++) {
       let total = gradient[a];
       for (let b = 0; b < size; b++) total -= curvature[a * size + b] * mode[b];
       this.exactGradient[a] = total;
-      rise += 0.5 * mode[a] * (gradient[a] + total);
     }
-    return rise;
+  }
+
+  /** How much the quadratic part rises from u = 0 to the mode: the distance times the mean of its slopes at both ends. */
+  private exactRise(): number {
+    return (dot(this.grid.mode, this.exact.gradient) + dot(this.grid.mode, this.exactGradient)) / 2;
   }
 
   /** The log integral of the history last placed, on a rule that has an axis for each active direction of the grid. */

@@ -18,6 +18,7 @@ import type { NodeReport, Quadrature } from "./likelihood.js";
 import { ClusteredLikelihood, describeIntegration } from "./likelihood.js";
 import { overComponents } from "./mixture.js";
 import { holdRunaways } from "./runaways.js";
+import { prefersSampling } from "./sampled-choice.js";
 
 /** The rule in time is checked on about this many subjects, against one this much finer, and grows up to a limit. */
 const CHECKED_SUBJECTS = 320;
@@ -25,6 +26,8 @@ const FINER = 1.5;
 const FINEST = 12;
 /** The rows times nodes that a pass over all subjects gets through in about a second. */
 const ROW_NODES = 1e8;
+/** A subject's visits and points in time, as all shards must guess them alike. */
+const TYPICAL_ROWS = 30;
 
 /** Some subjects of a joint model. Beside the nodes over the effects, it refines the rule that integrates hazards in time. */
 class JointQuadrature extends ClusteredLikelihood {
@@ -45,7 +48,10 @@ class JointQuadrature extends ClusteredLikelihood {
     const affordable = (ROW_NODES * subjects.length) / design.stop.length / rows;
     const mostNodes = Math.min(limits.nodesPerCluster / 2, Math.max(2000, affordable));
     const integrand = jointIntegrand(design.coding, layout, markers, histories);
-    super(integrand, subjects.length, { nodes, mostNodes, clusters: design.stop.length });
+    // Only the effects of markers that are not Gaussian are sure to need nodes. A hazard adds a direction or two.
+    const effects = sum(markers.map((marker, m) => (isQuadratic(marker) ? 0 : layout.markers[m].effects.size)));
+    const isSampled = nodes === "auto" && prefersSampling(effects, TYPICAL_ROWS * design.stop.length);
+    super(integrand, subjects.length, { nodes, mostNodes, clusters: design.stop.length, isSampled });
     this.subjects = subjects;
     this.scores = new ScoreSums(layout.size);
     this.onScore = (_, score) => this.scores.add(score);

@@ -9,6 +9,7 @@ import { EXACT, type Integrand, ROUGH } from "./integrand.js";
 import type { Refinement, RuleChoice } from "./node-choice.js";
 import { allowanceOf, NodeChoice } from "./node-choice.js";
 import { describeNodes } from "./node-limits.js";
+import { SampledChoice } from "./sampled-choice.js";
 
 /** What is decided from all the clusters, and holds for any shard of them. */
 export interface QuadraturePlan {
@@ -17,14 +18,20 @@ export interface QuadraturePlan {
   /** The most nodes that one cluster may have. */
   mostNodes: number;
   clusters: number;
+  /** Quasi-Monte Carlo rules replace the grids. */
+  isSampled?: boolean;
 }
 
 /** How some clusters were integrated, in a form that sums over shards. */
-export type NodeReport = ReturnType<RuleChoice["range"]> & Refinement;
+export type NodeReport = ReturnType<RuleChoice["range"]> & Refinement & Pick<QuadraturePlan, "isSampled">;
+
+/** The errors of grids may all have one sign. Those of sampled rules are independent. */
+const addErrors = (a: number, b: number, isSampled?: boolean): number => (isSampled ? Math.hypot(a, b) : a + b);
 
 export const combineReports = (reports: NodeReport[]): NodeReport =>
   reports.reduce((a, b) => ({
-    error: a.error + b.error,
+    isSampled: a.isSampled,
+    error: addErrors(a.error, b.error, a.isSampled),
     correction: a.correction + b.correction,
     moved: a.moved + b.moved,
     axes: Math.max(a.axes, b.axes),
@@ -33,10 +40,19 @@ export const combineReports = (reports: NodeReport[]): NodeReport =>
   }));
 
 export function describeIntegration(reports: NodeReport[], effects: number, nodes: "auto" | number): Integration {
-  const { error, correction, axes, fewest, most } = combineReports(reports);
+  const { error, correction, axes, fewest, most, isSampled } = combineReports(reports);
   if (axes === 0) return { description: "exact" };
   if (nodes === 1) return { description: "Laplace approximation" };
   const rest = axes < effects ? `, and exact in the other ${effects - axes}` : "";
+  if (isSampled) {
+    const points = fewest === most ? most : `${fewest} to ${most}`;
+    return {
+      description: `quasi-Monte Carlo, ${points} points in ${axes} dimensions${rest}`,
+      error,
+      correction,
+      isSampled,
+    };
+  }
   const description = `adaptive quadrature, ${describeNodes(nodes === "auto" ? [fewest, most] : [nodes, nodes], axes)}${rest}`;
   return nodes === "auto" ? { description, error, correction } : { description };
 }
@@ -85,12 +101,11 @@ export class ClusteredLikelihood implements Summand<NodeReport> {
   ) {
     const { nodes, mostNodes } = plan;
     this.noise = 0.01 + 1e-3 * plan.clusters;
-    this.choice =
-      nodes === "auto"
-        ? new NodeChoice(integrand, firstCount, 3, mostNodes)
-        : new NodeChoice(integrand, nodes, nodes, 0);
+    if (nodes !== "auto") this.choice = new NodeChoice(integrand, nodes, nodes, 0);
+    else
+      this.choice = plan.isSampled ? new SampledChoice(integrand) : new NodeChoice(integrand, firstCount, 3, mostNodes);
+    this.louis = new LouisInformation(integrand, this.plan.isSampled);
     this.weights = new Float64Array(integrand.histories).fill(1).fill(-1, clusters);
-    this.louis = new LouisInformation(integrand);
     this.score = new Float64Array(integrand.theta.length);
     this.conditionScore = this.score.slice();
   }
@@ -100,7 +115,7 @@ export class ClusteredLikelihood implements Summand<NodeReport> {
     integrand.modes.set(this.integrand.modes);
     this.integrand = integrand;
     this.measured = undefined;
-    this.louis = new LouisInformation(integrand);
+    this.louis = new LouisInformation(integrand, this.plan.isSampled);
   }
 
   expectInformation(): void {
@@ -181,17 +196,19 @@ export class ClusteredLikelihood implements Summand<NodeReport> {
         continue;
       }
       const { error, correction, moved } = choice.refine(integrand, history, allowance);
-      progress.error += Math.abs(this.weights[history]) * error;
+      progress.error = addErrors(progress.error, Math.abs(this.weights[history]) * error, plan.isSampled);
       progress.correction += this.weights[history] * correction;
       progress.moved += moved;
     }
     this.progress = progress;
     this.measured = progress.moved > 0 ? undefined : this.measured;
     this.noise = Math.max(integrationTolerance(value), progress.error || 0) / 2;
+    // The points of a sampled rule turn with its grid, so its error is partly drawn anew in each pass.
+    if (plan.isSampled) this.noise *= 10 * Math.sqrt(plan.clusters / clusters);
     return progress.moved > 0;
   }
 
   summary(): NodeReport {
-    return { ...this.progress, ...this.choice.range() };
+    return { ...this.progress, ...this.choice.range(), isSampled: this.plan.isSampled };
   }
 }

@@ -16,9 +16,12 @@ import { ClusteredLikelihood, describeIntegration } from "./likelihood.js";
 import { overComponents } from "./mixture.js";
 import { affordableNodes, checkNodes } from "./node-limits.js";
 import { holdRunaways } from "./runaways.js";
+import { prefersSampling } from "./sampled-choice.js";
 
 /** The relative change in an SD that leaves the nodes as good as they were. */
 const NEAR = 0.05;
+/** The Newton decrement at which a search on sampled rules ends. */
+const SAMPLED_DECREMENT = 5e-3;
 
 /** Some clusters of a mixed model with one grouping factor. It is maximized by Newton's method. */
 class MixedQuadrature extends ClusteredLikelihood {
@@ -57,13 +60,14 @@ function isNear(layout: FactorLayout, ...points: [Float64Array, Float64Array]): 
   );
 }
 
-export const planQuadrature = ({ starts }: Shard, nodes: "auto" | number): QuadraturePlan => ({
-  nodes,
-  mostNodes: affordableNodes(starts),
-  clusters: starts.length - 1,
-});
-
 const effectsOf = ({ layout }: Shard): number => layout.factors[0].effects;
+
+export const planQuadrature = (whole: Shard, nodes: "auto" | number): QuadraturePlan => ({
+  nodes,
+  mostNodes: affordableNodes(whole.starts),
+  clusters: whole.starts.length - 1,
+  isSampled: nodes === "auto" && prefersSampling(effectsOf(whole), whole.y.length),
+});
 
 export const mixedQuadrature = (shard: Shard, plan: QuadraturePlan): Quadrature =>
   overComponents(shard.layout.mixture, effectsOf(shard), () => new MixedQuadrature(shard, plan));
@@ -77,13 +81,17 @@ export const quadratureTask = shardTask("quadrature", (shard, plan: QuadraturePl
 
 /** The likelihood of a mixed model with one grouping factor, over all its clusters. */
 export class OneFactorLikelihood extends Sum<NodeReport> implements IntegratedLikelihood {
+  private readonly isSampled: boolean | undefined;
+
   constructor(
     private readonly whole: Shard,
     private readonly nodes: "auto" | number,
     pool?: WorkerPool,
   ) {
     if (nodes !== "auto") checkNodes(nodes, effectsOf(whole));
-    super(teamOver(quadratureTask, whole, planQuadrature(whole, nodes), pool));
+    const plan = planQuadrature(whole, nodes);
+    super(teamOver(quadratureTask, whole, plan, pool));
+    this.isSampled = plan.isSampled;
   }
 
   override async information(position: Position): Promise<Float64Array> {
@@ -93,6 +101,11 @@ export class OneFactorLikelihood extends Sum<NodeReport> implements IntegratedLi
 
   propose(position: Position, information: Float64Array, step: Float64Array) {
     return effectsOf(this.whole) > 1 ? peakInCovariance(this.whole.layout, position, information, step) : undefined;
+  }
+
+  /** A sampled rule is good to a few hundredths of a standard error, and the last Newton step is taken in any case. */
+  arrived(decrement: number): true | undefined {
+    return (this.isSampled && decrement < SAMPLED_DECREMENT) || undefined;
   }
 
   async integration(): Promise<Integration> {

@@ -111,7 +111,7 @@ export class NodeChoice implements RuleChoice {
     if (integrand.isConcave) return { rule: grid, share: (axis) => shares[axis] };
     const known = this.peaked.get(history);
     const funnel = known || active < 2 || !this.mostNodes ? undefined : funnelOf(integrand);
-    for (let a = 0; a < active; a++) this.raise(history, a, active, funnel ? (a ? 3 : 7) : 5);
+    for (let a = 0; a < active; a++) this.raise(history, a, active, funnel ? (a ? 4 : 7) : 5);
     if (funnel) {
       const layers = new Layers(integrand, funnel);
       return { rule: () => layers.rule(counts, at), share: (axis) => (axis ? 0 : 1) };

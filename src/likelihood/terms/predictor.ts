@@ -34,7 +34,7 @@ export class LinearPredictor {
   }
 
   select(from: number, count: number): void {
-    const { lineWidth, offset } = this;
+    const { lineWidth, offset, matrices } = this;
     const { width, matrix, randomFeatures } = this.coefficients;
     this.from = from;
     this.count = count;
@@ -42,32 +42,29 @@ export class LinearPredictor {
       this.lines = withRoom(this.lines, count * lineWidth);
       this.expected = this.lines.slice();
     }
-    if (this.matrices.length > 1) this.gather(from, count);
+    // Joining one cluster's features at a time spares a second copy of the whole of X.
+    const isJoined = matrices.length > 1;
+    if (isJoined) this.features = withRoom(this.features, count * width);
     else this.first = from * width;
-    const { features, lines } = this;
-    for (let j = 0, row = this.first, at = 0; j < count; j++, row += width, at += lineWidth) {
-      let eta = offset ? offset[from + j] : 0;
-      for (let c = 0; c < width; c++) eta += features[row + c] * matrix[c * lineWidth];
-      lines[at] = eta;
-      for (let a = 1; a < lineWidth; a++) {
-        let slope = 0;
-        for (let r = 0; r < randomFeatures.length; r++)
-          slope += features[row + randomFeatures[r]] * matrix[randomFeatures[r] * lineWidth + a];
-        lines[at + a] = slope;
+    const { features, lines, first } = this;
+    for (let j = 0; j < count; j++) lines[j * lineWidth] = offset ? offset[from + j] : 0;
+    for (let m = 0, feature = 0; m < matrices.length; m++) {
+      const { columns, values } = matrices[m];
+      for (let c = 0; c < columns; c++, feature++) {
+        const coefficient = matrix[feature * lineWidth];
+        for (let j = 0, at = from * columns + c; j < count; j++, at += columns) {
+          if (isJoined) features[j * width + feature] = values[at];
+          lines[j * lineWidth] += coefficient * values[at];
+        }
       }
     }
-  }
-
-  /** Joining one cluster's features at a time spares a second copy of the whole of X. */
-  private gather(from: number, count: number): void {
-    const { matrices } = this;
-    const { width } = this.coefficients;
-    const features = withRoom(this.features, count * width);
-    this.features = features;
-    for (let m = 0, first = 0; m < matrices.length; first += matrices[m++].columns) {
-      const { columns, values } = matrices[m];
-      for (let j = 0, at = from * columns; j < count; j++)
-        for (let c = 0, to = j * width + first; c < columns; c++) features[to + c] = values[at++];
+    for (let a = 1; a < lineWidth; a++) {
+      for (let j = 0; j < count; j++) lines[j * lineWidth + a] = 0;
+      for (let r = 0; r < randomFeatures.length; r++) {
+        const coefficient = matrix[randomFeatures[r] * lineWidth + a];
+        for (let j = 0, at = first + randomFeatures[r]; coefficient !== 0 && j < count; j++, at += width)
+          lines[j * lineWidth + a] += coefficient * features[at];
+      }
     }
   }
 

@@ -1,8 +1,10 @@
 import type { FactorLayout } from "../../model/parameters.js";
 import { unpackFactor } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
-import { multiply, transpose } from "../../numeric/matrix.js";
+import { cholesky, solve } from "../../numeric/cholesky.js";
+import { dot, multiply, transpose } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/objective.js";
+import { moveBy } from "../../numeric/steps.js";
 import type { WorkerPool } from "../../threads/pool.js";
 import { Sum, SumMember } from "../../threads/sum.js";
 import type { IntegratedLikelihood, Integration } from "../integration.js";
@@ -20,6 +22,10 @@ import { prefersSampling } from "./sampled-choice.js";
 
 /** The relative change in an SD that leaves the nodes as good as they were. */
 const NEAR = 0.05;
+/** From this many clusters a first Newton step is taken unchecked, if its length and its decrement per cluster are small. */
+const MANY_CLUSTERS = 2000;
+const SAFE_STEP = 0.3;
+const SAFE_DECREMENT = 0.05;
 /** The Newton decrement at which a search on sampled rules ends. */
 const SAMPLED_DECREMENT = 5e-3;
 
@@ -97,6 +103,25 @@ export class OneFactorLikelihood extends Sum<NodeReport> implements IntegratedLi
   override async information(position: Position): Promise<Float64Array> {
     const { whole } = this;
     return holdRunaways(position.point, await super.information(position), whole.layout.mixture, effectsOf(whole));
+  }
+
+  /**
+   * With many clusters, a guess that is some standard errors off is still close in every other sense. One Newton step
+   * then lands where the nodes can be chosen for good, which spares the passes that would check it on coarse ones.
+   */
+  async start(guess: Float64Array): Promise<Float64Array> {
+    const clusters = this.whole.starts.length - 1;
+    if (clusters < MANY_CLUSTERS || this.nodes !== "auto") return guess;
+    const gradient = new Float64Array(guess.length);
+    const position = { point: guess, gradient, value: await this.evaluate(guess, gradient) };
+    const factor = Number.isFinite(position.value) && (await this.information(position));
+    if (!factor || !cholesky(factor, guess.length)) return guess;
+    const step = gradient.slice();
+    solve(factor, guess.length, step);
+    if (!(dot(step, gradient) < SAFE_DECREMENT * clusters && dot(step, step) < SAFE_STEP ** 2)) return guess;
+    const point = moveBy(guess, step, 1);
+    await this.refine({ ...position, point });
+    return point;
   }
 
   propose(position: Position, information: Float64Array, step: Float64Array) {

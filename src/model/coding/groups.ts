@@ -73,6 +73,10 @@ export function learnGroup(plan: GroupPlan, sample: Sample, given?: string[]): {
         repeated === "(Intercept)" ? ` A term has one unless it starts with 0, as in (0 + x | ${plan.name}).` : "";
       throw formulaError(node, `${plan.name} has the random effect ${repeated} twice.${advice}`);
     }
+    if (added.length > (node.homogeneous ? 1 : node.structure === "cs" ? 2 : Number.POSITIVE_INFINITY)) {
+      const name = `${node.structure}(${node.homogeneous ? "…, hom = TRUE" : ""})`;
+      throw formulaError(node.written, `${name} cannot be fitted to ${added.length} effects. Use us() or diag().`);
+    }
     names.push(...added);
     blocks.push(...(node.operator === "||" ? added.map(() => 1) : [added.length]));
     return part;

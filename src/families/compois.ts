@@ -20,6 +20,8 @@ const series = new CompoisSeries();
 
 const solve = (eta: number, nu: number) => series.solve(Math.max(LOWEST_ETA, Math.min(eta, HIGHEST_ETA)), nu);
 
+const isTwoValued = (eta: number, nu: number) => nu > TWO_VALUED * (1 + Math.exp(eta));
+
 const variance = (mean: number, nu: number) =>
   mean > Math.exp(HIGHEST_ETA) ? mean / nu : solve(Math.log(mean), nu).variance;
 
@@ -43,10 +45,11 @@ export const compois: Family = {
   boundaryNote({ dispersion: nu, eta }, response) {
     if (nu < GEOMETRIC_LIKE / (1 + Math.exp(eta)))
       return `nu is on its boundary, 0: ${response} varies more than this family allows, so use negbin.`;
-    return nu > TWO_VALUED * (1 + Math.exp(eta))
+    return isTwoValued(eta, nu)
       ? `nu has no finite estimate: ${response} takes only the two whole numbers next to its mean.`
       : undefined;
   },
+  hasCorners: ({ eta, dispersion: nu }) => isTwoValued(eta, nu),
   addConstant() {},
   evaluate(point) {
     const { y, eta, dispersion: nu, curvatures } = point;

@@ -84,6 +84,8 @@ export interface Family {
   contains?: { name: FamilyName; onBoundary: boolean };
   /** A sentence for the user if the point's dispersion or shape has run to the end of its range. Its η is a typical one. */
   boundaryNote?(point: Point, response: string): string | undefined;
+  /** True if that end leaves the likelihood with corners in the mean, so that a fit there has no standard errors. */
+  hasCorners?(point: Point): boolean;
 
   /**
    * Writes the log kernel, its score in each of the family's predictors, and its curvature in η. If the point

@@ -36,15 +36,20 @@ export function settleBoundary({ at, rows, columns }: FactorLayout, { point, inf
   });
 }
 
-/** On a dispersion, a correlation or a mean that has reached the end of its range. `parameters` are standardized. */
-export function errorNotes(standard: StandardizedDesign, parameters: Parameters): string[] {
-  const { design, family, errors, dispersion, y } = standard;
-  const { label } = design.coding.response;
+/** A row with the mean response, and with the fit's dispersion and shape. `parameters` are standardized. */
+function typicalPoint({ family, dispersion, y }: StandardizedDesign, parameters: Parameters): Point {
   const point = new Point();
   point.shape = parameters.shape;
   point.eta = family.link.apply(mean(y));
   if (family.dispersion && !dispersion) point.logDispersion = parameters[family.dispersion.option][0];
-  const note = family.boundaryNote?.(point, label);
+  return point;
+}
+
+/** On a dispersion, a correlation or a mean that has reached the end of its range. `parameters` are standardized. */
+export function errorNotes(standard: StandardizedDesign, parameters: Parameters): string[] {
+  const { design, family, errors } = standard;
+  const { label } = design.coding.response;
+  const note = family.boundaryNote?.(typicalPoint(standard, parameters), label);
   if (note || family.range) return [...(note ? [note] : []), ...rangeNotes(standard, parameters)];
   const layout =
     errors.serial && isContinuous(errors.serial.shape) ? new CovarianceLayout(errors.serial.shape) : undefined;
@@ -71,7 +76,8 @@ export function judge(standard: StandardizedDesign, optimum: Optimum, integratio
     ...runawayNotes(standard, optimum.point),
     ...capFailures(standard, unpack(layout, optimum.point), integration),
   ];
-  const converged = optimum.converged && runaways.length === 0;
+  const hasCorners = standard.family.hasCorners?.(typicalPoint(standard, unpack(layout, optimum.point)));
+  const converged = optimum.converged && runaways.length === 0 && !hasCorners;
   // A mixture has passed this test with one normal, and has its own verdict on what is left open.
   if (converged && singular.length === 0 && layout.mixture.size === 0) refuseUnidentified(standard, optimum);
   const { failure } = optimum;

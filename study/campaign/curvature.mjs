@@ -41,15 +41,15 @@ function profileDirections(model, lengthOf) {
 
 /** Throws unless a step along `direction` costs what it should, and gains nothing on either side. */
 async function checkDirection(logLik, values, direction, longest, name) {
-  const top = await logLik(values);
   const ratios = [];
-  for (const share of STEPS) {
+  for (const [share, passes] of [[STEPS[0], 1], ...STEPS.map((step) => [step, 4])]) {
     const step = share * Math.min(1, longest / STEPS[0]);
-    const [up, down] = [await logLik(moved(values, direction, step)), await logLik(moved(values, direction, -step))];
+    const at = (signed) => logLik(moved(values, direction, signed), passes);
+    const [top, up, down] = [await at(0), await at(step), await at(-step)];
     const ratio = Math.sqrt(2 * top - up - down) / step;
     const distance = Math.abs(up - down) / (2 * step);
     if (Math.abs(ratio - 1) < TOLERANCE && distance < 0.05) return;
-    ratios.push(`${ratio.toFixed(3)} (${distance.toFixed(3)} SE from the top)`);
+    ratios.push(`${ratio.toFixed(3)} at ${step.toPrecision(1)} (slope ${distance.toFixed(3)})`);
   }
   throw new Error(`the SE of ${name}, over that from the curvature, is ${ratios.join(", ")}`);
 }
@@ -60,6 +60,13 @@ function checkCoefficient(library, model, { rows, options }, { name, direction }
   const logLik = async (values) =>
     (await library.fromParameters(rows, { ...given, parameters: tableAt(model, values) })).statistics().logLik;
   return checkDirection(logLik, model.fit.estimates.values, direction, 1, name);
+}
+
+/** Whether a sizeable step, in standardized units, costs nothing on the better side and gains nothing either. */
+async function isFlat(logLik, values, direction, length) {
+  const at = (step) => logLik(moved(values, direction, step / length), 2);
+  const [top, up, down] = [await at(0), await at(0.3), await at(-0.3)];
+  return Math.abs(Math.max(up, down) - top) < FLAT;
 }
 
 /** Returns the number of parameters that are at infinity. For those, going further out must cost nothing. */
@@ -84,15 +91,8 @@ export async function checkCurvature(library, model, drawn) {
     if (isLinear && component === "fixed") {
       // Given parameters have a likelihood only with one grouping factor, and within their range.
       if (groups.length < 2 && !notes.length) await checkCoefficient(library, model, drawn, profile);
-    } else if (length < RUNAWAY && !isAtEnd) await checkDirection(logLik, values, direction, LONGEST / length, name);
-    else {
-      runaways++;
-      const changes = [];
-      for (const step of [0, 0.3, -0.3]) changes.push(await logLik(moved(values, direction, step / length)));
-      const best = Math.max(changes[1], changes[2]) - changes[0];
-      if (!(Math.abs(best) < FLAT))
-        throw new Error(`${name} is at the end of its range, but a short step changes logLik by ${best}`);
-    }
+    } else if ((length > RUNAWAY || isAtEnd) && (await isFlat(logLik, values, direction, length))) runaways++;
+    else await checkDirection(logLik, values, direction, LONGEST / length, name);
   }
   return runaways;
 }

@@ -40,6 +40,10 @@ export async function likelihoodOf(fit: Fit) {
   await objective.refine?.({ point, value, gradient });
   return {
     standardized,
-    logLik: async (values: Float64Array) => objective.evaluate(standardized(values), gradient),
+    /** Each pass centres the nodes better, so more `passes` leave less trace of the points visited before. */
+    async logLik(values: Float64Array, passes = 1) {
+      for (let pass = 1; pass < passes; pass++) await objective.evaluate(standardized(values), gradient);
+      return objective.evaluate(standardized(values), gradient);
+    },
   };
 }

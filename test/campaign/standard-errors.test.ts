@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { fitMixed, readTable } from "../../src/index.js";
 import { choicesFor } from "../../study/campaign/choices.mjs";
+import { drawTrial } from "../../study/campaign/trial.mjs";
 import { dataFile } from "../support/data.js";
 
 const errorsOf = (model, components = ["fixed"]) =>
@@ -54,4 +55,23 @@ test("a robust standard error does not make a parameter at infinity look well de
   expect(theta.se / theta.estimate).toBeGreaterThan(100);
   const expected = errorsOf(await fitMixed(table, { ...options, family: "poisson" }));
   for (const [i, se] of errorsOf(model).entries()) expect(se / expected[i]).toBeCloseTo(1, 2);
+});
+
+// With no variance in the second factor, the one-factor fit is the same model, found by another engine.
+test.each([258, 567])(
+  "a crossed model's weakest parameters have the errors of the model without h: %d",
+  async (seed) => {
+    const { rows, options } = drawTrial(seed);
+    const components = ["fixed", "random", "dispersion"];
+    const crossed = errorsOf(await fitMixed(rows, options), components).filter(Boolean);
+    const simpler = await fitMixed(rows, { ...options, formula: options.formula.replace(" + (1 | h)", "") });
+    for (const [i, se] of errorsOf(simpler, components).entries())
+      expect(Math.abs(crossed[i] / se - 1)).toBeLessThan(0.03);
+  },
+);
+
+test("counts with only two values have no Conway–Maxwell–Poisson fit to rely on", async () => {
+  const { rows, options } = drawTrial(563);
+  const { converged, notes } = (await fitMixed(rows, options)).statistics();
+  expect([converged, notes.join()]).toEqual([false, expect.stringMatching(/nu has no finite estimate/)]);
 });

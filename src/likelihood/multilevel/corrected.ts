@@ -1,6 +1,7 @@
 import type { Control } from "../../control.js";
 import { diagonalOf } from "../../model/parameters.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
+import { RUNAWAY_ERROR } from "../../numeric/boundary.js";
 import { differenceInformation, invertInformation } from "../../numeric/information.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
 import { dot } from "../../numeric/matrix.js";
@@ -48,6 +49,15 @@ const FACTORED_START: Closeness = { decrement: 1e-4, informed: true };
 const SINGULAR_START: Closeness = { decrement: 1e-3, informed: true };
 /** With an iterative solver the data are many, and the correction moves the estimates by a standard error or more. */
 const ITERATIVE_START: Closeness = { decrement: 25, informed: false };
+
+/** A standardized parameter with a larger standard error is so weakly determined that small errors show in it. */
+const WEAK = 0.7;
+
+/** Whether the inverse of an information matrix would magnify its errors. A parameter at infinity is dealt with apart. */
+function isFragile(information: Float64Array): boolean {
+  const { root } = invertInformation(information, Math.sqrt(information.length));
+  return root.values.some((value) => Math.abs(value) > WEAK && Math.abs(value) < RUNAWAY_ERROR);
+}
 
 /**
  * Quadrature over the factor with the most levels, and so the least information in each, given all the other effects;
@@ -161,7 +171,9 @@ export class CorrectedLaplace implements IntegratedLikelihood {
    */
   async information(position: Position): Promise<Float64Array> {
     const { point } = position;
-    if (this.guide && !this.isEstimated && this.isNear(point, this.plain?.evaluated, SLIGHT)) return this.guide.slice();
+    const { guide, plain } = this;
+    if (guide && !this.isEstimated && this.isNear(point, plain?.evaluated, SLIGHT) && !isFragile(guide))
+      return guide.slice();
     if (this.isEstimated || !hasManyCovariances(this.standard.layout)) return this.byDifferences(position);
     const { excess } = this;
     if (excess) {
@@ -183,8 +195,10 @@ export class CorrectedLaplace implements IntegratedLikelihood {
 
   private async byDifferences(position: Position): Promise<Float64Array> {
     const { point } = position;
-    const isLarge = this.mostInformation() > LARGE_INFORMATION;
-    const length = this.isEstimated ? ESTIMATED.difference : isLarge ? CENTRAL_DIFFERENCE : DIFFERENCE;
+    // A link with a limited range gives the integrand a corner, and the gradient a ripple as each node passes it.
+    const isRough = this.mostInformation() > LARGE_INFORMATION || this.standard.family.range !== undefined;
+    const isCentral = isRough || (!this.isEstimated && position.guess !== undefined && isFragile(position.guess));
+    const length = this.isEstimated ? ESTIMATED.difference : isRough ? CENTRAL_DIFFERENCE : DIFFERENCE;
     const { mode } = this.search;
     const centre = mode.slice();
     const [gradient, lower] = [position.gradient.slice(), position.gradient.slice()];
@@ -194,7 +208,7 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     const evaluate = (upper: Float64Array, out: Float64Array, index: number, step: number): number => {
       mode.set(centre);
       const value = this.evaluate(upper, out);
-      if (!isLarge) return value;
+      if (!isCentral) return value;
       // The mode moves about as far the other way.
       for (let i = 0; i < mode.length; i++) mode[i] = 2 * centre[i] - mode[i];
       const other = this.evaluate(point.with(index, point[index] - step), lower);

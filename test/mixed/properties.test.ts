@@ -24,6 +24,8 @@ describe.each(MODELS)("%j", (choices) => {
     const start = choices.family ? await generalizedStart(standard) : gaussianStart(standard, { errorShare: 0.5 });
     const point = start.map((value, i) => value + 0.05 * Math.sin(i + 1));
     const [gradient, ignored] = [point.slice(), point.slice()];
+    // A search on a fixed number of nodes begins on a finer rule, and takes the one asked for once it is refined.
+    if (nodes > 1) await likelihood.refine({ point, gradient, value: await likelihood.evaluate(point, gradient) });
     await likelihood.evaluate(point, gradient);
     for (const [i, slope] of gradient.entries()) {
       const at = (h) => likelihood.evaluate(point.with(i, point[i] + h), ignored);

@@ -1,12 +1,19 @@
 import { InputError } from "../errors.js";
 import type { ExtraRow, Integrand } from "../likelihood/clustered/integrand.js";
+import type { RuleChoice } from "../likelihood/clustered/node-choice.js";
+import { NodeChoice } from "../likelihood/clustered/node-choice.js";
+import { findPeaks, peaksRule } from "../likelihood/clustered/peaks.js";
+import { SampledChoice } from "../likelihood/clustered/sampled-choice.js";
 import { AxisLadder } from "../numeric/axis-ladder.js";
+import type { NodeRule } from "../numeric/grid.js";
 import { type Grid, gridOf } from "../numeric/grid.js";
 import { countFrom } from "../numeric/ladder.js";
 import { type Matrix, multiply, rowsOf, times, transpose, zeros } from "../numeric/matrix.js";
 
 /** The most nodes on which one posterior is integrated. */
 const MOST_NODES = 20_000;
+/** From this many axes on, three nodes on each are more than a quasi-Monte Carlo rule has. */
+const SAMPLED_AXES = 7;
 
 /** An estimate of b with its covariance. */
 export interface EffectsMoments {
@@ -18,7 +25,7 @@ export interface EffectsMoments {
 export interface EffectsGrid {
   centre: Float64Array;
   axes: Matrix;
-  nodes: Grid;
+  nodes: NodeRule;
   weights: Float64Array;
   /** The logarithm of its prior weight times its integral. */
   logMass: number;
@@ -34,7 +41,9 @@ export class NormalPosterior {
   private factor: Matrix;
   private turnedFactor: Matrix;
   private readonly ladder = new AxisLadder(MOST_NODES);
+  /** The nodes on each axis of a plain grid, unless the history has needed a `choice` of its own. */
   private readonly counts: Uint16Array;
+  private choice: RuleChoice | undefined;
   /** The grid's directions, and room for two more square matrices and a vector. */
   private readonly root: Matrix;
   private readonly square: Matrix;
@@ -73,6 +82,7 @@ export class NormalPosterior {
       counts[a] = a === 0 || !integrand.isConcave ? 5 : 3;
     }
     this.moveTo(history, tolerance, extra);
+    this.choice = this.needsSampling ? new SampledChoice({ histories: 1 }) : undefined;
   }
 
   /** The same from the mode last found, keeping the numbers of nodes. */
@@ -83,15 +93,42 @@ export class NormalPosterior {
     );
   }
 
-  /** Raises the nodes until one more rung on each axis would change the log integral by under `tolerance` in all. */
+  /** Moves on to the highest peak of the history just placed, if it has several. */
+  climbHighest(history: number, tolerance: number): void {
+    const { integrand } = this;
+    if (integrand.isConcave) return;
+    const [own, ...others] = findPeaks(integrand);
+    const [highest] = others.filter(({ value }) => value > own.value).sort((a, b) => b.value - a.value);
+    if (!highest) return;
+    integrand.modes.set(highest.u, history * highest.u.length);
+    this.moveTo(history, tolerance);
+  }
+
+  /** Whether the grid has too many axes for a tensor product of rules. */
+  get needsSampling(): boolean {
+    return this.integrand.grid.active >= SAMPLED_AXES;
+  }
+
+  /** Chooses nodes that leave an error of about `tolerance` in the log integral, or what sampling can reach. */
   settle(tolerance: number): void {
+    const { integrand } = this;
+    const { grid } = integrand;
+    // The likelihood's own rules allow for further peaks, heavy tails and funnels.
+    if (this.needsSampling) this.choice = new SampledChoice({ histories: 1 });
+    else if (!integrand.isConcave) this.choice = new NodeChoice({ histories: 1, grid }, 5, 5, MOST_NODES);
+    if (this.choice) this.choice.refine(integrand, 0, { tolerance: tolerance / grid.active, slack: 0 });
+    else this.settleGrid(tolerance);
+  }
+
+  /** Raises the nodes of a plain grid until one more rung on each axis would change its log integral by under `tolerance`. */
+  private settleGrid(tolerance: number): void {
     const { integrand, counts } = this;
     const { active } = integrand.grid;
     this.ladder.refine({
       counts,
       at: 0,
       axes: active,
-      logIntegral: () => this.integrate(),
+      logIntegral: () => integrand.integrate(gridOf(counts, 0, active)),
       prepare(climb, axis) {
         climb.coarsest = climb.fewest = counts[axis];
         climb.decay = integrand.isConcave ? 1 : Number.POSITIVE_INFINITY;
@@ -101,8 +138,19 @@ export class NormalPosterior {
     });
   }
 
+  settledRule(): NodeRule {
+    const { integrand } = this;
+    return this.choice?.rule(integrand, 0) ?? gridOf(this.counts, 0, integrand.grid.active);
+  }
+
+  /** The grid itself, or a copy of it at each peak if the posterior has several. */
+  atEachPeak(grid: Grid): NodeRule {
+    const peaks = this.integrand.isConcave ? [] : findPeaks(this.integrand);
+    return peaks.length > 1 ? peaksRule(peaks, grid) : grid;
+  }
+
   /** The logarithm of the prior weight times the integral, by default on the nodes last settled. */
-  integrate(nodes = gridOf(this.counts, 0, this.integrand.grid.active)): number {
+  integrate(nodes = this.settledRule()): number {
     return this.logWeight + this.integrand.integrate(nodes);
   }
 
@@ -133,8 +181,14 @@ export class NormalPosterior {
     grid.widen(multiply(transpose(slopes), slopes).values);
   }
 
-  /** The settled nodes, with enough more for the mean of exp(−H e^(g·b)) to have five digits for each gradient g. */
-  nodesFor(gradients: Matrix): Grid {
+  /** Nodes within `tolerance`, with enough more for the mean of exp(−H e^(g·b)) to have five digits for each gradient g. */
+  nodesFor(gradients: Matrix, tolerance: number): NodeRule {
+    if (!this.needsSampling) this.settleGrid(tolerance);
+    this.widen(gradients);
+    if (this.needsSampling) {
+      this.settle(tolerance);
+      return this.settledRule();
+    }
     const { active } = this.integrand.grid;
     const along = rowsOf(multiply(this.axes(), transpose(gradients))).slice(0, active);
     const steepest = along.map((slopes) => slopes.reduce((most, slope) => Math.max(most, Math.abs(slope)), 0));
@@ -147,11 +201,11 @@ export class NormalPosterior {
         total *= counts[a];
       });
     }
-    return gridOf(counts, 0, active);
+    return this.atEachPeak(gridOf(counts, 0, active));
   }
 
   /** The posterior on a rule that has an axis for each active direction of the grid. */
-  gridOn(nodes: Grid): EffectsGrid {
+  gridOn(nodes: NodeRule): EffectsGrid {
     const logMass = this.integrate(nodes);
     const { mode, posterior: weights } = this.integrand.grid;
     const centre = times(this.factor, mode, this.mean, this.result.estimate);

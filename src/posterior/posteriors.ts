@@ -2,7 +2,7 @@ import { InputError } from "../errors.js";
 import { type Integrand, ROUGH } from "../likelihood/clustered/integrand.js";
 import type { ComponentPoint } from "../model/mixture.js";
 import { columnOf } from "../numeric/columns.js";
-import { hermiteGrid } from "../numeric/grid.js";
+import { type Grid, hermiteGrid } from "../numeric/grid.js";
 import { type Matrix, matrixOf, rowsOf, zeros } from "../numeric/matrix.js";
 import { logSumExp, sharesOf } from "../numeric/special.js";
 import type { Effects } from "./effects.js";
@@ -22,12 +22,10 @@ export interface PosteriorModel<Parameters> {
 const MODE_TOLERANCE = 1e-12;
 const TOLERANCE = 1e-6;
 /** The nodes on each axis of a grid, by the number of axes: as a rule, and for a posterior with heavy tails. */
-const USUAL_NODES = [0, 15, 11, 7, 5, 4];
+const USUAL_NODES = [0, 15, 11, 7, 5, 4, 3];
 const MORE_NODES = [0, 59, 27, 11];
 /** The weight on the outermost of the usual nodes that shows heavy tails. A normal posterior has under a sixth of it. */
 const HEAVY_EDGE = [1, 2e-5, 2e-4, 0.02];
-/** From this many axes on, even three nodes on each are too many. */
-const MANY_AXES = 10;
 
 /**
  * The posterior of the random effects b given each of some histories, in a mixed or a joint model. No answer depends
@@ -63,6 +61,7 @@ export class Posteriors<Parameters> {
 
   private place(component: NormalPosterior, history: number, needsIntegral = true): void {
     component.place(history, this.rough ? ROUGH : MODE_TOLERANCE);
+    if (!this.rough) component.climbHighest(history, MODE_TOLERANCE);
     if (needsIntegral && !this.rough) component.settle(TOLERANCE);
   }
 
@@ -131,10 +130,17 @@ export class Posteriors<Parameters> {
     return this.components.map((component) => {
       component.place(history, ROUGH);
       for (const each of gradients) component.widen(each);
+      if (component.needsSampling) {
+        component.settle(TOLERANCE);
+        return component.gridOn(component.settledRule());
+      }
       const { active } = component.integrand.grid;
-      const grid = component.gridOn(hermiteGrid(active, USUAL_NODES[active] ?? (active < MANY_AXES ? 3 : 2)));
-      const isHeavy = active < HEAVY_EDGE.length && edgeWeight(grid) > HEAVY_EDGE[active];
-      return isHeavy ? component.gridOn(hermiteGrid(active, MORE_NODES[active])) : grid;
+      const usual = hermiteGrid(active, USUAL_NODES[active]);
+      const rule = component.atEachPeak(usual);
+      const grid = component.gridOn(rule);
+      const hasMore =
+        active < MORE_NODES.length && (rule !== usual || edgeWeight(usual, grid.weights) > HEAVY_EDGE[active]);
+      return hasMore ? component.gridOn(component.atEachPeak(hermiteGrid(active, MORE_NODES[active]))) : grid;
     });
   }
 
@@ -149,9 +155,8 @@ export class Posteriors<Parameters> {
       dimension,
     );
     const grids = this.components.map((component) => {
-      this.place(component, history);
-      component.widen(gradients);
-      return component.gridOn(component.nodesFor(gradients));
+      this.place(component, history, false);
+      return component.gridOn(component.nodesFor(gradients, TOLERANCE));
     });
     const shares = sharesOf(grids.map(({ logMass }) => logMass));
     const weights = new Float64Array(grids.reduce((total, { nodes }) => total + nodes.count, 0));
@@ -171,7 +176,7 @@ export class Posteriors<Parameters> {
 }
 
 /** The weight at the ends of a grid's axes. It is large when an outlying row leaves the posterior a broad shoulder. */
-function edgeWeight({ nodes: { axes, count }, weights }: EffectsGrid): number {
+function edgeWeight({ axes, count }: Grid, weights: Float64Array): number {
   let edge = 0;
   for (let a = 0, stride = 1; a < axes.length; stride *= axes[a++].length) {
     const last = stride * (axes[a].length - 1);

@@ -6,6 +6,7 @@ import type { Design } from "../model/design.js";
 import type { Parameters } from "../model/parameters.js";
 import { normalQuantile } from "../numeric/distributions.js";
 import { exp } from "../numeric/exp.js";
+import { Grid } from "../numeric/grid.js";
 import { copy, dotAt, identity, type Matrix, withRoom, zeros } from "../numeric/matrix.js";
 import type { Random } from "../numeric/random.js";
 import { sharesOf } from "../numeric/special.js";
@@ -16,6 +17,11 @@ import { meanAcrossStep, NEGLIGIBLE_WEIGHT, steppingAxis } from "./step-mean.js"
 
 /** A success probability cannot pass for a step while η has a variance below this. */
 const GENTLE_VARIANCE = 0.8;
+/** A residual past this may come from an outlier, which can rival the rows before it while they are few. */
+const SURPRISING = 1.5;
+const FEW_ROWS = 10;
+/** Scattered nodes are replaced once their weights are worth fewer than this share of as many equal ones. */
+const EFFECTIVE_SHARE = 0.25;
 
 /** Φ⁻¹ of a probability, kept finite where it rounds to 0 or 1. */
 export const normalScore = (probability: number): number =>
@@ -45,6 +51,8 @@ export class SequentialResiduals {
   private readonly point = new Point();
   private grids: EffectsGrid[] = [];
   private isOutgrown = true;
+  /** Of the current cluster. */
+  private rowsTaken = 0;
   /** How far along its interval the current row's residual lies. */
   private uniform = 0.5;
   /** At each node: P(Y ≤ y) as drawn, and the row's likelihood. */
@@ -81,7 +89,12 @@ export class SequentialResiduals {
       const gradients = everyDirection.rows > 1 ? [this.gradientsOf(row), everyDirection] : [everyDirection];
       this.grids = posteriors.grids(history, gradients);
     }
-    return this.score(row);
+    const residual = this.score(row);
+    this.rowsTaken = isFirst ? 1 : this.rowsTaken + 1;
+    // A row that disagrees with the few before it can raise a second peak, beyond the reach of this grid.
+    if (!this.family.logConcave && this.rowsTaken <= FEW_ROWS && Math.abs(residual) > SURPRISING)
+      this.isOutgrown = true;
+    return residual;
   }
 
   /** Each predictor's gradient in b. */
@@ -113,17 +126,19 @@ export class SequentialResiduals {
     const isSingleTrial = family.trials && point.weight === 1;
     if (isSingleTrial) this.evaluateTrial(nodes.count);
     else this.evaluate(grid);
-    let probability = dotAt(weights, 0, this.probabilities, 0, nodes.count);
-    const axis = isSingleTrial && variance < GENTLE_VARIANCE ? -1 : steppingAxis(grid, this.probabilities, probability);
-    if (axis >= 0) {
-      probability = meanAcrossStep(grid, this.probabilities, axis, probability, (node, distance) => {
+    const probability = dotAt(weights, 0, this.probabilities, 0, nodes.count);
+    const isSteep = nodes instanceof Grid && !(isSingleTrial && variance < GENTLE_VARIANCE);
+    const axis = isSteep ? steppingAxis(nodes, weights, this.probabilities, probability) : -1;
+    // A likelihood with a step in it leaves weights that the next row could not interpolate.
+    if (isSteep && axis >= 0) {
+      this.isOutgrown = true;
+      return meanAcrossStep(nodes, weights, this.probabilities, axis, probability, (node, distance) => {
         for (const { place, values, slopes } of this.predictors)
           point.setPredictor(place, values[node] + distance * slopes[axis]);
         return randomizedCdf(family, point, this.uniform);
       });
     }
-    // A likelihood with a step in it leaves weights that the next row could not interpolate.
-    if (!reweigh(grid, this.likelihoods) || axis >= 0) this.isOutgrown = true;
+    if (!reweigh(grid, this.likelihoods)) this.isOutgrown = true;
     return probability;
   }
 
@@ -139,12 +154,12 @@ export class SequentialResiduals {
     for (let k = 0; k < predictors.length; k++) {
       const { place, z, slopes, values } = predictors[k];
       const at = row * z.columns;
-      for (let a = 0; a < nodes.axes.length; a++)
+      for (let a = 0; a < nodes.dimension; a++)
         slopes[a] = dotAt(z.values, at, axes.values, a * axes.columns + firstEffect, z.columns);
       values[0] = point.predictor(place) + dotAt(z.values, at, centre, firstEffect, z.columns);
       nodes.spreadLinear(slopes, values, 0);
     }
-    return dotAt(predictors[0].slopes, 0, predictors[0].slopes, 0, nodes.axes.length);
+    return dotAt(predictors[0].slopes, 0, predictors[0].slopes, 0, nodes.dimension);
   }
 
   private evaluate({ weights, nodes }: EffectsGrid): void {
@@ -191,12 +206,14 @@ export class SequentialResiduals {
  * a posterior until it is K/5 times as precise as when they were placed, or is as far off centre.
  */
 function reweigh(grid: EffectsGrid, likelihoods: Float64Array): boolean {
-  const { weights } = grid;
-  const { count, axes, coordinates } = grid.nodes;
+  const { weights, nodes } = grid;
+  const { count } = nodes;
   const total = dotAt(weights, 0, likelihoods, 0, count);
   if (!(total > 1e-280 && total < 1e280)) return false;
   grid.logMass += Math.log(total);
   for (let k = 0, inverse = 1 / total; k < count; k++) weights[k] *= likelihoods[k] * inverse;
+  if (!(nodes instanceof Grid)) return dotAt(weights, 0, weights, 0, count) * count * EFFECTIVE_SHARE < 1;
+  const { axes, coordinates } = nodes;
   for (let a = 0; a < axes.length; a++) {
     let mean = 0;
     let square = 0;

@@ -1,7 +1,7 @@
 // The posterior mean of a probability G that falls in a step between two nodes of a grid, as P(Y ≤ y) does when one
 // row says much more about the effects than all the rows before it. The grid's own rule is too coarse for that.
+import type { Grid } from "../numeric/grid.js";
 import { gaussHermite } from "../numeric/quadrature.js";
-import type { EffectsGrid } from "../posterior/normal-posterior.js";
 
 /** A normal CDF that changes by more than this share between neighbouring nodes is integrated to worse than 1e-4. */
 const STEP_SHARE = 0.45;
@@ -18,11 +18,7 @@ const MARGIN = 1.5;
 const toleranceFor = (mean: number): number => RELATIVE_ERROR * Math.max(Math.min(mean, 1 - mean), SMALLEST_TAIL);
 
 /** The axis along which the `values` of G have their weightiest steps, or −1 if their `mean` on the grid is good. */
-export function steppingAxis(
-  { nodes: { axes, count }, weights }: EffectsGrid,
-  values: Float64Array,
-  mean: number,
-): number {
+export function steppingAxis({ axes, count }: Grid, weights: Float64Array, values: Float64Array, mean: number): number {
   let least = 1;
   let most = 0;
   for (let k = 0; k < count; k++) {
@@ -52,7 +48,8 @@ export function steppingAxis(
  * `valueAt` gives G at some distance from a node along the axis, and `roughMean` is the mean on the grid.
  */
 export function meanAcrossStep(
-  { nodes: { axes, count }, weights }: EffectsGrid,
+  { axes, count }: Grid,
+  weights: Float64Array,
   values: Float64Array,
   axis: number,
   roughMean: number,

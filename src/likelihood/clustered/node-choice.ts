@@ -71,7 +71,7 @@ export class NodeChoice implements RuleChoice {
 
   /** `first` is the count to start with on the first axis, and `others` that on the rest. With no `mostNodes`, they stay. */
   constructor(
-    { histories, grid }: Integrand,
+    { histories, grid }: Pick<Integrand, "histories" | "grid">,
     first: number,
     others: number,
     private readonly mostNodes: number,

@@ -29,7 +29,7 @@ export class SampledChoice implements RuleChoice {
   private readonly counts: Uint16Array;
   private axes = 0;
 
-  constructor({ histories }: Integrand) {
+  constructor({ histories }: Pick<Integrand, "histories">) {
     this.counts = new Uint16Array(histories).fill(ROUGH_POINTS);
   }
 

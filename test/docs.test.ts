@@ -18,6 +18,7 @@ import { afterAll, describe, expect, test } from "vitest";
 const run = promisify(execFile);
 const pages = [
   "README.md",
+  "CHANGELOG.md",
   ...readdirSync("docs")
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
@@ -45,6 +46,15 @@ function withChecks(code) {
   return `import { equal as assertEqual } from "node:assert";\n${transformSync(checked, { loader: "ts" }).code}`;
 }
 
+/** The anchors that GitHub gives a page's headings. */
+const anchorsOf = (file) =>
+  [...readFileSync(file, "utf8").matchAll(/^#+ (.*)$/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\p{L}\d _-]/gu, "")
+      .replaceAll(" ", "-"),
+  );
+
 describe.each(pages)("%s", (page) => {
   const text = readFileSync(page, "utf8");
   const blocks = [...text.matchAll(/^```(ts|sh)\n(.*?)^```/gms)].map(([, language, code]) => ({ language, code }));
@@ -60,6 +70,13 @@ describe.each(pages)("%s", (page) => {
       resolve(dirname(page), target),
     );
     expect(targets.filter((target) => !existsSync(target))).toEqual([]);
+  });
+
+  test("links lead to headings that exist", () => {
+    const broken = [...text.matchAll(/\]\((?!https?:)([^)#\s]*)#([^)]+)\)/g)].filter(
+      ([, target, anchor]) => !anchorsOf(target ? resolve(dirname(page), target) : page).includes(anchor),
+    );
+    expect(broken.map(([link]) => link)).toEqual([]);
   });
 
   test.runIf(blocks.length)("examples run", async () => {

@@ -63,10 +63,12 @@ export function holdingAtZero(objective: Objective, index: number): Objective {
  * As theta grows or a probability falls to zero, the likelihood tends to that of a smaller model. The curvature d along
  * that direction and its cross terms c vanish together, so c²/d, which they take from the other parameters'
  * information, tends to zero. Computed, it is one rounding error over another, and can have any size.
+ * A direction that lies mostly among the parameters from `finiteFrom` on is merely weak, and is left as it is.
  */
 export function separateRunaways(
   given: Float64Array,
   size: number,
+  finiteFrom = size,
 ): { information: Float64Array; inversion: Inversion } {
   const inversion = invertInformation(given, size);
   const isRegular = inversion.root.values.every((value) => Math.abs(value) < RUNAWAY_ERROR / Math.sqrt(size));
@@ -75,7 +77,11 @@ export function separateRunaways(
   const square = (values: Float64Array) => ({ rows: size, columns: size, values });
   const symmetric = mirror(given.slice(), size);
   const { values, vectors } = symmetricEigen(symmetric, size);
-  const runaways = [...values.keys()].filter((k) => Math.abs(values[k]) < RUNAWAY_ERROR ** -2);
+  const runaways = [...values.keys()].filter(
+    (k) =>
+      Math.abs(values[k]) < RUNAWAY_ERROR ** -2 &&
+      Math.hypot(...vectors.subarray(k * size, k * size + finiteFrom)) > 0.5,
+  );
   const takesPart = (i: number) => runaways.some((k) => Math.abs(vectors[k * size + i]) > STRAY_SHARE);
   // The projection onto all other directions, and the runaways' own curvature.
   const others = identity(size);

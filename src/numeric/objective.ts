@@ -30,6 +30,8 @@ export interface Objective {
   isUnresolved?(): boolean;
   /** A point that promises more than the Newton step does, to be tried before it. */
   propose?(position: Position, information: Float64Array, step: Float64Array): Awaitable<Float64Array | undefined>;
+  /** The place from which on no parameter has a limit at infinity, so that a vast standard error there is a true one. */
+  readonly finiteFrom?: number;
   /** How far the value may fall in a step that the gradient calls uphill. */
   readonly noise?: number;
 }

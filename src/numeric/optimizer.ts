@@ -280,7 +280,7 @@ class Search {
 
   private finish(cause?: SearchFailure["cause"], point = this.here.point, value = this.here.value): Optimum {
     const { here, iteration: iterations } = this;
-    const { information, inversion } = separateRunaways(this.information, point.length);
+    const { information, inversion } = separateRunaways(this.information, point.length, this.objective.finiteFrom);
     const failure = cause && { cause, parameter: largestMove(newtonStep(inversion, here.gradient)) };
     return { ...inversion, point, value, evaluated: here.point, information, converged: !cause, failure, iterations };
   }

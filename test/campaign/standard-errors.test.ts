@@ -1,7 +1,7 @@
 // Standard errors where rounding is most likely to spoil them: huge counts, and parameters at infinity.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { fitMixed, readTable } from "../../src/index.js";
+import { fitJoint, fitMixed, readTable } from "../../src/index.js";
 import { choicesFor } from "../../study/campaign/choices.mjs";
 import { drawTrial } from "../../study/campaign/trial.mjs";
 import { dataFile } from "../support/data.js";
@@ -74,4 +74,17 @@ test("counts with only two values have no Conway–Maxwell–Poisson fit to rely
   const { rows, options } = drawTrial(563);
   const { converged, notes } = (await fitMixed(rows, options)).statistics();
   expect([converged, notes.join()]).toEqual([false, expect.stringMatching(/nu has no finite estimate/)]);
+});
+
+test.each([
+  [["value", "value:arm"], "piecewise"],
+  [["value", "area"], "spline"],
+])("a marker's origin changes no standard error of %j", async (association, baseline) => {
+  const { rows, options } = drawTrial(823);
+  const errorsAt = async (origin) => {
+    const shifted = rows.map((row) => ({ ...row, y: row.y - 1000 + origin }));
+    return errorsOf(await fitJoint(shifted, { ...options, association, baseline }), ["association"]);
+  };
+  const expected = await errorsAt(0);
+  for (const [i, se] of (await errorsAt(140)).entries()) expect(se / expected[i]).toBeCloseTo(1, 2);
 });

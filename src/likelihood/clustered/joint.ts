@@ -147,6 +147,11 @@ export class JointLikelihood extends Sum<NodeReport> implements IntegratedLikeli
     super(pool ? pool.team(jointTask, shards) : alone(memberOf(standard)));
   }
 
+  /** A hazard whose parameters run to infinity is refused. */
+  get finiteFrom(): number {
+    return this.standard.layout.causes[0].baseline.at;
+  }
+
   override async information(position: Position): Promise<Float64Array> {
     const [{ mixture, effects }] = this.standard.layout.markers;
     return holdRunaways(position.point, await super.information(position), mixture, effects.size);

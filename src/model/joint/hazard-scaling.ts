@@ -1,7 +1,7 @@
 import { applyCoding } from "../../formula/apply.js";
 import { baselineOf } from "../../hazards/baseline.js";
 import { columnOf, columnRange } from "../../numeric/columns.js";
-import { dot, identity, type Matrix, times, zeros } from "../../numeric/matrix.js";
+import { addTransposed, dot, identity, type Matrix, times, zeros } from "../../numeric/matrix.js";
 import { orthogonalize, standardizeCoefficients } from "../../numeric/standardize.js";
 import { mean, sum } from "../../numeric/summary.js";
 import type { Parameters } from "../parameters.js";
@@ -27,6 +27,11 @@ export interface ProcessScaling {
   /** The standardized links are mT − `centres`. T is upper triangular, and mixes only the links of one association. */
   links: Matrix;
   centres: Float64Array;
+  /**
+   * A row for each orthogonal covariate, with how much of it is also taken out of each link. A marker far from zero, times
+   * a modifier, would otherwise be all but that modifier's own column.
+   */
+  overlaps: Matrix;
 }
 
 type MarkerScaling = Pick<StandardizedDesign, "scaling">;
@@ -84,13 +89,25 @@ export function scaleProcess(
     const rows = { rows: mixing.rows, columns: count, values: links.values.subarray(first * count) };
     placeColumns({ ...mixing, values: mixing.values.map((value) => value / size) }, rows, first);
   });
-  const typical = columns.links.map(
-    ({ marker, at }) => means[at] + dot(estimates[marker].fixed, means.subarray(at + 1)),
-  );
+  /** The links in a row of features, for a subject whose effects are zero. */
+  const linksAt = (row: Float64Array) =>
+    columns.links.map(({ marker, at }) => row[at] + dot(estimates[marker].fixed, row.subarray(at + 1)));
+  const toOrthogonal = orthogonalize(covariates);
+  const overlaps = zeros(names.length, count);
+  const isModified = columns.links.some(({ modifier }) => modifier > 0);
+  for (let c = 0; isModified && c < names.length; c++) {
+    const moments = new Float64Array(columns.width);
+    addTransposed(features, columnOf(covariates, 1 + c), moments);
+    const products = linksAt(moments.map((total) => total / features.rows));
+    for (const [link, { modifier }] of columns.links.entries())
+      if (modifier > 0) overlaps.values[c * count + link] = dot(products, columnOf(links, link));
+  }
+  const typical = linksAt(means);
   return {
     baseline,
     level: Math.log(crudeRate(design, process)) - means[0],
-    covariates: orthogonalize(covariates),
+    covariates: toOrthogonal,
+    overlaps,
     links,
     centres: Float64Array.from(typical, (_, link) => dot(typical, columnOf(links, link))),
   };
@@ -101,7 +118,7 @@ export function featureStandardizer({ design: { coding }, markers, processes }: 
   const byProcess = processesOf(coding).map((process) => featureColumns(coding, process));
   return ({ columns: width, values }, process) => {
     const columns = byProcess[process];
-    const { baseline, level, covariates, links, centres } = processes[process];
+    const { baseline, level, covariates, links, centres, overlaps } = processes[process];
     /** Column `target` becomes `own` times itself, plus a constant, plus multiples of every `step`th column from `first`. */
     const rewrite = (
       target: number,
@@ -142,6 +159,14 @@ export function featureStandardizer({ design: { coding }, markers, processes }: 
         at + 1,
         Array.from(fixed.origin, (value) => own * value),
       );
+      if (modifier > 0)
+        rewrite(
+          at,
+          1,
+          0,
+          columns.covariates,
+          Array.from(columnOf(overlaps, link), (share) => -share),
+        );
       transform(fixed.transform, at + 1, own);
       transform(random[0], at + 1 + fixed.origin.length, own);
     }
@@ -164,8 +189,15 @@ function shiftBaseline(
   });
 }
 
+/** Moves the covariates' coefficients by `sign` times what was taken out of the links. */
+function shiftCovariates({ overlaps }: ProcessScaling, own: HazardParameters, sign: 1 | -1): HazardParameters {
+  const shifts = times(overlaps, own.associations);
+  return { ...own, covariates: own.covariates.map((value, c) => value - sign * shifts[c]) };
+}
+
 /** A hazard's standardized parameters in the user's units. With `origin` 0, a direction instead. */
-export function hazardToUser(scaling: ProcessScaling, standard: HazardParameters, origin: 0 | 1): HazardParameters {
+export function hazardToUser(scaling: ProcessScaling, own: HazardParameters, origin: 0 | 1): HazardParameters {
+  const standard = shiftCovariates(scaling, own, 1);
   return {
     ...standard,
     baseline: shiftBaseline(scaling, standard, 1, origin),
@@ -180,5 +212,5 @@ export function hazardFromUser(scaling: ProcessScaling, given: HazardParameters)
     covariates: standardizeCoefficients(scaling.covariates, Float64Array.of(0, ...given.covariates)).slice(1),
     associations: standardizeCoefficients(scaling.links, given.associations),
   };
-  return { ...standard, baseline: shiftBaseline(scaling, standard, -1, 1) };
+  return { ...shiftCovariates(scaling, standard, -1), baseline: shiftBaseline(scaling, standard, -1, 1) };
 }

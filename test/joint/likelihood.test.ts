@@ -3,7 +3,7 @@ import { fitJoint } from "../../src/api/joint-model.js";
 import { fitJointDesign } from "../../src/fit/joint/fit.js";
 import { jointParametersOf } from "../../src/fit/joint/result.js";
 import { jointScores } from "../../src/likelihood/clustered/cluster-scores.js";
-import { JointLikelihood } from "../../src/likelihood/clustered/joint.js";
+import { jointQuadrature } from "../../src/likelihood/clustered/joint.js";
 import { buildJointDesign } from "../../src/model/joint/coding/build.js";
 import { fromUserJoint, standardizeJoint } from "../../src/model/joint/standardized.js";
 import { transferParameters } from "../../src/model/joint/transfer.js";
@@ -43,17 +43,19 @@ describe.each([
     const parameters = jointParametersOf(fit);
     const standard = standardizeJoint(design, parameters.markers);
     const point = fromUserJoint(standard, parameters).map((value, i) => value + 0.03 * Math.sin(i + 1));
-    const likelihood = new JointLikelihood(standard, standard.layout.factor.effects === 1 ? 45 : 17);
-    const measured = likelihood.measure(point);
-    const information = await likelihood.information(measured);
+    const likelihood = jointQuadrature(standard, standard.layout.factor.effects === 1 ? 45 : 17);
     const { length } = point;
+    const gradient = new Float64Array(length);
+    likelihood.expectInformation();
+    likelihood.evaluate(point, gradient);
+    const information = await likelihood.information({ point });
     const scale = (i) => Math.sqrt(Math.abs(information[i * length + i]));
     for (let i = 0; i < length; i++) {
       const [up, down] = [new Float64Array(length), new Float64Array(length)];
       const rise =
         likelihood.evaluate(point.with(i, point[i] + 1e-4), up) -
         likelihood.evaluate(point.with(i, point[i] - 1e-4), down);
-      expect(Math.abs(rise / 2e-4 - measured.gradient[i]) / scale(i)).toBeLessThan(1e-4);
+      expect(Math.abs(rise / 2e-4 - gradient[i]) / scale(i)).toBeLessThan(1e-4);
       for (let j = 0; j < length; j++) {
         expect(Math.abs((down[j] - up[j]) / 2e-4 - information[i * length + j]) / (scale(i) * scale(j))).toBeLessThan(
           1e-3,

@@ -2,8 +2,6 @@ import { expect, test } from "vitest";
 import { fitJointDesign } from "../../src/fit/joint/fit.js";
 import { jointParametersOf } from "../../src/fit/joint/result.js";
 import { JointLikelihood } from "../../src/likelihood/clustered/joint.js";
-import { combineReports } from "../../src/likelihood/joint/integration.js";
-import { onThisThread, overThreads } from "../../src/likelihood/joint/sum.js";
 import { buildJointDesign } from "../../src/model/joint/coding/build.js";
 import { fromUserJoint, standardizeJoint } from "../../src/model/joint/standardized.js";
 import { toTable } from "../../src/table/convert.js";
@@ -22,12 +20,12 @@ test("a sum over runs of subjects is the whole likelihood", async () => {
   const standard = standardizeJoint(design, jointParametersOf(fit).markers);
   const point = fromUserJoint(standard, jointParametersOf(fit));
   const informations = [];
-  const sharded = await WorkerPool.during(60, 1, async (pool) => overThreads(standard, pool));
-  for (const sum of [onThisThread(new JointLikelihood(standard, "auto")), sharded]) {
+  const sharded = await WorkerPool.during(60, 1, async (pool) => new JointLikelihood(standard, pool));
+  for (const sum of [new JointLikelihood(standard), sharded]) {
     const gradient = new Float64Array(point.length);
     await sum.refine({ point, gradient, value: await sum.evaluate(point, gradient) });
     const value = await sum.evaluate(point, gradient);
-    expect(value + combineReports(await sum.summaries()).correction).toBeCloseTo(fit.logLik, 3);
+    expect(value + (await sum.integration()).correction + standard.logJacobian).toBeCloseTo(fit.logLik, 3);
     informations.push(await sum.information({ point, gradient, value }));
   }
   const [whole, summed] = informations;

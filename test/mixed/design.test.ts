@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { buildDesign } from "../../src/model/coding/build.js";
 import { codeDesign, codePredictors, groupLabels } from "../../src/model/coding/rows.js";
+import { correlationKeys } from "../../src/model/effects.js";
 import { toTable } from "../../src/table/convert.js";
 
 const columns = {
@@ -55,6 +56,14 @@ test("bar terms gather by grouping factor", () => {
   expect([...random[1].values.subarray(0, 6)]).toEqual([1, 2, 1, 1, 3, 2]);
 });
 
+test("a random term in the variance joins the mean's factor, and correlates with it only under a shared label", () => {
+  const apart = build("y ~ (1 | id)", { variance: "~ (1 | id)" }).coding;
+  const labelled = build("y ~ (1 |p| id)", { variance: "~ (1 |p| id)" }).coding;
+  for (const { groups } of [apart, labelled])
+    expect(groups.map(({ name, names }) => [name, names])).toEqual([["id", ["(Intercept)", "variance:(Intercept)"]]]);
+  expect([apart, labelled].map(({ groups }) => new Set(correlationKeys(groups[0])).size)).toEqual([2, 1]);
+});
+
 test("ids with colons stay distinct in an interaction", () => {
   const data = toTable({ y: [1, 2, 3, 4], a: ["p:q", "p:q", "p", "p"], b: ["r", "r", "q:r", "q:r"] });
   expect(buildDesign(data, { formula: "y ~ (1 | a:b)" }).groups[0].levels).toEqual(['"p:q":r', 'p:"q:r"']);
@@ -79,7 +88,7 @@ test.each([
   ["hits ~ (1 | id)", binomial, /hits is 2 in row 3.*cbind/],
   ["share ~ (1 | id)", { ...binomial, weights: "visit" }, /no whole number of successes/],
   ["cbind(hits, 2 - hits) ~ (1 | id)", binomial, /2 - hits is -1 in row 5/],
-  ["cbind(hits, trials) ~ (1 | id)", {}, /needs the binomial family/],
+  ["cbind(hits, trials) ~ (1 | id)", {}, /needs the binomial or betabinomial family, not gaussian/],
   ["cbind(hits, trials) ~ (1 | id)", { ...binomial, weights: "trials" }, /weights cannot be combined/],
   ["arm ~ (1 | id)", binomial, /needs two levels/],
   ["cured ~ (1 | id)", {}, /use the binomial family/],
@@ -93,7 +102,6 @@ test.each([
   ["hits ~ (1 | id)", { family: "poisson", method: "REML" }, /REML/],
   ["visit ~ (1 | id)", { family: "poisson", zero: "~ 1" }, /no zeros/],
   ["y ~ (1 | id)", { varianceLink: "identity" }, /needs a variance formula/],
-  ["y ~ (1 | id)", { variance: "~ (1 | id)" }, /cannot hold a random term/],
   ["y ~ (1 | id)", { correlation: "ar1(y)" }, /whole steps.*car1\(y\)/],
   ["y ~ (1 | id)", { correlation: "car1(1 * (hits > 0))" }, /id b has two rows.*row 2 and row 3/],
   ["y ~ (1 | id) + (1 | arm)", { correlation: "ar1(visit)" }, /crossed/],

@@ -105,13 +105,16 @@ describe("the verdict", () => {
     await expect(fitMixed(clustered({}), { formula: "y ~ t + (arm | id)" })).rejects.toThrow(/identif|vary/);
   });
 
-  test("refuses a level in which the response never varies", async () => {
+  test("fits the limit of a level in which the response never varies, and says so", async () => {
     const rows = clustered({ family: "poisson" }).map((row, i) =>
       i % 9 ? { ...row, site: "a" } : { ...row, site: "b", y: 0 },
     );
-    await expect(fitMixed(rows, { formula: "y ~ t + site + (1 | id)", family: "poisson" })).rejects.toThrow(
-      /^siteb predicts y/,
-    );
+    const model = await fitMixed(rows, { formula: "y ~ t + site + (1 | id)", family: "poisson" });
+    const rest = await fitMixed(rows, { formula: "y ~ t + (1 | id)", family: "poisson", subset: 'site == "a"' });
+    expect(model.statistics().notes[0]).toMatch(/no finite estimate of siteb: .* predicted perfectly/);
+    expect([find(model, "siteb").estimate, find(model, "siteb").se]).toEqual([-Infinity, undefined]);
+    expect(model.statistics().logLik).toBeCloseTo(rest.statistics().logLik, 3);
+    expect(find(model, "t").estimate).toBeCloseTo(find(rest, "t").estimate, 3);
   });
 
   test("says so when counts are not overdispersed", async () => {

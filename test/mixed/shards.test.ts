@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { gaussianLikelihood, integratedLikelihood } from "../../src/fit/mixed.js";
+import { gaussianLikelihood } from "../../src/fit/gaussian.js";
+import { integratedLikelihood } from "../../src/fit/mixed.js";
 import { generalizedStart } from "../../src/fit/start.js";
 import { gaussianStart } from "../../src/likelihood/gaussian/solve.js";
 import { shareableSeconds } from "../../src/likelihood/shards.js";

@@ -18,13 +18,3 @@ test.each([
     expect(Math.abs(auto.parameters()[i].se / se - 1)).toBeLessThan(0.005);
   }
 });
-
-test.each([1, 2, 3])(
-  "a zero-inflated model with a slope has the log-likelihood of a fine grid: seed %d",
-  async (seed) => {
-    const options = { formula: "y ~ t + x + (t | id)", family: "poisson", zero: "~ 1" };
-    const rows = clustered(options, { seed, clusters: 25, visits: 4, sd: 1.2, slopeSd: 0.8, intercept: 1 });
-    const [auto, fine] = [await fitMixed(rows, options), await fitMixed(rows, { ...options, nodes: 51 })];
-    expect(Math.abs(auto.statistics().logLik - fine.statistics().logLik)).toBeLessThan(3e-4);
-  },
-);

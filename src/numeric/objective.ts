@@ -25,7 +25,7 @@ export interface Objective {
   /** The Newton decrement at which to refine, and the distance after which to do so again. By default 1. */
   readonly refineWithin?: number;
   /** Replaces the test of whether the Newton step that remains is short enough to stop, unless undefined. */
-  arrived?(decrement: number, step: Float64Array): boolean | undefined;
+  arrived?(decrement: number, step: Float64Array, point: Float64Array): boolean | undefined;
   /** True once its integrals are too coarse for the search to be worth going on. */
   isUnresolved?(): boolean;
   /** A point that promises more than the Newton step does, to be tried before it. */

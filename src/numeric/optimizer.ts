@@ -110,7 +110,7 @@ class Search {
     const decrement = dot(step, gradient);
     if (await this.refine(decrement)) return undefined;
 
-    const arrived = objective.arrived?.(decrement, step) ?? hasArrived(decrement, step, point, objective.newton);
+    const arrived = objective.arrived?.(decrement, step, point) ?? hasArrived(decrement, step, point, objective.newton);
     if (!arrived && objective.isUnresolved?.()) return this.finish("integrals");
     if (arrived && this.isTrial) return this.finish();
     const crawling = this.source === "updated" && decrement > this.lastDecrement / 2;

@@ -26,6 +26,13 @@ const NEAR = 0.05;
 const MANY_CLUSTERS = 2000;
 const SAFE_STEP = 0.3;
 const SAFE_DECREMENT = 0.05;
+/**
+ * Their last step is unchecked too if no parameter moves by more than this share of its scale, and its length times its
+ * length in standard errors is below the second bound. That leaves estimates within about 0.005 standard errors of the
+ * maximum, and standard errors within half a per cent.
+ */
+const LAST_MOVE = 0.005;
+const LAST_ERROR = 0.003;
 /** The Newton decrement at which a search on sampled rules ends. */
 const SAMPLED_DECREMENT = 5e-3;
 
@@ -88,6 +95,8 @@ export const quadratureTask = shardTask("quadrature", (shard, plan: QuadraturePl
 /** The likelihood of a mixed model with one grouping factor, over all its clusters. */
 export class OneFactorLikelihood extends Sum<NodeReport> implements IntegratedLikelihood {
   private readonly isSampled: boolean | undefined;
+  /** Where `start` chose the nodes, if it did. */
+  private refinedStart: Float64Array | undefined;
 
   constructor(
     private readonly whole: Shard,
@@ -121,6 +130,7 @@ export class OneFactorLikelihood extends Sum<NodeReport> implements IntegratedLi
     if (!(dot(step, gradient) < SAFE_DECREMENT * clusters && dot(step, step) < SAFE_STEP ** 2)) return guess;
     const point = moveBy(guess, step, 1);
     await this.refine({ ...position, point });
+    this.refinedStart = point;
     return point;
   }
 
@@ -129,8 +139,14 @@ export class OneFactorLikelihood extends Sum<NodeReport> implements IntegratedLi
   }
 
   /** A sampled rule is good to a few hundredths of a standard error, and the last Newton step is taken in any case. */
-  arrived(decrement: number): true | undefined {
-    return (this.isSampled && decrement < SAMPLED_DECREMENT) || undefined;
+  arrived(decrement: number, step: Float64Array, point: Float64Array): true | undefined {
+    if (this.isSampled) return decrement < SAMPLED_DECREMENT || undefined;
+    const { refinedStart, whole } = this;
+    const [factor] = whole.layout.factors;
+    if (!refinedStart || whole.layout.mixture.size > 0 || !isNear(factor, refinedStart, point)) return undefined;
+    const scale = (i: number) => (i >= factor.at && i < factor.at + factor.size ? Math.abs(point[i]) : 1);
+    const isShort = step.every((change, i) => Math.abs(change) < LAST_MOVE * scale(i));
+    return (isShort && decrement * dot(step, step) < LAST_ERROR ** 2) || undefined;
   }
 
   async integration(): Promise<Integration> {

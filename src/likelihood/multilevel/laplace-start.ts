@@ -50,7 +50,7 @@ export async function laplaceStart(
       last = point;
       return rough.evaluate(point, gradient);
     },
-    arrived: (left, step) => isTooLarge(last) || rough.arrived?.(left, step),
+    arrived: (left, step, point) => isTooLarge(last) || rough.arrived?.(left, step, point),
   };
   const optimum = await maximize(stopping, guess, control);
   const { converged, information } = optimum;

@@ -77,9 +77,9 @@ function compareParameters(model, other, units, isAtLimit) {
  */
 const atLimitIn =
   (notes) =>
-  ({ component, lower, upper, se, estimate }) =>
+  ({ component, term, lower, upper, se, estimate }) =>
     notes.length > 0 &&
-    !["fixed", "random", "event", "association"].includes(component) &&
+    (!["fixed", "random", "event", "association"].includes(component) || /^var\((dispersion|zero):/.test(term)) &&
     (!se || se > 20 * Math.min(1, Math.abs(estimate)) || !(upper - lower < Number.POSITIVE_INFINITY));
 
 /** A p-value that rounding can carry across the level is not a change of flag. */

@@ -54,7 +54,7 @@ export function chiSquareSkewness(weights: Float64Array[]): number {
  * A gamma's short tail ends abruptly where a statistic's need not, so little skewness is allowed for on that side.
  */
 export function unskewed(z: number, skewness: number): number {
-  const skew = z * skewness < 0 ? Math.sign(skewness) * Math.min(Math.abs(skewness), 0.3) : skewness;
+  const skew = z * skewness <= 0 ? Math.sign(skewness) * Math.min(Math.abs(skewness), 0.3) : skewness;
   if (!(Math.abs(skew) > 1e-6)) return z;
   const corrected = (6 / skew) * (Math.cbrt(1 + (skew * z) / 2) - 1) + skew / 6;
   // Far out, the cube root would hide how strong the evidence is, which the ranking needs.

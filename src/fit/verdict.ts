@@ -24,6 +24,8 @@ export interface Verdict {
 const NEGLIGIBLE = 1e-5;
 /** On the scale of a logit or a logarithm, an SD past this has run away. */
 export const RUNAWAY_SD = 30;
+/** So has a standardized coefficient on those scales whose standard error is past this. */
+const VAGUE = 30;
 
 /** Sets the diagonal entries of a Λ that are on the boundary to exactly zero, and returns their effects. */
 export function settleBoundary({ at, rows, columns }: FactorLayout, { point, information }: Optimum): number[] {
@@ -128,11 +130,13 @@ function boundaryNotes(standard: StandardizedDesign, { point, root, converged }:
   const { layout, errors, design } = standard;
   const parameters = unpack(layout, point);
   const notes = errorNotes(standard, parameters);
-  const { at, size } = layout.zero;
-  const vague = root.values.some(
-    (value, k) => k % layout.size >= at && k % layout.size < at + size && Math.abs(value) > 30,
-  );
-  if (vague)
+  const isVague = ({ at, size }: Span) =>
+    root.values.some((value, k) => k % layout.size >= at && k % layout.size < at + size && Math.abs(value) > VAGUE);
+  if (standard.dispersion && isVague(layout.dispersion))
+    notes.push(
+      `In some rows ${standard.family.dispersion?.term} is at the end of its range, so the dispersion formula has no finite estimate there.`,
+    );
+  if (isVague(layout.zero))
     notes.push(
       "The probability of a structural zero is 0 or 1 in some rows, so the zero part has no finite estimate there.",
     );

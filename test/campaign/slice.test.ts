@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import * as library from "../../study/campaign/library.js";
-import { runTrial } from "../../study/campaign/trial.mjs";
+import { drawTrial, runTrial } from "../../study/campaign/trial.mjs";
 
 const failuresOf = ({ failures }) => failures.map(({ step, error }) => `${step}: ${error.message}`);
 
@@ -31,4 +31,12 @@ test.each([172, 449])("crossed counts in the millions converge, with a dispersio
   const result = await runTrial(library, seed);
   expect(failuresOf(result)).toEqual([]);
   expect(result.model.statistics().converged).toBe(true);
+});
+
+test("counts that are never near zero get no finding about zeros, and an infinite theta gets a note", async () => {
+  const { rows, options } = drawTrial(1043);
+  const model = await library.fitMixed(rows, options);
+  expect(model.statistics().notes.join()).toMatch(/theta is at the end of its range/);
+  const { findings } = await model.diagnose({ timeLimit: 600 });
+  expect(findings.filter(({ check, p }) => check === "zeros" && p < 0.5)).toEqual([]);
 });

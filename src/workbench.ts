@@ -43,7 +43,7 @@ export {
 } from "./options/model.js";
 export { MODEL_OPTIONS } from "./options/model-specs.js";
 export { READ_OPTIONS } from "./options/reading.js";
-export { LEVEL, type OptionSpec } from "./options/spec.js";
+export { LEVEL_OPTION, type OptionSpec } from "./options/spec.js";
 export { SCALE } from "./prediction/original-scale.js";
 export type { MarkerPredictOptions } from "./prognosis/marker-means.js";
 export {
@@ -60,7 +60,7 @@ export type { Survival } from "./prognosis/survival.js";
 export { accuracyBlocks, averageBlocks, estimateTables, resultTable } from "./report/answers.js";
 export { type ComparedFit, fixComparison, modelComparison } from "./report/comparison.js";
 export { composeReport } from "./report/compose.js";
-export type { Block, Panel, Report, Section } from "./report/content.js";
+export type { ContentBlock, Panel, Report, Section } from "./report/content.js";
 export { mapPanels } from "./report/content.js";
 export { besideData, columnsCsv, rowsCsv } from "./report/csv.js";
 export { drawBlock, drawPanel, drawTable, withCanvas } from "./report/html/blocks.js";

@@ -1,5 +1,5 @@
 import type { ModelKind } from "../options/model.js";
-import { checkAgainst, LEVEL, type OptionSpec } from "../options/spec.js";
+import { checkAgainst, LEVEL_OPTION, type OptionSpec } from "../options/spec.js";
 import { SCALE } from "../prediction/original-scale.js";
 import { checkLevel } from "../prediction/predict.js";
 
@@ -8,7 +8,7 @@ const PREDICT_OPTIONS: OptionSpec[] = [
   { name: "target", type: "text", help: "which fitted mean" },
   { name: "given", type: "text", list: "only", help: "the grouping factors to condition on" },
   SCALE,
-  LEVEL,
+  LEVEL_OPTION,
 ];
 const MARKER: OptionSpec = { name: "marker", type: "integer", help: "which marker of a joint model" };
 
@@ -17,7 +17,7 @@ export function checkPredictOptions(kind: ModelKind, options: object = {}): void
 }
 
 /** The one option of `parameters`. */
-export function levelOf(options: { level?: number } = {}): number {
-  checkAgainst([LEVEL], options);
+export function intervalLevelOf(options: { level?: number } = {}): number {
+  checkAgainst([LEVEL_OPTION], options);
   return checkLevel(options.level);
 }

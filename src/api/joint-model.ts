@@ -30,7 +30,7 @@ import { type JointSimulation, simulateJoint } from "../residuals/joint-simulate
 import { jointSubjects, type Subjects } from "../residuals/joint-subjects.js";
 import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
-import { checkPredictOptions, levelOf } from "./call-options.js";
+import { checkPredictOptions, intervalLevelOf } from "./call-options.js";
 import { Model, timed } from "./model.js";
 import type { SaveOptions } from "./saved-write.js";
 import { planSimulation, type SimulateOptions } from "./simulation.js";
@@ -50,7 +50,7 @@ export class JointModel extends Model<JointFit> {
   }
 
   parameters(options?: { level?: number }): Parameter[] {
-    return jointParameterTable(this.fit.design.coding, this.fit.estimates, levelOf(options));
+    return jointParameterTable(this.fit.design.coding, this.fit.estimates, intervalLevelOf(options));
   }
 
   /** The three fitted means and the residuals of each visit used. A column is computed when it is first read. */

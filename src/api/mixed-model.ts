@@ -21,7 +21,7 @@ import type { Observations } from "../residuals/observations.js";
 import { drawResponses } from "../residuals/simulate.js";
 import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
-import { checkPredictOptions, levelOf } from "./call-options.js";
+import { checkPredictOptions, intervalLevelOf } from "./call-options.js";
 import { Model, timed } from "./model.js";
 import type { SaveOptions } from "./saved-write.js";
 import { planSimulation, type SimulateOptions } from "./simulation.js";
@@ -48,7 +48,7 @@ export class MixedModel extends Model<MixedFit> {
   }
 
   parameters(options?: { level?: number }): Parameter[] {
-    return parameterTable(responseModel(this.fit.design.coding, this.fit), levelOf(options));
+    return parameterTable(responseModel(this.fit.design.coding, this.fit), intervalLevelOf(options));
   }
 
   /** The three fitted means and the residuals of each row used. A column is computed when it is first read. */

@@ -13,7 +13,7 @@ import type { Field } from "../saved/field.js";
 import { refuseIdsInTerms } from "../saved/ids.js";
 import { jointFile } from "../saved/joint.js";
 import { mixedFile } from "../saved/mixed.js";
-import { isRecord } from "../table/record.js";
+import { isRecord } from "../table/table.js";
 
 export interface SaveOptions {
   /** Whether to include each cluster's id and random effects, which conditional predictions need. */

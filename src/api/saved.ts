@@ -18,7 +18,7 @@ import { type JointContents, jointFile } from "../saved/joint.js";
 import { type MixedContents, mixedFile } from "../saved/mixed.js";
 import { toTable } from "../table/convert.js";
 import type { Data } from "../table/table.js";
-import { checkPredictOptions, levelOf } from "./call-options.js";
+import { checkPredictOptions, intervalLevelOf } from "./call-options.js";
 
 async function requireEffects(effects: KnownClusters | undefined): Promise<KnownClusters> {
   if (effects) return effects;
@@ -47,7 +47,7 @@ export class SavedMixedModel {
   }
 
   parameters(options?: { level?: number }): Parameter[] {
-    return parameterTable(this.#contents.model, levelOf(options));
+    return parameterTable(this.#contents.model, intervalLevelOf(options));
   }
 
   /** One of the three fitted means for new rows. */
@@ -79,7 +79,7 @@ export class SavedJointModel {
 
   parameters(options?: { level?: number }): Parameter[] {
     const { coding, estimates } = this.#contents.model;
-    return jointParameterTable(coding, estimates, levelOf(options));
+    return jointParameterTable(coding, estimates, intervalLevelOf(options));
   }
 
   /** One of a marker's three fitted means for new rows. */

@@ -1,7 +1,7 @@
 import { checkpoint } from "../control.js";
 import { InputError } from "../errors.js";
 import { type Fit, requireMaximum } from "../inference/fits.js";
-import { checkAgainst, LEVEL, type OptionSpec } from "../options/spec.js";
+import { checkAgainst, LEVEL_OPTION, type OptionSpec } from "../options/spec.js";
 import { checkLevel } from "../prediction/predict.js";
 import {
   DIAGNOSE_OPTIONS,
@@ -53,7 +53,7 @@ export interface Sensitivity<Options = ModelOptions> {
 
 const SPECS: OptionSpec[] = [
   ...DIAGNOSE_OPTIONS,
-  LEVEL,
+  LEVEL_OPTION,
   { name: "terms", type: "text", list: "only", help: "the coefficients to follow" },
   { name: "diagnosis", type: "table", help: "what diagnose() gave" },
 ];

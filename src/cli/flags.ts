@@ -3,7 +3,7 @@ import { AVERAGE_OPTIONS, INTERVAL_OPTIONS, TERM_TEST_OPTIONS } from "../inferen
 import { EPISODES_SHEET, EVENTS_SHEET } from "../options/command-line.js";
 import { MODEL_OPTIONS } from "../options/model-specs.js";
 import { READ_OPTIONS } from "../options/reading.js";
-import { LEVEL, type OptionSpec, THREADS } from "../options/spec.js";
+import { LEVEL_OPTION, type OptionSpec, THREADS } from "../options/spec.js";
 import { SCALE } from "../prediction/original-scale.js";
 import { ACCURACY_OPTIONS, AVERAGE_SURVIVAL_OPTIONS, SURVIVAL_OPTIONS } from "../prognosis/options.js";
 import type { CommandFlag } from "./arguments.js";
@@ -43,7 +43,7 @@ export const OUTPUT_FLAGS: CommandFlag[] = [
     help: "a coefficient to follow, if not those that move most",
   },
   flagFor(DIAGNOSE_OPTIONS, "timeLimit", { placeholder: "seconds", help: "the most seconds to spend on trying fixes" }),
-  LEVEL,
+  LEVEL_OPTION,
 ];
 
 export const PARAMETERS_FLAG = file("parameters", "fit nothing: take the estimates from this table or JSON file");
@@ -118,7 +118,10 @@ export const VERSUS_FLAG: CommandFlag = {
   help: "start another model: the first, with the options that follow changed",
 };
 
-export const PREDICT_FLAGS: CommandFlag[] = [file("out", "write the CSV to this file, not to standard output"), LEVEL];
+export const PREDICT_FLAGS: CommandFlag[] = [
+  file("out", "write the CSV to this file, not to standard output"),
+  LEVEL_OPTION,
+];
 
 export const MEAN_FLAGS: CommandFlag[] = [
   {

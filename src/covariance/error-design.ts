@@ -86,7 +86,7 @@ export function errorVariances(
 }
 
 /** The geometric mean distance between successive rows of a subject. */
-export function typicalGap(gaps: Float64Array): number {
+export function typicalInterval(gaps: Float64Array): number {
   const finite = gaps.filter(Number.isFinite);
   return finite.length ? Math.exp(finite.reduce((total, gap) => total + Math.log(gap), 0) / finite.length) : 1;
 }

@@ -1,4 +1,4 @@
-import { type SerialRows, typicalGap } from "./error-design.js";
+import { type SerialRows, typicalInterval } from "./error-design.js";
 import type { VisitForm } from "./forms.js";
 import { visitPatterns } from "./patterns.js";
 import { CovarianceLayout } from "./structures.js";
@@ -27,7 +27,7 @@ export function startingErrors(rows: SerialRows, cells?: Float64Array, residuals
   const block = new Float64Array(layout.size);
   if (form.markov) {
     // The gaps of a continuous form are standardized, so its raw value 0 gives a typical correlation already.
-    if (!form.continuous) block.fill(Math.atanh(TYPICAL_CORRELATION ** (1 / typicalGap(rows.gaps))), ratioCount);
+    if (!form.continuous) block.fill(Math.atanh(TYPICAL_CORRELATION ** (1 / typicalInterval(rows.gaps))), ratioCount);
   }
   if (!residuals || (form.markov && !cells)) return { block };
 

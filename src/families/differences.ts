@@ -8,7 +8,7 @@ const STEP = 1e-4;
  * Makes a function that gives minus the derivatives of the scores that `write` leaves, by central differences. They
  * are in every pair of the family's predictors but (η, η), and are added to the point's `curvatures`.
  */
-export function curvatureDifferences(
+function curvatureDifferences(
   traits: Pick<Family, "dispersion" | "shape">,
   write: (point: Point) => void,
 ): (point: Point) => void {

@@ -1,7 +1,7 @@
 import { limits } from "../limits.js";
 import { extent } from "../numeric/summary.js";
 import { constant, type Input, levelOf, operation, type Recipe } from "./coding.js";
-import { flagOf, numbersOf, textsOf, wholeNumber } from "./constants.js";
+import { logicalOf, numbersOf, textsOf, wholeNumber } from "./constants.js";
 import { knownValues } from "./learn-summaries.js";
 import { listLevels, sortTexts } from "./level-names.js";
 import { learnLevels } from "./levels.js";
@@ -63,7 +63,7 @@ function learnCut(call: Call, sample: Sample): Categories {
   if (breaks.length < 2 || new Set(breaks).size < breaks.length) {
     throw formulaError(given, `The breaks must be two or more different numbers, and these are ${breaks.join(", ")}.`);
   }
-  const [right, closed] = [flagOf(side, sample, true), flagOf(lowest, sample)];
+  const [right, closed] = [logicalOf(side, sample, true), logicalOf(lowest, sample)];
   const labels = named
     ? textsOf(named, sample)
     : intervalLabels(breaks, digits ? wholeNumber(digits, sample, 1, MOST_DIGITS) : 3, right, closed);

@@ -4,7 +4,7 @@ import { placesOf } from "./categories.js";
 import { constant, levelOf, not, operation, type Recipe } from "./coding.js";
 import { numbersOf, textsOf } from "./constants.js";
 import { isFactor, learnLevels } from "./levels.js";
-import { columnOf, isLogical } from "./names.js";
+import { isLogical, namedColumn } from "./names.js";
 import { learnRecipe, type Sample } from "./recipe.js";
 import { type Binary, childrenOf, type Expression, formulaError, isCall, withoutParentheses } from "./syntax.js";
 
@@ -12,7 +12,7 @@ import { type Binary, childrenOf, type Expression, formulaError, isCall, without
 function plainColumn(written: Expression, sample: Sample): Column | undefined {
   const node = withoutParentheses(written);
   const isWrapped = isCall(node, "factor", "as.factor", "as.character") && node.args.length === 1;
-  return isWrapped ? plainColumn(node.args[0].value, sample) : columnOf(node, sample.table);
+  return isWrapped ? plainColumn(node.args[0].value, sample) : namedColumn(node, sample.table);
 }
 
 const holdsText = (node: Expression): boolean => node.kind === "text" || childrenOf(node).some(holdsText);
@@ -42,7 +42,7 @@ export function learnComparison(node: Binary, sample: Sample): Recipe | undefine
     isFactor(withoutParentheses(side), sample.table) && !isLogical(side, sample.table);
   // A column with value labels is compared by its labels with texts, and by its codes with numbers.
   const isByLevel = (x: Expression, members: Expression) => {
-    const column = columnOf(withoutParentheses(x), sample.table);
+    const column = namedColumn(withoutParentheses(x), sample.table);
     return isCategorical(x) && !(column?.kind === "text" && column.numbers && !holdsText(members));
   };
   if (operator === "%in%") {

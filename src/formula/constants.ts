@@ -32,7 +32,7 @@ export function wholeNumber(node: Expression, sample: Sample, least: number, mos
 }
 
 /** An argument that is TRUE or FALSE, or left out. */
-export const flagOf = (node: Expression | undefined, sample: Sample, otherwise = false): boolean =>
+export const logicalOf = (node: Expression | undefined, sample: Sample, otherwise = false): boolean =>
   node ? numberOf(node, sample) !== 0 : otherwise;
 
 function steps(node: Expression, from: number, to: number, by: number): number[] {

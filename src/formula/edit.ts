@@ -1,11 +1,11 @@
 import { groupName, groupsOf } from "./groups.js";
 import { parseExpression, parseFormula } from "./parse.js";
 import { print, printName } from "./print.js";
-import { childrenOf, type Expression, isBar, type Span, summands } from "./syntax.js";
+import { childrenOf, type Excerpt, type Expression, isBar, summands } from "./syntax.js";
 import { expandTerms } from "./terms.js";
 
 /** Replaces spans that are in order and do not overlap. The rest of the text stays as the user wrote it. */
-function splice(formula: string, spans: Pick<Span, "start" | "end">[], text: string): string {
+function splice(formula: string, spans: Pick<Excerpt, "start" | "end">[], text: string): string {
   return spans.reduceRight((edited, { start, end }) => edited.slice(0, start) + text + edited.slice(end), formula);
 }
 

@@ -4,7 +4,7 @@ import { findColumn } from "../table/lookup.js";
 import { inVisitOrder } from "../table/order.js";
 import type { Table } from "../table/table.js";
 import type { Input } from "./coding.js";
-import { flagOf } from "./constants.js";
+import { logicalOf } from "./constants.js";
 import { listLevels } from "./level-names.js";
 import { factorColumn, referenceOf } from "./levels.js";
 import { printName } from "./print.js";
@@ -29,7 +29,7 @@ function isOrdered(written: Expression, sample: Sample): boolean {
   if (isCall(node, "C") && node.args.length > 0) return isOrdered(node.args[0].value, sample);
   if (node.kind !== "call") return false;
   const flag = node.args.find(({ name }) => name === "ordered" || name === "ordered_result");
-  return flagOf(flag?.value, sample, isCall(node, "ordered", "as.ordered"));
+  return logicalOf(flag?.value, sample, isCall(node, "ordered", "as.ordered"));
 }
 
 const statesOrder = (node: Expression): boolean =>

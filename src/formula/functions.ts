@@ -5,7 +5,7 @@ import { learnIsMissing } from "./comparisons.js";
 import { numbersOf } from "./constants.js";
 import { learnClusterSummary, learnScale, learnSummary } from "./learn-summaries.js";
 import { FACTOR_FUNCTIONS, isFactor, learnLevels } from "./levels.js";
-import { columnOf, isLogical } from "./names.js";
+import { isLogical, namedColumn } from "./names.js";
 import { operations } from "./operations.js";
 import { fold, learnRecipe, type Sample } from "./recipe.js";
 import { SUMMARIES } from "./summaries.js";
@@ -30,7 +30,7 @@ const INSTEAD = new Map(
 
 /** `as.numeric()`. As in R, that of a factor is the number of the level, from 1. */
 function learnNumeric(x: Expression, sample: Sample): Recipe {
-  const isDeclared = isFactor(x, sample.table) && !isLogical(x, sample.table) && !columnOf(x, sample.table);
+  const isDeclared = isFactor(x, sample.table) && !isLogical(x, sample.table) && !namedColumn(x, sample.table);
   return isDeclared ? operation("+", levelOf(learnLevels(x, sample, true)), constant(1)) : learnRecipe(x, sample);
 }
 

@@ -4,7 +4,7 @@ import { constant, operation, type Recipe } from "./coding.js";
 import { numberOf } from "./constants.js";
 import { columnsRead, evaluate } from "./evaluate.js";
 import { completeRows, type Frame } from "./frame.js";
-import { columnOf, isLogical, requiredColumns } from "./names.js";
+import { isLogical, namedColumn, requiredColumns } from "./names.js";
 import { print } from "./print.js";
 import { learnRecipe, type Sample } from "./recipe.js";
 import { exactMean, SUMMARIES, varianceAbout } from "./summaries.js";
@@ -66,7 +66,7 @@ export function learnClusterSummary(call: Call, sample: Sample): Recipe {
   if (!summarize) throw formulaError(given ?? call, `FUN is one of ${[...SUMMARIES.keys()].join(", ")}.`);
   if (groups.length === 0) throw formulaError(call, "ave() takes a value and its clusters, as in ave(x, id).");
   const by = groups.map((node) => {
-    const column = columnOf(isCall(node, "factor", "as.factor") ? onlyArgument(node) : node, sample.table);
+    const column = namedColumn(isCall(node, "factor", "as.factor") ? onlyArgument(node) : node, sample.table);
     if (!column) throw formulaError(node, "The clusters of ave() are given by a column.");
     return column.name;
   });

@@ -8,7 +8,7 @@ import { type Factor, type Input, levelOf } from "./coding.js";
 import { textsOf } from "./constants.js";
 import { readFactor, tooManyLevels } from "./factor-codes.js";
 import { listLevels, sortTexts } from "./level-names.js";
-import { columnOf, givesText, isLogical, operandsOf } from "./names.js";
+import { givesText, isLogical, namedColumn, operandsOf } from "./names.js";
 import { print } from "./print.js";
 import { learnRecipe, type Sample } from "./recipe.js";
 import {
@@ -73,7 +73,7 @@ function unwrapped(written: Expression): Expression {
 export function isFactor(written: Expression, table: Table): boolean {
   const node = unwrapped(written);
   if (node.kind === "call" && (FACTOR_FUNCTIONS.includes(node.name) || givesText(node))) return true;
-  return isLogical(node, table) || columnOf(node, table)?.kind === "text";
+  return isLogical(node, table) || namedColumn(node, table)?.kind === "text";
 }
 
 /** `relevel(f, ref)`. As in R, a text is a level and a number is a position among the levels. */
@@ -125,7 +125,7 @@ export function learnLevels(written: Expression, sample: Sample, declared: boole
       return { ...factor, label, levels: sortTexts(factor.levels) };
     }
   }
-  const column = columnOf(node, sample.table);
+  const column = namedColumn(node, sample.table);
   if (column) checkUnambiguous(sample.table, column, declared);
   const input: Input = { label, ...(learnCategories(node, sample) ?? { recipe: learnRecipe(node, sample) }) };
   if (isLogical(node, sample.table)) input.logical = true;

@@ -17,7 +17,7 @@ export const CONSTANTS = new Map(
 );
 
 /** The column that a name stands for; none for another expression, or for a constant such as `pi`. */
-export function columnOf(node: Expression, table: Table): Column | undefined {
+export function namedColumn(node: Expression, table: Table): Column | undefined {
   if (node.kind !== "name") return undefined;
   if (CONSTANTS.has(node.name)) return table.columns.get(node.name);
   if (node.name === "." && !findColumn(table, "."))
@@ -43,10 +43,10 @@ export function operandsOf(node: Expression): Expression[] {
 }
 
 /** The table columns that some expressions read. */
-export function columnsOf(nodes: Expression[], table: Table): Column[] {
+export function columnsRead(nodes: Expression[], table: Table): Column[] {
   const columns = new Set<Column>();
   const visit = (node: Expression) => {
-    const column = columnOf(node, table);
+    const column = namedColumn(node, table);
     if (column) columns.add(column);
     operandsOf(node).forEach(visit);
   };
@@ -66,8 +66,8 @@ export function testedForMissing(node: Expression): Expression[] {
 /** The columns that a row must have. An expression such as `ifelse(is.na(x), 0, x)` can do without its x. */
 export function requiredColumns(nodes: Expression[], table: Table): Column[] {
   const required = nodes.flatMap((node) => {
-    const optional = columnsOf(testedForMissing(node), table);
-    return columnsOf([node], table).filter((column) => !optional.includes(column));
+    const optional = columnsRead(testedForMissing(node), table);
+    return columnsRead([node], table).filter((column) => !optional.includes(column));
   });
   return [...new Set(required)];
 }
@@ -83,7 +83,7 @@ export function givesText(node: Expression): boolean {
 /** Whether an expression gives TRUE or FALSE, which as a term makes it a factor. */
 export function isLogical(node: Expression, table: Table): boolean {
   if (node.kind === "name") {
-    const column = columnOf(node, table);
+    const column = namedColumn(node, table);
     return column ? column.kind === "logical" : node.name !== "pi" && node.name !== "Inf";
   }
   if (node.kind === "parentheses") return isLogical(node.inner, table);

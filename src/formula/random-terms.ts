@@ -2,12 +2,12 @@ import { print } from "./print.js";
 import {
   type Binary,
   type Call,
+  type Excerpt,
   type Expression,
   formulaError,
   isBar,
   matchArguments,
   nameSpan,
-  type Span,
   summands,
   withoutParentheses,
 } from "./syntax.js";
@@ -24,7 +24,7 @@ export interface RandomTerm extends Binary {
   /** The `p` of `(1 |p| id)`. Terms with one label and one grouping factor are correlated, across formulas too. */
   label?: string;
   /** The term with the parentheses or the structure's name around it. */
-  written: Span;
+  written: Excerpt;
 }
 
 /** Structures over visits, as other packages spell them, with the value of the option `correlation` that fits each. */
@@ -59,7 +59,7 @@ const TAKES_CONDITION = new Set([
   "scale",
 ]);
 
-function readBar(bar: Binary, written: Span): RandomTerm {
+function readBar(bar: Binary, written: Excerpt): RandomTerm {
   const term: RandomTerm = { ...bar, structure: bar.operator === "||" ? "diag" : "us", homogeneous: false, written };
   if (!isBar(bar.left)) return term;
   // `effects |p| group` has been parsed as `(effects | p) | group`.

@@ -5,7 +5,7 @@ import { constant, operation, type Recipe } from "./coding.js";
 import { learnComparison } from "./comparisons.js";
 import type { Frame } from "./frame.js";
 import { learnCall } from "./functions.js";
-import { CONSTANTS, columnOf } from "./names.js";
+import { CONSTANTS, namedColumn } from "./names.js";
 import { operations } from "./operations.js";
 import { type Binary, type Expression, formulaError } from "./syntax.js";
 
@@ -58,7 +58,7 @@ export function learnRecipe(node: Expression, sample: Sample): Recipe {
     case "text":
       return quotedNumber(node, sample);
     case "name": {
-      const column = columnOf(node, sample.table);
+      const column = namedColumn(node, sample.table);
       return column ? columnRecipe(column, sample) : constant(CONSTANTS.get(node.name) as number);
     }
     case "parentheses":

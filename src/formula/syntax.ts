@@ -1,7 +1,7 @@
 import { InputError } from "../errors.js";
 
 /** Some characters of a formula's text. */
-export interface Span {
+export interface Excerpt {
   source: string;
   start: number;
   end: number;
@@ -13,16 +13,16 @@ export interface Argument {
 }
 
 /** `namespace` is the package in `splines::ns(x)`. It shows in the names of terms, and changes nothing else. */
-export type Call = Span & { kind: "call"; name: string; namespace?: string; args: Argument[] };
-export type Binary = Span & { kind: "binary"; operator: string; left: Expression; right: Expression };
+export type Call = Excerpt & { kind: "call"; name: string; namespace?: string; args: Argument[] };
+export type Binary = Excerpt & { kind: "binary"; operator: string; left: Expression; right: Expression };
 
 /** A piece of a formula, as written. */
 export type Expression =
-  | (Span & { kind: "number"; value: number })
-  | (Span & { kind: "text"; value: string })
-  | (Span & { kind: "name"; name: string })
-  | (Span & { kind: "parentheses"; inner: Expression })
-  | (Span & { kind: "unary"; operator: string; operand: Expression })
+  | (Excerpt & { kind: "number"; value: number })
+  | (Excerpt & { kind: "text"; value: string })
+  | (Excerpt & { kind: "name"; name: string })
+  | (Excerpt & { kind: "parentheses"; inner: Expression })
+  | (Excerpt & { kind: "unary"; operator: string; operand: Expression })
   | Binary
   | Call;
 
@@ -42,7 +42,7 @@ export function isCall<Name extends string>(node: Expression, ...names: Name[]):
 }
 
 /** Where a call's function is named. */
-export const nameSpan = ({ source, start }: Call): Span => ({ source, start, end: source.indexOf("(", start) });
+export const nameSpan = ({ source, start }: Call): Excerpt => ({ source, start, end: source.indexOf("(", start) });
 
 /** A random term without its parentheses: `effects | group` or `effects || group`. */
 export const isBar = (node: Expression): node is Binary & { operator: "|" | "||" } =>
@@ -58,7 +58,7 @@ const CONTEXT = 60;
 export const QUOTE_LEAD = "  formula: ";
 
 /** An error that shows the formula, with the offending characters underlined. */
-export function formulaError({ source, start, end }: Span, message: string): InputError {
+export function formulaError({ source, start, end }: Excerpt, message: string): InputError {
   const shown = (from: number, to: number) =>
     source
       .slice(Math.max(0, from), to)

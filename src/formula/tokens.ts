@@ -1,6 +1,6 @@
-import { formulaError, type Span } from "./syntax.js";
+import { type Excerpt, formulaError } from "./syntax.js";
 
-export interface Token extends Span {
+export interface Token extends Excerpt {
   kind: "number" | "name" | "text" | "symbol" | "end";
   /** Without quotes or backticks. */
   text: string;

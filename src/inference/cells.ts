@@ -1,7 +1,7 @@
 import { InputError } from "../errors.js";
 import type { Design } from "../model/design.js";
 import { requireColumn } from "../table/lookup.js";
-import { isRecord } from "../table/record.js";
+import { isRecord } from "../table/table.js";
 import type { AverageOptions, Value } from "./options.js";
 import { type ModelVariable, readValue, requireVariable, valuesOf } from "./variables.js";
 

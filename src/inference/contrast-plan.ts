@@ -1,6 +1,6 @@
 import { InputError } from "../errors.js";
 import { sum } from "../numeric/summary.js";
-import { isRecord } from "../table/record.js";
+import { isRecord } from "../table/table.js";
 import type { Cell } from "./cells.js";
 import type { AverageOptions, Value } from "./options.js";
 

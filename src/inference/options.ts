@@ -1,5 +1,5 @@
 import type { Control } from "../control.js";
-import { LEVEL, type OptionSpec, SEED } from "../options/spec.js";
+import { LEVEL_OPTION, type OptionSpec, SEED } from "../options/spec.js";
 import type { Data } from "../table/table.js";
 
 /** A level, a number, or a date as `2020-03-01`. */
@@ -79,10 +79,10 @@ export const AVERAGE_OPTIONS: OptionSpec[] = [
   },
   { name: "data", type: "table", help: "rows to average over, in place of the fitting rows" },
   MARKER,
-  LEVEL,
+  LEVEL_OPTION,
 ];
 
-export const MARGINAL_COEFFICIENT_OPTIONS: OptionSpec[] = [MARKER, LEVEL];
+export const MARGINAL_COEFFICIENT_OPTIONS: OptionSpec[] = [MARKER, LEVEL_OPTION];
 
 export const TERM_TEST_OPTIONS: OptionSpec[] = [
   { name: "type", type: "integer", range: [2, 3], default: "2", placeholder: "type", help: "type 2 or type 3 tests" },
@@ -110,5 +110,5 @@ export const INTERVAL_OPTIONS: OptionSpec[] = [
     help: "the number of bootstrap refits",
   },
   SEED,
-  LEVEL,
+  LEVEL_OPTION,
 ];

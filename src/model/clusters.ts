@@ -13,12 +13,12 @@ export interface Partition {
   index: Int32Array;
 }
 
-export interface Factor extends Partition {
+export interface GroupingFactor extends Partition {
   name: string;
 }
 
 /** A design's grouping factors, on its rows in the given order. */
-export function factorsOf({ coding, groups }: Design, order: Int32Array): Factor[] {
+export function factorsOf({ coding, groups }: Design, order: Int32Array): GroupingFactor[] {
   return groups.map(({ levels, index }, group) => {
     const sorted = new Int32Array(order.length);
     for (let j = 0; j < order.length; j++) sorted[j] = index[order[j]];
@@ -27,7 +27,7 @@ export function factorsOf({ coding, groups }: Design, order: Int32Array): Factor
 }
 
 /** A factor on some of its rows, with the levels that occur there numbered in order of appearance. */
-export function renumbered({ name, levels, index }: Factor, rows: Int32Array): Factor {
+export function renumbered({ name, levels, index }: GroupingFactor, rows: Int32Array): GroupingFactor {
   const places = new Int32Array(levels.length).fill(-1);
   const own = new Int32Array(rows.length);
   let length = 0;

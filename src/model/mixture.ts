@@ -30,7 +30,7 @@ export function mixtureTerms(coding: MixedCoding): string[] {
 }
 
 /** The block taken apart, with zeros for the first component. */
-export function splitBlock(block: Float64Array, effects: number): { logits: number[]; offsets: Float64Array[] } {
+function splitBlock(block: Float64Array, effects: number): { logits: number[]; offsets: Float64Array[] } {
   const later = block.length / (1 + effects);
   return {
     logits: [0, ...block.subarray(0, later)],

@@ -1,5 +1,5 @@
 import { chooseErrors, type ErrorDesign } from "../covariance/error-design.js";
-import { type Factor, renumbered } from "./clusters.js";
+import { type GroupingFactor, renumbered } from "./clusters.js";
 import type { MixedCoding } from "./design.js";
 import type { Layout } from "./parameters.js";
 import { type Choice, chooseRows, choosing, type ResponseRows } from "./rows.js";
@@ -12,7 +12,7 @@ export interface Shard extends ResponseRows {
   primary: number;
   starts: Int32Array;
   /** Each sorted row's level of every factor. Empty if there is only one, for which `starts` says all. */
-  groups: Factor[];
+  groups: GroupingFactor[];
   errors: ErrorDesign;
 }
 

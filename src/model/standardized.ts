@@ -1,4 +1,4 @@
-import { errorDesign, typicalGap } from "../covariance/error-design.js";
+import { errorDesign, typicalInterval } from "../covariance/error-design.js";
 import { CovarianceLayout, isContinuous } from "../covariance/structures.js";
 import { InputError } from "../errors.js";
 import type { Family } from "../families/family.js";
@@ -79,7 +79,7 @@ export function standardize(design: Design): StandardizedDesign {
   standard.scaling.mixture.transform = mixtureTransform(coding, standard.scaling.random[0]);
   if (errors.serial && isContinuous(errors.serial.shape)) {
     const { gaps, shape } = errors.serial;
-    const meanGap = typicalGap(gaps);
+    const meanGap = typicalInterval(gaps);
     for (let i = 0; i < gaps.length; i++) gaps[i] /= meanGap;
     standard.scaling.correlation.origin.fill(-Math.log(meanGap), new CovarianceLayout(shape).ratioCount);
   }

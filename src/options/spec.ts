@@ -1,6 +1,6 @@
 import { InputError } from "../errors.js";
 import { nearest } from "../table/nearest.js";
-import { isRecord } from "../table/record.js";
+import { isRecord } from "../table/table.js";
 
 /** One option, described once for validation, the command's flags and help, and the page's form. */
 export interface OptionSpec {
@@ -29,7 +29,12 @@ export const THREADS: OptionSpec = {
   help: "the most threads to use, if not one for each core",
 };
 
-export const LEVEL: OptionSpec = { name: "level", type: "number", default: "0.95", help: "the level of intervals" };
+export const LEVEL_OPTION: OptionSpec = {
+  name: "level",
+  type: "number",
+  default: "0.95",
+  help: "the level of intervals",
+};
 
 export const SEED: OptionSpec = {
   name: "seed",

@@ -10,9 +10,9 @@ import { type MeanPartials, meanPartials } from "./mean-partials.js";
 import type { LinearPredictors } from "./means.js";
 import {
   addEffects,
+  type FormulaPredictor,
   hasLinearMean,
   linearPredictors,
-  type PlacedPredictor,
   placedPredictors,
   type Treatment,
 } from "./means.js";
@@ -119,7 +119,7 @@ function normalSlopes(
  * change is ½ Σₖₗ mₖₗ zₖ dD zₗᵀ = Σₖₗ mₖₗ zₖ dΛ Λᵀ zₗᵀ, where mₖₗ is the mean's second derivative in predictors k and l.
  */
 export function covarianceSlopeTerm(
-  varying: PlacedPredictor[],
+  varying: FormulaPredictor[],
   partials: MeanPartials,
   factor: Matrix,
   group: number,

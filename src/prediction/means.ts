@@ -28,7 +28,7 @@ export interface LinearPredictors {
 }
 
 /** A predictor that has a formula, with its block of coefficients and its place in a `Point`. */
-export interface PlacedPredictor extends Predictor {
+export interface FormulaPredictor extends Predictor {
   block: PredictorName;
   place: number;
 }
@@ -36,7 +36,7 @@ export interface PlacedPredictor extends Predictor {
 const PLACES = { fixed: MEAN, variance: DISPERSION, dispersion: DISPERSION, zero: ZERO } as const;
 
 /** The predictors that have a formula, in the order of their places. */
-export function placedPredictors(predictors: Predictors): PlacedPredictor[] {
+export function placedPredictors(predictors: Predictors): FormulaPredictor[] {
   return (Object.keys(PLACES) as PredictorName[]).flatMap((block) => {
     const own = block === "fixed" ? predictors : predictors[block];
     return own ? { fixed: own.fixed, offset: own.offset, random: own.random, block, place: PLACES[block] } : [];

@@ -8,7 +8,7 @@ import { applyCoding } from "../formula/apply.js";
 import type { Coding } from "../formula/coding.js";
 import { namesRead } from "../formula/evaluate.js";
 import { type Frame, readNumbers, rowCount } from "../formula/frame.js";
-import { placesOf } from "../model/coding/visits.js";
+import { levelPlaces } from "../model/coding/visits.js";
 import type { MixedCoding, Predictors } from "../model/design.js";
 import { hasAuxiliaryEffects } from "../model/effects.js";
 import type { Parameters, ResponseModel } from "../model/parameters.js";
@@ -71,8 +71,9 @@ function errorDesignOn({ variance, serial, options }: MixedCoding, frame: Frame)
   if (options.weights !== undefined) design.weights = readNumbers(frame, requireColumn(frame.table, options.weights));
   const layout = serial && new CovarianceLayout(serial);
   if (serial && layout?.ratioCount) {
-    const arms = serial.arm && placesOf(serial.arm, frame);
-    const visits = layout.cellsInArm > 1 ? placesOf({ ...serial.position, levels: serial.visits }, frame) : undefined;
+    const arms = serial.arm && levelPlaces(serial.arm, frame);
+    const visits =
+      layout.cellsInArm > 1 ? levelPlaces({ ...serial.position, levels: serial.visits }, frame) : undefined;
     design.cells = Float64Array.from({ length: design.count }, (_, i) =>
       layout.cellOf(arms?.[i] ?? 0, visits?.[i] ?? 0),
     );

@@ -5,7 +5,7 @@ import type { JointDesign } from "../model/joint/design.js";
 import { criticalValue, twoSidedP } from "../numeric/distributions.js";
 import { checkAgainst } from "../options/spec.js";
 import { checkLevel, linkInterval } from "../prediction/predict.js";
-import { isRecord } from "../table/record.js";
+import { isRecord } from "../table/table.js";
 import { outlookOf } from "./incidence.js";
 import { AVERAGE_SURVIVAL_OPTIONS, type AverageSurvivalOptions } from "./options.js";
 import { populationMeans } from "./population.js";

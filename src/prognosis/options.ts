@@ -1,6 +1,6 @@
 import type { Control } from "../control.js";
 import { EPISODES, EVENTS } from "../options/model-specs.js";
-import { LEVEL, type OptionSpec, SEED } from "../options/spec.js";
+import { LEVEL_OPTION, type OptionSpec, SEED } from "../options/spec.js";
 import type { Data } from "../table/table.js";
 import type { Setting } from "./scenarios.js";
 
@@ -70,7 +70,7 @@ export const AVERAGE_SURVIVAL_OPTIONS: OptionSpec[] = [
     help: "the population's survival and restricted mean survival time at these times",
   },
   { name: "by", type: "column", help: "compare that survival between the values of this column" },
-  LEVEL,
+  LEVEL_OPTION,
 ];
 
 const ids: OptionSpec = {
@@ -114,7 +114,7 @@ export const SURVIVAL_OPTIONS: OptionSpec[] = [
   EVENTS,
   EPISODES,
   ids,
-  LEVEL,
+  LEVEL_OPTION,
 ];
 
 export const RISK_HISTORY_OPTIONS: OptionSpec[] = [
@@ -122,7 +122,7 @@ export const RISK_HISTORY_OPTIONS: OptionSpec[] = [
   EVENTS,
   EPISODES,
   ids,
-  LEVEL,
+  LEVEL_OPTION,
 ];
 
 export const ACCURACY_OPTIONS: OptionSpec[] = [
@@ -151,6 +151,6 @@ export const ACCURACY_OPTIONS: OptionSpec[] = [
   EVENTS,
   EPISODES,
   { name: "groups", type: "integer", range: [1, 100], help: "the number of calibration groups" },
-  LEVEL,
+  LEVEL_OPTION,
   SEED,
 ];

@@ -4,7 +4,7 @@ import { counted } from "../checks/wording.js";
 import type { Averages } from "../inference/averages.js";
 import type { Parameter } from "../model/parameter-table.js";
 import type { Accuracy } from "../prognosis/validation.js";
-import type { Block } from "./content.js";
+import type { ContentBlock } from "./content.js";
 import { exact } from "./names.js";
 import { averagePanels } from "./panels/averages.js";
 import { riskCalibrationPanel } from "./panels/risk.js";
@@ -16,12 +16,12 @@ import { filledTable, type TextTable } from "./terminal/text.js";
 
 const LISTED_ROWS = 200;
 
-export const averageBlocks = (averages: Averages): Block[] => [
+export const averageBlocks = (averages: Averages): ContentBlock[] => [
   { kind: "panels", panels: averagePanels(averages) },
   { kind: "tables", tables: averageTables(averages) },
 ];
 
-export function accuracyBlocks(accuracy: Accuracy, level: number): Block[] {
+export function accuracyBlocks(accuracy: Accuracy, level: number): ContentBlock[] {
   const panels = accuracy.causes.map((cause) => riskCalibrationPanel(cause, accuracy.causes.length > 1));
   return [
     { kind: "tables", tables: [...accuracyTables(accuracy), ...calibrationTables(accuracy, level)] },

@@ -5,7 +5,7 @@ import { InputError } from "../errors.js";
 import { type ComparedModel, type Comparison, compareFits } from "../inference/compare.js";
 import type { Fit } from "../inference/fits.js";
 import type { Parameter } from "../model/parameter-table.js";
-import type { Block, Section } from "./content.js";
+import type { ContentBlock, Section } from "./content.js";
 import { causeName, markerNames } from "./names.js";
 import { numberColumn, textColumn } from "./terminal/columns.js";
 import { formatNumber, stateP } from "./terminal/numbers.js";
@@ -92,7 +92,7 @@ function estimatesTable(sides: ComparedFit[]): TextTable {
 const testOf = ({ statistic, df, p, boundary }: ComparedModel): string =>
   `χ² = ${statistic?.toFixed(1)} on ${df} df, ${stateP(p)}${boundary ? ", allowing for the boundary" : ""}.`;
 
-const tablesOf = (sides: ComparedFit[], likelihoods: Likelihoods): Block => ({
+const tablesOf = (sides: ComparedFit[], likelihoods: Likelihoods): ContentBlock => ({
   kind: "tables",
   tables: [modelsTable(sides, likelihoods), estimatesTable(sides)],
 });
@@ -100,7 +100,7 @@ const tablesOf = (sides: ComparedFit[], likelihoods: Likelihoods): Block => ({
 /** Any number of models, with a likelihood-ratio test of each against the next smaller one that it contains. */
 export async function modelComparison(sides: ComparedFit[], control?: Control): Promise<Section> {
   const likelihoods = await likelihoodsOf(sides, control);
-  const tests = likelihoods.models.flatMap((row): Block[] => {
+  const tests = likelihoods.models.flatMap((row): ContentBlock[] => {
     if (row.against === undefined) return [];
     const pair = `${sides[row.model - 1].title} against ${sides[row.against - 1].title}`;
     return [{ kind: "text", text: `Likelihood-ratio test of ${pair}: ${testOf(row)}` }];

@@ -75,7 +75,7 @@ interface Choice {
   panels: Panel[];
 }
 
-export type Block =
+export type ContentBlock =
   | { kind: "heading" | "text" | "note" | "quotation"; text: string }
   | { kind: "tables"; tables: TextTable[] }
   | { kind: "panels"; panels: Panel[] }
@@ -85,7 +85,7 @@ export type Block =
 export interface Section {
   id: string;
   title: string;
-  blocks: Block[];
+  blocks: ContentBlock[];
 }
 
 export interface Flag {
@@ -121,8 +121,12 @@ export function panelsOf({ blocks }: Section): Panel[] {
 }
 
 /** The block with each of its panels changed. */
-export function mapPanels(block: Block, change: (panel: Panel) => Panel): Block {
+export function mapPanels(block: ContentBlock, change: (panel: Panel) => Panel): ContentBlock {
   if (block.kind === "panels") return { ...block, panels: block.panels.map(change) };
   if (block.kind !== "switch") return block;
   return { ...block, choices: block.choices.map((choice) => ({ ...choice, panels: choice.panels.map(change) })) };
 }
+
+/** A panel's id, safe in a link whatever the user's names hold. Different parts give different ids. */
+export const panelId = (...parts: (string | number)[]): string =>
+  parts.map((part) => String(part).replace(/[^a-z\d]/gi, (letter) => `_${letter.charCodeAt(0)}_`)).join("-");

@@ -3,7 +3,7 @@ import type { Sensitivity } from "../checks/sensitivity.js";
 import { InputError } from "../errors.js";
 import type { Averages } from "../inference/averages.js";
 import type { ModelKind } from "../options/model.js";
-import { checkAgainst, LEVEL, type OptionSpec } from "../options/spec.js";
+import { checkAgainst, LEVEL_OPTION, type OptionSpec } from "../options/spec.js";
 import type { AverageSurvival } from "../prognosis/average-survival.js";
 import type { Accuracy } from "../prognosis/validation.js";
 
@@ -37,7 +37,7 @@ const RESULTS = {
 
 const SPECS: OptionSpec[] = [
   ...DIAGNOSE_OPTIONS,
-  LEVEL,
+  LEVEL_OPTION,
   ...["title", "credit"].map((name): OptionSpec => ({ name, type: "text", help: "" })),
   ...Object.keys(RESULTS).map((name): OptionSpec => ({ name, type: "table", help: "" })),
 ];

@@ -8,10 +8,10 @@ import { jointResponses } from "../residuals/replicates/joint.js";
 import { mixedResponse } from "../residuals/replicates/mixed.js";
 import type { FittedResponse } from "../residuals/replicates/response.js";
 import { formatDate } from "../table/dates.js";
-import type { Block, Panel } from "./content.js";
+import type { ContentBlock, Panel } from "./content.js";
+import { panelId } from "./content.js";
 import { exact } from "./names.js";
-import { type Covariate, covariatesOf } from "./panels/covariates.js";
-import { panelId } from "./panels/ids.js";
+import { type PlottedColumn, plottedColumns } from "./panels/covariates.js";
 import { meansConvention } from "./panels/means.js";
 import { outlookPanel, riskHistoryPanel, risksAtVisits, usualSpan } from "./panels/risk.js";
 import { familyOf } from "./panels/scales.js";
@@ -25,7 +25,7 @@ const LISTED_ROWS = 200;
 /** Enough for any measurement as it was recorded, and still short for one that the formula transforms. */
 const OBSERVED_DIGITS = 7;
 
-function covariateColumn({ axis: { label, levels, scale }, values }: Covariate, places: number[]): TerminalColumn {
+function covariateColumn({ axis: { label, levels, scale }, values }: PlottedColumn, places: number[]): TerminalColumn {
   if (levels) return textColumn(label, places, (place) => levels[values[place]]);
   return numberColumn(label, places, (place) => (scale === "date" ? formatDate : exact)(values[place]));
 }
@@ -47,7 +47,7 @@ function visitsOf(response: FittedResponse, group: number, level: number): { pan
   const places: number[] = [];
   for (let i = 0; i < index.length; i++) if (index[i] === level) places.push(i);
   if (places.length === 0) return [];
-  const { time, shown, predictors } = covariatesOf(design);
+  const { time, shown, predictors } = plottedColumns(design);
   const along = time ?? shown.find(({ axis, values }) => !axis.levels && new Set(pick(values, places)).size > 1);
   if (along) places.sort((a, b) => along.values[a] - along.values[b]);
   const { label } = design.coding.response;
@@ -91,7 +91,7 @@ async function risksOf(fit: JointFit, subject: number, given?: number): Promise<
 }
 
 /** One cluster's rows with their conditional and marginal fits and, in a joint model, its risk within `window`. */
-export async function subjectBlocks(fit: Fit, groupName: string, id: string, window?: number): Promise<Block[]> {
+export async function subjectBlocks(fit: Fit, groupName: string, id: string, window?: number): Promise<ContentBlock[]> {
   const responses = fit.kind === "mixed" ? [await mixedResponse(fit)] : jointResponses(fit);
   const { coding, groups } = responses[0].design;
   const group = coding.groups.findIndex(({ name }) => name === groupName);
@@ -101,7 +101,7 @@ export async function subjectBlocks(fit: Fit, groupName: string, id: string, win
   const visits = responses.flatMap((response) => visitsOf(response, group, level));
   const risks = fit.kind === "joint" ? await risksOf(fit, level, window) : undefined;
   return [
-    ...(risks ? [{ kind: "tables", tables: [risks.table] } satisfies Block] : []),
+    ...(risks ? [{ kind: "tables", tables: [risks.table] } satisfies ContentBlock] : []),
     { kind: "panels", panels: [...visits.map(({ panel }) => panel), ...(risks?.panels ?? [])] },
     { kind: "tables", tables: visits.map(({ table }) => table) },
   ];

@@ -13,7 +13,7 @@ import { sharesOf } from "../numeric/special.js";
 import type { EffectsGrid } from "../posterior/normal-posterior.js";
 import type { Posteriors } from "../posterior/posteriors.js";
 import { aim, type LinearPredictors, placedPredictors, zeroEffect } from "../prediction/means.js";
-import { meanAcrossStep, NEGLIGIBLE_WEIGHT, steppingAxis } from "./step-mean.js";
+import { LEAST_NODE_WEIGHT, meanAcrossStep, steppingAxis } from "./step-mean.js";
 
 /** A success probability cannot pass for a step while η has a variance below this. */
 const GENTLE_VARIANCE = 0.8;
@@ -172,7 +172,7 @@ export class SequentialResiduals {
     if (isConstantShared) family.addConstant(point);
     const constant = weight * point.logKernel;
     for (let k = 0; k < nodes.count; k++) {
-      if (weights[k] < NEGLIGIBLE_WEIGHT) {
+      if (weights[k] < LEAST_NODE_WEIGHT) {
         likelihoods[k] = probabilities[k] = 0;
         continue;
       }

@@ -22,7 +22,7 @@ export function drawEffects(factor: Matrix, levels: number, random: Random): Mat
 }
 
 /** The place of the weight that a uniform draw falls in, among some that sum to 1. */
-export function drawComponent(weights: ArrayLike<number>, random: Random): number {
+function drawComponent(weights: ArrayLike<number>, random: Random): number {
   let component = 0;
   for (let left = random.uniform() - weights[0]; left > 0 && component < weights.length - 1; )
     left -= weights[++component];

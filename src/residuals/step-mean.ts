@@ -10,7 +10,7 @@ const RELATIVE_ERROR = 1e-3;
 /** Tails smaller than this lie past 6 SDs, where their size no longer matters. */
 const SMALLEST_TAIL = 1e-9;
 /** Nodes with less weight than this have no value of G. */
-export const NEGLIGIBLE_WEIGHT = 1e-14;
+export const LEAST_NODE_WEIGHT = 1e-14;
 /** A line runs this many SDs from the mode, and at least `MARGIN` past its last node. */
 const REACH = 6.5;
 const MARGIN = 1.5;
@@ -22,7 +22,7 @@ export function steppingAxis({ axes, count }: Grid, weights: Float64Array, value
   let least = 1;
   let most = 0;
   for (let k = 0; k < count; k++) {
-    if (weights[k] < NEGLIGIBLE_WEIGHT) continue;
+    if (weights[k] < LEAST_NODE_WEIGHT) continue;
     if (values[k] < least) least = values[k];
     if (values[k] > most) most = values[k];
   }
@@ -34,7 +34,7 @@ export function steppingAxis({ axes, count }: Grid, weights: Float64Array, value
     for (let block = 0; block < count; block += span) {
       for (let k = block + stride; k < block + span; k++) {
         const change = Math.abs(values[k] - values[k - stride]);
-        if (change > step && Math.min(weights[k], weights[k - stride]) >= NEGLIGIBLE_WEIGHT)
+        if (change > step && Math.min(weights[k], weights[k - stride]) >= LEAST_NODE_WEIGHT)
           total += change * (weights[k] + weights[k - stride]);
       }
     }
@@ -73,7 +73,7 @@ export function meanAcrossStep(
       }
       for (let i = 0, k = first; i < nodes.length; i++, k += stride) {
         logRatios[i] = Math.log(Math.max(weights[k], 1e-300) / (mass * ruleWeights[i]));
-        known[i] = weights[k] < NEGLIGIBLE_WEIGHT ? valueAt(k, 0) : values[k];
+        known[i] = weights[k] < LEAST_NODE_WEIGHT ? valueAt(k, 0) : values[k];
       }
       total += mass * lineMean(nodes, logRatios, known, (x) => valueAt(first, x - nodes[0]), tolerance / mass);
     }

@@ -1,5 +1,5 @@
 import { InputError } from "../errors.js";
-import { isRecord } from "../table/record.js";
+import { isRecord } from "../table/table.js";
 import { damaged, demand } from "./field.js";
 import { fromVersion1 } from "./version-1.js";
 

@@ -1,7 +1,7 @@
 import type { Recipe } from "../formula/coding.js";
 import { listOperations, operations } from "../formula/operations.js";
 import { SUMMARIES } from "../formula/summaries.js";
-import { isRecord } from "../table/record.js";
+import { isRecord } from "../table/table.js";
 import {
   checked,
   choice,

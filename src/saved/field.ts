@@ -1,6 +1,6 @@
 import { InputError } from "../errors.js";
 import type { Matrix } from "../numeric/matrix.js";
-import { isRecord } from "../table/record.js";
+import { isRecord } from "../table/table.js";
 
 /** One part of a saved model: how it is written as JSON, and read back with every shape checked. */
 export interface Field<Value> {

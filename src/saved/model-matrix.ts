@@ -2,7 +2,7 @@ import { HIGHEST_DEGREE, MOST_KNOTS, widthOf } from "../formula/basis.js";
 import type { Basis, CodedTerm, Coding, Input } from "../formula/coding.js";
 import { namesRead } from "../formula/evaluate.js";
 import { limits } from "../limits.js";
-import { isRecord } from "../table/record.js";
+import { isRecord } from "../table/table.js";
 import { daysInUnit, expression } from "./expression.js";
 import {
   checked,

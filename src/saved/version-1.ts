@@ -1,7 +1,7 @@
 // Turns a file of format version 1 into today's. What is damaged passes through, for the reader to name.
 import { limits } from "../limits.js";
 import { crossProduct, matrixOf } from "../numeric/matrix.js";
-import { isRecord } from "../table/record.js";
+import { isRecord } from "../table/table.js";
 
 type Json = Record<string, unknown>;
 

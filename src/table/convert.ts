@@ -1,8 +1,8 @@
 import { InputError } from "../errors.js";
 import { checkTableSize } from "./assemble.js";
-import { isRecord } from "./record.js";
 import { fromStored, type StoredColumn } from "./stored.js";
 import type { Data, ReadOptions, Table } from "./table.js";
+import { isRecord } from "./table.js";
 
 const isList = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || (isRecord(value) && typeof value.length === "number");

@@ -2,8 +2,8 @@ import { InputError } from "../errors.js";
 import { limits } from "../limits.js";
 import { fromColumns, fromRows, isFactorRecord } from "./convert.js";
 import { GridReader } from "./grid.js";
-import { isRecord } from "./record.js";
 import type { ReadOptions, Table } from "./table.js";
+import { isRecord } from "./table.js";
 
 /** A string, or what JSON.parse would spoil: Python's NaN, and an integer too long for a double. */
 const STRING_OR_INEXACT = /"[^"\\]*(?:\\.[^"\\]*)*"|NaN|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;

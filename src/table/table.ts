@@ -74,3 +74,7 @@ export interface ReadOptions {
   /** The measures that have a column for each visit, each as a stem (`score`) or a list (`score=bl,wk8,wk16`). */
   wide?: string[];
 }
+
+/** Whether a value is an object of names and values, and not an array. */
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);

@@ -1,7 +1,7 @@
 // What can be asked of a model once it is fitted. Each analysis gives the page a form and an answer.
 
 import type {
-  Block,
+  ContentBlock,
   Control,
   Csv,
   JointModel,
@@ -17,7 +17,7 @@ export type FittedModel = MixedModel | JointModel;
 export type AnyModel = FittedModel | SavedModel;
 
 export interface AnalysisOutput {
-  blocks: Block[];
+  blocks: ContentBlock[];
   csv?: Csv;
   /** The options of another model, which the page offers to fit. */
   proposal?: object;
@@ -44,7 +44,9 @@ export interface Analysis {
 /** The slot of the file for a table option of an analysis, such as `newData`. All analyses share these files. */
 export const slotOf = (name: string): string => `new${name[0].toUpperCase()}${name.slice(1)}`;
 
-export const tablesBlock = (tables: TextTable[]): { blocks: Block[] } => ({ blocks: [{ kind: "tables", tables }] });
+export const tablesBlock = (tables: TextTable[]): { blocks: ContentBlock[] } => ({
+  blocks: [{ kind: "tables", tables }],
+});
 
 /** Pairs as the form gives them, with the text on each right side split into a list. */
 export function listsIn<Item>(

@@ -14,7 +14,7 @@ import {
   type IntervalOptions,
   intervalTables,
   type JointModel,
-  LEVEL,
+  LEVEL_OPTION,
   MARGINAL_COEFFICIENT_OPTIONS,
   type MixedModel,
   marginalCoefficientTables,
@@ -119,7 +119,7 @@ export const INFERENCES: Analysis[] = [
     title: "Sensitivity to the findings",
     about: "Applies the fixes one after another until none helps, and shows how far the estimates move.",
     method: "sensitivity",
-    specs: [FOLLOWED, LEVEL, ...DIAGNOSE_OPTIONS.filter(({ name }) => name === "timeLimit")],
+    specs: [FOLLOWED, LEVEL_OPTION, ...DIAGNOSE_OPTIONS.filter(({ name }) => name === "timeLimit")],
     quotesCommands: true,
     async run(model: FittedModel, options: SensitivityOptions, control) {
       const path = await model.sensitivity({ ...options, ...control });
@@ -142,7 +142,7 @@ export const INFERENCES: Analysis[] = [
     title: "Estimates",
     about: "Every parameter, with its Wald interval.",
     method: "parameters",
-    specs: [LEVEL],
+    specs: [LEVEL_OPTION],
     run: async (model: AnyModel, { level = 0.95 }: { level?: number }) =>
       tablesBlock(estimateTables(model.parameters({ level }), level, markerNames(model.options))),
   },

@@ -8,7 +8,7 @@ import {
   besideData,
   columnsCsv,
   type JointModel,
-  LEVEL,
+  LEVEL_OPTION,
   type MarkerPredictOptions,
   markerNames,
   type OptionSpec,
@@ -100,7 +100,7 @@ export const PREDICTIONS: Analysis[] = [
     title: "Fitted means for new rows",
     about: "One of the three fitted means for each row of a table.",
     method: "predict",
-    specs: [ROWS, TARGET, SCALE, GIVEN, ...MARKER, LEVEL],
+    specs: [ROWS, TARGET, SCALE, GIVEN, ...MARKER, LEVEL_OPTION],
     needsRows: true,
     async run(model: JointModel, { data, target = "marginal", ...options }: WithRows<MarkerPredictOptions>) {
       const { estimate, ...uncertainty } = await model.predict(data, { target, ...options });

@@ -1,4 +1,4 @@
-import { type Block, drawBlock, html, listed, withCanvas } from "../../src/workbench.js";
+import { type ContentBlock, drawBlock, html, listed, withCanvas } from "../../src/workbench.js";
 import { button, find, fixed, make, messageOf, showError } from "../dom.js";
 import type { Fitted, HeldModel } from "../fits.js";
 import { labelled } from "../form/controls.js";
@@ -14,7 +14,7 @@ function open(title: string, ...contents: HTMLElement[]): void {
   if (!dialog.open) dialog.showModal();
 }
 
-export function blocksNode(blocks: Block[]): HTMLElement {
+export function blocksNode(blocks: ContentBlock[]): HTMLElement {
   const { text } = withCanvas(document, (canvas) => html`${blocks.map((block) => drawBlock(block, canvas))}`);
   const node = make("div", { innerHTML: text });
   offerPlots(node);

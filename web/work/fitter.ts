@@ -1,7 +1,7 @@
 import { wrap } from "comlink";
 import {
-  type Block,
   type ComparedFit,
+  type ContentBlock,
   composeReport,
   type Diagnosis,
   defaultTimeLimit,
@@ -133,7 +133,7 @@ export class Fitter {
     return fixComparison(await wrap<Services>(line).fitter.side("before"), this.side("after the fix"));
   }
 
-  subject(group: string, id: string, window?: number): Promise<Block[]> {
+  subject(group: string, id: string, window?: number): Promise<ContentBlock[]> {
     return subjectBlocks(this.#model.fit, group, id, window);
   }
 

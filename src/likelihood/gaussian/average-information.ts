@@ -1,6 +1,6 @@
 import type { Shard } from "../../model/shard.js";
 import { crossProduct, mirror, times, zeros } from "../../numeric/matrix.js";
-import { addEffects, sumByEffect } from "../sparse/loadings.js";
+import { addLoadedEffects, sumByEffect } from "../sparse/loadings.js";
 import { bilinear, type LinearSystem } from "./linear-system.js";
 
 /**
@@ -47,7 +47,7 @@ export function averageInformation(
 
   const absorbed = zeros(structure.matrix.size, size);
   structure.matrix.solve(sumByEffect(structure, loadings, values, size, absorbed.values), size);
-  addEffects(structure, loadings, absorbed.values, size, values, -1);
+  addLoadedEffects(structure, loadings, absorbed.values, size, values, -1);
   const penalties = crossProduct(absorbed);
   const information = crossProduct(variates).map((value, place) => {
     const [i, j] = [Math.floor(place / size), place % size];

@@ -10,7 +10,7 @@ import { mean, sum } from "../../numeric/summary.js";
 import type { Team } from "../../threads/pool.js";
 import { addUpIfAll } from "../../threads/sum.js";
 import type { Integration } from "../integration.js";
-import { type FixedSolution, type Sensitivity, sensitivityBySd, sensitivityOf } from "./sensitivity.js";
+import { type CoefficientSlopes, type FixedSolution, sensitivityBySd, sensitivityOf } from "./sensitivity.js";
 
 /** With more rounding error than this, standard errors would be off by over 1%. */
 const MOST_ROUNDING = 5e-4;
@@ -63,7 +63,7 @@ export class GaussianLikelihood implements Objective {
   solution!: LeastSquares;
   rounding = 0;
   /** At the point where the information was last taken. */
-  sensitivity: Sensitivity | undefined;
+  sensitivity: CoefficientSlopes | undefined;
   /** Whether the parameters are Λ and then log σ² alone. */
   readonly hasScale: boolean;
   /** The rows, less the coefficients under REML. */

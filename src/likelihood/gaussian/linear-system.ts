@@ -1,7 +1,7 @@
 import type { ErrorModel } from "../../covariance/error-model.js";
 import { crossProduct, dot, type Matrix, times, zeros } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
-import { addEffects, assemble, fillLoadings, sumByEffect } from "../sparse/loadings.js";
+import { addLoadedEffects, assemble, fillLoadings, sumByEffect } from "../sparse/loadings.js";
 import type { Structure } from "../sparse/structure.js";
 
 /** With a diagonal entry of Λ below this, dividing by Λ would lose digits. */
@@ -72,7 +72,7 @@ export class LinearSystem {
     const { structure, loadings, effects, contrast, modes, residuals } = this;
     contrast.set([...estimates.map((estimate) => -estimate), 1]);
     times(effects, contrast, undefined, modes);
-    addEffects(structure, loadings, modes, 1, times(this.data, contrast, undefined, residuals), -1);
+    addLoadedEffects(structure, loadings, modes, 1, times(this.data, contrast, undefined, residuals), -1);
     this.findSums(lambdas);
     return dot(residuals, residuals) + dot(modes, modes);
   }
@@ -111,7 +111,7 @@ export class LinearSystem {
         values.some((value, at) => at % (rows + 1) === 0 && Math.abs(value) < SMALL_PIVOT),
       )
     ) {
-      const rest = addEffects(structure, this.loadings, effects.values, width, this.data.values.slice(), -1);
+      const rest = addLoadedEffects(structure, this.loadings, effects.values, width, this.data.values.slice(), -1);
       sumByEffect(structure, this.random, rest, width, sums);
       return;
     }

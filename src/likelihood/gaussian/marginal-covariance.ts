@@ -3,7 +3,7 @@ import { factorsOf } from "../../model/clusters.js";
 import type { Parameters } from "../../model/parameters.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
 import type { Matrix } from "../../numeric/matrix.js";
-import { addEffects, assemble, fillLoadings, sideBySide, sumByEffect } from "../sparse/loadings.js";
+import { addLoadedEffects, assemble, fillLoadings, sideBySide, sumByEffect } from "../sparse/loadings.js";
 import { structureOf } from "../sparse/structure.js";
 
 /**
@@ -30,6 +30,6 @@ function effectRemover(standard: StandardizedDesign, { factors }: Parameters, er
   return (values: Float64Array, width: number): void => {
     const effects = sumByEffect(structure, loadings, values, width, new Float64Array(structure.matrix.size * width));
     structure.matrix.solve(effects, width);
-    addEffects(structure, loadings, effects, width, values, -1);
+    addLoadedEffects(structure, loadings, effects, width, values, -1);
   };
 }

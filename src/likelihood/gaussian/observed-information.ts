@@ -5,7 +5,7 @@ import { invertLower } from "../../numeric/cholesky.js";
 import { dot, type Matrix, multiply, rowsOf, times, transpose, zeros } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/objective.js";
 import type { CovarianceDerivatives } from "./covariance-derivatives.js";
-import { combine, type FixedSolution, type Sensitivity } from "./sensitivity.js";
+import { type CoefficientSlopes, combine, type FixedSolution } from "./sensitivity.js";
 
 export const inverseOf = (lower: Matrix): Matrix => ({ ...lower, values: invertLower(lower.values, lower.rows) });
 
@@ -33,7 +33,7 @@ export function observedInformation(
   { point, gradient, solution, squares }: Evaluated,
   { derivatives, regular }: { derivatives: CovarianceDerivatives; regular: Float64Array },
   probes: number,
-): Omit<Sensitivity, "slopes"> & { slopes(): FixedSolution[] } {
+): Omit<CoefficientSlopes, "slopes"> & { slopes(): FixedSolution[] } {
   const { size } = layout;
   const scaleAt = squares === undefined ? -1 : size - 1;
   const inverses = unpack(layout, regular).factors.map(inverseOf);

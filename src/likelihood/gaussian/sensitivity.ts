@@ -9,7 +9,7 @@ export interface FixedSolution {
 }
 
 /** The observed information at a point, with β̂ there and its derivative in each variance parameter. */
-export interface Sensitivity {
+export interface CoefficientSlopes {
   information: Float64Array;
   solution: FixedSolution;
   slopes: FixedSolution[];
@@ -28,7 +28,7 @@ interface Profiled {
 const HARMLESS = 1e-8;
 
 /** By differences from the point last evaluated: central and longer ones where rounding would swamp the usual. */
-export async function sensitivityOf(likelihood: Profiled, position: Position): Promise<Sensitivity> {
+export async function sensitivityOf(likelihood: Profiled, position: Position): Promise<CoefficientSlopes> {
   const { point, gradient } = position;
   const { solution, rounding, hasScale } = likelihood;
   const visit = async (index: number, step: number) => {
@@ -57,7 +57,7 @@ export async function sensitivityOf(likelihood: Profiled, position: Position): P
  * leaves β̂ alone and multiplies its covariance by e²ˢ. There ℓ′ = Q − f and ℓ″ = −2Q, with Q = rᵀV⁻¹r.
  */
 function completeByScaling(
-  { information, solution, slopes }: Sensitivity,
+  { information, solution, slopes }: CoefficientSlopes,
   { point, gradient }: Position,
   freedom: number,
 ): void {

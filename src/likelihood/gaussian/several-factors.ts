@@ -4,7 +4,7 @@ import type { Shard } from "../../model/shard.js";
 import { dot, type Matrix } from "../../numeric/matrix.js";
 import { steerVariances } from "../multilevel/working-information.js";
 import { shardTask } from "../shards.js";
-import { addEffects, addFactorGradient, fillLoadings, multiplyRows, sideBySide } from "../sparse/loadings.js";
+import { addFactorGradient, addLoadedEffects, fillLoadings, multiplyRows, sideBySide } from "../sparse/loadings.js";
 import { type Structure, structureOf } from "../sparse/structure.js";
 import { averageInformation } from "./average-information.js";
 import { backfit } from "./backfit.js";
@@ -142,7 +142,7 @@ export class SeveralGaussian implements GaussianPart {
     const { width } = structure;
     const loadings = fillLoadings(structure, given.random, lambdas, new Float64Array(given.random.length));
     const responses = multiplyRows(structure, loadings, this.responses);
-    const residuals = addEffects(structure, loadings, effects.values, columns, values.slice(), -1);
+    const residuals = addLoadedEffects(structure, loadings, effects.values, columns, values.slice(), -1);
     const expectedProduct = (j: number, k: number): number => {
       let total = bilinear(moments, columns, residuals, j * columns, residuals, k * columns);
       for (let a = 0; a < width; a++) total += responses[j * width + a] * loadings[k * width + a];

@@ -7,7 +7,7 @@ import { responsePredictors } from "../../model/response-predictors.js";
 import type { ResponseRows } from "../../model/rows.js";
 import { uniform } from "../../model/rows.js";
 import { addUp, dot, times } from "../../numeric/matrix.js";
-import { addEffects, addRows, fillLoadings, sideBySide, sumByEffect } from "../sparse/loadings.js";
+import { addLoadedEffects, addRows, fillLoadings, sideBySide, sumByEffect } from "../sparse/loadings.js";
 import { factorAndCheck } from "../sparse/precision.js";
 import type { Structure } from "../sparse/structure.js";
 import type { LogDensity } from "./mode-search.js";
@@ -93,7 +93,7 @@ export class EffectsDensity implements LogDensity {
   measure(effects: Float64Array, gradient: Float64Array, refactor: boolean): boolean {
     for (const { values, fixedPart, loadings } of this.varying) {
       values.set(fixedPart);
-      addEffects(this.structure, loadings, effects, 1, values);
+      addLoadedEffects(this.structure, loadings, effects, 1, values);
     }
     this.differentiateRows();
     this.sumByEffect(this.scores, gradient);

@@ -10,7 +10,7 @@ import type { Summand } from "../../threads/sum.js";
 import { Sum, SumMember } from "../../threads/sum.js";
 import type { IntegratedLikelihood, Integration } from "../integration.js";
 import { shardTask, teamOver } from "../shards.js";
-import { addEffects, addFactorGradient, multiplyRows } from "../sparse/loadings.js";
+import { addFactorGradient, addLoadedEffects, multiplyRows } from "../sparse/loadings.js";
 import { describeSolver, ESTIMATED } from "../sparse/precision.js";
 import type { MatrixUse } from "../sparse/solver-choice.js";
 import { structureOf } from "../sparse/structure.js";
@@ -148,7 +148,7 @@ export class Laplace implements Summand<number | undefined> {
     for (let i = 0; i < motion.length; i++) motion[i] += this.search.gradient[i];
     density.solve(motion);
     for (let k = 0; k < varying.length; k++) {
-      addEffects(structure, varying[k].loadings, motion, 1, shifts.fill(0));
+      addLoadedEffects(structure, varying[k].loadings, motion, 1, shifts.fill(0));
       for (let m = 0; m < predictors.length; m++) {
         const [own, score, curvature] = [slopes[m], scores[m], this.curvatures[k][m]];
         for (let j = 0; j < shifts.length; j++) own[j] += (k ? 0 : score[j]) - curvature[j] * shifts[j];

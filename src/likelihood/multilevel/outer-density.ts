@@ -6,7 +6,7 @@ import { times, zeros } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
 import { familyIntegrand, wholeClusters } from "../clustered/histories.js";
 import { EXACT, type Integrand, ROUGH } from "../clustered/integrand.js";
-import { addEffects, addRows, assemble, fillLoadings, sideBySide, sumByEffect } from "../sparse/loadings.js";
+import { addLoadedEffects, addRows, assemble, fillLoadings, sideBySide, sumByEffect } from "../sparse/loadings.js";
 import { factorAndCheck } from "../sparse/precision.js";
 import type { Structure } from "../sparse/structure.js";
 import type { ResponseTerm } from "../terms/response.js";
@@ -118,7 +118,7 @@ export class OuterDensity implements LogDensity {
   /** Sets the outer effects. */
   move(effects: Float64Array): void {
     this.predictor.set(this.fixedPart);
-    addEffects(this.structure, this.loadings, effects, 1, this.predictor);
+    addLoadedEffects(this.structure, this.loadings, effects, 1, this.predictor);
   }
 
   measure(effects: Float64Array, gradient: Float64Array, refactor: boolean): boolean {

@@ -2,7 +2,7 @@ import type { Layout } from "../../model/parameters.js";
 import { indexesOf } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
 import { crossProduct, mirror, zeros } from "../../numeric/matrix.js";
-import { addEffects, sumByEffect } from "../sparse/loadings.js";
+import { addLoadedEffects, sumByEffect } from "../sparse/loadings.js";
 import type { EffectsDensity, RowPredictor } from "./effects-density.js";
 
 /**
@@ -40,7 +40,7 @@ export function workingInformation(
   for (let j = 0, at = 0; j < fixed.rows; j++)
     for (let a = 0; a < width; a++, at++) weighted[at] = weights[j] * loadings[at];
   structure.matrix.solve(sumByEffect(structure, weighted, values, size, absorbed.values), size, 1e-3);
-  addEffects(structure, loadings, absorbed.values, size, values, -1);
+  addLoadedEffects(structure, loadings, absorbed.values, size, values, -1);
   const penalties = crossProduct(absorbed);
   const information = crossProduct(columns, weights).map((value, at) => value + penalties[at]);
   // β and Λ are near orthogonal in expectation, and their observed cross terms mislead a long step.

@@ -59,7 +59,7 @@ export function sumByEffect(
 }
 
 /** Adds `sign` × AU to the rows of `out`. U has a row of `count` numbers for each effect. */
-export function addEffects(
+export function addLoadedEffects(
   { width, effects }: Structure,
   loadings: Float64Array,
   vectors: Float64Array,

@@ -1,6 +1,6 @@
 // Whether the effects' equations are factored or solved iteratively. The choice rests on counts of operations, never
 // on a clock, so that it is the same on every machine.
-import type { Factor } from "../../model/clusters.js";
+import type { GroupingFactor } from "../../model/clusters.js";
 import { dot } from "../../numeric/matrix.js";
 import { seededRandom } from "../../numeric/random.js";
 
@@ -27,7 +27,7 @@ export const factorizationBudget = (use: MatrixUse, entries: number, cost = WORS
  * This spares the search for an ordering, which would take longer than the iterative fit.
  */
 export function isWidelyCrossed(
-  groups: Factor[],
+  groups: GroupingFactor[],
   dimensions: number[],
   starts: Int32Array,
   { use, entries }: { use: MatrixUse; entries: number },

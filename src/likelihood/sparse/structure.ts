@@ -1,5 +1,5 @@
 import { InputError } from "../../errors.js";
-import type { Factor } from "../../model/clusters.js";
+import type { GroupingFactor } from "../../model/clusters.js";
 import type { Shard } from "../../model/shard.js";
 import { fitsKernel, type Sets, TiledMatrix } from "../../numeric/tile.js";
 import { IterativeMatrix } from "./iterative.js";
@@ -149,7 +149,7 @@ function iterativeMatrix(
   return new IterativeMatrix(pattern, layout, use);
 }
 
-function tooLarge(groups: Factor[]): InputError {
+function tooLarge(groups: GroupingFactor[]): InputError {
   const names = groups.map(({ name }) => name).join(", ");
   return new InputError(
     `The equations for the effects of ${names} need more than 4 GB. Use fewer rows or fewer random slopes.`,

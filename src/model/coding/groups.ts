@@ -3,7 +3,7 @@ import { applyCoding } from "../../formula/apply.js";
 import { describe, type Frame, readLabels, rowCount } from "../../formula/frame.js";
 import { groupName, groupsOf } from "../../formula/groups.js";
 import { type Learned, learnCoding } from "../../formula/learn.js";
-import { columnOf } from "../../formula/names.js";
+import { namedColumn } from "../../formula/names.js";
 import type { RandomTerm } from "../../formula/random-terms.js";
 import type { Sample } from "../../formula/recipe.js";
 import { type Expression, formulaError, onlyArgument } from "../../formula/syntax.js";
@@ -25,7 +25,7 @@ export interface GroupPlan {
 
 export function groupColumn(node: Expression, table: Table): Column {
   const isWrapped = node.kind === "call" && (node.name === "factor" || node.name === "as.factor");
-  const column = columnOf(isWrapped ? onlyArgument(node) : node, table);
+  const column = namedColumn(isWrapped ? onlyArgument(node) : node, table);
   if (column) return column;
   throw formulaError(
     node,

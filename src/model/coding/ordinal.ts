@@ -1,7 +1,7 @@
 import type { Factor } from "../../formula/coding.js";
 import { listLevels } from "../../formula/level-names.js";
 import { isFactor, learnLevels } from "../../formula/levels.js";
-import { columnOf, isLogical } from "../../formula/names.js";
+import { isLogical, namedColumn } from "../../formula/names.js";
 import type { Sample } from "../../formula/recipe.js";
 import { type Expression, formulaError, isCall, matchArguments, withoutParentheses } from "../../formula/syntax.js";
 import type { Table } from "../../table/table.js";
@@ -17,7 +17,7 @@ function hasStatedOrder(written: Expression, table: Table): boolean {
     const [x, levels] = matchArguments(node, ["x", "levels", "labels", "ordered"]);
     return levels !== undefined || hasStatedOrder(x as Expression, table);
   }
-  const column = columnOf(node, table);
+  const column = namedColumn(node, table);
   return column?.kind === "text" && column.declared === true;
 }
 

@@ -6,7 +6,7 @@ import { codeFactor } from "../../formula/factor-codes.js";
 import { describe, type Frame, readNumbers } from "../../formula/frame.js";
 import { listLevels } from "../../formula/level-names.js";
 import { isFactor, learnFactor, referenceOf } from "../../formula/levels.js";
-import { columnOf, columnsOf, isLogical } from "../../formula/names.js";
+import { columnsRead, isLogical, namedColumn } from "../../formula/names.js";
 import { print } from "../../formula/print.js";
 import { learnRecipe, type Sample } from "../../formula/recipe.js";
 import { type Expression, formulaError, matchArguments } from "../../formula/syntax.js";
@@ -24,7 +24,7 @@ const MOST_DOUBT = 0.25;
 
 function learnBinary(node: Expression, sample: Sample): Input {
   let input = learnFactor(node, sample);
-  const column = columnOf(node, sample.table);
+  const column = namedColumn(node, sample.table);
   // The rows in use may all be alike where the table as a whole still shows which level is the success.
   if (input.levels?.length === 1 && column) input = learnFactor(node, { ...sample, rows: undefined });
   const levels = input.levels as string[];
@@ -43,7 +43,7 @@ export function learnResponse(node: Expression, family: Family, sample: Sample, 
   const limited = censorArguments(node);
   if (limited) return learnCensored(limited, sample);
   const label = print(node);
-  const columns = columnsOf([node], sample.table).map(({ name }) => name);
+  const columns = columnsRead([node], sample.table).map(({ name }) => name);
   const numeric = (part: Expression): Input => ({ label: print(part), recipe: learnRecipe(part, sample) });
   if (node.kind === "call" && node.name === "Surv") {
     throw formulaError(node, "Surv() belongs in the event formula of a joint model.");
@@ -67,7 +67,7 @@ export function learnResponse(node: Expression, family: Family, sample: Sample, 
       return { label, columns, levels: input.levels, inputs: [numeric(node)] };
   } else if (!isFactor(node, sample.table)) return { label, columns, inputs: [numeric(node)] };
   if (!family.trials) {
-    const column = columnOf(node, sample.table);
+    const column = namedColumn(node, sample.table);
     if (column) checkUnambiguous(sample.table, column);
     throw formulaError(
       node,

@@ -11,7 +11,7 @@ import { InputError } from "../../errors.js";
 import type { Input } from "../../formula/coding.js";
 import { evaluate } from "../../formula/evaluate.js";
 import { isFactor, learnFactor } from "../../formula/levels.js";
-import { columnOf } from "../../formula/names.js";
+import { namedColumn } from "../../formula/names.js";
 import { parseExpression } from "../../formula/parse.js";
 import { print } from "../../formula/print.js";
 import { learnRecipe, type Sample } from "../../formula/recipe.js";
@@ -63,7 +63,7 @@ export function planCorrelation(text: string, table: Table): CorrelationPlan {
 /** Any expression as a factor. The option `reference` does not reorder it, and text is in the order of visits. */
 function learnLevels(node: Expression, sample: Sample): Input & { levels: string[] } {
   const { contrasts: _, levels = [], ...input } = learnFactor(node, { ...sample, reference: undefined });
-  const column = columnOf(node.kind === "call" && node.args.length === 1 ? onlyArgument(node) : node, sample.table);
+  const column = namedColumn(node.kind === "call" && node.args.length === 1 ? onlyArgument(node) : node, sample.table);
   const ordered = column?.kind === "text" ? inVisitOrder(column, levels) : levels;
   return { ...input, levels: ordered };
 }

@@ -37,7 +37,7 @@ function wholeSteps(positions: Float64Array, { index, levels }: Grouping, label:
 }
 
 /** Each row's place among a factor's levels. */
-export function placesOf(input: Input, frame: Frame): Float64Array {
+export function levelPlaces(input: Input, frame: Frame): Float64Array {
   const { codes, places } = codeFactor(input, frame);
   const values = new Float64Array(codes.length);
   for (let i = 0; i < codes.length; i++) values[i] = places[codes[i]];
@@ -45,7 +45,7 @@ export function placesOf(input: Input, frame: Frame): Float64Array {
 }
 
 function codeArms(arm: Input, { index, levels }: Grouping, name: string, frame: Frame): Float64Array {
-  const arms = placesOf(arm, frame);
+  const arms = levelPlaces(arm, frame);
   const firsts = new Int32Array(levels.length).fill(-1);
   for (let i = 0; i < index.length; i++) {
     if (firsts[index[i]] < 0) firsts[index[i]] = i;
@@ -68,7 +68,7 @@ export function codeSerial(
   const { label, recipe, levels } = position;
   const { form } = STRUCTURES[kind];
   const arms = arm && codeArms(arm, grouping, name, frame);
-  const values = levels ? placesOf(position, frame) : evaluate(recipe, frame, label).values;
+  const values = levels ? levelPlaces(position, frame) : evaluate(recipe, frame, label).values;
   const positions = form.markov && !form.continuous ? wholeSteps(values, grouping, label, frame) : values;
   const tie = findTie(positions, grouping);
   if (tie) {
@@ -79,6 +79,7 @@ export function codeSerial(
         "If the data hold several measures or repeated tests, choose among them with the option subset.",
     );
   }
-  const places = visits.length === 0 ? undefined : levels ? values : placesOf({ ...position, levels: visits }, frame);
+  const places =
+    visits.length === 0 ? undefined : levels ? values : levelPlaces({ ...position, levels: visits }, frame);
   return { kind, group, positions, visits: places, arms };
 }

@@ -1,4 +1,4 @@
-import type { Block, Panel } from "../content.js";
+import type { ContentBlock, Panel } from "../content.js";
 import type { TextTable } from "../terminal/text.js";
 import { type Canvas, drawChart, drawLegend } from "./chart.js";
 import { ClusterNames } from "./marks.js";
@@ -55,7 +55,7 @@ export function drawTable({ title, columns, note }: TextTable): Markup {
 }
 
 /** `flagged` holds the ids of the panels that findings point to. */
-export function drawBlock(block: Block, canvas: Canvas, flagged: Set<string | undefined> = new Set()): Markup {
+export function drawBlock(block: ContentBlock, canvas: Canvas, flagged: Set<string | undefined> = new Set()): Markup {
   const grid = (panels: Panel[]) =>
     html`<div class="panels">${panels.map((panel) => drawPanel(panel, canvas, flagged.has(panel.id)))}</div>`;
   switch (block.kind) {

@@ -1,7 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import type { Axis, Chart, Layer } from "../content.js";
 import { domainOf, scaleOf, type Ticks, ticksOf } from "./axes.js";
-import { CHARACTER_WIDTH, legendOf, shorten, widthOf } from "./legend.js";
+import { CHARACTER_WIDTH, legendOf, shorten, textWidth } from "./legend.js";
 import { type ClusterNames, element, marksOf } from "./marks.js";
 import { Markup } from "./markup.js";
 
@@ -104,7 +104,7 @@ export function drawChart(chart: Chart, { document, names }: Canvas, size: keyof
   const { width, height } = SIZES[size];
   const legend = legendOf(size === "full" ? layers : [], width, document);
   const panes = panesOf(chart, height);
-  const widths = panes.flatMap(({ ticks }) => linesOf(ticks).flat().map(widthOf));
+  const widths = panes.flatMap(({ ticks }) => linesOf(ticks).flat().map(textWidth));
   const marginLeft = Math.round((chart.y.label ? 25 : 8) + Math.max(2 * CHARACTER_WIDTH, ...widths));
   const across = domainOf(x, layers, "x");
   const ticks = ticksOf(x, across, width - marginLeft, "x");

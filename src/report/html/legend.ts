@@ -14,7 +14,7 @@ const LINE_HEIGHT = 17;
 export const CHARACTER_WIDTH = 6.3;
 
 /** About how wide a text is drawn. Capitals, of which names in clinical data are made, take nearly half as much again. */
-export const widthOf = (text: string): number =>
+export const textWidth = (text: string): number =>
   CHARACTER_WIDTH * (text.length + 0.45 * text.replace(/\P{Lu}/gu, "").length);
 
 /** Cuts from the middle, since names that begin alike, such as those of levels, differ at their ends. */
@@ -45,7 +45,7 @@ export function legendOf(layers: Layer[], width: number, document: Document): { 
   let [left, top] = [0, LINE_HEIGHT / 2];
   for (const layer of labelled.toReversed()) {
     const label = shorten(layer.label, 44);
-    const length = KEY_WIDTH + widthOf(label) * 0.87;
+    const length = KEY_WIDTH + textWidth(label) * 0.87;
     if (left > 0 && left + length > width) [left, top] = [0, top + LINE_HEIGHT];
     const entry = element(document, "g", { transform: `translate(${Math.round(left)},${top})` });
     const text = element(document, "text", { x: KEY_WIDTH, y: 4 });

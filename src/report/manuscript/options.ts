@@ -1,7 +1,7 @@
 import type { Diagnosis } from "../../checks/diagnosis.js";
 import { InputError } from "../../errors.js";
 import type { Averages, Explained, Intervals, MarginalCoefficients, TermTest } from "../../inference/index.js";
-import { checkAgainst, LEVEL, type OptionSpec } from "../../options/spec.js";
+import { checkAgainst, LEVEL_OPTION, type OptionSpec } from "../../options/spec.js";
 import type { AverageSurvival } from "../../prognosis/average-survival.js";
 
 export const TABLE_FORMATS = ["docx", "xlsx", "csv"] as const;
@@ -39,7 +39,7 @@ const SOURCES: Record<keyof Results, [call: string, list?: string]> = {
 export function checkTablesOptions(options: TablesOptions): void {
   const specs: OptionSpec[] = [
     { name: "format", type: "choice", choices: TABLE_FORMATS, required: true, help: "docx, xlsx or csv" },
-    LEVEL,
+    LEVEL_OPTION,
     ...Object.keys(SOURCES).map((name): OptionSpec => ({ name, type: "table", help: "" })),
   ];
   checkAgainst(specs, options ?? {});

@@ -4,9 +4,9 @@ import type { AverageSurvival, SurvivalEstimate } from "../../prognosis/average-
 import { observedMeanCount } from "../../prognosis/mean-count.js";
 import { labelsOf } from "../../table/labels.js";
 import type { Chart, Layer, Panel, Tone } from "../content.js";
+import { panelId } from "../content.js";
 import { percent } from "../terminal/numbers.js";
 import { measureName } from "../terminal/survival.js";
-import { panelId } from "./ids.js";
 import { AVERAGED } from "./scales.js";
 
 type Curve = Pick<SurvivalEstimate, "measure" | "cause">;

@@ -1,8 +1,8 @@
 import type { Averages, Contrast } from "../../inference/index.js";
 import type { Axis, Chart, Layer, Panel } from "../content.js";
+import { panelId } from "../content.js";
 import { captionsOf, describeAdjustment, onEveryScale } from "../terminal/averages.js";
 import { percent } from "../terminal/numbers.js";
-import { panelId } from "./ids.js";
 import { AVERAGED } from "./scales.js";
 
 const MOST_CURVES = 6;

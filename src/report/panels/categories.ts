@@ -4,9 +4,9 @@ import type { Target } from "../../prediction/means.js";
 import { probabilityColumn } from "../../residuals/probabilities.js";
 import type { Realization, ReplicatedResponse } from "../../residuals/replicates/response.js";
 import type { Chart, Layer, Panel } from "../content.js";
-import type { Covariate } from "./covariates.js";
+import { panelId } from "../content.js";
+import type { PlottedColumn } from "./covariates.js";
 import { envelope } from "./envelope.js";
-import { panelId } from "./ids.js";
 import { fittedMeans, groupCount, meansConvention } from "./means.js";
 import { AVERAGED } from "./scales.js";
 
@@ -54,7 +54,7 @@ export function levelSharesPanel(study: ReplicatedResponse): Panel {
  * For each threshold, the share of rows above it along a covariate, with the fitted probabilities. The model gives a
  * covariate one effect at every threshold, and this is where the data can be seen to differ.
  */
-export function thresholdsPanel(study: ReplicatedResponse, { axis, values }: Covariate): Panel {
+export function thresholdsPanel(study: ReplicatedResponse, { axis, values }: PlottedColumn): Panel {
   const levels = levelsOf(study);
   const bins = binsOf(gapEdges(values, axis.levels?.length ?? Math.min(6, groupCount(values.length))), values);
   const counts = binCounts(bins);

@@ -8,7 +8,7 @@ import type { Column, Table } from "../../table/table.js";
 import type { Axis } from "../content.js";
 
 /** A column to plot against, in the user's units. A factor's values are places in `axis.levels`. */
-export interface Covariate {
+export interface PlottedColumn {
   /** The column's name. The axis shows its variable label, if the file gave it one. */
   name: string;
   axis: Axis;
@@ -16,7 +16,7 @@ export interface Covariate {
 }
 
 /** Two numbers, such as 0 and 1, are drawn as the levels of a factor. */
-function numericCovariate({ name, kind }: Column, label: string, values: Float64Array): Covariate {
+function numericCovariate({ name, kind }: Column, label: string, values: Float64Array): PlottedColumn {
   if (kind === "date") return { name, axis: { label, scale: "date" }, values };
   const other = values.find((value) => value !== values[0]);
   if (other === undefined || values.some((value) => value !== values[0] && value !== other))
@@ -26,7 +26,7 @@ function numericCovariate({ name, kind }: Column, label: string, values: Float64
 }
 
 /** Nothing for a name that is no column, or a column with a gap in these rows. */
-export function covariateIn(table: Table, rows: Int32Array, coding: Coding, name: string): Covariate | undefined {
+export function covariateIn(table: Table, rows: Int32Array, coding: Coding, name: string): PlottedColumn | undefined {
   const column = findColumn(table, name);
   if (!column) return undefined;
   const label = columnTitle(table, column.name);
@@ -47,30 +47,30 @@ export function covariateIn(table: Table, rows: Int32Array, coding: Coding, name
   return { name: column.name, axis: { label, levels }, values };
 }
 
-export const covariateOf = ({ table, rows, coding }: Design, name: string): Covariate | undefined =>
+export const plottedColumn = ({ table, rows, coding }: Design, name: string): PlottedColumn | undefined =>
   covariateIn(table, rows, coding.fixed, name);
 
 /** The columns that terms read, without those of an offset. */
-function predictorsOf(design: Design, codings: Coding[]): Covariate[] {
+function predictorsOf(design: Design, codings: Coding[]): PlottedColumn[] {
   const names = new Set(codings.flatMap(({ terms }) => terms.flatMap(({ variables }) => variables)));
-  return [...names].flatMap((name) => covariateOf(design, name) ?? []);
+  return [...names].flatMap((name) => plottedColumn(design, name) ?? []);
 }
 
-export const isMeasured = ({ axis }: Covariate): boolean => !axis.levels;
+export const isMeasured = ({ axis }: PlottedColumn): boolean => !axis.levels;
 
 /** What a response is plotted against. */
-export interface Covariates {
+export interface PlottedColumns {
   /** `time`, else the position of a serial correlation, else the variable of a random slope. */
-  time?: Covariate;
+  time?: PlottedColumn;
   /** The time, else each numeric predictor, else each other one. */
-  shown: Covariate[];
-  predictors: Covariate[];
-  factors: Covariate[];
+  shown: PlottedColumn[];
+  predictors: PlottedColumn[];
+  factors: PlottedColumn[];
 }
 
 const MOST_SHOWN = 5;
 
-export function covariatesOf(design: Design): Covariates {
+export function plottedColumns(design: Design): PlottedColumns {
   const { coding, serial } = design;
   const slopes = coding.groups.flatMap(({ parts }) => parts);
   const position = coding.serial &&
@@ -80,8 +80,8 @@ export function covariatesOf(design: Design): Covariates {
       values: serial.positions,
     };
   const time =
-    (coding.options.time === undefined ? undefined : covariateOf(design, coding.options.time)) ??
-    (position && (covariateOf(design, position.axis.label) ?? position)) ??
+    (coding.options.time === undefined ? undefined : plottedColumn(design, coding.options.time)) ??
+    (position && (plottedColumn(design, position.axis.label) ?? position)) ??
     predictorsOf(design, slopes).find(isMeasured);
   const predictors = predictorsOf(design, [coding.fixed]);
   const measured = predictors.filter(isMeasured);

@@ -4,8 +4,8 @@ import { smootherOf } from "../../numeric/smoother.js";
 import type { Numbers } from "../../numeric/thinning.js";
 import type { Realization, ReplicatedResponse } from "../../residuals/replicates/response.js";
 import type { Chart, Convention, Panel } from "../content.js";
-import type { Covariate } from "./covariates.js";
-import { panelId } from "./ids.js";
+import { panelId } from "../content.js";
+import type { PlottedColumn } from "./covariates.js";
 import { clusterPoints } from "./points.js";
 import { normalScores } from "./quantiles.js";
 import { trendLayers } from "./residuals.js";
@@ -81,7 +81,7 @@ function clustersOf({ design }: ReplicatedResponse, group: number) {
 }
 
 /** Each cluster's trend in its residuals, Σ(x − x̄)r / √Σ(x − x̄)², which has about unit SD without a random slope. */
-export function slopesPanel(study: ReplicatedResponse, group: number, { axis, values }: Covariate): Panel {
+export function slopesPanel(study: ReplicatedResponse, group: number, { axis, values }: PlottedColumn): Panel {
   const clusters = clustersOf(study, group);
   const centres = binMeans(clusters, values);
   const centred = values.map((value, i) => value - centres[clusters.index[i]]);
@@ -103,7 +103,7 @@ export function slopesPanel(study: ReplicatedResponse, group: number, { axis, va
 }
 
 /** The first random effect against the cluster's mean of a predictor, to which the model assumes it is unrelated. */
-export function confoundingPanel(study: ReplicatedResponse, group: number, { axis, values }: Covariate): Panel {
+export function confoundingPanel(study: ReplicatedResponse, group: number, { axis, values }: PlottedColumn): Panel {
   const { name, names } = study.design.coding.groups[group];
   const means = binMeans(clustersOf(study, group), axis.levels ? values.map((place) => +(place > 0)) : values);
   const x = axis.levels

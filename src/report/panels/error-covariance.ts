@@ -1,7 +1,7 @@
 import { type ErrorMatrix, errorMatrices } from "../../covariance/fitted.js";
 import type { ResponseModel } from "../../model/parameters.js";
 import type { Chart, Layer, Panel } from "../content.js";
-import { panelId } from "./ids.js";
+import { panelId } from "../content.js";
 
 /** With more visits than this, only some have a line of correlations, so that the lines can be told apart. */
 const MOST_LINES = 6;

@@ -12,9 +12,9 @@ import { integratedHazard } from "../../residuals/replicates/effects-given-event
 import type { ReplicatedJointFit } from "../../residuals/replicates/joint.js";
 import type { Realization } from "../../residuals/replicates/response.js";
 import type { Axis, Convention, Layer, Panel } from "../content.js";
+import { panelId } from "../content.js";
 import { causeName } from "../names.js";
-import type { Covariate } from "./covariates.js";
-import { panelId } from "./ids.js";
+import type { PlottedColumn } from "./covariates.js";
 import { clusterPoints } from "./points.js";
 import { jittered, trendLayers } from "./residuals.js";
 import { NO_DENOMINATOR } from "./scales.js";
@@ -128,7 +128,7 @@ export function markerMartingalePanel(residuals: EventResiduals, marker: number)
 }
 
 /** Against a covariate. Replicates keep the real event times, so this band comes from Poisson counts. */
-export function covariateMartingalePanel(residuals: EventResiduals, { axis, values }: Covariate): Panel {
+export function covariateMartingalePanel(residuals: EventResiduals, { axis, values }: PlottedColumn): Panel {
   const y = martingales(residuals, residuals.observed);
   const smoother = smootherOf(values, axis.levels?.length);
   const random = seededRandom(residuals.study.fit.design.coding.options.seed, 3);

@@ -1,6 +1,6 @@
 import type { ClusterTable } from "../../checks/diagnosis.js";
 import type { Panel } from "../content.js";
-import { panelId } from "./ids.js";
+import { panelId } from "../content.js";
 import { clusterPoints } from "./points.js";
 import { NOT_USED } from "./scales.js";
 

@@ -5,9 +5,9 @@ import type { Target } from "../../prediction/means.js";
 import type { Observations } from "../../residuals/observations.js";
 import type { FittedResponse, Realization, ReplicatedResponse } from "../../residuals/replicates/response.js";
 import type { Convention, Layer, Panel } from "../content.js";
-import type { Covariate } from "./covariates.js";
+import { panelId } from "../content.js";
+import type { PlottedColumn } from "./covariates.js";
 import { envelope } from "./envelope.js";
-import { panelId } from "./ids.js";
 import { familyOf, isGaussian, NO_DENOMINATOR, NOT_USED } from "./scales.js";
 
 const TARGET_NAMES: Record<Target, string> = {
@@ -52,7 +52,7 @@ function meanLabel(response: FittedResponse): string {
   return levels ? `Proportion with ${label} = ${levels[1]}` : `Proportion, ${inputs[0].label}`;
 }
 
-function meanLayers(study: ReplicatedResponse, bins: Bins, { axis, values }: Covariate): Layer[] {
+function meanLayers(study: ReplicatedResponse, bins: Bins, { axis, values }: PlottedColumn): Layer[] {
   const counts = binCounts(bins);
   const filled = [...counts.keys()].filter((bin) => counts[bin] > 0);
   const average = (column: Numbers) => {
@@ -80,7 +80,7 @@ function meanLayers(study: ReplicatedResponse, bins: Bins, { axis, values }: Cov
 }
 
 /** Observed means along a covariate with the three fitted ones, in all rows and then within each level of `split`. */
-export function meansPanels(study: ReplicatedResponse, along: Covariate, split?: Covariate): Panel[] {
+export function meansPanels(study: ReplicatedResponse, along: PlottedColumn, split?: PlottedColumn): Panel[] {
   const { axis, values } = along;
   const bins = binsOf(gapEdges(values, axis.levels?.length ?? Math.min(7, groupCount(values.length))), values);
   const parts = [

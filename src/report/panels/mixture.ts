@@ -5,7 +5,7 @@ import { rowsOf } from "../../numeric/matrix.js";
 import { sum } from "../../numeric/summary.js";
 import type { ReplicatedResponse } from "../../residuals/replicates/response.js";
 import type { Layer, Panel } from "../content.js";
-import { panelId } from "./ids.js";
+import { panelId } from "../content.js";
 import { clusterPoints } from "./points.js";
 import { NO_DENOMINATOR } from "./scales.js";
 

@@ -2,7 +2,7 @@ import type { Finding } from "../../checks/diagnosis.js";
 import { type ReplicatedResponse, subjectGroup } from "../../residuals/replicates/response.js";
 import type { Panel } from "../content.js";
 import { thresholdsPanel } from "./categories.js";
-import { covariateOf, covariatesOf } from "./covariates.js";
+import { plottedColumn, plottedColumns } from "./covariates.js";
 import { confoundingPanel, effectPanel, slopesPanel } from "./effects.js";
 import { calibrationPanel, meansPanels } from "./means.js";
 import { againstCovariate, againstFitted, quantilePanel, spreadPanel, trendPanel } from "./residuals.js";
@@ -14,7 +14,7 @@ import { pairsOf, variogramPanel } from "./variogram.js";
 export function pictureOf(finding: Finding, study: ReplicatedResponse): Panel | undefined {
   const { design } = study;
   const covariate =
-    finding.term === undefined || finding.term === "fitted" ? undefined : covariateOf(design, finding.term);
+    finding.term === undefined || finding.term === "fitted" ? undefined : plottedColumn(design, finding.term);
   const against = () => (covariate ? againstCovariate(covariate) : againstFitted(study, "conditional"));
   const named = design.coding.groups.findIndex(({ name }) => name === finding.group);
   const group = named < 0 ? subjectGroup(design) : named;
@@ -41,7 +41,7 @@ export function pictureOf(finding: Finding, study: ReplicatedResponse): Panel | 
       return isCount(study) ? rootogramPanel(study) : quantilePanel(study, scale);
     case "covariance":
     case "serial-correlation": {
-      const pairs = pairsOf(study, covariatesOf(design).time ?? covariate);
+      const pairs = pairsOf(study, plottedColumns(design).time ?? covariate);
       return pairs && variogramPanel(study, scale, pairs);
     }
     case "random-slope":

@@ -2,9 +2,9 @@ import { type Smoother, smootherOf } from "../../numeric/smoother.js";
 import type { Numbers } from "../../numeric/thinning.js";
 import type { Realization, ReplicatedResponse } from "../../residuals/replicates/response.js";
 import type { Axis, Chart, Layer, Panel } from "../content.js";
-import type { Covariate } from "./covariates.js";
+import { panelId } from "../content.js";
+import type { PlottedColumn } from "./covariates.js";
 import { envelope } from "./envelope.js";
-import { panelId } from "./ids.js";
 import { rowPoints } from "./points.js";
 import { normalScores } from "./quantiles.js";
 import { familyOf, type Scale } from "./scales.js";
@@ -19,7 +19,7 @@ export interface Abscissa {
   smoother: Smoother;
 }
 
-export function againstCovariate({ axis, values }: Covariate): Abscissa {
+export function againstCovariate({ axis, values }: PlottedColumn): Abscissa {
   const smoother = smootherOf(values, axis.levels?.length);
   return { key: ["by", axis.label], name: axis.label, axis, of: () => values, smoother };
 }

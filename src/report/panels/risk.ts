@@ -5,9 +5,9 @@ import { prognosisOf } from "../../prognosis/request.js";
 import { riskHistory, type Survival, survival } from "../../prognosis/survival.js";
 import type { CauseAccuracy } from "../../prognosis/validation.js";
 import type { Chart, Convention, Layer, Panel } from "../content.js";
+import { panelId } from "../content.js";
 import { causeName, exact } from "../names.js";
 import { risksByCause } from "../risk-table.js";
-import { panelId } from "./ids.js";
 import { NO_DENOMINATOR } from "./scales.js";
 
 const CONVENTION: Convention = {
@@ -17,7 +17,7 @@ const CONVENTION: Convention = {
 };
 const CURVE_POINTS = 16;
 
-export interface Span {
+export interface RiskWindow {
   landmark: number;
   horizon: number;
 }
@@ -26,7 +26,7 @@ export interface Span {
  * A landmark and a horizon between which about half of the events fall: their quartiles, rounded. The horizon stays
  * within follow-up.
  */
-export function usualSpan({ design }: JointFit): Span {
+export function usualSpan({ design }: JointFit): RiskWindow {
   const { coding } = design;
   const times = eventTimesOf(design);
   const [first, third] = [0.25, 0.75].map((share) => times[Math.floor(share * (times.length - 1))]);

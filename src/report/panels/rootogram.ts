@@ -1,8 +1,8 @@
 import { binCounts, binsOf, sorted } from "../../numeric/bins.js";
 import type { Realization, ReplicatedResponse } from "../../residuals/replicates/response.js";
 import type { Panel } from "../content.js";
+import { panelId } from "../content.js";
 import { envelope } from "./envelope.js";
-import { panelId } from "./ids.js";
 import { NO_DENOMINATOR, NOT_USED } from "./scales.js";
 
 const CLASSES = 24;

@@ -5,10 +5,10 @@ import { sorted } from "../../numeric/bins.js";
 import { aalenJohansen } from "../../prognosis/aalen-johansen.js";
 import { type ExpectedCounts, expectedIncidence } from "../../prognosis/expected-incidence.js";
 import type { Chart, Layer, Panel } from "../content.js";
+import { panelId } from "../content.js";
 import { causeName, hazardTerm, markerNames, WIDEST_LOG_RATIO } from "../names.js";
 import { brief, percent } from "../terminal/numbers.js";
-import type { Covariate } from "./covariates.js";
-import { panelId } from "./ids.js";
+import type { PlottedColumn } from "./covariates.js";
 import { AVERAGED, NO_DENOMINATOR, NOT_USED } from "./scales.js";
 
 /** One for each colour that can be told apart. Further groups are drawn in small charts of their own. */
@@ -16,7 +16,7 @@ const MOST_CURVES = 6;
 const MOST_GROUPS = 24;
 
 /** The subjects at each level of a factor, or on either side of the median. */
-function groupsBy({ axis, values }: Covariate): { name: string; members: number[] }[] {
+function groupsBy({ axis, values }: PlottedColumn): { name: string; members: number[] }[] {
   const where = (holds: (value: number) => boolean) => [...values.keys()].filter((subject) => holds(values[subject]));
   const ordered = sorted(values);
   const distinct = [...new Set(ordered)];
@@ -35,7 +35,7 @@ function groupsBy({ axis, values }: Covariate): { name: string; members: number[
 }
 
 /** Kaplan–Meier against the model's survival or, with competing risks, one cause's incidence against the model's. */
-export function survivalPanel(design: JointDesign, counts: ExpectedCounts, cause: number, by?: Covariate): Panel {
+export function survivalPanel(design: JointDesign, counts: ExpectedCounts, cause: number, by?: PlottedColumn): Panel {
   const { causes, outcome } = design.coding;
   const isSingle = causes.length === 1;
   const shown = (risks: number[]) => (isSingle ? risks.map((risk) => 1 - risk) : risks);

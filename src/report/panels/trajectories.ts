@@ -5,8 +5,8 @@ import type { Numbers } from "../../numeric/thinning.js";
 import { pick, thin } from "../../numeric/thinning.js";
 import { type FittedResponse, type ReplicatedResponse, subjectGroup } from "../../residuals/replicates/response.js";
 import type { Chart, Layer, Panel, Points } from "../content.js";
-import type { Covariate } from "./covariates.js";
-import { panelId } from "./ids.js";
+import { panelId } from "../content.js";
+import type { PlottedColumn } from "./covariates.js";
 import { fittedMeans, meansConvention } from "./means.js";
 import { markCensored, ownersOf } from "./points.js";
 
@@ -16,7 +16,12 @@ export const ABOUT_THE_GAP =
   "The gap between the conditional and the marginal fit is the cluster’s own effect, not a fault.";
 
 /** One cluster's rows, given in order of time, with its fitted means. Without a time they stand in the data's order. */
-export function trajectoryChart(response: FittedResponse, visits: Numbers, time?: Covariate, group?: number): Chart {
+export function trajectoryChart(
+  response: FittedResponse,
+  visits: Numbers,
+  time?: PlottedColumn,
+  group?: number,
+): Chart {
   const { design, observed } = response;
   const kept = thin(pick(observed.y, visits), MOST_VISITS).sort((a, b) => a - b);
   const places = kept.map((visit) => visits[visit]);
@@ -73,7 +78,7 @@ export function typicalClusters({ design, observed }: FittedResponse, count: num
 const extentAlong = (layers: Layer[], along: "x" | "y"): number[] =>
   extent(layers.flatMap((layer) => (layer.kind === "points" || layer.kind === "line" ? [...layer[along]] : [])));
 
-export function trajectoriesPanel(study: ReplicatedResponse, time: Covariate): Panel {
+export function trajectoriesPanel(study: ReplicatedResponse, time: PlottedColumn): Panel {
   const { design } = study;
   const group = subjectGroup(design);
   const { name } = design.coding.groups[group];

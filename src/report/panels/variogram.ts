@@ -2,9 +2,9 @@ import { sortByCluster } from "../../model/clusters.js";
 import { type Bins, binCounts, binMeans, binsOf, gapEdges } from "../../numeric/bins.js";
 import { type Realization, type ReplicatedResponse, subjectGroup } from "../../residuals/replicates/response.js";
 import type { Panel } from "../content.js";
-import type { Covariate } from "./covariates.js";
+import { panelId } from "../content.js";
+import type { PlottedColumn } from "./covariates.js";
 import { envelope } from "./envelope.js";
-import { panelId } from "./ids.js";
 import { familyOf, NO_DENOMINATOR, type Scale } from "./scales.js";
 
 /** A row is paired with no more than this many later ones, so that long clusters stay cheap. */
@@ -13,7 +13,7 @@ const LAGS = 8;
 
 /** The pairs of rows within clusters, in bins of the time between them. */
 interface Pairs {
-  time?: Covariate;
+  time?: PlottedColumn;
   first: Int32Array;
   second: Int32Array;
   bins: Bins;
@@ -23,7 +23,7 @@ interface Pairs {
 }
 
 /** Without a time, a lag is a number of rows. Nothing if there are too few different lags to draw. */
-export function pairsOf({ design }: ReplicatedResponse, time?: Covariate): Pairs | undefined {
+export function pairsOf({ design }: ReplicatedResponse, time?: PlottedColumn): Pairs | undefined {
   const { order, starts } = sortByCluster(design.groups[subjectGroup(design)], time?.values);
   const most = REACH * order.length;
   const [first, second, lags] = [new Int32Array(most), new Int32Array(most), new Float64Array(most)];

@@ -2,7 +2,7 @@ import type { Control } from "../../control.js";
 import { InputError } from "../../errors.js";
 import type { JointFit } from "../../fit/joint/result.js";
 import { type AverageSurvival, averageSurvival } from "../../prognosis/average-survival.js";
-import type { Block, Section } from "../content.js";
+import type { ContentBlock, Section } from "../content.js";
 import { averageSurvivalPanels } from "../panels/average-survival.js";
 import { averageSurvivalTables } from "../terminal/survival.js";
 
@@ -18,7 +18,7 @@ export async function averageSurvivalSection(
   if (!given && !recurrent) return [];
   const { by, at, level } = given ?? {};
   const times = Array.from({ length: CURVE_POINTS }, (_, k) => (baseline.horizon * (k + 1)) / CURVE_POINTS);
-  const blocks: Block[] = [];
+  const blocks: ContentBlock[] = [];
   try {
     const curves = await averageSurvival(fit, { by, at, level, times, signal, onProgress });
     const estimates = curves.estimates.filter(({ measure }) => given || measure === "recurrences");

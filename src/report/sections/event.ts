@@ -4,7 +4,7 @@ import { expectedCounts } from "../../prognosis/expected-incidence.js";
 import { everySubject } from "../../residuals/joint-subjects.js";
 import type { ReplicatedJointFit } from "../../residuals/replicates/joint.js";
 import type { Panel, Section } from "../content.js";
-import { covariateIn, covariatesOf, isMeasured } from "../panels/covariates.js";
+import { covariateIn, isMeasured, plottedColumns } from "../panels/covariates.js";
 import {
   covariateMartingalePanel,
   coxSnellPanel,
@@ -19,7 +19,7 @@ const MOST_COVARIATES = 2;
 export function dropoutSection({ markers }: ReplicatedJointFit): Section {
   const text =
     "Subjects leave when they have the event, and those who remain are not a random share. The marginal mean is that of all subjects, as if none had left, so marginal residuals drift over time even when the model is right. Sequential residuals allow for this.";
-  const panels = markers.flatMap((marker) => dropoutPanels(marker, covariatesOf(marker.design)));
+  const panels = markers.flatMap((marker) => dropoutPanels(marker, plottedColumns(marker.design)));
   return {
     id: "dropout",
     title: "Dropout",

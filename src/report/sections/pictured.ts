@@ -3,8 +3,8 @@ import { counted } from "../../checks/wording.js";
 import { hasRandomEffects } from "../../model/effects.js";
 import type { FittedResponse, ReplicatedResponse } from "../../residuals/replicates/response.js";
 import { REPLICATES } from "../../residuals/replicates/response.js";
-import { type Block, mapPanels, type Panel, panelsOf, type Section } from "../content.js";
-import { covariatesOf } from "../panels/covariates.js";
+import { type ContentBlock, mapPanels, type Panel, panelsOf, type Section } from "../content.js";
+import { plottedColumns } from "../panels/covariates.js";
 import { influencePanels } from "../panels/influence.js";
 import { pictureOf } from "../panels/pictures.js";
 import type { TextTable } from "../terminal/text.js";
@@ -22,11 +22,11 @@ const rowCount = (responses: FittedResponse[]): number =>
 
 export const isSampled = ({ whole, studies }: Responses): boolean => rowCount(studies) < rowCount(whole);
 
-function aboutBands(responses: Responses): Block[] {
+function aboutBands(responses: Responses): ContentBlock[] {
   const { whole, studies, joint } = responses;
   const same = joint ? "visits and event times, and so the same dropout" : "rows";
   const text = `A blue band holds what ${REPLICATES} data sets simulated from the fitted model gave, with the same ${same}${hasRandomEffects(whole[0].design.coding) ? ", each with its own b̂" : ""}. At any one place, a correct model stays inside about 95% of the time, so a short excursion is to be expected.`;
-  const blocks: Block[] = [{ kind: "text", text }];
+  const blocks: ContentBlock[] = [{ kind: "text", text }];
   if (joint)
     blocks.push({
       kind: "text",
@@ -50,7 +50,10 @@ function titled(panel: Panel, study: ReplicatedResponse, { length }: ReplicatedR
 }
 
 /** Each response's blocks in turn, under its name when there are several. */
-function byResponse(studies: ReplicatedResponse[], blocksOf: (study: ReplicatedResponse) => Block[]): Block[] {
+function byResponse(
+  studies: ReplicatedResponse[],
+  blocksOf: (study: ReplicatedResponse) => ContentBlock[],
+): ContentBlock[] {
   return studies.flatMap((study) => [
     ...(studies.length > 1 ? [{ kind: "heading", text: study.design.coding.response.label } as const] : []),
     ...blocksOf(study).map((block) => mapPanels(block, (panel) => titled(panel, study, studies))),
@@ -58,7 +61,7 @@ function byResponse(studies: ReplicatedResponse[], blocksOf: (study: ReplicatedR
 }
 
 export function meansSection(responses: Responses, means: TextTable): Section {
-  const blocks = byResponse(responses.studies, (study) => meansBlocks(study, covariatesOf(study.design)));
+  const blocks = byResponse(responses.studies, (study) => meansBlocks(study, plottedColumns(study.design)));
   return {
     id: "means",
     title: "Fitted means",
@@ -67,7 +70,7 @@ export function meansSection(responses: Responses, means: TextTable): Section {
 }
 
 export function residualsSection({ whole, studies, joint }: Responses): Section {
-  const blocks = byResponse(studies, (study) => residualBlocks(study, covariatesOf(study.design), joint));
+  const blocks = byResponse(studies, (study) => residualBlocks(study, plottedColumns(study.design), joint));
   return {
     id: "residuals",
     title: "Residuals",

@@ -3,8 +3,8 @@ import { InputError } from "../../errors.js";
 import { accuracy } from "../../prognosis/accuracy.js";
 import type { Accuracy } from "../../prognosis/validation.js";
 import type { ReplicatedJointFit } from "../../residuals/replicates/joint.js";
-import type { Block, Panel, Section } from "../content.js";
-import { riskCalibrationPanel, riskHistoryPanel, risksAtVisits, type Span } from "../panels/risk.js";
+import type { ContentBlock, Panel, Section } from "../content.js";
+import { type RiskWindow, riskCalibrationPanel, riskHistoryPanel, risksAtVisits } from "../panels/risk.js";
 import { typicalClusters } from "../panels/trajectories.js";
 import { accuracyTables } from "../terminal/accuracy.js";
 
@@ -13,7 +13,7 @@ const SUBJECTS_SHOWN = 4;
 /** The scores in sample over a span, or why the data allow none. */
 async function scoresOf(
   { fit }: ReplicatedJointFit,
-  span: Span,
+  span: RiskWindow,
   { signal, onProgress, threads }: Control,
 ): Promise<Accuracy | string> {
   try {
@@ -26,7 +26,7 @@ async function scoresOf(
 
 export async function predictionSection(
   study: ReplicatedJointFit,
-  usual: Span,
+  usual: RiskWindow,
   control: Control,
   given?: Accuracy,
 ): Promise<Section> {
@@ -35,7 +35,7 @@ export async function predictionSection(
   const shown = typicalClusters(study.markers[0], SUBJECTS_SHOWN);
   const window = horizon - landmark;
   const panels: Panel[] = [riskHistoryPanel(study.fit, shown, window, await risksAtVisits(study.fit, shown, window))];
-  const blocks: Block[] = [];
+  const blocks: ContentBlock[] = [];
   // Only the risk of a terminal event can be scored.
   if (study.fit.design.coding.causes.length === 0)
     blocks.push({ kind: "text", text: "Each risk is that of the next recurrence." });

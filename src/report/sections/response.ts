@@ -2,9 +2,9 @@ import { variesWithin } from "../../checks/response/covariates.js";
 import { counted } from "../../checks/wording.js";
 import { largest } from "../../numeric/thinning.js";
 import { type FittedResponse, type ReplicatedResponse, subjectGroup } from "../../residuals/replicates/response.js";
-import type { Block, Panel } from "../content.js";
+import type { ContentBlock, Panel } from "../content.js";
 import { levelSharesPanel, thresholdsPanel } from "../panels/categories.js";
-import type { Covariates } from "../panels/covariates.js";
+import type { PlottedColumns } from "../panels/covariates.js";
 import { effectPanels } from "../panels/effects.js";
 import { calibrationPanel, fittedMeans, meansPanels } from "../panels/means.js";
 import { mixturePanels } from "../panels/mixture.js";
@@ -20,10 +20,10 @@ import type { TextTable } from "../terminal/text.js";
 
 const LISTED_ROWS = 8;
 
-export const panelsBlock = (panels: Panel[]): Block[] => (panels.length > 0 ? [{ kind: "panels", panels }] : []);
+export const panelsBlock = (panels: Panel[]): ContentBlock[] => (panels.length > 0 ? [{ kind: "panels", panels }] : []);
 
 /** Observed means against fitted ones, in the ways that suit the family. */
-export function meansBlocks(study: ReplicatedResponse, { time, shown, factors }: Covariates): Block[] {
+export function meansBlocks(study: ReplicatedResponse, { time, shown, factors }: PlottedColumns): ContentBlock[] {
   const split = factors.find(
     ({ name, axis: { levels = [] } }) => name !== time?.name && (levels.length === 2 || levels.length === 3),
   );
@@ -50,7 +50,11 @@ export function meansBlocks(study: ReplicatedResponse, { time, shown, factors }:
 }
 
 /** The same residual plots on each scale, of which the reader sees one. */
-export function residualBlocks(study: ReplicatedResponse, { time, shown }: Covariates, joint: boolean): Block[] {
+export function residualBlocks(
+  study: ReplicatedResponse,
+  { time, shown }: PlottedColumns,
+  joint: boolean,
+): ContentBlock[] {
   const [conditional, marginal] = [againstFitted(study, "conditional"), againstFitted(study, "marginal")];
   const covariates = shown.map(againstCovariate);
   const pairs = time && pairsOf(study, time);
@@ -70,7 +74,7 @@ export function residualBlocks(study: ReplicatedResponse, { time, shown }: Covar
 }
 
 /** A joint model's residuals over time: those that dropout bends, beside those that it does not. */
-export function dropoutPanels(study: ReplicatedResponse, { time }: Covariates): Panel[] {
+export function dropoutPanels(study: ReplicatedResponse, { time }: PlottedColumns): Panel[] {
   if (!time) return [];
   const against = againstCovariate(time);
   const [marginal, sequential] = [MARGINAL_SCALE, sequentialScale(study, true)].map((scale) =>

@@ -1,6 +1,6 @@
 import type { TermAcrossModels } from "../../checks/fixes/compared-terms.js";
 import type { Sensitivity } from "../../checks/sensitivity.js";
-import type { Block, Chart, Section } from "../content.js";
+import type { Chart, ContentBlock, Section } from "../content.js";
 import { numberColumn, textColumn } from "../terminal/columns.js";
 import { formatFixed, percent } from "../terminal/numbers.js";
 import { sensitivityTable, stepName, termTitle } from "../terminal/sensitivity.js";
@@ -46,7 +46,7 @@ export function sensitivitySection(sensitivity: Sensitivity): Section {
     charts: shown.map(forestOf),
     caption: `Estimates with ${percent(level)} intervals, for ${shown.map(termTitle).join(", ")}. The line marks your own model's estimate.`,
   };
-  const path: Block[] = [
+  const path: ContentBlock[] = [
     { kind: "tables", tables: [pathTable(sensitivity)] },
     { kind: "panels", panels: shown.length > 0 ? [forest] : [] },
     { kind: "tables", tables: [sensitivityTable(sensitivity)] },

@@ -4,7 +4,7 @@ import { evaluate } from "../../../formula/evaluate.js";
 import { codeFactor } from "../../../formula/factor-codes.js";
 import { listLevels } from "../../../formula/level-names.js";
 import { learnFactor } from "../../../formula/levels.js";
-import { columnOf } from "../../../formula/names.js";
+import { namedColumn } from "../../../formula/names.js";
 import { print } from "../../../formula/print.js";
 import { learnRecipe, type Sample } from "../../../formula/recipe.js";
 import { type Expression, formulaError } from "../../../formula/syntax.js";
@@ -58,7 +58,7 @@ function censoredLevel(status: Input, given: string | number | undefined, node: 
 }
 
 export function learnTime(node: Expression, sample: Sample): Input {
-  if (columnOf(node, sample.table)?.kind === "date") {
+  if (namedColumn(node, sample.table)?.kind === "date") {
     throw formulaError(
       node,
       `${print(node)} holds dates. Count time from each subject's origin, as in ${print(node)} - start.`,

@@ -1,5 +1,5 @@
 import type { Input } from "../../../formula/coding.js";
-import { columnsOf, testedForMissing } from "../../../formula/names.js";
+import { columnsRead, testedForMissing } from "../../../formula/names.js";
 import { parseFormula } from "../../../formula/parse.js";
 import { learnSubset, subsetColumns } from "../../../formula/subset.js";
 import {
@@ -106,7 +106,7 @@ function planMarkers(formulas: string[], visits: Table) {
       `All markers must be grouped by the same subjects, not by ${name} and ${other.group.name}.`,
     );
   }
-  const trajectories = columnsOf(
+  const trajectories = columnsRead(
     plans.flatMap(({ nodes }) => nodes),
     visits,
   );
@@ -138,16 +138,16 @@ function eventNeeds(
   { time, dateUnit }: Pick<JointOptions, "time" | "dateUnit">,
 ): EventNeeds {
   const { entry, stop, status, terms, strata } = plan;
-  const timed = strata.find((node) => columnsOf([node], table).some(({ name }) => name === time));
+  const timed = strata.find((node) => columnsRead([node], table).some(({ name }) => name === time));
   if (timed) throw formulaError(timed, "strata() cannot change with time.");
   // A misspelt column inside a removed term would leave that term in without a word.
-  columnsOf(terms.inputs, table);
+  columnsRead(terms.inputs, table);
   const clock = entry && {
-    columns: columnsOf([entry, stop], table),
+    columns: columnsRead([entry, stop], table),
     times: (rows: Table) => [entry, stop].map((node) => readTimes(learnTime(node, { table: rows, dateUnit }), rows)),
   };
-  const outcomes = columnsOf([...(entry ? [entry] : []), stop, status], table);
-  return { clock, outcomes, covariates: columnsOf([...expressionsOf(terms), ...strata, ...modifiers], table) };
+  const outcomes = columnsRead([...(entry ? [entry] : []), stop, status], table);
+  return { clock, outcomes, covariates: columnsRead([...expressionsOf(terms), ...strata, ...modifiers], table) };
 }
 
 export function planNeeds(
@@ -180,7 +180,7 @@ export function planNeeds(
   }
   if (plan.recurrent && recurrent) {
     const { entry, stop, status } = plan.recurrent;
-    const stray = [entry as Expression, stop, status].find((node) => !columnsOf([node], all).some(ofEpisodes));
+    const stray = [entry as Expression, stop, status].find((node) => !columnsRead([node], all).some(ofEpisodes));
     if (stray) throw formulaError(stray, "This must be a column of the episodes table, or be computed from one.");
     refuseOutcomeAsPredictor(plan.recurrent, all, recurrent.covariates, time);
   }

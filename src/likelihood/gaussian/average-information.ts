@@ -23,9 +23,9 @@ export function averageInformation(
   const { values } = variates;
   // fᵀV⁻¹X. That of the error variance is too small beside its information to matter.
   const withFixed = new Float64Array(size * p);
-  layout.factors.forEach(({ at, rows, columns }, group) => {
+  for (const [group, { at, rows, columns }] of layout.factors.entries()) {
     const { column, firsts } = structure.factors[group];
-    rows.forEach((row, e) => {
+    for (const [e, row] of rows.entries()) {
       const unit = 1 / sigma ** 2;
       for (let to = at + e, r = column + row, gap = columns[e] - row; to < values.length; to += size, r += width)
         values[to] = unit * (random[r] * modes[effects[r + gap]] + loadings[r + gap] * sums[effects[r]]);
@@ -35,8 +35,8 @@ export function averageInformation(
           withFixed[(at + e) * p + d] +=
             unit * (system.sums.values[r * (p + 1) + d] * modes[c] + system.effects.values[c * (p + 1) + d] * sums[r]);
       }
-    });
-  });
+    }
+  }
   const { variance, link, weights } = errors;
   const { at, size: count } = layout.variance;
   for (let j = 0; j < residuals.length; j++) {

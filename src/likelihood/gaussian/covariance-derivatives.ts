@@ -103,8 +103,8 @@ export class CovarianceDerivatives {
   expected(probes: number): Matrix {
     const { factors } = this.structure;
     const information = zeros(this.size, this.size);
-    factors.forEach(({ dimension: q, firsts }, group) => {
-      if (!q) return;
+    for (const [group, { dimension: q, firsts }] of factors.entries()) {
+      if (!q) continue;
       this.addPairs(information, group, group, this.diagonals[group]);
       const sets = countSets(probes, firsts.length);
       const { uniform } = seededRandom(1, group);
@@ -112,7 +112,7 @@ export class CovarianceDerivatives {
       const order = sets < firsts.length ? this.system.levelsByMode(group) : firsts.map((_, level) => level);
       for (let from = 0, step = Math.ceil(WIDTH / q); from < sets; from += step)
         this.addProbes(information, group, { order, signs }, { sets, from, count: Math.min(step, sets - from) });
-    });
+    }
     return information;
   }
 
@@ -141,15 +141,15 @@ export class CovarianceDerivatives {
       for (let a = 0, at = level * q * q; a < q; a++)
         for (let b = 0; b < q; b++) values[corner + a * width + b] -= sign * own[at++];
     });
-    factors.forEach(({ dimension: r, firsts: others }, other) => {
-      if (!r || (others.length - firsts.length || other - group) < 0) return;
+    for (const [other, { dimension: r, firsts: others }] of factors.entries()) {
+      if (!r || (others.length - firsts.length || other - group) < 0) continue;
       const pairs = zeros(others.length * count, r * q);
       for (let level = 0, to = 0; level < others.length; level++)
         for (let k = 0; k < count; k++)
           for (let a = 0, at = others[level] * width + k * q; a < r; a++, at += width)
             for (let b = 0; b < q; b++) pairs.values[to++] = values[at + b];
       this.addPairs(information, other, group, pairs);
-    });
+    }
   }
 
   /** Each row of `pairs` is a block of W between a level of the `left` factor and one of the `right`. */
@@ -171,7 +171,7 @@ export class CovarianceDerivatives {
   /** ΔX, for X with a row for each effect. */
   private change(direction: Float64Array, { columns, values }: Matrix): Matrix {
     const changed = zeros(values.length / columns, columns);
-    this.structure.factors.forEach(({ dimension: q, firsts }, group) => {
+    for (const [group, { dimension: q, firsts }] of this.structure.factors.entries()) {
       for (let ab = 0; ab < q * q; ab++) {
         const [scale, a, b] = [direction[this.offsets[group] + ab], Math.floor(ab / q), ab % q];
         for (let level = 0; scale && level < firsts.length; level++) {
@@ -179,7 +179,7 @@ export class CovarianceDerivatives {
           for (let c = 0; c < columns; c++) changed.values[to + c] += scale * values[from + c];
         }
       }
-    });
+    }
     return changed;
   }
 

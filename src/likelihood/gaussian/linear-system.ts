@@ -90,7 +90,7 @@ export class LinearSystem {
     const { totals } = this;
     const width = this.effects.columns;
     out.fill(0);
-    this.structure.factors.forEach(({ dimension: q, firsts }, group) => {
+    for (const [group, { dimension: q, firsts }] of this.structure.factors.entries()) {
       for (let a = 0; a < q; a++) {
         for (let b = 0; b <= a; b++) {
           const scale = lambdas[group].values[a * q + b];
@@ -98,7 +98,7 @@ export class LinearSystem {
             for (let c = 0; c < width; c++) out[(first + b) * width + c] += scale * totals[(first + a) * width + c];
         }
       }
-    });
+    }
     return out;
   }
 
@@ -115,7 +115,7 @@ export class LinearSystem {
       sumByEffect(structure, this.random, rest, width, sums);
       return;
     }
-    structure.factors.forEach(({ dimension: q, firsts }, group) => {
+    for (const [group, { dimension: q, firsts }] of structure.factors.entries()) {
       const lambda = lambdas[group].values;
       for (const first of firsts) {
         for (let a = q - 1; a >= 0; a--) {
@@ -126,7 +126,7 @@ export class LinearSystem {
           }
         }
       }
-    });
+    }
   }
 }
 

@@ -1,7 +1,7 @@
 import { ErrorModel } from "../../covariance/error-model.js";
 import { unpack } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
-import { dot, type Matrix } from "../../numeric/matrix.js";
+import { dot, type Matrix, zeros } from "../../numeric/matrix.js";
 import { steerVariances } from "../multilevel/working-information.js";
 import { shardTask } from "../shards.js";
 import { addFactorGradient, addLoadedEffects, fillLoadings, multiplyRows, sideBySide } from "../sparse/loadings.js";
@@ -36,13 +36,7 @@ export class SeveralGaussian implements GaussianPart {
   ) {
     const { random, fixed, y, errors } = shard;
     const structure = structureOf(shard, "linear");
-    const p = fixed.columns;
-    const values = new Float64Array(y.length * (p + 1));
-    for (let j = 0, to = 0; j < y.length; j++) {
-      for (let c = 0; c < p; c++) values[to++] = fixed.values[j * p + c];
-      values[to++] = y[j];
-    }
-    this.given = { random: sideBySide(structure, random), data: { rows: y.length, columns: p + 1, values } };
+    this.given = { random: sideBySide(structure, random), data: withResponse(fixed, y) };
     this.system = new LinearSystem(structure, this.given);
     this.errors = new ErrorModel(errors);
     this.responses = new Float64Array(structure.effects.length);
@@ -117,8 +111,8 @@ export class SeveralGaussian implements GaussianPart {
     const { layout } = this.shard;
     const width = effects.columns;
     addFactorGradient(layout, structure, random, multiplyRows(structure, loadings, this.responses), gradient.fill(0));
-    layout.factors.forEach(({ at, rows, columns }, group) => {
-      rows.forEach((row, e) => {
+    for (const [group, { at, rows, columns }] of layout.factors.entries()) {
+      for (const [e, row] of rows.entries()) {
         let total = -gradient[at + e];
         for (const first of structure.factors[group].firsts)
           total += bilinear(
@@ -130,8 +124,8 @@ export class SeveralGaussian implements GaussianPart {
             (first + columns[e]) * width,
           );
         gradient[at + e] = total / sigma;
-      });
-    });
+      }
+    }
   }
 
   /** From the errors' second moments given the data. Serial neighbours share a cluster, and so all their effects. */
@@ -175,6 +169,16 @@ export class SeveralGaussian implements GaussianPart {
     if (shard.errors.serial) return undefined;
     return steerVariances(shard.layout, last, averageInformation(shard, system, last, this.errors.variances));
   }
+}
+
+/** [X y]. */
+function withResponse({ rows, columns: p, values }: Matrix, y: Float64Array): Matrix {
+  const joined = zeros(rows, p + 1);
+  for (let j = 0, to = 0, out = joined.values; j < rows; j++) {
+    for (let c = 0; c < p; c++) out[to++] = values[j * p + c];
+    out[to++] = y[j];
+  }
+  return joined;
 }
 
 export const severalGaussianTask = shardTask(

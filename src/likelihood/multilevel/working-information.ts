@@ -26,14 +26,14 @@ export function workingInformation(
   const { values } = columns;
   for (let j = 0, p = fixed.columns; j < fixed.rows; j++)
     for (let c = 0; c < p; c++) values[j * size + c] = fixed.values[j * p + c];
-  layout.factors.forEach(({ at, rows, columns: coordinates, effects: q }, group) => {
+  for (const [group, { at, rows, columns: coordinates, effects: q }] of layout.factors.entries()) {
     const z = random[group].values;
-    rows.forEach((row, e) => {
+    for (const [e, row] of rows.entries()) {
       const column = structure.factors[group].column + coordinates[e];
       for (let j = 0; j < fixed.rows; j++)
         values[j * size + at + e] = Math.SQRT2 * z[j * q + row] * effects[structure.effects[j * width + column]];
-    });
-  });
+    }
+  }
 
   const absorbed = zeros(structure.matrix.size, size);
   const weighted = new Float64Array(loadings.length);

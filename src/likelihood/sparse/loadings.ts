@@ -7,11 +7,11 @@ import type { Structure } from "./structure.js";
 /** Z for all factors side by side, as a row's effects are. */
 export function sideBySide({ width, factors, effects }: Structure, random: Matrix[]): Float64Array {
   const joined = new Float64Array(effects.length);
-  factors.forEach(({ column }, group) => {
+  for (const [group, { column }] of factors.entries()) {
     const { rows, columns, values } = random[group];
     for (let j = 0; j < rows; j++)
       for (let a = 0; a < columns; a++) joined[j * width + column + a] = values[j * columns + a];
-  });
+  }
   return joined;
 }
 
@@ -22,7 +22,7 @@ export function fillLoadings(
   lambdas: Matrix[],
   out: Float64Array,
 ) {
-  factors.forEach(({ column, dimension: q }, group) => {
+  for (const [group, { column, dimension: q }] of factors.entries()) {
     const lambda = lambdas[group].values;
     for (let b = 0; b < q; b++) {
       for (let at = column, scale = lambda[b]; at < out.length; at += width) out[at + b] = random[at] * scale;
@@ -31,7 +31,7 @@ export function fillLoadings(
         if (scale) for (let at = column; at < out.length; at += width) out[at + b] += random[at + a] * scale;
       }
     }
-  });
+  }
   return out;
 }
 

@@ -27,32 +27,18 @@ export function minimumDegree({ starts, members }: Sets, sizes: Uint8Array, budg
   const merged = new Uint8Array(given + sizes.length);
   const order: number[] = [];
   const neighbours: Int32Array[] = [];
-  const seen = new Int32Array(sizes.length);
-  const found = new Int32Array(sizes.length);
-  let visit = 0;
-  let count = 0;
+  const around = new Neighbourhood(sizes);
 
-  /** Leaves the node's neighbours in `found`. The count may stop once it is past `enough`. */
+  /** Leaves the node's neighbours in `around`. The count may stop once it is past `enough`. */
   const degreeOf = (node: number, enough: number): number => {
-    const mark = ++visit;
-    let degree = 0;
-    let total = 0;
-    seen[node] = mark;
+    around.startAt(node);
     for (const clique of cliquesOf[node]) {
-      if (degree > enough) break;
+      if (around.degree > enough) break;
       if (merged[clique]) continue;
-      const list = clique < given ? members : neighbours[clique - given];
-      const end = clique < given ? starts[clique + 1] : list.length;
-      for (let at = clique < given ? starts[clique] : 0; at < end; at++) {
-        const other = list[at];
-        if (seen[other] === mark) continue;
-        seen[other] = mark;
-        found[total++] = other;
-        degree += sizes[other];
-      }
+      if (clique < given) around.add(members, starts[clique], starts[clique + 1]);
+      else around.add(neighbours[clique - given], 0, neighbours[clique - given].length);
     }
-    count = total;
-    return degree;
+    return around.degree;
   };
 
   let remaining = sizes.reduce((total, size) => total + size, 0);
@@ -75,6 +61,7 @@ export function minimumDegree({ starts, members }: Sets, sizes: Uint8Array, budg
         return { order: order.concat(waiting.slice(k), queue.slice(least + 1).flat()), neighbours: joined(neighbours) };
       }
       for (const clique of cliquesOf[node]) merged[clique] = 1;
+      const { found, count } = around;
       for (let at = 0; at < count; at++) cliquesOf[found[at]].push(given + order.length);
       neighbours.push(found.slice(0, count));
       order.push(node);
@@ -94,7 +81,7 @@ export function withoutFill({ starts, members }: Sets, nodeCount: number): Order
   const lastSeen = new Int32Array(nodeCount).fill(-1);
   const later: number[] = [];
   const laterStarts = new Int32Array(nodeCount + 1);
-  cliquesOf.forEach((cliques, node) => {
+  for (const [node, cliques] of cliquesOf.entries()) {
     for (const clique of cliques) {
       for (let at = starts[clique]; at < starts[clique + 1]; at++) {
         const other = members[at];
@@ -103,7 +90,7 @@ export function withoutFill({ starts, members }: Sets, nodeCount: number): Order
       }
     }
     laterStarts[node + 1] = later.length;
-  });
+  }
   return { order: [...cliquesOf.keys()], neighbours: { starts: laterStarts, members: Int32Array.from(later) } };
 }
 
@@ -113,4 +100,38 @@ function joined(lists: Int32Array[]): Sets {
   const members = new Int32Array(starts[lists.length]);
   for (const [i, list] of lists.entries()) members.set(list, starts[i]);
   return { starts, members };
+}
+
+/** The different nodes in some cliques of one node, and how many effects they stand for. */
+class Neighbourhood {
+  readonly found: Int32Array;
+  count = 0;
+  degree = 0;
+  /** The visit on which each node was last seen. */
+  private readonly seen: Int32Array;
+  private visit = 0;
+
+  constructor(private readonly sizes: Uint8Array) {
+    this.found = new Int32Array(sizes.length);
+    this.seen = new Int32Array(sizes.length);
+  }
+
+  startAt(node: number): void {
+    this.seen[node] = ++this.visit;
+    this.count = this.degree = 0;
+  }
+
+  add(nodes: Int32Array, from: number, end: number): void {
+    const { seen, found, sizes, visit } = this;
+    let { count, degree } = this;
+    for (let at = from; at < end; at++) {
+      const other = nodes[at];
+      if (seen[other] === visit) continue;
+      seen[other] = visit;
+      found[count++] = other;
+      degree += sizes[other];
+    }
+    this.count = count;
+    this.degree = degree;
+  }
 }

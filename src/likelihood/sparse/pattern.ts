@@ -8,19 +8,42 @@ export interface Operations {
   solve: number;
 }
 
+export function countEffects(nodes: Int32Array, sizes: Uint8Array): number {
+  let total = 0;
+  for (let at = 0; at < nodes.length; at++) total += sizes[nodes[at]];
+  return total;
+}
+
 /** Sets of nodes as ascending sets of their effects. */
 export function effectsOf(sets: Sets, firstOf: Int32Array, sizes: Uint8Array): Sets {
   const starts = new Int32Array(sets.starts.length);
-  const members = new Int32Array(sets.members.reduce((total, node) => total + sizes[node], 0));
+  const effects = { starts, members: new Int32Array(countEffects(sets.members, sizes)) };
+  const { members } = effects;
   for (let set = 0, count = 0; set < starts.length - 1; set++) {
     for (let at = sets.starts[set]; at < sets.starts[set + 1]; at++) {
       const node = sets.members[at];
       for (let a = 0; a < sizes[node]; a++) members[count++] = firstOf[node] + a;
     }
     starts[set + 1] = count;
-    if (sets.starts[set + 1] - sets.starts[set] > 1) members.subarray(starts[set], count).sort();
+    sortRange(members, starts[set], count);
   }
-  return { starts, members };
+  return effects;
+}
+
+/** Up to this many numbers are sorted by insertion sooner than a view of them can be made. */
+const FEW = 32;
+
+function sortRange(values: Int32Array, from: number, end: number): void {
+  if (end - from > FEW) {
+    values.subarray(from, end).sort();
+    return;
+  }
+  for (let next = from + 1; next < end; next++) {
+    const value = values[next];
+    let at = next;
+    for (; at > from && values[at - 1] > value; at--) values[at] = values[at - 1];
+    values[at] = value;
+  }
 }
 
 /** The kernel works on a column that has all the rows of the dense block without their indexes, at four times the speed. */

@@ -4,7 +4,15 @@ import type { Shard } from "../../model/shard.js";
 import { fitsKernel, type Sets, TiledMatrix } from "../../numeric/tile.js";
 import { IterativeMatrix } from "./iterative.js";
 import { minimumDegree, withoutFill } from "./ordering.js";
-import { countEntries, countOperations, effectsOf, filledOut, listEntries, type Operations } from "./pattern.js";
+import {
+  countEffects,
+  countEntries,
+  countOperations,
+  effectsOf,
+  filledOut,
+  listEntries,
+  type Operations,
+} from "./pattern.js";
 import type { PrecisionMatrix } from "./precision.js";
 import { factorizationBudget, isWidelyCrossed, type MatrixUse } from "./solver-choice.js";
 
@@ -54,22 +62,22 @@ export function structureOf(
   for (const group of others) nodeAt.push(nodeAt[nodeAt.length - 1] + groups[group].levels.length);
   const sizes = new Uint8Array(nodeAt[others.length]);
   const nodes = new Int32Array(rows * others.length);
-  others.forEach((group, k) => {
-    const { index } = groups[group];
+  for (const [k, group] of others.entries()) {
     sizes.fill(dimensions[group], nodeAt[k], nodeAt[k + 1]);
-    for (let j = 0; j < rows; j++) nodes[j * others.length + k] = nodeAt[k] + index[j];
-  });
+    const nodeOf = Int32Array.from({ length: nodeAt[k + 1] - nodeAt[k] }, (_, level) => nodeAt[k] + level);
+    fillColumn(nodes, others.length, k, groups[group].index, nodeOf, 0);
+  }
   const cliques = distinctByCluster(nodes, others.length, starts, sizes.length);
-  const entries = inner * cliques.members.reduce((total, node) => total + sizes[node], 0) + sizes.length;
+  const entries = inner * countEffects(cliques.members, sizes) + sizes.length;
   const budget = isIterative === false ? Infinity : factorizationBudget(use, entries);
   const isWide = isIterative ?? isWidelyCrossed(groups, dimensions.with(primary, 0), starts, { use, entries });
   const factored = isWide ? undefined : minimumDegree(cliques, sizes, Math.min(budget, MOST_OPERATIONS));
   // Quadrature joins all the outer effects of a cluster. Otherwise only those of one row meet.
-  const byRow = {
+  const byRow = () => ({
     starts: new Int32Array(others.length > 1 ? rows + 1 : 1).map((_, j) => j * others.length),
     members: nodes,
-  };
-  const ordering = factored ?? withoutFill(use === "quadrature" ? cliques : byRow, sizes.length);
+  });
+  const ordering = factored ?? withoutFill(use === "quadrature" ? cliques : byRow(), sizes.length);
   const firstOf = new Int32Array(sizes.length);
   let size = clusterCount * inner;
   for (const node of ordering.order) {
@@ -103,11 +111,8 @@ export function structureOf(
     width += dimensions[group];
   });
   const effects = new Int32Array(rows * width);
-  factors.forEach(({ column, dimension, firsts }, group) => {
-    const { index } = groups[group];
-    for (let a = 0; a < dimension; a++)
-      for (let j = 0, at = column + a, step = width; j < rows; j++, at += step) effects[at] = firsts[index[j]] + a;
-  });
+  for (const [group, { column, dimension, firsts }] of factors.entries())
+    for (let a = 0; a < dimension; a++) fillColumn(effects, width, column + a, groups[group].index, firsts, a);
   const matrix = factored
     ? new TiledMatrix(size, pattern)
     : iterativeMatrix(pattern, factors, clusterCount * inner, use);
@@ -124,6 +129,18 @@ export function structureOf(
     rowPlaces: placeRows(effects, width, matrix),
     operations,
   };
+}
+
+/** Sets a column of a row-major table to `shift` plus the number that each row's level has. */
+function fillColumn(
+  table: Int32Array,
+  width: number,
+  column: number,
+  index: Int32Array,
+  numbers: Int32Array,
+  shift: number,
+): void {
+  for (let j = 0, at = column; j < index.length; j++, at += width) table[at] = numbers[index[j]] + shift;
 }
 
 /** Undefined if it would not fit in the kernel's memory. */

@@ -4,6 +4,13 @@ import { addProduct } from "./tile";
 
 const ROW: usize = 64;
 
+/** Whether only the first two vectors of a batch are in use, so that the products can leave the others at zero. */
+let isNarrow = false;
+
+export function setNarrow(narrow: bool): void {
+  isNarrow = narrow;
+}
+
 /** For each column j in the range: row j of `out` = Σᵢ Aᵢⱼ × row i of x. */
 export function gatherColumns(
   first: usize,
@@ -14,6 +21,7 @@ export function gatherColumns(
   x: usize,
   out: usize,
 ): void {
+  const narrow = isNarrow;
   for (let j = first; j < end; j++) {
     let a = f64x2.splat(0);
     let b = a;
@@ -23,6 +31,7 @@ export function gatherColumns(
       const from = x + load<u32>(rows + at * 4) * ROW;
       const entry = v128.load64_splat(values + at * 8);
       a = addProduct(a, entry, v128.load(from));
+      if (narrow) continue;
       b = addProduct(b, entry, v128.load(from, 16));
       c = addProduct(c, entry, v128.load(from, 32));
       d = addProduct(d, entry, v128.load(from, 48));
@@ -47,6 +56,7 @@ export function scatterColumns(
   scale: f64,
 ): void {
   const factor = f64x2.splat(scale);
+  const narrow = isNarrow;
   for (let j = first; j < end; j++) {
     const from = x + j * ROW;
     const a = f64x2.mul(factor, v128.load(from));
@@ -57,6 +67,7 @@ export function scatterColumns(
       const to = out + load<u32>(rows + at * 4) * ROW;
       const entry = v128.load64_splat(values + at * 8);
       v128.store(to, addProduct(v128.load(to), entry, a));
+      if (narrow) continue;
       v128.store(to, addProduct(v128.load(to, 16), entry, b), 16);
       v128.store(to, addProduct(v128.load(to, 32), entry, c), 32);
       v128.store(to, addProduct(v128.load(to, 48), entry, d), 48);

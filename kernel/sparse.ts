@@ -2,7 +2,7 @@
 // whose last share the dense block of tile.ts. src/numeric/tile.ts lays out the memory.
 import { addProduct, factorDense, invertDense, lower, solveDense, upper } from "./tile";
 
-export { addOuterProducts, addScaled, gatherColumns, innerProducts, scatterColumns } from "./batch";
+export { addOuterProducts, addScaled, gatherColumns, innerProducts, scatterColumns, setNarrow } from "./batch";
 
 let size: usize = 0;
 let sparse: usize = 0;

@@ -22,7 +22,7 @@ export interface SparseColumns extends Sets {
   values: Float64Array;
 }
 
-type Operation = "gatherColumns" | "scatterColumns" | "addOuterProducts" | "innerProducts" | "addScaled";
+type Operation = "gatherColumns" | "scatterColumns" | "addOuterProducts" | "innerProducts" | "addScaled" | "setNarrow";
 
 /** One instance of the kernel. All that it works on is allocated from it. */
 export class BatchMemory {
@@ -60,6 +60,14 @@ export class BatchMemory {
   batch(range: IndexRange): Batch {
     const values = this.numbers(LANES * (range[1] - range[0]));
     return { address: values.byteOffset - ROW_BYTES * range[0], range, values };
+  }
+
+  /** Does some work in which only the first `count` vectors of each batch are not zero. Two or fewer are faster. */
+  withVectors<Result>(count: number, work: () => Result): Result {
+    this.kernel.setNarrow(+(count <= 2));
+    const result = work();
+    this.kernel.setNarrow(0);
+    return result;
   }
 
   /** Sets the rows `columns` of `out` to those of AᵀX. */

@@ -9,6 +9,8 @@ import type { OuterDensity } from "./outer-density.js";
 const STEP = 1e-3;
 /** The length, in posterior SDs, of the difference taken along the motion of the mode. */
 const NUDGE = 1e-5;
+/** The relative error that an iterative solver may leave in that motion, which is a small part of the gradient. */
+const MOTION_ERROR = 1e-4;
 
 /** The slopes of a sum over clusters, in each row's η and in the parameters. */
 interface Slopes {
@@ -75,7 +77,7 @@ export class OuterGradient {
     sumByEffect(structure, loadings, ofDeterminant.byEta, 1, moved);
     for (let i = 0; i < matrix.size; i++) moved[i] += remainder[i];
     const slope = moved.slice();
-    density.solve(moved);
+    density.solve(moved, MOTION_ERROR);
     const step = NUDGE / Math.sqrt(dot(moved, slope) + NUDGE ** 2);
     const unfinished = dot(moved, remainder);
     for (let i = 0; i < matrix.size; i++) moved[i] = mode[i] + step * moved[i];

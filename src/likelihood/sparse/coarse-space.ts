@@ -82,7 +82,7 @@ export class CoarseSpace {
         this.firstOrderTrace -= coefficients.values[k * LANES + k - first];
       // A second projection removes the rounding error of the first, along which A has no inverse.
       this.project(product);
-      if (!solve(product)) return Number.NaN;
+      if (!memory.withVectors(count - first, () => solve(product))) return Number.NaN;
       memory.addScaled(vectors, product, -1, vectors);
       storeColumns(vectors, inverseRoot, count, first);
       schur.multiply(vectors, product);

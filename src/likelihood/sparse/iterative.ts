@@ -135,7 +135,7 @@ export class IterativeMatrix implements PrecisionMatrix {
       schur.reduce(x, reduced);
       coarse.solve(reduced, coarsePart, Math.min(LANES, width - first));
       coarse.project(reduced);
-      if (!solver.solve(reduced, tolerance)) return vectors.fill(Number.NaN);
+      if (!memory.withVectors(width - first, () => solver.solve(reduced, tolerance))) return vectors.fill(Number.NaN);
       memory.addScaled(reduced, coarsePart, 1, reduced);
       schur.expand(reduced, x);
       storeColumns(x, vectors, width, first);

@@ -1,6 +1,6 @@
 import { differenceInformation } from "./information.js";
 
-type Awaitable<Value> = Value | Promise<Value>;
+export type Awaitable<Value> = Value | Promise<Value>;
 
 /** A point with its log-likelihood and gradient, and the information as last known. */
 export interface Position {

@@ -4,7 +4,7 @@ import { InputError } from "../../errors.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
 import { cholesky, invert, invertLower, logDeterminant, solveLower, solveUpper } from "../../numeric/cholesky.js";
 import { addUp, dot, dotAt, identity, type Matrix } from "../../numeric/matrix.js";
-import type { Objective, Position } from "../../numeric/objective.js";
+import type { Awaitable, Objective, Position } from "../../numeric/objective.js";
 import { LOG_TWO_PI } from "../../numeric/special.js";
 import { mean, sum } from "../../numeric/summary.js";
 import type { Team } from "../../threads/pool.js";
@@ -42,7 +42,7 @@ export function rootAndResidual({ root, estimates }: LeastSquares): Matrix {
 export interface GaussianPart {
   guess(): Guess;
   /** log|V| and the lower triangle of [X y]ᵀV⁻¹[X y]. Undefined if the point is impossible. */
-  reduce(point: Float64Array): { logVolume: number; products: Float64Array } | undefined;
+  reduce(point: Float64Array): Awaitable<{ logVolume: number; products: Float64Array } | undefined>;
   /** At that point. With one error variance, the entry for log σ² is left out. */
   score(solution: LeastSquares): {
     gradient: Float64Array;

@@ -53,11 +53,17 @@ export class LinearSystem {
     this.products = crossProduct(data);
   }
 
-  /** log|V| and [X y]ᵀV⁻¹[X y]; undefined if rounding has left a matrix that is not positive definite. */
+  /** Factors H. False if rounding has left it not positive definite. */
+  factor(lambdas: Matrix[]): boolean {
+    const { structure, random, loadings } = this;
+    return assemble(structure, fillLoadings(structure, random, lambdas, loadings)).factorForSolves();
+  }
+
+  /** After that: log|V| and [X y]ᵀV⁻¹[X y]; undefined if rounding has left a matrix that is not positive definite. */
   reduce(lambdas: Matrix[]): { logVolume: number; products: Float64Array } | undefined {
-    const { structure, loadings, effects } = this;
+    const { structure, effects } = this;
     const width = effects.columns;
-    const logVolume = assemble(structure, fillLoadings(structure, this.random, lambdas, loadings)).factor();
+    const logVolume = structure.matrix.logDeterminant();
     if (!Number.isFinite(logVolume)) return undefined;
     const projected = this.project(lambdas, this.sums.values);
     effects.values.set(projected);

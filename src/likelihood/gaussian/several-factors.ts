@@ -1,6 +1,7 @@
 import { ErrorModel } from "../../covariance/error-model.js";
 import { unpack } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
+import { heedSignal } from "../../numeric/abort.js";
 import { dot, type Matrix, zeros } from "../../numeric/matrix.js";
 import { steerVariances } from "../multilevel/working-information.js";
 import { shardTask } from "../shards.js";
@@ -55,7 +56,7 @@ export class SeveralGaussian implements GaussianPart {
     return { errorShare: errorVariance, variances: Float64Array.from(inOrder) };
   }
 
-  reduce(point: Float64Array) {
+  async reduce(point: Float64Array) {
     const { shard, system, errors, varying } = this;
     const parameters = unpack(shard.layout, point);
     if (varying && !errors.set(parameters)) return undefined;
@@ -66,6 +67,9 @@ export class SeveralGaussian implements GaussianPart {
       values: factor.values.map((entry) => entry / sigma),
     }));
     this.at = { point, sigma, lambdas };
+    if (!system.factor(lambdas)) return undefined;
+    for (const _ of system.structure.matrix.estimateInParts?.() ?? []) await heedSignal(point);
+    await heedSignal(point);
     const reduced = system.reduce(lambdas);
     return (
       reduced && {

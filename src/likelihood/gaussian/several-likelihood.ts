@@ -1,6 +1,7 @@
-import { type Control, checkpoint } from "../../control.js";
+import type { Control } from "../../control.js";
 import { indexesOf, type Layout, pack, unpack } from "../../model/parameters.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
+import { heedSignal, watchSignal } from "../../numeric/abort.js";
 import { semidefiniteFactor } from "../../numeric/cholesky.js";
 import { differenceInformation } from "../../numeric/information.js";
 import { dot, multiply, transpose } from "../../numeric/matrix.js";
@@ -66,13 +67,12 @@ export class SeveralFactorLikelihood extends GaussianLikelihood {
 
   override async start(guess: Float64Array, control: Control): Promise<Float64Array> {
     const { layout, freedom, parts } = this;
-    const pause = () => checkpoint({ signal: control.signal }, { task: "Fitting", done: 0 });
     let best = { point: guess, value: Number.NEGATIVE_INFINITY };
     let point = this.regular(guess);
     for (let step = 0; this.probes && this.hasScale && step < SCORING_STEPS; step++) {
-      await pause();
+      watchSignal(point, control.signal);
       const value = await this.evaluate(point, new Float64Array(point.length));
-      await pause();
+      await heedSignal(point);
       if (!(value > best.value) || this.rounding > MOST_ROUNDING) break;
       best = { point, value };
       const given = [

@@ -118,8 +118,12 @@ export class IterativeMatrix implements PrecisionMatrix {
   }
 
   logDeterminant(): number {
-    this.estimate ??= Number.isFinite(this.exactPart) ? this.exactPart + this.probe() : Number.NaN;
-    return this.estimate;
+    Array.from(this.estimateInParts());
+    return this.estimate ?? Number.NaN;
+  }
+
+  *estimateInParts(): Generator<void> {
+    this.estimate ??= Number.isFinite(this.exactPart) ? this.exactPart + (yield* this.probe()) : Number.NaN;
   }
 
   /** The same probes give the determinant and the inverse. */
@@ -143,14 +147,15 @@ export class IterativeMatrix implements PrecisionMatrix {
     return vectors;
   }
 
-  /** Returns log|A|, and leaves H⁻¹ in `values`. */
-  private probe(): number {
+  /** Returns log|A|, and leaves H⁻¹ in `values`. It yields before each batch. */
+  private *probe(): Generator<void, number> {
     const { memory, schur, coarse, excess } = this;
     const [probes, solved, product] = this.outer;
     const samples: number[] = [];
     this.values.fill(0);
     excess.values.fill(0);
     for (let batch = 0; batch === 0 || batch < this.batches; batch++) {
+      yield;
       fillProbes(this.seeds, coarse.isExact, batch, probes);
       // z((S̃ − I)z)ᵀ has diagonal blocks of mean zero, and cancels most of the noise in those of z(A⁻¹z)ᵀ.
       schur.multiply(probes, product);

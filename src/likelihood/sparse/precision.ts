@@ -20,6 +20,8 @@ export interface PrecisionMatrix {
   /** The same, but the determinant is left until it is asked for. False if H is then known not to be positive definite. */
   factorForSolves(): boolean;
   logDeterminant(): number;
+  /** Where that is long work: does it in parts, for a caller that must pause between them. */
+  estimateInParts?(): Iterable<void>;
   invert(): void;
   /** Overwrites X, which has `width` columns, with H⁻¹X. A caller that needs few digits says so by `tolerance`. */
   solve(vectors: Float64Array, width?: number, tolerance?: number): Float64Array;

@@ -67,6 +67,7 @@ const SIZE = { replicates: 400, subjects: 300 };
 /** The log error variance has a random intercept of SD 0.8, which also raises the hazard. */
 export const variability = {
   ...SIZE,
+  replicates: 150,
   seed: 0.31,
   options: { ...OPTIONS, variance: "~ (1 | id)", association: ["value", "variability"] },
   simulate: trial({

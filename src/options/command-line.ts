@@ -19,7 +19,7 @@ export const EPISODES_SHEET: OptionSpec = {
 };
 
 /** The options that are written in the language of formulas, where single quotes serve as well as double ones. */
-const FORMULAS = ["formula", "event", "subset", "variance", "zero", "correlation"];
+const FORMULAS = ["formula", "event", "subset", "variance", "dispersion", "zero", "correlation"];
 
 /** Windows PowerShell 5 drops double quotes from what it hands to a program, so a formula does without where it can. */
 const withSingleQuotes = (formula: string): string =>

@@ -4,6 +4,7 @@ import { columnsRead } from "../formula/evaluate.js";
 import { listsValuesOf } from "../formula/subset.js";
 import { singlesOut } from "../formula/variables.js";
 import type { MixedCoding } from "../model/design.js";
+import { AUXILIARY_NAMES } from "../model/design.js";
 
 const holdsIds = (part: string, id: string): InputError =>
   new InputError(
@@ -19,11 +20,10 @@ export function refuseIdsInTerms(
   const ids = responses[0].groups.filter(({ columns }) => columns.length === 1).map(({ columns }) => columns[0]);
   const listed = subset && ids.find((id) => listsValuesOf(subset, id));
   if (listed) throw holdsIds("The option subset", listed);
-  const own = responses.flatMap(({ fixed, groups, variance, zero }) => [
-    fixed,
-    ...groups.flatMap(({ parts }) => parts),
-    variance,
-    zero,
+  const own = responses.flatMap((coding) => [
+    coding.fixed,
+    ...coding.groups.flatMap(({ parts }) => parts),
+    ...AUXILIARY_NAMES.map((name) => coding[name]),
   ]);
   for (const { label, recipe, levels, logical } of [...own, ...others].flatMap((part) => part?.inputs ?? [])) {
     const lists = (id: string) => levels && !logical && columnsRead(recipe).some(({ name }) => name === id);

@@ -33,7 +33,8 @@ describe.each(MODELS)("%j", (choices) => {
       const allowed = choices.family && name === "std_sequential" ? 0.01 : 1e-4;
       expect(largestGap(before[name], after[name]), name).toBeLessThan(allowed);
     }
-    if (model.statistics().method === "ML") expect(given.statistics().logLik).toBeCloseTo(model.statistics().logLik, 2);
+    if (model.statistics().method === "ML")
+      expect(Math.abs(given.statistics().logLik - model.statistics().logLik)).toBeLessThan(0.001);
   });
 
   test("sequential residuals of simulated data are independent N(0, 1), and marginal ones have variance 1", async () => {

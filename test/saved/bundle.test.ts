@@ -24,7 +24,7 @@ test("a page that imports only loadModel has no reader, plot, fitting code, thre
   const packages = files.filter((file) => file.includes("node_modules/"));
   expect(packages.filter((file) => !file.includes("@stdlib/"))).toEqual([]);
   const unwanted =
-    /src\/(report|checks|inference|threads|cli|mixed\/(several|quadrature|gaussian))\/|\/(fit|optimizer|likelihood|coding\/build|parse|read|csv|xlsx|parquet|arrow|files\.\w+)\.ts/;
+    /src\/(report|checks|inference|threads|cli|likelihood\/(multilevel|sparse|gaussian))\/|\/(fit|optimizer|likelihood|coding\/build|parse|read|csv|xlsx|parquet|arrow|files\.\w+)\.ts/;
   expect(files.filter((file) => unwanted.test(file))).toEqual([]);
 });
 

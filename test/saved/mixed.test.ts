@@ -100,14 +100,15 @@ test("ids and effects are left out unless asked for", async () => {
     await expect(saveMixed(fit, options)).rejects.toThrow(/one option/);
 });
 
-test.each(["y ~ id + (0 + x | id)", 'y ~ I(id == "secret-3") + (1 | id)'])(
-  "ids in the terms of %s",
-  async (formula) => {
-    const { fit } = await fitMixed(patients, { formula });
-    await expect(saveMixed(fit)).rejects.toThrow(/holds ids from the grouping column id/);
-    expect(loadModel(await saveMixed(fit, { effects: true })).kind).toBe("mixed");
-  },
-);
+test.each([
+  { formula: "y ~ id + (0 + x | id)" },
+  { formula: 'y ~ I(id == "secret-3") + (1 | id)' },
+  { formula: "exp(y / 10) ~ x + (1 | id)", family: "gamma", dispersion: '~ I(id == "secret-3")' },
+])("ids in the terms of %j", async (options) => {
+  const { fit } = await fitMixed(patients, options);
+  await expect(saveMixed(fit)).rejects.toThrow(/holds ids from the grouping column id/);
+  expect(loadModel(await saveMixed(fit, { effects: true })).kind).toBe("mixed");
+});
 
 test("a model from given parameters keeps its lack of standard errors", async () => {
   const options = { formula: "y ~ x + (1 | id)" };

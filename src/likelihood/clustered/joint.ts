@@ -28,6 +28,12 @@ const FINEST = 12;
 const ROW_NODES = 1e8;
 /** A subject's visits and points in time, as all shards must guess them alike. */
 const TYPICAL_ROWS = 30;
+/**
+ * With few subjects an association may be barely determined. Its information is then a small difference of large
+ * moments, which needs more nodes than the value does.
+ */
+const FEW_SUBJECTS = 100;
+const NODES_WITH_FEW = 13;
 
 /** Some subjects of a joint model. Beside the nodes over the effects, it refines the rule that integrates hazards in time. */
 class JointQuadrature extends ClusteredLikelihood {
@@ -51,7 +57,9 @@ class JointQuadrature extends ClusteredLikelihood {
     // Only the effects of markers that are not Gaussian are sure to need nodes. A hazard adds a direction or two.
     const effects = sum(markers.map((marker, m) => (isQuadratic(marker) ? 0 : layout.markers[m].effects.size)));
     const isSampled = nodes === "auto" && prefersSampling(effects, TYPICAL_ROWS * design.stop.length);
-    super(integrand, subjects.length, { nodes, mostNodes, clusters: design.stop.length, isSampled });
+    const clusters = design.stop.length;
+    const fewestNodes = clusters < FEW_SUBJECTS ? NODES_WITH_FEW : undefined;
+    super(integrand, subjects.length, { nodes, mostNodes, clusters, fewestNodes, isSampled });
     this.subjects = subjects;
     this.scores = new ScoreSums(layout.size);
     this.onScore = (_, score) => this.scores.add(score);

@@ -18,6 +18,8 @@ export interface QuadraturePlan {
   /** The most nodes that one cluster may have. */
   mostNodes: number;
   clusters: number;
+  /** The fewest nodes on each cluster's first axis, once they are refined. */
+  fewestNodes?: number;
   /** Quasi-Monte Carlo rules replace the grids. */
   isSampled?: boolean;
 }
@@ -188,6 +190,7 @@ export class ClusteredLikelihood implements Summand<NodeReport> {
     const { integrand, choice, clusters, plan } = this;
     const progress = { error: 0, correction: 0, moved: 0 };
     const allowance = allowanceOf(value, (plan.clusters * integrand.histories) / clusters, integrand.grid.dimension);
+    allowance.fewest = plan.fewestNodes;
     integrand.set(point);
     for (let history = 0; plan.nodes === "auto" && history < integrand.histories; history++) {
       // The correction holds for one placing of the grid, so that is first brought to where later passes will find it.

@@ -11,6 +11,8 @@ import { findPeaks, peaksRule } from "./peaks.js";
 export interface Allowance {
   tolerance: number;
   slack: number;
+  /** The first axis gets at least this many nodes. */
+  fewest?: number;
 }
 
 /**
@@ -142,7 +144,7 @@ export class NodeChoice implements RuleChoice {
   }
 
   /** Raises a history's nodes axis by axis. */
-  private climb(integrand: Integrand, history: number, { tolerance, slack }: Allowance): Refinement {
+  private climb(integrand: Integrand, history: number, { tolerance, slack, fewest = 0 }: Allowance): Refinement {
     const { ladder } = this;
     const shape = this.shapeOf(integrand, history);
     ladder.refine({
@@ -153,7 +155,7 @@ export class NodeChoice implements RuleChoice {
       prepare: (climb, axis) => {
         const share = shape.share(axis);
         climb.coarsest = axis ? roughCount(share) : 5;
-        climb.fewest = fewestCount(share);
+        climb.fewest = Math.max(axis ? 0 : fewest, fewestCount(share));
         climb.decay = share >= SLIGHT ? Number.POSITIVE_INFINITY : axis && share ? share : 1;
         climb.tolerance = tolerance;
         // The data say little about the variances along a slight axis, so the same error moves them further.

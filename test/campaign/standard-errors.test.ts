@@ -3,6 +3,8 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { fitJoint, fitMixed, readTable } from "../../src/index.js";
 import { choicesFor } from "../../study/campaign/choices.mjs";
+import { checkCurvature } from "../../study/campaign/curvature.mjs";
+import * as library from "../../study/campaign/library.js";
 import { drawTrial } from "../../study/campaign/trial.mjs";
 import { dataFile } from "../support/data.js";
 
@@ -87,4 +89,22 @@ test.each([
   };
   const expected = await errorsAt(0);
   for (const [i, se] of (await errorsAt(140)).entries()) expect(se / expected[i]).toBeCloseTo(1, 2);
+});
+
+test("risk ratios whose clusters meet the cap at 1 have the curvature of the likelihood", async () => {
+  const { rows, options } = drawTrial(776);
+  const drawn = { rows, options: { ...options, formula: "y ~ x + arm + (1 | g)" } };
+  await expect(checkCurvature(library, await fitMixed(rows, drawn.options), drawn)).resolves.toBe(0);
+});
+
+test("a rule over six binary effects says what it is, and what its error is or that this is unknown", async () => {
+  const random = choicesFor("six effects", 1);
+  const rows = Array.from({ length: 240 }, (_, i) => {
+    const [a, b, c, d, e] = Array.from({ length: 5 }, () => random.normal());
+    return { g: i % 12, a, b, c, d, e, y: +(0.5 * a + (i % 12) / 6 - 1 + 1.5 * random.normal() > 0) };
+  });
+  const model = await fitMixed(rows, { formula: "y ~ a + (a + b + c + d + e || g)", family: "binomial" });
+  const { integration, integrationError } = model.statistics();
+  expect(integration).toMatch(/quadrature|Laplace|points/);
+  expect(Number.isFinite(integrationError) || /not known/.test(integration)).toBe(true);
 });

@@ -2,6 +2,7 @@ import type { FactorLayout } from "../../model/parameters.js";
 import { unpackFactor } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
 import { cholesky, solve } from "../../numeric/cholesky.js";
+import { differenceInformation } from "../../numeric/information.js";
 import { dot, multiply, transpose } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/objective.js";
 import { moveBy } from "../../numeric/steps.js";
@@ -14,11 +15,17 @@ import { peakInCovariance } from "./covariance-step.js";
 import { FixedNodes, finerCount } from "./fixed-nodes.js";
 import { mixedIntegrand, wholeClusters } from "./histories.js";
 import type { NodeReport, Quadrature, QuadraturePlan } from "./likelihood.js";
-import { ClusteredLikelihood, describeIntegration } from "./likelihood.js";
+import { ClusteredLikelihood, combineReports, describeIntegration } from "./likelihood.js";
 import { overComponents } from "./mixture.js";
 import { affordableNodes, checkNodes } from "./node-limits.js";
 import { holdRunaways } from "./runaways.js";
 import { prefersSampling } from "./sampled-choice.js";
+
+/** An axis that needs this many nodes has met the cap of a probability. The difference over it is in standard errors. */
+const CORNER_NODES = 151;
+const OVER_CORNER = 0.2;
+/** Over more clusters than this, the hits and misses of that cap average out by themselves. */
+const FEW_CLUSTERS = 500;
 
 /** The relative change in an SD that leaves the nodes as good as they were. */
 const NEAR = 0.05;
@@ -111,7 +118,23 @@ export class OneFactorLikelihood extends Sum<NodeReport> implements IntegratedLi
 
   override async information(position: Position): Promise<Float64Array> {
     const { whole } = this;
-    return holdRunaways(position.point, await super.information(position), whole.layout.mixture, effectsOf(whole));
+    const information = await super.information(position);
+    const isCapped = whole.family.range && whole.family.trials && whole.starts.length <= FEW_CLUSTERS;
+    const hasCorner = isCapped && combineReports(await this.summaries()).most >= CORNER_NODES;
+    const own = hasCorner ? await this.averagedInformation({ ...position, guess: information }) : information;
+    return holdRunaways(position.point, own, whole.layout.mixture, effectsOf(whole));
+  }
+
+  /**
+   * Where a probability meets its cap, the curvature is a spike that is narrower than the nodes' spacing, so that the exact
+   * formula is hit or miss. Long differences of the gradient, to either side, average over many nodes.
+   */
+  private async averagedInformation(position: Position): Promise<Float64Array> {
+    const evaluate = this.evaluate.bind(this);
+    const forward = await differenceInformation(evaluate, { ...position, length: OVER_CORNER });
+    const backward = await differenceInformation(evaluate, { ...position, length: -OVER_CORNER });
+    await evaluate(position.point, position.gradient.slice());
+    return forward.map((value, at) => (value + backward[at]) / 2);
   }
 
   /**

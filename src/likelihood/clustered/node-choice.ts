@@ -113,7 +113,9 @@ export class NodeChoice implements RuleChoice {
     if (integrand.isConcave) return { rule: grid, share: (axis) => shares[axis] };
     const known = this.peaked.get(history);
     const funnel = known || active < 2 || !this.mostNodes ? undefined : funnelOf(integrand);
-    for (let a = 0; a < active; a++) this.raise(history, a, active, funnel ? (a ? 4 : 7) : 5);
+    // Four nodes give the value of any layer, but they give the variance of its score only if the errors are normal.
+    const inLayer = integrand.terms.some((term) => term.isNonNormalResponse) ? 6 : 4;
+    for (let a = 0; a < active; a++) this.raise(history, a, active, funnel ? (a ? inLayer : 7) : 5);
     if (funnel) {
       const layers = new Layers(integrand, funnel);
       return { rule: () => layers.rule(counts, at), share: (axis) => (axis ? 0 : 1) };

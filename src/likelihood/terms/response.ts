@@ -17,6 +17,7 @@ import { addRow, SweptTerm } from "./term.js";
 /** The rows of a response of any family: the sum of their log densities. */
 export class ResponseTerm extends SweptTerm {
   override readonly isConcave: boolean;
+  override readonly isNonNormalResponse: boolean;
   private readonly family: Family;
   private readonly point = new Point();
   private readonly sums: NodeSums;
@@ -56,6 +57,7 @@ export class ResponseTerm extends SweptTerm {
     const hasRandomDispersion = this.varying.some((k) => this.slots[k] === DISPERSION);
     this.family = hasRandomDispersion ? withConstant(rows.family) : rows.family;
     this.isConcave = rows.family.logConcave === true && this.varying.length === 0;
+    this.isNonNormalResponse = !rows.family.normal;
     [this.y, this.weights, this.censoring] = [rows.y, rows.weights, rows.censoring];
     this.constants = new RowConstants(this.family, rows, !rows.dispersion && !rows.variance);
     this.sums = new NodeSums(this.family, grid.dimension);

@@ -26,6 +26,8 @@ export type DerivativeOrder = 0 | 1 | 2;
 export abstract class Term {
   /** Whether it is concave in u for all data. If not, the search for the mode must compare values. */
   readonly isConcave: boolean = true;
+  /** Whether it is a response whose errors are not normal, even given their dispersion. */
+  readonly isNonNormalResponse: boolean = false;
   /** The place of a parameter log σ² that divides its whole logarithm, or −1. */
   readonly scale: number = -1;
   /** The places of parameters that act through none of its predictors, and whose information needs differences. */

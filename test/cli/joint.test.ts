@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { fitJoint, readTable } from "mixlens";
 import { expect, test } from "vitest";
-import { data, json, mixlens, records, scratch } from "./run.js";
+import { data, json, mixlens, PATIENT, records, scratch } from "./run.js";
 
 const options = {
   formula: "log(bili) ~ day + (day | id)",
@@ -39,7 +39,7 @@ test("an events file in another order gives the same fit, and the fixes name it"
   const subjects = visits.filter(({ day }) => day === "0").reverse();
   writeFileSync(join(cwd, "visits.csv"), csv(visits, ["id", "day", "bili"]));
   writeFileSync(join(cwd, "events.csv"), csv(subjects, ["id", "futime", "status", "age"]));
-  const { stdout } = mixlens(["joint", "visits.csv", "--events", "events.csv", ...flags], { cwd });
+  const { stdout } = mixlens(["joint", "visits.csv", "--events", "events.csv", ...flags, ...PATIENT], { cwd });
   const { statistics } = json(["joint", data("pbcseq"), ...flags]);
   expect(stdout).toContain(`log-likelihood ${statistics.logLik.toFixed(2)}`);
   expect(stdout).toMatch(/312 subjects, 140 events[\s\S]*Hazard ratios[\s\S]*Findings/);

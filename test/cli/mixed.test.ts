@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { data, json, mixlens, records, SLEEP, scratch } from "./run.js";
+import { data, json, mixlens, PATIENT, records, SLEEP, scratch } from "./run.js";
 
 // Expected values are lme4's and lmerTest's.
 const fit = ["fit", data("sleepstudy"), ...SLEEP];
@@ -111,10 +111,10 @@ test("an id as a fixed effect is refused in little memory", () => {
 
 test("findings follow the summary, and a fix's command runs as printed and clears its flag", () => {
   const simple = ["fit", data("sleepstudy"), "--formula", "Reaction ~ Days + (1 | Subject)"];
-  expect(mixlens(simple).stdout).toMatch(/Means over[\s\S]*\nFindings\n[\s\S]*Try: mixlens fit /);
+  expect(mixlens([...simple, ...PATIENT]).stdout).toMatch(/Means over[\s\S]*\nFindings\n[\s\S]*Try: mixlens fit /);
   expect(mixlens([...simple, "--no-diagnose"]).stdout).not.toContain("Findings");
-  const { check, command } = json([...simple, "--diagnose"]).diagnosis.findings[0];
+  const { check, command } = json([...simple, "--diagnose", ...PATIENT]).diagnosis.findings[0];
   const words = command.match(/'[^']*'|\S+/g).map((word) => word.replaceAll("'", ""));
-  const { findings } = json([...words.slice(1), "--diagnose"]).diagnosis;
+  const { findings } = json([...words.slice(1), "--diagnose", ...PATIENT]).diagnosis;
   expect(findings.filter(({ flagged }) => flagged).map((finding) => finding.check)).not.toContain(check);
 });

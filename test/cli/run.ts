@@ -8,6 +8,8 @@ import { dataFile } from "../support/data.js";
 export const COMMAND = resolve("dist/node/mixlens.cjs");
 export const data = dataFile;
 export const SLEEP = ["--formula", "Reaction ~ Days + (Days | Subject)"];
+/** For a test that reads the findings, which must not depend on how busy the machine is. */
+export const PATIENT = ["--time-limit", "1000"];
 
 /** An empty folder that goes when the test ends. */
 export function scratch() {

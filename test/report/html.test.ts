@@ -3,6 +3,7 @@ import { parseHTML } from "linkedom";
 import { describe, expect, it } from "vitest";
 import { fitJoint, fitMixed, fromParameters, readTable } from "../../src/index.js";
 import { renderReport } from "../../src/report/index.js";
+import { PATIENT } from "../checks/support.js";
 import { dataFile } from "../support/data.js";
 import { NO_CHECKS, visits } from "./simulated.js";
 
@@ -87,7 +88,7 @@ describe("the report", () => {
   );
 
   it("allows its own script and nothing else, and is the same on every run", async () => {
-    const make = async () => renderReport((await fitMixed(visits({ clusters: 15 }), { formula })).fit);
+    const make = async () => renderReport((await fitMixed(visits({ clusters: 15 }), { formula })).fit, PATIENT);
     const text = await make();
     const document = parseSound(text);
     const [script, ...others] = texts(document, "script");
@@ -110,7 +111,7 @@ describe("the report", () => {
       arm: id.map((each) => odd + (each % 2)),
     };
     const model = await fitMixed(data, { formula: `y ~ arm + \`${odd}\` + (1 | \`id${odd}\`)`, time: odd });
-    const document = parseSound(await renderReport(model.fit, { title: odd, credit: odd, file: odd }));
+    const document = parseSound(await renderReport(model.fit, { title: odd, credit: odd, file: odd, ...PATIENT }));
     expect(document.querySelectorAll("img, script").length).toBe(1);
     expect(document.querySelector("h1").textContent).toBe(odd);
     const names = JSON.parse(document.querySelector("[data-names]").getAttribute("data-names"));
@@ -171,7 +172,7 @@ describe("the report", () => {
   it("names the file in its title and commands, but not the folders that hold it", async () => {
     const model = await fitMixed(visits({ clusters: 30, fault: (time) => 0.4 * time ** 2 }), { formula });
     const file = "patients/Jones/visits.csv";
-    const text = await model.report({ file, diagnosis: await model.diagnose({ file }) });
+    const text = await model.report({ file, diagnosis: await model.diagnose({ file, ...PATIENT }) });
     expect(text).toContain("mixlens fit visits.csv");
     expect(text).not.toContain("Jones");
   });

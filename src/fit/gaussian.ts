@@ -7,6 +7,7 @@ import { teamOver } from "../likelihood/shards.js";
 import type { Design } from "../model/design.js";
 import { type Parameters, unpack } from "../model/parameters.js";
 import type { StandardizedDesign } from "../model/standardized.js";
+import { constraintCount } from "../model/tied-terms.js";
 import { covarianceRoot } from "../numeric/cholesky.js";
 import { rowsOf } from "../numeric/matrix.js";
 import type { WorkerPool } from "../threads/pool.js";
@@ -15,6 +16,7 @@ import { checkErrorModel, singularErrorNotes } from "./error-verdict.js";
 import type { MixedResult } from "./result.js";
 import { unusableStart, userEstimates } from "./result.js";
 import { smallSampleInference } from "./small-sample.js";
+import { maximizerOf } from "./tied.js";
 import { judge } from "./verdict.js";
 
 const isRestricted = ({ coding }: Design): boolean => coding.options.method !== "ML";
@@ -40,7 +42,7 @@ export async function fitGaussian(
   const search = async (model: StandardizedDesign, from: Float64Array | undefined) => {
     const likelihood = await gaussianLikelihood(model, pool);
     const first = await likelihood.start(from ?? gaussianStart(model, await likelihood.guess()), control);
-    const found = await maximizeGaussian(likelihood, first, control);
+    const found = await maximizeGaussian(likelihood, first, control, maximizerOf(model));
     return found && { ...found, likelihood };
   };
   const optimum = await (start ? search(standard, start) : aboveContainedModels(standard, search));
@@ -70,7 +72,7 @@ export async function fitGaussian(
       ? { ...estimatesWith(covarianceRoot(covariance, fixed.columns)), modelDirections: estimates.directions }
       : estimates,
     logLik,
-    parameterCount: fixed.columns + layout.size,
+    parameterCount: fixed.columns + layout.size - constraintCount(design.coding),
     integration,
     dfBasis,
   };

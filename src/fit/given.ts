@@ -9,6 +9,7 @@ import { correlationKeys, factorEntries, isLinear } from "../model/effects.js";
 import { readMixture } from "../model/mixture.js";
 import { covarianceTerm, type Parameter } from "../model/parameter-table.js";
 import { layoutOf, type Parameters, pack } from "../model/parameters.js";
+import { checkTies, constraintCount } from "../model/tied-terms.js";
 import { semidefiniteFactor } from "../numeric/cholesky.js";
 import { zeros } from "../numeric/matrix.js";
 import { filterGaussian } from "../posterior/gaussian-filter.js";
@@ -54,7 +55,7 @@ export function givenFit(design: Design, given: GivenParameter[], effects?: Give
     method: "given",
     estimates: { values: pack(layout, parameters), directions: zeros(0, layout.size) },
     logLik: design.groups.length > 1 ? Number.NaN : logLikAt(design, parameters),
-    parameterCount: given.length,
+    parameterCount: given.length - constraintCount(design.coding),
     integration: { description: "none: the parameters were given" },
     converged: true,
     singular,
@@ -131,6 +132,7 @@ function readFactor(group: GroupCoding, read: (...labels: string[]) => number) {
     const spellings = [covarianceTerm(names, a, columns[k]), covarianceTerm(names, columns[k], a)];
     covariance[a * size + columns[k]] = read(...spellings.map((term) => describe("random", term, name)));
   });
+  checkTies(group, covariance);
   // Estimates on the boundary, copied to a few digits, may stray just past it.
   const values = semidefiniteFactor(covariance, size, 2e-3);
   if (values) return { rows: size, columns: size, values };

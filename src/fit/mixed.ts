@@ -8,8 +8,9 @@ import { isLinear } from "../model/effects.js";
 import { checkIdentifiable } from "../model/identifiable.js";
 import { diagonalOf, type Parameters, pack, unpack } from "../model/parameters.js";
 import { fromUser, type StandardizedDesign, standardize, triangular } from "../model/standardized.js";
+import { constraintCount, hasTiedTerms } from "../model/tied-terms.js";
 import { type Matrix, rowsOf } from "../numeric/matrix.js";
-import { maximize, type Optimum } from "../numeric/optimizer.js";
+import type { Optimum } from "../numeric/optimizer.js";
 import { WorkerPool } from "../threads/pool.js";
 import { clusterGradients } from "./cluster-gradients.js";
 import { fitGaussian } from "./gaussian.js";
@@ -21,6 +22,7 @@ import type { MixedFit, MixedResult } from "./result.js";
 import { parametersOf, unusableStart, userEstimates } from "./result.js";
 import { checkInferenceOptions, sandwichNotes, sandwichRoot } from "./robust.js";
 import { generalizedStart } from "./start.js";
+import { maximizerOf } from "./tied.js";
 import { judge } from "./verdict.js";
 
 export interface FitSettings extends Control {
@@ -78,13 +80,16 @@ export function warmStart({ layout, scaling }: StandardizedDesign, parameters: P
 
 /** Maximizes a likelihood, and then its replacement if the maximum shows that another method suits the data better. */
 async function search(
+  standard: StandardizedDesign,
   likelihood: IntegratedLikelihood,
   guess: Float64Array,
   control: Control,
 ): Promise<{ likelihood: IntegratedLikelihood; optimum: Optimum }> {
-  const optimum = await maximize(likelihood, (await likelihood.start?.(guess, control)) ?? guess, control);
+  // A likelihood finds its better start without regard to tied terms, so that start would be another model's.
+  const start = hasTiedTerms(standard.design.coding) ? guess : await likelihood.start?.(guess, control);
+  const optimum = await maximizerOf(standard)(likelihood, start ?? guess, control);
   const replacement = likelihood.replacement?.();
-  return replacement ? search(replacement, optimum.point, control) : { likelihood, optimum };
+  return replacement ? search(standard, replacement, optimum.point, control) : { likelihood, optimum };
 }
 
 /** A design whose likelihood is Laplace's approximation if a fit's was, which the design alone may not tell. */
@@ -99,6 +104,7 @@ export async function fitGeneralized(
 ): Promise<MixedResult> {
   const { layout } = standard;
   const { likelihood, optimum } = await search(
+    standard,
     await integratedLikelihood(standard, pool),
     start ?? (await generalizedStart(standard)),
     control,
@@ -126,7 +132,7 @@ export async function fitGeneralized(
     method: "ML",
     estimates,
     logLik: optimum.value + correction + standard.scaling.logJacobian,
-    parameterCount: layout.size,
+    parameterCount: layout.size - constraintCount(standard.design.coding),
     integration,
   };
 }

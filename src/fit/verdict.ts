@@ -3,9 +3,11 @@ import { CovarianceLayout, isContinuous } from "../covariance/structures.js";
 import { InputError } from "../errors.js";
 import { Point } from "../families/point.js";
 import type { Integration } from "../likelihood/integration.js";
+import type { GroupCoding } from "../model/design.js";
 import { isLinear } from "../model/effects.js";
 import { diagonalOf, type FactorLayout, indexesOf, type Parameters, type Span, unpack } from "../model/parameters.js";
 import type { StandardizedDesign } from "../model/standardized.js";
+import { tiedTermAt } from "../model/tied-terms.js";
 import { integrationTolerance } from "../numeric/ladder.js";
 import type { Optimum } from "../numeric/optimizer.js";
 import { mean } from "../numeric/summary.js";
@@ -27,12 +29,24 @@ export const RUNAWAY_SD = 30;
 /** So has a standardized coefficient on those scales whose standard error is past this. */
 const VAGUE = 30;
 
-/** Sets the diagonal entries of a Λ that are on the boundary to exactly zero, and returns their effects. */
-export function settleBoundary({ at, rows, columns }: FactorLayout, { point, information }: Optimum): number[] {
+/** Whether a standardized parameter counts as on its boundary, given its distance from there and its information. */
+export const isOnBoundary = (distance: number, information: number): boolean =>
+  Math.abs(distance) < 0.05 && distance ** 2 * Math.abs(information) < NEGLIGIBLE;
+
+/**
+ * Sets the diagonal entries of a Λ that are on the boundary to exactly zero, and returns their effects. The entries of a
+ * tied term cannot change alone, and its search has settled them.
+ */
+export function settleBoundary(
+  { at, rows, columns }: FactorLayout,
+  { point, information }: Optimum,
+  group?: GroupCoding,
+): number[] {
   return rows.filter((row, e) => {
     const i = at + e;
-    const cost = point[i] ** 2 * Math.abs(information[i * point.length + i]);
-    const isZero = row === columns[e] && Math.abs(point[i]) < 0.05 && cost < NEGLIGIBLE;
+    if (row !== columns[e]) return false;
+    if (group && tiedTermAt(group, row)) return point[i] === 0;
+    const isZero = isOnBoundary(point[i], information[i * point.length + i]);
     if (isZero) point[i] = 0;
     return isZero;
   });
@@ -72,7 +86,10 @@ export function integrationNotes({ error, isSampled, notes = [] }: Integration, 
 export function judge(standard: StandardizedDesign, optimum: Optimum, integration: Integration): Verdict {
   const { layout, design } = standard;
   const singular = design.coding.groups.flatMap(({ name, names }, group) =>
-    settleBoundary(layout.factors[group], optimum).map((effect) => ({ group: name, term: names[effect] })),
+    settleBoundary(layout.factors[group], optimum, design.coding.groups[group]).map((effect) => ({
+      group: name,
+      term: names[effect],
+    })),
   );
   const runaways = [
     ...runawayNotes(standard, optimum.point),

@@ -46,7 +46,8 @@ export function addRandomSlope(written: string, term: string, group: string): st
   const { right } = parseFormula(formula);
   for (const bar of expandTerms(right).bars) {
     const groups = groupsOf(bar.right);
-    if (!groups.some((each) => groupName(each) === group)) continue;
+    // A slope would have to share the variance or the correlation of a tied term, so it gets a term of its own.
+    if (bar.homogeneous || bar.structure === "cs" || !groups.some((each) => groupName(each) === group)) continue;
     const effects = formula.slice(bar.left.start, bar.left.end);
     const widened = effects === "1" ? term : `${effects} + ${term}`;
     if (groups.length === 1) return splice(formula, [bar.left], widened);
@@ -54,7 +55,7 @@ export function addRandomSlope(written: string, term: string, group: string): st
     const apart = groups.map(
       (each) => `${groupName(each) === group ? widened : effects} ${bars} ${each.map(print).join(":")}`,
     );
-    // Each of the new terms stands in what the old one stood in: parentheses, or a call such as cs(…, hom = TRUE).
+    // Each of the new terms stands in what the old one stood in: parentheses, or a call such as diag().
     const [opening, closing] = [formula.slice(bar.written.start, bar.start), formula.slice(bar.end, bar.written.end)];
     return splice(formula, [bar], apart.join(`${closing} + ${opening}`));
   }

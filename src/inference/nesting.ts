@@ -1,4 +1,5 @@
 // Whether one model of a response is a special case of another. That is judged from their matrices, however they were written.
+
 import { exchangeable, toeplitz, unstructured } from "../covariance/forms.js";
 import { structureIsNested } from "../covariance/nesting.js";
 import { STRUCTURES } from "../covariance/structures.js";
@@ -8,8 +9,9 @@ import { AUXILIARY_NAMES, type Design, type PredictorName } from "../model/desig
 import { correlationKeys, effectsOn } from "../model/effects.js";
 import { componentCount } from "../model/mixture.js";
 import { indexesOf } from "../model/parameters.js";
-import { asColumn } from "../numeric/columns.js";
-import { type Matrix, zeros } from "../numeric/matrix.js";
+import { type TiedTerm, tiedTermsOf } from "../model/tied-terms.js";
+import { asColumn, columnsOf } from "../numeric/columns.js";
+import { addUp, type Matrix, zeros } from "../numeric/matrix.js";
 import { extent } from "../numeric/summary.js";
 import { containsColumns, sameNumbers, takeColumns } from "./columns.js";
 
@@ -28,6 +30,8 @@ interface CorrelatedEffects {
   index: Int32Array;
   size: number;
   columns: Map<string, Matrix>;
+  /** The tied term that they belong to, if any. The uncorrelated effects of one term have the same object. */
+  tied?: TiedTerm;
 }
 
 const constantOn = ({ y }: Design): Matrix => asColumn(y.map(() => 1));
@@ -46,6 +50,7 @@ const roleOf = (name: PredictorName): string => (name === "variance" ? "dispersi
 function correlatedEffectsOf(design: Design): CorrelatedEffects[] {
   return design.coding.groups.flatMap((group, g) => {
     const keys = correlationKeys(group);
+    const terms = tiedTermsOf(group);
     return [...new Set(keys)].map((key) => {
       const columns = new Map<string, Matrix>();
       for (const name of ["fixed", ...AUXILIARY_NAMES] as const) {
@@ -53,7 +58,8 @@ function correlatedEffectsOf(design: Design): CorrelatedEffects[] {
         const predictor = name === "fixed" ? design : design[name];
         if (predictor && own.length > 0) columns.set(roleOf(name), takeColumns(predictor.random[g], own));
       }
-      return { index: design.groups[g].index, size: keys.filter((own) => own === key).length, columns };
+      const tied = terms.find((term) => indexesOf(term).includes(keys.indexOf(key)));
+      return { index: design.groups[g].index, size: keys.filter((own) => own === key).length, columns, tied };
     });
   });
 }
@@ -64,6 +70,37 @@ function liesWithin(inner: CorrelatedEffects, outer: CorrelatedEffects): boolean
     const wider = outer.columns.get(role);
     return wider !== undefined && containsColumns(wider, matrix);
   });
+}
+
+/** The single effects of some blocks, each with its role and its column. */
+const singleEffects = (blocks: CorrelatedEffects[]) =>
+  blocks.flatMap(({ columns }) =>
+    [...columns].flatMap(([role, matrix]) => columnsOf(matrix).map((values) => ({ role, values }))),
+  );
+
+/**
+ * If the blocks `inner` together are a special case of the tied term whose blocks are `outer`, the number of constraints
+ * on its boundary. A tied term is not the same after its columns are mixed or scaled, so they are compared as they are.
+ */
+function boundaryWithinTied(
+  inner: CorrelatedEffects[],
+  outer: CorrelatedEffects[],
+  tied: TiedTerm,
+): number | undefined {
+  const { hasOneSd, isCorrelated, size } = tied;
+  // Compound symmetry with one SD is the sum of two variances: that of the effects' mean, and that of their contrasts.
+  if (inner.length === 0) return hasOneSd ? 1 + +isCorrelated : size;
+  const [few, many] = [inner, outer].map(singleEffects);
+  const isAmong = (effects: typeof many) =>
+    few.every(({ role, values }) => effects.some((own) => own.role === role && sameNumbers(own.values, values)));
+  // One effect on the sum of the columns, such as (1 | id) in cs(0 + f | id), is a correlation of 1.
+  const total = { role: many[0].role, values: addUp(many.map(({ values }) => values)) };
+  if (isCorrelated && few.length === 1 && isAmong([total])) return 1;
+  if (!isAmong(many)) return undefined;
+  if (!hasOneSd && inner.length === few.length) return size - few.length;
+  const own = inner[0].tied;
+  const isOneTerm = own && few.length === size && inner.every((block) => block.tied === own);
+  return isOneTerm && (own.hasOneSd || !hasOneSd) && (isCorrelated || !own.isCorrelated) ? 0 : undefined;
 }
 
 /** An indicator for each visit, if the errors have a variance for each. */
@@ -95,12 +132,22 @@ function isAbsorbed({ index, columns }: CorrelatedEffects, small: Design, large:
 /** The number of random effects that the large model adds, or undefined if it lacks some of the small one's. */
 function effectsAdded(small: Design, large: Design): number | undefined {
   const outer = correlatedEffectsOf(large);
-  let added = outer.reduce((total, { size }) => total + size, 0);
+  const untied = outer.filter(({ tied }) => !tied);
+  let added = untied.reduce((total, { size }) => total + size, 0);
+  let left: CorrelatedEffects[] = [];
   for (const inner of correlatedEffectsOf(small)) {
-    if (outer.some((own) => liesWithin(inner, own))) added -= inner.size;
-    else if (!isAbsorbed(inner, small, large)) return undefined;
+    if (untied.some((own) => liesWithin(inner, own))) added -= inner.size;
+    else left.push(inner);
   }
-  return added;
+  for (const term of new Set(outer.flatMap(({ tied }) => tied ?? []))) {
+    const blocks = outer.filter(({ tied }) => tied === term);
+    const inner = left.filter((effects) => blocks.some((own) => liesWithin(effects, own)));
+    const boundary = boundaryWithinTied(inner, blocks, term);
+    if (boundary === undefined) return undefined;
+    added += boundary;
+    left = left.filter((effects) => !inner.includes(effects));
+  }
+  return left.every((inner) => isAbsorbed(inner, small, large)) ? added : undefined;
 }
 
 function dispersionIsNested(small: Design, large: Design): boolean {

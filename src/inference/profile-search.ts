@@ -97,7 +97,7 @@ export function standardErrorOf(quantity: Quantity, { point, root }: Optimum): n
  * value of g, so it lies exactly on the profile, near the target. A target beyond the range of g gives that range's end.
  */
 export function penaltyProbe(
-  { likelihood, linkSd }: ProfiledLikelihood,
+  { likelihood, linkSd }: Pick<ProfiledLikelihood, "likelihood" | "linkSd">,
   optimum: Optimum,
   quantity: Quantity,
   scale: number,

@@ -9,6 +9,8 @@ import { jointLayout, packJoint, unpackJoint } from "../model/joint/parameters.j
 import { fromUserJoint, standardizeJoint, toUserJoint } from "../model/joint/standardized.js";
 import { layoutOf, pack, unpack } from "../model/parameters.js";
 import { standardize, toUser } from "../model/standardized.js";
+import { TiedParameters } from "../model/tied-parameters.js";
+import { hasTiedTerms } from "../model/tied-terms.js";
 import { dot, type Matrix } from "../numeric/matrix.js";
 import type { Objective } from "../numeric/objective.js";
 import type { Fit } from "./fits.js";
@@ -22,6 +24,8 @@ export interface ProfiledLikelihood {
   toValues(point: Float64Array): Float64Array;
   /** The SD of z b in a typical row of a response that is not Gaussian; else 0. */
   linkSd(point: Float64Array): number;
+  /** Present if tied terms keep the point from moving freely. */
+  tied?: TiedParameters;
 }
 
 const sdOf = (factors: Matrix[]): number =>
@@ -36,6 +40,7 @@ async function mixedSurface(fit: MixedFit): Promise<ProfiledLikelihood> {
     start: warmStart(standard, parametersOf(fit)),
     toValues: (point) => pack(layout, toUser(standard.scaling, unpack(standard.layout, point))),
     linkSd: (point) => (isGaussian ? 0 : sdOf(unpack(standard.layout, point).factors)),
+    tied: hasTiedTerms(fit.design.coding) ? new TiedParameters(standard) : undefined,
   };
 }
 

@@ -4,6 +4,7 @@ import type { Matrix } from "../numeric/matrix.js";
 import type { MixedOptions, Plain } from "../options/model.js";
 import type { Table } from "../table/table.js";
 import type { Limits } from "./censoring.js";
+import type { TieName } from "./tied-terms.js";
 
 /** The options whose formulas describe a parameter other than the mean. */
 export const AUXILIARY_NAMES = ["zero", "dispersion", "variance"] as const;
@@ -19,6 +20,8 @@ export interface EffectsTerm {
   predictor: PredictorName;
   /** The `p` of `(1 |p| id)`. Terms with one label are correlated. */
   label?: string;
+  /** Present if the term ties its effects' variances or correlations together. */
+  structure?: TieName;
 }
 
 /**

@@ -1,9 +1,12 @@
 import { InputError } from "../errors.js";
 import { cholesky } from "../numeric/cholesky.js";
+import { type Matrix, matrixOf, mirror, multiply, transpose } from "../numeric/matrix.js";
 import { sortByCluster } from "./clusters.js";
 import type { GroupCoding } from "./design.js";
 import { effectsOn, hasNormalErrors } from "./effects.js";
 import type { StandardizedDesign } from "./standardized.js";
+import { TiedParameters } from "./tied-parameters.js";
+import { tiedTermsOf } from "./tied-terms.js";
 
 /**
  * Refuses a D that the design cannot determine, whatever the responses. The clusters' covariances ZDZᵀ + σ²I are linear
@@ -36,11 +39,8 @@ export function insteadOfEffects({ name, parts }: GroupCoding): string {
  * With A = ZᵀZ, the inner product of the matrices for D[a,b] and D[c,d] is A[a,c] A[b,d] + A[a,d] A[b,c]. All the matrices
  * of a cluster, that for σ² too, are divided by its number of rows, so that large clusters do not swamp the rest.
  */
-function independent(
-  { groups, layout, random, errors, starts, primary }: StandardizedDesign,
-  group: number,
-  withError: boolean,
-): boolean {
+function independent(standard: StandardizedDesign, group: number, withError: boolean): boolean {
+  const { groups, layout, random, errors, starts, primary } = standard;
   const { size: entries, effects: q, rows, columns } = layout.factors[group];
   const { values } = random[group];
   const clusters = group === primary ? undefined : sortByCluster(groups[group]);
@@ -48,6 +48,7 @@ function independent(
   const size = entries + +withError;
   const gram = new Float64Array(size * size);
   const products = new Float64Array(q * q);
+  const ties = tiedCombinations(standard, group, withError);
   for (let cluster = 0, nextLook = 4; cluster < bounds.length - 1; cluster++) {
     const count = bounds[cluster + 1] - bounds[cluster];
     products.fill(0);
@@ -69,9 +70,25 @@ function independent(
     if (withError && count) gram[size * size - 1] += 1 / (2 * count);
     if (cluster < nextLook && cluster < bounds.length - 2) continue;
     nextLook *= 2;
-    const factor = gram.slice();
-    if (cholesky(factor, size) && gram.every((value, at) => at % (size + 1) || factor[at] ** 2 > 1e-11 * value))
-      return true;
+    const whole = { rows: size, columns: size, values: mirror(gram.slice(), size) };
+    if (isRegular(ties ? multiply(multiply(ties, whole), transpose(ties)) : whole)) return true;
   }
   return false;
+}
+
+function isRegular({ rows, values }: Matrix): boolean {
+  const factor = values.slice();
+  return cholesky(factor, rows) && values.every((value, at) => at % (rows + 1) || factor[at] ** 2 > 1e-11 * value);
+}
+
+/** With tied terms, the matrix of each free parameter is a combination of those of the entries. A row has its weights. */
+function tiedCombinations(standard: StandardizedDesign, group: number, withError: boolean): Matrix | undefined {
+  if (tiedTermsOf(standard.design.coding.groups[group]).length === 0) return undefined;
+  const { size, effects, rows, columns } = standard.layout.factors[group];
+  // The matrix of a diagonal entry is that of twice the variance.
+  const weights = new TiedParameters(standard)
+    .covarianceChanges(group)
+    .map(({ values }) => rows.map((a, e) => values[a * effects + columns[e]] / (a === columns[e] ? 2 : 1)));
+  if (withError) weights.push([...Array<number>(size).fill(0), 1]);
+  return matrixOf(weights, size + +withError);
 }

@@ -18,6 +18,7 @@ import { layoutOf, type Parameters } from "./parameters.js";
 import type { ResponseRows } from "./rows.js";
 import { responseRowsOf } from "./rows.js";
 import type { Shard } from "./shard.js";
+import { mixableBlocks } from "./tied-terms.js";
 
 /** θ = Tθ̃ + origin, with T upper triangular. */
 export interface AffineMap {
@@ -105,7 +106,7 @@ function standardizeEffects(rows: ResponseRows, coding: MixedCoding): Matrix[] {
       ...rows.random[g],
       values: addUp([rows, ...others.map(({ own }) => own)].map(({ random }) => random[g].values)),
     };
-    const transform = orthogonalize(all, group.blocks);
+    const transform = orthogonalize(all, mixableBlocks(group));
     rows.random[g] = keepEffects(all, group, "fixed");
     for (const { name, own } of others) own.random[g] = keepEffects(all, group, name);
     return transform;

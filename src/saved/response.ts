@@ -9,6 +9,7 @@ import { AUXILIARY_NAMES } from "../model/design.js";
 import { effectPrefix, hasNormalErrors } from "../model/effects.js";
 import { componentCount } from "../model/mixture.js";
 import type { Parameters } from "../model/parameters.js";
+import { TIES, type TieName } from "../model/tied-terms.js";
 import {
   checked,
   choice,
@@ -37,7 +38,13 @@ function groupingFactor(): Field<GroupCoding> {
       columns: list(text()),
       blocks: list(whole(1, most)),
       parts: list(modelMatrix(), 0, most),
-      terms: list(record({ predictor: choice("fixed", ...AUXILIARY_NAMES), label: optional(text()) })),
+      terms: list(
+        record({
+          predictor: choice("fixed", ...AUXILIARY_NAMES),
+          label: optional(text()),
+          structure: optional(choice(...(Object.keys(TIES) as TieName[]))),
+        }),
+      ),
     }),
     (group, path): GroupCoding => {
       demandLength(group.terms, group.parts.length, `${path}.terms`);

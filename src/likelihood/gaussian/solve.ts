@@ -64,8 +64,9 @@ export async function maximizeGaussian(
   likelihood: GaussianLikelihood,
   start: Float64Array,
   control: Control,
+  search = maximize,
 ): Promise<GaussianOptimum | undefined> {
-  const optimum = await maximize(likelihood, start, control);
+  const optimum = await search(likelihood, start, control);
   const { sensitivity } = likelihood;
   if (!sensitivity) return undefined;
 

@@ -19,7 +19,8 @@ import type { Table } from "../../table/table.js";
 import type { Design, GroupCoding, MixedCoding } from "../design.js";
 import { mapAuxiliary } from "../design.js";
 import { hasNormalErrors, isLinear } from "../effects.js";
-import { checkMixture } from "../mixture.js";
+import { checkMixture, componentCount } from "../mixture.js";
+import { refuseTiedTerms } from "../tied-terms.js";
 import { censorArguments } from "./censor.js";
 import { checkEstimable } from "./estimable.js";
 import { bareGroup, codeGroup, learnGroup, planGroups } from "./groups.js";
@@ -165,6 +166,7 @@ export function buildDesign(table: Table, options: Plain<MixedOptions>, settings
     ...mapAuxiliary((name) => auxiliary[name]?.coding),
   };
   checkMixture(coding);
+  if (componentCount(coding) > 1) refuseTiedTerms(coding, "effectsMixture");
   checkNormalOptions(coding, family);
   const groups = coding.groups.map((group) => codeGroup(group, sample));
   if (planned.time) coding.time = { label: planned.time.name, recipe: columnRecipe(planned.time, sample) };

@@ -15,6 +15,7 @@ import type { Column, Labels, Table } from "../../table/table.js";
 import type { GroupCoding, Grouping, PredictorName } from "../design.js";
 import { AUXILIARY_NAMES } from "../design.js";
 import { effectPrefix } from "../effects.js";
+import { TIES, tieOf } from "../tied-terms.js";
 
 /** The bar terms on one grouping factor, before any row is read. */
 export interface GroupPlan {
@@ -73,20 +74,22 @@ export function learnGroup(plan: GroupPlan, sample: Sample, given?: string[]): {
         repeated === "(Intercept)" ? ` A term has one unless it starts with 0, as in (0 + x | ${plan.name}).` : "";
       throw formulaError(node, `${plan.name} has the random effect ${repeated} twice.${advice}`);
     }
-    if (added.length > (node.homogeneous ? 1 : node.structure === "cs" ? 2 : Number.POSITIVE_INFINITY)) {
-      const name = `${node.structure}(${node.homogeneous ? "…, hom = TRUE" : ""})`;
-      throw formulaError(node.written, `${name} cannot be fitted to ${added.length} effects. Use us() or diag().`);
-    }
+    const tie = tieOf(node, added.length);
+    if (tie && node.label !== undefined)
+      throw formulaError(
+        node,
+        `A label gives each pair of effects its own correlation, so it cannot go with ${TIES[tie].written}.`,
+      );
     names.push(...added);
     blocks.push(...(node.operator === "||" ? added.map(() => 1) : [added.length]));
     return part;
   });
   const parts = learned.map(({ coding }) => coding);
   const { matrix } = learned.length === 1 ? learned[0] : applyCoding(parts, sample);
-  const terms = plan.bars.map(({ node: { label }, predictor }) => ({
-    predictor,
-    ...(label !== undefined && { label }),
-  }));
+  const terms = plan.bars.map(({ node, predictor }, part) => {
+    const [label, structure] = [node.label, tieOf(node, parts[part].names.length)];
+    return { predictor, ...(label !== undefined && { label }), ...(structure && { structure }) };
+  });
   const columns = plan.columns.map(({ name }) => name);
   return { coding: { name: plan.name, columns, names, blocks, parts, terms }, matrix };
 }

@@ -5,6 +5,7 @@ import type { JointOptions, Plain } from "../../../options/model.js";
 import type { Table } from "../../../table/table.js";
 import { buildDesign, inputsOf } from "../../coding/build.js";
 import type { Design } from "../../design.js";
+import { refuseTiedTerms } from "../../tied-terms.js";
 import type { EventTables, JointCoding, JointDesign } from "../design.js";
 import { hazardCodings } from "../links.js";
 import { effectNames } from "../parameters.js";
@@ -56,6 +57,7 @@ export function buildJointDesign(
   const codeMarkers = (rows: Gathered) =>
     perMarker.map((own) => bySubject(buildDesign(visits, own, { rows: ownedRows(rows), sharesReference: true }), rows));
   const measured = codeMarkers(gathered);
+  for (const { coding } of measured) refuseTiedTerms(coding, "a joint model");
   const describe = (designs: Design[]): JointCoding => {
     const markers = designs.map((marker) => marker.coding);
     return {

@@ -3,7 +3,7 @@
 import type { Control } from "../control.js";
 import type { StandardizedDesign } from "../model/standardized.js";
 import { type PlacedTerm, TiedParameters } from "../model/tied-parameters.js";
-import { angleOf, hasTiedTerms, leastCorrelation } from "../model/tied-terms.js";
+import { hasTiedTerms } from "../model/tied-terms.js";
 import { separateRunaways } from "../numeric/boundary.js";
 import { differenceInformation } from "../numeric/information.js";
 import { type Matrix, multiply, times, transpose } from "../numeric/matrix.js";
@@ -61,8 +61,8 @@ export class TiedLikelihood implements Objective {
     return this.narrow(this.wholeInformation).map((value, at) => value - bending[at]);
   }
 
-  arrived(decrement: number, step: Float64Array): boolean | undefined {
-    return this.whole.arrived?.(decrement, times(transpose(this.last.slopes), step));
+  arrived(decrement: number, step: Float64Array, free: Float64Array): boolean | undefined {
+    return this.whole.arrived?.(decrement, times(transpose(this.last.slopes), step), this.tied.toPoint(free));
   }
 
   isUnresolved(): boolean {
@@ -101,25 +101,32 @@ function idleParameters({ hasOneSd, sds, angle }: PlacedTerm, free: Float64Array
   return [...(hasOneSd ? [] : vanished), ...(angle === undefined || isJoining ? [] : [angle])];
 }
 
-/** A second search starts with a correlation this share of the way from zero to one of its ends. */
-const NEAR_END = 0.9;
-/** It also lifts the parameter of each SD to at least this. */
+/** An effect's own SD is clearly positive if its parameter is so many standard errors from zero, and the SD half as many. */
+const CLEAR = 8;
+/** A second search lifts the parameter of each SD to at least this. */
 const LIFTED_SD = 0.3;
 /** A search ends about this close to its maximum, so a smaller gain is none. */
 const SLIGHT_GAIN = 1e-6;
 
 /**
- * An effect whose SD has vanished may gain one under another correlation, which no short step shows. So such a term is
- * searched again from each end of its correlation. The likelihood is left at the maximum that is returned.
+ * An effect with little or no SD may gain more under another correlation, which no short step shows. So its term is
+ * searched again from each end of the correlation. The likelihood is left at the maximum that is returned.
  */
-async function highestMaximum(likelihood: Objective, tied: TiedParameters, start: Float64Array, control: Control) {
+export async function highestMaximum(
+  likelihood: Objective,
+  tied: TiedParameters,
+  start: Float64Array,
+  control: Control = {},
+) {
   let best = await maximize(likelihood, start, control);
   let latest = best;
-  for (const { size, sds, angle } of Number.isFinite(best.value) ? tied.terms : []) {
+  for (const { hasOneSd, sds, angle } of Number.isFinite(best.value) ? tied.terms : []) {
     const free = settled(tied, best);
-    if (angle === undefined || (best.converged && sds.every((i) => free[i] !== 0))) continue;
-    for (const end of [1, leastCorrelation(size)]) {
-      const other = tied.near(tied.toPoint(free)).with(angle, angleOf(size, NEAR_END * end));
+    const isClear = (i: number) =>
+      free[i] !== 0 && (hasOneSd || free[i] ** 2 * best.information[i * (tied.size + 1)] > CLEAR ** 2);
+    if (angle === undefined || (best.converged && sds.every(isClear))) continue;
+    for (const end of [0, Math.PI / 2]) {
+      const other = tied.near(tied.toPoint(free)).with(angle, end);
       for (const i of sds) other[i] = Math.max(other[i], LIFTED_SD);
       latest = await maximize(likelihood, other, control);
       const margin = latest.converged && !best.converged ? -SLIGHT_GAIN : SLIGHT_GAIN;

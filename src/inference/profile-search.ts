@@ -76,7 +76,7 @@ function penalized(likelihood: Objective, quantity: Quantity, target: number, wi
  * The quantity's standard error, from its changes when the point moves by one standard error along each direction.
  * Unlike the delta method, that also works where its slope is zero, as for a variance of zero.
  */
-export function standardErrorOf(quantity: Quantity, { point, root }: Optimum): number {
+export function standardErrorOf(quantity: Quantity, { point, root }: Pick<Optimum, "point" | "root">): number {
   const unused = new Float64Array(point.length);
   const centre = quantity(point, unused);
   let squares = 0;
@@ -97,7 +97,7 @@ export function standardErrorOf(quantity: Quantity, { point, root }: Optimum): n
  * value of g, so it lies exactly on the profile, near the target. A target beyond the range of g gives that range's end.
  */
 export function penaltyProbe(
-  { likelihood, linkSd }: Pick<ProfiledLikelihood, "likelihood" | "linkSd">,
+  { likelihood, linkSd, search }: Pick<ProfiledLikelihood, "likelihood" | "linkSd"> & { search: typeof maximize },
   optimum: Optimum,
   quantity: Quantity,
   scale: number,
@@ -116,7 +116,7 @@ export function penaltyProbe(
         ? near.point.map((value, i) => value + share * (next.point[i] - value))
         : near.point;
     const objective = penalized(likelihood, quantity, target, width, size);
-    let found = await maximize(objective, guess, { signal });
+    let found = await search(objective, guess, { signal });
     if (!found.converged)
       found = await maximize(objective, Number.isFinite(found.value) ? found.point : near.point, { signal });
     if (found.converged) visited.push({ target, point: found.point });

@@ -3,17 +3,15 @@ import { fitDesign, fitFinite } from "../fit/mixed.js";
 import { unboundedLimits } from "../fit/one-sided.js";
 import type { MixedFit } from "../fit/result.js";
 import { parametersOf } from "../fit/result.js";
-import { TiedLikelihood } from "../fit/tied.js";
-import { leastCorrelation, tiedTermAt } from "../model/tied-terms.js";
 import { columnOf } from "../numeric/columns.js";
 import { dot, type Matrix, times, transpose } from "../numeric/matrix.js";
-import { maximize } from "../numeric/optimizer.js";
 import type { Task } from "../threads/queue.js";
 import { takeColumns } from "./columns.js";
 import type { Fit } from "./fits.js";
-import { findLimit, penaltyProbe, type Quantity, standardErrorOf } from "./profile-search.js";
+import { findLimit, penaltyProbe, type Quantity } from "./profile-search.js";
+import { leastCorrelationOf, overFreeParameters } from "./profile-tied.js";
 import { type ProfiledLikelihood, profiledLikelihoodOf } from "./profiled-likelihood.js";
-import { type Label, type Reported, reportedOf } from "./reported.js";
+import { type Reported, reportedOf } from "./reported.js";
 
 /** In standardized units, in which a step of 1 is already large. */
 const DRIFT = 2;
@@ -100,34 +98,6 @@ function quantityOf(profiled: ProfiledLikelihood, reported: Reported, row: numbe
   return { quantity, report: (value) => value, largeChange: Number.POSITIVE_INFINITY };
 }
 
-/** A likelihood and a quantity as functions of what the search may move, which with tied terms is not the whole point. */
-function overFreeParameters({ likelihood, start, linkSd, tied }: ProfiledLikelihood, quantity: Quantity) {
-  if (!tied) return { likelihood, start, linkSd, quantity };
-  const own = new Float64Array(start.length);
-  return {
-    likelihood: new TiedLikelihood(likelihood, tied),
-    start: tied.near(start),
-    linkSd: (free: Float64Array) => linkSd(tied.toPoint(free)),
-    quantity(free: Float64Array, gradient: Float64Array) {
-      const value = quantity(tied.toPoint(free), own);
-      gradient.set(times(tied.slopes(free), own));
-      return value;
-    },
-  };
-}
-
-/** The least value of a correlation: −1, unless all the pairs of a term share it. */
-function leastCorrelationOf(fit: Fit, { group, term }: Label): number {
-  const coding = fit.kind === "mixed" ? fit.design.coding.groups.find(({ name }) => name === group) : undefined;
-  const tied =
-    coding &&
-    tiedTermAt(
-      coding,
-      coding.names.findIndex((name) => term === `var(${name})`),
-    );
-  return tied ? leastCorrelation(tied.size) : -1;
-}
-
 async function limitsOf(
   fit: Fit,
   reported: Reported,
@@ -152,14 +122,14 @@ async function limitsOf(
   const whole = await profiledLikelihoodOf(fit);
   const { quantity: ofPoint, report, largeChange } = quantityOf(whole, reported, row);
   const { quantity, ...profiled } = overFreeParameters(whole, ofPoint);
-  const optimum = await maximize(profiled.likelihood, profiled.start, { signal });
+  const optimum = await profiled.search(profiled.likelihood, profiled.start, { signal });
   // The start is already the maximum, so a parameter that moved far from it drifted along a flat direction. It is put
   // back, because a search that began out there would not return.
   optimum.point = optimum.point.map((value, i) =>
     Math.abs(value - profiled.start[i]) > DRIFT ? profiled.start[i] : value,
   );
   const estimate = quantity(optimum.point, new Float64Array(optimum.point.length));
-  const scale = Math.min(standardErrorOf(quantity, optimum) || largeChange, largeChange);
+  const scale = Math.min(profiled.scaleAt(optimum, component === "random") || largeChange, largeChange);
   const limits: number[] = [];
   for (const side of sides) {
     const end = range[side < 0 ? 0 : 1];

@@ -4,7 +4,7 @@ import { addRandomSlope } from "../../src/formula/edit.js";
 import { compareModels, fitJoint, fitMixed, fromParameters, loadModel, readTable } from "../../src/index.js";
 import { dataFile } from "../support/data.js";
 
-const { peers, small, lme4 } = JSON.parse(readFileSync("test/fixtures/tied.json", "utf8"));
+const { peers, small, lme4, profiles } = JSON.parse(readFileSync("test/fixtures/tied.json", "utf8"));
 const data = await readTable(dataFile("sim-tied"));
 
 const rowsOf = (model, kind) => model.parameters().filter(({ component }) => component === kind);
@@ -74,6 +74,11 @@ test.each([{}, { method: "bootstrap", replicates: 20 }])("all pairs have one int
   const { parameters } = await model.intervals({ terms: ["cor(fa,fb)", "cor(fb,fc)"], threads: 1, ...options });
   for (const end of ["estimate", "lower", "upper"]) expect(parameters[0][end]).toBeCloseTo(parameters[1][end], 3);
   expect(parameters[0].upper - parameters[0].lower).toBeGreaterThan(0.1);
+});
+
+test.each(profiles)("the profile of $term in $formula has glmmTMB's limit", async ({ formula, term, upper }) => {
+  const model = await fitMixed(data, { formula, method: "ML" });
+  expectRatio((await model.intervals({ terms: term })).parameters[0].upper, upper, 2e-3);
 });
 
 describe("on the boundary", () => {

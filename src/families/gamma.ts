@@ -90,5 +90,6 @@ export const gammaIdentity: Family = {
   linkVariance: (mean, shape) => (mean * mean) / shape,
   cdf: (point) => gamma.cdf(atLogMean(point, 1e-100)),
   logTail: (point) => gamma.logTail?.(atLogMean(point, 1e-100)) as number,
-  draw: (point, random) => gamma.draw(atLogMean(point, 1e-100), random),
+  // An impossible mean gives a small response. A vanishing one would leave its cluster's effects with no findable mode.
+  draw: (point, random) => gamma.draw(atLogMean(point, Math.max(-0.1 * point.eta, 1e-100)), random),
 };

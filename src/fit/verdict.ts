@@ -4,7 +4,7 @@ import { InputError } from "../errors.js";
 import { Point } from "../families/point.js";
 import type { Integration } from "../likelihood/integration.js";
 import type { GroupCoding } from "../model/design.js";
-import { isLinear } from "../model/effects.js";
+import { effectsOn, isLinear } from "../model/effects.js";
 import { diagonalOf, type FactorLayout, indexesOf, type Parameters, type Span, unpack } from "../model/parameters.js";
 import type { StandardizedDesign } from "../model/standardized.js";
 import { tiedTermAt } from "../model/tied-terms.js";
@@ -134,7 +134,13 @@ function refuseUnidentified({ layout, design }: StandardizedDesign, { informatio
     );
   };
   const any = (span: Span) => indexesOf(span).some(inflated);
-  const groups = design.coding.groups.filter((_, index) => any(layout.factors[index]));
+  // Where a zero part or a dispersion is at the end of its range, its effects do nothing, and a note says so.
+  const idle = (["zero", "dispersion"] as const).filter((block) => any(layout[block]));
+  const groups = design.coding.groups.filter((group, index) => {
+    const { at, rows } = layout.factors[index];
+    const excused = idle.flatMap((block) => indexesOf(effectsOn(group, block)));
+    return rows.some((effect, e) => !excused.includes(effect) && inflated(at + e));
+  });
   if (!groups.length) return;
   const parts = groups.map(({ name, names }) => `the variances of ${names.join(", ")} in ${name}`);
   if (any(layout.variance)) parts.push("the error variance");

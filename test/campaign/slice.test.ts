@@ -23,6 +23,7 @@ test.each([
   ["a prediction when Student's df is infinite", 149],
   ["a prediction when theta is infinite, with nested factors", 372],
   ["the effects of nested factors, under precise Student errors", 463],
+  ["a zero part at infinity, with a random effect", 1186],
 ])("%s: seed %d is clean", async (_, seed) => {
   expect(failuresOf(await runTrial(library, seed))).toEqual([]);
 });
@@ -39,4 +40,10 @@ test("counts that are never near zero get no finding about zeros, and an infinit
   expect(model.statistics().notes.join()).toMatch(/theta is at the end of its range/);
   const { findings } = await model.diagnose({ timeLimit: 600 });
   expect(findings.filter(({ check, p }) => check === "zeros" && p < 0.5)).toEqual([]);
+});
+
+test("a gamma model whose identity link lets some simulated means fall below 0 has a report", async () => {
+  const { rows, options } = drawTrial(1252);
+  const diagnosis = { findings: [], verdict: "", notRun: [], notes: [], remarks: [], level: 0.05, clusters: [] };
+  expect(await (await library.fitMixed(rows, options)).report({ diagnosis })).toMatch(/mean below 0/);
 });

@@ -66,7 +66,9 @@ describe.each(MODELS)("%j", (choices) => {
   });
 
   test.runIf(choices.family)("a finer quadrature agrees", async () => {
-    const [model, finer] = [await fitted, await fitMixed(rows, { ...options, nodes: 19 })];
+    // A plain grid needs far more nodes to reach the tails of Student errors.
+    const nodes = choices.family === "student" ? 61 : 19;
+    const [model, finer] = [await fitted, await fitMixed(rows, { ...options, nodes })];
     expect(Math.abs(model.statistics().logLik - finer.statistics().logLik)).toBeLessThan(1e-3);
     for (const { term } of model.parameters().filter(({ component }) => component === "fixed")) {
       const [coarse, fine] = [find(model, term), find(finer, term)];

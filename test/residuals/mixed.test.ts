@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { chooseFamily } from "../../src/families/index.js";
 import { fitMixed, fromParameters, readTable } from "../../src/index.js";
 import { normalCdf } from "../../src/numeric/distributions.js";
 import { clustered, MODELS } from "../support/clustered.js";
@@ -19,7 +20,7 @@ describe.each(MODELS)("%j", (choices) => {
       const { estimate, lower, upper } = await model.predict(rows.slice(0, 40), { target });
       expect(largestGap(estimate, (await model.observations())[`fitted_${target}`])).toBeLessThan(1e-12);
       expect(estimate.every((value, i) => lower[i] < value && value < upper[i])).toBe(true);
-      if (choices.family) expect(Math.min(...lower)).toBeGreaterThan(0);
+      if (!chooseFamily(choices).units?.shifts) expect(Math.min(...lower)).toBeGreaterThan(0);
     },
   );
 

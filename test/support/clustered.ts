@@ -2,9 +2,9 @@ import { chooseFamily } from "../../src/families/index.js";
 import { Point } from "../../src/families/point.js";
 import { seededRandom } from "../../src/numeric/random.js";
 
-/** The thresholds or other shape parameters that simulated rows have. */
+/** The thresholds or other shape parameters that simulated rows have. Student errors get about 5 df, and so a kurtosis. */
 export const shapeFor = (family) =>
-  Float64Array.from(family.categorical ? [-0.7, 0.4, 1.5] : family.shape ? [0.3] : []);
+  Float64Array.from(family.categorical ? [-0.7, 0.4, 1.5] : family.shape ? [family.units?.shifts ? 1.5 : 0.3] : []);
 
 /** Rows { id, t, x, arm, w, y } from a model with a random intercept and slope in t, for the family in `options`. */
 export function clustered(
@@ -14,7 +14,7 @@ export function clustered(
   const family = chooseFamily(options);
   const random = seededRandom(seed);
   const point = new Point();
-  point.dispersion = family.normal || family.massAtZero ? 1 / dispersion : dispersion;
+  point.dispersion = family.units?.shifts || family.massAtZero ? 1 / dispersion : dispersion;
   point.shape = shapeFor(family);
   const rows = [];
   for (let id = 0; id < clusters; id++) {
@@ -51,6 +51,7 @@ export const MODELS = [
   { family: "negbin1" },
   { family: "truncated_poisson" },
   { family: "tweedie" },
+  { family: "student" },
   { family: "poisson", zero: "~ x" },
   { family: "negbin", zero: "~ x", zeroModel: "hurdle" },
 ];

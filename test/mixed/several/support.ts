@@ -10,7 +10,7 @@ export function layered(options, { seed = 1, schools = 6, classes = 3, pupils = 
   const family = chooseFamily(options);
   const random = seededRandom(seed);
   const point = new Point();
-  point.dispersion = family.normal || family.massAtZero ? 0.4 : 4;
+  point.dispersion = family.units?.shifts || family.massAtZero ? 0.4 : 4;
   point.shape = shapeFor(family);
   const line = () => [0.6 * random.normal(), 0.5 * random.normal()];
   const upTo = (mean) => 1 + Math.floor(random.uniform() * (2 * mean - 1));

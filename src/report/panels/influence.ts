@@ -45,7 +45,7 @@ export function influencePanels({ group, id, size, shrinkage, influence }: Clust
     convention: { target: "the coefficients", denominator: "their standard errors", effects: NOT_USED },
   };
   return [
-    ...(shrinkage.some(Number.isFinite) ? [shrunk] : []),
+    ...(shrinkage.some((share) => share > 0) ? [shrunk] : []),
     ...(influence.some(Number.isFinite) ? [influential] : []),
   ];
 }

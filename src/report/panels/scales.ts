@@ -1,5 +1,6 @@
 import type { Family } from "../../families/family.js";
 import { chooseFamily } from "../../families/index.js";
+import { effectsOn, hasRandomEffects } from "../../model/effects.js";
 import type { FittedResponse } from "../../residuals/replicates/response.js";
 import type { Convention } from "../content.js";
 
@@ -28,18 +29,26 @@ export const familyOf = ({ design }: FittedResponse): Family => chooseFamily(des
 /** Whether the mean is η and the errors lie symmetrically around it, as normal ones do. */
 export const isGaussian = (response: FittedResponse): boolean => familyOf(response).units?.shifts === true;
 
+/** The SD that a conditional residual is divided by. */
+function conditionalDenominator(response: FittedResponse): string {
+  const { groups } = response.design.coding;
+  if (groups.some((group) => effectsOn(group, "variance").size > 0))
+    return "the row’s fitted error SD, with its cluster’s own variance effect";
+  return familyOf(response).normal ? "the row’s fitted error SD, σ̂" : "the row’s fitted conditional SD (Pearson)";
+}
+
 export function conditionalScale(response: FittedResponse): Scale {
   return {
     key: "conditional",
     label: "Conditional",
     column: "std_conditional",
     name: "Std. residual (conditional)",
-    text: "The response less its cluster’s own fitted mean, over the fitted SD of that row. b̂ has seen the row, so these are shrunk towards zero, most in small clusters. The bands are shrunk in the same way.",
+    text: hasRandomEffects(response.design.coding)
+      ? "The response less its cluster’s own fitted mean, over the fitted SD of that row. b̂ has seen the row, so these are shrunk towards zero, most in small clusters. The bands are shrunk in the same way."
+      : "The response less its fitted mean, over the fitted SD of that row.",
     convention: {
       target: "conditional",
-      denominator: familyOf(response).normal
-        ? "the row’s fitted error SD, σ̂"
-        : "the row’s fitted conditional SD (Pearson)",
+      denominator: conditionalDenominator(response),
       effects: response.effectsSource,
     },
   };

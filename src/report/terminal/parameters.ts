@@ -75,15 +75,6 @@ function distributionTables(fit: Fit, parameters: Parameter[], level: number, ma
   );
 }
 
-function mixtureTables(parameters: Parameter[], level: number, markers: string[]): TextTable[] {
-  const rows = parameters.filter(({ component }) => component === "mixture");
-  return filledTable(
-    "Mixture of the random effects",
-    [...ownerColumns(rows, markers), textColumn("term", rows, ({ term }) => term), ...estimateColumns(rows, level)],
-    "The variances above are those within each normal of the mixture.",
-  );
-}
-
 /** The event submodel of a joint model. */
 function eventTables(fit: Fit, parameters: Parameter[], level: number, markers: string[]): TextTable[] {
   if (fit.kind !== "joint") return [];
@@ -115,7 +106,6 @@ export function parameterTables(fit: Fit, parameters: Parameter[], level: number
       filledTable(title, coefficientColumns(rows, level)),
     ),
     ...randomEffectsTables(parameters, level),
-    ...mixtureTables(parameters, level, markers),
     ...responsesOf(fit).flatMap(errorMatrixTables),
     ...distributionTables(fit, parameters, level, markers),
     ...eventTables(fit, parameters, level, markers),

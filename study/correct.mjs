@@ -2,7 +2,10 @@ import { cohort, crossed, nested, rated } from "./data.mjs";
 import { logistic } from "./draws.mjs";
 import { coin, formula, level, normal, onPanel, options, rate, twoGroups } from "./models.mjs";
 
-/** Correct models. The `main` ones are run with 20, 100 and 1,000 clusters, the others with 100. */
+/**
+ * Correct models, run with 20 and 100 clusters. The `main` ones get more data sets, and 1,000 clusters too. The `large`
+ * ones have too many parameters for 20.
+ */
 export const CORRECT = [
   {
     name: "Gaussian",
@@ -70,6 +73,7 @@ export const CORRECT = [
   },
   {
     name: "joint, two markers and two causes",
+    large: true,
     slow: 3,
     options: {
       ...options.joint,
@@ -99,6 +103,7 @@ export const CORRECT = [
   },
   {
     name: "joint, Student's t",
+    large: true,
     slow: 8,
     options: { ...options.joint, family: "student" },
     make: (draw, subjects) => cohort(draw, subjects, { error: () => draw.student(4) }),

@@ -29,7 +29,7 @@ if (part !== "faults") {
   row("---", "---", "---", "---");
   for (const cell of CORRECT) {
     const small = [
-      await falseAlarms(cell, 20, cell.main ? 1 : 0.4),
+      cell.large ? "" : await falseAlarms(cell, 20, cell.main ? 1 : 0.4),
       await falseAlarms(cell, 100, cell.main ? 0.5 : 0.3),
     ];
     row(cell.name, ...small, cell.main ? await falseAlarms(cell, 1000, 0.05) : "");

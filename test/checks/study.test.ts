@@ -15,7 +15,7 @@ async function pooled(cells, clustersOf, replicatesOf) {
 
 test("a slice of the study: at most 5% of correct models get a flag", async () => {
   const { any, fitted } = await pooled(
-    CORRECT,
+    CORRECT.filter(({ large }) => !large),
     () => 20,
     ({ main, options }) => (main && !options.event ? 50 : 8),
   );

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { afterAll, expect, test } from "vitest";
-import { parametersOf } from "../../src/fit/mixed.js";
+import { parametersOf } from "../../src/fit/result.js";
 import { fitMixed, readTable } from "../../src/index.js";
 import { dataFile } from "../support/data.js";
 

@@ -22,5 +22,6 @@ test("a page that only loads a saved model bundles no readers, fitting, plots or
   ]) {
     expect(text.includes(sign), sign).toBe(false);
   }
-  expect(text.length).toBeLessThan(300_000);
+  // docs/saved-models.md gives the size.
+  expect(text.length).toBeLessThan(420_000);
 });

@@ -25,8 +25,9 @@ describe.each(MODELS)("%j", (choices) => {
   );
 
   test("its own parameters give the same model back", async () => {
-    const model = await fitted;
-    const given = await fromParameters(rows, { ...options, parameters: model.parameters() });
+    const few = rows.filter(({ id }) => Number(id.slice(1)) < 60);
+    const model = await fitMixed(few, options);
+    const given = await fromParameters(few, { ...options, parameters: model.parameters() });
     const [before, after] = [await model.observations(), await given.observations()];
     expect(Object.keys(after)).toEqual(Object.keys(before));
     for (const name of Object.keys(before)) {

@@ -4,6 +4,7 @@ import { twoSidedP } from "../../src/numeric/distributions.js";
 import { CORRECT } from "../../study/correct.mjs";
 import { panel } from "../../study/data.mjs";
 import { drawsFor } from "../../study/draws.mjs";
+import { PATIENT } from "./support.js";
 
 const coefficients = (model) =>
   model.parameters().filter(({ component }) => ["fixed", "event", "association"].includes(component));
@@ -23,7 +24,7 @@ test.each([
   const rows = make(drawsFor("influence", 1), options.event ? 60 : 24);
   const model = await fitModel(rows, options);
   const full = coefficients(model);
-  for (const { group, id, shift, mostMoved, influence } of (await model.diagnose({ timeLimit: 1000 })).clusters) {
+  for (const { group, id, shift, mostMoved, influence } of (await model.diagnose(PATIENT)).clusters) {
     const [column] = group.split(":");
     const most = [...id.keys()].sort((a, b) => influence[b] - influence[a]).slice(0, 5);
     for (const i of most) {
@@ -44,7 +45,7 @@ test("a random intercept's shrinkage is σ²/(σ² + nτ²), and sparse clusters
   const [tau, sigma] = ["var((Intercept))", "sigma"].map(
     (name) => model.parameters().find(({ term }) => term === name).estimate,
   );
-  const { clusters, remarks } = await model.diagnose();
+  const { clusters, remarks } = await model.diagnose(PATIENT);
   const [{ size, shrinkage }] = clusters;
   for (const [i, n] of size.entries()) expect(shrinkage[i]).toBeCloseTo(sigma ** 2 / (sigma ** 2 + n * tau), 10);
   expect(remarks.join()).toContain("conditional means and residuals are unreliable");
@@ -52,7 +53,7 @@ test("a random intercept's shrinkage is σ²/(σ² + nτ²), and sparse clusters
 
 test("in a balanced design, the furthest cluster's p is that of its dummy in a regression of the cluster means", async () => {
   const rows = panel(drawsFor("wild", 1), 12, ({ id, b0, noise }) => b0 + noise + (id === 3 ? 6 : 0));
-  const { findings } = await (await fitMixed(rows, { formula: "y ~ arm + (1 | id)" })).diagnose();
+  const { findings } = await (await fitMixed(rows, { formula: "y ~ arm + (1 | id)" })).diagnose(PATIENT);
   const meanOf = (values) => values.reduce((total, value) => total + value) / values.length;
   const means = Array.from({ length: 12 }, (_, id) => meanOf(rows.filter((row) => row.id === id).map(({ y }) => y)));
   const arms = [0, 1].map((arm) => means.filter((_, id) => id % 2 === arm && id !== 3));
@@ -65,6 +66,6 @@ test("in a balanced design, the furthest cluster's p is that of its dummy in a r
 test("an influential cluster is noted however many rows there are", async () => {
   const respond = ({ id, x, b0, noise }) => b0 + noise + (id === 2 ? 0.2 * x : 0);
   const rows = panel(drawsFor("large", 1), 10, respond, { visits: () => 6000 });
-  const { notes } = await (await fitMixed(rows, { formula: "y ~ x + (1 | id)" })).diagnose();
+  const { notes } = await (await fitMixed(rows, { formula: "y ~ x + (1 | id)" })).diagnose(PATIENT);
   expect(notes.join()).toContain("Without id 2, x would fall");
 });

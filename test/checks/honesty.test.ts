@@ -47,7 +47,7 @@ describe("a check that does not run is listed with its reason", () => {
     const counts = subjects({}, 60).map((row) => ({ ...row, y: Math.round(Math.exp(row.y / 2)), w: 1 + (row.id % 2) }));
     const weighted = { formula: "y ~ time + (1 | id)", family: "poisson", weights: "w" };
     for (const options of [weighted, { ...joint, ...weighted }]) {
-      const { notRun } = await diagnose(counts, options, { timeLimit: 5 });
+      const { notRun } = await diagnose(counts, options);
       const reasons = notRun.filter(({ reason }) => reason.includes("weight")).map(({ check }) => check);
       expect(reasons).toEqual(["dispersion", "zeros", "outliers"]);
     }

@@ -134,7 +134,7 @@ describe("sensitivity", () => {
 
   test("has one step for a model without flags, and refuses a term that it lacks", async () => {
     const model = await fitMixed(rowsOf(normal), { formula });
-    expect((await model.sensitivity()).steps).toHaveLength(1);
+    expect((await model.sensitivity(PATIENT)).steps).toHaveLength(1);
     await expect(model.sensitivity({ terms: ["dose"] })).rejects.toThrow(
       'no coefficient "dose" to follow. It has time, x and arm.',
     );

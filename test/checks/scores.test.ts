@@ -9,6 +9,7 @@ import { chiSquareTail } from "../../src/numeric/distributions.js";
 import { multiply } from "../../src/numeric/matrix.js";
 import { cohort, panel } from "../../study/data.mjs";
 import { drawsFor, logistic } from "../../study/draws.mjs";
+import { PATIENT } from "./support.js";
 
 const draw = drawsFor("scores", 1);
 const x = (rows) => Float64Array.from(rows, (row) => row.x);
@@ -91,7 +92,7 @@ test("the test of proportional hazards is near its likelihood ratio", async () =
   const median = events.sort((a, b) => a - b)[events.length >> 1];
   const large = await fitted(`arm + age + arm:I(time / (time + ${median}))`);
   const ratio = 2 * (large.statistics().logLik - small.statistics().logLik);
-  const { p } = (await small.diagnose()).findings.find(
+  const { p } = (await small.diagnose(PATIENT)).findings.find(
     ({ check, term }) => check === "proportional-hazards" && term === "arm",
   );
   expect(p).toBeGreaterThan(chiSquareTail(1.15 * ratio, 1));
@@ -116,7 +117,7 @@ test.each([2, 3, 4])(
     });
     const large = await fitJoint(rows, { ...options, knots: [...options.knots, ...halves].sort((a, b) => a - b) });
     const ratio = 2 * (large.statistics().logLik - small.statistics().logLik);
-    const { p } = (await small.diagnose()).findings.find(({ check }) => check === "baseline");
+    const { p } = (await small.diagnose(PATIENT)).findings.find(({ check }) => check === "baseline");
     expect(p).toBeGreaterThan(chiSquareTail(1.1 * ratio, halves.length));
     expect(p).toBeLessThan(chiSquareTail(0.9 * ratio, halves.length));
   },

@@ -18,6 +18,7 @@ function draws(seed) {
   const logistic = (eta) => 1 / (1 + Math.exp(-eta));
   const responses = {
     gaussian: (eta) => short(eta + 0.7 * normal()),
+    student: (eta) => short(eta + (0.7 * normal()) / Math.sqrt(gamma(2)() / 2)),
     binary: (eta) => +(uniform() < logistic(eta)),
     poisson: (eta) => poisson(Math.exp(eta))(),
     negbin: (eta) => poisson((Math.exp(eta) * gamma(2)()) / 2)(),
@@ -41,7 +42,7 @@ function draws(seed) {
   return { uniform, normal, responses };
 }
 
-const short = (value) => +value.toFixed(5);
+export const short = (value) => +value.toFixed(5);
 
 /** The clusters of a data set's small counterpart. Where there are fewer, each has this many rows. */
 const SMALL = 100;

@@ -10,10 +10,10 @@ export const tmb = (formula, family, more = "") => `glmmTMB(${formula}, d, famil
 const lme = (more) => `lme(${TERMS}, d, ~ time | id, ${more}, control = list(opt = "optim"))`;
 
 export const caseOf = (data, options, peers = {}, target = 5) => ({ data, options, peers, target });
-const gaussian = (data, formula) => caseOf(data, { formula }, { lme4: lmer(formula) });
+export const gaussian = (data, formula) => caseOf(data, { formula }, { lme4: lmer(formula) });
 const generalized = (data, options, family, more) =>
   caseOf(data, options, { glmmTMB: tmb(options.formula, family, more) });
-const binary = (data, formula) => generalized(data, { formula, family: "binomial" }, "binomial");
+export const binary = (data, formula) => generalized(data, { formula, family: "binomial" }, "binomial");
 
 /** A case on generated data, and the same on their small counterpart. */
 export const bothSizes = (large) => ({ small: { ...large, data: large.data.small() }, large });
@@ -138,6 +138,10 @@ export const models = {
   poisson: family("poisson", { family: "poisson" }, "poisson"),
   gamma: family("gamma", { family: "gamma" }, 'Gamma("log")'),
   beta: family("beta", { family: "beta" }, "beta_family()"),
+  student: family("student", { family: "student" }, "t_family()"),
+  dispersion: family("negbin", { family: "negbin", dispersion: "~ x" }, "nbinom2", ", dispformula = ~ x"),
+  "random-variance": family("gaussian", { variance: "~ (1 | id)" }, "gaussian", ", dispformula = ~ (1 | id)"),
+  mixture: bothSizes(caseOf(longitudinal("binary", 1000, [1.5]), { ...LOGISTIC, effectsMixture: 2 })),
   ordinal: ordinal("logit"),
   "ordinal-probit": ordinal("probit"),
   betabinomial: family(

@@ -1,4 +1,4 @@
-// Times the R packages, and remembers their times between runs.
+// Times the R packages and GPBoost, and remembers their times between runs.
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -12,11 +12,12 @@ const times = existsSync(TIMES_FILE) ? JSON.parse(readFileSync(TIMES_FILE, "utf8
 export const missingPeers = new Set();
 
 function timePeer(peer, file, code, reuse) {
-  const args = ["bench/peer.R", peer, file, ...[code].flat().map((line) => line.replace(/\s+/g, " "))];
+  const [program, script] = peer === "gpboost" ? [process.env.PYTHON ?? "python3", "peer.py"] : ["Rscript", "peer.R"];
+  const args = [`bench/${script}`, peer, file, ...[code].flat().map((line) => line.replace(/\s+/g, " "))];
   const key = args.join(" ");
   if (reuse && times[key]) return times[key];
   if (missingPeers.has(peer)) return undefined;
-  const { status, error, stdout, stderr } = spawnSync("Rscript", args, { encoding: "utf8", timeout: 150_000 });
+  const { status, error, stdout, stderr } = spawnSync(program, args, { encoding: "utf8", timeout: 150_000 });
   if (status === NOT_INSTALLED || error?.code === "ENOENT") return void missingPeers.add(peer);
   if (status !== 0) return void console.error(`${peer} failed, or took over 150 s: ${stderr.trim().slice(-300)}`);
   times[key] = +stdout.trim().split("\n").at(-1);

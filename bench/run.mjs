@@ -1,4 +1,4 @@
-// Times workloads through the library, the cold command and the page, beside the R packages that are installed, and
+// Times workloads through the library, the cold command and the page, beside the peers that are installed, and
 // prints a Markdown table for each group.
 // Usage: npm run bench -- [--seed N] [--scale X] [--reuse] [--skip PARTS] [GROUP | WORKLOAD ...]
 // --scale multiplies the large generated data. PARTS are some of small,large,library,command,page,peers.

@@ -72,6 +72,7 @@ export const tasks = {
     glmmTMB: [GLMM, 'predict(m, d, re.form = NA, type = "response", se.fit = TRUE)'],
   }),
   "predict-conditional": onGlmm(predict("conditional")),
+  sensitivity: onSleep({ task: (model) => model.sensitivity(), command: { flags: ["--sensitivity"] } }),
   "diagnose-lmm": onLmm(diagnose, dharma(`lme4::${LMM}`)),
   "diagnose-binary": onGlmm(diagnose, dharma(`glmmTMB::${GLMM}`)),
   "diagnose-joint": onJoint(diagnose),

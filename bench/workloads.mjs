@@ -1,11 +1,12 @@
 // What is timed. A workload has a `small` case, a `large` one, or both. A case has:
 //   data, options  a file of data/ or a generator, and the model
-//   peers, target  R expressions by package, and the ratio to reach
+//   peers, target  R expressions by package, or peer.py's arguments for gpboost, and the ratio to reach
 //   task           what the library times after the fit, in place of the fit. A peer then has two expressions, likewise
 //   command        the task's flags; those of `predict` are for a saved model. Absent if the command lacks the task
 //   page           the button that ends the task, or "" if the report does. Absent if the page lacks the task
 import { longitudinal } from "./datasets.mjs";
 import { bothSizes, caseOf, core, LOGISTIC, models, SLOPE } from "./fits.mjs";
+import { shapes } from "./shapes.mjs";
 import { tasks } from "./tasks.mjs";
 
 const table = (format, clusters, peers = {}) =>
@@ -40,5 +41,5 @@ const threads = {
   "threads-bootstrap": { large: tasks.bootstrap.large },
 };
 
-export const GROUPS = { core, models, tasks, reading, scale, threads };
+export const GROUPS = { core, models, shapes, tasks, reading, scale, threads };
 export const WORKLOADS = Object.assign({}, ...Object.values(GROUPS));

@@ -43,7 +43,7 @@ export function operandsOf(node: Expression): Expression[] {
 }
 
 /** The table columns that some expressions read. */
-export function columnsRead(nodes: Expression[], table: Table): Column[] {
+export function namedColumns(nodes: Expression[], table: Table): Column[] {
   const columns = new Set<Column>();
   const visit = (node: Expression) => {
     const column = namedColumn(node, table);
@@ -66,8 +66,8 @@ export function testedForMissing(node: Expression): Expression[] {
 /** The columns that a row must have. An expression such as `ifelse(is.na(x), 0, x)` can do without its x. */
 export function requiredColumns(nodes: Expression[], table: Table): Column[] {
   const required = nodes.flatMap((node) => {
-    const optional = columnsRead(testedForMissing(node), table);
-    return columnsRead([node], table).filter((column) => !optional.includes(column));
+    const optional = namedColumns(testedForMissing(node), table);
+    return namedColumns([node], table).filter((column) => !optional.includes(column));
   });
   return [...new Set(required)];
 }

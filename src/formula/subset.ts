@@ -3,7 +3,7 @@ import type { MixedOptions } from "../options/model.js";
 import type { Table } from "../table/table.js";
 import type { Input } from "./coding.js";
 import { rowsWhere } from "./evaluate.js";
-import { columnsRead, isLogical, operandsOf } from "./names.js";
+import { isLogical, namedColumns, operandsOf } from "./names.js";
 import { parseExpression } from "./parse.js";
 import { print } from "./print.js";
 import { learnRecipe, type Sample } from "./recipe.js";
@@ -20,7 +20,7 @@ function readingSubset<Result>(step: () => Result): Result {
 
 /** The names of the columns that a condition reads. */
 export const subsetColumns = (condition: string, table: Table): string[] =>
-  readingSubset(() => columnsRead([parseExpression(condition)], table).map(({ name }) => name));
+  readingSubset(() => namedColumns([parseExpression(condition)], table).map(({ name }) => name));
 
 /** The option `subset` as arithmetic that gives 1 for the rows to keep. Its label is the condition as it was typed. */
 export function learnSubset(condition: string, sample: Sample): Input {

@@ -167,16 +167,29 @@ export function mirror(square: Float64Array, size: number): Float64Array {
   return square;
 }
 
-/** Aᵀv, added to `out`. */
+/** Aᵀv, added to `out`. It may be kept to the rows from `from` to before `to`. */
 export function addTransposed(
   { rows, columns, values }: Matrix,
   vector: Float64Array,
   out: Float64Array,
+  from = 0,
+  to = rows,
 ): Float64Array {
-  for (let i = 0, at = 0; i < rows; i++) {
-    const weight = vector[i];
-    for (let j = 0; j < columns; j++) out[j] += weight * values[at++];
+  let i = from;
+  // Four rows at a time read and write `out` a quarter as often.
+  for (; i + 4 <= to; i += 4) {
+    const first = vector[i];
+    const second = vector[i + 1];
+    const third = vector[i + 2];
+    const fourth = vector[i + 3];
+    for (let j = 0, at = i * columns; j < columns; j++, at++)
+      out[j] +=
+        first * values[at] +
+        second * values[at + columns] +
+        third * values[at + 2 * columns] +
+        fourth * values[at + 3 * columns];
   }
+  for (; i < to; i++) for (let j = 0; j < columns; j++) out[j] += vector[i] * values[i * columns + j];
   return out;
 }
 

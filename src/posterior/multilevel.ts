@@ -13,7 +13,8 @@ import type { Design } from "../model/design.js";
 import { isLinear } from "../model/effects.js";
 import { layoutOf, type Parameters, pack } from "../model/parameters.js";
 import { responseRowsOf } from "../model/rows.js";
-import { zeros } from "../numeric/matrix.js";
+import type { Matrix } from "../numeric/matrix.js";
+import { dotAt, multiply, transpose, zeros } from "../numeric/matrix.js";
 import type { Effects } from "./effects.js";
 import { nestedMoments } from "./nested-moments.js";
 
@@ -88,17 +89,28 @@ function atMode(design: Design, parameters: Parameters): Posterior {
     if (solved.column !== column) solved = { column, values: matrix.solve(mode.map((_, i) => +(i === column))) };
     return solved.values[row];
   };
-  /** Σ_c Λ(term, c) f(u_c). */
-  const combine = ([group, level, term]: Effect, valueAt: (effect: number) => number): number => {
-    const { columns, values } = parameters.factors[group];
-    let total = 0;
-    for (let c = 0; c < columns; c++)
-      total += values[term * columns + c] * valueAt(structure.factors[group].firsts[level] + c);
-    return total;
+  const firstOf = ([group, level]: Effect): number => structure.factors[group].firsts[level];
+  /** Λ₁ V Λ₂ᵀ, where V is the covariance of two levels' u. Callers ask for its entries in turn, so the last is kept. */
+  let block = { row: -1, column: -1, covariances: zeros(0, 0) };
+  const covariancesOf = (first: Effect, second: Effect): Matrix => {
+    const [row, column] = [firstOf(first), firstOf(second)];
+    if (block.row === row && block.column === column) return block.covariances;
+    const [left, right] = [parameters.factors[first[0]], parameters.factors[second[0]]];
+    const ofLatents = zeros(left.columns, right.columns);
+    for (let a = 0, at = 0; a < left.columns; a++)
+      for (let b = 0; b < right.columns; b++) ofLatents.values[at++] = inverseAt(column + b, row + a);
+    block = { row, column, covariances: multiply(multiply(left, ofLatents), transpose(right)) };
+    return block.covariances;
   };
   return {
-    estimate: (effect) => combine(effect, (at) => mode[at]),
-    covariance: (first, second) => combine(first, (column) => combine(second, (row) => inverseAt(row, column))),
+    estimate(effect) {
+      const { columns, values } = parameters.factors[effect[0]];
+      return dotAt(values, effect[2] * columns, mode, firstOf(effect), columns);
+    },
+    covariance(first, second) {
+      const { columns, values } = covariancesOf(first, second);
+      return values[first[2] * columns + second[2]];
+    },
   };
 }
 

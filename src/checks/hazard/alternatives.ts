@@ -2,7 +2,7 @@ import type { EventCoding, JointDesign } from "../../model/joint/design.js";
 import { eventCoding, eventCovariates, type Hazard, RECURRENT } from "../../model/joint/processes.js";
 import { type Covariate, covariatesOf } from "../response/covariates.js";
 import type { Remedy, TestResult } from "../test-result.js";
-import type { HazardTerm } from "./scores.js";
+import type { TestedFeature } from "./scores.js";
 
 /** With fewer events than this, a score's normal approximation cannot be trusted. */
 export const FEWEST_EVENTS = 12;
@@ -11,7 +11,7 @@ const EVENTS_PER_COLUMN = 30;
 
 /** A way in which the hazard might be wrong, and the term that would show it. */
 export interface HazardAlternative
-  extends HazardTerm,
+  extends TestedFeature,
     Pick<TestResult, "check" | "term" | "marker" | "claim" | "remedies" | "rivals"> {
   /** What a flag says, before the size; and a size of its own, from the estimates of the term. */
   fault: string;

@@ -4,7 +4,7 @@ import type { BaselineCoding } from "../../model/joint/design.js";
 import { quantile } from "../../numeric/columns.js";
 import { extent } from "../../numeric/summary.js";
 import { type CheckedHazard, FEWEST_EVENTS, type HazardAlternative } from "./alternatives.js";
-import type { HazardTerm } from "./scores.js";
+import type { TestedFeature } from "./scores.js";
 
 /** About 15 events between each two knots. */
 const EVENTS_FOR_THREE_KNOTS = 60;
@@ -15,7 +15,7 @@ const evenKnots = (sorted: Float64Array, count: number): number[] =>
   ].filter((knot) => knot > sorted[0] && knot < sorted[sorted.length - 1]);
 
 /** A more flexible shape for the log baseline, and the knots of the splines that might mend it. */
-interface FlexibleBaseline extends HazardTerm {
+interface FlexibleBaseline extends TestedFeature {
   fixes: (number[] | undefined)[];
 }
 

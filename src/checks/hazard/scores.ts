@@ -22,7 +22,7 @@ interface TestedLink {
 }
 
 /** A term that might be added to the log hazard: links to a marker, or columns that are free of the random effects. */
-export interface HazardTerm {
+export interface TestedFeature {
   links?: TestedLink[];
   /** `covariates` are the model's own, at the same moments. */
   columns?(moments: Moments, covariates: (column: number) => Float64Array): Float64Array[];
@@ -76,7 +76,7 @@ export function hazardScores(
   parameters: JointParameters,
   posterior: Effects,
   place: number,
-  tested: HazardTerm[],
+  tested: TestedFeature[],
 ): HazardScores {
   const { coding } = design;
   const { process, cause } = hazardsOf(coding)[place];

@@ -1,7 +1,7 @@
 import { type Evidence, evidenceOf, twoSided } from "../score-tests/evidence.js";
 
 /** Estimates of skewness and excess kurtosis, each as precise as in a normal sample of `count` values. */
-export interface Shape {
+export interface ResidualShape {
   skewness: number;
   kurtosis: number;
   count: number;
@@ -30,7 +30,7 @@ class ShapeSums {
     this.powers[2] += share * share * share * share;
   }
 
-  shape(inflation: Inflation = { third: 1, fourth: 1 }): Shape {
+  shape(inflation: Inflation = { third: 1, fourth: 1 }): ResidualShape {
     const [squares, cubes, fourths] = this.powers;
     const count = squares ** 2 / (fourths * inflation.fourth);
     return {
@@ -73,7 +73,7 @@ export function shapeOf(
   { means, third, fourth }: PosteriorMoments,
   shares: Float64Array,
   inflation?: Inflation,
-): Shape {
+): ResidualShape {
   if (!third || !fourth) return normalSums(means, shares).shape(inflation);
   const sums = new ShapeSums();
   for (let j = 0; j < shares.length; j++) if (shares[j] > 0) sums.add(third[j], fourth[j], shares[j]);
@@ -81,7 +81,7 @@ export function shapeOf(
 }
 
 /** D'Agostino's (1970) normal deviate of a sample skewness. */
-function skewnessDeviate({ skewness, count: n }: Shape): number {
+function skewnessDeviate({ skewness, count: n }: ResidualShape): number {
   const y = skewness * Math.sqrt(((n + 1) * (n + 3)) / (6 * (n - 2)));
   const beta = (3 * (n * n + 27 * n - 70) * (n + 1) * (n + 3)) / ((n - 2) * (n + 5) * (n + 7) * (n + 9));
   const square = Math.sqrt(2 * (beta - 1)) - 1;
@@ -89,7 +89,7 @@ function skewnessDeviate({ skewness, count: n }: Shape): number {
 }
 
 /** Anscombe and Glynn's (1983) normal deviate of a sample kurtosis. */
-function kurtosisDeviate({ kurtosis, count: n }: Shape): number {
+function kurtosisDeviate({ kurtosis, count: n }: ResidualShape): number {
   const x = (kurtosis + 6 / (n + 1)) / Math.sqrt((24 * n * (n - 2) * (n - 3)) / ((n + 1) ** 2 * (n + 3) * (n + 5)));
   const skew =
     ((6 * (n * n - 5 * n + 2)) / ((n + 7) * (n + 9))) * Math.sqrt((6 * (n + 3) * (n + 5)) / (n * (n - 2) * (n - 3)));
@@ -110,7 +110,7 @@ export interface ShapeTest extends Evidence {
 }
 
 /** The more extreme of skewness and kurtosis, allowing for there being two. Their normal `deviates` may be given. */
-export function shapeTest(shape: Shape, deviates?: number[]): ShapeTest | undefined {
+export function shapeTest(shape: ResidualShape, deviates?: number[]): ShapeTest | undefined {
   const { skewness, kurtosis, count } = shape;
   if (!(count >= FEWEST && Number.isFinite(skewness + kurtosis))) return undefined;
   const [skew, tails] = deviates ?? [skewnessDeviate(shape), kurtosisDeviate(shape)];

@@ -9,7 +9,7 @@ import { type Random, seededRandom } from "../../numeric/random.js";
 import { mean, sum } from "../../numeric/summary.js";
 import { linearPredictorOf, subtractFrom } from "./linear-predictor.js";
 import { gaussianWhitener } from "./whitener.js";
-import { factorClusters, gridOf, WorkingModel } from "./working-model.js";
+import { factorClusters, posteriorGridOf, WorkingModel } from "./working-model.js";
 
 /** The draw starts at the posterior mode, so a few sweeps are enough to give it the posterior's spread. */
 const SWEEPS = 4;
@@ -93,7 +93,7 @@ function gaussianSampler(design: Design, parameters: Parameters, group: number):
 function gridSampler(design: Design, parameters: Parameters, group: number): Sampler {
   const clusters = sortByCluster(design.groups[group]);
   return (others) => {
-    const grid = gridOf(design, parameters, group, { others }, clusters);
+    const grid = posteriorGridOf(design, parameters, group, { others }, clusters);
     const size = grid.rows.dimension;
     return (i, random, out) => {
       if (size < NODES.length) {
@@ -115,7 +115,7 @@ function gridSampler(design: Design, parameters: Parameters, group: number): Sam
 /** Each cluster's log-likelihood, up to a constant, if its effects have this mean. */
 function logLikelihoods(design: Design, parameters: Parameters, componentMeans: Matrix): Float64Array {
   if (!hasNormalErrors(design.coding)) {
-    const grid = gridOf(design, parameters, 0, { componentMeans }, sortByCluster(design.groups[0]));
+    const grid = posteriorGridOf(design, parameters, 0, { componentMeans }, sortByCluster(design.groups[0]));
     return new Float64Array(componentMeans.rows).map((_, cluster) => grid.integrate(cluster, false));
   }
   const working = new WorkingModel(design, parameters, 0);

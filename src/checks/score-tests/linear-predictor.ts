@@ -24,7 +24,7 @@ export interface Conditions {
 }
 
 /** Each row's linear predictor as `predictor` + `loadings`·v, where each cluster's v is standard normal. */
-export interface LinearPredictor {
+export interface PredictorRows {
   predictor: Float64Array;
   /** It has no columns if no effect acts on this predictor. */
   loadings: Matrix;
@@ -37,7 +37,7 @@ export function linearPredictorOf(
   group: number,
   { others, prior, componentMeans }: Conditions,
   name: PredictorName = "fixed",
-): LinearPredictor {
+): PredictorRows {
   const count = design.y.length;
   const own = name === "fixed" ? design : design[name];
   const predictor = own

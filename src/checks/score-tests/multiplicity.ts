@@ -19,6 +19,8 @@ interface Link {
 
 /** Tests that correlate less than this, squared, are flagged together so seldom that they count as independent. */
 const WEAK = 0.1;
+/** The pairs grow as the square of the tests, so those past this many count as independent, which flags a little less. */
+const MOST_LINKED = 64;
 /** The series in `jointExcess` converges as the powers of the squared correlation, so that is kept below 1. */
 const STRONGEST = 0.98;
 
@@ -37,7 +39,7 @@ function squaredCorrelation(first: ScoreCombination, second: ScoreCombination): 
 
 /** The strongest links that form no cycle, by Kruskal's algorithm. */
 function spanningLinks(members: FamilyMember[]): Link[] {
-  const links = members.flatMap(({ combination: first }, i) =>
+  const links = members.slice(0, MOST_LINKED).flatMap(({ combination: first }, i) =>
     members.slice(0, i).flatMap(({ combination: second }, j): Link[] => {
       const squared = first && first.source === second?.source ? squaredCorrelation(first, second) : 0;
       return squared > WEAK ? [{ tests: [i, j], squared: Math.min(squared, STRONGEST) }] : [];

@@ -5,10 +5,10 @@ import type { Clusters } from "../../model/clusters.js";
 import type { Design, PredictorName } from "../../model/design.js";
 import type { Parameters } from "../../model/parameters.js";
 import { take, takeRows } from "../../numeric/matrix.js";
-import { type Conditions, type LinearPredictor, linearPredictorOf, predictorNames } from "./linear-predictor.js";
+import { type Conditions, linearPredictorOf, type PredictorRows, predictorNames } from "./linear-predictor.js";
 
 /** One of a family's predictors, with its place in a `Point`. */
-export interface PlacedPredictor extends LinearPredictor {
+export interface PlacedPredictor extends PredictorRows {
   place: number;
   name: PredictorName;
 }

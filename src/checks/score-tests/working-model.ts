@@ -6,7 +6,7 @@ import { hasNormalErrors } from "../../model/effects.js";
 import type { Parameters } from "../../model/parameters.js";
 import { cholesky, invertLower } from "../../numeric/cholesky.js";
 import { asColumn } from "../../numeric/columns.js";
-import { addTransposed, copy, type Matrix, multiply, times, zeros } from "../../numeric/matrix.js";
+import { addTransposed, copy, dot, type Matrix, multiply, times, zeros } from "../../numeric/matrix.js";
 import { orthogonalize } from "../../numeric/standardize.js";
 import { type ClusterPriors, type Conditions, linearPredictorOf, subtractFrom } from "./linear-predictor.js";
 import { linearize } from "./linearize.js";
@@ -58,7 +58,9 @@ export class WorkingModel implements Clusters {
     this.prior = conditions.prior;
     this.dimension = loadings.columns;
 
-    this.grid = hasNormalErrors(design.coding) ? undefined : gridOf(design, parameters, group, conditions, clusters);
+    this.grid = hasNormalErrors(design.coding)
+      ? undefined
+      : posteriorGridOf(design, parameters, group, conditions, clusters);
     const linearized = this.grid && linearize(this.grid);
     this.scales = linearized?.scales;
     this.whitener = linearized
@@ -144,23 +146,20 @@ export class WorkingModel implements Clusters {
 
   /** Σᵢ (Hᵢᵀxᵢ)·(Hᵢᵀyᵢ) over the clusters, from reduced columns. */
   productAlongFixed(first: Float64Array, second: Float64Array): number {
-    const { starts, dimension } = this;
-    const { columns, values } = this.fixedBasis;
+    const { starts, dimension, fixedBasis } = this;
+    const left = new Float64Array(fixedBasis.columns);
+    const right = first === second ? left : left.slice();
+    const project = (column: Float64Array, i: number, out: Float64Array): void => {
+      const tail = this.order.length + i * dimension;
+      for (let c = 0; c < out.length; c++) out[c] = 0;
+      addTransposed(fixedBasis, column, out, starts[i], starts[i + 1]);
+      addTransposed(fixedBasis, column, out, tail, tail + dimension);
+    };
     let total = 0;
-    for (let i = 0, tail = this.order.length; i < starts.length - 1; i++, tail += dimension) {
-      for (let c = 0; c < columns; c++) {
-        let left = 0;
-        let right = 0;
-        for (let j = starts[i], to = starts[i + 1]; j < to; j++) {
-          left += first[j] * values[j * columns + c];
-          right += second[j] * values[j * columns + c];
-        }
-        for (let j = tail; j < tail + dimension; j++) {
-          left += first[j] * values[j * columns + c];
-          right += second[j] * values[j * columns + c];
-        }
-        total += left * right;
-      }
+    for (let i = 0; i < starts.length - 1; i++) {
+      project(first, i, left);
+      if (right !== left) project(second, i, right);
+      total += dot(left, right);
     }
     return total;
   }
@@ -176,7 +175,7 @@ export class WorkingModel implements Clusters {
   }
 }
 
-export function gridOf(
+export function posteriorGridOf(
   design: Design,
   parameters: Parameters,
   group: number,

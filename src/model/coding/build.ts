@@ -5,7 +5,7 @@ import type { Input } from "../../formula/coding.js";
 import { checkFactorOptions } from "../../formula/factor-options.js";
 import { type Frame, frameOn } from "../../formula/frame.js";
 import { learnCoding } from "../../formula/learn.js";
-import { columnsRead, requiredColumns } from "../../formula/names.js";
+import { namedColumns, requiredColumns } from "../../formula/names.js";
 import { parseFormula } from "../../formula/parse.js";
 import { print } from "../../formula/print.js";
 import { columnRecipe, type Sample } from "../../formula/recipe.js";
@@ -106,7 +106,7 @@ function plan(table: Table, options: Plain<MixedOptions>) {
     ...[time, weights].filter((column) => column !== undefined),
   ];
   // A misspelt column inside a removed term would leave that term in without a word.
-  columnsRead(fixed.inputs, table);
+  namedColumns(fixed.inputs, table);
   const label = print(measured);
   const itself = predictors.find((node) => print(node) === label);
   if (itself) throw formulaError(itself, `${label} is the response, so it cannot also be a predictor.`);

@@ -2,7 +2,7 @@ import { InputError } from "../../errors.js";
 import type { Input } from "../../formula/coding.js";
 import { evaluate, evaluateUnchecked, namesRead } from "../../formula/evaluate.js";
 import { describe, type Frame } from "../../formula/frame.js";
-import { columnsRead } from "../../formula/names.js";
+import { namedColumns } from "../../formula/names.js";
 import { print } from "../../formula/print.js";
 import { learnRecipe, type Sample } from "../../formula/recipe.js";
 import { type Expression, isCall, matchArguments, withoutParentheses } from "../../formula/syntax.js";
@@ -45,7 +45,7 @@ function readCells(names: string[], frame: Frame): { frame: Frame; sides?: Float
 /** The coding of a left side `censor(y, lower, upper)`, whose label is that of y. */
 export function learnCensored(parts: NonNullable<ReturnType<typeof censorArguments>>, sample: Sample): Response {
   const label = print(parts.measured);
-  const columns = columnsRead([parts.measured], sample.table).map(({ name }) => name);
+  const columns = namedColumns([parts.measured], sample.table).map(({ name }) => name);
   const recipe = learnRecipe(parts.measured, { ...sample, ...readCells(columns, sample).frame });
   const response: Response = { label, columns, inputs: [{ label, recipe }] };
   for (const side of ["lower", "upper"] as const) {

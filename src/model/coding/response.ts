@@ -6,7 +6,7 @@ import { codeFactor } from "../../formula/factor-codes.js";
 import { describe, type Frame, readNumbers } from "../../formula/frame.js";
 import { listLevels } from "../../formula/level-names.js";
 import { isFactor, learnFactor, referenceOf } from "../../formula/levels.js";
-import { columnsRead, isLogical, namedColumn } from "../../formula/names.js";
+import { isLogical, namedColumn, namedColumns } from "../../formula/names.js";
 import { print } from "../../formula/print.js";
 import { learnRecipe, type Sample } from "../../formula/recipe.js";
 import { type Expression, formulaError, matchArguments } from "../../formula/syntax.js";
@@ -43,7 +43,7 @@ export function learnResponse(node: Expression, family: Family, sample: Sample, 
   const limited = censorArguments(node);
   if (limited) return learnCensored(limited, sample);
   const label = print(node);
-  const columns = columnsRead([node], sample.table).map(({ name }) => name);
+  const columns = namedColumns([node], sample.table).map(({ name }) => name);
   const numeric = (part: Expression): Input => ({ label: print(part), recipe: learnRecipe(part, sample) });
   if (node.kind === "call" && node.name === "Surv") {
     throw formulaError(node, "Surv() belongs in the event formula of a joint model.");

@@ -3,7 +3,7 @@ import type { Input } from "../../../formula/coding.js";
 import { codeFactor } from "../../../formula/factor-codes.js";
 import { learnCoding } from "../../../formula/learn.js";
 import { learnFactor } from "../../../formula/levels.js";
-import { columnsRead } from "../../../formula/names.js";
+import { namedColumns } from "../../../formula/names.js";
 import { print } from "../../../formula/print.js";
 import type { Sample } from "../../../formula/recipe.js";
 import { type Expression, formulaError, isCall } from "../../../formula/syntax.js";
@@ -20,7 +20,7 @@ const MOST_STRATA = 50;
  */
 export function learnCovariates(terms: Terms, sample: Sample, time: string): CovariateCoding {
   const isTime = terms.inputs.map((node) => {
-    const columns = columnsRead([node], sample.table);
+    const columns = namedColumns([node], sample.table);
     return columns.length === 1 && columns[0].name === time;
   });
   const proper = terms.products.filter((product) => product.some((place) => !isTime[place]));

@@ -1,4 +1,4 @@
-import { columnsRead } from "../../../formula/names.js";
+import { namedColumns } from "../../../formula/names.js";
 import { parseExpression } from "../../../formula/parse.js";
 import type { Sample } from "../../../formula/recipe.js";
 import { formulaError } from "../../../formula/syntax.js";
@@ -34,7 +34,7 @@ function sampleOf(
 
 function strataOf(plan: EventPlan, { subjects, periods }: GatheredEvent, { reference, dateUnit }: Plain<JointOptions>) {
   const changing = plan.strata.find((node) =>
-    columnsRead([node], subjects).some(({ name }) => periods.carried.includes(name)),
+    namedColumns([node], subjects).some(({ name }) => periods.carried.includes(name)),
   );
   if (changing)
     throw formulaError(changing, "strata() cannot change with time, but this differs between a subject's rows.");

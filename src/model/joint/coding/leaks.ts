@@ -1,6 +1,6 @@
 import { InputError } from "../../../errors.js";
 import { isText } from "../../../formula/frame.js";
-import { columnsRead } from "../../../formula/names.js";
+import { namedColumns } from "../../../formula/names.js";
 import { print } from "../../../formula/print.js";
 import { spreadOf } from "../../../numeric/columns.js";
 import { dot } from "../../../numeric/matrix.js";
@@ -20,12 +20,12 @@ export function refuseOutcomeAsPredictor(
   predictors: Column[],
   time: string,
 ): void {
-  const atEntry = columnsRead(entry ? [entry] : [], table);
+  const atEntry = namedColumns(entry ? [entry] : [], table);
   for (const [node, what] of [
     [stop, "time at which follow-up ended"],
     [status, "status"],
   ] as const) {
-    const read = columnsRead([node], table).filter((column) => !atEntry.includes(column));
+    const read = namedColumns([node], table).filter((column) => !atEntry.includes(column));
     const names = read.map(({ name }) => name);
     // The events table may call its event time what the visits call their time. On a right side, that name is the running time.
     const isLeaked =

@@ -1,5 +1,5 @@
 import type { Input } from "../../../formula/coding.js";
-import { columnsRead, testedForMissing } from "../../../formula/names.js";
+import { namedColumns, testedForMissing } from "../../../formula/names.js";
 import { parseFormula } from "../../../formula/parse.js";
 import { learnSubset, subsetColumns } from "../../../formula/subset.js";
 import {
@@ -106,7 +106,7 @@ function planMarkers(formulas: string[], visits: Table) {
       `All markers must be grouped by the same subjects, not by ${name} and ${other.group.name}.`,
     );
   }
-  const trajectories = columnsRead(
+  const trajectories = namedColumns(
     plans.flatMap(({ nodes }) => nodes),
     visits,
   );
@@ -138,16 +138,16 @@ function eventNeeds(
   { time, dateUnit }: Pick<JointOptions, "time" | "dateUnit">,
 ): EventNeeds {
   const { entry, stop, status, terms, strata } = plan;
-  const timed = strata.find((node) => columnsRead([node], table).some(({ name }) => name === time));
+  const timed = strata.find((node) => namedColumns([node], table).some(({ name }) => name === time));
   if (timed) throw formulaError(timed, "strata() cannot change with time.");
   // A misspelt column inside a removed term would leave that term in without a word.
-  columnsRead(terms.inputs, table);
+  namedColumns(terms.inputs, table);
   const clock = entry && {
-    columns: columnsRead([entry, stop], table),
+    columns: namedColumns([entry, stop], table),
     times: (rows: Table) => [entry, stop].map((node) => readTimes(learnTime(node, { table: rows, dateUnit }), rows)),
   };
-  const outcomes = columnsRead([...(entry ? [entry] : []), stop, status], table);
-  return { clock, outcomes, covariates: columnsRead([...expressionsOf(terms), ...strata, ...modifiers], table) };
+  const outcomes = namedColumns([...(entry ? [entry] : []), stop, status], table);
+  return { clock, outcomes, covariates: namedColumns([...expressionsOf(terms), ...strata, ...modifiers], table) };
 }
 
 export function planNeeds(
@@ -180,7 +180,7 @@ export function planNeeds(
   }
   if (plan.recurrent && recurrent) {
     const { entry, stop, status } = plan.recurrent;
-    const stray = [entry as Expression, stop, status].find((node) => !columnsRead([node], all).some(ofEpisodes));
+    const stray = [entry as Expression, stop, status].find((node) => !namedColumns([node], all).some(ofEpisodes));
     if (stray) throw formulaError(stray, "This must be a column of the episodes table, or be computed from one.");
     refuseOutcomeAsPredictor(plan.recurrent, all, recurrent.covariates, time);
   }

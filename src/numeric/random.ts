@@ -1,6 +1,7 @@
 import { randomBeta, randomBinomial, randomGamma, randomNormal, randomPoisson } from "d3-random";
 import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
+import { streamSeed } from "./seed.js";
 
 const DEFAULT_SEED = 1;
 
@@ -14,16 +15,9 @@ export interface Random {
   binomial(trials: number, probability: number): number;
 }
 
-/** Scrambles 32 bits, so that neighbouring seeds start far apart. */
-export function scramble(bits: number): number {
-  const once = Math.imul(bits ^ (bits >>> 16), 0x21f0aaad);
-  const twice = Math.imul(once ^ (once >>> 15), 0x735a2d97);
-  return twice ^ (twice >>> 15);
-}
-
 /** Seeded draws. Each `stream` of a seed is a separate sequence: give one to each replicate. */
 export function seededRandom(seed = DEFAULT_SEED, stream = 0): Random {
-  const generator = xoroshiro128plus(scramble(scramble(seed) + stream));
+  const generator = xoroshiro128plus(streamSeed(seed, stream));
   // The state starts with little entropy in most of its bits.
   for (let i = 0; i < 20; i++) generator.next();
   const uniform = () => uniformFloat64(generator);

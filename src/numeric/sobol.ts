@@ -1,6 +1,6 @@
 import { normalDensity, normalQuantile } from "./distributions.js";
 import { PointRule } from "./point-rule.js";
-import { scramble } from "./random.js";
+import { streamSeed } from "./seed.js";
 
 /** A coordinate has this many binary digits, so that its normal quantile can be looked up. */
 const BITS = 14;
@@ -69,7 +69,7 @@ export function sampledRule(scales: Float64Array, count: number, seed: number): 
   const logWeights = new Float64Array(count).fill(-Math.log(count));
   for (let a = 0; a < scales.length; a++) {
     const [scale, logScale, own] = [scales[a], Math.log(Math.abs(scales[a])), directions[a]];
-    for (let k = 0, cell = scramble(scramble(seed) + a) & (CELLS - 1); k < half; k++) {
+    for (let k = 0, cell = streamSeed(seed, a) & (CELLS - 1); k < half; k++) {
       const x = quantiles[cell];
       coordinates[a * count + k] = scale * x;
       coordinates[a * count + half + k] = -scale * x;

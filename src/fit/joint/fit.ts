@@ -6,7 +6,12 @@ import { shareableJointSeconds } from "../../likelihood/clustered/joint-shard.js
 import { checkNodes } from "../../likelihood/clustered/node-limits.js";
 import type { JointDesign } from "../../model/joint/design.js";
 import { type JointParameters, jointLayout, packJoint } from "../../model/joint/parameters.js";
-import { fromUserJoint, standardizeJoint, toUserJoint } from "../../model/joint/standardized.js";
+import {
+  fromUserJoint,
+  type StandardizedJointDesign,
+  standardizeJoint,
+  toUserJoint,
+} from "../../model/joint/standardized.js";
 import { diagonalOf } from "../../model/parameters.js";
 import { invertInformation } from "../../numeric/information.js";
 import { matrixOf, rowsOf } from "../../numeric/matrix.js";
@@ -14,6 +19,7 @@ import { maximize } from "../../numeric/optimizer.js";
 import { WorkerPool } from "../../threads/pool.js";
 import { judgeMixture } from "../mixture-verdict.js";
 import { sandwichNotes, sandwichRoot } from "../robust.js";
+import { highestMaximum } from "./modes.js";
 import { type JointFit, jointParametersOf } from "./result.js";
 import { separateFits, startEvents } from "./start.js";
 import { judgeJoint } from "./verdict.js";
@@ -49,6 +55,19 @@ async function withSandwich(fit: JointFit): Promise<JointFit> {
   };
 }
 
+/** Climbs from `start` to a maximum and judges it. */
+async function search(standard: StandardizedJointDesign, start: Float64Array, control: Control, pool?: WorkerPool) {
+  const likelihood = jointLikelihood(standard, pool);
+  const optimum = await maximize(likelihood, start, control);
+  if (!Number.isFinite(optimum.value)) {
+    throw new InputError(
+      "The joint likelihood cannot be evaluated: the values overflow. Check the offsets and the weights.",
+    );
+  }
+  const { correction = 0, ...integration } = await likelihood.integration();
+  return { likelihood, optimum, correction, integration, verdict: judgeJoint(standard, optimum, integration) };
+}
+
 async function estimate(design: JointDesign, settings: JointSettings, pool?: WorkerPool): Promise<JointFit> {
   const { coding } = design;
   const given = settings.start ?? { markers: await separateFits(design, settings), causes: [] };
@@ -58,17 +77,13 @@ async function estimate(design: JointDesign, settings: JointSettings, pool?: Wor
   for (const i of diagonalOf([standard.layout.factor])) if (Math.abs(start[i]) < 1e-7) start[i] = 0.1;
   if (!settings.start) await startEvents(standard, start);
 
-  const likelihood = jointLikelihood(standard, pool);
-  const optimum = await maximize(likelihood, start, settings);
-  if (!Number.isFinite(optimum.value)) {
-    throw new InputError(
-      "The joint likelihood cannot be evaluated: the values overflow. Check the offsets and the weights.",
-    );
-  }
-  const { correction = 0, ...integration } = await likelihood.integration();
-  const verdict = judgeJoint(standard, optimum, integration);
+  const first = await search(standard, start, settings, pool);
+  const { best, notes: maximaNotes } = settings.start
+    ? { best: first, notes: [] }
+    : await highestMaximum(standard, first, (from) => search(standard, from, { signal: settings.signal }, pool));
+  const { likelihood, optimum, correction, integration, verdict } = best;
   const { notes } = await judgeMixture(coding.markers[0], standard.layout.markers[0].mixture, optimum, likelihood);
-  verdict.notes.push(...notes);
+  verdict.notes.push(...notes, ...maximaNotes);
 
   const layout = jointLayout(coding);
   const inUserUnits = (point: Float64Array, origin: 0 | 1) => packJoint(layout, toUserJoint(standard, point, origin));

@@ -24,6 +24,7 @@ test.each([
   ["a prediction when theta is infinite, with nested factors", 372],
   ["the effects of nested factors, under precise Student errors", 463],
   ["a zero part at infinity, with a random effect", 1186],
+  ["the standard error of a tiny variance, with huge counts", 1182],
 ])("%s: seed %d is clean", async (_, seed) => {
   expect(failuresOf(await runTrial(library, seed))).toEqual([]);
 });

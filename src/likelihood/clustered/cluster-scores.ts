@@ -26,7 +26,7 @@ async function scoresAt(likelihood: Quadrature, point: Float64Array): Promise<Cl
   const gradient = new Float64Array(size);
   const value = likelihood.evaluate(point, gradient);
   if (!Number.isFinite(value)) throw new InputError("The parameters give the data no finite likelihood.");
-  likelihood.refine({ point, value });
+  await likelihood.refine({ point, value });
   const scores = zeros(likelihood.clusters, size);
   likelihood.onScore = (cluster, score) => copy(score, 0, size, scores.values, cluster * size);
   likelihood.expectInformation();

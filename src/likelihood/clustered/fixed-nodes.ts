@@ -51,8 +51,8 @@ export class FixedNodes implements Summand<NodeReport> {
     return this.known;
   }
 
-  refine(position: Position): boolean {
-    const changed = this.finer.refine(position) || !this.isNear;
+  async refine(position: Position): Promise<boolean> {
+    const changed = (await this.finer.refine(position)) || !this.isNear;
     this.isNear = true;
     this.noise = AGREEMENT;
     return changed;

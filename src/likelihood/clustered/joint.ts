@@ -74,11 +74,11 @@ class JointQuadrature extends ClusteredLikelihood {
     return this.scores.information();
   }
 
-  override refine(position: Pick<Position, "point" | "value">): boolean {
+  override async refine(position: Pick<Position, "point" | "value">): Promise<boolean> {
     const { fineness, plan } = this;
     const tolerance = (integrationTolerance(position.value) * this.clusters) / plan.clusters;
     const timeError = this.refineTime(position.point, tolerance / 3);
-    super.refine(position);
+    await super.refine(position);
     this.progress.error += timeError;
     if (this.fineness > fineness) this.progress.moved = Number.POSITIVE_INFINITY;
     return this.progress.moved > 0;

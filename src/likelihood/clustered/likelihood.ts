@@ -1,3 +1,4 @@
+import { heedSignal } from "../../numeric/abort.js";
 import { hermiteGrid } from "../../numeric/grid.js";
 import { differenceInformation } from "../../numeric/information.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
@@ -186,13 +187,15 @@ export class ClusteredLikelihood implements Summand<NodeReport> {
   }
 
   /** Raises the nodes until they are accurate at a point. `value` is that of all shards. True if that moved the value. */
-  refine({ point, value }: Pick<Position, "point" | "value">): boolean {
+  async refine({ point, value }: Pick<Position, "point" | "value">): Promise<boolean> {
     const { integrand, choice, clusters, plan } = this;
     const progress = { error: 0, correction: 0, moved: 0 };
     const allowance = allowanceOf(value, (plan.clusters * integrand.histories) / clusters, integrand.grid.dimension);
     allowance.fewest = plan.fewestNodes;
     integrand.set(point);
     for (let history = 0; plan.nodes === "auto" && history < integrand.histories; history++) {
+      const pause = heedSignal(point);
+      if (pause) await pause;
       // The correction holds for one placing of the grid, so that is first brought to where later passes will find it.
       if (!integrand.place(history, ROUGH)) {
         progress.error = Number.NaN;

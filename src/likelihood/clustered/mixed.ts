@@ -40,6 +40,14 @@ const SAFE_DECREMENT = 0.05;
  */
 const LAST_MOVE = 0.005;
 const LAST_ERROR = 0.003;
+/**
+ * The information about a tiny SD goes as its square, so a last step may change the SD by this share at most. A step of
+ * more than the second share is taking it to zero, where it has no standard error.
+ */
+const SD_MOVE = 0.01;
+const SD_VANISHES = 0.6;
+/** A Newton decrement below this is rounding. */
+const NO_GAIN = 1e-11;
 /** The Newton decrement at which a search on sampled rules ends. */
 const SAMPLED_DECREMENT = 5e-3;
 
@@ -59,7 +67,7 @@ class MixedQuadrature extends ClusteredLikelihood {
     this.factor = places.factor;
   }
 
-  override refine(position: Pick<Position, "point" | "value">): boolean {
+  override async refine(position: Pick<Position, "point" | "value">): Promise<boolean> {
     if (this.refinedAt && isNear(this.factor, this.refinedAt, position.point)) return false;
     this.refinedAt = position.point;
     return super.refine(position);
@@ -162,10 +170,12 @@ export class OneFactorLikelihood extends Sum<NodeReport> implements IntegratedLi
   }
 
   /** A sampled rule is good to a few hundredths of a standard error, and the last Newton step is taken in any case. */
-  arrived(decrement: number, step: Float64Array, point: Float64Array): true | undefined {
+  arrived(decrement: number, step: Float64Array, point: Float64Array): boolean | undefined {
     if (this.isSampled) return decrement < SAMPLED_DECREMENT || undefined;
     const { refinedStart, whole } = this;
     const [factor] = whole.layout.factors;
+    const sdMove = factor.size === 1 ? Math.abs(step[factor.at] / point[factor.at]) : 0;
+    if (sdMove > SD_MOVE && sdMove < SD_VANISHES && decrement > NO_GAIN) return false;
     if (!refinedStart || whole.layout.mixture.size > 0 || !isNear(factor, refinedStart, point)) return undefined;
     const scale = (i: number) => (i >= factor.at && i < factor.at + factor.size ? Math.abs(point[i]) : 1);
     const isShort = step.every((change, i) => Math.abs(change) < LAST_MOVE * scale(i));

@@ -200,12 +200,13 @@ class MixtureLikelihood implements Quadrature {
     return differenceInformation(evaluate, { point, gradient }, indexesOf(this.mixture));
   }
 
-  refine({ point, value }: Pick<Position, "point" | "value">): boolean {
+  async refine({ point, value }: Pick<Position, "point" | "value">): Promise<boolean> {
     const components = componentPoints(point, this.mixture, this.effects);
     this.point = undefined;
-    return this.parts
-      .map(({ likelihood }, k) => likelihood.refine({ point: components[k].point, value }))
-      .includes(true);
+    let hasMoved = false;
+    for (const [k, { likelihood }] of this.parts.entries())
+      if (await likelihood.refine({ point: components[k].point, value })) hasMoved = true;
+    return hasMoved;
   }
 
   summary(): NodeReport {

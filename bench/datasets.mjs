@@ -123,7 +123,8 @@ export const clinic = (subjects) => ({
         const y = short(mean(time) + 0.4 * Math.exp(logVariance / 2) * normal());
         rows.push(`${id},${time},${step / 100},${+died},${+relapsed},${dose},${treated ? "drug" : "control"},${y}`);
       }
-      for (const row of rows) yield `${row},${step / 100},${+died},${died ? 1 + (uniform() < 0.3) : 0}`;
+      const cause = died ? 1 + (uniform() < 0.3) : 0;
+      for (const row of rows) yield `${row},${step / 100},${+died},${cause}`;
     }
   },
 });

@@ -1,4 +1,4 @@
-// The simulation study of docs/findings.md. After `npm run build`:
+// The simulation study of the findings, in docs/studies.md. After `npm run build`:
 //   node study/run.mjs [REPLICATES] [RUN] [correct | faults]
 // Each name of a RUN gives other seeds.
 import * as mixlens from "mixlens";

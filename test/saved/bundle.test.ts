@@ -22,8 +22,7 @@ test("a page that imports only loadModel has no reader, plot, fitting code, thre
   const { files } = await bundle("./src/index.ts");
   expect(files).toContain("src/prognosis/survival.ts");
   const packages = files.filter((file) => file.includes("node_modules/"));
-  // Predicting from many effects takes quasi-Monte Carlo points, whose shifts are seeded.
-  expect(packages.filter((file) => !/@stdlib\/|pure-rand\//.test(file))).toEqual([]);
+  expect(packages.filter((file) => !file.includes("@stdlib/"))).toEqual([]);
   const unwanted =
     /src\/(report|checks|inference|threads|cli|likelihood\/(multilevel|sparse|gaussian))\/|\/(fit|optimizer|likelihood|coding\/build|parse|read|csv|xlsx|parquet|arrow|files\.\w+)\.ts/;
   expect(files.filter((file) => unwanted.test(file))).toEqual([]);

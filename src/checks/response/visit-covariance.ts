@@ -39,7 +39,7 @@ export function visitCovariance(response: CheckedResponse): TestResult[] {
   const subject = { check: "covariance" } as const;
   if (!time) return response.skip(subject, NO_TIME);
   if (!response.isLinear)
-    return response.skip(subject, "a free covariance over visits is tested only for Gaussian errors");
+    return response.skip(subject, "a free covariance over visits is tested only in a linear mixed model");
   const visits = distinctValues(time.values, MOST_VISITS);
   if (!visits) return response.skip(subject, `${time.name} has more than ${MOST_VISITS} values`);
   const working = response.workingModel(group);

@@ -22,11 +22,15 @@ export interface Block {
 }
 
 /** A value for each block. */
-export function mapBlocks<Value>(make: (name: BlockName) => Value): Record<BlockName, Value> {
-  const values = {} as Record<BlockName, Value>;
-  for (const name of BLOCK_NAMES) values[name] = make(name);
-  return values;
-}
+export const mapBlocks = <Value>(make: (name: BlockName) => Value): Record<BlockName, Value> => ({
+  fixed: make("fixed"),
+  zero: make("zero"),
+  dispersion: make("dispersion"),
+  shape: make("shape"),
+  variance: make("variance"),
+  correlation: make("correlation"),
+  mixture: make("mixture"),
+});
 
 export function blocksOf(coding: MixedCoding): Record<BlockName, Block> {
   const { dispersion, shape } = chooseFamily(coding.options);

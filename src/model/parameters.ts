@@ -123,8 +123,14 @@ export function packFactor(
   for (let k = 0; k < size; k++) out[at + k] = factor.values[rows[k] * effects + columns[k]];
 }
 
+/** A model lacks most blocks, and in a small fit making an empty array for each would cost a tenth of the time. */
+const NO_VALUES = new Float64Array(0);
+
 export const unpackBlocks = (places: Record<BlockName, Span>, values: Float64Array) =>
-  mapBlocks((name) => values.slice(places[name].at, places[name].at + places[name].size));
+  mapBlocks((name): Float64Array => {
+    const { at, size } = places[name];
+    return size > 0 ? values.slice(at, at + size) : NO_VALUES;
+  });
 
 export function packBlocks(places: Record<BlockName, Span>, parameters: Parameters, out: Float64Array): void {
   for (const name of BLOCK_NAMES) if (places[name].size) out.set(parameters[name], places[name].at);
@@ -132,7 +138,8 @@ export function packBlocks(places: Record<BlockName, Span>, parameters: Paramete
 
 /** Linear, so a direction unpacks as a point does. */
 export function unpack(layout: Layout, values: Float64Array): Parameters {
-  return { ...unpackBlocks(layout, values), factors: layout.factors.map((factor) => unpackFactor(factor, values)) };
+  const factors = layout.factors.map((factor) => unpackFactor(factor, values));
+  return Object.assign(unpackBlocks(layout, values), { factors });
 }
 
 export function pack(layout: Layout, parameters: Parameters): Float64Array {

@@ -16,6 +16,8 @@ const FAR = 5;
 const SMALL_MOVE = 0.08;
 /** A last Newton step this short, and under a twentieth of a standard error, leaves the information as it is. */
 const LAST_STEP = 5e-4;
+/** With many subjects the information is well conditioned, and a longer one does. */
+const LAST_STEP_OF_MANY = 2e-3;
 const LAST_DECREMENT = 2.5e-3;
 /** An axis needs this many nodes only when the hazard is very steep in the effects. */
 const SUSPICIOUS_NODES = 101;
@@ -52,11 +54,12 @@ class FewPasses extends JointLikelihood {
 
   arrived(decrement: number, step: Float64Array): boolean {
     const length = step.reduce((most, change) => Math.max(most, Math.abs(change)), 0);
+    const short = this.hasManySubjects ? LAST_STEP_OF_MANY : LAST_STEP;
     // Steps shrink about as fast as the last one did.
     const shrinkage = Math.min(1, length / this.lastStep);
-    this.wantsInformation = length * shrinkage < LAST_STEP && decrement * shrinkage ** 2 < LAST_DECREMENT;
+    this.wantsInformation = length * shrinkage < short && decrement * shrinkage ** 2 < LAST_DECREMENT;
     this.lastStep = length;
-    return decrement < 1e-8 || (length < LAST_STEP && decrement < LAST_DECREMENT);
+    return decrement < 1e-8 || (length < short && decrement < LAST_DECREMENT);
   }
 
   override async refine(position: Position): Promise<boolean> {

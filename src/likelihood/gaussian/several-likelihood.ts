@@ -20,6 +20,12 @@ import { combine } from "./sensitivity.js";
 import { type SeveralGaussian, severalGaussianTask } from "./several-factors.js";
 import { varianceStep } from "./variance-step.js";
 
+/**
+ * With so many variance parameters, D is singular in several directions and the search ends along a flat ridge. This
+ * decrement is 0.003 standard errors from its top.
+ */
+const MAXIMAL = { parameters: 40, decrement: 1e-5 };
+
 /** Scoring ends when a step promises less than this gain or changes no parameter by this share, or after so many. */
 const SCORING_GAIN = 1;
 const SCORING_SHARE = 0.05;
@@ -122,6 +128,7 @@ export class SeveralFactorLikelihood extends GaussianLikelihood {
   }
 
   override arrived(decrement: number, step?: Float64Array): true | undefined {
+    if (this.layout.size > MAXIMAL.parameters && decrement < MAXIMAL.decrement) return true;
     const isSlight = (change: number, i: number) => Math.abs(change) < SLIGHT * Math.abs(this.last.point[i]);
     const isCloseEnough = this.noise > 0 || (this.probes === PROBES && step?.every(isSlight));
     return (isCloseEnough && decrement < ESTIMATED.decrement) || super.arrived(decrement);

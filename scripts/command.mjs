@@ -3,6 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { quickSpreads } from "./spreads.mjs";
 
 /** Large dependencies that most runs do without. Each becomes a file of its own, which is loaded when first needed. */
 const LARGE = /^(@observablehq\/plot|linkedom|saxen|fflate|hyparquet|@uwdata\/flechette|lz4js|docx|write-excel-file)/;
@@ -44,7 +45,7 @@ export async function buildCommand() {
   const command = await build({
     ...common,
     entryPoints: { command: "src/cli/main.ts", index: "src/index.ts" },
-    plugins: [keepApart],
+    plugins: [keepApart, quickSpreads],
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "fileUrl" },
     banner: { js: '"use strict";const fileUrl = require("node:url").pathToFileURL(__filename).href;' },

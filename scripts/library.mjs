@@ -1,6 +1,7 @@
 // Bundles the library as ES modules, for Node and for browsers.
 import { readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { quickSpreads } from "./spreads.mjs";
 
 const common = {
   // As an entry of its own, the saved-model loader shares no file with the fitting code, which bundlers can then drop.
@@ -29,6 +30,7 @@ export async function buildLibrary() {
       platform: "node",
       mainFields: ["module", "main"],
       outdir: "dist/node",
+      plugins: [quickSpreads],
       // Bundled CommonJS dependencies call require for Node's own modules, which any path finds. import.meta.url would
       // be undefined once a user's bundler had turned this file into CommonJS.
       banner: {

@@ -184,12 +184,13 @@ function standardizeDispersion(standard: StandardizedDesign, name: "variance" | 
 export function toUser(scaling: Scaling, parameters: Parameters, origin: 0 | 1 = 1): Parameters {
   const blocks = mapBlocks((name) => {
     const { transform, origin: start } = scaling[name];
+    if (transform.rows === 0) return parameters[name];
     // The optimizer's point for a linear model has no β.
     if (parameters[name].length === 0) return new Float64Array(transform.rows);
     return times(transform, parameters[name], origin ? start : undefined);
   });
   const shift = thresholdShift(scaling, blocks.fixed);
-  blocks.shape = blocks.shape.map((value) => value + shift);
+  if (shift) blocks.shape = blocks.shape.map((value) => value + shift);
   return { ...blocks, factors: parameters.factors.map((factor, group) => multiply(scaling.random[group], factor)) };
 }
 

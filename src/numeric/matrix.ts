@@ -131,8 +131,8 @@ export const batchRows = (columns: number): number => Math.max(16, Math.floor(20
 let weighted = new Float64Array(0);
 
 /** Σᵢ wᵢ aᵢ aᵢᵀ over the rows aᵢ of A. */
-export function crossProduct({ rows, columns, values }: Matrix, weights?: Float64Array): Float64Array {
-  const product = new Float64Array(columns * columns);
+export function crossProduct({ rows, columns, values }: Matrix, weights?: Float64Array, out?: Float64Array) {
+  const product = out?.fill(0) ?? new Float64Array(columns * columns);
   const batch = batchRows(columns);
   const part = rows > batch ? product.slice() : product;
   if (weights && weighted.length < batch * columns) weighted = new Float64Array(batch * columns);
@@ -150,7 +150,7 @@ export function crossProduct({ rows, columns, values }: Matrix, weights?: Float6
       at,
       1,
       columns,
-      weights ? weighted : values.subarray(at),
+      weights ? weighted : at ? values.subarray(at) : values,
       columns,
       1,
       part,

@@ -27,10 +27,9 @@ export interface LeastSquares extends FixedSolution {
   root: Float64Array;
 }
 
-/** The matrix that takes a row [x y] to [L⁻¹x r]. */
-export function rootAndResidual({ root, estimates }: LeastSquares): Matrix {
+/** The matrix that takes a row [x y] to [L⁻¹x r]. `map` may be an earlier one, to write over. */
+export function rootAndResidual({ root, estimates }: LeastSquares, map = identity(estimates.length + 1)): Matrix {
   const p = estimates.length;
-  const map = identity(p + 1);
   for (let c = 0; c < p; c++) {
     for (let d = 0; d <= c; d++) map.values[d * (p + 1) + c] = root[c * p + d];
     map.values[c * (p + 1) + p] = -estimates[c];

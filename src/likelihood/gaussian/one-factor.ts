@@ -3,7 +3,7 @@ import { unpack } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
 import { cholesky } from "../../numeric/cholesky.js";
 import { ScoreSums } from "../../numeric/information.js";
-import { crossProduct, type Matrix, multiply, zeros } from "../../numeric/matrix.js";
+import { crossProduct, identity, type Matrix, multiply, zeros } from "../../numeric/matrix.js";
 import { shardTask } from "../shards.js";
 import { Blocks, PairBlocks } from "./blocks.js";
 import { ErrorMoments } from "./error-moments.js";
@@ -26,6 +26,8 @@ class OneFactorGaussian implements GaussianPart {
   private readonly clusterScore: Float64Array;
   /** Each whitened row [x y] as [L⁻¹x r]. */
   private readonly vectors: Matrix;
+  private readonly map: Matrix;
+  private readonly products: Float64Array;
   private readonly weightsLogDeterminant: number;
   private readonly withinRows: number;
   /** Λ at the point last reduced. */
@@ -46,6 +48,8 @@ class OneFactorGaussian implements GaussianPart {
     this.scores = new ScoreSums(layout.size);
     this.clusterScore = new Float64Array(layout.size);
     this.vectors = zeros(this.blocks.between.rows, p + 1);
+    this.map = identity(p + 1);
+    this.products = new Float64Array((p + 1) ** 2);
 
     const weighted = !this.moments && errors.weights;
     if (weighted) this.errors.set({ variance: new Float64Array(1), correlation: new Float64Array(1) });
@@ -76,7 +80,7 @@ class OneFactorGaussian implements GaussianPart {
       blocks.whiten(this.factor, variance) +
       (shard.y.length - blocks.between.rows) * Math.log(variance) +
       (moments ? errors.logDeterminant : this.weightsLogDeterminant);
-    const products = crossProduct(blocks.between);
+    const products = crossProduct(blocks.between, undefined, this.products);
     for (let k = 0; k < products.length; k++) products[k] += reduction.within[k] / variance;
     return { logVolume, products };
   }
@@ -92,7 +96,7 @@ class OneFactorGaussian implements GaussianPart {
     const { effects: q, coefficients: p, factor, blocks, clusterScore: score, scores, moments, reduction } = this;
     const { size, rows, columns } = this.shard.layout.factors[0];
     const { slopes, loadings } = blocks;
-    const vectors = multiply(blocks.between, rootAndResidual(solution), this.vectors).values;
+    const vectors = multiply(blocks.between, rootAndResidual(solution, this.map), this.vectors).values;
     const width = p + 1;
     scores.clear();
     for (let cluster = 0, first = 0; cluster < reduction.ranks.length; cluster++, first += q) {

@@ -1,4 +1,4 @@
-import type { FactorLayout } from "../../model/parameters.js";
+import type { Layout } from "../../model/parameters.js";
 import { unpackFactor } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
 import { cholesky, solve } from "../../numeric/cholesky.js";
@@ -56,7 +56,7 @@ class MixedQuadrature extends ClusteredLikelihood {
   override readonly newton = true;
   /** The correction to the value is measured when refining, and must still hold at the optimum. */
   override readonly refineWithin = 0.1;
-  private readonly factor: FactorLayout;
+  private readonly layout: Layout;
   private refinedAt: Float64Array | undefined;
 
   constructor(shard: Shard, plan: QuadraturePlan) {
@@ -64,27 +64,31 @@ class MixedQuadrature extends ClusteredLikelihood {
     const integrand = mixedIntegrand(shard, places, wholeClusters(shard.starts));
     // In one dimension a row costs more than its nodes, and a closer first optimum saves refining twice.
     super(integrand, integrand.histories, plan, places.factor.effects === 1 && plan.clusters < 1000 ? 11 : 5);
-    this.factor = places.factor;
+    this.layout = shard.layout;
   }
 
   override async refine(position: Pick<Position, "point" | "value">): Promise<boolean> {
-    if (this.refinedAt && isNear(this.factor, this.refinedAt, position.point)) return false;
+    if (this.refinedAt && isNear(this.layout, this.refinedAt, position.point)) return false;
     this.refinedAt = position.point;
     return super.refine(position);
   }
 }
 
-/** Whether nodes chosen at one point serve at another. Near the boundary, Λ can move far while D = ΛΛᵀ stays. */
-function isNear(layout: FactorLayout, ...points: [Float64Array, Float64Array]): boolean {
-  const { at, size, effects: q } = layout;
+/**
+ * Whether nodes chosen at one point serve at another. Near the boundary, Λ can move far while D = ΛΛᵀ stays. A large
+ * effect takes up a move of the coefficients, which then matters only as a share of its SD.
+ */
+function isNear({ factors, fixed }: Layout, ...points: [Float64Array, Float64Array]): boolean {
+  const { at, size, effects: q } = factors[0];
   const [before, after] = points.map((point) => {
-    const factor = unpackFactor(layout, point);
+    const factor = unpackFactor(factors[0], point);
     return multiply(factor, transpose(factor)).values;
   });
   const sd = (a: number) => Math.sqrt(before[a * q + a]) + 0.1;
+  const allowed = (i: number) => 2 * NEAR * (i < fixed.size && q > 0 ? Math.max(1, sd(0) / 2) : 1);
   return (
     after.every((entry, k) => Math.abs(entry - before[k]) < 2 * NEAR * sd(k % q) * sd(Math.floor(k / q))) &&
-    points[0].every((value, i) => (i >= at && i < at + size) || Math.abs(points[1][i] - value) < 2 * NEAR)
+    points[0].every((value, i) => (i >= at && i < at + size) || Math.abs(points[1][i] - value) < allowed(i))
   );
 }
 
@@ -176,7 +180,7 @@ export class OneFactorLikelihood extends Sum<NodeReport> implements IntegratedLi
     const [factor] = whole.layout.factors;
     const sdMove = factor.size === 1 ? Math.abs(step[factor.at] / point[factor.at]) : 0;
     if (sdMove > SD_MOVE && sdMove < SD_VANISHES && decrement > NO_GAIN) return false;
-    if (!refinedStart || whole.layout.mixture.size > 0 || !isNear(factor, refinedStart, point)) return undefined;
+    if (!refinedStart || whole.layout.mixture.size > 0 || !isNear(whole.layout, refinedStart, point)) return undefined;
     const scale = (i: number) => (i >= factor.at && i < factor.at + factor.size ? Math.abs(point[i]) : 1);
     const isShort = step.every((change, i) => Math.abs(change) < LAST_MOVE * scale(i));
     return (isShort && decrement * dot(step, step) < LAST_ERROR ** 2) || undefined;

@@ -20,6 +20,8 @@ export interface Guess {
   errorShare: number;
   /** Of each random effect in turn, where there is a guess. */
   variances?: Float64Array;
+  /** The lower triangle of the only factor's D, where there is a guess. */
+  covariance?: Float64Array;
 }
 
 /** Generalized least squares on all the rows. `root` is L⁻¹, with LLᵀ = XᵀV⁻¹X. */
@@ -82,9 +84,12 @@ export class GaussianLikelihood implements Objective {
 
   async guess(): Promise<Guess> {
     const guesses = await this.team.ask("guess");
+    const average = (name: "variances" | "covariance") =>
+      addUpIfAll(guesses.map((guess) => guess[name]))?.map((total) => total / guesses.length);
     return {
       errorShare: mean(guesses.map(({ errorShare }) => errorShare)),
-      variances: addUpIfAll(guesses.map(({ variances }) => variances))?.map((total) => total / guesses.length),
+      variances: average("variances"),
+      covariance: average("covariance"),
     };
   }
 

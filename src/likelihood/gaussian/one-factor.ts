@@ -8,6 +8,7 @@ import { shardTask } from "../shards.js";
 import { Blocks, PairBlocks } from "./blocks.js";
 import { ErrorMoments } from "./error-moments.js";
 import { type GaussianPart, type Guess, type LeastSquares, rootAndResidual } from "./likelihood.js";
+import { momentCovariance } from "./moment-guess.js";
 import { Reduction } from "./reduction.js";
 
 /**
@@ -66,7 +67,8 @@ class OneFactorGaussian implements GaussianPart {
     const factor = this.reduction.within.slice();
     for (let c = 0; c < width; c++) factor[c * width + c] += (c < width - 1 ? 1e-12 : 1e-26) * this.shard.y.length;
     if (this.withinRows <= width || !cholesky(factor, width)) return { errorShare: 0.5 };
-    return { errorShare: factor[width * width - 1] ** 2 / this.withinRows };
+    const errorShare = factor[width * width - 1] ** 2 / this.withinRows;
+    return { errorShare, covariance: this.moments ? undefined : momentCovariance(this.reduction, errorShare) };
   }
 
   reduce(point: Float64Array) {

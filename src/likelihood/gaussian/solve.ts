@@ -23,7 +23,7 @@ export interface GaussianOptimum extends Optimum {
 /** Where the effects' variances have no guess, what the errors leave goes mostly to each factor's first effect. */
 export function gaussianStart(
   { layout, errors, design, y }: StandardizedDesign,
-  { errorShare, variances }: Guess,
+  { errorShare, variances, covariance }: Guess,
 ): Float64Array {
   if (errorShare < 1e-24) {
     const { response, groups } = design.coding;
@@ -34,6 +34,9 @@ export function gaussianStart(
   const start = unpack(layout, new Float64Array(layout.size));
   const sd = Math.sqrt(Math.max(1 - errorShare, 0.1) / layout.factors.length);
   for (const { rows, values } of start.factors) for (let a = 0; a < rows; a++) values[a * rows + a] = a ? sd / 3 : sd;
+  const [{ effects, size }] = layout.factors;
+  if (covariance && 2 * size === effects * (effects + 1))
+    start.factors[0].values = semidefiniteFactor(covariance, effects, Infinity) ?? start.factors[0].values;
   const level = errors.variance && errors.link === "identity" ? errorShare : Math.log(errorShare);
   start.variance = (errors.variance ? constantCoefficients(errors.variance) : Float64Array.of(1)).map(
     (one) => one * level,

@@ -10,6 +10,7 @@ import { diagonalOf, type Parameters, pack, unpack } from "../model/parameters.j
 import { fromUser, type StandardizedDesign, standardize, triangular } from "../model/standardized.js";
 import { constraintCount, hasTiedTerms } from "../model/tied-terms.js";
 import { type Matrix, rowsOf } from "../numeric/matrix.js";
+import { roughly } from "../numeric/objective.js";
 import type { Optimum } from "../numeric/optimizer.js";
 import { WorkerPool } from "../threads/pool.js";
 import { clusterGradients } from "./cluster-gradients.js";
@@ -25,9 +26,14 @@ import { generalizedStart } from "./start.js";
 import { maximizerOf } from "./tied.js";
 import { judge } from "./verdict.js";
 
+/** A rough fit ends a tenth of a standard error from its maximum. */
+const ROUGH_DECREMENT = 0.01;
+
 export interface FitSettings extends Control {
   /** Where to start, in the user's units. It skips the check for separation. */
   start?: Parameters;
+  /** The fit only starts another, so its integrals need no refining. */
+  isRough?: boolean;
 }
 
 export async function integratedLikelihood(
@@ -83,11 +89,12 @@ async function search(
   standard: StandardizedDesign,
   likelihood: IntegratedLikelihood,
   guess: Float64Array,
-  control: Control,
+  control: FitSettings,
 ): Promise<{ likelihood: IntegratedLikelihood; optimum: Optimum }> {
   // A likelihood finds its better start without regard to tied terms, so that start would be another model's.
   const start = hasTiedTerms(standard.design.coding) ? guess : await likelihood.start?.(guess, control);
-  const optimum = await maximizerOf(standard)(likelihood, start ?? guess, control);
+  const objective = control.isRough ? roughly(likelihood, ROUGH_DECREMENT) : likelihood;
+  const optimum = await maximizerOf(standard)(objective, start ?? guess, control);
   const replacement = likelihood.replacement?.();
   return replacement ? search(standard, replacement, optimum.point, control) : { likelihood, optimum };
 }

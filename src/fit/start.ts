@@ -1,10 +1,13 @@
 import { binomial } from "../families/binomial.js";
 import { links } from "../families/links.js";
+import { momentGuess } from "../likelihood/gaussian/moment-guess.js";
+import { Reduction } from "../likelihood/gaussian/reduction.js";
 import type { AuxiliaryName } from "../model/design.js";
 import { effectsOn } from "../model/effects.js";
 import { pack, unpack } from "../model/parameters.js";
 import { chooseRows, choosing, type ResponseRows } from "../model/rows.js";
 import { constantCoefficients, type StandardizedDesign } from "../model/standardized.js";
+import { semidefiniteFactor } from "../numeric/cholesky.js";
 import { project, times } from "../numeric/matrix.js";
 import { mean } from "../numeric/summary.js";
 import { regress } from "./regression.js";
@@ -13,12 +16,15 @@ import { separableOf, separationError } from "./separation.js";
 const START_SD = 0.7;
 /** A probability under the log link has little room above it. */
 const CAPPED_SD = 0.2;
+/** A smaller share of the response's variance is rounding, which no search should start from. */
+const LEAST_ERROR_SHARE = 1e-12;
 
 /** Where the search starts: the regression without random effects, and moderate variances. */
 export async function generalizedStart(standard: StandardizedDesign): Promise<Float64Array> {
   const { layout, family, y, zero, design } = standard;
   const start = unpack(layout, new Float64Array(layout.size));
-  const { coefficients, thresholds, logDispersion } = await startMean(standard);
+  const normal = normalGuess(standard);
+  const { coefficients, thresholds, logDispersion } = await startMean(standard, normal?.errorShare);
   const level = (name: AuxiliaryName, value: number): Float64Array =>
     (standard[name] ? constantCoefficients(standard[name].fixed) : Float64Array.of(1)).map((one) => one * value);
   start.fixed = coefficients;
@@ -38,7 +44,29 @@ export async function generalizedStart(standard: StandardizedDesign): Promise<Fl
       values[a * rows + a] =
         a < onMean ? (a ? 0.5 : family.trials || family.categorical ? 1.5 : 1) * spread : START_SD / 2;
   });
+  for (let a = 0; normal && a < normal.effects; a++)
+    start.factors[0].values.set(
+      normal.factor.subarray(a * normal.effects, (a + 1) * normal.effects),
+      a * start.factors[0].rows,
+    );
   return pack(layout, start);
+}
+
+/** For a response that is its predictor plus an error: the moments' guess at the errors' variance and the mean's Λ, if any. */
+function normalGuess({ family, random, design, starts, fixed, y }: StandardizedDesign) {
+  const [group] = design.coding.groups;
+  const effects = effectsOn(group, "fixed").size;
+  if (!family.units?.shifts || random.length > 1 || group.blocks[0] !== effects) return undefined;
+  const { columns, values } = random[0];
+  const reduction = new Reduction(starts, effects, fixed.columns + 1);
+  reduction.reduce(
+    values.filter((_, at) => at % columns < effects),
+    fixed.values,
+    y,
+  );
+  const { errorShare, covariance } = momentGuess(reduction, y.length);
+  const factor = covariance && errorShare > LEAST_ERROR_SHARE && semidefiniteFactor(covariance, effects);
+  return factor ? { errorShare, factor, effects } : undefined;
 }
 
 /**
@@ -90,8 +118,8 @@ function roughCoefficients({ family, y, fixed, offset }: ResponseRows, threshold
   return project(fixed, working);
 }
 
-/** The coefficients and thresholds of the regression, and the log dispersion that its residuals suggest. */
-async function startMean(standard: StandardizedDesign) {
+/** The coefficients and thresholds of the regression, and the log dispersion that the errors' variance or its residuals suggest. */
+async function startMean(standard: StandardizedDesign, errorVariance?: number) {
   const kept = informingRows(standard);
   const rows = kept ? chooseRows(standard, choosing(kept)) : standard;
   const { family, y, fixed, offset } = rows;
@@ -114,5 +142,8 @@ async function startMean(standard: StandardizedDesign) {
   if (!family.dispersion) return { ...found, logDispersion: 0 };
   const etas = times(fixed, estimates, offset);
   const variance = y.reduce((total, value, i) => total + (value - family.link.inverse(etas[i])) ** 2, 0) / y.length;
-  return { ...found, logDispersion: Math.log(Math.min(family.dispersion.guess(average, variance), 1e12)) };
+  return {
+    ...found,
+    logDispersion: Math.log(Math.min(family.dispersion.guess(average, errorVariance ?? variance), 1e12)),
+  };
 }

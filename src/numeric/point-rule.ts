@@ -101,23 +101,28 @@ export function unionRule(
   const dimension = placings[0].centre.length;
   const count = grid.count * placings.length;
   const [coordinates, logWeights] = [new Float64Array(dimension * count), new Float64Array(count)];
-  const [own, ownWeights] = [grid.coordinates.slice(), grid.logWeights.slice()];
+  const [own, ownWeights] = [grid.coordinates, grid.logWeights].map((values) => (stretch ? values.slice() : values));
   for (let at = 0; stretch && at < own.length; at++) {
     const [moved, logSlope] = stretch(own[at]);
     own[at] = moved;
     ownWeights[at % grid.count] += logSlope;
   }
   const x = new Float64Array(dimension);
+  const { count: nodes } = grid;
   placings.forEach(({ centre, axes, logVolume }, placing) => {
-    for (let k = 0, to = placing * grid.count; k < grid.count; k++, to++) {
-      let square = 0;
-      for (let b = 0; b < dimension; b++) {
-        let value = centre[b];
-        for (let a = 0; a < axes.rows; a++) value += own[a * grid.count + k] * axes.values[a * dimension + b];
-        coordinates[b * count + to] = x[b] = value;
-        square += value * value;
+    const first = placing * nodes;
+    for (let k = 0; k < nodes; k++) logWeights[first + k] = ownWeights[k] + logVolume;
+    for (let b = 0, to = first; b < dimension; b++, to += count) {
+      for (let k = 0; k < nodes; k++) coordinates[to + k] = centre[b];
+      for (let a = 0; a < axes.rows; a++) {
+        const slope = axes.values[a * dimension + b];
+        for (let k = 0, from = a * nodes; k < nodes; k++) coordinates[to + k] += own[from + k] * slope;
       }
-      logWeights[to] = ownWeights[k] + logVolume - square / 2 + (logShare ? logShare(placing, x) : 0);
+      for (let k = 0; k < nodes; k++) logWeights[first + k] -= coordinates[to + k] ** 2 / 2;
+    }
+    for (let k = first; logShare && k < first + nodes; k++) {
+      for (let b = 0; b < dimension; b++) x[b] = coordinates[b * count + k];
+      logWeights[k] += logShare(placing, x);
     }
   });
   return new PointRule(dimension, coordinates, logWeights);

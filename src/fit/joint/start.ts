@@ -5,7 +5,7 @@ import type { JointDesign } from "../../model/joint/design.js";
 import { noExposures } from "../../model/joint/exposure.js";
 import { jointFactor, jointLayout, packJoint, unpackJoint } from "../../model/joint/parameters.js";
 import type { StandardizedJointDesign } from "../../model/joint/standardized.js";
-import { overallFactor } from "../../model/mixture.js";
+import { componentCount, overallFactor } from "../../model/mixture.js";
 import type { Parameters } from "../../model/parameters.js";
 import { triangular } from "../../model/standardized.js";
 import { cholesky } from "../../numeric/cholesky.js";
@@ -22,7 +22,8 @@ export async function separateFits(design: JointDesign, { signal, threads }: Con
   const layout = jointLayout(design.coding);
   const fitted: Parameters[] = [];
   for (const [m, marker] of design.markers.entries()) {
-    const parameters = parametersOf(await fitFinite(marker, { signal, threads }));
+    const isRough = componentCount(marker.coding) === 1;
+    const parameters = parametersOf(await fitFinite(marker, { signal, threads, isRough }));
     const { at, size } = layout.markers[m].effects;
     const factor = zeros(size, layout.factor.effects);
     for (let e = 0; e < size; e++) {

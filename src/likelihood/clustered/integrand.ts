@@ -1,6 +1,6 @@
 import { cholesky, solve } from "../../numeric/cholesky.js";
 import type { NodeRule } from "../../numeric/grid.js";
-import { addUp, dot, multiply, times, transpose } from "../../numeric/matrix.js";
+import { addUp, dot } from "../../numeric/matrix.js";
 import { lineAt } from "../terms/predictor.js";
 import type { DerivativeOrder, Expansion } from "../terms/term.js";
 import { addRow, type Term } from "../terms/term.js";
@@ -31,6 +31,22 @@ export interface Peak {
   value: number;
 }
 
+/** xᵀ(A + B)y, for vectors that start at the given places. */
+function bilinear(
+  x: Float64Array,
+  xAt: number,
+  first: Float64Array,
+  second: Float64Array,
+  y: Float64Array,
+  yAt: number,
+  size: number,
+): number {
+  let total = 0;
+  for (let a = 0, at = 0; a < size; a++)
+    for (let b = 0; b < size; b++, at++) total += x[xAt + a] * (first[at] + second[at]) * y[yAt + b];
+  return total;
+}
+
 /**
  * The integrands exp h(u) of some histories, one at a time: the standard normal density of u times every term.
  * A history is what one integral conditions on, which for a likelihood is all that is known of a cluster.
@@ -51,6 +67,8 @@ export class Integrand {
   private readonly factor: Float64Array;
   private readonly step: Float64Array;
   private exactValue = 0.5;
+  /** Where `peakNear` keeps what it must put back. */
+  private saved: Float64Array[] | undefined;
 
   constructor(
     readonly grid: AdaptedGrid,
@@ -137,23 +155,33 @@ export class Integrand {
     const { grid, exact, rest, exactGradient } = this;
     const { dimension: size, active, mode } = grid;
     const kept = [mode, exact.gradient, exact.curvature, exactGradient, rest.curvature];
-    const saved = kept.map((values) => values.slice());
-    const curvature = () => ({ rows: size, columns: size, values: addUp([exact.curvature, rest.curvature]) });
-    const axes = { rows: active, columns: size, values: grid.root };
-    // The axes are orthonormal in the curvature H at the mode, so an offset v has the coordinates rₐᵀHv.
-    const toAxes = multiply(axes, curvature());
+    this.saved ??= kept.map((values) => values.slice());
+    const { saved } = this;
+    for (let k = 0; k < kept.length; k++) saved[k].set(kept[k]);
     exact.gradient.set(exactGradient);
     if (extra) addRow(exact, extra.line, 1, -extra.sign * extra.line[0], extra.sign);
     mode.set(start);
-    const found = this.climb(ROUGH);
-    const peak = {
-      u: addUp([mode, saved[0]]),
-      centre: times(toAxes, mode),
-      precision: multiply(multiply(axes, curvature()), transpose(axes)).values,
-      value: found && !extra ? this.differentiate(false) : 0,
-    };
-    for (const [k, values] of kept.entries()) values.set(saved[k]);
-    return found ? peak : undefined;
+    let peak: Peak | undefined;
+    if (this.climb(ROUGH)) {
+      // The axes are orthonormal in the curvature H at the mode, so an offset v has the coordinates rₐᵀHv.
+      const [centre, precision] = [new Float64Array(active), new Float64Array(active * active)];
+      for (let a = 0; a < active; a++) {
+        centre[a] = bilinear(grid.root, a * size, saved[2], saved[4], mode, 0, size);
+        for (let b = 0; b < active; b++)
+          precision[a * active + b] = bilinear(
+            grid.root,
+            a * size,
+            exact.curvature,
+            rest.curvature,
+            grid.root,
+            b * size,
+            size,
+          );
+      }
+      peak = { u: addUp([mode, saved[0]]), centre, precision, value: extra ? 0 : this.differentiate(false) };
+    }
+    for (let k = 0; k < kept.length; k++) kept[k].set(saved[k]);
+    return peak;
   }
 
   /**

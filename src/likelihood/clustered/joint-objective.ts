@@ -2,8 +2,9 @@ import { refuseRunaway } from "../../fit/joint/verdict.js";
 import type { StandardizedJointDesign } from "../../model/joint/standardized.js";
 import { applyRoot, invertInformation } from "../../numeric/information.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
-import { dot } from "../../numeric/matrix.js";
+import { dot, times } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/objective.js";
+import { moveBy } from "../../numeric/steps.js";
 import type { WorkerPool } from "../../threads/pool.js";
 import { JointLikelihood } from "./joint.js";
 import { combineReports } from "./likelihood.js";
@@ -14,6 +15,8 @@ const MANY_SUBJECTS = 80;
 const FAR = 5;
 /** The rules stay good while no standardized parameter but a baseline's moves further than this. */
 const SMALL_MOVE = 0.08;
+/** It may be twice that along a direction that the data barely see: within this squared distance in standard errors. */
+const SLIGHT_DISTANCE = 0.02;
 /** A last Newton step this short, and under a twentieth of a standard error, leaves the information as it is. */
 const LAST_STEP = 5e-4;
 /** With many subjects the information is well conditioned, and a longer one does. */
@@ -71,7 +74,12 @@ class FewPasses extends JointLikelihood {
     if (decrement > FAR && value > lastValue + 1) return false;
     const isBaseline = (i: number) =>
       causes.some(({ baseline }) => i >= baseline.at && i < baseline.at + baseline.size);
-    if (refinedAt?.every((before, i) => Math.abs(point[i] - before) < SMALL_MOVE || isBaseline(i))) return false;
+    if (refinedAt) {
+      const move = moveBy(point, refinedAt, -1);
+      const distance = guess ? dot(move, times({ rows: size, columns: size, values: guess }, move)) : Number.NaN;
+      const allowed = Math.abs(distance) < SLIGHT_DISTANCE ? 2 * SMALL_MOVE : SMALL_MOVE;
+      if (move.every((change, i) => Math.abs(change) < allowed || isBaseline(i))) return false;
+    }
     this.refinedAt = point;
     await super.refine(position);
     const { moved, error, correction, most } = combineReports(await this.summaries());

@@ -34,12 +34,15 @@ const TYPICAL_ROWS = 30;
  */
 const FEW_SUBJECTS = 100;
 const NODES_WITH_FEW = 13;
+/** The first rules for a random dispersion are already close, and refining them costs ten passes, so it waits until this decrement. */
+const LAYERS_REFINED_WITHIN = 3e-3;
 
 /** Some subjects of a joint model. Beside the nodes over the effects, it refines the rule that integrates hazards in time. */
 class JointQuadrature extends ClusteredLikelihood {
   private readonly subjects: Int32Array;
   private readonly scores: ScoreSums;
   private fineness = 1;
+  override readonly refineWithin: number | undefined;
 
   constructor(
     private readonly shard: JointShard,
@@ -61,6 +64,8 @@ class JointQuadrature extends ClusteredLikelihood {
     const fewestNodes = clusters < FEW_SUBJECTS ? NODES_WITH_FEW : undefined;
     super(integrand, subjects.length, { nodes, mostNodes, clusters, fewestNodes, isSampled });
     this.subjects = subjects;
+    if (markers.some(({ variance, dispersion }) => (variance ?? dispersion)?.random.length))
+      this.refineWithin = LAYERS_REFINED_WITHIN;
     this.scores = new ScoreSums(layout.size);
     this.onScore = (_, score) => this.scores.add(score);
   }

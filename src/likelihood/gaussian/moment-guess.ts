@@ -1,5 +1,6 @@
 import { cholesky } from "../../numeric/cholesky.js";
 import { dotAt } from "../../numeric/matrix.js";
+import type { Guess } from "./likelihood.js";
 import type { Reduction } from "./reduction.js";
 
 /** The variance of a standardized effect that the weights suit best. Any value leaves the estimate unbiased. */
@@ -9,12 +10,23 @@ const FEWEST_CLUSTERS = 6;
 /** Clusters past this many add nothing that a start needs. */
 const MOST_CLUSTERS = 2000;
 
+/** A guess from the reduction of so many `rows`. The errors' share is the residual variance of least squares within clusters. */
+export function momentGuess(reduction: Reduction, rows: number): Guess {
+  const width = reduction.between.columns;
+  const freedom = rows - reduction.ranks.reduce((total, rank) => total + rank, 0);
+  const factor = reduction.within.slice();
+  for (let c = 0; c < width; c++) factor[c * width + c] += (c < width - 1 ? 1e-12 : 1e-26) * rows;
+  if (freedom <= width || !cholesky(factor, width)) return { errorShare: 0.5 };
+  const errorShare = factor[width * width - 1] ** 2 / freedom;
+  return { errorShare, covariance: momentCovariance(reduction, errorShare) };
+}
+
 /**
  * The method of moments' D, from each cluster's own least squares b̂ = R⁻¹Qᵀy: a weighted mean of b̂b̂ᵀ − σ²(RᵀR)⁻¹, in
  * the lower triangle. In a balanced design it is nearly the maximum. Undefined unless it is positive definite by a
  * margin, since a search that starts near a singular D may stay there.
  */
-export function momentCovariance({ random, between, ranks }: Reduction, variance: number): Float64Array | undefined {
+function momentCovariance({ random, between, ranks }: Reduction, variance: number): Float64Array | undefined {
   const q = random.columns;
   const [covariance, noise, inverse] = [0, 1, 2].map(() => new Float64Array(q * q));
   const effects = new Float64Array(q);

@@ -1,14 +1,13 @@
 import { ErrorModel } from "../../covariance/error-model.js";
 import { unpack } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
-import { cholesky } from "../../numeric/cholesky.js";
 import { ScoreSums } from "../../numeric/information.js";
 import { crossProduct, identity, type Matrix, multiply, zeros } from "../../numeric/matrix.js";
 import { shardTask } from "../shards.js";
 import { Blocks, PairBlocks } from "./blocks.js";
 import { ErrorMoments } from "./error-moments.js";
 import { type GaussianPart, type Guess, type LeastSquares, rootAndResidual } from "./likelihood.js";
-import { momentCovariance } from "./moment-guess.js";
+import { momentGuess } from "./moment-guess.js";
 import { Reduction } from "./reduction.js";
 
 /**
@@ -61,14 +60,10 @@ class OneFactorGaussian implements GaussianPart {
     this.withinRows = y.length - this.reduction.ranks.reduce((total, rank) => total + rank, 0);
   }
 
-  /** From the residual variance of least squares within clusters. */
   guess(): Guess {
-    const width = this.coefficients + 1;
-    const factor = this.reduction.within.slice();
-    for (let c = 0; c < width; c++) factor[c * width + c] += (c < width - 1 ? 1e-12 : 1e-26) * this.shard.y.length;
-    if (this.withinRows <= width || !cholesky(factor, width)) return { errorShare: 0.5 };
-    const errorShare = factor[width * width - 1] ** 2 / this.withinRows;
-    return { errorShare, covariance: this.moments ? undefined : momentCovariance(this.reduction, errorShare) };
+    const guess = momentGuess(this.reduction, this.shard.y.length);
+    // Errors that correlate or differ in variance would pass for a part of D.
+    return this.moments ? { errorShare: guess.errorShare } : guess;
   }
 
   reduce(point: Float64Array) {

@@ -9,6 +9,15 @@ import { LinearPredictor, lineAt } from "./predictor.js";
 import type { DerivativeOrder, Expansion } from "./term.js";
 import { addRow, SweptTerm } from "./term.js";
 
+/** A hazard that is below exp(`SAFE_EXPONENT`) cannot overflow when it is multiplied by the exponential of this. */
+const SAFE_RISE = 50;
+
+/** Whether two lines have the same gradient in u. */
+function areParallel(lines: Float64Array, first: number, second: number, width: number): boolean {
+  for (let a = 1; a < width; a++) if (lines[first + a] !== lines[second + a]) return false;
+  return true;
+}
+
 /** One cause: Σ η over its events − Σⱼ exp ηⱼ, where ηⱼ is the log hazard at a point in time plus its log weight. */
 export class HazardTerm extends SweptTerm {
   /** How many of the rows are points of the rule in time. The events of this cause come after them. */
@@ -67,10 +76,19 @@ export class HazardTerm extends SweptTerm {
     const { count: nodes, logs } = grid;
     this.scores = withRoom(this.scores, count * nodes);
     const { scores } = this;
-    for (let j = 0, at = 0; j < points; j++, at += nodes) {
+    // Where the effects act alike at all times, each point's hazards are a multiple of those of the point `shared`.
+    for (let j = 0, at = 0, shared = -1; j < points; j++, at += nodes) {
       const eta = lines[j * lineWidth];
+      const rise = shared < 0 ? Number.NaN : eta - lines[shared * lineWidth];
+      if (Math.abs(rise) < SAFE_RISE && areParallel(lines, j * lineWidth, shared * lineWidth, lineWidth)) {
+        const ratio = exp(rise);
+        for (let k = 0, from = shared * nodes; k < nodes; k++) logs[k] += scores[at + k] = ratio * scores[from + k];
+        continue;
+      }
       const slopes = grid.project(lines, j * lineWidth);
+      shared = -1;
       if (grid.nodes.reach(slopes) + Math.max(eta, 0) < SAFE_EXPONENT) {
+        shared = j;
         scores[at] = -exp(eta);
         grid.nodes.spreadExponential(slopes, scores, at);
       } else {

@@ -7,7 +7,7 @@ const LOG_LIK_TOLERANCE = 0.004;
 const TIMES = ["t", "stop", "entry", "start", "end"];
 
 /** The same data as another analyst might hold them. `units` multiplies the covariate, the response and time. */
-export function disguise(random, { rows, episodes, options }) {
+export function disguise(random, { rows, episodes, events, options }) {
   const isMeasured = [options.link].flat()[0] === "identity" && !options.varianceLink;
   const units = { x: random.pick(1e-3, 1e4), y: isMeasured ? random.pick(1e-4, 1e3) : 1, t: random.pick(12, 365) };
   const ids = new Map(random.shuffled([...new Set(rows.map(({ g }) => g))]).map((id, place) => [id, 7 * place + 100]));
@@ -27,6 +27,7 @@ export function disguise(random, { rows, episodes, options }) {
     units,
     rows: random.shuffled(rows.map(change)),
     episodes: episodes && random.shuffled(episodes.map(change)),
+    events: events && random.shuffled(events.map(change)),
     options: { ...options, ...(association && { association }) },
   };
 }

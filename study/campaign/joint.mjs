@@ -15,18 +15,31 @@ function eventTimes(random, logHazard, end) {
   return times;
 }
 
-function drawSubjects(random, markers, { hasSlopes, extra, association }) {
+/** A subject's follow-up as (start, stop] rows, cut at the `changes` of the covariate `v`. */
+function spellsOf(subject, { entry = 0, stop, status }, changes, covariateAt) {
+  const starts = [entry, ...changes.filter((time) => time > entry && time < stop)];
+  return starts.map((start, k) => {
+    const end = starts[k + 1] ?? stop;
+    return { ...subject, start, end, status: end === stop ? status : 0, v: covariateAt(start) };
+  });
+}
+
+function drawSubjects(random, markers, { hasSlopes, extra, association, hasSpells }) {
   const subjects = random.pick(30, 40, 60);
   const [sd, slopeSd] = [random.pick(0.4, 0.8, 0.8, 1.2), hasSlopes ? random.pick(0, 0.15, 0.3) : 0];
   const [strength, frailtySd] = [random.pick(0, 0.5, 1), random.pick(0, 0.7)];
   const spreadSd = association.includes("variability") ? 0.5 : 0;
   const rows = [];
   const episodes = [];
+  const events = [];
   for (let g = 0; g < subjects; g++) {
     const [arm, x, intercept, slope] = [g % 2, random.normal(), sd * random.normal(), slopeSd * random.normal()];
     const [frailty, logDispersion, second] = [frailtySd * random.normal(), spreadSd * random.normal(), random.normal()];
     const course = (t) => intercept + (0.1 + slope) * t + 0.3 * arm;
-    const logHazard = (t) => -1.8 + strength * course(t) + 0.3 * x;
+    const changes = hasSpells ? [0.5 + 2 * random.uniform(), 2.5 + 2 * random.uniform()] : [];
+    const levels = hasSpells ? [random.normal(), random.normal(), random.normal()] : [0];
+    const covariateAt = (t) => levels[changes.filter((time) => time <= t).length];
+    const logHazard = (t) => -1.8 + strength * course(t) + 0.3 * x + 0.4 * covariateAt(t);
     const censoring = Math.min(FOLLOW_UP, 1 + 8 * random.uniform());
     const [death] = eventTimes(random, logHazard, censoring);
     const stop = death ?? censoring;
@@ -48,6 +61,7 @@ function drawSubjects(random, markers, { hasSlopes, extra, association }) {
         ...(markers[0].trials > 1 && { n: markers[0].trials }),
       });
     }
+    if (hasSpells) events.push(...spellsOf({ ...subject, x }, { ...entry, stop, status }, changes, covariateAt));
     if (extra !== "recurrent") continue;
     const ends = [...eventTimes(random, (t) => logHazard(t) + 1 + frailty, stop), stop];
     episodes.push(...ends.map((end, k) => ({ ...subject, start: ends[k - 1] ?? 0, end, recurs: +(end < stop) })));
@@ -55,11 +69,12 @@ function drawSubjects(random, markers, { hasSlopes, extra, association }) {
   return {
     rows,
     episodes: episodes.length ? episodes : undefined,
+    events: hasSpells ? events : undefined,
     truth: { subjects, sd, slopeSd, strength, frailtySd },
   };
 }
 
-export function drawJoint(random) {
+export function drawJoint(random, hasSpells) {
   const family = random.chance(0.55) ? "gaussian" : random.pick("binomial", "poisson", ...Object.keys(FAMILIES));
   const extra = random.pick("", "", "", "", "competing", "entry", "recurrent", "two markers");
   const markers = [drawResponse(random, family)];
@@ -73,15 +88,15 @@ export function drawJoint(random) {
     !extra && random.chance(0.5)
       ? ["value", random.pick(...possible)]
       : [random.pick("value", "value", "value", "effects", "value(lag = 1)")];
-  const { rows, episodes, truth } = drawSubjects(random, markers, { hasSlopes, extra, association });
+  const { rows, episodes, events, truth } = drawSubjects(random, markers, { hasSlopes, extra, association, hasSpells });
   const left = markers[0].trials > 1 ? "cbind(y, n - y)" : "y";
   const formulas = (effects) => [`${left} ~ t + arm + (${effects} | g)`, "z ~ t + (1 | g)"].slice(0, markers.length);
-  const outcome = extra === "entry" ? "Surv(entry, stop, status)" : "Surv(stop, status)";
+  const outcome = `Surv(${hasSpells ? "start, end" : extra === "entry" ? "entry, stop" : "stop"}, status)`;
   const options = {
     formula: formulas(hasSlopes ? "t" : "1"),
     family: markers.map((marker) => marker.family),
     link: markers.map(({ link }) => link),
-    event: `${outcome} ~ x + arm`,
+    event: `${outcome} ~ x + arm${hasSpells ? " + v" : ""}`,
     time: "t",
     baseline: random.pick("weibull", "weibull", "piecewise", "spline"),
     association,
@@ -96,9 +111,15 @@ export function drawJoint(random) {
   ].filter(Boolean);
   return {
     kind: "joint",
-    kinds: ["joint", `joint ${association.at(-1)}`, ...(extra ? [`joint ${extra}`] : [])],
+    kinds: [
+      "joint",
+      `joint ${association.at(-1)}`,
+      ...(extra ? [`joint ${extra}`] : []),
+      ...(hasSpells ? ["joint spells"] : []),
+    ],
     rows,
     episodes,
+    events,
     options,
     truth: { ...markers[0].truth, ...truth },
     contained: contained.map((change) => ({ ...options, ...change })),

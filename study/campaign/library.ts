@@ -11,6 +11,7 @@ import { fromUserJoint, standardizeJoint } from "../../src/model/joint/standardi
 import { layoutOf, pack, unpack } from "../../src/model/parameters.js";
 import { fromUser, standardize } from "../../src/model/standardized.js";
 import type { Objective } from "../../src/numeric/objective.js";
+import { keepingTies } from "./ties.js";
 
 export * from "../../src/index.js";
 
@@ -24,7 +25,8 @@ async function objectiveOf(fit: Fit): Promise<[Objective, (values: Float64Array)
   const layout = layoutOf(fit.design.coding);
   return [
     await (isLinear(fit.design.coding) ? gaussianLikelihood : integratedLikelihood)(standard),
-    (values) => pack(standard.layout, fromUser(standard.scaling, unpack(layout, values))),
+    (values) =>
+      pack(standard.layout, fromUser(standard.scaling, keepingTies(fit.design.coding, unpack(layout, values)))),
   ];
 }
 

@@ -11,10 +11,15 @@ const DESIGNS = {
   nested: { terms: ["(1 | site)", "(1 | g)"], contains: ["intercept"] },
   crossed: { terms: ["(1 | g)", "(1 | h)"], contains: ["intercept"] },
   "crossed slope": { terms: ["(x | g)", "(1 | h)"], contains: ["crossed", "slope"] },
+  cs: { terms: ["cs(0 + f | g)"], contains: ["homcs", "intercept"] },
+  homcs: { terms: ["cs(0 + f | g, hom = TRUE)"], contains: ["homdiag", "intercept"] },
+  homdiag: { terms: ["diag(0 + f | g, hom = TRUE)"], contains: ["none"] },
+  "crossed homcs": { terms: ["cs(0 + f | g, hom = TRUE)", "(1 | h)"], contains: ["homcs", "crossed"] },
 };
 const DESIGN_ODDS = ["none", "uncorrelated", "crossed slope"].concat(
   ...["intercept", "intercept", "intercept", "slope", "nested", "crossed"].map((name) => [name, name]),
 );
+const TIED_ODDS = ["cs", "cs", "homcs", "homcs", "homdiag", "homdiag", "crossed homcs"];
 /** Structures that describe what a random intercept does are drawn only without one. */
 const BESIDE_EFFECTS = ["ar1", "car1", "ar1h"];
 const STRUCTURES = [...BESIDE_EFFECTS, "us", "cs", "csh", "toep", "toeph", "ad", "adh"];
@@ -49,10 +54,27 @@ function drawFeatures(random, response, design) {
   return { features, isCensored };
 }
 
+/** A function that draws one cluster's effects at the levels of `f`, with one correlation for all pairs. */
+function tiedEffects(random, design, sd) {
+  // Of two effects, `cs()` with an SD for each is no constraint.
+  const levels = design === "cs" ? 3 : random.pick(2, 3);
+  const correlation = design === "homdiag" ? 0 : random.pick(-1 / (levels - 1), 0, 0.5, 0.5, 1);
+  const sds = Array.from({ length: levels }, () => (design === "cs" ? random.pick(0, 0.6, 1, 1, 1.3) : 1) * sd);
+  return () => {
+    const normals = sds.map(() => random.normal());
+    const mean = normals.reduce((total, value) => total + value) / levels;
+    const shared = Math.sqrt(1 + (levels - 1) * correlation) * mean;
+    return normals.map((value, k) => sds[k] * (shared + Math.sqrt(1 - correlation) * (value - mean)));
+  };
+}
+
 function drawRows(random, response, design, features) {
   const isDemanding = features.correlation || features.effectsMixture || Object.values(features).includes("~ (1 | g)");
   const clusters = isDemanding ? random.integer(18, 30) : random.pick(4, 6, 10, 15, 20, 25);
-  const visits = features.correlation ? 4 : Math.ceil(random.integer(response.trials === 1 ? 90 : 60, 120) / clusters);
+  const fewestVisits = TIED_ODDS.includes(design) ? 6 : 1;
+  const visits = features.correlation
+    ? 4
+    : Math.max(fewestVisits, Math.ceil(random.integer(response.trials === 1 ? 90 : 60, 120) / clusters));
   const [sd, slopeSd, otherSd] = [1, 0.5, 0.7].map((scale) => scale * random.pick(...SDS));
   const [slope, correlation, serial] = [random.pick(0, 0.3, 0.6), random.pick(0, 0.5, -1), random.pick(0, 0.5, 0.9)];
   const [zeroLevel, auxiliary] = [random.pick(-30, -2, -1, 0), random.pick(0, 0.5)];
@@ -61,6 +83,7 @@ function drawRows(random, response, design, features) {
   const draw = features.zeroModel === "hurdle" ? withoutZeros(response.draw) : response.draw;
   // A hurdle without zeros is a mistake of the user's, and not a parameter on its boundary.
   const zeroLogit = features.zeroModel === "hurdle" ? Math.max(zeroLevel, -1.5) : zeroLevel;
+  const drawTied = TIED_ODDS.includes(design) ? tiedEffects(random, design, sd) : undefined;
   const rows = [];
   for (let g = 0; g < clusters; g++) {
     const [first, second, third] = [random.normal(), random.normal(), random.normal()];
@@ -68,6 +91,7 @@ function drawRows(random, response, design, features) {
     const ownSlope = slopeSd * (correlation * first + Math.sqrt(1 - correlation ** 2) * second);
     const site = Math.floor(g / 2) % Math.min(others.length, Math.floor(clusters / 2));
     const arm = g % 2;
+    const tied = drawTied?.();
     let error = random.normal();
     for (let visit = 1; visit <= visits; visit++) {
       const phi = features.correlation ? serial : 0;
@@ -75,7 +99,7 @@ function drawRows(random, response, design, features) {
       if (visit > 2 && random.chance(0.1)) continue;
       const [x, h, w] = [random.normal(), random.integer(0, others.length - 1), random.pick(0.5, 1, 3)];
       const along = (terms) => auxiliary * ({ "~ arm": arm, "~ x": x, "~ (1 | g)": third }[terms] ?? 0);
-      let eta = slope * x + 0.4 * arm + intercept;
+      let eta = slope * x + 0.4 * arm + (tied ? tied[visit % tied.length] : intercept);
       if (DESIGNS[design].terms[0]?.startsWith("(x")) eta += ownSlope * x;
       if (design === "nested") eta += others[site];
       if (design.startsWith("crossed")) eta += others[h];
@@ -88,6 +112,7 @@ function drawRows(random, response, design, features) {
         x,
         visit,
         ...labels,
+        ...(tied && { f: `f${visit % tied.length}` }),
         ...(features.weights && { w }),
         ...(response.trials > 1 && { n: response.trials }),
       });
@@ -119,10 +144,11 @@ function containedModels(options, design, formulaOf) {
     .map((change) => ({ ...full, ...change }));
 }
 
-export function drawMixed(random) {
+export function drawMixed(random, isTied) {
   const family = random.chance(0.2) ? "gaussian" : random.pick("binomial", "poisson", ...Object.keys(FAMILIES));
   const response = drawResponse(random, family);
-  const design = family === "gaussian" && random.chance(0.25) ? "none" : random.pick(...DESIGN_ODDS);
+  const isPlain = !isTied && family === "gaussian" && random.chance(0.25);
+  const design = isPlain ? "none" : random.pick(...(isTied ? TIED_ODDS : DESIGN_ODDS));
   const { features, isCensored } = drawFeatures(random, response, design);
   const { rows, truth } = drawRows(random, response, design, features);
   let left = response.trials > 1 ? "cbind(y, n - y)" : "y";

@@ -42,7 +42,7 @@ async function checkObservations(model) {
 }
 
 /** A saved model must predict what the fitted one does. */
-async function checkPredictions(library, model, { rows, episodes }) {
+async function checkPredictions(library, model, { rows, episodes, events }) {
   const saved = await library.loadModel(await model.save({ effects: true }));
   const some = rows.filter((_, i) => i % 20 === 0);
   for (const target of ["conditional", "marginal", "zero"]) {
@@ -59,7 +59,13 @@ async function checkPredictions(library, model, { rows, episodes }) {
   }
   if (model.kind === "mixed") return;
   const ofSubject = (table) => table?.filter(({ g }) => g === rows[0].g);
-  const request = { from: rows[0].stop / 2, window: 1, laterVisits: "ignore", episodes: ofSubject(episodes) };
+  const request = {
+    from: rows[0].stop / 2,
+    window: 1,
+    laterVisits: "ignore",
+    episodes: ofSubject(episodes),
+    events: ofSubject(events),
+  };
   expectFinite(await saved.survival(ofSubject(rows), request), "survival");
 }
 

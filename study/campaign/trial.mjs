@@ -7,6 +7,9 @@ import { drawMixed } from "./mixed.mjs";
 import { checkOutputs } from "./outputs.mjs";
 
 const JOINT_SHARE = 0.12;
+/** The shares of the mixed models that have a tied random term, and of the joint ones whose hazard has a changing covariate. */
+const TIED_SHARE = 0.08;
+const SPELLS_SHARE = 0.25;
 /** The shares of the seeds that get each costly step. A report needs a diagnosis, so its share is of those. */
 const SHARES = { diagnose: 0.35, report: 0.4, invariance: 0.4, contained: 0.6, abort: 0.1 };
 /** CPU seconds after which a step on data this small is not prompt, and the further seconds that an abort may take. */
@@ -19,7 +22,11 @@ const cpuSeconds = () => (process.cpuUsage().user + process.cpuUsage().system) /
 
 export function drawTrial(seed) {
   const random = choicesFor("model", seed);
-  return random.chance(JOINT_SHARE) ? drawJoint(random) : drawMixed(random);
+  // These choices have draws of their own, so that a change in their shares leaves the other seeds as they are.
+  const variant = choicesFor("class", seed);
+  return random.chance(JOINT_SHARE)
+    ? drawJoint(random, variant.chance(SPELLS_SHARE))
+    : drawMixed(random, variant.chance(TIED_SHARE));
 }
 
 /** Data that may fairly be refused: under ten responses differ from the commonest, or a hazard or a zero part lacks events. */
@@ -109,11 +116,12 @@ export async function runTrial(library, seed, { everything = false } = {}) {
     result.seconds[name] = cpuSeconds() - start;
     return value;
   };
-  const fitDrawn = ({ rows, episodes, options }, control) =>
+  const fitDrawn = ({ rows, episodes, events, options }, control) =>
     (drawn.kind === "joint" ? library.fitJoint : library.fitMixed)(rows, {
       ...options,
       ...control,
       ...(episodes && { episodes }),
+      ...(events && { events }),
     });
   const context = (part) => ({ library, fitDrawn, step, does, random: choicesFor(part, seed) });
 

@@ -35,6 +35,7 @@ export const compois: Family = {
   link: links.log,
   discrete: true,
   support: counts,
+  cost: 100,
   contains: { name: "poisson", onBoundary: false },
   simpler: poisson,
   dispersion: {

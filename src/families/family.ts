@@ -72,6 +72,8 @@ export interface Family {
    * If the family `shifts`, adding a number to y adds it to η and changes nothing else.
    */
   units?: { power: number; shifts: boolean };
+  /** About how many times as long as a closed form the density takes, if it is a series. Budgets of nodes allow for it. */
+  cost?: number;
   /** The values of η that give a possible mean, if the link does not keep it possible. */
   range?: [lower: number, upper: number];
   /** The probability of a zero has a predictor of its own. */

@@ -1,5 +1,5 @@
 import { exp } from "./exp.js";
-import { gaussHermite } from "./quadrature.js";
+import { normalRule } from "./quadrature.js";
 
 /** Exponents on a grid are kept below this, so that sums and squares of their exponentials stay finite. */
 export const SAFE_EXPONENT = 300;
@@ -39,7 +39,7 @@ export class Grid {
   /** This grid with one more axis. Each shape is made once. */
   with(count: number): Grid {
     if (!this.wider[count]) {
-      const { nodes, weights } = gaussHermite(count);
+      const { nodes, weights } = normalRule(count);
       this.wider[count] = new Grid([...this.axes, nodes], [...this.axisLogWeights, weights.map(Math.log)]);
     }
     return this.wider[count];

@@ -1,8 +1,9 @@
 import { limits } from "../limits.js";
 import { extent } from "./summary.js";
 
-/** The numbers of nodes that an axis may have. */
-const RUNGS = [3, 4, 5, 7, 9, 11, 13, 17, 21, 27, 35, 45, 59, 77, 101, 133, 175, 229, limits.nodesPerDimension];
+const HERMITE_RUNGS = [3, 4, 5, 7, 9, 11, 13, 17, 21, 27, 35, 45, 59, 77, 101, 133, 175, 229, limits.nodesPerDimension];
+/** The numbers of nodes that an axis may have. The last are trapezoid rules: see `normalRule`. */
+const RUNGS = [...HERMITE_RUNGS, 451, 677, 1015];
 
 /** The highest rung with at most `count` nodes, or else the lowest. */
 function rungWithin(count: number): number {
@@ -11,8 +12,9 @@ function rungWithin(count: number): number {
   return rung;
 }
 
-/** The fewest nodes on the ladder that are at least `count`, or else the most. */
-export const countFrom = (count: number): number => RUNGS.find((rung) => rung >= count) ?? limits.nodesPerDimension;
+/** The fewest nodes of a Gauss–Hermite rung that are at least `count`, or else the most. */
+export const countFrom = (count: number): number =>
+  HERMITE_RUNGS.find((rung) => rung >= count) ?? limits.nodesPerDimension;
 
 /** How close a log-likelihood of this size must be to the exact integral. */
 export const integrationTolerance = (logLik: number): number => Math.max(1e-3, 1e-7 * Math.abs(logLik));
@@ -82,9 +84,22 @@ export class NodeLadder {
   private readonly counts: Uint16Array;
   private readonly climb = new Climb();
 
-  constructor(clusters: number, dimension: number, first = 5, mostNodes: number = limits.nodesPerCluster) {
-    this.climb.most = RUNGS[rungWithin(mostNodes ** (1 / dimension))];
-    this.counts = new Uint16Array(clusters).fill(Math.min(first, this.climb.most));
+  constructor(
+    clusters: number,
+    private readonly dimension: number,
+    first = 5,
+    private readonly mostNodes: number = limits.nodesPerCluster,
+  ) {
+    this.counts = new Uint16Array(clusters).fill(Math.min(first, this.highestCount(1)));
+  }
+
+  private highestCount(room: number): number {
+    return RUNGS[rungWithin((room * this.mostNodes) ** (1 / this.dimension))];
+  }
+
+  /** The most nodes that a cluster may have, over the most that one has. */
+  spare(): number {
+    return this.mostNodes / this.range()[1] ** this.dimension;
   }
 
   count(cluster: number): number {
@@ -96,10 +111,11 @@ export class NodeLadder {
     return extent(this.counts);
   }
 
-  /** Shares `tolerance` among the clusters. True if any count rose. */
-  refine(tolerance: number, logIntegral: (cluster: number, count: number) => number): boolean {
+  /** Shares `tolerance` among the clusters, each of which may have `room` times the most nodes. True if any count rose. */
+  refine(tolerance: number, logIntegral: (cluster: number, count: number) => number, room = 1): boolean {
     const { counts, climb } = this;
     let raised = false;
+    climb.most = this.highestCount(room);
     climb.tolerance = tolerance / counts.length;
     climb.slack = 0;
     this.error = this.correction = 0;

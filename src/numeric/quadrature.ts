@@ -1,3 +1,5 @@
+import { limits } from "../limits.js";
+
 /** Nodes in ascending order, and their weights. */
 export interface Rule {
   nodes: Float64Array;
@@ -50,6 +52,27 @@ function remembered<Value>(make: (count: number) => Value): (count: number) => V
 
 /** E f(x) ≈ Σ wₖ f(xₖ) for a standard normal x. */
 export const gaussHermite = remembered((count) => gaussRule(count, 2 * Math.sqrt(count), Math.sqrt));
+
+/** The largest Gauss–Hermite rule reaches this many SDs. */
+const REACH = 34;
+/** The nodes of a trapezoid rule are about evenly spaced within this many SDs, and further apart beyond. */
+const EVEN_WITHIN = 6;
+
+/** The same mean by the trapezoid rule in t, with x = c sinh(t/c) and c = `EVEN_WITHIN`. */
+const normalTrapezoid = remembered((count): Rule => {
+  const step = (2 * Math.asinh(REACH / EVEN_WITHIN)) / (count - 1);
+  const angles = Float64Array.from({ length: count }, (_, k) => step * (k - (count - 1) / 2));
+  const nodes = angles.map((angle) => EVEN_WITHIN * Math.sinh(angle));
+  const density = (x: number) => Math.exp(-0.5 * x * x) / Math.sqrt(2 * Math.PI);
+  return { nodes, weights: nodes.map((x, k) => density(x) * EVEN_WITHIN * Math.cosh(angles[k]) * step) };
+});
+
+/**
+ * A rule of any size for a standard normal x. An integrand that the largest Gauss–Hermite rule does not settle has a
+ * cliff or a corner. The spacing of such rules falls only as 1/√count, so a trapezoid rule takes over.
+ */
+export const normalRule = (count: number): Rule =>
+  count > limits.nodesPerDimension ? normalTrapezoid(count) : gaussHermite(count);
 
 /** ∫₀¹ f(x) dx ≈ Σ wₖ f(xₖ). */
 export const gaussLegendre = remembered((count): Rule => {

@@ -1,7 +1,7 @@
 // The posterior mean of a probability G that falls in a step between two nodes of a grid, as P(Y ≤ y) does when one
 // row says much more about the effects than all the rows before it. The grid's own rule is too coarse for that.
 import type { Grid } from "../numeric/grid.js";
-import { gaussHermite } from "../numeric/quadrature.js";
+import { normalRule } from "../numeric/quadrature.js";
 
 /** A normal CDF that changes by more than this share between neighbouring nodes is integrated to worse than 1e-4. */
 const STEP_SHARE = 0.45;
@@ -55,7 +55,7 @@ export function meanAcrossStep(
   roughMean: number,
   valueAt: (node: number, distance: number) => number,
 ): number {
-  const { nodes, weights: ruleWeights } = gaussHermite(axes[axis].length);
+  const { nodes, weights: ruleWeights } = normalRule(axes[axis].length);
   const stride = axes.slice(0, axis).reduce((product, { length }) => product * length, 1);
   const tolerance = toleranceFor(roughMean) / Math.sqrt(count / nodes.length);
   const [logRatios, known] = [nodes.slice(), nodes.slice()];

@@ -108,3 +108,25 @@ test("a rule over six binary effects says what it is, and what its error is or t
   expect(integration).toMatch(/quadrature|Laplace|points/);
   expect(Number.isFinite(integrationError) || /not known/.test(integration)).toBe(true);
 });
+
+test.each([
+  ["a gamma model whose identity link gives each posterior a cliff", 1252],
+  ["a frailty with a barely determined association", 1599],
+  ["nested truncated counts, of which a site has only ones", 1413],
+  ["crossed risk ratios whose clusters meet the cap at 1", 887],
+])("%s has the curvature of the likelihood", async (_, seed) => {
+  const drawn = drawTrial(seed);
+  const { kind, rows, options, episodes } = drawn;
+  const model = await (kind === "joint" ? fitJoint(rows, { ...options, episodes }) : fitMixed(rows, options));
+  expect(model.statistics().converged).toBe(true);
+  await expect(checkCurvature(library, model, drawn)).resolves.toBe(0);
+});
+
+test("risk ratios with a random slope converge in a few steps, though their clusters meet the cap at 1", async () => {
+  const { rows, options } = drawTrial(235);
+  let steps = 0;
+  const onProgress = () => steps++;
+  const model = await fitMixed(rows, { formula: options.formula[0], family: "binomial", link: "log", onProgress });
+  expect(model.statistics().converged).toBe(true);
+  expect(steps).toBeLessThan(20);
+});

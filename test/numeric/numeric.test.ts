@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { cholesky, invert, semidefiniteFactor } from "../../src/numeric/cholesky.js";
-import { chiSquareTail, criticalValue, logNormalCdf, twoSidedP } from "../../src/numeric/distributions.js";
+import { chiSquareTail, criticalValue, logNormalCdf, normalCdf, twoSidedP } from "../../src/numeric/distributions.js";
 import { symmetricEigen } from "../../src/numeric/eigen.js";
 import { crossProduct, mirror, multiply, times, transpose, zeros } from "../../src/numeric/matrix.js";
 import { maximize } from "../../src/numeric/optimizer.js";
 import { smallProduct } from "../../src/numeric/product.js";
-import { gaussHermite, gaussLegendre } from "../../src/numeric/quadrature.js";
+import { gaussHermite, gaussLegendre, normalRule } from "../../src/numeric/quadrature.js";
 import { seededRandom } from "../../src/numeric/random.js";
 import { enableSimd } from "../../src/numeric/simd-product.js";
 import { incompleteGamma } from "../../src/numeric/special.js";
@@ -104,6 +104,17 @@ describe("quadrature", () => {
       [1, 0, 1, 3],
       11,
     );
+  });
+
+  test.each([451, 677, 1015])("the rule with %i nodes has the normal's moments, and resolves a cliff", (count) => {
+    const rule = normalRule(count);
+    expectClose(
+      [0, 1, 2, 4].map((power) => sum(rule, (x) => x ** power)),
+      [1, 0, 1, 3],
+      11,
+    );
+    // E Φ(a (x − 1)) = Φ(−a/√(1 + a²)).
+    expect(sum(rule, (x) => normalCdf(12 * (x - 1)))).toBeCloseTo(normalCdf(-12 / Math.hypot(1, 12)), 10);
   });
 
   test.each([1, 2, 7, 40])("Gauss–Legendre with %i nodes is exact to its degree", (count) => {

@@ -2,8 +2,9 @@ import { chooseFamily } from "../../families/index.js";
 import { limits } from "../../limits.js";
 import { hazardsOf } from "../../model/joint/processes.js";
 import type { StandardizedJointDesign } from "../../model/joint/standardized.js";
-import { ScoreSums } from "../../numeric/information.js";
+import { invertInformation, ScoreSums } from "../../numeric/information.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
+import { rowsOf } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/objective.js";
 import { sum } from "../../numeric/summary.js";
 import { alone, SHARDS, teamTask, type WorkerPool } from "../../threads/pool.js";
@@ -36,6 +37,8 @@ const FEW_SUBJECTS = 100;
 const NODES_WITH_FEW = 13;
 /** The first rules for a random dispersion are already close, and refining them costs ten passes, so it waits until this decrement. */
 const LAYERS_REFINED_WITHIN = 3e-3;
+/** The error allowed is divided by no more than this, which a standardized standard error of 30 calls for. */
+const STRICTEST = 1000;
 
 /** Some subjects of a joint model. Beside the nodes over the effects, it refines the rule that integrates hazards in time. */
 class JointQuadrature extends ClusteredLikelihood {
@@ -52,7 +55,7 @@ class JointQuadrature extends ClusteredLikelihood {
     const subjects = new Int32Array(markers[0].starts.length - 1).map((_, i) => first + i);
     const histories = historiesOf(shard, subjects, 1);
     const rows =
-      sum(markers.map((marker) => (isQuadratic(marker) ? 0 : marker.y.length))) +
+      sum(markers.map((marker) => (isQuadratic(marker) ? 0 : (marker.family.cost ?? 1) * marker.y.length))) +
       sum(hazardsOf(design.coding).map(({ process }) => histories.exposures[process].features.rows));
     const affordable = (ROW_NODES * subjects.length) / design.stop.length / rows;
     const mostNodes = Math.min(limits.nodesPerCluster / 2, Math.max(2000, affordable));
@@ -79,14 +82,26 @@ class JointQuadrature extends ClusteredLikelihood {
     return this.scores.information();
   }
 
-  override async refine(position: Pick<Position, "point" | "value">): Promise<boolean> {
+  override async refine(position: Pick<Position, "point" | "value" | "guess">): Promise<boolean> {
     const { fineness, plan } = this;
     const tolerance = (integrationTolerance(position.value) * this.clusters) / plan.clusters;
     const timeError = this.refineTime(position.point, tolerance / 3);
-    await super.refine(position);
+    await super.refine(position, this.strictnessAt(position.guess));
     this.progress.error += timeError;
     if (this.fineness > fineness) this.progress.moved = Number.POSITIVE_INFINITY;
     return this.progress.moved > 0;
+  }
+
+  /** An error in the information changes a variance v by a share that is proportional to v, so the largest sets the accuracy. */
+  private strictnessAt(information: Float64Array | undefined): number {
+    const { size, causes } = this.shard.layout;
+    if (!information || this.plan.clusters >= FEW_SUBJECTS || this.plan.isSampled) return 1;
+    const directions = rowsOf(invertInformation(information, size).root);
+    const varianceOf = (i: number) => sum(directions.map((direction) => direction[i] ** 2));
+    const variances = causes.flatMap(({ associations, frailty }) =>
+      [associations, frailty].flatMap(({ at, size }) => Array.from({ length: size }, (_, k) => varianceOf(at + k))),
+    );
+    return Math.min(STRICTEST, Math.max(1, ...variances) || 1);
   }
 
   private integrandOf(subjects: Int32Array, fineness: number): Integrand {

@@ -4,7 +4,7 @@ import type { Matrix } from "../../numeric/matrix.js";
 import { dot, identity, matrixOf, multiply, rowsOf, times, transpose } from "../../numeric/matrix.js";
 import type { Placing } from "../../numeric/point-rule.js";
 import { type PointRule, unionRule } from "../../numeric/point-rule.js";
-import { gaussHermite } from "../../numeric/quadrature.js";
+import { normalRule } from "../../numeric/quadrature.js";
 import { moveBy } from "../../numeric/steps.js";
 import type { Integrand } from "./integrand.js";
 
@@ -55,7 +55,7 @@ export class Layers {
 
   private place(count: number): Placing[] {
     const { integrand, along, across, slopes, offset } = this;
-    const { nodes, weights } = gaussHermite(count);
+    const { nodes, weights } = normalRule(count);
     const size = across.rows;
     const back = transpose(across);
     const line = Float64Array.of(0, ...slopes.map((slope) => slope / SHARPNESS));

@@ -186,12 +186,17 @@ export class ClusteredLikelihood implements Summand<NodeReport> {
     return total;
   }
 
-  /** Raises the nodes until they are accurate at a point. `value` is that of all shards. True if that moved the value. */
-  async refine({ point, value }: Pick<Position, "point" | "value">): Promise<boolean> {
+  /**
+   * Raises the nodes until they are accurate at a point. `value` is that of all shards. True if that moved the value.
+   * `strictness` divides the error allowed.
+   */
+  async refine({ point, value }: Pick<Position, "point" | "value">, strictness = 1): Promise<boolean> {
     const { integrand, choice, clusters, plan } = this;
     const progress = { error: 0, correction: 0, moved: 0 };
     const allowance = allowanceOf(value, (plan.clusters * integrand.histories) / clusters, integrand.grid.dimension);
     allowance.fewest = plan.fewestNodes;
+    allowance.tolerance /= strictness;
+    allowance.slack /= strictness;
     integrand.set(point);
     for (let history = 0; plan.nodes === "auto" && history < integrand.histories; history++) {
       const pause = heedSignal(point);

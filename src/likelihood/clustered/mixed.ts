@@ -96,7 +96,7 @@ const effectsOf = ({ layout }: Shard): number => layout.factors[0].effects;
 
 export const planQuadrature = (whole: Shard, nodes: "auto" | number): QuadraturePlan => ({
   nodes,
-  mostNodes: affordableNodes(whole.starts),
+  mostNodes: affordableNodes(whole.starts, whole.family.cost),
   clusters: whole.starts.length - 1,
   isSampled: nodes === "auto" && prefersSampling(effectsOf(whole), whole.y.length),
 });

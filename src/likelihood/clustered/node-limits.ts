@@ -3,10 +3,14 @@ import { InputError } from "../../errors.js";
 import { limits } from "../../limits.js";
 import { largestCluster } from "../../model/clusters.js";
 
-/** The most nodes for one cluster that keep a pass to seconds, and its buffers to a gigabyte or so. */
-export function affordableNodes(starts: Int32Array): number {
+/** The most nodes for one cluster that keep a pass to seconds, and its buffers to a gigabyte or so. `cost` is the family's. */
+export function affordableNodes(starts: Int32Array, cost = 1): number {
   const rows = starts[starts.length - 1];
-  return Math.min(limits.nodesPerCluster, Math.max(2500, 3e8 / rows), Math.max(25, 1e8 / largestCluster(starts)));
+  return Math.min(
+    limits.nodesPerCluster,
+    Math.max(2500, 3e8 / (cost * rows)),
+    Math.max(25, 1e8 / largestCluster(starts)),
+  );
 }
 
 /** Refuses a fixed count that is too large. */

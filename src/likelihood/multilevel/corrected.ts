@@ -39,6 +39,11 @@ const VANISHED = 5e-3;
 /** Past this much information in one cluster, rounding calls for a longer difference, and so for a central one. */
 const LARGE_INFORMATION = 1000;
 const CENTRAL_DIFFERENCE = 0.1;
+/**
+ * The value holds the curvature of the inner integrals, in which the error from a corner is thousands of times that in the
+ * integrals themselves. So under a link with a limited range they are found this many times as closely.
+ */
+const STRICTNESS_AT_CORNER = 1e4;
 /** An error in the log-likelihood that could change a test. */
 const NOTICEABLE_ERROR = 0.1;
 /** A search that has a maximum finds it within so many steps and two informations, even on too coarse a grid. */
@@ -250,7 +255,8 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     if (this.isNear(point, this.plain?.point, this.isEstimated ? 10 * SLIGHT : SLIGHT)) return false;
     const tolerance = Math.max(integrationTolerance(value), this.isEstimated ? ESTIMATED.noise : 0);
     const clusters = this.standard.starts.length - 1;
-    const raised = this.counts.refine(forDerivatives(tolerance, clusters), (cluster, count) =>
+    const strictness = this.standard.family.range ? STRICTNESS_AT_CORNER : 1;
+    const raised = this.counts.refine(forDerivatives(tolerance, clusters) / strictness, (cluster, count) =>
       this.density.integrate(cluster, 0, count),
     );
     if (Number.isFinite(this.counts.error)) this.noise = Math.max(tolerance, this.counts.error);

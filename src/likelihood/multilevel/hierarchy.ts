@@ -8,9 +8,11 @@ import type { Nesting } from "./nesting.js";
 import type { NodeCounts } from "./node-counts.js";
 import { OuterTier, type TierIntegrals } from "./outer-tier.js";
 
+/** A node of an outer tier places all the grids within it again, so it costs about this many innermost ones. */
+const OUTER_COST = 10;
+
 /** The most nodes that a cluster of each tier may have. Undefined if even 7 in each dimension are too many. */
 export function affordableByTier({ tiers, order }: Nesting, dimensions: number[]): number[] | undefined {
-  // A node of an outer tier places all the grids within it again, so it costs some ten times an innermost one.
   const most = Math.min(affordableNodes(tiers[tiers.length - 1].starts), Math.max(400, 3e7 / order.length), 15_000);
   const perDimension = most ** (1 / dimensions.reduce((total, dimension) => total + dimension));
   if (perDimension < 7) return undefined;
@@ -73,9 +75,11 @@ export class Hierarchy {
         located[level] = cluster;
         return true;
       };
-      const rose = this.counts[depth].refine(tolerance / tiers.length, (cluster, count) =>
-        enter(depth, cluster) ? integrals[depth].integrate(cluster, count) : Number.NaN,
-      );
+      const logIntegral = (cluster: number, count: number) =>
+        enter(depth, cluster) ? integrals[depth].integrate(cluster, count) : Number.NaN;
+      // A tier may use the nodes that those within it have left.
+      const spare = this.counts.slice(depth + 1).reduce((product, inner) => product * inner.spare(), 1);
+      const rose = this.counts[depth].refine(tolerance / tiers.length, logIntegral, Math.max(1, spare / OUTER_COST));
       raised ||= rose;
     }
     return raised;

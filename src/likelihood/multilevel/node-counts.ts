@@ -3,7 +3,7 @@ import { diagonalOf, type Layout } from "../../model/parameters.js";
 import type { NodeLadder } from "../../numeric/ladder.js";
 
 /** The nodes per dimension of each cluster of one factor. */
-export type NodeCounts = Pick<NodeLadder, "count" | "range" | "refine" | "error" | "correction"> & {
+export type NodeCounts = Pick<NodeLadder, "count" | "range" | "refine" | "spare" | "error" | "correction"> & {
   /** True if the user chose the count, which every axis then has. */
   isFixed?: boolean;
 };
@@ -14,6 +14,7 @@ export const fixedCounts = (count: number): NodeCounts => ({
   count: () => count,
   range: () => [count, count],
   refine: () => false,
+  spare: () => 1,
   error: Number.NaN,
   correction: 0,
 });

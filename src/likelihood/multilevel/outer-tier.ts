@@ -22,6 +22,8 @@ export interface Places {
 
 /** A Newton decrement after which one more step centres a grid well enough. */
 const NEAR = 0.1;
+/** A node with a smaller share of its integral changes neither that nor its derivatives. */
+const NEGLIGIBLE = 1e-20;
 
 /**
  * A tier with others below it: each cluster's integrand is exp(Σ log integrals of its children − ‖u‖²/2), on nodes
@@ -151,10 +153,19 @@ export class OuterTier implements TierIntegrals {
     average.gradient.fill(0);
     average.information.fill(0);
     let total = 0;
-    for (let k = 0; k < grid.count; k++) {
-      const weight = Math.exp(this.visit(cluster, grid, k) + this.sumChildren(cluster, derivatives) - this.peak);
-      total += weight;
-      if (derivatives && weight > 0) this.addNode(weight / total);
+    // Each line of the grid is walked from its middle outwards, until the integrand has died away. Further out the
+    // children's modes are slow to find, or their densities overflow.
+    for (let first = 0; first < grid.count; first += count) {
+      const middle = first + (count >> 1);
+      for (let way = 1; way >= -1; way -= 2) {
+        for (let k = way > 0 ? middle : middle - 1, before = 0; k >= first && k < first + count; k += way) {
+          const weight = Math.exp(this.visit(cluster, grid, k) + this.sumChildren(cluster, derivatives) - this.peak);
+          total += weight;
+          if (derivatives && weight > 0) this.addNode(weight / total);
+          if (weight < before && weight < NEGLIGIBLE * total) break;
+          before = weight;
+        }
+      }
     }
     for (let a = 0; a < q; a++) total *= this.root[a * q + a];
     return this.peak + Math.log(total);

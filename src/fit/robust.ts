@@ -31,6 +31,13 @@ export function checkInferenceOptions(design: Design): void {
 }
 
 /**
+ * Rounding can leave a parameter at infinity a standardized standard error as small as the first of these. It is then
+ * known by its scores, whose variance is less than the second share of its information.
+ */
+const VAGUE = 5;
+const VANISHING_SCORES = 0.01;
+
+/**
  * A root of the sandwich H⁻¹(Σ sᵢsᵢᵀ)H⁻¹ × G/(G − 1), from a root of the inverse information H⁻¹ and a row of `scores` for
  * each of G independent clusters.
  */
@@ -40,7 +47,8 @@ export function sandwichRoot(root: Matrix, scores: Matrix): Float64Array[] {
   // Towards a parameter at infinity the scores and the information vanish together. Their ratio would be a modest standard
   // error around an arbitrary estimate, so that direction keeps the model's, which is all but infinite.
   rowsOf(root).forEach((direction, k) => {
-    if (direction.every((value) => Math.abs(value) < RUNAWAY_ERROR)) return;
+    const longest = meat[k * root.rows + k] < VANISHING_SCORES ? VAGUE : RUNAWAY_ERROR;
+    if (direction.every((value) => Math.abs(value) < longest)) return;
     for (let l = 0; l < root.rows; l++) meat[k * root.rows + l] = meat[l * root.rows + k] = +(k === l);
   });
   return rowsOf(multiply(matrixOf(covarianceRoot(meat, root.rows), root.rows), root));

@@ -110,6 +110,15 @@ function unboundedRow(label: Label, { sign, limit }: Unbounded, level: number): 
   return { ...label, estimate, lower: Math.min(estimate, limit), upper: Math.max(estimate, limit) };
 }
 
+/** An interval that is this many standard errors wide comes from a parameter that has run to one end of its range. */
+const AT_AN_END = 1000;
+
+/** At an end of a finite range the delta method gives a tiny standard error of arbitrary size, so the row has none. */
+function withinRange(row: Parameter, range: readonly number[] | undefined): Parameter {
+  const { component, term, estimate, se = 0, lower = 0, upper = 0 } = row;
+  return range?.every(Number.isFinite) && upper - lower > AT_AN_END * se ? { component, term, estimate } : row;
+}
+
 /** What describes one response, of a mixed model or a marker: all but D. */
 export function responseRows(
   { coding, parameters, directions, dfBasis, unbounded }: ResponseModel,
@@ -123,7 +132,8 @@ export function responseRows(
       if (open) return unboundedRow({ component, term }, open, level);
       const raw = parameters[name][i];
       const se = lengthOf(directions.map((direction) => direction[name][i]));
-      if (transform) return transformedRow({ component, term }, transform.toReported, raw, se, level);
+      if (transform)
+        return withinRange(transformedRow({ component, term }, transform.toReported, raw, se, level), transform.range);
       const contrast = name === "fixed" && dfBasis && parameters.fixed.map((_, j) => +(i === j));
       const df = contrast ? contrastDf(dfBasis, contrast) : undefined;
       return coefficientRow({ component, term }, raw, se, level, df);

@@ -4,7 +4,7 @@ import { holdingAtZero, separateRunaways, vanishing } from "./boundary.js";
 import { differenceInformation, type Inversion, invertInformation } from "./information.js";
 import { dot } from "./matrix.js";
 import type { Objective, Position } from "./objective.js";
-import { bounded, hasArrived, largestMove, moveBy, newtonStep, reach, update, uphill } from "./steps.js";
+import { bounded, hasArrived, isOnCrest, largestMove, moveBy, newtonStep, reach, update, uphill } from "./steps.js";
 
 /** Why a search found no maximum. */
 export interface SearchFailure {
@@ -110,7 +110,9 @@ class Search {
     const decrement = dot(step, gradient);
     if (await this.refine(decrement)) return undefined;
 
-    const arrived = objective.arrived?.(decrement, step, point) ?? hasArrived(decrement, step, point, objective.newton);
+    const arrived =
+      objective.arrived?.(decrement, step, point) ??
+      hasArrived(decrement, step, point, objective.newton && isOnCrest(inversion, gradient));
     if (!arrived && objective.isUnresolved?.()) return this.finish("integrals");
     if (arrived && this.isTrial) return this.finish();
     const crawling = this.source === "updated" && decrement > this.lastDecrement / 2;

@@ -53,6 +53,18 @@ export function update(information: Float64Array, step: Float64Array, change: Fl
   return true;
 }
 
+/** The share by which a variance may be off for having been taken one step short of the maximum. */
+const VARIANCE_ERROR = 0.005;
+
+/**
+ * Off the crest of a curved ridge, the curvature along it is wrong by about the gradient. A variance v is then wrong by
+ * v times that, which matters where a parameter is weakly determined.
+ */
+export function isOnCrest({ root }: Inversion, gradient: Float64Array): boolean {
+  const slope = Math.sqrt(dot(gradient, gradient));
+  return root.values.every((value) => value * value * slope < VARIANCE_ERROR);
+}
+
 /**
  * A step that is too short for the information to change is taken unchecked. With much data, it may be a tenth of a
  * standard error long; where every pass brings the information, and so costs more, three thousandths.

@@ -130,3 +130,21 @@ test("risk ratios with a random slope converge in a few steps, though their clus
   expect(model.statistics().converged).toBe(true);
   expect(steps).toBeLessThan(20);
 });
+
+test.each([773, 1462])(
+  "Student errors on a fixed rule have the standard errors of an accurate one: %d",
+  async (seed) => {
+    const { kind, rows, events, options } = drawTrial(seed);
+    const fit = (nodes) =>
+      kind === "joint" ? fitJoint(rows, { ...options, events, nodes }) : fitMixed(rows, { ...options, nodes });
+    const expected = errorsOf(await fit("auto"));
+    for (const [i, se] of errorsOf(await fit(9)).entries()) expect(Math.abs(se / expected[i] - 1)).toBeLessThan(0.03);
+  },
+);
+
+test.each(["model", "robust"])("a Tweedie power at the end of its range has no %s standard error", async (se) => {
+  const { rows, options } = drawTrial(3530);
+  const power = (await fitMixed(rows, { ...options, se })).parameters().find(({ term }) => term === "power");
+  expect(power.estimate).toBeCloseTo(2, 4);
+  expect(power.se).toBeUndefined();
+});

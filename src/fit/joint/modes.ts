@@ -19,6 +19,9 @@ const SAME = 0.01;
 const SEVERAL_MAXIMA =
   "The likelihood has more than one maximum, and this is the highest that was found. The data barely determine the association, so its standard error does not show all the values that fit them.";
 
+const RISES_ELSEWHERE =
+  "A search from another value of the association found no maximum, so the likelihood may be higher far from these estimates. The data barely determine the association, and its standard error does not show all the values that fit them.";
+
 /** The points to either side of the maximum in its least determined association, or none if that is not weak. */
 function furtherStarts(
   { layout, design }: StandardizedJointDesign,
@@ -41,18 +44,20 @@ function furtherStarts(
   return [AWAY, -AWAY].map((steps) => point.with(index, point[index] + steps * se));
 }
 
-/** `first`, or a higher maximum that `search` finds from elsewhere. A search that runs to infinity has found none. */
+/** `first`, or a higher maximum that `search` finds from elsewhere. A search that is refused or does not converge gets a note. */
 export async function highestMaximum<Found extends { optimum: Optimum }>(
   standard: StandardizedJointDesign,
   first: Found,
   search: (start: Float64Array) => Promise<Found>,
 ): Promise<{ best: Found; notes: string[] }> {
   let best = first;
+  let isOpen = false;
   for (const start of furtherStarts(standard, first.optimum)) {
     const other = await search(start).catch((error: unknown) => {
       if (!(error instanceof InputError)) throw error;
     });
-    if (other?.optimum.converged && other.optimum.value > best.optimum.value + SAME) best = other;
+    if (!other?.optimum.converged) isOpen = true;
+    else if (other.optimum.value > best.optimum.value + SAME) best = other;
   }
-  return { best, notes: best === first ? [] : [SEVERAL_MAXIMA] };
+  return { best, notes: [...(best === first ? [] : [SEVERAL_MAXIMA]), ...(isOpen ? [RISES_ELSEWHERE] : [])] };
 }

@@ -1,4 +1,5 @@
 import type { Control } from "../../control.js";
+import { InputError } from "../../errors.js";
 import { jointIntegrand, wholeClusters } from "../../likelihood/clustered/histories.js";
 import { type Integrand, ROUGH } from "../../likelihood/clustered/integrand.js";
 import type { JointDesign } from "../../model/joint/design.js";
@@ -43,6 +44,11 @@ function markerIntegrand({ design, layout, markers }: StandardizedJointDesign): 
   });
 }
 
+const withoutMode = ({ ids, coding }: JointDesign, subject: number): InputError =>
+  new InputError(
+    `The random effects of ${coding.markers[0].groups[0].name} ${ids[subject]} have no mode under the markers' own models, so the joint fit has no start. Look for an extreme value in its visits.`,
+  );
+
 const EM_STEPS = 12;
 const EM_SUBJECTS = 2000;
 
@@ -60,7 +66,7 @@ function correlateMarkers(
     let count = 0;
     integrand.set(point);
     for (let subject = 0; subject < design.ids.length; subject += stride) {
-      if (!integrand.place(subject, ROUGH)) continue;
+      if (!integrand.place(subject, ROUGH)) throw withoutMode(design, subject);
       count++;
       for (let e = 0; e < rows.length; e++) {
         let total = mode[rows[e]] * mode[columns[e]];
@@ -100,7 +106,7 @@ async function regressOnMarkers(standard: StandardizedJointDesign, point: Float6
   integrand.set(point);
   const { ids, entry, coding } = standard.design;
   const regress = (subjects: Int32Array, fineness: number, smoothing?: number) => {
-    for (const subject of subjects) integrand.locate(subject, ROUGH);
+    for (const subject of subjects) if (!integrand.locate(subject, ROUGH)) throw withoutMode(standard.design, subject);
     return regressEvents(standard, point, { subjects, modes: integrand.modes }, fineness, smoothing);
   };
   const everyone = Int32Array.from(ids.keys());

@@ -1,3 +1,4 @@
+import type { Family } from "../../families/family.js";
 import { limits } from "../../limits.js";
 import type { Position } from "../../numeric/objective.js";
 import type { Summand } from "../../threads/sum.js";
@@ -8,8 +9,15 @@ const STEP = 1e-5;
 /** Two rules whose values agree this well have the same maximum for every purpose. */
 const AGREEMENT = 1e-5;
 
-/** The count on which a fixed rule's information is taken. Fewer than 3 nodes cannot measure a score's variance. */
-export function finerCount(count: number, dimension: number): number {
+/** In more dimensions than this, a fixed count is chosen because accurate nodes cost too much. */
+const FEW_EFFECTS = 3;
+
+/**
+ * The nodes on which a fixed rule's information is taken. Fewer than 3 cannot measure a score's variance, and where a
+ * density is not log-concave, no fixed count reaches the tails that the variance comes from.
+ */
+export function finerCount(count: number, dimension: number, families: Family[]): "auto" | number {
+  if (dimension <= FEW_EFFECTS && families.some(({ logConcave }) => !logConcave)) return "auto";
   const finer = Math.max(count + 1, dimension > 3 ? 3 : 5);
   return finer ** dimension <= limits.nodesPerCluster ? finer : count;
 }

@@ -83,7 +83,8 @@ class FewPasses extends JointLikelihood {
     this.refinedAt = point;
     await super.refine(position);
     const { moved, error, correction, most } = combineReports(await this.summaries());
-    if (most >= SUSPICIOUS_NODES) refuseRunaway(this.standard, point);
+    // In several dimensions the budget ends before any axis has so many nodes.
+    if (most >= SUSPICIOUS_NODES || error > integrationTolerance(value)) refuseRunaway(this.standard, point);
     // A change that is slight beside what is left to gain can wait for the next step to be seen.
     const isSlight = moved < 0.05 * Math.min(decrement, 1);
     this.noise = Math.max(integrationTolerance(value + correction), error || 0, isSlight ? moved : 0);

@@ -150,7 +150,14 @@ export function jointQuadrature(shard: JointShard, nodes: "auto" | number): Quad
 function memberOf(shard: JointShard): SumMember<NodeReport> {
   const { nodes = "auto" } = shard.design.coding.options;
   if (nodes === "auto") return new SumMember(jointQuadrature(shard, nodes));
-  const finer = jointQuadrature(shard, finerCount(nodes, shard.layout.factor.effects));
+  const finer = jointQuadrature(
+    shard,
+    finerCount(
+      nodes,
+      shard.layout.factor.effects,
+      shard.markers.map(({ family }) => family),
+    ),
+  );
   return new SumMember(new FixedNodes(finer, nodes));
 }
 

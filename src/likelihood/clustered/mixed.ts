@@ -107,7 +107,7 @@ export const mixedQuadrature = (shard: Shard, plan: QuadraturePlan): Quadrature 
 export const quadratureTask = shardTask("quadrature", (shard, plan: QuadraturePlan) => {
   const { nodes } = plan;
   if (nodes === "auto") return new SumMember(mixedQuadrature(shard, plan));
-  const finer = mixedQuadrature(shard, { ...plan, nodes: finerCount(nodes, effectsOf(shard)) });
+  const finer = mixedQuadrature(shard, { ...plan, nodes: finerCount(nodes, effectsOf(shard), [shard.family]) });
   return new SumMember(new FixedNodes(finer, nodes));
 });
 

@@ -89,6 +89,22 @@ export interface Placing {
 }
 
 /**
+ * Makes a stretched grid exact for a normal density, as a plain one is. Otherwise an integral would jump where a variance
+ * leaves zero, and its direction gets nodes.
+ */
+function normalize(coordinates: Float64Array, logWeights: Float64Array): void {
+  const count = logWeights.length;
+  let total = 0;
+  for (let k = 0; k < count; k++) {
+    let square = 0;
+    for (let at = k; at < coordinates.length; at += count) square += coordinates[at] ** 2;
+    total += Math.exp(logWeights[k] - square / 2);
+  }
+  const logTotal = Math.log(total);
+  for (let k = 0; k < count; k++) logWeights[k] -= logTotal;
+}
+
+/**
  * The union of several placings of one grid. `stretch` may move a node's coordinate along each axis, and gives the
  * logarithm of that move's derivative. `logShare` is the part of the integrand at x that a placing is responsible for.
  */
@@ -107,6 +123,7 @@ export function unionRule(
     own[at] = moved;
     ownWeights[at % grid.count] += logSlope;
   }
+  if (stretch) normalize(own, ownWeights);
   const x = new Float64Array(dimension);
   const { count: nodes } = grid;
   placings.forEach(({ centre, axes, logVolume }, placing) => {

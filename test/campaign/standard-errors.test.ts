@@ -135,10 +135,10 @@ test.each([773, 1462])(
   "Student errors on a fixed rule have the standard errors of an accurate one: %d",
   async (seed) => {
     const { kind, rows, events, options } = drawTrial(seed);
-    const fit = (nodes) =>
+    const fitOn = (nodes) =>
       kind === "joint" ? fitJoint(rows, { ...options, events, nodes }) : fitMixed(rows, { ...options, nodes });
-    const expected = errorsOf(await fit("auto"));
-    for (const [i, se] of errorsOf(await fit(9)).entries()) expect(Math.abs(se / expected[i] - 1)).toBeLessThan(0.03);
+    const expected = errorsOf(await fitOn("auto"));
+    for (const [i, se] of errorsOf(await fitOn(9)).entries()) expect(Math.abs(se / expected[i] - 1)).toBeLessThan(0.03);
   },
 );
 

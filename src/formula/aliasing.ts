@@ -1,4 +1,6 @@
+import { cholesky } from "../numeric/cholesky.js";
 import { dot, type Matrix } from "../numeric/matrix.js";
+import { sparseCrossProduct } from "../numeric/sparse-product.js";
 import type { Alias } from "./coding.js";
 
 const BLOCK = 64;
@@ -8,6 +10,8 @@ const OF_SPREAD = 1e-7;
 const OF_LENGTH = 1e-11;
 /** The rounding in an earlier column, which a later one inherits in proportion to its part in that direction. */
 const INHERITED = 1e-14;
+/** A column that keeps this share of its sum of squares beside the earlier ones is independent, whatever the rounding. */
+const CLEAR = 1e-4;
 
 /** Folds a block of rows into R, by Householder reflections. Both are stored by column. */
 function absorb(factor: Float64Array, block: Float64Array, size: number): void {
@@ -31,11 +35,23 @@ function absorb(factor: Float64Array, block: Float64Array, size: number): void {
   }
 }
 
+/** A shortcut for factors with many levels, whose every level the QR factorization would have to meet. */
+function isSparseAndIndependent(matrix: Matrix): boolean {
+  const size = matrix.columns;
+  const products = sparseCrossProduct(matrix);
+  const factor = products?.slice();
+  if (!products || !factor || !cholesky(factor, size)) return false;
+  for (let at = 0; at < size * size; at += size + 1) if (factor[at] ** 2 < CLEAR * products[at]) return false;
+  return true;
+}
+
 /**
  * The columns that earlier ones determine, which R drops. A QR factorization takes rows from all over the matrix, and
  * stops as soon as those show every column to be independent: usually after the first few dozen.
  */
-export function aliasedColumns({ rows, columns: size, values }: Matrix): Alias[] {
+export function aliasedColumns(matrix: Matrix): Alias[] {
+  if (isSparseAndIndependent(matrix)) return [];
+  const { rows, columns: size, values } = matrix;
   const factor = new Float64Array(size * size);
   const block = new Float64Array(size * BLOCK);
   const sums = new Float64Array(size);

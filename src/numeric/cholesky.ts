@@ -74,9 +74,13 @@ export function invertLower(
   out: Float64Array = new Float64Array(size * size),
   at = 0,
 ) {
-  for (let i = 0; i < size; i++) {
-    for (let j = 0; j < size; j++) out[at + i * size + j] = i === j ? 1 : 0;
-    solveUpper(factor, size, out, at + i * size);
+  for (let i = 0, row = at; i < size; i++, row += size) {
+    for (let j = 0; j < size; j++) out[row + j] = i === j ? 1 : 0;
+    for (let k = 0, above = at; k < i; k++, above += size) {
+      const entry = factor[i * size + k];
+      for (let j = 0; j <= k; j++) out[row + j] -= entry * out[above + j];
+    }
+    for (let j = 0, pivot = factor[i * size + i]; j <= i; j++) out[row + j] /= pivot;
   }
   return out;
 }

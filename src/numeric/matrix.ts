@@ -125,8 +125,12 @@ export function take(values: Float64Array, rows: ArrayLike<number>): Float64Arra
   return takeRows({ rows: values.length, columns: 1, values }, rows).values;
 }
 
-/** Rows of a tall matrix that are worked on together: about as many as stay in the fastest cache. */
-export const batchRows = (columns: number): number => Math.max(16, Math.floor(2048 / (columns + 1)));
+/**
+ * Rows of a tall matrix that are worked on together: about as many as stay in the fastest cache. A wide matrix gets more,
+ * as far as the kernel takes them, since each batch also copies a square of its width.
+ */
+export const batchRows = (columns: number): number =>
+  Math.floor(Math.max(16, 2048 / (columns + 1), Math.min(64, 1.9e7 / columns ** 2)));
 
 let weighted = new Float64Array(0);
 

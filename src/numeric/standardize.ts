@@ -1,6 +1,7 @@
 import { cholesky, invertLower } from "./cholesky.js";
 import { batchRows, copy, crossProduct, identity, type Matrix, multiply, transpose, zeros } from "./matrix.js";
 import { smallProduct } from "./product.js";
+import { sparseCrossProduct } from "./sparse-product.js";
 
 /**
  * Overwrites X with XT, whose columns are orthogonal with mean square 1, and returns the upper triangular T.
@@ -13,7 +14,7 @@ export function orthogonalize(matrix: Matrix, blocks: number[] = [matrix.columns
   );
   const shift = subtractFirstRow(matrix, blockStart);
 
-  const products = crossProduct(matrix);
+  const products = sparseCrossProduct(matrix) ?? crossProduct(matrix);
   for (let i = 0; i < columns; i++) {
     for (let j = 0; j <= i; j++) products[i * columns + j] *= j < blockStart[i] ? 0 : 1 / rows;
   }

@@ -86,11 +86,14 @@ describe("aliased columns", () => {
     rare: column((i) => Number(i === 1777)),
     same: column(() => 0.1),
     arm: column((i) => "ab"[i % 2]),
+    site: column((i) => `s${i % 100}`),
   });
 
   test.each([
     ["~ year + I(year^2) + I(year^3)", []],
     ["~ stamp * arm + rare", []],
+    ["~ site + rare", []],
+    ["~ site + arm + rare", ["armb"]],
     ["~ 0 + arm + stamp", []],
     ["~ stamp + day + year", ["day"]],
     ["~ day + I(stamp - 1.7e9)", ["I(stamp - 1.7e+09)"]],

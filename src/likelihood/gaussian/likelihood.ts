@@ -2,8 +2,8 @@ import type { Control } from "../../control.js";
 import { CovarianceLayout } from "../../covariance/structures.js";
 import { InputError } from "../../errors.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
-import { cholesky, invert, invertLower, logDeterminant, solveLower, solveUpper } from "../../numeric/cholesky.js";
-import { addUp, dot, dotAt, identity, type Matrix } from "../../numeric/matrix.js";
+import { cholesky, invertLower, logDeterminant, solveLower, solveUpper } from "../../numeric/cholesky.js";
+import { addUp, crossProduct, dot, dotAt, identity, type Matrix } from "../../numeric/matrix.js";
 import type { Awaitable, Objective, Position } from "../../numeric/objective.js";
 import { LOG_TWO_PI } from "../../numeric/special.js";
 import { mean, sum } from "../../numeric/summary.js";
@@ -157,6 +157,7 @@ function leastSquares(products: Float64Array, p: number) {
   solveLower(normal, p, estimates);
   const squares = products[products.length - 1] - dot(estimates, estimates);
   solveUpper(normal, p, estimates);
-  const solution: LeastSquares = { estimates, covariance: invert(normal, p), root: invertLower(normal, p) };
+  const root = invertLower(normal, p);
+  const solution: LeastSquares = { estimates, covariance: crossProduct({ rows: p, columns: p, values: root }), root };
   return { solution, squares, logNormal: logDeterminant(normal, p) };
 }

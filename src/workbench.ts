@@ -2,7 +2,7 @@
 
 export { EXAMPLES } from "./api/examples.js";
 export { fitJoint, JointModel } from "./api/joint-model.js";
-export { fitMixed, MixedModel } from "./api/mixed-model.js";
+export { fitMixed, fromParameters, type GivenOptions, MixedModel } from "./api/mixed-model.js";
 export { readTable } from "./api/read-table.js";
 export { loadModel, type SavedModel } from "./api/saved.js";
 export type { Diagnosis } from "./checks/diagnosis.js";
@@ -32,7 +32,7 @@ export { buildDesign } from "./model/coding/build.js";
 export { buildJointDesign } from "./model/joint/coding/build.js";
 export { extent } from "./numeric/summary.js";
 export { checkOptions } from "./options/check.js";
-export { commandLine } from "./options/command-line.js";
+export { commandLine, inputOptions } from "./options/command-line.js";
 export {
   FAMILY_NAMES,
   type FamilyName,

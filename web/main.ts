@@ -5,7 +5,7 @@ import { fitForm, type HeldModel, models, openSavedModel, selectModel, shownMode
 import { chooseFile, onFileChosen, readingPanel, sizeOf } from "./form/file-field.js";
 import { checkSoon, firstUnchosen, showFault } from "./form/model-errors.js";
 import { modelFields } from "./form/model-form.js";
-import { DATA, modelSlots, withRequest } from "./state/form-state.js";
+import { DATA, modelSlots, withFile, withRequest } from "./state/form-state.js";
 import { form } from "./store.js";
 import { datasets, readErrors, whenRead } from "./tables.js";
 import { prepareThread } from "./threads.js";
@@ -45,7 +45,9 @@ async function runFit(before?: HeldModel): Promise<void> {
 }
 
 function applyFix(options: object, before: HeldModel): void {
-  form.update((state) => withRequest(state, { kind: before.summary.kind, options: { ...options } }));
+  // A fix is fitted, so any given parameters go.
+  const request = { kind: before.summary.kind, options: { ...options } };
+  form.update((state) => withRequest(withFile(state, "parameters"), request));
   runFit(before);
 }
 

@@ -1,5 +1,5 @@
 import type { Control } from "../control.js";
-import { checkEntries, type GivenEffect, type GivenParameter, givenFit } from "../fit/given.js";
+import { checkEntries, type GivenEffect, type GivenParameter, givenFit, parametersIn } from "../fit/given.js";
 import { fitDesign } from "../fit/mixed.js";
 import type { MixedFit } from "../fit/result.js";
 import { parametersOf } from "../fit/result.js";
@@ -19,16 +19,16 @@ import { effectsTable, type RandomEffect } from "../residuals/effects-table.js";
 import { mixedClusters, mixedEffects, mixedObservations } from "../residuals/mixed.js";
 import type { Observations } from "../residuals/observations.js";
 import { drawResponses } from "../residuals/simulate.js";
-import { toTable } from "../table/convert.js";
-import type { Data } from "../table/table.js";
+import { isTable, toTable } from "../table/convert.js";
+import type { Data, Table } from "../table/table.js";
 import { checkPredictOptions, intervalLevelOf } from "./call-options.js";
 import { Model, timed } from "./model.js";
 import type { SaveOptions } from "./saved-write.js";
 import { planSimulation, type SimulateOptions } from "./simulation.js";
 
 export interface GivenOptions extends MixedOptions {
-  /** As `parameters()` returns them. */
-  parameters: GivenParameter[];
+  /** As `parameters()` returns them, or a table of them from `readTable`. */
+  parameters: GivenParameter[] | Table;
   /** Estimated from the data when absent. */
   randomEffects?: GivenEffect[];
 }
@@ -104,7 +104,8 @@ export async function fitMixed(data: Data, options: MixedOptions): Promise<Mixed
 
 /** Makes a model from estimates obtained elsewhere, with no fitting. */
 export async function fromParameters(data: Data, options: GivenOptions): Promise<MixedModel> {
-  const { parameters, randomEffects, signal, onProgress, threads, ...plain } = options ?? {};
+  const { parameters: given, randomEffects, signal, onProgress, threads, ...plain } = options ?? {};
+  const parameters = (isTable(given) ? parametersIn(given) : given) as GivenParameter[];
   checkOptions("mixed", { ...plain, signal, onProgress, threads });
   checkEntries("parameters", parameters, ["component", "term"]);
   if (randomEffects) checkEntries("randomEffects", randomEffects, ["group", "term"]);

@@ -49,7 +49,7 @@ export function proposer(fit: Fit, { file = "DATA.csv", commandOptions }: Diagno
     // A table is no part of the options as JSON, but a fit needs it.
     if (events) Object.defineProperty(fix, "events", { value: events });
     if (episodes) Object.defineProperty(fix, "episodes", { value: episodes });
-    const command = commandLine(fit.kind, file, { ...options, events, episodes, ...commandOptions });
+    const command = commandLine(fit.kind, file, { ...options, events, episodes, ...commandOptions, ...given });
     if (!trial) return { fix, command, tried: false };
     if (!impacts.has(trial)) impacts.set(trial, impactOf(fit, trial.examination.fit));
     const impact = impacts.get(trial);

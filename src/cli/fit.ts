@@ -110,7 +110,7 @@ export async function runFit(kind: ModelKind, file: string, values: Values): Pro
   if (!json) show((await answerTables(answers, flags, markerNames(model.options))).map(layOut));
   const checking = {
     file,
-    commandOptions: { ...valuesOfFlags(values, JOINT_READ_FLAGS), events, episodes },
+    commandOptions: { ...valuesOfFlags(values, JOINT_READ_FLAGS), events, episodes, parameters: flags.parameters },
     timeLimit: flags.timeLimit,
     ...controlOf(values),
   };

@@ -2,10 +2,9 @@ import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { readTable } from "../api/read-table.js";
 import { InputError } from "../errors.js";
+import { parametersIn } from "../fit/given.js";
 import { READ_OPTIONS } from "../options/reading.js";
 import { fileError } from "../table/files.node.js";
-import { labelsOf } from "../table/labels.js";
-import { findColumn, requireColumn } from "../table/lookup.js";
 import type { ReadOptions, Table } from "../table/table.js";
 import { type Values, valuesOfFlags } from "./arguments.js";
 import { onProgress, printError } from "./console.js";
@@ -53,24 +52,10 @@ export function readText(path: string): string {
   }
 }
 
-/** A table's rows as `{ ...fields, estimate }`, with the fields as text. */
-function entriesOf(table: Table, fields: string[]): object[] {
-  const texts = fields.flatMap((field) => {
-    const column = findColumn(table, field);
-    return column ? [{ field, ...labelsOf(column) }] : [];
-  });
-  const estimates = requireColumn(table, "estimate");
-  return Array.from({ length: table.rowCount }, (_, row) => ({
-    ...Object.fromEntries(texts.map(({ field, codes, levels }) => [field, levels[codes[row]]])),
-    estimate: "values" in estimates ? estimates.values[row] : Number(estimates.levels[estimates.codes[row]]),
-  }));
-}
-
 /** Estimates from another program: a table of parameters, or JSON as `--json` prints it, perhaps with `randomEffects`. */
 export function readEstimates(path: string): Promise<{ parameters: unknown; randomEffects?: unknown }> {
   return naming(path, async () => {
-    if (!/\.json$/i.test(path))
-      return { parameters: entriesOf(await readData(path, {}), ["component", "term", "group"]) };
+    if (!/\.json$/i.test(path)) return { parameters: parametersIn(await readData(path, {})) };
     const text = readText(path);
     try {
       const json = JSON.parse(text);

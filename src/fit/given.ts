@@ -14,8 +14,10 @@ import { semidefiniteFactor } from "../numeric/cholesky.js";
 import { zeros } from "../numeric/matrix.js";
 import { filterGaussian } from "../posterior/gaussian-filter.js";
 import { clusterPosteriors } from "../posterior/mixed.js";
-import { describeRow } from "../table/lookup.js";
+import { labelsOf } from "../table/labels.js";
+import { describeRow, findColumn, requireColumn } from "../table/lookup.js";
 import { nearest } from "../table/nearest.js";
+import type { Table } from "../table/table.js";
 import type { MixedFit } from "./result.js";
 
 export type GivenParameter = Pick<Parameter, "component" | "term" | "group" | "estimate">;
@@ -25,6 +27,19 @@ export interface GivenEffect {
   level: string | number;
   term: string;
   estimate: number;
+}
+
+/** The rows of a table of parameters, with their names as text even where they look like numbers. */
+export function parametersIn(table: Table): object[] {
+  const texts = ["component", "term", "group"].flatMap((field) => {
+    const column = findColumn(table, field);
+    return column ? [{ field, ...labelsOf(column) }] : [];
+  });
+  const estimates = requireColumn(table, "estimate");
+  return Array.from({ length: table.rowCount }, (_, row) => ({
+    ...Object.fromEntries(texts.map(({ field, codes, levels }) => [field, levels[codes[row]]])),
+    estimate: "values" in estimates ? estimates.values[row] : Number(estimates.levels[estimates.codes[row]]),
+  }));
 }
 
 /** Refuses a list that is not made of objects with a number for `estimate` and these text fields. */

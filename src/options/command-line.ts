@@ -4,6 +4,16 @@ import { READ_OPTIONS } from "./reading.js";
 import { quoteWord, userShell } from "./shell.js";
 import { flagOf, type OptionSpec } from "./spec.js";
 
+const GIVEN_PARAMETERS: OptionSpec = {
+  name: "parameters",
+  type: "table",
+  help: "fit nothing, and check these estimates from another program: a table with the columns component, group, term and estimate",
+};
+
+/** The options of a fit, with the estimates that can take its place. */
+export const inputOptions = (kind: ModelKind): readonly OptionSpec[] =>
+  kind === "mixed" ? [...MODEL_OPTIONS.mixed, GIVEN_PARAMETERS] : MODEL_OPTIONS.joint;
+
 /** The sheet of the events table, which only the command needs: the library is given that table already read. */
 export const EVENTS_SHEET: OptionSpec = {
   name: "eventsSheet",
@@ -39,7 +49,7 @@ function flagValues({ type }: OptionSpec, value: unknown): string[] {
 /** The command that runs this fit. `options` may hold those of `readTable` too, and `events` as a file name. */
 export function commandLine(kind: ModelKind, file: string, options: object, shell = userShell()): string {
   const words = ["mixlens", kind === "mixed" ? "fit" : "joint", /^-./.test(file) ? `./${file}` : file];
-  for (const spec of [...MODEL_OPTIONS[kind], ...READ_OPTIONS, EVENTS_SHEET, EPISODES_SHEET]) {
+  for (const spec of [...inputOptions(kind), ...READ_OPTIONS, EVENTS_SHEET, EPISODES_SHEET]) {
     const value = (options as Record<string, unknown>)[spec.name];
     const respells = shell !== "posix" && FORMULAS.includes(spec.name);
     for (const text of value === undefined ? [] : flagValues(spec, value)) {

@@ -7,8 +7,7 @@ import { designsOf, type Fit, responsesOf, statisticsOf } from "../inference/fit
 import { jointParameterTable } from "../model/joint/parameter-table.js";
 import { type Parameter, parameterTable } from "../model/parameter-table.js";
 import { responseModel } from "../model/parameters.js";
-import { commandLine } from "../options/command-line.js";
-import { MODEL_OPTIONS } from "../options/model-specs.js";
+import { commandLine, inputOptions } from "../options/command-line.js";
 import { checkLevel } from "../prediction/predict.js";
 import { jointObservations } from "../residuals/joint-observations.js";
 import type { Observations } from "../residuals/observations.js";
@@ -76,7 +75,7 @@ const nameOf = (path: string): string => path.replace(/^.*[/\\]/s, "");
 
 /** The files of the tables that were attached to the data, by option, without their folders. */
 function attachedFiles({ kind }: Fit, { commandOptions }: ReportOptions): [option: string, file: string][] {
-  return MODEL_OPTIONS[kind].flatMap(({ name, type }): [string, string][] => {
+  return inputOptions(kind).flatMap(({ name, type }): [string, string][] => {
     const path = (commandOptions as Record<string, unknown> | undefined)?.[name];
     return type === "table" && typeof path === "string" ? [[name, nameOf(path)]] : [];
   });
@@ -91,7 +90,7 @@ function commandOf(fit: Fit, model: object | undefined, options: ReportOptions):
   if (file === undefined || model === undefined) return undefined;
   const { events, episodes } = fit.kind === "joint" ? fit.design.source : {};
   const files = { events, episodes, ...Object.fromEntries(attachedFiles(fit, options)) };
-  return commandLine(fit.kind, nameOf(file), { ...model, ...commandOptions, ...files });
+  return commandLine(fit.kind, nameOf(file), { ...model, ...commandOptions, ...files, parameters: undefined });
 }
 
 function withoutFolders(fit: Fit, diagnosis: Diagnosis, options: ReportOptions): Diagnosis {

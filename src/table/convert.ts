@@ -7,6 +7,8 @@ import { isRecord } from "./table.js";
 const isList = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || (isRecord(value) && typeof value.length === "number");
 
+export const isTable = (value: unknown): value is Table => isRecord(value) && value.columns instanceof Map;
+
 export const isFactorRecord = (value: unknown): value is { levels: unknown[]; values: unknown[] } =>
   isRecord(value) && Array.isArray(value.levels) && Array.isArray(value.values);
 
@@ -49,6 +51,6 @@ export function toTable(data: Data): Table {
   if (!isRecord(data) || data instanceof Promise || ArrayBuffer.isView(data)) {
     throw new InputError("The data must be an array of rows, an object of columns, or `await readTable(file)`.");
   }
-  if (data.columns instanceof Map) return data as unknown as Table;
+  if (isTable(data)) return data;
   return fromColumns(Object.entries(data), {});
 }

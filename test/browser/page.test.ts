@@ -117,6 +117,31 @@ describe("the form", () => {
     expect(await page.locator(".attached:visible").count()).toBe(0);
   });
 
+  it("checks estimates from another program, and fits their fix", async () => {
+    const estimates = [
+      "component,group,term,estimate",
+      "fixed,,(Intercept),251.4",
+      "fixed,,Days,10.5",
+      "random,Subject,var((Intercept)),1378",
+      "dispersion,,sigma,31",
+    ];
+    const { page } = await open("dist/mixlens.html");
+    await load(page, "data/sleepstudy.csv");
+    await field(page, "Formula").fill("Reaction ~ Days + (1 | Subject)");
+    await page.getByText("More options").click();
+    await field(page, "Parameters").setInputFiles(csv("estimates.csv", estimates.join("\n")));
+    await runFit(page);
+    expect(await specification(page)).toContain("from estimates.csv");
+    expect(await page.locator("#report-view").textContent()).not.toContain("--parameters");
+    await click(page, "Code");
+    expect(await page.locator("dialog .command").first().textContent()).toContain("--parameters estimates.csv");
+    await page.keyboard.press("Escape");
+    await page.getByRole("button", { name: "Apply the fix and compare" }).first().click();
+    await page.locator(".comparison").waitFor();
+    expect(await specification(page)).toContain("restricted log-likelihood -871.81");
+    expect(await page.locator(".attached:visible").count()).toBe(0);
+  });
+
   it("marks the field at fault, until it is mended", async () => {
     const { page } = await open("dist/mixlens.html");
     await load(page, "data/sleepstudy.csv");

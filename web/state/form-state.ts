@@ -3,6 +3,7 @@
 import {
   DIAGNOSE_OPTIONS,
   type FamilyName,
+  inputOptions,
   linksOf,
   MODEL_OPTIONS,
   type ModelKind,
@@ -59,12 +60,14 @@ export const CHECK_OPTIONS: OptionSpec[] = DIAGNOSE_OPTIONS.filter(({ name }) =>
 }));
 
 export const sharedOptions = (kind: ModelKind): OptionSpec[] =>
-  MODEL_OPTIONS[kind].filter(({ name }) => !MARKER_OPTIONS.some((spec) => spec.name === name));
+  inputOptions(kind).filter(({ name }) => !MARKER_OPTIONS.some((spec) => spec.name === name));
 
 /** The slots of the files that a kind of model reads. */
 export const modelSlots = (kind: ModelKind): string[] => [
   DATA,
-  ...MODEL_OPTIONS[kind].filter(({ type }) => type === "table").map(({ name }) => name),
+  ...inputOptions(kind)
+    .filter(({ type }) => type === "table")
+    .map(({ name }) => name),
 ];
 
 export const markersOf = ({ kind, markers }: FormState): readonly Texts[] =>

@@ -31,7 +31,7 @@ export function commandOf(state: FormState): string {
 /** A complete module that fits the same model. */
 export function scriptOf(state: FormState): string {
   const { kind, options } = requestOf(state);
-  const fit = kind === "mixed" ? "fitMixed" : "fitJoint";
+  const fit = kind === "joint" ? "fitJoint" : state.files.parameters ? "fromParameters" : "fitMixed";
   const tables = filesOf(state).map(({ slot, name, options: how }) => {
     const given = Object.keys(how).length > 0 ? [name, how] : [name];
     return { slot, line: `const ${slot} = await readTable(${given.map(literal).join(", ")});` };

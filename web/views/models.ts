@@ -1,6 +1,6 @@
 // The Models tab: the models of this visit, to return to and to compare.
 
-import { counted, MODEL_OPTIONS, READ_OPTIONS } from "../../src/workbench.js";
+import { counted, inputOptions, READ_OPTIONS } from "../../src/workbench.js";
 import { button, make, messageOf, rebuiltOn, showError, type View } from "../dom.js";
 import { compareHeld, type HeldModel, models, removeModel, shownModel } from "../fits.js";
 import { DATA, modelSlots } from "../state/form-state.js";
@@ -14,7 +14,7 @@ export function describeModel({ summary: { kind, options }, fitted }: HeldModel)
     .slice(1)
     .map((slot) => [slot, files[slot]?.source.file.name]);
   const values = { ...options, ...Object.fromEntries(attached), ...files[DATA]?.reading };
-  const given = [...MODEL_OPTIONS[kind], ...READ_OPTIONS].flatMap((spec) => {
+  const given = [...inputOptions(kind), ...READ_OPTIONS].flatMap((spec) => {
     const text = textOf(spec, values[spec.name]);
     return text ? { name: spec.name, text } : [];
   });

@@ -8,11 +8,12 @@ import {
   fitJoint,
   fitMixed,
   fixComparison,
+  fromParameters,
+  type GivenOptions,
   type JointModel,
   type JointOptions,
   loadModel,
   type MixedModel,
-  type MixedOptions,
   type ModelKind,
   type Progress,
   type Report,
@@ -93,8 +94,9 @@ export class Fitter {
     const onProgress = throttled(send);
     const { data, ...attached } = await fetchTables(lines);
     const complete = { ...options, ...attached, onProgress };
+    const mixed = attached.parameters ? fromParameters : fitMixed;
     const model = await (kind === "mixed"
-      ? fitMixed(data, complete as MixedOptions)
+      ? mixed(data, complete as GivenOptions)
       : fitJoint(data, complete as JointOptions));
     const { converged, groups } = model.statistics();
     const { file, commandOptions } = about;

@@ -52,9 +52,10 @@ export class Reader {
 
   /** Throws what a fit would, if it is the options or the data that are at fault. `lines` lead to the attached tables. */
   async check(lines: Lines, { kind, options }: ModelRequest): Promise<void> {
-    const attached = await fetchTables(lines);
+    const { parameters, ...attached } = await fetchTables(lines);
     checkOptions(kind, { ...options, ...attached });
-    if (this.#table.rowCount > CHECKED_ROWS) return;
+    // Data too few to fit can still be checked against given parameters.
+    if (parameters || this.#table.rowCount > CHECKED_ROWS) return;
     if (kind === "mixed") buildDesign(this.#table, options as unknown as MixedOptions);
     else buildJointDesign(this.#table, options as unknown as JointOptions, attached);
   }

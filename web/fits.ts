@@ -13,7 +13,7 @@ import {
   type Source,
   withModelOf,
 } from "./state/form-state.js";
-import { valuesOf } from "./state/option-text.js";
+import { optionValuesOf } from "./state/option-text.js";
 import { retire, runTask, toast } from "./status.js";
 import { form } from "./store.js";
 import { type Dataset, datasets, linesTo, whenRead } from "./tables.js";
@@ -101,7 +101,7 @@ export async function fitForm(before?: HeldModel): Promise<HeldModel | undefined
     credit,
     file: file.name,
     commandOptions: commandOptionsOf(state),
-    ...valuesOf(CHECK_OPTIONS, state.options),
+    ...optionValuesOf(CHECK_OPTIONS, state.options),
   };
   const done = await runTask("fit", "Fitting the model", async ({ fitter }, onProgress) => {
     const outcome = await fitter.fit(await linesTo(modelSlots(state.kind)), request, about, onProgress);

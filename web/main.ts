@@ -2,7 +2,7 @@ import type { ModelKind } from "../src/workbench.js";
 import { find, messageOf, rebuiltOn, showError, type View } from "./dom.js";
 import { offerExamples } from "./examples.js";
 import { fitForm, type HeldModel, models, openSavedModel, selectModel, shownModel } from "./fits.js";
-import { chooseFile, onFileChosen, readingPanel, sizeOf } from "./form/file-field.js";
+import { chooseFile, describeSize, onFileChosen, readingPanel } from "./form/file-field.js";
 import { checkSoon, firstUnchosen, showFault } from "./form/model-errors.js";
 import { modelFields } from "./form/model-form.js";
 import { DATA, modelSlots, withFile, withRequest } from "./state/form-state.js";
@@ -104,7 +104,7 @@ function show(): void {
   document.body.dataset.state = now.source || models.length > 0 ? "loaded" : "empty";
   find("#model").hidden = !now.source || !datasets.has(DATA);
   find("#file-name").textContent = now.source?.file.name ?? INVITATION[0];
-  find("#file-facts").textContent = now.source ? `${sizeOf(DATA)} · replace` : INVITATION[1];
+  find("#file-facts").textContent = now.source ? `${describeSize(DATA)} · replace` : INVITATION[1];
   find<HTMLInputElement>(`[name=kind][value=${kind}]`).checked = true;
   find<HTMLButtonElement>("#undo").disabled = !form.canUndo;
   find<HTMLButtonElement>("#redo").disabled = !form.canRedo;

@@ -112,7 +112,7 @@ const SLIGHT_GAIN = 1e-6;
  * An effect with little or no SD may gain more under another correlation, which no short step shows. So its term is
  * searched again from each end of the correlation. The likelihood is left at the maximum that is returned.
  */
-export async function highestMaximum(
+export async function highestTiedMaximum(
   likelihood: Objective,
   tied: TiedParameters,
   start: Float64Array,
@@ -138,7 +138,7 @@ export async function highestMaximum(
 
 async function maximizeTied(tied: TiedParameters, whole: Objective, start: Float64Array, control: Control = {}) {
   const likelihood = new TiedLikelihood(whole, tied);
-  const optimum = await highestMaximum(likelihood, tied, tied.near(start), control);
+  const optimum = await highestTiedMaximum(likelihood, tied, tied.near(start), control);
   const free = settled(tied, optimum);
   const { size } = tied;
   // An idle parameter has no curvature. It is given one, and no slope, so that it adds nothing to any standard error.

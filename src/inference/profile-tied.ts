@@ -1,6 +1,6 @@
 // What a profile needs to keep the structure of tied terms.
 import type { Control } from "../control.js";
-import { highestMaximum, TiedLikelihood } from "../fit/tied.js";
+import { highestTiedMaximum, TiedLikelihood } from "../fit/tied.js";
 import { leastCorrelation, tiedTermAt } from "../model/tied-terms.js";
 import { times, zeros } from "../numeric/matrix.js";
 import type { Objective } from "../numeric/objective.js";
@@ -39,7 +39,7 @@ export function overFreeParameters(
     linkSd: (free) => linkSd(tied.toPoint(free)),
     quantity,
     search: (objective: Objective, guess: Float64Array, control?: Control) =>
-      highestMaximum(objective, tied, guess, control),
+      highestTiedMaximum(objective, tied, guess, control),
     scaleAt(optimum, isOfEffects) {
       const information = narrowed.wholeInformation;
       if (!isOfEffects || !information) return standardErrorOf(quantity, optimum);

@@ -79,7 +79,7 @@ export const statusLabels = ({ coding }: Cohort, cause: Int32Array): string[] =>
   Array.from(cause, (place) => coding.causes[place] ?? coding.outcome.censored);
 
 /** Each subject's number of recurrences, and the number that its hazard at `effects` leads one to expect over its episodes. */
-export function recurrenceCounts(
+function recurrenceCounts(
   cohort: Cohort,
   parameters: JointParameters,
   effects: Matrix,

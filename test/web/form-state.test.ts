@@ -14,7 +14,7 @@ import {
   withRequest,
 } from "../../web/state/form-state.js";
 import { History } from "../../web/state/history.js";
-import { valuesOf } from "../../web/state/option-text.js";
+import { optionValuesOf } from "../../web/state/option-text.js";
 import { commandOf, scriptOf } from "../../web/views/code.js";
 import { profileOf } from "../../web/work/profile.js";
 
@@ -89,7 +89,7 @@ it.each([
   ["-999,-99", ["-999", "-99"]],
   ["-999,0\nn.a.; 9,9", ["-999,0", "n.a.", "9,9"]],
 ])("reads %j under Missing as %j", (missing, codes) => {
-  expect(valuesOf(READ_OPTIONS, { missing })).toEqual({ missing: codes });
+  expect(optionValuesOf(READ_OPTIONS, { missing })).toEqual({ missing: codes });
 });
 
 it("undoes a run of keystrokes at once, and redoes it", () => {

@@ -3,7 +3,14 @@ import { describe, expect, it } from "vitest";
 import { parseFormula } from "../../src/formula/parse.js";
 import { print } from "../../src/formula/print.js";
 import { expandTerms } from "../../src/formula/terms.js";
-import { partsOf, setCluster, setOutcome, setPredictor, setResponse, setSlope } from "../../web/state/formula-edits.js";
+import {
+  formulaPartsOf,
+  setCluster,
+  setOutcome,
+  setPredictor,
+  setResponse,
+  setSlope,
+} from "../../web/state/formula-edits.js";
 
 const COLUMNS = ["day", "trt", "sex", "stage"];
 const column = fc.constantFrom(...COLUMNS);
@@ -29,7 +36,7 @@ const ending = fc.constantFrom("", " - 1", " + 0", " + offset(log(day))", " - tr
 const formulas = fc
   .tuple(fc.array(crossed, { minLength: 1, maxLength: 3 }), ending, random)
   .map(([terms, end, bars]) => `log(y) ~ ${terms.join(" + ")}${end} + ${bars}`)
-  .filter((formula) => partsOf(formula) !== undefined);
+  .filter((formula) => formulaPartsOf(formula) !== undefined);
 
 /** What the library makes of some terms, free of how they were written. */
 function meaningOf(right) {

@@ -4,7 +4,7 @@ import { FAMILY_NAMES, type FamilyName, LINK_NAMES, linksOf, printName } from ".
 import type { View } from "../dom.js";
 import {
   type FormulaParts,
-  partsOf,
+  formulaPartsOf,
   setOutcome,
   setPredictor,
   setResponse,
@@ -17,7 +17,7 @@ import { columnChoices } from "./fields.js";
 
 type Columns = () => ColumnProfile[];
 
-const partsIn = (formula: Binding): Partial<FormulaParts> => partsOf(formula.get()) ?? {};
+const partsIn = (formula: Binding): Partial<FormulaParts> => formulaPartsOf(formula.get()) ?? {};
 
 /** While the typed formula cannot be read, a control that would rewrite it is disabled. */
 function whileReadable(formula: Binding, { node, show }: View): View {
@@ -25,7 +25,7 @@ function whileReadable(formula: Binding, { node, show }: View): View {
   return {
     node,
     show() {
-      control.disabled = !partsOf(formula.get());
+      control.disabled = !formulaPartsOf(formula.get());
       show();
     },
   };
@@ -48,7 +48,7 @@ export function clusterMenu(formula: Binding, set: (cluster: string) => void, co
 
 /** The families that can hold every value of the response, or nothing unless the response is a plain column. */
 export function suitedFamilies(formula: string, columns: ColumnProfile[]): string[] | undefined {
-  const response = partsOf(formula)?.response;
+  const response = formulaPartsOf(formula)?.response;
   return columns.find(({ name }) => printName(name) === response)?.families;
 }
 

@@ -89,7 +89,7 @@ export function readingPanel(slot: string): View {
   ]);
 }
 
-export function sizeOf(slot: string): string {
+export function describeSize(slot: string): string {
   const profile = datasets.get(slot)?.profile;
   return profile ? `${counted(profile.rowCount, "row")}, ${counted(profile.columns.length, "column")}` : "";
 }
@@ -102,7 +102,7 @@ export function fileField({ name, help }: OptionSpec, slot = name): Field {
   const remove = button("Remove", () => form.update((state) => withFile(state, slot)));
   remove.ariaLabel = `Remove the file of ${name}`;
   const attached = grouped(make("div", { className: "attached" }), [
-    caption(() => `${fileName()}: ${sizeOf(slot)}`, ""),
+    caption(() => `${fileName()}: ${describeSize(slot)}`, ""),
     fixed(remove),
   ]);
   const { node } = labelled(labelOf(name), fixed(control), true);

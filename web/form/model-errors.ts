@@ -4,7 +4,7 @@ import { listed, MODEL_OPTIONS } from "../../src/workbench.js";
 import { button, find, messageOf, showError } from "../dom.js";
 import { type Culprit, culpritOf } from "../state/blame.js";
 import { DATA, type FormState, markersOf, modelSlots, requestOf } from "../state/form-state.js";
-import { partsOf, UNCHOSEN } from "../state/formula-edits.js";
+import { formulaPartsOf, UNCHOSEN } from "../state/formula-edits.js";
 import { labelOf } from "../state/option-text.js";
 import { form } from "../store.js";
 import { areCurrent, datasets, linesTo } from "../tables.js";
@@ -19,9 +19,11 @@ let subject: unknown[] = [];
 
 /** The first thing that the user has yet to choose. */
 export function firstUnchosen(state: FormState): (Culprit & { message: string }) | undefined {
-  const marker = markersOf(state).findIndex(({ formula = "" }) => partsOf(formula) && !partsOf(formula)?.response);
+  const marker = markersOf(state).findIndex(
+    ({ formula = "" }) => formulaPartsOf(formula) && !formulaPartsOf(formula)?.response,
+  );
   if (marker >= 0) return { name: "formula", marker, message: "Choose a response, or type the formula." };
-  const event = partsOf(state.options.event ?? "");
+  const event = formulaPartsOf(state.options.event ?? "");
   const needsEvent = state.kind === "joint" && (state.options.event?.trim() || !state.options.recurrent);
   if (needsEvent && event && (!event.response || event.outcome.includes(UNCHOSEN)))
     return { name: "event", marker: 0, message: "Choose the end of follow-up and the event, or type the formula." };

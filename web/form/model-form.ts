@@ -7,7 +7,7 @@ import {
   CHECK_OPTIONS,
   DATA,
   type FormState,
-  familyOf,
+  familyNameOf,
   MARKER_OPTIONS,
   markersOf,
   sharedOptions,
@@ -75,7 +75,7 @@ function markerField(spec: OptionSpec, place: number, label?: string): Field {
   const { name } = spec;
   const menus: Record<string, Parameters<typeof optionField>[2]> = {
     family: { choices: () => familyChoices(markerBinding(place, "formula"), dataColumns), isBrief: true },
-    link: { choices: () => linkChoices(familyOf(form.state.markers[place])) },
+    link: { choices: () => linkChoices(familyNameOf(form.state.markers[place])) },
   };
   return enter(name, place, optionField(spec, markerBinding(place, name), { label, ...menus[name] }));
 }

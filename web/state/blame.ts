@@ -2,7 +2,7 @@
 
 import { MODEL_OPTIONS, QUOTE_LEAD } from "../../src/workbench.js";
 import { type FormState, markersOf } from "./form-state.js";
-import { partsOf } from "./formula-edits.js";
+import { formulaPartsOf } from "./formula-edits.js";
 import { labelOf } from "./option-text.js";
 
 /** A field of the model's form. `marker` counts from 0, and matters only for an option that each marker has. */
@@ -46,7 +46,10 @@ export function culpritOf(message: string, state: FormState): Culprit | undefine
   const firstMention = (columns: string[] = []) => Math.min(...columns.map((column) => placeOf(column, message)));
   const earliest = (fields: (Culprit & { place: number })[]) =>
     fields.filter(({ place }) => Number.isFinite(place)).sort((a, b) => a.place - b.place)[0];
-  const responses = formulas.map((field) => ({ ...field, place: firstMention(partsOf(field.text)?.responseColumns) }));
+  const responses = formulas.map((field) => ({
+    ...field,
+    place: firstMention(formulaPartsOf(field.text)?.responseColumns),
+  }));
   const named = [/^(?:Option |The option )?(\w+)/.exec(message)?.[1], clue];
   const name = named.find((candidate) => names.includes(candidate as string));
   if (name) {
@@ -57,9 +60,12 @@ export function culpritOf(message: string, state: FormState): Culprit | undefine
   const time = { name: "time", marker: 0, place: firstMention(state.options.time ? [state.options.time] : []) };
   const readers = [...formulas, ...others].map((field) => ({
     ...field,
-    place: firstMention(field.text.includes("~") ? partsOf(field.text)?.columns : []),
+    place: firstMention(field.text.includes("~") ? formulaPartsOf(field.text)?.columns : []),
   }));
   const event = readers.filter((field) => field.name === "event");
-  const outcome = event.map((field) => ({ ...field, place: firstMention(partsOf(field.text)?.responseColumns) }));
+  const outcome = event.map((field) => ({
+    ...field,
+    place: firstMention(formulaPartsOf(field.text)?.responseColumns),
+  }));
   return earliest(outcome) ?? earliest([time, ...readers]);
 }

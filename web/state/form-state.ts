@@ -11,8 +11,8 @@ import {
   READ_OPTIONS,
   type ReadOptions,
 } from "../../src/workbench.js";
-import { partsOf, setCluster } from "./formula-edits.js";
-import { type Options, parseOption, type Texts, textOf, valuesOf } from "./option-text.js";
+import { formulaPartsOf, setCluster } from "./formula-edits.js";
+import { type Options, optionValuesOf, parseOption, type Texts, textOf } from "./option-text.js";
 
 /** A file of the user's, or an example. */
 export interface Source {
@@ -73,20 +73,20 @@ export const modelSlots = (kind: ModelKind): string[] => [
 export const markersOf = ({ kind, markers }: FormState): readonly Texts[] =>
   kind === "mixed" ? markers.slice(0, 1) : markers;
 
-export const familyOf = ({ family }: Texts): FamilyName => (family || "gaussian") as FamilyName;
+export const familyNameOf = ({ family }: Texts): FamilyName => (family || "gaussian") as FamilyName;
 
 /** One option for all markers. A list has no gaps, so a marker that leaves the option alone gets its default. */
 function markerValue(spec: OptionSpec, markers: readonly Texts[]): unknown {
   const values = markers.map((marker) => parseOption(spec, marker[spec.name]));
   if (values.length === 1 || values.every((value) => value === undefined)) return values[0];
-  const usual = (marker: Texts) => (spec.name === "link" ? linksOf(familyOf(marker))[0] : (spec.default ?? ""));
+  const usual = (marker: Texts) => (spec.name === "link" ? linksOf(familyNameOf(marker))[0] : (spec.default ?? ""));
   return values.map((value, place) => value ?? usual(markers[place]));
 }
 
 export function requestOf(state: FormState): ModelRequest {
   const own = MARKER_OPTIONS.map((spec) => [spec.name, markerValue(spec, markersOf(state))]);
   const given = Object.fromEntries(own.filter(([, value]) => value !== undefined));
-  return { kind: state.kind, options: { ...given, ...valuesOf(sharedOptions(state.kind), state.options) } };
+  return { kind: state.kind, options: { ...given, ...optionValuesOf(sharedOptions(state.kind), state.options) } };
 }
 
 /** Shows a model in the form. What only the other kind of model has stays as it was. */
@@ -119,12 +119,12 @@ export const withCluster = (state: FormState, cluster: string): FormState => ({
   ...state,
   markers: state.markers.map(({ formula = "", ...rest }) => ({
     ...rest,
-    formula: partsOf(formula) ? setCluster(formula, cluster) : formula,
+    formula: formulaPartsOf(formula) ? setCluster(formula, cluster) : formula,
   })),
 });
 
 export function withNewMarker(state: FormState): FormState {
-  const cluster = partsOf(state.markers[0].formula ?? "")?.cluster ?? "";
+  const cluster = formulaPartsOf(state.markers[0].formula ?? "")?.cluster ?? "";
   return { ...state, markers: [...state.markers, { formula: setCluster("", cluster) }] };
 }
 
@@ -143,7 +143,7 @@ export const withFile = (state: FormState, slot: string, file?: ChosenFile): For
  * its response.
  */
 export function withData(state: FormState, file: ChosenFile, columns: string[]): FormState {
-  const response = partsOf(state.markers[0].formula ?? "")?.responseColumns ?? [];
+  const response = formulaPartsOf(state.markers[0].formula ?? "")?.responseColumns ?? [];
   const isKept = response.length === 0 || response.some((name) => columns.includes(name));
   return { ...(isKept ? state : EMPTY_FORM), files: { [DATA]: file } };
 }
@@ -158,7 +158,7 @@ export const readSpecsOf = (slot: string): OptionSpec[] =>
 export function readOptionsOf({ files }: FormState, slot: string, reading: Texts): ReadOptions {
   const own = readSpecsOf(slot);
   const shared = READ_OPTIONS.filter((spec) => !own.includes(spec) && !ABOUT_ONE_FILE.includes(spec.name));
-  return { ...valuesOf(shared, files[DATA]?.reading), ...valuesOf(own, reading) };
+  return { ...optionValuesOf(shared, files[DATA]?.reading), ...optionValuesOf(own, reading) };
 }
 
 /** Whether two states read the same tables into these slots. */

@@ -62,7 +62,7 @@ function clusterBars(right: Expression): RandomTerm[] {
 }
 
 /** Nothing for text that is not a formula yet. Empty text counts as `~ 1`. */
-export function partsOf(formula: string): FormulaParts | undefined {
+export function formulaPartsOf(formula: string): FormulaParts | undefined {
   try {
     const { response, right } = parse(formula);
     const bars = clusterBars(right);
@@ -195,7 +195,7 @@ export function setSlope(formula: string, column: string, isUsed: boolean): stri
 
 /** Sets the end of follow-up or the status in `Surv()`. An entry time stays. */
 export function setOutcome(formula: string, part: "stop" | "status", text: string): string {
-  const parts = partsOf(formula)?.outcome ?? [];
+  const parts = formulaPartsOf(formula)?.outcome ?? [];
   while (parts.length < 2) parts.push(UNCHOSEN);
   parts[parts.length - (part === "stop" ? 2 : 1)] = text || UNCHOSEN;
   return setResponse(formula, `Surv(${parts.join(", ")})`);

@@ -49,7 +49,7 @@ export function textOf(spec: OptionSpec, value: unknown): string {
 }
 
 /** The options that are not left to their defaults. Tables are files, which are kept apart. */
-export function valuesOf(specs: readonly OptionSpec[], texts: Texts = {}): Options {
+export function optionValuesOf(specs: readonly OptionSpec[], texts: Texts = {}): Options {
   const entries = specs.map((spec) => [
     spec.name,
     spec.type === "table" ? undefined : parseOption(spec, texts[spec.name]),

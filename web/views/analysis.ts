@@ -8,8 +8,8 @@ import { type Choice, labelled, menu } from "../form/controls.js";
 import { fieldGrid, optionField } from "../form/fields.js";
 import { fileField } from "../form/file-field.js";
 import { DATA } from "../state/form-state.js";
-import { partsOf } from "../state/formula-edits.js";
-import { labelOf, type Options, textOf, valuesOf } from "../state/option-text.js";
+import { formulaPartsOf } from "../state/formula-edits.js";
+import { labelOf, type Options, optionValuesOf, textOf } from "../state/option-text.js";
 import { runTask } from "../status.js";
 import { form } from "../store.js";
 import { linesTo, whenRead } from "../tables.js";
@@ -40,7 +40,9 @@ function choicesFor(
   if (type !== "column") return undefined;
   const { event, recurrent, ...ofResponse } = options;
   const formulas = Object.values(isAboutEvent ? options : ofResponse).flatMap((value) => [value].flat());
-  const predictors = formulas.flatMap((text) => (/~/.test(String(text)) && partsOf(String(text))?.predictors) || []);
+  const predictors = formulas.flatMap(
+    (text) => (/~/.test(String(text)) && formulaPartsOf(String(text))?.predictors) || [],
+  );
   return () => [...new Set(predictors)].map((value) => ({ value }));
 }
 
@@ -95,7 +97,7 @@ async function analyse(analysis: Analysis, model: HeldModel): Promise<Answer | u
   const usesPageData = !files[slotOf(DATA)] && (analysis.needsRows || !model.fitted);
   const slots = names.map((name) => (usesPageData && !files[slotOf(name)] ? name : slotOf(name)));
   if (usesPageData && names.includes(DATA) && !files[DATA]) throw new InputError("Choose a file under “Data” first.");
-  const options = valuesOf(specs, analyses[analysis.name]);
+  const options = optionValuesOf(specs, analyses[analysis.name]);
   const text = describeRequest(specs, options, slots);
   if (analysis.quotesCommands && model.fitted)
     Object.assign(options, { file: model.source.file.name, commandOptions: commandOptionsOf(model.fitted.state) });

@@ -3,7 +3,7 @@ import { fixed, make, rebuiltOn, type View } from "../dom.js";
 import { labelled, plainMenu } from "../form/controls.js";
 import { inPageWords } from "../state/blame.js";
 import { DATA, modelSlots } from "../state/form-state.js";
-import { partsOf } from "../state/formula-edits.js";
+import { formulaPartsOf } from "../state/formula-edits.js";
 import { labelOf } from "../state/option-text.js";
 import { form } from "../store.js";
 import { type Dataset, datasets } from "../tables.js";
@@ -45,7 +45,7 @@ function guess(columns: ColumnProfile[], plottable: ColumnProfile[]): PreviewCho
 /** What the form's model says about the three columns to draw. */
 function choiceInForm(): Partial<PreviewChoice> {
   const { markers, options } = form.state;
-  const parts = partsOf(markers[0].formula ?? "");
+  const parts = formulaPartsOf(markers[0].formula ?? "");
   return { response: parts?.responseColumns[0], cluster: parts?.cluster, time: options.time };
 }
 

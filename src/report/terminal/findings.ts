@@ -27,7 +27,7 @@ export function notRunSentences(notRun: NotRun[]): string[] {
 }
 
 /** The numbered findings whose fixes change no answer, in one sentence. */
-export function foldedSentence(findings: Finding[]): string[] {
+function foldedSentence(findings: Finding[]): string[] {
   const folded = findings.flatMap((finding, at) =>
     isFolded(finding, findings) ? `${at + 1}. ${headingOf(finding)}` : [],
   );
@@ -35,7 +35,7 @@ export function foldedSentence(findings: Finding[]): string[] {
 }
 
 /** A finding is folded if it changes nothing. Outliers are always named, since they may be errors in the data. */
-export function isFolded(finding: Finding, findings: Finding[]): boolean {
+function isFolded(finding: Finding, findings: Finding[]): boolean {
   const { flagged, check, clearedBy } = finding;
   return flagged && check !== "outliers" && changesNothing(clearedBy === undefined ? finding : findings[clearedBy]);
 }

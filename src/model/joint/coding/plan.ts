@@ -49,7 +49,7 @@ function refuseMissingTests(nodes: Expression[]): void {
     throw formulaError(tested, "The terms of a joint model cannot test for missing values. Fill them in first.");
 }
 
-export function planEvent(text: string): EventPlan {
+function planEvent(text: string): EventPlan {
   const { response, right } = parseFormula(text);
   if (!response || !isCall(response, "Surv")) {
     throw formulaError(

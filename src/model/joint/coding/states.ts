@@ -82,7 +82,7 @@ export function gatherStates(roster: Roster, time: NumberColumn, covariates: Col
 }
 
 /** The row of `states.table` that is in force at a time. */
-export function stateAt({ starts, since }: States, subject: number, time: number): number {
+function stateAt({ starts, since }: States, subject: number, time: number): number {
   let state = starts[subject + 1] - 1;
   while (since[state] >= time) state--;
   return state;

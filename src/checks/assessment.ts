@@ -9,11 +9,20 @@ export const LEVEL = 0.045;
 
 /** A check's first few tests get a full share of the level each. Past them its total grows as the root of their number. */
 const FULL_SHARES = 3;
-/**
- * Smaller shares. A response of the wrong type gives a tiny p and needs almost none, and the commonest faults of the
- * covariance over visits have tests of their own.
- */
-const SHARES: Partial<Record<CheckName, number>> = { "response-type": 0.1, covariance: 0.5 };
+/** The checks whose tests get more or less than one share. */
+const SHARES: Partial<Record<CheckName, number>> = {
+  // A response of the wrong type gives a tiny p and needs almost none.
+  "response-type": 0.1,
+  // The commonest faults of the covariance have tests of their own.
+  covariance: 0.5,
+  // This fault hardly moves a coefficient.
+  "effects-variance": 0.5,
+  // These bias the coefficients themselves, and are seen only through the clusters or the events, which are few.
+  "cluster-confounding": 2,
+  "proportional-hazards": 2,
+  // So is a wrong baseline, and its one test has to look along the whole of time.
+  baseline: 4,
+};
 /** Where a test of a response's covariance has a p below this, the tests of its mean no longer rely on that covariance. */
 const SUSPECT = 0.005;
 
@@ -29,9 +38,10 @@ export interface Assessment {
 /** So that a long formula, with its many tests of each term, does not starve the faults that are tested once. */
 function sharesOf(results: TestResult[]): number[] {
   const counts = new Map<CheckName, number>();
-  for (const { check } of results) counts.set(check, (counts.get(check) ?? 0) + 1);
+  for (const { check, share = 1 } of results) counts.set(check, (counts.get(check) ?? 0) + Math.min(share, 1));
   return results.map(
-    ({ check }) => (SHARES[check] ?? 1) * Math.min(1, Math.sqrt(FULL_SHARES / (counts.get(check) ?? 1))),
+    ({ check, share = 1 }) =>
+      share * (SHARES[check] ?? 1) * Math.min(1, Math.sqrt(FULL_SHARES / (counts.get(check) ?? 1))),
   );
 }
 

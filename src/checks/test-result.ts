@@ -43,9 +43,14 @@ export interface TestResult extends Evidence, CheckSubject, Pick<Finding, "targe
   /** For a test of the mean: the evidence that is left if the model's covariance is not trusted, given the strength
    * of the evidence against that. */
   robust?(suspicion: number): Evidence;
+  /** Its share of the level, beside that of its check's other tests. By default 1. */
+  share?: number;
   /** Absent if the test is to be taken as independent of the others, which errs on the safe side. */
   combination?: ScoreCombination;
 }
+
+/** The `share` of a test of the fitted value, where the tests of the predictors that make it up see much the same faults. */
+export const OVERLAPPING = 0.5;
 
 /** All that the checks of a model gave. */
 export interface TestRun {
@@ -69,6 +74,7 @@ export const GENERAL: CheckName[] = [
 export const OF_COVARIANCE: CheckName[] = [
   "variance",
   "cluster-variance",
+  "effects-variance",
   "dispersion",
   "random-slope",
   "group-interaction",

@@ -145,6 +145,48 @@ describe("each kind of fault gets the model that mends it", () => {
     });
   });
 
+  test("a covariance that is wrong in one entry has that entry named", async () => {
+    const rows = rowsOf((row) => row.eta + row.b0 + (row.time % 3 === 1 ? 0.5 * row.noise + 0.87 * row.b1 : row.noise));
+    const [first] = (await diagnose(rows, { formula })).findings;
+    expect(first.message).toContain("the covariance of time 1 and 4 is most clearly too low");
+  });
+
+  test("an offset whose coefficient is not 1 becomes a predictor", async () => {
+    const options = { formula: "y ~ time + offset(log(effort)) + (1 | id)", family: "poisson" };
+    const counts = (power) =>
+      rowsOf(({ time, b0, x }, draw) => draw.poisson(Math.exp(0.2 * time + 0.5 * b0 + 0.5 * power * x))).map((row) => ({
+        ...row,
+        effort: Math.exp(0.5 * row.x),
+      }));
+    const [first] = (await diagnose(counts(0.5), options)).findings;
+    expect(first).toMatchObject({ check: "offset", fix: { formula: "y ~ time + log(effort) + (1 | id)" } });
+    const freed = (await fitMixed(counts(0.5), first.fix)).parameters().find(({ term }) => term === "log(effort)");
+    expect([first.remains, first.effect.value]).toEqual([undefined, expect.closeTo(freed.estimate, 1)]);
+    const { findings } = await diagnose(counts(1), options);
+    expect(findings.find(({ check }) => check === "offset").flagged).toBe(false);
+  });
+
+  test("random effects that vary more in one arm get a variance for each", async () => {
+    const rows = rowsOf((row) => normal(row) + 1.5 * row.arm * row.b0, undefined, 200);
+    const [first] = (await diagnose(rows, { formula })).findings;
+    const apart = "(0 + as.numeric(arm == 0) | id) + (0 + as.numeric(arm == 1) | id)";
+    expect(first).toMatchObject({
+      check: "effects-variance",
+      term: "arm",
+      fix: { formula: `y ~ time + x + arm + ${apart}` },
+    });
+    expect([first.remains, first.effect.value]).toEqual([undefined, expect.closeTo(2.5, 0)]);
+  });
+
+  test("so do random slopes that vary more at one level of a factor", async () => {
+    const respond = (row) => normal(row) + (row.id % 3 ? 0.3 : 1) * row.b1 * row.time;
+    const rows = rowsOf(respond, undefined, 240).map((row) => ({ ...row, site: "abc"[row.id % 3] }));
+    const [first] = (await diagnose(rows, { formula: "y ~ time + x + arm + site + (time | id)" })).findings;
+    expect(first).toMatchObject({ check: "effects-variance", term: "site", tried: true });
+    expect(first.message).toMatch(/effects of time in id .* where site is a/);
+    expect(first.remains).toBeUndefined();
+  });
+
   test("odds that are not proportional are named", async () => {
     const rows = rowsOf(({ eta, b0, arm }, draw) =>
       level(

@@ -93,6 +93,17 @@ describe("a check that does not run is listed with its reason", () => {
     expect(skipped(await diagnose(rows, student.fix))).toContain("covariance");
   });
 
+  test("for an offset in a hazard", async () => {
+    const event = "Surv(stop, status) ~ arm + offset(0.3 * age)";
+    const { notRun } = await diagnose(subjects({}, 60), { ...joint, event });
+    expect(notRun.filter(({ check }) => check === "offset")).toMatchObject([{ submodel: "event" }]);
+  });
+
+  test("for the variance of the effects in a group of few clusters", async () => {
+    const { notRun } = await diagnose(rowsOf(normal, undefined, 8), { formula });
+    expect(notRun.find(({ check }) => check === "effects-variance").reason).toContain("5 clusters");
+  });
+
   test("when time runs out", async () => {
     const { notRun, notes } = await diagnose(rowsOf(normal), { formula }, { timeLimit: 0 });
     expect(notRun.find(({ check }) => check === "link").reason).toBe("time ran out");

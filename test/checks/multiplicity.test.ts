@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { favouring } from "../../src/checks/score-tests/evidence.js";
 import { adjustForFamily, jointExcess } from "../../src/checks/score-tests/multiplicity.js";
 import { normalCdf, normalDensity, normalQuantile } from "../../src/numeric/distributions.js";
 import { dot } from "../../src/numeric/matrix.js";
@@ -12,6 +13,18 @@ test.each([0.5, 0.8, 0.95])("two z tests with correlation %f reject together as 
   for (let z = first + 0.0005; z < 9; z += 0.001)
     both += 2 * 0.001 * normalDensity(z) * (normalCdf((rho * z - second) / sd) + normalCdf((-rho * z - second) / sd));
   expect(jointExcess(levels, [1, 1], rho * rho) / (both - levels[0] * levels[1])).toBeCloseTo(1, 3);
+});
+
+test.each([2, 4])("the p of a test that favours one of %i components is uniform, by simulation", (count) => {
+  const draw = drawsFor("favouring", count);
+  const ps = Array.from({ length: 40_000 }, () => {
+    const components = Array.from({ length: count }, draw.normal);
+    return favouring(0.6 * components[0] + 0.8 * components[1], components).p;
+  });
+  for (const level of [0.01, 0.1, 0.5]) {
+    const share = ps.filter((p) => p < level).length / ps.length;
+    expect(Math.abs(share - level)).toBeLessThan(3 * Math.sqrt((level * (1 - level)) / ps.length));
+  }
 });
 
 /** A test whose components are these unit vectors times one standard normal vector. */

@@ -83,6 +83,16 @@ test("the test of an added column is near its likelihood ratio", async () => {
   expect(z / Math.sqrt(2 * (large.statistics().logLik - small.statistics().logLik))).toBeCloseTo(1, 1);
 });
 
+test("the test of an offset is near the likelihood ratio of its free coefficient", async () => {
+  const rows = panel(drawsFor("offset", 1), 150, ({ x, b0, noise }) => 0.9 * x + b0 + noise);
+  const fitted = (term) => fitMixed(rows, { formula: `y ~ time + ${term} + (1 | id)`, method: "ML" });
+  const [small, large] = [await fitted("offset(x)"), await fitted("x")];
+  const ratio = 2 * (large.statistics().logLik - small.statistics().logLik);
+  const { p } = (await small.diagnose(PATIENT)).findings.find(({ check }) => check === "offset");
+  expect(p).toBeGreaterThan(chiSquareTail(1.03 * ratio, 1));
+  expect(p).toBeLessThan(chiSquareTail(0.97 * ratio, 1));
+});
+
 test("the test of proportional hazards is near its likelihood ratio", async () => {
   const rows = cohort(draw, 400, { extra: ({ time, arm }) => 0.15 * (arm - 0.5) * (time - 3) });
   const fitted = (right) =>

@@ -31,6 +31,8 @@ export function hazardTests(design: JointDesign, parameters: JointParameters, po
     if (baselines.length === 0) skip({ check: "baseline" }, "there are too few distinct event times for a finer one");
     if (hazard.process === RECURRENT)
       skip({ check: "effects-distribution", term: "frailty" }, "mixlens has no test of a frailty's shape");
+    if (hazard.event.covariates.coding.offset)
+      skip({ check: "offset" }, "mixlens has no test of an offset in a hazard");
     const all = [
       ...baselines,
       ...proportionality(hazard),

@@ -3,7 +3,7 @@ import { effectsOn } from "../../model/effects.js";
 import { standardized } from "../../numeric/columns.js";
 import type { CheckName } from "../diagnosis.js";
 import { withTerms } from "../fixes/edits.js";
-import { evidenceOf, oneSided, twoSided } from "../score-tests/evidence.js";
+import { bonferroni, oneSided, twoSided } from "../score-tests/evidence.js";
 import type { Deviate } from "../score-tests/row-scores.js";
 import type { Explanation, Remedy, TestResult } from "../test-result.js";
 import type { CheckedResponse } from "./checked-response.js";
@@ -49,13 +49,13 @@ export function trendResult(
   remedies: () => Remedy[],
 ): TestResult[] {
   if (deviates.length === 0) return [];
-  const { p, strength } = twoSided(Math.max(...deviates.map(({ z }) => Math.abs(z))));
+  const strongest = twoSided(Math.max(...deviates.map(({ z }) => Math.abs(z))));
   return [
     {
       check: trend.check,
       term: covariate.name,
       target: "conditional",
-      ...evidenceOf(p * deviates.length, strength),
+      ...bonferroni(strongest, deviates.length),
       combination: deviates.length === 1 ? deviates[0].combination : undefined,
       claim: trend.claim(subject),
       explain: () => trend.explain(covariate, subject, deviates),

@@ -8,10 +8,12 @@ import { clusterConfounding } from "./cluster-confounding.js";
 import { clusterVariance } from "./cluster-variance.js";
 import { unequalDispersion } from "./dispersion.js";
 import { effectsDistribution } from "./effects-distribution.js";
+import { effectsVariance } from "./effects-variance.js";
 import { errorDistribution } from "./error-distribution.js";
 import { interaction } from "./interaction.js";
 import { linkFunction } from "./link.js";
 import { nonlinearity } from "./nonlinearity.js";
+import { offsetCoefficient } from "./offset.js";
 import { proportionalOdds } from "./proportional-odds.js";
 import { groupInteraction, randomSlope } from "./random-slope.js";
 import { responseType } from "./response-type.js";
@@ -39,8 +41,10 @@ const BATTERY: Check[] = [
   { run: responseType, names: ["response-type"], appliesTo: isContinuous },
   { run: nonlinearity, names: ["nonlinearity"] },
   { run: interaction, names: ["interaction"] },
+  { run: offsetCoefficient, names: ["offset"], appliesTo: ({ design }) => design.offset !== undefined },
   { run: clusterConfounding, names: ["cluster-confounding"], appliesTo: hasClusters },
   { run: effectsDistribution, names: ["effects-distribution", "outliers"] },
+  { run: effectsVariance, names: ["effects-variance"], appliesTo: hasClusters },
   { run: linkFunction, names: ["link"] },
   { run: randomSlope, names: ["random-slope"], appliesTo: hasClusters },
   { run: groupInteraction, names: ["group-interaction"], appliesTo: ({ repeated }) => repeated.length > 1 },

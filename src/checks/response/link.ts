@@ -3,7 +3,7 @@ import { standardized } from "../../numeric/columns.js";
 import { times } from "../../numeric/matrix.js";
 import { otherScales } from "../fixes/scales.js";
 import { meanEvidence, meanTest, typicalGap } from "../score-tests/mean-test.js";
-import type { Remedy, TestResult } from "../test-result.js";
+import { OVERLAPPING, type Remedy, type TestResult } from "../test-result.js";
 import { rounded } from "../wording.js";
 import type { CheckedResponse } from "./checked-response.js";
 
@@ -47,12 +47,16 @@ export function linkFunction(response: CheckedResponse): TestResult[] {
     }
   }
   const { name } = family.link;
-  const evidence = meanEvidence(working, () => powers(predictor().scores), test, components);
+  // Most wrong links are lopsided, which the square shows, so the test favours it over the cube.
+  const favoured = { ...test, lead: test.places[0] === 0 ? components[0] : undefined };
+  const evidence = meanEvidence(working, () => powers(predictor().scores), favoured, components);
   return [
     {
       check: "link",
       target: "conditional",
       ...evidence,
+      // With no link to get wrong, this is one more test of curves and interactions.
+      share: name === "identity" ? OVERLAPPING : 1,
       // A wrong link also distorts the covariance. A fault of the covariance, though, shows most in its own test.
       robust: (suspicion) =>
         components[0] !== test.components[0] && suspicion < evidence.strength ? evidence : evidence.robust(),

@@ -36,7 +36,10 @@ export function curvesFor({ spelling, width }: Pick<Covariate, "spelling" | "wid
   return [...(width < 2 ? [`poly(${spelling}, 2)`] : []), ...splines, ...saturated];
 }
 
-/** For each numeric predictor: would a natural spline with two more degrees of freedom improve the mean? */
+/**
+ * For each numeric predictor: would a natural spline with two more degrees of freedom improve the mean? A straight line
+ * most often misses a single bend, so there the test favours the spline that is nearest to a parabola.
+ */
 export function nonlinearity(response: CheckedResponse): TestResult[] {
   return response.variables.flatMap((variable): TestResult[] => {
     const { name, input, width, values, levels } = variable;
@@ -47,11 +50,11 @@ export function nonlinearity(response: CheckedResponse): TestResult[] {
     const { columns, distinct } = basis();
     const level = response.levelOf(values);
     const working = response.workingModel(level);
-    const test = meanTest(working, columns);
+    const squares = () => standardized(values).scores.map((score) => score * score);
+    const test = meanTest(working, columns, width === 1 ? squares() : undefined);
     if (test.components.length === 0) return [];
     const parabolaFits = () => {
-      const { scores } = standardized(values);
-      const parabola = meanTest(working, [scores, scores.map((score) => score * score)]);
+      const parabola = meanTest(working, [standardized(values).scores, squares()]);
       return sumOfSquares(test.components) - sumOfSquares(parabola.components) < LEFT_BY_PARABOLA;
     };
     return [

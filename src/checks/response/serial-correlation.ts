@@ -3,7 +3,6 @@ import { addRandomSlope } from "../../formula/edit.js";
 import { gapsOf } from "../../model/clusters.js";
 import { quantile, sortedSample } from "../../numeric/columns.js";
 import { hermiteGrid } from "../../numeric/grid.js";
-import { dot } from "../../numeric/matrix.js";
 import { withRandomTerm } from "../fixes/edits.js";
 import { oneSided, twoSided, unskewed } from "../score-tests/evidence.js";
 import type { PosteriorGrid } from "../score-tests/posterior-grid.js";
@@ -71,7 +70,8 @@ function serialResult(response: CheckedResponse, group: number, time: Covariate)
   const lag = halving(gaps, typical, scales);
   const { components, estimates, sds, combination } = response.covarianceTests(group).test([{ pairs: [], lag }]);
   if (components.length === 0) return response.skip(subject, "the data cannot tell it from the random effects");
-  const z = unskewed(components[0], lump(working) / sds[0]);
+  // Where events are rare, the score is skewed as the count of two in a row is.
+  const z = unskewed(components[0], working.rarity / sds[0]);
   const order = `over ${time.name}`;
   const advice = `Try a random slope or curve in ${time.name}, or the previous response as a predictor.`;
 
@@ -117,15 +117,6 @@ function standIns(response: CheckedResponse, group: number, { name, spelling }: 
   return [addRandomSlope(formula, smooth, factor), withRandomTerm(formula, stretches)].map((each) => ({
     change: { formula: each },
   }));
-}
-
-/** What two events in a row add to the score. Where they are rare, the score is skewed as their count is. */
-function lump({ family, design, scales }: WorkingModel): number {
-  if (!scales || !family.discrete) return 0;
-  if (!family.trials || design.weights) return 1;
-  let fourths = 0;
-  for (let j = 0; j < scales.length; j++) fourths += (scales[j] * scales[j]) ** 2;
-  return Math.max(0, 1 - (4 * fourths) / dot(scales, scales));
 }
 
 /** Nodes per dimension for a mean over the effects, by their number. */

@@ -1,4 +1,4 @@
-import { type Evidence, evidenceOf, twoSided } from "../score-tests/evidence.js";
+import { bonferroni, type Evidence, twoSided } from "../score-tests/evidence.js";
 
 /** Estimates of skewness and excess kurtosis, each as precise as in a normal sample of `count` values. */
 export interface ResidualShape {
@@ -114,14 +114,14 @@ export function shapeTest(shape: ResidualShape, deviates?: number[]): ShapeTest 
   const { skewness, kurtosis, count } = shape;
   if (!(count >= FEWEST && Number.isFinite(skewness + kurtosis))) return undefined;
   const [skew, tails] = deviates ?? [skewnessDeviate(shape), kurtosisDeviate(shape)];
-  const { p, strength } = twoSided(Math.max(Math.abs(skew), Math.abs(tails)));
+  const strongest = twoSided(Math.max(Math.abs(skew), Math.abs(tails)));
   // A skewed distribution seldom has a normal kurtosis, so clear skewness is the better description.
   const isSkew = Math.abs(skew) > Math.abs(tails) || (Math.abs(skew) > 3 && tails < 0);
   const faults = isSkew
     ? (["skewed to the left", "skewed to the right"] as const)
     : (["light-tailed or in two groups", "heavy-tailed"] as const);
   return {
-    ...evidenceOf(2 * p, strength),
+    ...bonferroni(strongest, 2),
     fault: faults[+((isSkew ? skew : tails) > 0)],
     value: isSkew ? skewness : kurtosis,
     measure: isSkew ? "skewness" : "excess kurtosis",

@@ -8,11 +8,14 @@ import {
   type ReducedColumn,
   reducedColumn,
 } from "../score-tests/covariance-change.js";
+import type { CovarianceTest } from "../score-tests/covariance-test.js";
 import {
   boundaryChiSquare,
   chiSquareSkewness,
   type Evidence,
+  productDeviate,
   type ScoreCombination,
+  sumOfSquares,
   unskewed,
 } from "../score-tests/evidence.js";
 import type { WorkingModel } from "../score-tests/working-model.js";
@@ -25,13 +28,20 @@ export interface ComponentTest extends Evidence {
   combination?: ScoreCombination;
 }
 
+/** A test with a smaller χ² than this is far from any flag, and is not worth a second pass over the clusters. */
+const NOTABLE = 3;
+/** Correct models give an observed variance of about 1.2, and seldom over this. Any more is the work of the fault itself. */
+const MOST_OBSERVED = 2;
+
 /**
- * A covariance's score is a sum of products of two normals, one product for each cluster. With few clusters its tails are
- * heavy, and this is the normal deviate with the same large-deviation rate.
+ * Rare binary events leave the effects' posteriors far from normal, and the scores then vary more than the working model
+ * says. Their variance is moved towards the one observed over the clusters: halfway, if the events are very rare.
  */
-function productDeviate(z: number, clusters: number): number {
-  const root = Math.sqrt(1 + (4 * z * z) / clusters);
-  return Math.sign(z) * Math.sqrt(clusters * (root - 1 - Math.log((1 + root) / 2)));
+function forRareEvents({ components, observedVariances }: CovarianceTest, rarity: number): number[] {
+  if (sumOfSquares(components) < NOTABLE) return components;
+  return observedVariances().map(
+    (variance, k) => components[k] / Math.sqrt(1 + (rarity * Math.max(0, Math.min(variance, MOST_OBSERVED) - 1)) / 2),
+  );
 }
 
 /** Tests the covariances of new effects with the others, and then the one variance that their columns share. */
@@ -43,10 +53,10 @@ function componentTest(
 ): ComponentTest | undefined {
   const working = response.workingModel(group);
   const variance = offDiagonal(columns.map((x): CovarianceChange["pairs"][0] => [x, x]));
-  const { components, places, estimates, combination } = response
-    .covarianceTests(group)
-    .test([...covariances, variance]);
+  const test = response.covarianceTests(group).test([...covariances, variance]);
+  const { places, estimates, combination } = test;
   if (places.at(-1) !== covariances.length) return undefined;
+  const components = response.isBinary ? forRareEvents(test, working.rarity) : test.components;
   // The variance's score is about Σ λᵢχ²₁, where λᵢ is the information in cluster i.
   const skewness = chiSquareSkewness(columns.map((column) => productsOf(working, column, column)));
   // With one factor, the estimate of the other effect's variance scales the products, and keeps their sum normal.

@@ -1,9 +1,10 @@
 import { errorDesign, errorVariances } from "../../covariance/error-design.js";
 import { quantile, sortedSample, spreadOf, standardized } from "../../numeric/columns.js";
 import { dot, take, times } from "../../numeric/matrix.js";
+import { sum } from "../../numeric/summary.js";
 import { otherScales } from "../fixes/scales.js";
 import { chiSquareSkewness, unskewed } from "../score-tests/evidence.js";
-import type { Explanation, TestResult } from "../test-result.js";
+import { type Explanation, OVERLAPPING, type TestResult } from "../test-result.js";
 import { ratioText } from "../wording.js";
 import {
   isTestable,
@@ -36,7 +37,7 @@ export function unequalVariance(response: CheckedResponse): TestResult[] {
     ...trendResult(trend, fitted, "the fitted value", gridTest?.() ?? trend.test(fitted.values), () => [
       ...otherScales(response),
       ...withAuxiliaryTerms(response, option, allTerms),
-    ]),
+    ]).map((result) => ({ ...result, share: OVERLAPPING })),
   ];
 }
 
@@ -58,11 +59,22 @@ function fittedWithout(response: CheckedResponse): Float64Array {
   return spreadOf(fitted).sd ** 2 > 1e-10 * first ? fitted : fitted.fill(0);
 }
 
+/** A trend with a smaller z than this is far from any flag, and is not worth a second pass over the rows. */
+const NOTABLE = 2;
+
 /** The normal deviate for a log variance linear in x, studentized for heavy tails as by Koenker (1981). */
 function gaussianTrendTest(response: CheckedResponse): TrendCheck["test"] {
   const { order } = response.workingModel();
   const { shares, second } = response.rowMoments();
-  const tails = Math.max(1, dot(second, second) / (2 * dot(shares, shares)));
+  const tailsOf = (excesses: Float64Array) => Math.max(1, dot(excesses, excesses) / (2 * dot(shares, shares)));
+  const tails = tailsOf(second);
+  /** A trend in the variance makes the residuals look heavy-tailed, so their tails are measured with it divided out. */
+  const tailsAbout = (x: Float64Array, slope: number): number => {
+    const squares = second.map((excess, j) => (excess + shares[j]) * Math.exp(-slope * x[j]));
+    const unit = sum(shares) / sum(squares);
+    const left = squares.map((square, j) => square * unit - shares[j]);
+    return Math.min(tails, tailsOf(left));
+  };
   return (values) => {
     const diagonal = take(values, order);
     const { sd } = standardized(diagonal, diagonal);
@@ -70,7 +82,7 @@ function gaussianTrendTest(response: CheckedResponse): TrendCheck["test"] {
     // The score is about Σ λⱼχ²₁, where λⱼ is the row's x times the share of its variance that its residual keeps.
     const skewness = chiSquareSkewness([diagonal.map((x, j) => x * shares[j])]);
     return components.map((z) => ({
-      z: unskewed(z / Math.sqrt(tails), skewness),
+      z: unskewed(z / Math.sqrt(Math.abs(z) > NOTABLE ? tailsAbout(diagonal, estimates[0]) : tails), skewness),
       estimate: estimates[0] / sd,
       combination,
     }));

@@ -2,7 +2,7 @@ import { addRandomSlope } from "../../formula/edit.js";
 import { chiSquareTail } from "../../numeric/distributions.js";
 import { replaceRandomTerms, withTerms } from "../fixes/edits.js";
 import { type CovarianceChange, reducedColumn } from "../score-tests/covariance-change.js";
-import { evidenceOf, sumOfSquares } from "../score-tests/evidence.js";
+import { bonferroni, evidenceOf, productDeviate, sumOfSquares, twoSided, unskewed } from "../score-tests/evidence.js";
 import type { WorkingModel } from "../score-tests/working-model.js";
 import type { Remedy, TestResult } from "../test-result.js";
 import { rounded } from "../wording.js";
@@ -31,7 +31,8 @@ function pairCounts({ order, starts }: WorkingModel, time: Float64Array, visits:
 /**
  * For a Gaussian response on a schedule of visits: would a free covariance matrix over the visits fit better?
  * With K visits and n clusters the statistic has about 1 + (2K + 3)/n times the variance of its χ², as for the trace of
- * a squared Wishart matrix, so it is referred to a scaled χ² with that variance.
+ * a squared Wishart matrix, so it is referred to a scaled χ² with that variance. That test spreads over the whole
+ * matrix and can miss a fault in a few entries, so each entry is also tested alone, and the better of the two counts.
  */
 export function visitCovariance(response: CheckedResponse): TestResult[] {
   const { design, time, finest: group } = response;
@@ -54,26 +55,41 @@ export function visitCovariance(response: CheckedResponse): TestResult[] {
       time.values.map((value) => +(value === visit)),
     ),
   );
-  const changes = entries.map(
-    (at): CovarianceChange => ({ pairs: [[marks[Math.floor(at / visits.length)], marks[at % visits.length]]] }),
-  );
-  const { components } = response.covarianceTests(group).test(changes);
+  const pairs = entries.map((at) => [Math.floor(at / visits.length), at % visits.length]);
+  const changes = pairs.map(([row, column]): CovarianceChange => ({ pairs: [[marks[row], marks[column]]] }));
+  const { components, alone } = response.covarianceTests(group).test(changes);
   if (components.length === 0) return [];
   const clusters = entries.length / entries.reduce((total, at) => total + 1 / counts[at], 0);
   const scale = 1 + (2 * visits.length + 3) / clusters;
   const statistic = sumOfSquares(components);
+  const whole = evidenceOf(chiSquareTail(statistic / scale, components.length / scale), statistic / scale);
+  const deviates = alone().map((z, k) => {
+    const count = counts[entries[k]];
+    // A variance's score is a χ² on about as many degrees of freedom as there are clusters.
+    return pairs[k][0] === pairs[k][1] ? unskewed(z, Math.sqrt(8 / count)) : productDeviate(z, count);
+  });
+  const worst = deviates.reduce((best, z, k) => (Math.abs(z) > Math.abs(deviates[best]) ? k : best), 0);
+  const single = bonferroni(twoSided(deviates[worst]), entries.length);
+  const [late, early] = pairs[worst].map((place) => Number(visits[place].toPrecision(6)));
+  const entry = late === early ? `variance at ${time.name} ${late}` : `covariance of ${time.name} ${early} and ${late}`;
+  const standsOut =
+    single.strength > whole.strength
+      ? `, and the ${entry} is most clearly too ${deviates[worst] > 0 ? "low" : "high"}`
+      : "";
   // An error of r in one correlation adds about n r² to the statistic.
-  const value = Math.sqrt(Math.max(0, statistic / components.length - 1) / clusters);
+  const value = Math.sqrt(
+    Math.max(statistic - components.length, deviates[worst] ** 2 - 1, 0) / components.length / clusters,
+  );
   return [
     {
       ...subject,
       term: time.name,
       group: working.name,
       target: "marginal",
-      ...evidenceOf(chiSquareTail(statistic / scale, components.length / scale), statistic / scale),
+      ...bonferroni(single.strength > whole.strength ? single : whole, 2),
       claim: `the covariance over ${time.name} within ${working.name} is not the model's`,
       explain: () => ({
-        message: `The covariance over ${time.name} within ${working.name} is not the model's: its entries are typically off by ${rounded(value)}, on the scale of a correlation.`,
+        message: `The covariance over ${time.name} within ${working.name} is not the model's: its entries are typically off by ${rounded(value)}, on the scale of a correlation${standsOut}.`,
         effect: {
           value,
           measure: "typical error of an entry, on the scale of a correlation",

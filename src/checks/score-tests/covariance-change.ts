@@ -134,9 +134,14 @@ export function changeScores(working: WorkingModel, changes: CovarianceChange[])
   const { grid, scales, fixedBasis } = working;
   const scores =
     grid && scales ? posteriorScores(grid, scales, changes) : changes.map((change) => gaussianScore(working, change));
-  return changes.map((change, k) => {
-    let trace = bandTrace(change, fixedBasis);
-    for (const [a, b] of change.pairs) trace += working.productAlongFixed(a.reduced, b.reduced);
+  const products = working.productsAlongFixed(
+    changes.flatMap(({ pairs }) => pairs.map(([a, b]) => [a.reduced, b.reduced])),
+  );
+  const leverages = changes.some(({ diagonal }) => diagonal) && working.leverages();
+  let next = 0;
+  return changes.map(({ pairs, diagonal, lag }, k) => {
+    let trace = bandTrace({ pairs, lag }, fixedBasis) + (diagonal && leverages ? dot(diagonal, leverages) : 0);
+    for (const end = next + pairs.length; next < end; next++) trace += products[next];
     return scores[k] + trace / 2;
   });
 }
@@ -158,6 +163,20 @@ function gaussianScore(working: WorkingModel, change: CovarianceChange): number 
 /** ½ E(sᵀAs − Σ Aⱼⱼcⱼ | y), with s and c the rows' scores and curvatures given the effects (Lin 1997). */
 function posteriorScores(grid: PosteriorGrid, scales: Float64Array, changes: CovarianceChange[]): number[] {
   const totals = changes.map(() => 0);
+  eachClusterScore(grid, scales, changes, (scores) => {
+    for (let f = 0; f < totals.length; f++) totals[f] += scores[f];
+  });
+  return totals;
+}
+
+/** Hands `visit` each cluster's part of those scores, in an array that is reused. */
+export function eachClusterScore(
+  grid: PosteriorGrid,
+  scales: Float64Array,
+  changes: CovarianceChange[],
+  visit: (scores: Float64Array) => void,
+): void {
+  const own = new Float64Array(changes.length);
   let left: Float64Array = new Float64Array(0);
   let right = left;
   grid.sweep((_, from, to, count) => {
@@ -191,8 +210,8 @@ function posteriorScores(grid: PosteriorGrid, scales: Float64Array, changes: Cov
         for (let k = 0; k < count; k++, at++) product += posterior[k] * scores[at] * scores[at - count];
         total += (2 * lag[j] * product) / (scales[j] * scales[j - 1]);
       }
-      totals[f] += total / 2;
+      own[f] = total / 2;
     }
+    visit(own);
   }, true);
-  return totals;
 }

@@ -7,12 +7,21 @@ import {
   type CovarianceChange,
   changeInformation,
   changeScores,
+  eachClusterScore,
   offDiagonal,
   type ReducedColumn,
   reducedColumn,
 } from "./covariance-change.js";
 import { type EfficientScores, efficientScores, MOST_CORRELATED_ROWS, type ScoreCombination } from "./evidence.js";
 import type { WorkingModel } from "./working-model.js";
+
+export interface CovarianceTest extends EfficientScores {
+  combination?: ScoreCombination<CovarianceChange>;
+  /** Each change's z if it were the only one tested; 0 for one that the model's own parameters make already. */
+  alone(): number[];
+  /** Outside the Gaussian family: each component's variance, by the spread of the clusters' own scores. The model says 1. */
+  observedVariances(): number[];
+}
 
 /** Score tests of changes to a working model's covariance, allowing for the variance parameters that the model has. */
 export class CovarianceTests {
@@ -72,16 +81,38 @@ export class CovarianceTests {
     return value;
   };
 
-  test(changes: CovarianceChange[]): EfficientScores & { combination?: ScoreCombination<CovarianceChange> } {
+  test(changes: CovarianceChange[]): CovarianceTest {
     const { working, nuisance, information } = this;
     const all = [...nuisance, ...changes];
     const scores = this.scores ? [...this.scores, ...changeScores(working, changes)] : changeScores(working, all);
     this.scores = scores.slice(0, nuisance.length);
-    const test = efficientScores((i, j) => information(all[i], all[j]), scores, nuisance.length);
+    const testOf = (places: number[]) =>
+      efficientScores(
+        (i, j) => information(all[places[i]], all[places[j]]),
+        places.map((place) => scores[place]),
+        nuisance.length,
+      );
+    const alone = () => changes.map((_, k) => testOf([...nuisance.keys(), nuisance.length + k]).components[0] ?? 0);
+    const joint = testOf([...all.keys()]);
+    const test = { ...joint, alone, observedVariances: () => observedVariances(working, all, joint) };
     if (working.order.length > MOST_CORRELATED_ROWS) return test;
     const combination = { source: this, covariance: information, scores: all, nuisanceCount: nuisance.length };
     return { ...test, combination: { ...combination, weights: test.weights } };
   }
+}
+
+function observedVariances(
+  { grid, scales, clusterCount }: WorkingModel,
+  changes: CovarianceChange[],
+  test: EfficientScores,
+): number[] {
+  if (!grid || !scales) return test.components.map(() => 1);
+  const weights = test.weights();
+  const variances = test.components.map((z) => -(z * z) / clusterCount);
+  eachClusterScore(grid, scales, changes, (scores) => {
+    for (let k = 0; k < weights.length; k++) variances[k] += dot(weights[k], scores) ** 2;
+  });
+  return variances;
 }
 
 /** The Gaussian error model's parameters. A correlation is stood in for by its first lag, which errs on the safe side. */

@@ -1,5 +1,7 @@
 import { solveUpper } from "../../numeric/cholesky.js";
-import { chiSquareTail, normalCdf, normalQuantile } from "../../numeric/distributions.js";
+import { chiSquareTail, normalCdf, normalDensity, normalQuantile } from "../../numeric/distributions.js";
+import { gaussLegendre } from "../../numeric/quadrature.js";
+import { logGamma } from "../../numeric/special.js";
 
 /** A p value, and the χ² on one degree of freedom that has it, which still orders tests whose p underflows. */
 export interface Evidence {
@@ -20,6 +22,9 @@ export const twoSided = (z: number): Evidence => ({ p: 2 * normalCdf(-Math.abs(z
 
 export const oneSided = (z: number): Evidence => evidenceOf(normalCdf(-z), z * z);
 
+/** The best of `count` tests, allowing for their number by Bonferroni's rule. */
+export const bonferroni = ({ p, strength }: Evidence, count: number): Evidence => evidenceOf(count * p, strength);
+
 export const sumOfSquares = (values: number[]): number => values.reduce((total, value) => total + value * value, 0);
 
 /** Independent standard normal components, taken together. */
@@ -28,7 +33,44 @@ export function chiSquare(components: number[]): Evidence {
   return evidenceOf(chiSquareTail(statistic, components.length), statistic);
 }
 
-/** The same with one more component, for a variance, that counts only if positive: an even mixture of two χ². */
+/** The χ² with the upper tail p, by Newton steps on log p from Wilson and Hilferty's approximation. */
+export function chiSquareQuantile(p: number, df: number): number {
+  let x = df * Math.max(0.05, 1 - 2 / (9 * df) - normalQuantile(p) * Math.sqrt(2 / (9 * df))) ** 3;
+  for (let step = 0; step < 3; step++) {
+    const tail = chiSquareTail(x, df);
+    const density = Math.exp((df / 2 - 1) * Math.log(x / 2) - x / 2 - logGamma(df / 2)) / 2;
+    x = Math.max(x / 4, x + (Math.log(tail / p) * tail) / density);
+  }
+  return x;
+}
+
+/** Below this p, Bonferroni's multiple of it is as good as a calculation that allows for correlation. */
+export const TINY = 1e-12;
+/** Gauss–Legendre nodes for the smooth integral in `favouring`. */
+const NODES = 16;
+
+/**
+ * The better of two tests: the χ² of k components, and the z test of `lead`, their one combination in which a fault is
+ * likeliest to show. If the smaller p is α, with critical values c for the χ² and t for |z|, the chance that either is
+ * passed is α + 2∫₀ᵗ φ(z) P(χ²ₖ₋₁ > c − z²) dz.
+ */
+export function favouring(lead: number, components: number[]): Evidence {
+  const whole = chiSquare(components);
+  const df = components.length;
+  const least = Math.min(whole.p, twoSided(lead).p);
+  if (df === 1 || !(least < 1)) return whole;
+  if (least < TINY) return evidenceOf(2 * least, sumOfSquares(components));
+  const [critical, reach] = [chiSquareQuantile(least, df), -normalQuantile(least / 2)];
+  const { nodes, weights } = gaussLegendre(NODES);
+  let beyond = 0;
+  for (let k = 0; k < NODES; k++) {
+    const z = reach * nodes[k];
+    beyond += 2 * reach * weights[k] * normalDensity(z) * chiSquareTail(Math.max(0, critical - z * z), df - 1);
+  }
+  return evidenceOf(least + beyond, 0);
+}
+
+/** A χ² with one more component, for a variance, that counts only if positive: an even mixture of two χ². */
 export function boundaryChiSquare(components: number[], variance: number): Evidence {
   if (components.length === 0) return oneSided(variance);
   const statistic = sumOfSquares(components) + Math.max(variance, 0) ** 2;
@@ -60,6 +102,15 @@ export function unskewed(z: number, skewness: number): number {
   // Far out, the cube root would hide how strong the evidence is, which the ranking needs.
   const far = Math.sign(z) * (Math.abs(z) - 4 - 8 * Math.abs(skew));
   return far * z > 0 && Math.abs(far) > Math.abs(corrected) ? far : corrected;
+}
+
+/**
+ * A covariance's score is a sum of products of two normals, one product for each cluster. With few clusters its tails are
+ * heavy, and this is the normal deviate with the same large-deviation rate.
+ */
+export function productDeviate(z: number, clusters: number): number {
+  const root = Math.sqrt(1 + (4 * z * z) / clusters);
+  return Math.sign(z) * Math.sqrt(clusters * (root - 1 - Math.log((1 + root) / 2)));
 }
 
 /** The tested parameters' scores, each freed of the nuisance parameters and of those before it. */

@@ -6,9 +6,11 @@ import {
   type Evidence,
   efficientScores,
   evidenceOf,
+  favouring,
   MOST_CORRELATED_ROWS,
   type ScoreCombination,
 } from "./evidence.js";
+import { addProjections } from "./projections.js";
 import type { WorkingModel } from "./working-model.js";
 
 /** A reduced column in two parts, the rows' and the effects', with its projection on the fixed effects. */
@@ -16,6 +18,7 @@ interface AddedColumn {
   rows: Float64Array;
   effects: Float64Array;
   along: Float64Array;
+  score: number;
 }
 
 const product = (first: AddedColumn, second: AddedColumn): number =>
@@ -25,22 +28,48 @@ const product = (first: AddedColumn, second: AddedColumn): number =>
 const covariance = (first: AddedColumn, second: AddedColumn): number =>
   product(first, second) - dot(first.along, second.along);
 
-export interface MeanTest extends EfficientScores {
-  combination?: ScoreCombination<AddedColumn>;
-}
-
-/** The score test of adding these columns, in the data's order, to the fixed effects. It overwrites them. */
-export function meanTest(working: WorkingModel, columns: Float64Array[]): MeanTest {
-  const reduced = new Float64Array(working.residuals.length);
-  const scores: number[] = [];
+/** Reduces the columns in place, and projects them on the fixed effects together, which reads H only once. */
+function addedColumns(working: WorkingModel, columns: Float64Array[]): AddedColumn[] {
+  const { residuals, fixedBasis, order } = working;
+  const reduced = new Float64Array(residuals.length);
   const added = columns.map((rows) => {
     // Each column takes its own reduction back, so that a wide test needs no second set of them.
     rows.set(working.reduce(rows, reduced).subarray(0, rows.length));
-    scores.push(dot(reduced, working.residuals));
-    return { rows, effects: reduced.slice(rows.length), along: working.alongFixed(reduced) };
+    const along = new Float64Array(fixedBasis.columns);
+    return { rows, effects: reduced.slice(rows.length), along, score: dot(reduced, residuals) };
   });
+  const totals = added.map(({ along }) => along);
+  addProjections(fixedBasis, 0, columns, totals);
+  addProjections(
+    fixedBasis,
+    order.length,
+    added.map(({ effects }) => effects),
+    totals,
+  );
+  return added;
+}
+
+export interface MeanTest extends EfficientScores {
+  combination?: ScoreCombination<AddedColumn>;
+  /** The component that is nearest to the likeliest fault, if one was named. */
+  lead?: number;
+}
+
+/**
+ * The score test of adding these columns, in the data's order, to the fixed effects. `likeliest` is the shape that a
+ * fault most often has, which they need only come near. It overwrites them all.
+ */
+export function meanTest(working: WorkingModel, columns: Float64Array[], likeliest?: Float64Array): MeanTest {
+  const added = addedColumns(working, likeliest ? [...columns, likeliest] : columns);
+  const shape = likeliest && added.pop();
+  const scores = added.map(({ score }) => score);
   const lengths = added.map((column) => product(column, column));
-  const test = efficientScores((i, j) => covariance(added[i], added[j]), scores, 0, lengths);
+  const test: MeanTest = efficientScores((i, j) => covariance(added[i], added[j]), scores, 0, lengths);
+  if (shape && test.components.length > 1) {
+    const covariances = added.map((column) => covariance(column, shape));
+    const loadings = test.weights().map((weights) => dot(weights, covariances));
+    test.lead = dot(loadings, test.components) / Math.hypot(...loadings) || 0;
+  }
   if (working.order.length > MOST_CORRELATED_ROWS) return test;
   return {
     ...test,
@@ -109,10 +138,13 @@ export function meanEvidence(
   test: MeanTest,
   components = test.components,
 ) {
-  const plain = chiSquare(components);
-  const factor = working.family.discrete && plain.p < REFINED ? rareEventFactor(working, columns(), test) : 1;
+  const evidenceOver = (sd: number): Evidence => {
+    const scaled = components.map((z) => z / sd);
+    return test.lead === undefined ? chiSquare(scaled) : favouring(test.lead / sd, scaled);
+  };
+  const factor = working.family.discrete && evidenceOver(1).p < REFINED ? rareEventFactor(working, columns(), test) : 1;
   return {
-    ...chiSquare(components.map((z) => z / Math.sqrt(factor))),
+    ...evidenceOver(Math.sqrt(factor)),
     combination: components[0] === test.components[0] ? test.combination : undefined,
     robust: (): Evidence => robustEvidence(working, columns(), test),
   };

@@ -1,8 +1,7 @@
-import { chiSquareTail, normalQuantile } from "../../numeric/distributions.js";
 import { symmetricEigen } from "../../numeric/eigen.js";
 import { dot } from "../../numeric/matrix.js";
 import { logGamma } from "../../numeric/special.js";
-import type { ScoreCombination } from "./evidence.js";
+import { chiSquareQuantile, type ScoreCombination, TINY } from "./evidence.js";
 
 /** One of a family of tests. `share` is its part of the chance of a false flag, relative to the others'. */
 export interface FamilyMember {
@@ -55,17 +54,6 @@ function spanningLinks(members: FamilyMember[]): Link[] {
     });
 }
 
-/** The χ² with the upper tail p, by Newton steps on log p from Wilson and Hilferty's approximation. */
-function chiSquareQuantile(p: number, df: number): number {
-  let x = df * Math.max(0.05, 1 - 2 / (9 * df) - normalQuantile(p) * Math.sqrt(2 / (9 * df))) ** 3;
-  for (let step = 0; step < 3; step++) {
-    const tail = chiSquareTail(x, df);
-    const density = Math.exp((df / 2 - 1) * Math.log(x / 2) - x / 2 - logGamma(df / 2)) / 2;
-    x = Math.max(x / 4, x + (Math.log(tail / p) * tail) / density);
-  }
-  return x;
-}
-
 /**
  * Yields gₖ = (k − 1)! xᵃ e⁻ˣ Lₖ₋₁⁽ᵃ⁾(x) / Γ(k + a) for k = 1, 2, …, where a = df/2 and 2x is the critical value.
  * Up to its sign, gₖ is the integral of the k-th Laguerre polynomial over the rejection region.
@@ -93,9 +81,6 @@ export function jointExcess(levels: number[], dfs: number[], squared: number): n
     total += factor * first() * second();
   return Math.max(0, Math.min(total, ...levels));
 }
-
-/** Below this p, Bonferroni's multiple of it is as good as the full calculation. */
-const TINY = 1e-12;
 
 /**
  * Each test's p, adjusted for the family: the chance that a correct model gives any test as small a p for its share.

@@ -6,7 +6,7 @@ import { hasNormalErrors } from "../../model/effects.js";
 import type { Parameters } from "../../model/parameters.js";
 import { cholesky, invertLower } from "../../numeric/cholesky.js";
 import { asColumn } from "../../numeric/columns.js";
-import { addTransposed, copy, dot, type Matrix, multiply, times, zeros } from "../../numeric/matrix.js";
+import { addTransposed, copy, dot, dotAt, type Matrix, multiply, times, zeros } from "../../numeric/matrix.js";
 import { orthogonalize } from "../../numeric/standardize.js";
 import { type ClusterPriors, type Conditions, linearPredictorOf, subtractFrom } from "./linear-predictor.js";
 import { linearize } from "./linearize.js";
@@ -41,6 +41,7 @@ export class WorkingModel implements Clusters {
   /** The reduced residuals e, less their part along H, which is 0 at the estimates. */
   readonly residuals: Float64Array;
   private readonly whitener: Whitener;
+  private knownLeverages: Float64Array | undefined;
 
   constructor(
     readonly design: Design,
@@ -83,6 +84,16 @@ export class WorkingModel implements Clusters {
 
   get clusterCount(): number {
     return this.starts.length - 1;
+  }
+
+  /** How far a discrete response is one of rare events: 0 for the tosses of a fair coin, and 1 for counts. */
+  get rarity(): number {
+    const { family, design, scales } = this;
+    if (!scales || !family.discrete) return 0;
+    if (!family.trials || design.weights) return 1;
+    let fourths = 0;
+    for (let j = 0; j < scales.length; j++) fourths += (scales[j] * scales[j]) ** 2;
+    return Math.max(0, 1 - (4 * fourths) / dot(scales, scales));
   }
 
   /** Sorts and whitens rows in the data's order. */
@@ -144,35 +155,49 @@ export class WorkingModel implements Clusters {
     return products;
   }
 
-  /** Σᵢ (Hᵢᵀxᵢ)·(Hᵢᵀyᵢ) over the clusters, from reduced columns. */
-  productAlongFixed(first: Float64Array, second: Float64Array): number {
+  /** Σᵢ (Hᵢᵀxᵢ)·(Hᵢᵀyᵢ) over the clusters, for each pair of reduced columns. A column in several pairs is projected once. */
+  productsAlongFixed(pairs: Float64Array[][]): Float64Array {
     const { starts, dimension, fixedBasis } = this;
-    const left = new Float64Array(fixedBasis.columns);
-    const right = first === second ? left : left.slice();
-    const project = (column: Float64Array, i: number, out: Float64Array): void => {
-      const tail = this.order.length + i * dimension;
-      for (let c = 0; c < out.length; c++) out[c] = 0;
-      addTransposed(fixedBasis, column, out, starts[i], starts[i + 1]);
-      addTransposed(fixedBasis, column, out, tail, tail + dimension);
-    };
-    let total = 0;
-    for (let i = 0; i < starts.length - 1; i++) {
-      project(first, i, left);
-      if (right !== left) project(second, i, right);
-      total += dot(left, right);
+    const columns = [...new Set(pairs.flat())];
+    const projections = columns.map(() => new Float64Array(fixedBasis.columns));
+    const sides = pairs.map((pair) => pair.map((column) => projections[columns.indexOf(column)]));
+    const totals = new Float64Array(pairs.length);
+    for (let i = 0, tail = this.order.length; i < starts.length - 1; i++, tail += dimension) {
+      for (let k = 0; k < columns.length; k++) {
+        const out = projections[k];
+        for (let c = 0; c < out.length; c++) out[c] = 0;
+        addTransposed(fixedBasis, columns[k], out, starts[i], starts[i + 1]);
+        addTransposed(fixedBasis, columns[k], out, tail, tail + dimension);
+      }
+      for (let k = 0; k < sides.length; k++) totals[k] += dot(sides[k][0], sides[k][1]);
     }
-    return total;
+    return totals;
+  }
+
+  /** Each row's ‖hⱼ‖², the diagonal of HHᵀ, which every test of a variance needs. */
+  leverages(): Float64Array {
+    const leverages = this.knownLeverages ?? rowSquares(this.fixedBasis, this.order.length);
+    if (this.fixedBasis.columns >= MANY_COLUMNS) this.knownLeverages = leverages;
+    return leverages;
   }
 
   /** Each row's Var eⱼ, the diagonal of M − HHᵀ. */
   residualVariances(): Float64Array {
-    const variances = new Float64Array(this.order.length).fill(1);
-    for (const { columns, values } of [this.basis, this.fixedBasis]) {
-      for (let j = 0, at = 0; j < variances.length; j++)
-        for (let c = 0; c < columns; c++, at++) variances[j] -= values[at] * values[at];
-    }
+    const leverages = this.leverages();
+    const variances = rowSquares(this.basis, leverages.length);
+    for (let j = 0; j < variances.length; j++) variances[j] = 1 - variances[j] - leverages[j];
     return variances;
   }
+}
+
+/** With this many coefficients the leverages are slow to compute, and keeping them adds little to the memory of H. */
+const MANY_COLUMNS = 16;
+
+/** The sums of squares of a matrix's first rows. */
+function rowSquares({ columns, values }: Matrix, count: number): Float64Array {
+  const squares = new Float64Array(count);
+  for (let j = 0, at = 0; j < count; j++, at += columns) squares[j] = dotAt(values, at, values, at, columns);
+  return squares;
 }
 
 export function posteriorGridOf(

@@ -40,6 +40,7 @@ export const CORRECT = [
     options: options.binary,
     make: onPanel(({ eta, b0 }, draw) => coin(draw, logistic(eta - 3 + 1.5 * b0))),
   },
+  { name: "count with an offset", options: options.exposed, make: onPanel((row, draw) => draw.poisson(rate(row))) },
   {
     name: "binomial, 10 trials",
     options: options.trials,

@@ -53,6 +53,13 @@ export const FAULTS = [
     135,
   ),
   fault(
+    "offset",
+    "its coefficient is not 1",
+    options.exposed,
+    replacing("offset(0.4 * x)", "x", options.exposed),
+    onPanel((row, draw) => draw.poisson(rate(row) * Math.exp(-0.133 * row.x))),
+  ),
+  fault(
     "variance",
     "SD grows with time",
     options.gaussian,
@@ -249,6 +256,14 @@ export const FAULTS = [
       undefined,
       onPanel(normal, (draw) => ({ effect: () => 1.15 * (draw.gamma(1) - 1) })),
     ),
+  ),
+  fault(
+    "effects-variance",
+    "intercepts vary more in one arm",
+    options.gaussian,
+    replacing("(1 | id)", "(0 + factor(arm) || id)"),
+    onPanel((row) => normal(row) + 0.61 * row.arm * row.b0),
+    200,
   ),
   fault(
     "outliers",

@@ -10,6 +10,7 @@ export const options = {
   count: { formula, family: "poisson" },
   negbin: { formula, family: "negbin" },
   crossed: { formula: "y ~ time + x + arm + w + (1 | id) + (1 | item)" },
+  exposed: { formula: "y ~ time + arm + offset(0.4 * x) + (1 | id)", family: "poisson" },
   ordinal: { formula, family: "ordinal" },
   rated: { formula: "y ~ x + (1 | rater) + (1 | part)" },
   joint: { formula: "y ~ time + (time | id)", event: "Surv(stop, status) ~ arm + age", time: "time" },

@@ -4,12 +4,11 @@ import type { Control } from "../control.js";
 import type { StandardizedDesign } from "../model/standardized.js";
 import { type PlacedTerm, TiedParameters } from "../model/tied-parameters.js";
 import { hasTiedTerms } from "../model/tied-terms.js";
-import { separateRunaways } from "../numeric/boundary.js";
+import { isOnBoundary, separateRunaways } from "../numeric/boundary.js";
 import { differenceInformation } from "../numeric/information.js";
 import { type Matrix, multiply, times, transpose } from "../numeric/matrix.js";
 import type { Objective, Position } from "../numeric/objective.js";
 import { maximize, type Optimum } from "../numeric/optimizer.js";
-import { isOnBoundary } from "./verdict.js";
 
 /** A likelihood as a function of the free parameters. */
 export class TiedLikelihood implements Objective {

@@ -99,3 +99,10 @@ export function separateRunaways(
   const information = multiply(multiply(others, square(symmetric)), others).values.map((value, at) => value + own[at]);
   return { information, inversion: invertInformation(information, size) };
 }
+
+/** A parameter is on its boundary if putting it there costs about a millionth of a unit of log-likelihood. */
+const BOUNDARY_COST = 1e-5;
+
+/** Whether a standardized parameter counts as on its boundary, given its distance from there and its information. */
+export const isOnBoundary = (distance: number, information: number): boolean =>
+  Math.abs(distance) < 0.05 && distance ** 2 * Math.abs(information) < BOUNDARY_COST;

@@ -16,6 +16,8 @@ const FLAT = 0.002;
 
 const moved = (values, direction, step) => values.map((value, i) => value + step * direction[i]);
 
+const nameOf = (parameter) => JSON.stringify(Object.values(parameter).filter((value) => typeof value === "string"));
+
 /** The model's table of parameters at other values, with the standard errors that come from the likelihood alone. */
 function tableAt({ constructor: Model, fit }, values) {
   const { directions, modelDirections = directions } = fit.estimates;
@@ -26,12 +28,18 @@ function tableAt({ constructor: Model, fit }, values) {
 function profileDirections(model, lengthOf) {
   const { values, directions, modelDirections: root = directions } = model.fit.estimates;
   const rows = Array.from({ length: root.rows }, (_, r) => root.values.slice(r * root.columns, (r + 1) * root.columns));
+  const table = tableAt(model, values);
+  // A step off a boundary can add a row to the table, so the rows are matched by name.
+  const estimatesAt = (point) => {
+    const byName = new Map(tableAt(model, point).map((row) => [nameOf(row), row.estimate]));
+    return table.map((row) => byName.get(nameOf(row)));
+  };
   const slopes = rows.map((row) => {
     const step = 1e-4 / Math.max(1, lengthOf(row));
-    const [upper, lower] = [step, -step].map((signed) => tableAt(model, moved(values, row, signed)));
-    return upper.map(({ estimate }, k) => (estimate - lower[k]?.estimate) / (2 * step));
+    const [upper, lower] = [step, -step].map((signed) => estimatesAt(moved(values, row, signed)));
+    return upper.map((estimate, k) => (estimate - lower[k]) / (2 * step));
   });
-  return tableAt(model, values).flatMap(({ component, term, se }, k) => {
+  return table.flatMap(({ component, term, se }, k) => {
     if (!se) return [];
     const zero = values.map(() => 0);
     const direction = rows.reduce((total, row, r) => moved(total, row, slopes[r][k] / se), zero);
@@ -42,6 +50,7 @@ function profileDirections(model, lengthOf) {
 /** Throws unless a step along `direction` costs what it should, and gains nothing on either side. */
 async function checkDirection(logLik, values, direction, longest, name) {
   const ratios = [];
+  const measured = [];
   for (const [share, passes] of [[STEPS[0], 1], ...STEPS.map((step) => [step, 4])]) {
     const step = share * Math.min(1, longest / STEPS[0]);
     const at = (signed) => logLik(moved(values, direction, signed), passes);
@@ -50,7 +59,13 @@ async function checkDirection(logLik, values, direction, longest, name) {
     const distance = Math.abs(up - down) / (2 * step);
     if (Math.abs(ratio - 1) < TOLERANCE && distance < 0.05) return;
     ratios.push(`${ratio.toFixed(3)} at ${step.toPrecision(1)} (slope ${distance.toFixed(3)})`);
+    measured.push({ step, ratio, distance });
   }
+  // A straight step leaves a ridge that is narrow and curved, at a cost in h⁴. Richardson's extrapolation removes that.
+  const [, long, short] = measured;
+  const factor = (long.step / short.step) ** 2;
+  const limit = Math.sqrt((factor * short.ratio ** 2 - long.ratio ** 2) / (factor - 1));
+  if (Math.abs(limit - 1) < TOLERANCE && short.distance < 0.05) return;
   throw new Error(`the SE of ${name}, over that from the curvature, is ${ratios.join(", ")}`);
 }
 

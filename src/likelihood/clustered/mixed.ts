@@ -3,7 +3,7 @@ import { unpackFactor } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
 import { cholesky, solve } from "../../numeric/cholesky.js";
 import { differenceInformation } from "../../numeric/information.js";
-import { dot, multiply, transpose } from "../../numeric/matrix.js";
+import { dot, multiply, rowsOf, transpose } from "../../numeric/matrix.js";
 import type { Position } from "../../numeric/objective.js";
 import { moveBy } from "../../numeric/steps.js";
 import type { WorkerPool } from "../../threads/pool.js";
@@ -92,6 +92,15 @@ function isNear({ factors, fixed }: Layout, ...points: [Float64Array, Float64Arr
   );
 }
 
+/** Whether a step changes some effect's SD by enough to change the information, without taking it to zero. */
+function changesAnSd(layout: FactorLayout, point: Float64Array, step: Float64Array): boolean {
+  const [rows, changes] = [point, step].map((values) => rowsOf(unpackFactor(layout, values)));
+  return rows.some((row, a) => {
+    const share = Math.abs(dot(row, changes[a])) / dot(row, row);
+    return share > SD_MOVE && share < SD_VANISHES;
+  });
+}
+
 const effectsOf = ({ layout }: Shard): number => layout.factors[0].effects;
 
 export const planQuadrature = (whole: Shard, nodes: "auto" | number): QuadraturePlan => ({
@@ -178,8 +187,7 @@ export class OneFactorLikelihood extends Sum<NodeReport> implements IntegratedLi
     if (this.isSampled) return decrement < SAMPLED_DECREMENT || undefined;
     const { refinedStart, whole } = this;
     const [factor] = whole.layout.factors;
-    const sdMove = factor.size === 1 ? Math.abs(step[factor.at] / point[factor.at]) : 0;
-    if (sdMove > SD_MOVE && sdMove < SD_VANISHES && decrement > NO_GAIN) return false;
+    if (decrement > NO_GAIN && changesAnSd(factor, point, step)) return false;
     if (!refinedStart || whole.layout.mixture.size > 0 || !isNear(whole.layout, refinedStart, point)) return undefined;
     const scale = (i: number) => (i >= factor.at && i < factor.at + factor.size ? Math.abs(point[i]) : 1);
     const isShort = step.every((change, i) => Math.abs(change) < LAST_MOVE * scale(i));

@@ -1,7 +1,7 @@
 import type { Control } from "../../control.js";
 import { diagonalOf } from "../../model/parameters.js";
 import type { StandardizedDesign } from "../../model/standardized.js";
-import { RUNAWAY_ERROR } from "../../numeric/boundary.js";
+import { isOnBoundary, RUNAWAY_ERROR } from "../../numeric/boundary.js";
 import { differenceInformation, invertInformation } from "../../numeric/information.js";
 import { integrationTolerance } from "../../numeric/ladder.js";
 import { dot } from "../../numeric/matrix.js";
@@ -34,7 +34,7 @@ const CLOSE_MAXIMUM = 5e-7;
 const SLIGHTLY_OFF = { factored: 1e-4, iterative: 0.1 };
 /** The length of a forward difference, in standard errors, which rises above the quadrature's error. */
 const DIFFERENCE = 0.005;
-/** An SD below this is on its way to zero. */
+/** An SD below this is on its way to zero, unless the counts are large enough to measure it. */
 const VANISHED = 5e-3;
 /** Past this much information in one cluster, rounding calls for a longer difference, and so for a central one. */
 const LARGE_INFORMATION = 1000;
@@ -224,7 +224,8 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     const guess = position.guess?.slice();
     for (const i of diagonalOf(this.standard.layout.factors)) {
       const at = i * (point.length + 1);
-      if (guess && Math.abs(point[i]) > VANISHED) guess[at] = Math.max(Math.abs(guess[at]), point[i] ** -2);
+      if (guess && (Math.abs(point[i]) > VANISHED || (isRough && !isOnBoundary(point[i], guess[at]))))
+        guess[at] = Math.max(Math.abs(guess[at]), point[i] ** -2);
     }
     const information = await differenceInformation(evaluate, { point, gradient, guess, length });
     mode.set(centre);

@@ -8,6 +8,7 @@ import { effectsOn, isLinear } from "../model/effects.js";
 import { diagonalOf, type FactorLayout, indexesOf, type Parameters, type Span, unpack } from "../model/parameters.js";
 import type { StandardizedDesign } from "../model/standardized.js";
 import { tiedTermAt } from "../model/tied-terms.js";
+import { isOnBoundary } from "../numeric/boundary.js";
 import { integrationTolerance } from "../numeric/ladder.js";
 import type { Optimum } from "../numeric/optimizer.js";
 import { mean } from "../numeric/summary.js";
@@ -22,16 +23,10 @@ export interface Verdict {
   notes: string[];
 }
 
-/** A diagonal entry of Λ counts as zero if removing it costs about a millionth of a unit of log-likelihood. */
-const NEGLIGIBLE = 1e-5;
 /** On the scale of a logit or a logarithm, an SD past this has run away. */
 export const RUNAWAY_SD = 30;
 /** So has a standardized coefficient on those scales whose standard error is past this. */
 const VAGUE = 30;
-
-/** Whether a standardized parameter counts as on its boundary, given its distance from there and its information. */
-export const isOnBoundary = (distance: number, information: number): boolean =>
-  Math.abs(distance) < 0.05 && distance ** 2 * Math.abs(information) < NEGLIGIBLE;
 
 /**
  * Sets the diagonal entries of a Λ that are on the boundary to exactly zero, and returns their effects. The entries of a
@@ -93,6 +88,7 @@ export function judge(standard: StandardizedDesign, optimum: Optimum, integratio
   );
   const runaways = [
     ...runawayNotes(standard, optimum.point),
+    ...openMeanNotes(standard, optimum),
     ...capFailures(standard, unpack(layout, optimum.point), integration),
   ];
   const hasCorners = standard.family.hasCorners?.(typicalPoint(standard, unpack(layout, optimum.point)));
@@ -118,6 +114,15 @@ function runawayNotes({ layout, design }: StandardizedDesign, point: Float64Arra
       ? `The variance of ${effects[effect]} grows without limit: each cluster's responses are predicted perfectly.`
       : [],
   );
+}
+
+/** Under inflation a zero can be structural whatever its mean, so only the positive responses are sure to hold the mean. */
+function openMeanNotes({ layout, family, design }: StandardizedDesign, { flat }: Optimum): string[] {
+  const isOfMean = (direction: Float64Array) => indexesOf(layout.fixed).some((i) => Math.abs(direction[i]) > 0.5);
+  if (family.zeroModel !== "inflated" || !flat.some(isOfMean)) return [];
+  return [
+    `The positive values of ${design.coding.response.label} are too few to determine its mean, which grows without limit in rows whose zeros count as structural. Use fewer terms, or leave out the option zero.`,
+  ];
 }
 
 /** Variances that trade off exactly against each other would be reported as whichever mix the search stopped at. */

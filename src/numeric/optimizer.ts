@@ -94,8 +94,14 @@ class Search {
     if (!(await this.approximate())) await this.observe();
     while (this.iteration < (this.isTrial ? 3 * RIDGE_STEPS : MAX_ITERATIONS)) {
       await checkpoint(this.control, { task: "Fitting", done: ++this.iteration });
+      const { here } = this;
       const optimum = this.information.every(Number.isFinite) ? await this.iterate() : this.finish("curvature");
       if (optimum) return optimum;
+      // A point can overflow on a second visit, when the nodes of its integrals reach further.
+      if (!Number.isFinite(this.here.value)) {
+        this.here = here;
+        return this.finish("curvature");
+      }
     }
     if (this.source !== "observed") await this.observe();
     return this.finish("iterations");

@@ -25,6 +25,7 @@ test.each([
   ["the effects of nested factors, under precise Student errors", 463],
   ["a zero part at infinity, with a random effect", 1186],
   ["the standard error of a tiny variance, with huge counts", 1182],
+  ["the checks of counts whose theta is all but 0 in some rows", 30637],
 ])("%s: seed %d is clean", async (_, seed) => {
   expect(failuresOf(await runTrial(library, seed))).toEqual([]);
 });
@@ -47,4 +48,11 @@ test("a gamma model whose identity link lets some simulated means fall below 0 h
   const { rows, options } = drawTrial(1252);
   const diagnosis = { findings: [], verdict: "", notRun: [], notes: [], remarks: [], level: 0.05, clusters: [] };
   expect(await (await library.fitMixed(rows, options)).report({ diagnosis })).toMatch(/mean below 0/);
+});
+
+test("a zero-inflated mean with more coefficients than positive counts is not called converged", async () => {
+  const { rows, options } = drawTrial(30545);
+  const { converged, notes } = (await library.fitMixed(rows, options)).statistics();
+  expect(converged).toBe(false);
+  expect(notes[0]).toMatch(/positive values of y are too few/);
 });

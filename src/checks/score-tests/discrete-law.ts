@@ -5,7 +5,7 @@ import { Point } from "../../families/point.js";
 /** The moments of a distribution change little over these steps in η, and in its other predictors. */
 const ETA_STEP = 0.1;
 const OTHER_STEP = 0.25;
-/** Predictors are tabulated this far either side of their origin. Past that, the distribution has reached a limit. */
+/** Predictors are tabulated this far either side of 0. Past that, the distribution has reached a limit. */
 const REACH = 25;
 /** Numbers of trials up to this are tabulated one by one, and larger ones in steps of a tenth. */
 const EXACT_TRIALS = 30;
@@ -31,7 +31,9 @@ export function eachResponse(family: Family, point: Point, visit: (probability: 
   if (!family.categorical && family.support.holds(0)) visit(probabilityOf(0));
   const first = family.categorical ? 1 : Math.max(1, Math.floor(mean - 10 * sd - 5));
   for (let count = first, total = 0, stride = 1; count <= last; count += stride) {
-    const half = family.categorical ? 0 : Math.floor(Math.min(count / 16, (last - count) / 16, sd / 4));
+    // A tail that still matters 16 SDs out is a heavy one, which changes slowly.
+    const scale = Math.max(sd / 4, (count - mean) / 64);
+    const half = family.categorical ? 0 : Math.floor(Math.min(count / 16, (last - count) / 16, scale));
     stride = 2 * half + 1;
     const probability = stride * probabilityOf(count + half);
     total += probability;
@@ -55,18 +57,18 @@ export class LawTable<Law> {
   near(at: Point): Law {
     this.origin ??= new Point().copy(at);
     const { origin, family } = this;
-    const eta = stepsTo(at.eta, ETA_STEP);
-    const dispersion = stepsTo(at.logDispersion - origin.logDispersion, OTHER_STEP);
-    const zero = stepsTo(at.zeroLogit - origin.zeroLogit, OTHER_STEP);
+    const eta = stepsBetween(0, at.eta, ETA_STEP);
+    const dispersion = stepsBetween(origin.logDispersion, at.logDispersion, OTHER_STEP);
+    const zero = stepsBetween(origin.zeroLogit, at.zeroLogit, OTHER_STEP);
     const size = family.trials ? at.weight : 1;
     const trials = Math.round(size <= EXACT_TRIALS ? size : Math.exp(Math.round(10 * Math.log(size)) / 10));
-    const key = (((trials - 1) * 256 + zero) * 256 + dispersion) * 512 + eta;
+    const key = (((trials - 1) * 512 + zero) * 512 + dispersion) * 512 + eta;
     const known = this.laws.get(key);
     if (known !== undefined) return known;
     const point = this.point.copy(origin);
     point.eta = eta * ETA_STEP;
-    point.logDispersion += dispersion * OTHER_STEP;
-    point.zeroLogit += zero * OTHER_STEP;
+    point.logDispersion = withinReach(origin.logDispersion) + dispersion * OTHER_STEP;
+    point.zeroLogit = withinReach(origin.zeroLogit) + zero * OTHER_STEP;
     point.weight = Math.max(trials, 1);
     const law = this.compute(point);
     this.laws.set(key, law);
@@ -74,7 +76,9 @@ export class LawTable<Law> {
   }
 }
 
-const stepsTo = (value: number, step: number): number => Math.round(Math.max(-REACH, Math.min(value, REACH)) / step);
+const withinReach = (value: number): number => Math.max(-REACH, Math.min(value, REACH));
+const stepsBetween = (from: number, to: number, step: number): number =>
+  Math.round((withinReach(to) - withinReach(from)) / step);
 
 /** Each response's Fisher information for η, per unit of weight. */
 export const informationTable = (family: Family): LawTable<number> =>

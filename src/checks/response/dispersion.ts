@@ -24,7 +24,7 @@ import { SMALL_CHANGE } from "./zero-part.js";
 const LEAST_INFORMATION = 1e-6;
 
 /** The scores in the log dispersion of a discrete family, for the clusters of one grouping factor. */
-export function dispersionScores(response: CheckedResponse, group: number): RowScores {
+function dispersionScores(response: CheckedResponse, group: number): RowScores {
   const working = response.workingModel(group);
   const grid = working.grid as PosteriorGrid;
   return new RowScores(working, grid, discreteContrast(grid, scoreRecipe(response.family, DISPERSION)));

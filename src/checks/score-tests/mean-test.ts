@@ -99,7 +99,7 @@ export function typicalGap(working: WorkingModel, columns: Float64Array[], test:
  * of the score along the estimated change over its variance under the model, where that is above 1. Only the excess
  * φ − 1 is estimated, from about 1/Σhᵢ² clusters with leverages hᵢ, which gives Satterthwaite's degrees of freedom.
  */
-export function robustEvidence(working: WorkingModel, columns: Float64Array[], test: EfficientScores): Evidence {
+function robustEvidence(working: WorkingModel, columns: Float64Array[], test: EfficientScores): Evidence {
   const change = working.reduce(gapOf(working, columns, test));
   const statistic = dot(change, change);
   const left = working.residuals.map((residual, j) => residual - change[j]);

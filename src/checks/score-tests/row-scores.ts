@@ -31,7 +31,7 @@ const LEAST_LEFT = 0.1;
 const LUMPY = 0.5;
 
 /** The normal deviate of a skewed score. Half a lump is allowed for, as a correction for continuity. */
-export function deviateOf(score: number, sd: number, skewness: number): number {
+function deviateOf(score: number, sd: number, skewness: number): number {
   const lump = Math.max(0, Math.abs(skewness) - LUMPY) / 2;
   return unskewed(Math.sign(score) * Math.max(0, Math.abs(score) / sd - lump), skewness);
 }

@@ -44,6 +44,9 @@ const CENTRAL_DIFFERENCE = 0.1;
  * integrals themselves. So under a link with a limited range they are found this many times as closely.
  */
 const STRICTNESS_AT_CORNER = 1e4;
+/** The nodes on each axis that suffice for the information, if the error left in the log-likelihood is below `SETTLED`. */
+const INFORMATION_NODES = 5;
+const SETTLED = 0.05;
 /** An error in the log-likelihood that could change a test. */
 const NOTICEABLE_ERROR = 0.1;
 /** A search that has a maximum finds it within so many steps and two informations, even on too coarse a grid. */
@@ -209,6 +212,7 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     const [gradient, lower] = [position.gradient.slice(), position.gradient.slice()];
     // The position's own gradient had its nodes placed from an earlier mode, which a short difference would show.
     this.density.isSmooth = !this.isEstimated;
+    if (length === DIFFERENCE && this.maySpareNodes()) this.density.mostNodes = INFORMATION_NODES;
     if (length === DIFFERENCE) this.evaluate(point, gradient);
     const evaluate = (upper: Float64Array, out: Float64Array, index: number, step: number): number => {
       mode.set(centre);
@@ -229,7 +233,15 @@ export class CorrectedLaplace implements IntegratedLikelihood {
     }
     const information = await differenceInformation(evaluate, { point, gradient, guess, length });
     mode.set(centre);
+    this.density.mostNodes = Number.POSITIVE_INFINITY;
     return this.separateZeroColumns(information, point);
+  }
+
+  /** With many effects a rung of the ladder multiplies the cost, and integrals that settled early hardly need their last. */
+  private maySpareNodes(): boolean {
+    const { counts, density } = this;
+    const hasSettled = counts.range()[1] <= INFORMATION_NODES + 2 && counts.error < SETTLED;
+    return density.structure.inner >= 3 && hasSettled;
   }
 
   /** The gradient is only as good as the quadrature, and the last Newton step is taken in any case. */

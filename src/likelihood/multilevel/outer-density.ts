@@ -55,6 +55,8 @@ export class OuterDensity implements LogDensity {
   readonly slotOf: Int32Array;
   /** Whether nodes are placed at the exact modes. Their error depends on where they are, which a short difference shows. */
   isSmooth = false;
+  /** A cap on the nodes of each axis, below the clusters' own counts. */
+  mostNodes = Number.POSITIVE_INFINITY;
   private readonly fixedPart: Float64Array;
   /** xⱼβ + aⱼ·v, which the clusters' integrands take as an offset. */
   private readonly predictor: Float64Array;
@@ -211,7 +213,7 @@ export class OuterDensity implements LogDensity {
     }
   }
 
-  private rule(cluster: number, count = this.counts.count(cluster)): Grid {
+  private rule(cluster: number, count = Math.min(this.mostNodes, this.counts.count(cluster))): Grid {
     const { active, dimension } = this.integrand.grid;
     if (dimension === 1 || this.counts.isFixed) return hermiteGrid(active, count);
     let rule = Grid.point;

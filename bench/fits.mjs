@@ -15,6 +15,12 @@ const generalized = (data, options, family, more) =>
   caseOf(data, options, { glmmTMB: tmb(options.formula, family, more) });
 export const binary = (data, formula) => generalized(data, { formula, family: "binomial" }, "binomial");
 
+/** GPBoost too, which fits random intercepts but not correlated slopes. peer.py describes the arguments. */
+const withGpboost = (each, likelihood, columns = ["y", "id", "time,arm,time:arm,age,x"]) => ({
+  ...each,
+  peers: { ...each.peers, gpboost: [likelihood, ...columns] },
+});
+
 /** A case on generated data, and the same on their small counterpart. */
 export const bothSizes = (large) => ({ small: { ...large, data: large.data.small() }, large });
 /** One of the twelve cases whose ratios have targets of their own, and are averaged. */
@@ -69,8 +75,15 @@ export const core = {
     large: headline(30, gaussian(longitudinal("gaussian", 50_000, [1, 0.4]), SLOPE)),
   },
   binary: {
-    small: headline(10, binary("toenail.csv", "outcome ~ treatment * time + (1 | patientID)")),
-    large: headline(50, binary(longitudinal("binary", 10_000, [1.5]), INTERCEPT)),
+    small: headline(
+      2,
+      withGpboost(binary("toenail.csv", "outcome ~ treatment * time + (1 | patientID)"), "bernoulli_logit", [
+        "outcome",
+        "patientID",
+        "treatment,time,treatment:time",
+      ]),
+    ),
+    large: headline(2, withGpboost(binary(longitudinal("binary", 10_000, [1.5]), INTERCEPT), "bernoulli_logit")),
   },
   "binary-slope": withHeadline(20, binary(longitudinal("binary", 3000, [1.2, 0.6]), SLOPE)),
   "poisson-slope": withHeadline(
@@ -78,16 +91,33 @@ export const core = {
     generalized(longitudinal("poisson", 3000, [0.7, 0.3]), { formula: SLOPE, family: "poisson" }, "poisson"),
   ),
   negbin: withHeadline(
-    50,
-    generalized(longitudinal("negbin", 5000, [0.7]), { formula: INTERCEPT, family: "negbin" }, "nbinom2"),
+    2,
+    withGpboost(
+      generalized(longitudinal("negbin", 5000, [0.7]), { formula: INTERCEPT, family: "negbin" }, "nbinom2"),
+      "negative_binomial",
+    ),
   ),
   "crossed-lmm": {
     small: gaussian("penicillin.csv", "diameter ~ 1 + (1 | plate) + (1 | sample)"),
-    large: headline(8, gaussian("insteval.csv", "y ~ service + factor(lectage) + (1 | s) + (1 | d) + (1 | dept)")),
+    large: headline(
+      2,
+      withGpboost(
+        gaussian("insteval.csv", "y ~ service + factor(lectage) + (1 | s) + (1 | d) + (1 | dept)"),
+        "gaussian",
+        ["y", "s,d,dept", "service,factor(lectage)"],
+      ),
+    ),
   },
   "crossed-binary": {
     small: binary(longitudinal("binary", 100, [1.2]), `${INTERCEPT} + (1 | visit)`),
-    large: headline(10, binary("verbagg.csv", "r2 ~ Anger + Gender + btype + situ + (1 | id) + (1 | item)")),
+    large: headline(
+      2,
+      withGpboost(
+        binary("verbagg.csv", "r2 ~ Anger + Gender + btype + situ + (1 | id) + (1 | item)"),
+        "bernoulli_logit",
+        ["r2", "id,item", "Anger,Gender,btype,situ"],
+      ),
+    ),
   },
   joint: { small: headline(50, pbc), large: headline(50, cohort) },
   "joint-spline": {
@@ -253,7 +283,8 @@ export const models = {
       association: ["effects", "variability"],
     },
     {
-      FastJM: `JMMLSM(d[!duplicated(d$id), c("id", "stop", "cause", "arm")], d[c("id", "time", "y")], y ~ time,
+      FastJM: `d$arm <- as.numeric(d$arm);
+        JMMLSM(d[!duplicated(d$id), c("id", "stop", "cause", "arm")], d[c("id", "time", "y")], y ~ time,
         Surv(stop, cause) ~ arm, ~ time, ~ time | id)`,
     },
   ),

@@ -12,7 +12,9 @@ async function fillForm(page, options) {
   for (const [name, value] of Object.entries(options)) {
     const label = new RegExp(`^${name.replace(/[A-Z]/g, " $&")}( of marker \\d+)?$`, "i");
     // Each marker has its own formula, family and link.
-    const controls = await page.locator("#model").getByLabel(label).all();
+    // A column may have an option's name, and its checkbox then has that label too.
+    const controls = await page.locator("#model").getByLabel(label).and(page.locator(":not([type=checkbox])")).all();
+    if (controls.length === 0) throw new Error(`The page has no control for ${name}.`);
     for (const [marker, control] of controls.entries()) {
       const own = controls.length > 1 && Array.isArray(value) ? value[marker] : value;
       if (await control.evaluate((node) => node.tagName === "SELECT")) {

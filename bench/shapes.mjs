@@ -7,7 +7,7 @@ const large = (each, target = 2) => ({ large: { ...each, target } });
 function rated(response, levels) {
   const [family, likelihood] = response === "binary" ? ["binomial", "bernoulli_logit"] : ["gaussian", "gaussian"];
   const options = { formula: "y ~ x + (1 | user) + (1 | item)", family };
-  return large(caseOf(ratings(response, levels), options, { gpboost: [likelihood, "user,item", "x"] }));
+  return large(caseOf(ratings(response, levels), options, { gpboost: [likelihood, "y", "user,item", "x"] }));
 }
 
 function maximal(factors) {

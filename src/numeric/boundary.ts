@@ -2,13 +2,16 @@
 // parameter at infinity.
 import { symmetricEigen } from "./eigen.js";
 import { type Inversion, invertInformation } from "./information.js";
-import { dot, identity, mirror, multiply } from "./matrix.js";
+import { dot, identity, mirror, multiply, times } from "./matrix.js";
 import type { Objective } from "./objective.js";
 
 /** Standardized parameters are of order 1, so a direction with a standard error past this is running to infinity. */
 export const RUNAWAY_ERROR = 100;
-/** A parameter with a smaller share of such a direction takes no part in it. */
-const STRAY_SHARE = 0.01;
+/**
+ * A parameter with a smaller share of such a direction takes no part in it. The first cut that leaves the direction flat is
+ * used, or else the last. A single cut could keep one end of a ridge and drop the other, which would spoil the ridge's errors.
+ */
+const STRAY_SHARES = [0.1, 0.03, 0.01];
 
 /** A logarithm or a logit that is running to infinity is at least this large. */
 const FAR_OUT = 5;
@@ -82,13 +85,19 @@ export function separateRunaways(
       Math.abs(values[k]) < RUNAWAY_ERROR ** -2 &&
       Math.hypot(...vectors.subarray(k * size, k * size + finiteFrom)) > 0.5,
   );
-  const takesPart = (i: number) => runaways.some((k) => Math.abs(vectors[k * size + i]) > STRAY_SHARE);
+  const withoutStrays = (k: number, share: number) =>
+    vectors
+      .slice(k * size, (k + 1) * size)
+      .map((entry, i) => (runaways.some((other) => Math.abs(vectors[other * size + i]) > share) ? entry : 0));
+  const isFlat = (direction: Float64Array) =>
+    Math.abs(dot(direction, times(square(symmetric), direction))) < 2 * RUNAWAY_ERROR ** -2;
+  const share =
+    STRAY_SHARES.find((cut) => runaways.every((k) => isFlat(withoutStrays(k, cut)))) ?? Math.min(...STRAY_SHARES);
   // The projection onto all other directions, and the runaways' own curvature.
   const others = identity(size);
   const own = new Float64Array(size * size);
   for (const k of runaways) {
-    const cleaned = vectors.slice(k * size, (k + 1) * size).map((entry, i) => (takesPart(i) ? entry : 0));
-    const direction = multiply(others, { rows: size, columns: 1, values: cleaned }).values;
+    const direction = times(others, withoutStrays(k, share));
     const squaredLength = dot(direction, direction);
     for (let at = 0; at < own.length; at++) {
       const product = (direction[at % size] * direction[Math.floor(at / size)]) / squaredLength;

@@ -16,7 +16,7 @@ const FLAT = 0.002;
 
 const moved = (values, direction, step) => values.map((value, i) => value + step * direction[i]);
 
-const nameOf = (parameter) => JSON.stringify(Object.values(parameter).filter((value) => typeof value === "string"));
+const nameOf = ({ component, term, group, marker, cause }) => JSON.stringify([component, term, group, marker, cause]);
 
 /** The model's table of parameters at other values, with the standard errors that come from the likelihood alone. */
 function tableAt({ constructor: Model, fit }, values) {

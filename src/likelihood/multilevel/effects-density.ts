@@ -12,6 +12,9 @@ import { factorAndCheck } from "../sparse/precision.js";
 import type { Structure } from "../sparse/structure.js";
 import type { LogDensity } from "./mode-search.js";
 
+/** Central differences of the curvatures, of this size, spare each family its third derivatives. They keep about seven digits. */
+export const CURVATURE_STEP = 2e-4;
+
 /** A predictor with its values in every row. */
 export interface RowPredictor extends ResponsePredictor {
   /** Xβ and the offset; and the whole predictor where the density was last measured. */

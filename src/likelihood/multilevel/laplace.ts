@@ -14,12 +14,9 @@ import { addFactorGradient, addLoadedEffects, multiplyRows } from "../sparse/loa
 import { describeSolver, ESTIMATED } from "../sparse/precision.js";
 import type { MatrixUse } from "../sparse/solver-choice.js";
 import { structureOf } from "../sparse/structure.js";
-import { EffectsDensity } from "./effects-density.js";
+import { CURVATURE_STEP, EffectsDensity } from "./effects-density.js";
 import { ModeSearch } from "./mode-search.js";
 import { steerVariances, workingInformation } from "./working-information.js";
-
-/** Central differences of the curvatures, of this size, spare each family its third derivatives. */
-const STEP = 1e-3;
 
 /**
  * Laplace's approximation h(û) − ½ log|H| with H = −h″(û), and its exact gradient. For one row, let aₖ be the loadings
@@ -125,11 +122,12 @@ export class Laplace implements Summand<number | undefined> {
     for (let j = 0; j < values.length; j++) {
       density.select(j);
       for (let sign = -1; sign <= 1; sign += 2) {
-        point.setPredictor(moved, values[j] + sign * STEP);
+        point.setPredictor(moved, values[j] + sign * CURVATURE_STEP);
         family.evaluate(point);
         for (let k = 0; k < varying.length; k++) {
           const { loadings, place } = varying[k];
-          const scale = (-sign * point.weight * dotAt(loadings, j * width, responses, j * width, width)) / (4 * STEP);
+          const scale =
+            (-sign * point.weight * dotAt(loadings, j * width, responses, j * width, width)) / (4 * CURVATURE_STEP);
           for (let m = 0; m < predictors.length; m++)
             slopes[m][j] += scale * point.curvatures[pairOf(place, predictors[m].place)];
         }

@@ -2,11 +2,10 @@ import type { StandardizedDesign } from "../../model/standardized.js";
 import { addTransposed, copy, dot, dotAt, withRoom } from "../../numeric/matrix.js";
 import { smallProduct } from "../../numeric/product.js";
 import { addFactorGradient, multiplyRows, sumByEffect } from "../sparse/loadings.js";
+import { CURVATURE_STEP } from "./effects-density.js";
 import type { ModeSearch } from "./mode-search.js";
 import type { OuterDensity } from "./outer-density.js";
 
-/** Central differences of the curvatures, of this size, spare each family its third derivatives. */
-const STEP = 1e-3;
 /** The length, in posterior SDs, of the difference taken along the motion of the mode. */
 const NUDGE = 1e-5;
 /** The relative error that an iterative solver may leave in that motion, which is a small part of the gradient. */
@@ -134,14 +133,14 @@ export class OuterGradient {
       for (let at = 0; at < rows * count; )
         for (let m = 0; m < count; m++, at++) own[at] = tilts[m] * scores[at] - pulls[at] * curvatures[at];
     }
-    for (let sign = 1, shift = STEP; sign >= -1; sign -= 2, shift = -2 * STEP) {
+    for (let sign = 1, shift = CURVATURE_STEP; sign >= -1; sign -= 2, shift = -2 * CURVATURE_STEP) {
       for (let j = 0; j < rows; j++) lines[j * lineWidth] += shift;
       integrand.grid.lay(integrand.grid.nodes);
       term.sweep(2);
       for (let k = 0; k < slopes.length; k++) {
         const [own, curvatures] = [slopes[k], term.curvaturesOf(k, 0)];
         for (let j = 0, at = 0; j < rows; j++) {
-          const scale = (sign * leverages[from + j]) / (4 * STEP);
+          const scale = (sign * leverages[from + j]) / (4 * CURVATURE_STEP);
           for (let m = 0; m < count; m++, at++) own[at] -= scale * curvatures[at];
         }
       }

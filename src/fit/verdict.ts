@@ -10,6 +10,7 @@ import type { StandardizedDesign } from "../model/standardized.js";
 import { tiedTermAt } from "../model/tied-terms.js";
 import { isOnBoundary } from "../numeric/boundary.js";
 import { integrationTolerance } from "../numeric/ladder.js";
+import { times } from "../numeric/matrix.js";
 import type { Optimum } from "../numeric/optimizer.js";
 import { mean } from "../numeric/summary.js";
 import { describeFailure, nameAt } from "./failure.js";
@@ -27,6 +28,8 @@ export interface Verdict {
 export const RUNAWAY_SD = 30;
 /** So has a standardized coefficient on those scales whose standard error is past this. */
 const VAGUE = 30;
+/** And so has a dispersion whose logarithm is past this. */
+const FAR_LOG = 40;
 
 /**
  * Sets the diagonal entries of a Λ that are on the boundary to exactly zero, and returns their effects. The entries of a
@@ -160,7 +163,10 @@ function boundaryNotes(standard: StandardizedDesign, { point, root, converged }:
   const notes = errorNotes(standard, parameters);
   const isVague = ({ at, size }: Span) =>
     root.values.some((value, k) => k % layout.size >= at && k % layout.size < at + size && Math.abs(value) > VAGUE);
-  if (standard.dispersion && isVague(layout.dispersion))
+  // A search that runs far enough meets overflow, whose curvature looks like information.
+  const isFarOut = (values: Float64Array) => values.some((value) => Math.abs(value) > FAR_LOG);
+  const { dispersion } = standard;
+  if (dispersion && (isVague(layout.dispersion) || isFarOut(times(dispersion.fixed, parameters.dispersion))))
     notes.push(
       `In some rows ${standard.family.dispersion?.term} is at the end of its range, so the dispersion formula has no finite estimate there.`,
     );

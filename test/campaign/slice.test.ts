@@ -56,3 +56,9 @@ test("a zero-inflated mean with more coefficients than positive counts is not ca
   expect(converged).toBe(false);
   expect(notes[0]).toMatch(/positive values of y are too few/);
 });
+
+test("a precision that is finite in one row only gets a note", async () => {
+  const { rows, options } = drawTrial(42308);
+  const { notes } = (await library.fitMixed(rows, options)).statistics();
+  expect(notes.join()).toMatch(/precision is at the end of its range/);
+});

@@ -1,6 +1,6 @@
 import { exp } from "../numeric/exp.js";
 import { logOnePlus } from "../numeric/log.js";
-import { incompleteBeta, logFactorial } from "../numeric/special.js";
+import { incompleteBeta, incompleteGamma, logFactorial } from "../numeric/special.js";
 import { counts, type Dispersion, type Family } from "./family.js";
 import { links } from "./links.js";
 import type { NodeSums } from "./node-sums.js";
@@ -9,6 +9,8 @@ import { RisingFactorial } from "./rising.js";
 
 /** Past this θ the counts are Poisson for every purpose. */
 const POISSON_LIKE = 6e4;
+/** Below this μ/θ the Poisson's probabilities are closer than those from θ/(θ + μ), which has lost half its digits. */
+const NO_EXCESS = 1e-8;
 
 const dispersion: Dispersion = {
   option: "dispersion",
@@ -20,7 +22,10 @@ const rising = new RisingFactorial();
 
 /** P(Y ≤ y) for a negative binomial count with this mean and size θ. */
 export function negbinCdf(y: number, mean: number, theta: number): number {
-  if (y > 200 || mean > 500) return incompleteBeta(theta / (theta + mean), theta, y + 1);
+  if (y > 200 || mean > 500)
+    return mean < NO_EXCESS * theta
+      ? incompleteGamma(y + 1, mean, true)
+      : incompleteBeta(theta / (theta + mean), theta, y + 1);
   const share = mean / (theta + mean);
   let total = 1;
   for (let k = y; k > 0; k--) total = 1 + (total * share * (theta + (k - 1))) / k;

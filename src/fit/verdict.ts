@@ -119,13 +119,22 @@ function runawayNotes({ layout, design }: StandardizedDesign, point: Float64Arra
   );
 }
 
-/** Under inflation a zero can be structural whatever its mean, so only the positive responses are sure to hold the mean. */
+/**
+ * Under inflation a zero can be structural whatever its mean, so only the positive responses are sure to hold the mean.
+ * Counts without zeros keep a distribution of their own as the mean before truncation falls to zero.
+ */
 function openMeanNotes({ layout, family, design }: StandardizedDesign, { flat }: Optimum): string[] {
   const isOfMean = (direction: Float64Array) => indexesOf(layout.fixed).some((i) => Math.abs(direction[i]) > 0.5);
-  if (family.zeroModel !== "inflated" || !flat.some(isOfMean)) return [];
-  return [
-    `The positive values of ${design.coding.response.label} are too few to determine its mean, which grows without limit in rows whose zeros count as structural. Use fewer terms, or leave out the option zero.`,
-  ];
+  if (!flat.some(isOfMean)) return [];
+  const tooFew = `The positive values of ${design.coding.response.label} are too few to determine its mean`;
+  if (family.zeroModel === "inflated")
+    return [
+      `${tooFew}, which grows without limit in rows whose zeros count as structural. Use fewer terms, or leave out the option zero.`,
+    ];
+  const isTruncated = family.discrete && (family.truncated || family.zeroModel === "hurdle");
+  return isTruncated
+    ? [`${tooFew} before truncation, which falls to zero in some rows. Use fewer terms, or Poisson counts.`]
+    : [];
 }
 
 /** Variances that trade off exactly against each other would be reported as whichever mix the search stopped at. */

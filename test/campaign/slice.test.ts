@@ -26,6 +26,7 @@ test.each([
   ["a zero part at infinity, with a random effect", 1186],
   ["the standard error of a tiny variance, with huge counts", 1182],
   ["the checks of counts whose theta is all but 0 in some rows", 30637],
+  ["the flags of counts in the millions, with no excess variance", 45131],
 ])("%s: seed %d is clean", async (_, seed) => {
   expect(failuresOf(await runTrial(library, seed))).toEqual([]);
 });
@@ -61,4 +62,18 @@ test("a precision that is finite in one row only gets a note", async () => {
   const { rows, options } = drawTrial(42308);
   const { notes } = (await library.fitMixed(rows, options)).statistics();
   expect(notes.join()).toMatch(/precision is at the end of its range/);
+});
+
+test("a hurdle's mean that falls to zero in one arm is not called converged", async () => {
+  const { rows, options } = drawTrial(44637);
+  const { converged, notes } = (await library.fitMixed(rows, options)).statistics();
+  expect(converged).toBe(false);
+  expect(notes[0]).toMatch(/before truncation, which falls to zero/);
+});
+
+test("counts in the millions get no false finding about the link", async () => {
+  const { rows, options } = drawTrial(45131);
+  const model = await library.fitMixed(rows, { ...options, family: "truncated_poisson" });
+  const { findings } = await model.diagnose({ timeLimit: 600 });
+  expect(findings.find(({ check }) => check === "link").p).toBeGreaterThan(0.05);
 });

@@ -1,7 +1,6 @@
 import { asColumn } from "../../numeric/columns.js";
 import { dot, dotAt, type Matrix, withRoom } from "../../numeric/matrix.js";
 import { sum } from "../../numeric/summary.js";
-import type { PosteriorGrid } from "./posterior-grid.js";
 import type { WorkingModel } from "./working-model.js";
 
 /** A whitened column, and its reduction. Only a non-Gaussian working model needs the first. */
@@ -131,9 +130,8 @@ export function changeInformation(working: WorkingModel, first: CovarianceChange
 
 /** The scores in τ: ½(eᵀAe − tr AM), plus ½ tr HᵀAH for what estimating β takes from the residuals. */
 export function changeScores(working: WorkingModel, changes: CovarianceChange[]): number[] {
-  const { grid, scales, fixedBasis } = working;
-  const scores =
-    grid && scales ? posteriorScores(grid, scales, changes) : changes.map((change) => gaussianScore(working, change));
+  const { grid, fixedBasis } = working;
+  const scores = grid ? posteriorScores(working, changes) : changes.map((change) => gaussianScore(working, change));
   const products = working.productsAlongFixed(
     changes.flatMap(({ pairs }) => pairs.map(([a, b]) => [a.reduced, b.reduced])),
   );
@@ -152,42 +150,55 @@ function gaussianScore(working: WorkingModel, change: CovarianceChange): number 
   const { diagonal, pairs } = change;
   let total = bandProduct(change, residuals, residuals) + bandTrace(change, basis);
   if (diagonal) total -= sum(diagonal);
-  for (const [a, b] of pairs) {
-    const first = working.clusterProducts(a.reduced, residuals);
-    total +=
-      dot(first, a === b ? first : working.clusterProducts(b.reduced, residuals)) - sum(productsOf(working, a, b));
-  }
+  for (const pair of pairs) total += sum(gaussianPairScores(working, pair));
   return total / 2;
 }
 
 /** ½ E(sᵀAs − Σ Aⱼⱼcⱼ | y), with s and c the rows' scores and curvatures given the effects (Lin 1997). */
-function posteriorScores(grid: PosteriorGrid, scales: Float64Array, changes: CovarianceChange[]): number[] {
+function posteriorScores(working: WorkingModel, changes: CovarianceChange[]): number[] {
   const totals = changes.map(() => 0);
-  eachClusterScore(grid, scales, changes, (scores) => {
+  eachClusterScore(working, changes, (scores) => {
     for (let f = 0; f < totals.length; f++) totals[f] += scores[f];
   });
   return totals;
 }
 
-/** Hands `visit` each cluster's part of those scores, in an array that is reused. */
+/**
+ * A cluster whose counts hold more information than this has a normal posterior for every purpose. Its score is a small
+ * difference of sums of that size, which the rounding of the nodes' weights would swamp, so it takes the Gaussian form.
+ */
+const HUGE_INFORMATION = 1e6;
+
+/** Each cluster's (aᵀe)(bᵀe) − aᵀMb. */
+function gaussianPairScores(working: WorkingModel, [a, b]: [ReducedColumn, ReducedColumn]): Float64Array {
+  const first = working.clusterProducts(a.reduced, working.residuals);
+  const second = a === b ? first : working.clusterProducts(b.reduced, working.residuals);
+  return productsOf(working, a, b).map((expected, i) => first[i] * second[i] - expected);
+}
+
+/** Hands `visit` each cluster's part of the posterior scores, in an array that is reused. A Gaussian response has none. */
 export function eachClusterScore(
-  grid: PosteriorGrid,
-  scales: Float64Array,
+  working: WorkingModel,
   changes: CovarianceChange[],
   visit: (scores: Float64Array) => void,
 ): void {
+  const { grid, scales, family } = working;
+  if (!grid || !scales) return;
+  let gaussian: Float64Array[][] | undefined;
   const own = new Float64Array(changes.length);
   let left: Float64Array = new Float64Array(0);
   let right = left;
-  grid.sweep((_, from, to, count) => {
+  grid.sweep((cluster, from, to, count) => {
     const { posterior, scores, curvatures } = grid;
+    const isHuge = family.discrete && dotAt(scales, from, scales, from, to - from) > HUGE_INFORMATION;
+    if (isHuge) gaussian ??= changes.map(({ pairs }) => pairs.map((pair) => gaussianPairScores(working, pair)));
     left = withRoom(left, count);
     right = withRoom(right, count);
     for (let f = 0; f < changes.length; f++) {
       const { pairs, diagonal, lag } = changes[f];
-      let total = 0;
+      let total = isHuge && gaussian ? sum(gaussian[f].map((byCluster) => byCluster[cluster])) : 0;
       for (const [{ white: a }, { white: b }] of pairs) {
-        if (!a || !b) continue;
+        if (isHuge || !a || !b) continue;
         for (let k = 0; k < count; k++) left[k] = right[k] = 0;
         for (let j = from, at = 0; j < to; j++) {
           const first = a[j] / scales[j];

@@ -101,15 +101,11 @@ export class CovarianceTests {
   }
 }
 
-function observedVariances(
-  { grid, scales, clusterCount }: WorkingModel,
-  changes: CovarianceChange[],
-  test: EfficientScores,
-): number[] {
-  if (!grid || !scales) return test.components.map(() => 1);
+function observedVariances(working: WorkingModel, changes: CovarianceChange[], test: EfficientScores): number[] {
+  if (!working.grid) return test.components.map(() => 1);
   const weights = test.weights();
-  const variances = test.components.map((z) => -(z * z) / clusterCount);
-  eachClusterScore(grid, scales, changes, (scores) => {
+  const variances = test.components.map((z) => -(z * z) / working.clusterCount);
+  eachClusterScore(working, changes, (scores) => {
     for (let k = 0; k < weights.length; k++) variances[k] += dot(weights[k], scores) ** 2;
   });
   return variances;

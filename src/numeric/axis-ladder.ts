@@ -5,6 +5,8 @@ export interface AxisIntegral {
   counts: Uint16Array;
   at: number;
   axes: number;
+  /** How many times the grid is laid, if that is more than once. */
+  copies?: number;
   /** Its logarithm, on the counts as they stand. */
   logIntegral(): number;
   /** Sets what the search along an axis is to reach. */
@@ -21,11 +23,11 @@ export class AxisLadder {
 
   constructor(private readonly mostNodes: number) {}
 
-  refine({ counts, at, axes, logIntegral, prepare }: AxisIntegral): void {
+  refine({ counts, at, axes, copies = 1, logIntegral, prepare }: AxisIntegral): void {
     const { climb, mostNodes } = this;
     const first = logIntegral();
     let value = first;
-    let settled = 1;
+    let settled = copies;
     let waiting = 1;
     for (let a = 0; a < axes; a++) waiting *= counts[at + a];
     this.error = this.correction = 0;

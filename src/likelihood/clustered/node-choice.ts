@@ -58,6 +58,13 @@ export interface Refinement {
   moved: number;
 }
 
+/** `copies` is the number of peaks, each of which has a grid of its own. */
+interface Shape {
+  rule(): NodeRule;
+  share(axis: number): number;
+  copies?: number;
+}
+
 /**
  * Gauss–Hermite rules, with a number of nodes for each axis of each history. Only the share of an axis's curvature that
  * is not exactly normal needs nodes, and that share falls fast from axis to axis.
@@ -104,7 +111,7 @@ export class NodeChoice implements RuleChoice {
    * How the counts of a history become a rule, and how hard each axis is. Where the integrand is not concave, its
    * curvature at the mode says little, and an axis counts as hard unless layers have been fitted to it.
    */
-  private shapeOf(integrand: Integrand, history: number): { rule(): NodeRule; share(axis: number): number } {
+  private shapeOf(integrand: Integrand, history: number): Shape {
     const { counts } = this;
     const { active, shares } = integrand.grid;
     const at = history * this.dimension;
@@ -126,7 +133,7 @@ export class NodeChoice implements RuleChoice {
         history,
         peaks.map(({ u }) => u),
       );
-    return { rule: peaks ? () => peaksRule(peaks, grid()) : grid, share: () => 1 };
+    return { rule: peaks ? () => peaksRule(peaks, grid()) : grid, share: () => 1, copies: peaks?.length || 1 };
   }
 
   refine(integrand: Integrand, history: number, allowance: Allowance): Refinement {
@@ -135,7 +142,12 @@ export class NodeChoice implements RuleChoice {
     const before = integrand.integrate(this.rule(integrand, history));
     const own = counts.subarray(history * this.dimension, (history + 1) * this.dimension);
     const peaks = findPeaks(integrand).map(({ u }) => u);
-    if (peaks.length > Math.max(1, peaked.get(history)?.length ?? 0)) peaked.set(history, peaks);
+    if (peaks.length > Math.max(1, peaked.get(history)?.length ?? 0)) {
+      peaked.set(history, peaks);
+      // Counts that suited fewer peaks may be too many to lay around each.
+      if (peaks.length * gridOf(own, 0, integrand.grid.active).count > this.mostNodes && Math.max(...own) > 7)
+        own.fill(7);
+    }
     let refinement = this.climb(integrand, history, allowance);
     if (!peaked.has(history) && !funnelOf(integrand) && Math.max(...own) >= HEAVY_TAILED) {
       peaked.set(history, []);
@@ -153,6 +165,7 @@ export class NodeChoice implements RuleChoice {
       counts: this.counts,
       at: history * this.dimension,
       axes: integrand.grid.active,
+      copies: shape.copies,
       logIntegral: () => integrand.integrate(shape.rule()),
       prepare: (climb, axis) => {
         const share = shape.share(axis);

@@ -1,10 +1,11 @@
 import { exp } from "../numeric/exp.js";
 import { logOnePlus } from "../numeric/log.js";
-import { incompleteBeta, incompleteGamma, logFactorial } from "../numeric/special.js";
+import { incompleteBeta, logFactorial } from "../numeric/special.js";
 import { counts, type Dispersion, type Family } from "./family.js";
 import { links } from "./links.js";
 import type { NodeSums } from "./node-sums.js";
 import { DISPERSION, MEAN, type Point, pairOf } from "./point.js";
+import { poissonCdf } from "./poisson.js";
 import { RisingFactorial } from "./rising.js";
 
 /** Past this θ the counts are Poisson for every purpose. */
@@ -23,9 +24,7 @@ const rising = new RisingFactorial();
 /** P(Y ≤ y) for a negative binomial count with this mean and size θ. */
 export function negbinCdf(y: number, mean: number, theta: number): number {
   if (y > 200 || mean > 500)
-    return mean < NO_EXCESS * theta
-      ? incompleteGamma(y + 1, mean, true)
-      : incompleteBeta(theta / (theta + mean), theta, y + 1);
+    return mean < NO_EXCESS * theta ? poissonCdf(y, mean) : incompleteBeta(theta / (theta + mean), theta, y + 1);
   const share = mean / (theta + mean);
   let total = 1;
   for (let k = y; k > 0; k--) total = 1 + (total * share * (theta + (k - 1))) / k;

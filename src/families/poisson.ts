@@ -4,6 +4,14 @@ import { counts, type Family } from "./family.js";
 import { links } from "./links.js";
 import { MEAN } from "./point.js";
 
+/** P(Y ≤ y) for a Poisson count with this mean. */
+export function poissonCdf(y: number, mean: number): number {
+  if (y > 50 || mean > 500) return incompleteGamma(y + 1, mean, true);
+  let total = 1;
+  for (let k = y; k > 0; k--) total = 1 + (total * mean) / k;
+  return total * Math.exp(-mean);
+}
+
 /** Counts with mean μ = e^η: log p(y) = yη − μ − log y!. */
 export const poisson: Family = {
   name: "poisson",
@@ -35,12 +43,6 @@ export const poisson: Family = {
   },
   variance: (mean) => mean,
   linkVariance: (mean) => Math.log1p(1 / mean),
-  cdf({ y, eta }) {
-    const mean = Math.exp(eta);
-    if (y > 50 || mean > 500) return incompleteGamma(y + 1, mean, true);
-    let total = 1;
-    for (let k = y; k > 0; k--) total = 1 + (total * mean) / k;
-    return total * Math.exp(-mean);
-  },
+  cdf: ({ y, eta }) => poissonCdf(y, Math.exp(eta)),
   draw: ({ eta }, random) => random.poisson(Math.exp(eta)),
 };

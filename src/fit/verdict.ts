@@ -131,8 +131,7 @@ function openMeanNotes({ layout, family, design }: StandardizedDesign, { flat }:
     return [
       `${tooFew}, which grows without limit in rows whose zeros count as structural. Use fewer terms, or leave out the option zero.`,
     ];
-  const isTruncated = family.discrete && (family.truncated || family.zeroModel === "hurdle");
-  return isTruncated
+  return family.truncated
     ? [`${tooFew} before truncation, which falls to zero in some rows. Use fewer terms, or Poisson counts.`]
     : [];
 }

@@ -49,7 +49,6 @@ function profileDirections(model, lengthOf) {
 
 /** Throws unless a step along `direction` costs what it should, and gains nothing on either side. */
 async function checkDirection(logLik, values, direction, longest, name) {
-  const ratios = [];
   const measured = [];
   for (const [share, passes] of [[STEPS[0], 1], ...STEPS.map((step) => [step, 4])]) {
     const step = share * Math.min(1, longest / STEPS[0]);
@@ -58,7 +57,6 @@ async function checkDirection(logLik, values, direction, longest, name) {
     const ratio = Math.sqrt(2 * top - up - down) / step;
     const distance = Math.abs(up - down) / (2 * step);
     if (Math.abs(ratio - 1) < TOLERANCE && distance < 0.05) return;
-    ratios.push(`${ratio.toFixed(3)} at ${step.toPrecision(1)} (slope ${distance.toFixed(3)})`);
     measured.push({ step, ratio, distance });
   }
   // A straight step leaves a ridge that is narrow and curved, at a cost in h⁴. Richardson's extrapolation removes that.
@@ -66,6 +64,9 @@ async function checkDirection(logLik, values, direction, longest, name) {
   const factor = (long.step / short.step) ** 2;
   const limit = Math.sqrt((factor * short.ratio ** 2 - long.ratio ** 2) / (factor - 1));
   if (Math.abs(limit - 1) < TOLERANCE && short.distance < 0.05) return;
+  const ratios = measured.map(
+    ({ step, ratio, distance }) => `${ratio.toFixed(3)} at ${step.toPrecision(1)} (slope ${distance.toFixed(3)})`,
+  );
   throw new Error(`the SE of ${name}, over that from the curvature, is ${ratios.join(", ")}`);
 }
 

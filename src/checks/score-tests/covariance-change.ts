@@ -184,19 +184,19 @@ export function eachClusterScore(
 ): void {
   const { grid, scales, family } = working;
   if (!grid || !scales) return;
-  let gaussian: Float64Array[][] | undefined;
+  let known: Float64Array[][] | undefined;
+  const gaussian = () => (known ??= changes.map(({ pairs }) => pairs.map((pair) => gaussianPairScores(working, pair))));
   const own = new Float64Array(changes.length);
   let left: Float64Array = new Float64Array(0);
   let right = left;
   grid.sweep((cluster, from, to, count) => {
     const { posterior, scores, curvatures } = grid;
     const isHuge = family.discrete && dotAt(scales, from, scales, from, to - from) > HUGE_INFORMATION;
-    if (isHuge) gaussian ??= changes.map(({ pairs }) => pairs.map((pair) => gaussianPairScores(working, pair)));
     left = withRoom(left, count);
     right = withRoom(right, count);
     for (let f = 0; f < changes.length; f++) {
       const { pairs, diagonal, lag } = changes[f];
-      let total = isHuge && gaussian ? sum(gaussian[f].map((byCluster) => byCluster[cluster])) : 0;
+      let total = isHuge ? sum(gaussian()[f].map((byCluster) => byCluster[cluster])) : 0;
       for (const [{ white: a }, { white: b }] of pairs) {
         if (isHuge || !a || !b) continue;
         for (let k = 0; k < count; k++) left[k] = right[k] = 0;

@@ -1,5 +1,4 @@
-import type { Layout } from "../../model/parameters.js";
-import { type FactorLayout, unpackFactor } from "../../model/parameters.js";
+import { type FactorLayout, type Layout, unpackFactor } from "../../model/parameters.js";
 import type { Shard } from "../../model/shard.js";
 import { cholesky, solve } from "../../numeric/cholesky.js";
 import { differenceInformation } from "../../numeric/information.js";

@@ -39,6 +39,8 @@ const SLIGHT = 0.5;
 
 /** A plain grid that needs this many nodes on an axis has met a tail that a stretched one reaches with fewer. */
 const HEAVY_TAILED = 45;
+/** The nodes on each axis from which a climb starts again, when the rule changes its shape. */
+const FRESH_COUNT = 7;
 /** With less posterior SD than this in the log dispersion, a posterior is no funnel. */
 const FUNNEL = 0.05;
 
@@ -145,13 +147,13 @@ export class NodeChoice implements RuleChoice {
     if (peaks.length > Math.max(1, peaked.get(history)?.length ?? 0)) {
       peaked.set(history, peaks);
       // Counts that suited fewer peaks may be too many to lay around each.
-      if (peaks.length * gridOf(own, 0, integrand.grid.active).count > this.mostNodes && Math.max(...own) > 7)
-        own.fill(7);
+      if (peaks.length * gridOf(own, 0, integrand.grid.active).count > this.mostNodes && Math.max(...own) > FRESH_COUNT)
+        own.fill(FRESH_COUNT);
     }
     let refinement = this.climb(integrand, history, allowance);
     if (!peaked.has(history) && !funnelOf(integrand) && Math.max(...own) >= HEAVY_TAILED) {
       peaked.set(history, []);
-      own.fill(7);
+      own.fill(FRESH_COUNT);
       refinement = this.climb(integrand, history, allowance);
     }
     return { ...refinement, moved: Math.abs(integrand.integrate(this.rule(integrand, history)) - before) };

@@ -143,7 +143,7 @@ export function examineJoint(fit: JointFit): Examination {
         jointFactor(parameters),
         (await conditioned()).posterior.covariances[0],
         coefficientNames(fit),
-        () => influence,
+        influence,
       );
       const notes = (await conditioned()).markers.flatMap(({ response, failures }) =>
         failures > 0 && failures <= MOST_FAILED * ids.length

@@ -40,13 +40,10 @@ async function survey(fit: MixedFit, response: CheckedResponse | undefined, limi
   const { coding, groups, y } = fit.design;
   const effects = await mixedEffects(fit);
   const hasInfluence = response && fit.method !== "given";
-  let measures: (() => Influence)[] = [];
-  if (hasInfluence && groups.length > 1) measures = multilevelInfluence(fit, effects.estimates);
-  else if (hasInfluence) {
-    // It comes cheaply from the working model that the checks made, which the result must not keep alive.
-    const influence = await unlessRefused(() => oneFactorInfluence(fit, response.workingModel()));
-    measures = influence ? [() => influence] : [];
-  }
+  let influences: (Influence | (() => Influence) | undefined)[] = [];
+  if (hasInfluence && groups.length > 1) influences = multilevelInfluence(fit, effects.estimates);
+  // It comes cheaply from the working model that the checks made, which the result must not keep alive.
+  else if (hasInfluence) influences = [await unlessRefused(() => oneFactorInfluence(fit, response.workingModel()))];
   const clusters = groups.map((grouping, g) =>
     clusterTable(
       coding.groups[g].name,
@@ -54,7 +51,7 @@ async function survey(fit: MixedFit, response: CheckedResponse | undefined, limi
       overallFactor(parametersOf(fit), g),
       effects.covariances[g],
       coding.fixed.names,
-      measures[g],
+      influences[g],
     ),
   );
   const isPrompt = groups.length === 1 || (y.length <= PROMPT_ROWS && !limit.isSpent());

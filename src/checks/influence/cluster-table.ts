@@ -7,14 +7,17 @@ import { listed, rounded } from "../wording.js";
 
 export type Influence = Pick<ClusterTable, "influence" | "mostMoved" | "shift">;
 
-/** `groupings` are those of each marker, over the same levels. Without `measure`, influence is unknown. */
+/**
+ * `groupings` are those of each marker, over the same levels. `influence` is absent if it is unknown, and a function if it is
+ * measured when first read. The table keeps alive whatever the closures of that function's scope use.
+ */
 export function clusterTable(
   group: string,
   groupings: Grouping[],
   factor: Matrix,
   covariances: Matrix,
   coefficients: string[],
-  measure?: () => Influence,
+  influence?: Influence | (() => Influence),
 ): ClusterTable {
   const { levels } = groupings[0];
   const size = new Int32Array(levels.length);
@@ -34,7 +37,8 @@ export function clusterTable(
     <Name extends keyof Influence>(name: Name) =>
     () => {
       const unknown = () => new Float64Array(levels.length).fill(Number.NaN);
-      measured ??= measure?.() ?? { influence: unknown(), shift: unknown(), mostMoved: size.map(() => -1) };
+      measured ??= typeof influence === "function" ? influence() : influence;
+      measured ??= { influence: unknown(), shift: unknown(), mostMoved: size.map(() => -1) };
       return measured[name];
     };
   return lazyColumns<ClusterTable>({
